@@ -1,0 +1,215 @@
+//! Interned attributes, and a view for reading them.
+
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+
+use super::id::arena_id;
+use super::{Context, Name, TypeId};
+
+arena_id! {
+    /// An interned attribute.
+    AttrId
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Attr {
+    Unit,
+    /// With its escapes resolved, so not always UTF-8.
+    String(Box<[u8]>),
+    /// A bare word, such as `internal`. `#cir.cast<integral>` reads as one too.
+    Keyword(Name),
+    /// `@name`
+    Symbol(Name),
+    Type(TypeId),
+    /// `[a, b]`, and also `array<i32: 1, 2>` and `dense<[1, 2]>`. A splat has one element.
+    Array(Box<[AttrId]>),
+    Dict(Box<[(Name, AttrId)]>),
+    Constant(Constant, TypeId),
+    /// `#name<params>`, for the attributes that are not constants. Inside the brackets, `{a, b}`
+    /// is an [`Attr::Array`], while `<a, b>` and `word(a, b)` are `Dialect`s named "" and "word".
+    Dialect {
+        name: Name,
+        params: Box<[Param]>,
+    },
+    /// An attribute that circlet does not know, by its text.
+    Unknown(Name),
+    /// Stands for an attribute that was already reported. It passes every check.
+    Undetermined,
+}
+
+/// `value` or `key = value`. A key is a keyword, a string or, in a data layout, a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Param {
+    pub key: Option<AttrId>,
+    pub value: AttrId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// An integer or a bool.
+    Int(BigInt),
+    /// The bits, in the format of the type.
+    Float(u128),
+    /// A pointer with this address. 0 is null.
+    Pointer(i64),
+    Zero,
+    Undef,
+    Poison,
+    /// A string as an array. Elements past the end are zero.
+    Bytes(Box<[u8]>),
+    /// The parts of an array, record, vector or complex number, each an [`Attr::Constant`].
+    /// An array's elements past the end are zero.
+    Elements(Box<[AttrId]>),
+    /// The address of a symbol, stepped through its type by `indices`, then moved by `bytes`.
+    Address {
+        symbol: Name,
+        indices: Box<[i64]>,
+        bytes: i64,
+    },
+    /// A pointer to the data member of this index, or null.
+    DataMember(Option<u64>),
+    /// A pointer to a data member at this byte offset.
+    DataMemberOffset(i64),
+    /// A pointer to a function member that is not virtual, or null.
+    Method(Option<Name>),
+    /// A pointer to the virtual function member at this byte offset in the vtable.
+    VirtualMethod(u64),
+    /// The address of a label.
+    Label {
+        function: Name,
+        label: Name,
+    },
+}
+
+/// An attribute with its context. Each getter answers `None`, or nothing, for another kind.
+#[derive(Clone, Copy)]
+pub struct AttrRef<'m> {
+    pub context: &'m Context,
+    pub id: AttrId,
+}
+
+impl<'m> AttrRef<'m> {
+    pub fn get(self) -> &'m Attr {
+        &self.context[self.id]
+    }
+
+    fn at(self, id: AttrId) -> Self {
+        Self { id, ..self }
+    }
+
+    pub fn constant(self) -> Option<(&'m Constant, TypeId)> {
+        match self.get() {
+            Attr::Constant(value, ty) => Some((value, *ty)),
+            _ => None,
+        }
+    }
+
+    pub fn big_int(self) -> Option<&'m BigInt> {
+        match self.constant()? {
+            (Constant::Int(value), _) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn int(self) -> Option<i64> {
+        self.big_int()?.to_i64()
+    }
+
+    pub fn unsigned(self) -> Option<u64> {
+        self.big_int()?.to_u64()
+    }
+
+    /// Whether this is a unit attribute, `true` or a number other than zero.
+    pub fn is_set(self) -> bool {
+        *self.get() == Attr::Unit || self.int().is_some_and(|value| value != 0)
+    }
+
+    pub fn bytes(self) -> Option<&'m [u8]> {
+        match self.get() {
+            Attr::String(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    pub fn string(self) -> Option<&'m str> {
+        str::from_utf8(self.bytes()?).ok()
+    }
+
+    /// A bare word, or the one word in an attribute such as `#cir.lang<c>`.
+    pub fn keyword(self) -> Option<&'m str> {
+        match self.get() {
+            Attr::Keyword(word) => Some(&self.context[*word]),
+            Attr::Dialect { params, .. } => match **params {
+                [Param { key: None, value }] => self.at(value).keyword(),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub fn symbol(self) -> Option<Name> {
+        match self.get() {
+            Attr::Symbol(name) => Some(*name),
+            _ => None,
+        }
+    }
+
+    pub fn ty(self) -> Option<TypeId> {
+        match self.get() {
+            Attr::Type(ty) => Some(*ty),
+            _ => None,
+        }
+    }
+
+    pub fn elements(self) -> impl Iterator<Item = Self> {
+        let elements: &[AttrId] = match self.get() {
+            Attr::Array(elements) | Attr::Constant(Constant::Elements(elements), _) => elements,
+            _ => &[],
+        };
+        elements.iter().map(move |id| self.at(*id))
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = (&'m str, Self)> {
+        let entries: &[(Name, AttrId)] = match self.get() {
+            Attr::Dict(entries) => entries,
+            _ => &[],
+        };
+        entries.iter().map(move |(key, value)| (&self.context[*key], self.at(*value)))
+    }
+
+    pub fn entry(self, key: &str) -> Option<Self> {
+        self.entries().find(|(found, _)| *found == key).map(|(_, value)| value)
+    }
+
+    /// The name of a dialect attribute, such as `cir.tbaa_tag`.
+    pub fn dialect_name(self) -> Option<&'m str> {
+        match self.get() {
+            Attr::Dialect { name, .. } => Some(&self.context[*name]),
+            _ => None,
+        }
+    }
+
+    /// A dialect attribute's keys and values.
+    pub fn params(self) -> impl Iterator<Item = (Option<Self>, Self)> {
+        let params: &[Param] = match self.get() {
+            Attr::Dialect { params, .. } => params,
+            _ => &[],
+        };
+        params.iter().map(move |param| (param.key.map(|key| self.at(key)), self.at(param.value)))
+    }
+
+    /// The parameter written `key = value`.
+    pub fn param(self, key: &str) -> Option<Self> {
+        self.params()
+            .find(|(found, _)| found.is_some_and(|it| it.keyword().or(it.string()) == Some(key)))
+            .map(|(_, value)| value)
+    }
+
+    /// The parameter written `key = value`, else the one at `position` if that has no key.
+    pub fn param_or(self, key: &str, position: usize) -> Option<Self> {
+        self.param(key).or_else(|| match self.params().nth(position)? {
+            (None, value) => Some(value),
+            _ => None,
+        })
+    }
+}

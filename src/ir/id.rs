@@ -1,0 +1,99 @@
+//! Four-byte arena ids, and runs of entries in a shared pool.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// Declares an id type and the arena that it indexes. id-arena's stock id is sixteen bytes.
+macro_rules! arena_id {
+    ($(#[$doc:meta])* $id:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(std::num::NonZeroU32);
+
+        impl $id {
+            /// The position in the arena, for indexing side tables.
+            pub fn index(self) -> usize {
+                self.0.get() as usize - 1
+            }
+
+            pub(crate) const fn from_index(index: usize) -> Self {
+                Self(std::num::NonZeroU32::MIN.saturating_add(index as u32))
+            }
+        }
+
+        impl id_arena::ArenaBehavior for $id {
+            type Id = Self;
+
+            fn new_id(_arena: u32, index: usize) -> Self {
+                Self::from_index(index)
+            }
+
+            fn arena_id(_id: Self) -> u32 {
+                0
+            }
+
+            fn index(id: Self) -> usize {
+                id.index()
+            }
+
+            fn new_arena_id() -> u32 {
+                0
+            }
+        }
+
+        const _: () = assert!(size_of::<Option<$id>>() == 4);
+    };
+}
+
+pub(crate) use arena_id;
+
+/// Consecutive entries of a `Vec<T>` that many ops share, in place of a `Vec` in each op.
+#[derive(Debug)]
+pub struct Run<T> {
+    start: u32,
+    end: u32,
+    pool: PhantomData<fn() -> T>,
+}
+
+impl<T> Run<T> {
+    pub fn new(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32, pool: PhantomData }
+    }
+
+    /// Appends `entries` to `pool`.
+    pub fn append(pool: &mut Vec<T>, entries: impl IntoIterator<Item = T>) -> Self {
+        let start = pool.len();
+        pool.extend(entries);
+        Self::new(start..pool.len())
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn of(self, pool: &[T]) -> &[T] {
+        &pool[self.range()]
+    }
+
+    pub fn len(self) -> usize {
+        self.range().len()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
+impl<T> Default for Run<T> {
+    fn default() -> Self {
+        Self::new(0..0)
+    }
+}
+
+impl<T> Clone for Run<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Run<T> {}

@@ -1,0 +1,23 @@
+//! The arena IR. Every era's spelling reads into these structures, which know nothing of text
+//! syntax, of any particular op's rules, or of LLVM.
+
+mod attrs;
+mod body;
+mod context;
+mod id;
+mod module;
+mod shape;
+mod show;
+mod types;
+mod view;
+
+pub use attrs::*;
+pub use body::*;
+pub use context::*;
+pub use id::Run;
+pub(crate) use id::arena_id;
+pub use module::*;
+pub use shape::*;
+pub use show::*;
+pub use types::*;
+pub use view::*;

@@ -1,0 +1,102 @@
+//! A whole file.
+
+use rustc_hash::FxHashMap;
+
+use super::{AttrRef, Body, Context, Name, OpRef, TermId};
+use crate::diag::Span;
+
+/// Parsed CIR. It borrows the text it was read from.
+pub struct Module<'s> {
+    pub(crate) source: &'s str,
+    pub(crate) context: Context,
+    /// The top level of the file, in order.
+    pub(crate) entries: Vec<Entry>,
+    /// Each `//` comment outside a type or attribute, in order.
+    pub(crate) comments: Vec<Span>,
+    /// The text of the `loc(...)` that each `#name` stands for.
+    pub(crate) location_aliases: FxHashMap<&'s str, Span>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// `!name = type` or `#name = attribute`. The name keeps its sigil.
+    Alias {
+        name: Name,
+        value: TermId,
+        span: Span,
+    },
+    /// `#name = loc(...)`
+    LocationAlias {
+        name: Span,
+        location: Span,
+    },
+    /// The text of a module before its contents.
+    ModuleStart(ModuleHeader),
+    ModuleEnd {
+        span: Span,
+        location: Span,
+    },
+    /// A function, a global or an op that circlet does not know.
+    Item(Box<Body>),
+    /// `{-# ... #-}`
+    FileMetadata(Span),
+}
+
+#[derive(Clone, Debug)]
+pub struct ModuleHeader {
+    pub span: Span,
+    pub form: ModuleForm,
+    /// A symbol in the custom form, the `<{...}>` that holds the name in the generic one.
+    pub name: Option<TermId>,
+    pub attributes: Option<TermId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ModuleForm {
+    /// `module`
+    Short,
+    /// `builtin.module`
+    Qualified,
+    /// `"builtin.module"()`
+    Generic,
+}
+
+impl<'s> Module<'s> {
+    /// The functions and globals, in order.
+    pub fn items(&self) -> impl Iterator<Item = OpRef<'_>> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::Item(body) => Some(OpRef::new(&self.context, body, body.root())),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn headers(&self) -> impl Iterator<Item = &ModuleHeader> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::ModuleStart(header) => Some(header),
+            _ => None,
+        })
+    }
+
+    /// The attribute dictionary of the first module that has one, and where it is written.
+    pub(crate) fn attributes(&self) -> Option<(AttrRef<'_>, Span)> {
+        let term = self.headers().find_map(|header| header.attributes)?;
+        Some((self.context.meaning(term), self.context[term].span))
+    }
+
+    pub(crate) fn attribute(&self, key: &str) -> Option<AttrRef<'_>> {
+        self.attributes()?.0.entry(key)
+    }
+
+    pub(crate) fn text(&self, span: Span) -> &str {
+        &self.source[span.range()]
+    }
+}
+
+impl std::fmt::Debug for Module<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Module").field("items", &self.items().count()).finish_non_exhaustive()
+    }
+}
+
+/// The functions and globals of a module, by name.
+pub type Symbols<'m> = FxHashMap<&'m str, OpRef<'m>>;

@@ -1,0 +1,394 @@
+//! Interned types, and the symbol table of records.
+
+use id_arena::Arena;
+use rustc_hash::FxHashMap;
+
+use super::Name;
+use super::id::arena_id;
+use crate::diag::Span;
+
+arena_id! {
+    /// An interned type: two ids are equal exactly when the types are.
+    TypeId
+}
+
+arena_id! {
+    /// A struct, class or union.
+    RecordId
+}
+
+/// Types that ops imply without writing them. [`Types::default`] interns them in this order.
+impl TypeId {
+    pub const VOID: Self = Self::from_index(0);
+    pub const BOOL: Self = Self::from_index(1);
+    pub const U8: Self = Self::from_index(2);
+    pub const U32: Self = Self::from_index(3);
+    /// MLIR's signless `i64`, the type of a number written without one.
+    pub const I64: Self = Self::from_index(4);
+    pub const F64: Self = Self::from_index(5);
+    pub const VOID_POINTER: Self = Self::from_index(6);
+    /// Stands for a type that is missing or was already reported. It passes every check.
+    pub const UNDETERMINED: Self = Self::from_index(7);
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Void,
+    Bool,
+    Int {
+        bits: u32,
+        sign: Sign,
+        bit_precise: bool,
+    },
+    Float(FloatFormat),
+    /// C's `long double`, in the format that the target gives it.
+    LongDouble(FloatFormat),
+    Pointer {
+        pointee: TypeId,
+        space: AddressSpace,
+    },
+    Array {
+        element: TypeId,
+        length: u64,
+    },
+    Vector {
+        element: TypeId,
+        length: u64,
+    },
+    Complex(TypeId),
+    Function(Signature),
+    Record(RecordId),
+    /// A record member that is an access unit of bit-fields. A zero-width one has no storage.
+    Bitfield {
+        storage: Option<TypeId>,
+        fields: Box<[BitfieldDecl]>,
+    },
+    /// A pointer to a vtable's address point.
+    VPtr,
+    DataMember {
+        member: TypeId,
+        class: TypeId,
+    },
+    Method {
+        function: TypeId,
+        class: TypeId,
+    },
+    Token(TokenKind),
+    /// A type that circlet does not know, by its text.
+    Unknown(Name),
+    Undetermined,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sign {
+    Signed,
+    Unsigned,
+    /// MLIR's own `iN`.
+    Signless,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatFormat {
+    Half,
+    BFloat,
+    Single,
+    Double,
+    X87,
+    Quad,
+}
+
+impl FloatFormat {
+    /// The width of the value, without padding.
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Half | Self::BFloat => 16,
+            Self::Single => 32,
+            Self::Double => 64,
+            Self::X87 => 80,
+            Self::Quad => 128,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AddressSpace {
+    /// LLVM's number. 0 is the default.
+    Target(u32),
+    /// A source language's space, such as `offload_global`, which only a GPU target can number.
+    Language(Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub params: Box<[TypeId]>,
+    /// [`TypeId::VOID`] if there is none.
+    pub result: TypeId,
+    pub variadic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BitfieldDecl {
+    pub ty: TypeId,
+    pub width: u32,
+    pub named: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TokenKind {
+    Exception,
+    Cleanup,
+    Catch,
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// Without a `struct.` prefix. A record with no name is compared by its structure.
+    pub name: Option<Name>,
+    pub kind: RecordKind,
+    /// `None` while the record is incomplete.
+    pub body: Option<RecordBody>,
+    /// The text that gave the body, else the first mention.
+    pub span: Span,
+    pub ty: TypeId,
+}
+
+/// How a record was declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RecordKind {
+    /// `struct`
+    Struct,
+    /// `class`, which is laid out as a struct.
+    Class,
+    /// `union`
+    Union,
+}
+
+impl RecordKind {
+    /// The C++ keyword.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Struct => "struct",
+            Self::Class => "class",
+            Self::Union => "union",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RecordBody {
+    pub members: Vec<Member>,
+    pub packed: bool,
+    /// Some members are filler, and the spelling does not say which.
+    pub padded: bool,
+    /// What follows a union's storage member, in whichever era's spelling. Never one of `members`.
+    pub union_padding: Option<TypeId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub ty: TypeId,
+    /// `None` in the spellings that have no marks.
+    pub mark: Option<Mark>,
+}
+
+/// What a member is for. Marks change no offset or size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mark {
+    Data,
+    Pad,
+    Empty,
+    Bitfield,
+}
+
+/// Every type of a module.
+#[derive(Debug)]
+pub struct Types {
+    types: Arena<Type, TypeId>,
+    interned: FxHashMap<Type, TypeId>,
+    records: Arena<Record, RecordId>,
+    /// By name and whether it is a union: 2023 files hold both `struct.anon` and `union.anon`.
+    named: FxHashMap<(Name, bool), RecordId>,
+    nameless: FxHashMap<(RecordKind, RecordBody), RecordId>,
+}
+
+impl Default for Types {
+    fn default() -> Self {
+        let mut types = Self {
+            types: Arena::new(),
+            interned: FxHashMap::default(),
+            records: Arena::new(),
+            named: FxHashMap::default(),
+            nameless: FxHashMap::default(),
+        };
+        types.intern(Type::Void);
+        types.intern(Type::Bool);
+        types.int(8, Sign::Unsigned);
+        types.int(32, Sign::Unsigned);
+        types.int(64, Sign::Signless);
+        types.intern(Type::Float(FloatFormat::Double));
+        types.pointer_to(TypeId::VOID);
+        types.intern(Type::Undetermined);
+        types
+    }
+}
+
+impl Types {
+    /// A type's parts always have lower ids than the type, except for a named record's members.
+    pub fn intern(&mut self, ty: Type) -> TypeId {
+        *self.interned.entry(ty).or_insert_with_key(|ty| self.types.alloc(ty.clone()))
+    }
+
+    pub fn int(&mut self, bits: u32, sign: Sign) -> TypeId {
+        self.intern(Type::Int { bits, sign, bit_precise: false })
+    }
+
+    pub fn pointer_to(&mut self, pointee: TypeId) -> TypeId {
+        self.intern(Type::Pointer { pointee, space: AddressSpace::Target(0) })
+    }
+
+    /// The one record of this name, which starts out incomplete.
+    pub fn declare_record(&mut self, name: Name, kind: RecordKind, span: Span) -> RecordId {
+        if let Some(id) = self.find_record(name, kind) {
+            return id;
+        }
+        let id = self.add_record(Some(name), kind, None, span);
+        self.named.insert((name, kind == RecordKind::Union), id);
+        id
+    }
+
+    pub fn find_record(&self, name: Name, kind: RecordKind) -> Option<RecordId> {
+        self.named.get(&(name, kind == RecordKind::Union)).copied()
+    }
+
+    pub fn nameless_record(&mut self, kind: RecordKind, body: RecordBody, span: Span) -> RecordId {
+        let key = (kind, body);
+        if let Some(id) = self.nameless.get(&key) {
+            return *id;
+        }
+        let id = self.add_record(None, kind, Some(key.1.clone()), span);
+        self.nameless.insert(key, id);
+        id
+    }
+
+    fn add_record(
+        &mut self,
+        name: Option<Name>,
+        kind: RecordKind,
+        body: Option<RecordBody>,
+        span: Span,
+    ) -> RecordId {
+        let ty = self.types.alloc(Type::Record(self.records.next_id()));
+        self.records.alloc(Record { name, kind, body, span, ty })
+    }
+
+    pub fn len(&self) -> usize {
+        self.types.len()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (TypeId, &Type)> {
+        self.types.iter()
+    }
+
+    /// In order of first mention.
+    pub fn records(&self) -> impl ExactSizeIterator<Item = (RecordId, &Record)> {
+        self.records.iter()
+    }
+
+    pub fn as_record(&self, ty: TypeId) -> Option<RecordId> {
+        match self[ty] {
+            Type::Record(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn pointee(&self, ty: TypeId) -> Option<TypeId> {
+        match self[ty] {
+            Type::Pointer { pointee, .. } => Some(pointee),
+            _ => None,
+        }
+    }
+
+    /// The element of an array, vector or complex number.
+    pub fn element(&self, ty: TypeId) -> Option<TypeId> {
+        match self[ty] {
+            Type::Array { element, .. } | Type::Vector { element, .. } | Type::Complex(element) => {
+                Some(element)
+            }
+            _ => None,
+        }
+    }
+
+    /// A vector's element, or any other type itself.
+    pub fn lane(&self, ty: TypeId) -> TypeId {
+        match self[ty] {
+            Type::Vector { element, .. } => element,
+            _ => ty,
+        }
+    }
+
+    /// What a member of this type occupies: a bit-field unit's storage, or any other type itself.
+    pub fn storage(&self, ty: TypeId) -> Option<TypeId> {
+        match self[ty] {
+            Type::Bitfield { storage, .. } => storage,
+            _ => Some(ty),
+        }
+    }
+
+    pub fn signature(&self, ty: TypeId) -> Option<&Signature> {
+        match &self[ty] {
+            Type::Function(signature) => Some(signature),
+            _ => None,
+        }
+    }
+
+    pub fn int_bits(&self, ty: TypeId) -> Option<u32> {
+        match self[ty] {
+            Type::Int { bits, .. } => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn float_format(&self, ty: TypeId) -> Option<FloatFormat> {
+        match self[ty] {
+            Type::Float(format) | Type::LongDouble(format) => Some(format),
+            _ => None,
+        }
+    }
+
+    /// Whether `ty` is a signed integer or a vector of them.
+    pub fn is_signed(&self, ty: TypeId) -> bool {
+        matches!(self[self.lane(ty)], Type::Int { sign: Sign::Signed | Sign::Signless, .. })
+    }
+
+    /// Whether `ty` is a float or a vector of them.
+    pub fn is_float(&self, ty: TypeId) -> bool {
+        self.float_format(self.lane(ty)).is_some()
+    }
+
+    /// Whether `ty` is a record or an array.
+    pub fn is_aggregate(&self, ty: TypeId) -> bool {
+        matches!(self[ty], Type::Record(_) | Type::Array { .. })
+    }
+}
+
+impl std::ops::Index<TypeId> for Types {
+    type Output = Type;
+
+    fn index(&self, id: TypeId) -> &Type {
+        &self.types[id]
+    }
+}
+
+impl std::ops::Index<RecordId> for Types {
+    type Output = Record;
+
+    fn index(&self, id: RecordId) -> &Record {
+        &self.records[id]
+    }
+}
+
+impl std::ops::IndexMut<RecordId> for Types {
+    fn index_mut(&mut self, id: RecordId) -> &mut Record {
+        &mut self.records[id]
+    }
+}

@@ -1,0 +1,13 @@
+#![allow(dead_code, unused_imports)]
+
+mod diag;
+mod graph;
+mod ir;
+mod limits;
+mod llvm;
+mod text;
+
+pub use diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
+pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
+pub use limits::{MAX_INPUT_BYTES, MAX_NESTING};
+pub use text::Text;

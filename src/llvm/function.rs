@@ -1,0 +1,262 @@
+//! Functions of the lowered model. Opcodes and flags are LLVM IR's own keywords.
+
+use std::sync::Arc;
+
+use id_arena::Arena;
+use smallvec::SmallVec;
+
+use super::{Const, Linking, Symbol, TbaaTag, Ty};
+use crate::diag::Span;
+use crate::ir::arena_id;
+
+arena_id! {
+    /// A parameter, block argument, constant or instruction result of one function.
+    Val
+}
+
+arena_id! {
+    /// A block of one function.
+    Label
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: Symbol,
+    pub linking: Linking,
+    pub prototype: Arc<Prototype>,
+    pub attrs: Vec<FunctionAttr>,
+    pub personality: Option<Symbol>,
+    /// `None` for a declaration.
+    pub body: Option<FunctionBody>,
+}
+
+/// A function's type, with what caller and callee must agree on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prototype {
+    pub params: Vec<Param>,
+    pub result: Param,
+    pub variadic: bool,
+    /// LLVM's keyword, such as `spir_kernel`. `None` is C's.
+    pub convention: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Param {
+    pub ty: Ty,
+    pub attrs: Vec<ParamAttr>,
+}
+
+impl From<Ty> for Param {
+    fn from(ty: Ty) -> Self {
+        Self { ty, attrs: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ParamAttr {
+    /// Such as `noundef` or `signext`.
+    Flag(&'static str),
+    /// `align`, `alignstack`, `dereferenceable` or `dereferenceable_or_null`.
+    Number(&'static str, u64),
+    /// `byval`, `sret` or `elementtype`.
+    Typed(&'static str, Ty),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum FunctionAttr {
+    /// Such as `nounwind` or `noinline`.
+    Flag(&'static str),
+    /// Such as `"target-cpu"="x86-64"`.
+    Text(&'static str, Arc<str>),
+}
+
+#[derive(Debug, Default)]
+pub struct FunctionBody {
+    pub values: Arena<Value, Val>,
+    pub blocks: Arena<Block, Label>,
+    /// The blocks to print, all reachable. The first is the entry, and its arguments are the
+    /// function's parameters.
+    pub order: Vec<Label>,
+    /// The pool of instructions.
+    pub insts: Vec<Inst>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Computed(Ty),
+    /// Constants belong to no block.
+    Const(Const),
+}
+
+impl Value {
+    pub fn ty(&self) -> &Ty {
+        match self {
+            Self::Computed(ty) | Self::Const(Const { ty, .. }) => ty,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    /// Only [`Op::Br`] passes arguments, so each edge that gives a phi a value is the only edge
+    /// out of its block.
+    pub args: Vec<Val>,
+    /// Indexes [`FunctionBody::insts`]. The last is the terminator.
+    pub insts: Vec<u32>,
+    /// Set if the block's address is taken.
+    pub address_tag: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    /// In the order that LLVM IR writes them.
+    pub operands: SmallVec<[Val; 4]>,
+    pub result: Option<Val>,
+    pub origin: Origin,
+}
+
+/// The CIR op that an instruction came from.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    /// The offset of the op in the input.
+    pub at: u32,
+    /// The text of its `loc(...)`, or an empty span.
+    pub location: Span,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Flags: u8 {
+        const NSW = 1;
+        const NUW = 1 << 1;
+        const EXACT = 1 << 2;
+        const INBOUNDS = 1 << 3;
+        const NUSW = 1 << 4;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// `add`, `fmul`, `shl` and the like.
+    Binary(&'static str, Flags),
+    /// `fneg` or `freeze`.
+    Unary(&'static str),
+    /// `zext`, `ptrtoint` and the like.
+    Cast(&'static str),
+    /// With a predicate such as `slt`.
+    ICmp(&'static str),
+    FCmp(&'static str),
+    Select,
+    /// The operand is the number of elements.
+    Alloca {
+        ty: Ty,
+        align: u64,
+    },
+    Load(Access),
+    /// Value, address.
+    Store(Access),
+    /// Base, indices. An index into a struct is an `i32` constant.
+    Gep(Ty, Flags),
+    ExtractValue(u32),
+    /// Aggregate, value.
+    InsertValue(u32),
+    /// Vector, index.
+    ExtractElement,
+    /// Vector, value, index.
+    InsertElement,
+    /// Two vectors. -1 in the mask is poison.
+    Shuffle(Box<[i32]>),
+    /// Callee, arguments. Intrinsics are called as the declared functions that they are.
+    Call(Box<Call>),
+    /// The operand is the `va_list`'s address.
+    VaArg,
+    /// Address, value, with an operation such as `xchg` or `umax`.
+    AtomicRmw(&'static str, Access),
+    /// Address, expected, desired.
+    CmpXchg {
+        access: Access,
+        failure: Ordering,
+        weak: bool,
+    },
+    Fence(Atomic),
+    InlineAsm(Box<InlineAsm>),
+    /// First in its block. The operands are the type infos to catch, each a constant.
+    LandingPad {
+        cleanup: bool,
+    },
+    Ret,
+    /// The operands are the block's arguments.
+    Br(Label),
+    CondBr(Label, Label),
+    Switch {
+        default: Label,
+        cases: Box<[(Const, Label)]>,
+    },
+    IndirectBr(Box<[Label]>),
+    Resume,
+    Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Access {
+    /// In bytes, at most 2^31.
+    pub align: u32,
+    pub volatile: bool,
+    pub nontemporal: bool,
+    pub invariant: bool,
+    pub atomic: Option<Atomic>,
+    pub tbaa: Option<TbaaTag>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Atomic {
+    pub ordering: Ordering,
+    pub single_thread: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ordering {
+    Monotonic,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The type that the callee is called with. It may differ from the type it is declared with.
+    pub prototype: Arc<Prototype>,
+    /// The arguments past the prototype's parameters, for their attributes.
+    pub extra_params: Vec<Param>,
+    pub attrs: Vec<FunctionAttr>,
+    pub must_tail: bool,
+    /// Makes it an `invoke`, and a terminator: where to return, and where to unwind.
+    pub unwind: Option<(Label, Label)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct InlineAsm {
+    pub text: Box<[u8]>,
+    pub constraints: String,
+    pub side_effects: bool,
+    pub intel: bool,
+    /// For each operand, the type that it points to if it is passed in memory.
+    pub element_types: Vec<Option<Ty>>,
+}
+
+impl Op {
+    pub fn successors(&self) -> SmallVec<[Label; 2]> {
+        match self {
+            Self::Br(target) => [*target].into_iter().collect(),
+            Self::CondBr(yes, no) => [*yes, *no].into(),
+            Self::Switch { default, cases } => {
+                cases.iter().map(|case| case.1).chain([*default]).collect()
+            }
+            Self::IndirectBr(targets) => targets.iter().copied().collect(),
+            Self::Call(call) => call.unwind.iter().flat_map(|edges| [edges.0, edges.1]).collect(),
+            _ => SmallVec::new(),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The lowered model: a small LLVM-level module, and its two printers. Knows nothing of CIR's ops.
+
+mod function;
+mod module;
+mod types;
+
+pub use function::*;
+pub use module::*;
+pub use types::*;
