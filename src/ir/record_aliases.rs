@@ -1,0 +1,238 @@
+//! Every record of a context as an alias definition: each body once, what it needs first, and
+//! `!cir.self` for what comes later. The text is linear in the type graph.
+
+use std::fmt::{self, Display, Formatter};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{Context, Quoted, RecordId, Type, TypeId, Types};
+use crate::graph::reverse_postorder;
+
+/// A type with more parts than this gets an alias. Function types can share their parts, so
+/// spelling each one out could take exponential space.
+const MOST_PARTS_IN_PLACE: usize = 48;
+
+/// An alias for every record, and for every type that [`Context::alias_of`] names. Those keep
+/// their names; the others get fresh ones. Displays as the definitions, one a line.
+pub struct RecordAliases<'c> {
+    context: &'c Context,
+    /// By type, with the `!`.
+    names: Vec<Option<String>>,
+    /// The types that have names, in the order they are defined.
+    order: Vec<TypeId>,
+}
+
+impl<'c> RecordAliases<'c> {
+    pub fn new(context: &'c Context) -> Self {
+        let types = &context.types;
+        let mut fresh = FreshNames { context, taken: <_>::default(), clashes: <_>::default() };
+        let mut names = Vec::with_capacity(types.len());
+        let mut weights: Vec<usize> = Vec::with_capacity(types.len());
+        let mut mentions_record: Vec<bool> = Vec::with_capacity(types.len());
+        // Short aliases of types that mention records wait for the end, since `!cir.self` cannot
+        // stand in them.
+        let mut last = Vec::new();
+        for (ty, _) in types.iter() {
+            let record = types.as_record(ty);
+            let parts = if record.is_some() { SmallVec::new() } else { parts_of(types, ty) };
+            let weight = 1 + parts.iter().map(|part| weights[part.index()]).sum::<usize>();
+            let is_heavy = weight > MOST_PARTS_IN_PLACE;
+            let mentions = parts.iter().any(|part| mentions_record[part.index()]);
+            let given = context.alias_of(ty).map(str::to_owned);
+            if given.is_some() && mentions && !is_heavy {
+                last.push(ty);
+            }
+            weights.push(if is_heavy { 1 } else { weight });
+            mentions_record.push(mentions || record.is_some());
+            names.push(given.or_else(|| match record {
+                Some(record) => Some(fresh.for_record(record)),
+                None => is_heavy.then(|| fresh.unique("!type".to_owned())),
+            }));
+        }
+        let mut order = definition_order(types);
+        order.retain(|ty| names[ty.index()].is_some() && last.binary_search(ty).is_err());
+        order.sort_by_key(|ty| mentions_record[ty.index()]);
+        order.extend(last);
+        Self { context, names, order }
+    }
+
+    /// The alias that `ty` got, with its `!`. Every record has one.
+    pub fn alias(&self, ty: TypeId) -> Option<&str> {
+        self.names[ty.index()].as_deref()
+    }
+
+    /// Each type that has an alias, with that alias.
+    pub fn iter(&self) -> impl Iterator<Item = (TypeId, &str)> {
+        self.order.iter().filter_map(|&ty| Some((ty, self.alias(ty)?)))
+    }
+
+    /// `ty` as text that comes after the definitions can write it.
+    pub fn show(&self, ty: TypeId) -> impl Display {
+        fmt::from_fn(move |f| {
+            let by_alias = |ty, f: &mut Formatter<'_>| Some(f.write_str(self.alias(ty)?));
+            by_alias(ty, f).unwrap_or_else(|| self.context.spell_out(ty, &by_alias).fmt(f))
+        })
+    }
+}
+
+impl Display for RecordAliases<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { context, .. } = *self;
+        let mut defined = vec![false; self.names.len()];
+        for (ty, alias) in self.iter() {
+            let in_record = context.types.as_record(ty).is_some();
+            let abbreviate = |part: TypeId, f: &mut Formatter<'_>| {
+                if defined[part.index()] {
+                    return Some(f.write_str(self.alias(part)?));
+                }
+                let name = context.home_name(named_record(&context.types, part)?);
+                let name = Quoted(name.as_bytes());
+                Some(match in_record {
+                    true => write!(f, "!cir.self<{name}>"),
+                    false => write!(f, "!cir.struct<{name}, incomplete>"),
+                })
+            };
+            writeln!(f, "{alias} = {}", context.spell_out(ty, &abbreviate))?;
+            defined[ty.index()] = true;
+        }
+        Ok(())
+    }
+}
+
+/// Every type, after its parts unless it is on a cycle with them. A cycle is cut only where it
+/// enters a named record, and at a pointer if it has one.
+fn definition_order(types: &Types) -> Vec<TypeId> {
+    let all: Vec<_> = types.iter().map(|(ty, _)| ty).collect();
+    let preferred = postorder(&all, |ty| parts_of(types, ty));
+    postorder(&preferred, |ty| {
+        let mut needed = parts_of(types, ty);
+        let mut by_value: SmallVec<[TypeId; 2]> = SmallVec::new();
+        if named_record(types, ty).is_some() {
+            let innermost = |ty| std::iter::successors(Some(ty), |ty| types.element(*ty)).last();
+            by_value.extend(needed.iter().filter_map(|ty| innermost(*ty)));
+        }
+        needed.retain(|part| named_record(types, *part).is_none());
+        needed.extend(by_value);
+        needed
+    })
+}
+
+/// `all` is every type, in the order to start from.
+fn postorder(all: &[TypeId], parts: impl Fn(TypeId) -> SmallVec<[TypeId; 2]>) -> Vec<TypeId> {
+    // Node 0 leads to every type. The walk takes the last successor first.
+    let nodes = |types: &[TypeId]| types.iter().rev().map(|ty| ty.index() + 1).collect();
+    let mut successors: Vec<SmallVec<[usize; 2]>> = vec![nodes(all)];
+    successors.extend((0..all.len()).map(|index| nodes(&parts(TypeId::from_index(index)))));
+    let order = reverse_postorder(&successors);
+    order[1..].iter().rev().map(|node| TypeId::from_index(node - 1)).collect()
+}
+
+fn named_record(types: &Types, ty: TypeId) -> Option<RecordId> {
+    types.as_record(ty).filter(|record| types[*record].name.is_some())
+}
+
+/// The types that spelling out `ty` mentions.
+fn parts_of(types: &Types, ty: TypeId) -> SmallVec<[TypeId; 2]> {
+    match &types[ty] {
+        Type::Record(id) => (types[*id].body.iter())
+            .flat_map(|body| body.members.iter().map(|member| member.ty).chain(body.union_padding))
+            .collect(),
+        Type::Function(signature) => {
+            signature.params.iter().copied().chain([signature.result]).collect()
+        }
+        Type::Bitfield { storage, fields } => {
+            storage.iter().copied().chain(fields.iter().map(|field| field.ty)).collect()
+        }
+        Type::DataMember { member: part, class } | Type::Method { function: part, class } => {
+            [*part, *class].into()
+        }
+        _ => types.pointee(ty).or(types.element(ty)).into_iter().collect(),
+    }
+}
+
+struct FreshNames<'c> {
+    context: &'c Context,
+    taken: FxHashSet<String>,
+    /// The last suffix given to each stem.
+    clashes: FxHashMap<String, usize>,
+}
+
+impl FreshNames<'_> {
+    /// `!rec_std_pair_int_int` for `std::pair<int, int>`.
+    fn for_record(&mut self, id: RecordId) -> String {
+        const LONGEST_STEM: usize = 64;
+        let record = &self.context[id];
+        let Some(name) = record.name else {
+            return self.unique(format!("!rec_anon_{}", record.kind.keyword()));
+        };
+        let mut stem = "!rec".to_owned();
+        let words = self.context[name].split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        words.filter(|word| !word.is_empty()).for_each(|word| stem.extend(["_", word]));
+        stem.truncate(LONGEST_STEM);
+        self.unique(stem)
+    }
+
+    fn unique(&mut self, stem: String) -> String {
+        let mut name = stem.clone();
+        while self.context.find_name(&name).is_some() || self.taken.contains(&name) {
+            let suffix = self.clashes.entry(stem.clone()).or_default();
+            *suffix += 1;
+            name = format!("{stem}_{suffix}");
+        }
+        self.taken.insert(name.clone());
+        name
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diag::Span;
+    use crate::ir::{Member, RecordBody, RecordKind, Signature};
+
+    fn declare(context: &mut Context, name: &str) -> TypeId {
+        let name = context.intern_name(name);
+        let id = context.types.declare_record(name, RecordKind::Struct, Span::default());
+        context[id].ty
+    }
+
+    fn define(context: &mut Context, record: TypeId, members: &[TypeId]) {
+        let members = members.iter().map(|&ty| Member { ty, mark: None }).collect();
+        let id = context.types.as_record(record).unwrap();
+        context.types[id].body = Some(RecordBody { members, ..RecordBody::default() });
+    }
+
+    #[test]
+    fn a_cycle_is_cut_at_its_pointer() {
+        let mut context = Context::default();
+        let [a, b] = ["A", "ns::B"].map(|name| declare(&mut context, name));
+        let to_b = context.types.pointer_to(b);
+        define(&mut context, a, &[to_b, TypeId::U8]);
+        define(&mut context, b, &[a]);
+        for (ty, alias) in [(to_b, "!to_b"), (TypeId::U8, "!u8i"), (a, "!Mine")] {
+            let alias = context.intern_name(alias);
+            context.name_type(ty, alias);
+        }
+        let expected = r#"!u8i = !cir.int<u, 8>
+!Mine = !cir.struct<"A", !cir.ptr<!cir.self<"ns::B">>, !u8i>
+!rec_ns_B = !cir.struct<"ns::B", !Mine>
+!to_b = !cir.ptr<!rec_ns_B>
+"#;
+        assert_eq!(RecordAliases::new(&context).to_string(), expected);
+    }
+
+    #[test]
+    fn shared_function_types_stay_linear() {
+        let mut context = Context::default();
+        let record = declare(&mut context, "R");
+        let mut ty = context.types.pointer_to(record);
+        for _ in 0..100 {
+            let signature = Signature { params: [ty, ty].into(), result: ty, variadic: false };
+            let function = context.types.intern(Type::Function(signature));
+            ty = context.types.pointer_to(function);
+        }
+        define(&mut context, record, &[ty]);
+        assert!(RecordAliases::new(&context).to_string().len() < 100_000);
+    }
+}
