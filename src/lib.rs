@@ -3,11 +3,13 @@
 mod diag;
 mod graph;
 mod ir;
+mod layout;
 mod limits;
 mod llvm;
 mod text;
 
 pub use diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
 pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
+pub use layout::TargetOptions;
 pub use limits::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use text::Text;

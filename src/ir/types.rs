@@ -2,6 +2,7 @@
 
 use id_arena::Arena;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Name;
 use super::id::arena_id;
@@ -315,6 +316,25 @@ impl Types {
                 Some(element)
             }
             _ => None,
+        }
+    }
+
+    /// The types that `ty` is written in terms of, whether it holds them or points to them.
+    pub fn parts(&self, ty: TypeId) -> SmallVec<[TypeId; 2]> {
+        match &self[ty] {
+            Type::Function(signature) => {
+                signature.params.iter().copied().chain([signature.result]).collect()
+            }
+            Type::Record(id) => (self[*id].body.iter())
+                .flat_map(|body| body.members.iter().map(|it| it.ty).chain(body.union_padding))
+                .collect(),
+            Type::Bitfield { storage, fields } => {
+                storage.iter().copied().chain(fields.iter().map(|field| field.ty)).collect()
+            }
+            Type::DataMember { member: part, class } | Type::Method { function: part, class } => {
+                [*part, *class].into()
+            }
+            _ => self.pointee(ty).or(self.element(ty)).into_iter().collect(),
         }
     }
 

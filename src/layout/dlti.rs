@@ -1,0 +1,114 @@
+//! Reads MLIR's `#dlti.dl_spec`, in both of its spellings, as the fields of an LLVM layout string.
+
+use indexmap::IndexMap;
+
+use super::DataLayout;
+use crate::ir::{AddressSpace, AttrRef, Type};
+
+/// `base` with the entries of `spec` laid over it. dlti cannot say all that a string can, such as
+/// the alignment of vectors, so the rest comes from `base`.
+pub fn overlay(base: &str, spec: AttrRef) -> Result<DataLayout, String> {
+    if spec.dialect_name() != Some("dlti.dl_spec") {
+        return Err("`dlti.dl_spec` must be a `#dlti.dl_spec<...>`".into());
+    }
+    let mut fields: Vec<String> = base.split_terminator('-').map(str::to_owned).collect();
+    for (position, (key, value)) in spec.params().enumerate() {
+        let malformed = || format!("entry {} of `dlti.dl_spec` is malformed", position + 1);
+        let (key, value) = match key {
+            Some(key) => (key, value),
+            None => {
+                value.param_or("key", 0).zip(value.param_or("value", 1)).ok_or_else(malformed)?
+            }
+        };
+        fields.extend(field(key, value).ok_or_else(malformed)?);
+    }
+    let latest: IndexMap<_, _> = fields.iter().map(|field| (subject(field), &**field)).collect();
+    DataLayout::parse(&latest.into_values().collect::<Vec<_>>().join("-"))
+}
+
+/// What a field is about, so that a later one replaces an earlier one.
+fn subject(field: &str) -> &str {
+    match field.as_bytes() {
+        [b'e' | b'E'] => "e",
+        [b'p' | b'i' | b'f' | b'v', ..] | [b'n', b'i', ..] => {
+            field.split_once(':').map_or(field, |(subject, _)| subject)
+        }
+        _ => field.get(..1).unwrap_or(field),
+    }
+}
+
+/// `None` if the entry is malformed, and `Some(None)` if a layout string has no place for it.
+fn field(key: AttrRef, value: AttrRef) -> Option<Option<String>> {
+    let Some(ty) = key.ty() else {
+        return named_field(key.string()?, value);
+    };
+    Some(Some(match &key.context[ty] {
+        Type::Int { bits, .. } => format!("i{bits}:{}", joined(value)?),
+        Type::Float(format) => format!("f{}:{}", format.bits(), joined(value)?),
+        Type::Pointer { space: AddressSpace::Target(space), .. } => pointer(*space, value)?,
+        Type::Unknown(text) => match key.context[*text].strip_prefix("!llvm.") {
+            Some("ptr") => pointer(0, value)?,
+            Some(name) if name.starts_with("ptr") => {
+                let space = name.strip_prefix("ptr<")?.strip_suffix('>')?;
+                // Typed pointers, `ptr<i8>` or `ptr<i8, 1>`, are older than opaque ones.
+                pointer(space.rsplit(',').next()?.trim().parse().unwrap_or(0), value)?
+            }
+            Some(name) if name.starts_with("struct") => format!("a:{}", joined(value)?),
+            _ => return Some(None),
+        },
+        _ => return Some(None),
+    }))
+}
+
+fn named_field(key: &str, value: AttrRef) -> Option<Option<String>> {
+    let unless_zero = |letter| {
+        let number = value.unsigned()?;
+        Some((number != 0).then(|| format!("{letter}{number}")))
+    };
+    Some(Some(match key {
+        "dlti.endianness" => match value.string()? {
+            "little" => "e".into(),
+            "big" => "E".into(),
+            _ => return None,
+        },
+        "dlti.mangling_mode" => format!("m:{}", value.string()?),
+        "dlti.legal_int_widths" if value.elements().next().is_some() => {
+            format!("n{}", joined(value)?)
+        }
+        "dlti.function_pointer_alignment" => {
+            let dependent = value.param("function_dependent").is_some_and(AttrRef::is_set);
+            match value.param_or("alignment", 0)?.unsigned()? {
+                0 => return Some(None),
+                bits => format!("F{}{bits}", if dependent { 'n' } else { 'i' }),
+            }
+        }
+        "dlti.stack_alignment" => return unless_zero('S'),
+        "dlti.alloca_memory_space" => return unless_zero('A'),
+        "dlti.global_memory_space" => return unless_zero('G'),
+        "dlti.program_memory_space" => return unless_zero('P'),
+        _ => return Some(None),
+    }))
+}
+
+fn pointer(space: u32, value: AttrRef) -> Option<String> {
+    let numbers = match value.elements().count() {
+        0 => {
+            let names = ["size", "abi", "preferred", "index"].into_iter().enumerate();
+            let given = names.map_while(|(position, name)| value.param_or(name, position));
+            join(given)?
+        }
+        // A splat: the size is the alignment too.
+        1 => format!("{0}:{0}", joined(value)?),
+        _ => joined(value)?,
+    };
+    Some(if space == 0 { format!("p:{numbers}") } else { format!("p{space}:{numbers}") })
+}
+
+fn joined(array: AttrRef) -> Option<String> {
+    join(array.elements())
+}
+
+fn join<'m>(numbers: impl Iterator<Item = AttrRef<'m>>) -> Option<String> {
+    let texts: Option<Vec<_>> = numbers.map(|it| Some(it.unsigned()?.to_string())).collect();
+    Some(texts.filter(|texts| !texts.is_empty())?.join(":"))
+}
