@@ -9,6 +9,9 @@ mod llvm;
 mod text;
 
 pub use diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
+pub use diag::{
+    MessageFormat, Position, Renderer, Source, check_length, decode, match_expectations,
+};
 pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
 pub use layout::TargetOptions;
 pub use limits::{MAX_INPUT_BYTES, MAX_NESTING};

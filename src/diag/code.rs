@@ -13,6 +13,18 @@ pub enum Category {
     Unchecked,
 }
 
+impl Category {
+    /// The name that JSON messages show, such as `invalid`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Invalid => "invalid",
+            Self::Unsupported => "unsupported",
+            Self::Limit => "limit",
+            Self::Unchecked => "unchecked",
+        }
+    }
+}
+
 macro_rules! codes {
     ($($variant:ident $name:literal $category:ident $summary:literal,)*) => {
         /// A kind of problem. Names never change their meaning, so scripts may match on them.
@@ -65,6 +77,7 @@ codes! {
     Misplaced "misplaced" Invalid "An op stands where it has no meaning.",
     InvalidTbaa "invalid-tbaa" Invalid "A TBAA annotation is malformed or contradicts the layout.",
     InvalidTarget "invalid-target" Invalid "A triple or data layout is malformed, unknown or contradicted.",
+    Expectation "expectation" Invalid "An `expected-error` comment or its like is malformed or not met.",
     Unsupported "unsupported" Unsupported "circlet cannot lower this.",
     TooLarge "too-large" Limit "The input or one of its types is too large.",
     TooDeep "too-deep" Limit "Something is nested too deeply.",

@@ -1,8 +1,17 @@
 //! Spans, diagnostics and their rendering. Knows nothing about CIR.
 
 mod code;
+mod expect;
+mod foreign;
+mod render;
+mod source;
 
 pub use code::{Category, Code};
+pub use expect::match_expectations;
+pub(crate) use foreign::foreign_text;
+pub use foreign::{check_length, decode};
+pub use render::{MessageFormat, Renderer};
+pub use source::{Position, Source};
 
 use std::fmt;
 use std::ops::Range;
@@ -54,6 +63,16 @@ pub enum Severity {
     Warning,
 }
 
+impl Severity {
+    /// `error` or `warning`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
+}
+
 /// A place in the input and what it has to do with a diagnostic.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
@@ -75,7 +94,7 @@ pub struct Details {
     pub code: Code,
     /// What was found and what was expected, on one line.
     pub message: String,
-    /// Where the problem is.
+    /// Where the problem is. `Span::default()` stands for the input as a whole.
     pub primary: Label,
     /// The other places involved, such as a definition.
     pub related: Vec<Label>,
@@ -127,6 +146,15 @@ impl Diagnostic {
             Some(best) => self.with_help(format!("did you mean `{best}`?")),
             None => self,
         }
+    }
+
+    /// The same diagnostic for a file in which the text that was read starts at byte `by`.
+    pub fn shifted(mut self, by: u32) -> Self {
+        let Details { primary, related, .. } = &mut *self.0;
+        for label in std::iter::once(primary).chain(related) {
+            label.span = label.span.shifted(by);
+        }
+        self
     }
 
     /// Whether this is an error or a warning.
