@@ -22,6 +22,29 @@ pub fn reverse_postorder<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
     order
 }
 
+/// For each node, a number that it shares with exactly the nodes that it is on a cycle with. This
+/// is Kosaraju's algorithm, and needs no entry.
+pub fn components<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
+    // The reversed graph, behind an entry that leads to every node.
+    let mut reversed = vec![Vec::new(); successors.len() + 1];
+    reversed[0].extend(1..=successors.len());
+    for (from, targets) in successors.iter().enumerate() {
+        targets.as_ref().iter().for_each(|to| reversed[to + 1].push(from + 1));
+    }
+    let mut component = vec![usize::MAX; successors.len()];
+    let mut pending = Vec::new();
+    for root in reverse_postorder(&reversed)[1..].iter().map(|node| node - 1) {
+        pending.push(root);
+        while let Some(node) = pending.pop() {
+            if component[node] == usize::MAX {
+                component[node] = root;
+                pending.extend(successors[node].as_ref());
+            }
+        }
+    }
+    component
+}
+
 /// Answers in constant time whether every path from the entry to one node passes another.
 pub struct Dominators {
     /// For each reachable node, the interval that its subtree covers in a walk of the tree.

@@ -1,6 +1,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod diag;
+mod emit;
 mod graph;
 mod ir;
 mod layout;

@@ -237,6 +237,12 @@ impl<'m> OpRef<'m> {
         self.symbol("sym_name")
     }
 
+    /// A global's type, which the text may give only on its initialiser.
+    pub(crate) fn global_type(self) -> Option<TypeId> {
+        let stated = self.attr("sym_type").and_then(AttrRef::ty);
+        stated.or_else(|| Some(self.attr("initial_value")?.constant()?.1))
+    }
+
     /// A function's type.
     pub(crate) fn signature(self) -> Option<Signature> {
         if self.data.spelling == Spelling::Generic {

@@ -147,6 +147,12 @@ impl Target {
         (1 << self.pointer_bits(0).min(61)) - 1
     }
 
+    /// Whether a pointer to a virtual function is marked by the low bit of its `this` adjustment
+    /// rather than of its address, as on machines where a function's address may be odd.
+    pub fn marks_virtual_in_adjustment(&self) -> bool {
+        matches!(self.arch, Arch::Arm | Arch::AArch64 | Arch::Wasm32 | Arch::Wasm64)
+    }
+
     /// C's `_BitInt(bits)`, which follows a rule of its own rather than the layout string.
     pub fn bit_precise_int(&self, bits: u32) -> Layout {
         let widest = match (self.arch, self.os) {
