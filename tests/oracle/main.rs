@@ -1,4 +1,5 @@
 //! The tests that let LLVM 22 judge. Each is `#[ignore]`d so that plain `cargo test` needs only
 //! Rust; `cargo test --test oracle -- --ignored` runs them.
 
+mod random_records;
 mod tools;
