@@ -13,6 +13,7 @@ pub use diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity
 pub use diag::{
     MessageFormat, Position, Renderer, Source, check_length, decode, match_expectations,
 };
+pub use emit::tbaa::TbaaMode;
 pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
 pub use layout::TargetOptions;
 pub use limits::{MAX_INPUT_BYTES, MAX_NESTING};

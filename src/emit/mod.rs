@@ -1,8 +1,10 @@
 //! From CIR to the lowered model: the parts that no single op owns. An `Err(String)` here says why
 //! something cannot be lowered, and the caller adds the place.
 
+pub mod abi;
 pub mod constant;
 mod record_comment;
+pub mod tbaa;
 mod types;
 
 pub use types::TypeMap;
@@ -18,6 +20,7 @@ pub struct Env<'m> {
     pub layouts: &'m Layouts,
     pub symbols: Symbols<'m>,
     pub types: TypeMap<'m>,
+    abi: abi::Cache,
 }
 
 impl<'m> Env<'m> {
@@ -29,6 +32,6 @@ impl<'m> Env<'m> {
     ) -> Self {
         let context = &module.context;
         let types = TypeMap::new(context, target, layouts);
-        Self { module, context, target, layouts, symbols, types }
+        Self { module, context, target, layouts, symbols, types, abi: abi::Cache::default() }
     }
 }

@@ -87,6 +87,10 @@ impl<'s> Module<'s> {
         self.attributes()?.0.entry(key)
     }
 
+    pub(crate) fn is_cxx(&self) -> bool {
+        self.attribute("cir.lang").and_then(AttrRef::keyword) == Some("cxx")
+    }
+
     pub(crate) fn text(&self, span: Span) -> &str {
         &self.source[span.range()]
     }

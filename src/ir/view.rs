@@ -284,6 +284,15 @@ impl<'m> OpRef<'m> {
         field.map(|field| self.meaning(field)).or_else(|| self.list("res_attrs").next())
     }
 
+    /// The record and the index of the member, if this is a `cir.get_member`.
+    pub(crate) fn selected_member(self) -> Option<(super::RecordId, usize)> {
+        let base = self.is("cir.get_member").then(|| self.operand("addr"))?;
+        let types = &self.context.types;
+        let record = types.as_record(types.pointee(base.ty)?)?;
+        let index = self.unsigned("index_attr").or_else(|| self.unsigned("member_index"))?;
+        Some((record, index as usize))
+    }
+
     /// The entries of the op's dictionaries, each with the field that holds it.
     pub(crate) fn dictionary_entries(
         self,

@@ -1,0 +1,69 @@
+//! Follows an address back through the ops that computed it.
+
+use crate::emit::Env;
+use crate::ir::{OpRef, RecordId, RecordKind, ValueRef};
+
+/// Stops a long run of pointer steps, each with an access, from taking quadratic time.
+const LONGEST: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// To a member of a struct or class.
+    Member { record: RecordId, index: usize, offset: u64 },
+    /// To an element, a base class or a neighbour: a sound pointer, but no longer a member path.
+    Shift,
+    /// The last step: a variable, or a pointer that the program came by as a value.
+    Origin,
+    /// The last step: a union, a cast or anything else after which the type proves nothing.
+    Pun,
+}
+
+/// The steps that lead to the `address` of `access`, from the last backward.
+pub fn steps<'a>(
+    env: &'a Env,
+    access: OpRef<'a>,
+    address: ValueRef<'a>,
+) -> impl Iterator<Item = Step> {
+    let mut next = Some(address);
+    (0..).map_while(move |taken| {
+        let value = next.take()?;
+        let Some(op) = value.defining_op() else {
+            // A block's argument may merge the members of a union.
+            return Some(if is_parameter(access, value) { Step::Origin } else { Step::Pun });
+        };
+        let step = if taken < LONGEST { step(env, op) } else { Step::Pun };
+        if matches!(step, Step::Member { .. } | Step::Shift) {
+            next = op.operands().next();
+        }
+        Some(step)
+    })
+}
+
+fn step(env: &Env, op: OpRef) -> Step {
+    match op.name() {
+        "cir.alloca" | "cir.load" | "cir.get_global" | "cir.call" | "cir.try_call"
+        | "cir.const" | "cir.va_arg" | "cir.dyn_cast" => Step::Origin,
+        "cir.get_element"
+        | "cir.ptr_stride"
+        | "cir.base_class_addr"
+        | "cir.derived_class_addr"
+        | "cir.vtable.get_vptr" => Step::Shift,
+        "cir.cast" if op.keyword("kind") == Some("array_to_ptrdecay") => Step::Shift,
+        _ => member_step(env, op).unwrap_or(Step::Pun),
+    }
+}
+
+fn member_step(env: &Env, op: OpRef) -> Option<Step> {
+    let (record, index) = op.selected_member()?;
+    let offset = *env.layouts.record(record)?.offsets.get(index)?;
+    // A record with no name is the front end's own view of some other type's bytes.
+    let declared = &env.context[record];
+    let plain = declared.kind != RecordKind::Union && declared.name.is_some();
+    plain.then_some(Step::Member { record, index, offset })
+}
+
+fn is_parameter(inner: OpRef, value: ValueRef) -> bool {
+    let function = OpRef::new(inner.context, inner.body, inner.body.root());
+    let params = function.region("body").entry().map_or(&[][..], |entry| &entry.data.args);
+    params.binary_search_by_key(&value.id, |param| param.value).is_ok()
+}
