@@ -7,6 +7,7 @@ mod ir;
 mod layout;
 mod limits;
 mod llvm;
+mod query;
 mod text;
 
 pub use diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
