@@ -2,8 +2,10 @@
 
 mod function;
 mod module;
+mod print;
 mod types;
 
 pub use function::*;
 pub use module::*;
+pub use print::{print_dialect, print_ir};
 pub use types::*;

@@ -1,0 +1,266 @@
+//! Blocks and instructions in the LLVM dialect.
+
+use super::attrs::{self, Convention, ParamAttrs};
+use super::{Dialect, W};
+use crate::llvm::print::Definition;
+use crate::llvm::print::number::{Integer, signed};
+use crate::llvm::print::writer::{Commas, Each, Piece, Quoted, put, symbol};
+use crate::llvm::{
+    Access, Call, Const, ConstValue, Flags, InlineAsm, Inst, Label, Op, Prototype, Ty, Val,
+};
+
+/// The body of the current function.
+pub fn blocks(w: &mut W) {
+    let body = w.body;
+    for &label in &body.order {
+        let block = &body.blocks[label];
+        if label != body.order[0] {
+            let args = Commas(block.args.iter().map(|arg| (*arg, ": ", TypeOf(*arg))));
+            put!(w, "  ", label, (!block.args.is_empty()).then_some(("(", args, ")")), ":\n");
+        }
+        put!(w, block.address_tag.map(|tag| ("    llvm.blocktag <id = ", tag, ">\n")));
+        for &inst in &block.insts {
+            let inst = &body.insts[inst as usize];
+            if let Op::Switch { default, cases } = &inst.op
+                && let Ty::Int(65..) = w.type_of(inst.operands[0])
+            {
+                wide_switch(w, label, inst.operands[0], cases, *default);
+            } else {
+                put!(w, "    ", inst.result.map(|result| (result, " = ")), "llvm.");
+                instruction(w, inst);
+            }
+            put!(w, "\n");
+        }
+    }
+}
+
+fn instruction(w: &mut W, inst: &Inst) {
+    let args = &*inst.operands;
+    let all = Commas(args.iter().copied());
+    let types = Commas(args.iter().copied().map(TypeOf));
+    let first = args.first().copied().map(TypeOf);
+    let result = inst.result.map_or(&Ty::Void, |result| w.type_of(result));
+    match &inst.op {
+        Op::Binary(name, flags) => {
+            put!(w, *name, flags.contains(Flags::EXACT).then_some(" exact"), " ", all);
+            let wrap = *flags & (Flags::NSW | Flags::NUW);
+            put!(w, (!wrap.is_empty()).then(|| (" overflow<", Commas(wrap.keywords()), ">")));
+            put!(w, " : ", first);
+        }
+        Op::Unary(name) => put!(w, *name, " ", all, " : ", first),
+        Op::Cast(name) => put!(w, *name, " ", all, " : ", first, " to ", result),
+        Op::ICmp(predicate) => put!(w, "icmp \"", *predicate, "\" ", all, " : ", first),
+        Op::FCmp("false") => put!(w, "fcmp \"_false\" ", all, " : ", first),
+        Op::FCmp("true") => put!(w, "fcmp \"_true\" ", all, " : ", first),
+        Op::FCmp(predicate) => put!(w, "fcmp \"", *predicate, "\" ", all, " : ", first),
+        Op::Select => put!(w, "select ", all, " : ", first, ", ", result),
+        Op::Alloca { ty, align } => {
+            put!(w, "alloca ", all, " x ", ty, " {alignment = ", *align, " : i64} : (", first);
+            put!(w, ") -> ", result);
+        }
+        Op::Load(access) => {
+            put!(w, "load", access.volatile_keyword(), " ", all);
+            put!(
+                w,
+                access.atomic.map(|it| (" atomic", it)),
+                access.invariant.then_some(" invariant")
+            );
+            put!(w, access, " : ", first, " -> ", result);
+        }
+        Op::Store(access) => {
+            put!(w, "store", access.volatile_keyword(), " ", all);
+            put!(w, access.atomic.map(|it| (" atomic", it)), access, " : ", types);
+        }
+        Op::Gep(ty, flags) => gep(w, ty, *flags, args, result),
+        Op::ExtractValue(index) => put!(w, "extractvalue ", all, "[", *index, "] : ", first),
+        Op::InsertValue(index) => {
+            put!(w, "insertvalue ", args[1], ", ", args[0], "[", *index, "] : ", first);
+        }
+        Op::ExtractElement => {
+            put!(
+                w,
+                "extractelement ",
+                args[0],
+                "[",
+                args[1],
+                " : ",
+                TypeOf(args[1]),
+                "] : ",
+                first
+            );
+        }
+        Op::InsertElement => {
+            put!(w, "insertelement ", args[1], ", ", args[0]);
+            put!(w, "[", args[2], " : ", TypeOf(args[2]), "] : ", first);
+        }
+        Op::Shuffle(mask) => {
+            put!(w, "shufflevector ", all, " [", Commas(mask.iter().copied()), "] : ", first);
+        }
+        Op::Call(details) => call(w, details, args[0], &args[1..]),
+        Op::VaArg => put!(w, "va_arg ", all, " : (", first, ") -> ", result),
+        Op::AtomicRmw(name, access) => {
+            let escape = matches!(*name, "and" | "or" | "xor").then_some("_");
+            put!(w, "atomicrmw", access.volatile_keyword(), " ", escape, *name, " ", all);
+            put!(w, access.atomic, access, " : ", types);
+        }
+        Op::CmpXchg { access, failure, weak } => {
+            put!(w, "cmpxchg", weak.then_some(" weak"), access.volatile_keyword(), " ", all);
+            put!(w, access.atomic, " ", failure.keyword(), access);
+            put!(w, " : ", first, ", ", TypeOf(args[1]));
+        }
+        Op::Fence(atomic) => put!(w, "fence", *atomic),
+        Op::InlineAsm(asm) => inline_asm(w, asm, args, result),
+        Op::LandingPad { cleanup } => {
+            put!(w, "landingpad", cleanup.then_some(" cleanup"));
+            put!(w, Each(args.iter().map(|info| (" (catch ", *info, " : ", TypeOf(*info), ")"))));
+            put!(w, " : ", result);
+        }
+        Op::Ret => put!(w, "return", first.map(|ty| (" ", all, " : ", ty))),
+        Op::Br(target) => put!(w, "br ", *target, first.map(|_| ("(", all, " : ", types, ")"))),
+        Op::CondBr(yes, no) => put!(w, "cond_br ", all, ", ", *yes, ", ", *no),
+        Op::Switch { default, cases } => {
+            put!(w, "switch ", all, " : ", first, ", ", *default, " [");
+            for (position, (value, target)) in cases.iter().enumerate() {
+                put!(w, (position > 0).then_some(","), "\n      ", Integer(value), ": ", *target);
+            }
+            put!(w, "\n    ]");
+        }
+        Op::IndirectBr(targets) => {
+            put!(w, "indirectbr ", all, " : ", first, ", [", Commas(targets.iter().copied()), "]");
+        }
+        Op::Resume => put!(w, "resume ", all, " : ", first),
+        Op::Unreachable => put!(w, "unreachable"),
+    }
+}
+
+/// `llvm.switch` cuts its cases to 64 bits, so a wider value is compared with each in turn.
+fn wide_switch(w: &mut W, block: Label, value: Val, cases: &[(Const, Label)], default: Label) {
+    for (position, (case, target)) in cases.iter().enumerate() {
+        let (equal, next) = (("%case", block.index(), "_", position), (block, "_", position));
+        put!(w, "    ", equal, " = llvm.icmp \"eq\" ", value, ", ", case, " : ", &case.ty, "\n");
+        put!(w, "    llvm.cond_br ", equal, ", ", *target, ", ", next, "\n  ", next, ":\n");
+    }
+    put!(w, "    llvm.br ", default);
+}
+
+fn gep(w: &mut W, ty: &Ty, flags: Flags, operands: &[Val], result: &Ty) {
+    // The op holds an index of up to 29 bits itself.
+    fn inline(w: &W, index: Val) -> Option<i128> {
+        let value = match w.constant(index)? {
+            Const { ty: Ty::Int(width), value: ConstValue::Int(value) } => signed(*value, *width),
+            Const { ty: Ty::Int(_), value: ConstValue::Zero } => 0,
+            _ => return None,
+        };
+        (signed(value, 29) == value).then_some(value)
+    }
+    let (base, indices) = (operands[0], &operands[1..]);
+    put!(w, "getelementptr");
+    for (position, keyword) in flags.keywords().enumerate() {
+        put!(w, if position == 0 { " " } else { "|" }, keyword);
+    }
+    put!(w, " ", base, "[");
+    w.commas(indices, |w, &index| match inline(w, index) {
+        Some(value) => put!(w, value),
+        None => put!(w, index),
+    });
+    put!(w, "] : (", TypeOf(base));
+    for &index in indices {
+        put!(w, inline(w, index).is_none().then_some((", ", TypeOf(index))));
+    }
+    put!(w, ") -> ", result, ", ", ty);
+}
+
+/// The function that `callee` names, if a call of this type may name it too.
+fn direct_callee<'m>(w: &W<'m, '_>, callee: Val, prototype: &Prototype) -> Option<&'m str> {
+    let ConstValue::Address(name, 0) = &w.constant(callee)?.value else { return None };
+    let Definition::Function(function) = w.index.symbols.get(&**name)? else { return None };
+    let declared = &*function.prototype;
+    let same_type = std::ptr::eq(declared, prototype)
+        || declared.variadic == prototype.variadic
+            && declared.result.ty == prototype.result.ty
+            && declared.params.iter().map(|it| &it.ty).eq(prototype.params.iter().map(|it| &it.ty));
+    (same_type && function.name == *name).then_some(name)
+}
+
+fn call(w: &mut W, call: &Call, callee: Val, args: &[Val]) {
+    let prototype = &*call.prototype;
+    let direct = direct_callee(w, callee, prototype);
+    put!(w, if call.unwind.is_some() { "invoke" } else { "call" });
+    put!(w, prototype.convention.map(Convention));
+    put!(w, (call.must_tail && call.unwind.is_none()).then_some(" musttail"), " ");
+    match direct {
+        Some(name) => put!(w, symbol(name)),
+        None => put!(w, callee),
+    }
+    put!(w, "(", Commas(args.iter().copied()), ")");
+    put!(w, call.unwind.map(|(normal, unwind)| (" to ", normal, " unwind ", unwind)));
+    put!(w, prototype.variadic.then_some((" vararg(", prototype, ")")));
+    if call.unwind.is_none() {
+        w.dictionary(" {", |w| attrs::of_call(w, &call.attrs));
+    }
+    put!(w, " : ", direct.is_none().then_some((TypeOf(callee), ", ")), "(");
+    w.commas(args.iter().enumerate(), |w, (position, &arg)| {
+        put!(w, TypeOf(arg), ParamAttrs(call.argument_attrs(position)));
+    });
+    match prototype.result.ty {
+        Ty::Void => put!(w, ") -> ()"),
+        _ => put!(w, ") -> ", &prototype.result),
+    }
+}
+
+fn inline_asm(w: &mut W, asm: &InlineAsm, args: &[Val], result: &Ty) {
+    let is_void = *result == Ty::Void;
+    put!(w, "inline_asm", asm.side_effects.then_some(" has_side_effects"));
+    put!(w, asm.intel.then_some(" asm_dialect = intel"));
+    if asm.element_types.iter().any(Option::is_some) {
+        // Without a result, `mlir-translate` takes the first entry to be the result's.
+        put!(w, " operand_attrs = [", is_void.then_some("{}, "));
+        let types = asm.element_types.iter().map(Option::as_ref);
+        put!(w, Commas(types.map(|ty| ("{", ty.map(|ty| ("elementtype = ", ty)), "}"))), "]");
+    }
+    put!(w, " ", Quoted(&asm.text), ", ", Quoted(&asm.constraints), " ");
+    put!(
+        w,
+        Commas(args.iter().copied()),
+        " : (",
+        Commas(args.iter().copied().map(TypeOf)),
+        ") -> "
+    );
+    if is_void { put!(w, "()") } else { put!(w, result) }
+}
+
+impl Piece<Dialect<'_>> for Val {
+    fn put(self, w: &mut W) {
+        match w.constant(self) {
+            Some(constant) => put!(w, constant),
+            None => put!(w, "%", self.index()),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct TypeOf(Val);
+
+impl Piece<Dialect<'_>> for TypeOf {
+    fn put(self, w: &mut W) {
+        put!(w, w.type_of(self.0));
+    }
+}
+
+impl Piece<Dialect<'_>> for Label {
+    fn put(self, w: &mut W) {
+        put!(w, "^bb", self.index());
+    }
+}
+
+/// The dictionary.
+impl Piece<Dialect<'_>> for &Access {
+    fn put(self, w: &mut W) {
+        w.dictionary(" {", |w| {
+            put!(w, (self.align != 0).then_some(("alignment = ", self.align, " : i64, ")));
+            put!(w, self.nontemporal.then_some("nontemporal, "));
+            let tags = &w.syntax.aliases.tags;
+            put!(w, self.tbaa.map(|tag| ("tbaa = [#", &*tags[w.index.tag_number(tag)], "], ")));
+        });
+    }
+}

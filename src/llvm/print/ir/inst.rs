@@ -1,0 +1,164 @@
+//! Blocks and instructions in LLVM IR.
+
+use super::value::Typed;
+use super::{Ir, W};
+use crate::llvm::print::writer::{Commas, Each, Piece, Quoted, put};
+use crate::llvm::{Access, Call, Flags, InlineAsm, Inst, Label, Op, Ty, Val};
+
+/// The body of the current function. Block arguments become phis.
+pub fn blocks(w: &mut W) {
+    let body = w.body;
+    let mut edges: Vec<(Label, Label, &[Val])> = Vec::new();
+    for &from in &body.order {
+        let last = body.blocks[from].insts.last().map(|inst| &body.insts[*inst as usize]);
+        if let Some(Inst { op: Op::Br(to), operands, .. }) = last
+            && !operands.is_empty()
+        {
+            edges.push((*to, from, operands));
+        }
+    }
+    edges.sort_unstable();
+
+    for &label in &body.order {
+        let block = &body.blocks[label];
+        put!(w, "bb", label.index(), ":\n");
+        if label != body.order[0] && !block.args.is_empty() {
+            let rest = &edges[edges.partition_point(|edge| edge.0 < label)..];
+            let incoming = &rest[..rest.partition_point(|edge| edge.0 == label)];
+            for (position, &arg) in block.args.iter().enumerate() {
+                let pairs =
+                    incoming.iter().map(|edge| ("[ ", edge.2[position], ", ", edge.1, " ]"));
+                put!(w, "  ", arg, " = phi ", w.type_of(arg), " ", Commas(pairs), "\n");
+            }
+        }
+        for &inst in &block.insts {
+            let inst = &body.insts[inst as usize];
+            put!(w, "  ", inst.result.map(|result| (result, " = ")));
+            instruction(w, inst);
+            put!(w, "\n");
+        }
+    }
+}
+
+fn instruction(w: &mut W, inst: &Inst) {
+    let args = &*inst.operands;
+    let all = Commas(args.iter().copied().map(Typed));
+    let result = inst.result.map_or(&Ty::Void, |result| w.type_of(result));
+    match &inst.op {
+        Op::Binary(name, flags) => put!(w, *name, *flags, " ", Typed(args[0]), ", ", args[1]),
+        Op::Unary(name) => put!(w, *name, " ", all),
+        Op::Cast(name) => put!(w, *name, " ", all, " to ", result),
+        Op::ICmp(predicate) => put!(w, "icmp ", *predicate, " ", Typed(args[0]), ", ", args[1]),
+        Op::FCmp(predicate) => put!(w, "fcmp ", *predicate, " ", Typed(args[0]), ", ", args[1]),
+        Op::Select => put!(w, "select ", all),
+        Op::Alloca { ty, align } => put!(w, "alloca ", ty, ", ", all, ", align ", *align),
+        Op::Load(access) => {
+            put!(w, "load", access.atomic.map(|_| " atomic"), access.volatile_keyword());
+            put!(w, " ", result, ", ", all, access.atomic, access);
+        }
+        Op::Store(access) => {
+            put!(w, "store", access.atomic.map(|_| " atomic"), access.volatile_keyword());
+            put!(w, " ", all, access.atomic, access);
+        }
+        Op::Gep(ty, flags) => put!(w, "getelementptr", *flags, " ", ty, ", ", all),
+        Op::ExtractValue(index) => put!(w, "extractvalue ", all, ", ", *index),
+        Op::InsertValue(index) => put!(w, "insertvalue ", all, ", ", *index),
+        Op::ExtractElement => put!(w, "extractelement ", all),
+        Op::InsertElement => put!(w, "insertelement ", all),
+        Op::Shuffle(mask) => {
+            put!(w, "shufflevector ", all, ", <", mask.len(), " x i32> <");
+            w.commas(mask, |w, &lane| match lane {
+                ..0 => put!(w, "i32 poison"),
+                _ => put!(w, "i32 ", lane),
+            });
+            put!(w, ">");
+        }
+        Op::Call(details) => call(w, details, args),
+        Op::VaArg => put!(w, "va_arg ", all, ", ", result),
+        Op::AtomicRmw(name, access) => {
+            put!(w, "atomicrmw", access.volatile_keyword(), " ", *name, " ", all);
+            put!(w, access.atomic, access);
+        }
+        Op::CmpXchg { access, failure, weak } => {
+            put!(w, "cmpxchg", weak.then_some(" weak"), access.volatile_keyword(), " ", all);
+            put!(w, access.atomic, " ", failure.keyword(), access);
+        }
+        Op::Fence(atomic) => put!(w, "fence", *atomic),
+        Op::InlineAsm(asm) => inline_asm(w, asm, args, result),
+        Op::LandingPad { cleanup } => {
+            put!(w, "landingpad ", result, cleanup.then_some(" cleanup"));
+            put!(w, Each(args.iter().map(|info| (" catch ", Typed(*info)))));
+        }
+        Op::Ret => put!(w, "ret ", all, args.is_empty().then_some("void")),
+        Op::Br(target) => put!(w, "br label ", *target),
+        Op::CondBr(yes, no) => put!(w, "br ", all, ", label ", *yes, ", label ", *no),
+        Op::Switch { default, cases } => {
+            put!(w, "switch ", all, ", label ", *default, " [");
+            for (value, target) in cases {
+                put!(w, "\n    ", &value.ty, " ", value, ", label ", *target);
+            }
+            put!(w, "\n  ]");
+        }
+        Op::IndirectBr(targets) => {
+            put!(
+                w,
+                "indirectbr ",
+                all,
+                ", [",
+                Commas(targets.iter().map(|it| ("label ", *it))),
+                "]"
+            );
+        }
+        Op::Resume => put!(w, "resume ", all),
+        Op::Unreachable => put!(w, "unreachable"),
+    }
+}
+
+fn call(w: &mut W, call: &Call, operands: &[Val]) {
+    let prototype = &*call.prototype;
+    let keyword = match (call.unwind, call.must_tail) {
+        (Some(_), _) => "invoke",
+        (None, true) => "musttail call",
+        (None, false) => "call",
+    };
+    put!(w, keyword, prototype.convention.map(|it| (" ", it)), &*prototype.result.attrs, " ");
+    if prototype.variadic {
+        put!(w, prototype)
+    } else {
+        put!(w, &prototype.result.ty)
+    }
+    put!(w, " ", operands[0], "(");
+    w.commas(operands[1..].iter().enumerate(), |w, (position, &arg)| {
+        put!(w, w.type_of(arg), call.argument_attrs(position), " ", arg);
+    });
+    put!(w, ")", &*call.attrs);
+    put!(w, call.unwind.map(|(normal, unwind)| (" to label ", normal, " unwind label ", unwind)));
+}
+
+fn inline_asm(w: &mut W, asm: &InlineAsm, args: &[Val], result: &Ty) {
+    put!(w, "call ", result, " asm ", asm.side_effects.then_some("sideeffect "));
+    put!(w, asm.intel.then_some("inteldialect "), Quoted(&asm.text), ", ");
+    put!(w, Quoted(&asm.constraints), "(");
+    w.commas(args.iter().enumerate(), |w, (position, &arg)| {
+        let pointee = asm.element_types.get(position).and_then(Option::as_ref);
+        put!(w, w.type_of(arg), pointee.map(|ty| (" elementtype(", ty, ")")), " ", arg);
+    });
+    put!(w, ")");
+}
+
+impl Piece<Ir> for Flags {
+    fn put(self, w: &mut W) {
+        put!(w, Each(self.keywords().map(|keyword| (" ", keyword))));
+    }
+}
+
+/// The alignment and metadata.
+impl Piece<Ir> for &Access {
+    fn put(self, w: &mut W) {
+        put!(w, (self.align != 0).then_some((", align ", self.align)));
+        let first_tag = w.index.module.tbaa.len();
+        put!(w, self.tbaa.map(|tag| (", !tbaa !", first_tag + w.index.tag_number(tag))));
+        put!(w, self.nontemporal.then_some(", !nontemporal !{i32 1}"));
+        put!(w, self.invariant.then_some(", !invariant.load !{}"));
+    }
+}

@@ -1,0 +1,68 @@
+//! Small parts of the model that both syntaxes spell alike.
+
+use crate::llvm::{Access, Call, Flags, Module, Ordering, ParamAttr, Prototype, Ty};
+
+impl Ordering {
+    pub(super) fn keyword(self) -> &'static str {
+        match self {
+            Self::Monotonic => "monotonic",
+            Self::Acquire => "acquire",
+            Self::Release => "release",
+            Self::AcqRel => "acq_rel",
+            Self::SeqCst => "seq_cst",
+        }
+    }
+}
+
+impl Flags {
+    pub(super) fn keywords(self) -> impl Iterator<Item = &'static str> {
+        const KEYWORDS: &[(Flags, &str)] = &[
+            (Flags::INBOUNDS, "inbounds"),
+            (Flags::NUSW, "nusw"),
+            (Flags::NSW, "nsw"),
+            (Flags::NUW, "nuw"),
+            (Flags::EXACT, "exact"),
+        ];
+        KEYWORDS.iter().filter(move |(flag, _)| self.contains(*flag)).map(|(_, keyword)| *keyword)
+    }
+}
+
+impl Access {
+    pub(super) fn volatile_keyword(&self) -> Option<&'static str> {
+        self.volatile.then_some(" volatile")
+    }
+}
+
+impl Prototype {
+    /// What follows the fixed parameters.
+    pub(super) fn ellipsis(&self) -> Option<&'static str> {
+        self.variadic.then_some(if self.params.is_empty() { "..." } else { ", ..." })
+    }
+}
+
+impl Call {
+    pub(super) fn argument_attrs(&self, position: usize) -> &[ParamAttr] {
+        let mut params = self.prototype.params.iter().chain(&self.extra_params);
+        params.nth(position).map_or(&[], |param| &param.attrs)
+    }
+}
+
+impl Ty {
+    /// The cast that makes a symbol's address, which has this type, a constant of type `wanted`.
+    pub(super) fn conversion_of_address(&self, wanted: &Ty) -> Option<&'static str> {
+        match wanted {
+            Ty::Int(_) => Some("ptrtoint"),
+            _ => (self != wanted).then_some("addrspacecast"),
+        }
+    }
+}
+
+impl Module {
+    pub(super) fn is_packed(&self, ty: &Ty) -> bool {
+        match ty {
+            Ty::Literal(body) => body.packed,
+            Ty::Struct(id) => self.structs[*id].body.as_ref().is_some_and(|body| body.packed),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The two printers of the model, and the facts about a module that both look up.
+
+mod dialect;
+mod ir;
+mod keywords;
+mod number;
+mod writer;
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub use dialect::print_dialect;
+pub use ir::print_ir;
+
+use super::{Function, Global, Label, Linking, Module, Op, Struct, StructId, TbaaTag, Ty};
+use crate::limits::recurse;
+
+/// A module, with what printing one part of it needs to know about the others.
+struct Index<'m> {
+    module: &'m Module,
+    /// An alias stands for its target.
+    symbols: FxHashMap<&'m str, Definition<'m>>,
+    /// Every tag that an access carries, sorted.
+    tags: Vec<TbaaTag>,
+    /// Which structs the text printed so far mentions.
+    mentioned: Vec<AtomicBool>,
+    /// The block that each function gives each address tag. Few modules ask.
+    tagged_blocks: OnceLock<FxHashMap<(&'m str, u32), Label>>,
+}
+
+#[derive(Clone, Copy)]
+enum Definition<'m> {
+    Function(&'m Function),
+    Global(&'m Global),
+}
+
+impl<'m> Index<'m> {
+    fn new(module: &'m Module) -> Self {
+        let functions = module.functions.iter().map(|it| (&*it.name, Definition::Function(it)));
+        let globals = module.globals.iter().map(|it| (&*it.name, Definition::Global(it)));
+        let mut symbols: FxHashMap<_, _> = functions.chain(globals).collect();
+        for alias in &module.aliases {
+            if let Some(&target) = symbols.get(&*alias.target) {
+                symbols.insert(&alias.name, target);
+            }
+        }
+        let mentioned = module.structs.iter().map(|_| AtomicBool::new(false)).collect();
+        Self {
+            module,
+            symbols,
+            tags: tags_in_use(module),
+            mentioned,
+            tagged_blocks: OnceLock::new(),
+        }
+    }
+
+    fn address_space(&self, symbol: &str) -> u32 {
+        match self.symbols.get(symbol) {
+            Some(Definition::Global(global)) => global.address_space,
+            _ => 0,
+        }
+    }
+
+    fn tag_number(&self, tag: TbaaTag) -> usize {
+        self.tags.partition_point(|other| *other < tag)
+    }
+
+    fn tagged_blocks(&self) -> &FxHashMap<(&'m str, u32), Label> {
+        self.tagged_blocks.get_or_init(|| {
+            let mut tagged = FxHashMap::default();
+            for function in &self.module.functions {
+                for (label, block) in function.body.iter().flat_map(|body| body.blocks.iter()) {
+                    tagged.extend(block.address_tag.map(|tag| ((&*function.name, tag), label)));
+                }
+            }
+            tagged
+        })
+    }
+
+    fn mention(&self, id: StructId) {
+        // Reading first keeps the cache line shared between threads.
+        let flag = &self.mentioned[id.index()];
+        if !flag.load(Relaxed) {
+            flag.store(true, Relaxed);
+        }
+    }
+
+    fn mention_within(&self, ty: &Ty) {
+        match ty {
+            Ty::Struct(id) => self.mention(*id),
+            Ty::Array(array) => recurse(|| self.mention_within(&array.1)),
+            Ty::Literal(body) => {
+                recurse(|| body.fields.iter().for_each(|field| self.mention_within(field)));
+            }
+            _ => {}
+        }
+    }
+
+    /// The structs that the printed text needs, each after those it holds. Ask last.
+    fn structs_in_use(&self) -> Vec<(StructId, &'m Struct)> {
+        let mut used = Vec::new();
+        for (id, definition) in self.module.structs.iter().rev() {
+            if self.mentioned[id.index()].load(Relaxed) {
+                let fields = definition.body.iter().flat_map(|body| &body.fields);
+                fields.for_each(|field| self.mention_within(field));
+                used.push((id, definition));
+            }
+        }
+        used.reverse();
+        used
+    }
+
+    fn comdats(&self) -> IndexSet<&'m str, FxBuildHasher> {
+        let globals = self.module.globals.iter().map(Link::of_global);
+        let functions = self.module.functions.iter().map(Link::of_function);
+        globals.chain(functions).filter_map(|link| link.comdat).collect()
+    }
+}
+
+fn tags_in_use(module: &Module) -> Vec<TbaaTag> {
+    if module.tbaa.len() == 0 {
+        return Vec::new();
+    }
+    let bodies = module.functions.par_iter().filter_map(|function| function.body.as_ref());
+    let tags = bodies.fold(BTreeSet::new, |mut tags, body| {
+        tags.extend(body.insts.iter().filter_map(|inst| match &inst.op {
+            Op::Load(access)
+            | Op::Store(access)
+            | Op::AtomicRmw(_, access)
+            | Op::CmpXchg { access, .. } => access.tbaa,
+            _ => None,
+        }));
+        tags
+    });
+    tags.flatten_iter().collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// The parts of a [`Linking`] that LLVM allows only in some combinations, less those that mean
+/// nothing on this symbol: a declaration's comdat, a local symbol's visibility.
+struct Link<'m> {
+    linkage: Option<&'static str>,
+    visibility: Option<&'static str>,
+    comdat: Option<&'m str>,
+}
+
+impl<'m> Link<'m> {
+    fn new(linking: &'m Linking, defined: bool) -> Self {
+        let linkage = linking.linkage.filter(|linkage| defined || *linkage == "extern_weak");
+        let local = matches!(linkage, Some("private" | "internal"));
+        let owns_section = defined && !matches!(linkage, Some("available_externally" | "common"));
+        Self {
+            linkage,
+            visibility: linking.visibility.filter(|_| !local),
+            comdat: linking.comdat.as_deref().filter(|_| owns_section),
+        }
+    }
+
+    fn of_global(global: &'m Global) -> Self {
+        Self::new(&global.linking, global.initializer.is_some())
+    }
+
+    fn of_function(function: &'m Function) -> Self {
+        Self::new(&function.linking, function.body.is_some())
+    }
+}

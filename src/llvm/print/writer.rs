@@ -1,0 +1,197 @@
+//! Appends text without `fmt`'s machinery. A value is a [`Piece`] of one syntax or of both, and
+//! `put!` writes pieces in turn.
+
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+
+use super::Index;
+use crate::llvm::{Atomic, Const, FunctionBody, Ty, Val, Value};
+
+/// One thread's output. `S` is the syntax, and holds whatever state that needs.
+pub struct Writer<'m, S> {
+    pub out: String,
+    pub(super) index: &'m Index<'m>,
+    /// The function being printed.
+    pub body: &'m FunctionBody,
+    pub syntax: S,
+}
+
+impl<'m, S> Writer<'m, S> {
+    pub(super) fn new(index: &'m Index<'m>, syntax: S) -> Self {
+        static NO_BODY: LazyLock<FunctionBody> = LazyLock::new(FunctionBody::default);
+        Self { out: String::new(), index, body: &NO_BODY, syntax }
+    }
+
+    pub fn type_of(&self, value: Val) -> &'m Ty {
+        self.body.values[value].ty()
+    }
+
+    pub fn constant(&self, value: Val) -> Option<&'m Const> {
+        match &self.body.values[value] {
+            Value::Const(constant) => Some(constant),
+            Value::Computed(_) => None,
+        }
+    }
+
+    /// Writes each item with `write`, with commas between.
+    pub fn commas<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        for (position, item) in items.into_iter().enumerate() {
+            if position > 0 {
+                self.out.push_str(", ");
+            }
+            write(self, item);
+        }
+    }
+}
+
+/// Writes items in parallel. The pieces of text come back in order.
+pub fn in_batches<'m, T: Sync, S>(
+    items: &'m [T],
+    writer: impl Fn() -> Writer<'m, S> + Sync,
+    write: impl Fn(&mut Writer<'m, S>, &'m T) + Sync,
+) -> Vec<String> {
+    let batch = (items.len() / (16 * rayon::current_num_threads())).clamp(4, 256);
+    let write_batch = |items: &'m [T]| {
+        let mut w = writer();
+        items.iter().for_each(|item| write(&mut w, item));
+        w.out
+    };
+    items.par_chunks(batch).map(write_batch).collect()
+}
+
+pub trait Piece<S> {
+    fn put(self, w: &mut Writer<'_, S>);
+}
+
+macro_rules! put {
+    ($w:expr, $($piece:expr),+ $(,)?) => {{
+        $(
+            let piece = $piece;
+            $crate::llvm::print::writer::Piece::put(piece, $w);
+        )+
+    }};
+}
+
+pub(super) use put;
+
+impl<S> Piece<S> for &str {
+    #[inline]
+    fn put(self, w: &mut Writer<'_, S>) {
+        w.out.push_str(self);
+    }
+}
+
+macro_rules! integer_pieces {
+    ($($int:ty),*) => {$(
+        impl<S> Piece<S> for $int {
+            fn put(self, w: &mut Writer<'_, S>) {
+                w.out.push_str(itoa::Buffer::new().format(self));
+            }
+        }
+    )*};
+}
+
+integer_pieces!(i32, i64, i128, u32, u64, usize);
+
+impl<S, P: Piece<S>> Piece<S> for Option<P> {
+    #[inline]
+    fn put(self, w: &mut Writer<'_, S>) {
+        if let Some(piece) = self {
+            piece.put(w);
+        }
+    }
+}
+
+macro_rules! tuple_pieces {
+    ($(($($part:ident $position:tt),*))*) => {$(
+        impl<S, $($part: Piece<S>),*> Piece<S> for ($($part,)*) {
+            #[inline]
+            fn put(self, w: &mut Writer<'_, S>) {
+                $(self.$position.put(w);)*
+            }
+        }
+    )*};
+}
+
+tuple_pieces!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4));
+
+/// Pieces with commas between.
+pub struct Commas<I>(pub I);
+
+impl<S, I: IntoIterator<Item: Piece<S>>> Piece<S> for Commas<I> {
+    fn put(self, w: &mut Writer<'_, S>) {
+        w.commas(self.0, |w, piece| piece.put(w));
+    }
+}
+
+/// Pieces with nothing between.
+pub struct Each<I>(pub I);
+
+impl<S, I: IntoIterator<Item: Piece<S>>> Piece<S> for Each<I> {
+    fn put(self, w: &mut Writer<'_, S>) {
+        self.0.into_iter().for_each(|piece| piece.put(w));
+    }
+}
+
+/// A string literal, with escapes that LLVM and MLIR read alike.
+pub struct Quoted<T>(pub T);
+
+impl<S, T: AsRef<[u8]>> Piece<S> for Quoted<T> {
+    fn put(self, w: &mut Writer<'_, S>) {
+        quote(self.0.as_ref(), &mut w.out);
+    }
+}
+
+fn quote(bytes: &[u8], out: &mut String) {
+    const DIGITS: &[u8; 16] = b"0123456789ABCDEF";
+    out.reserve(bytes.len() + 2);
+    out.push('"');
+    for &byte in bytes {
+        if matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\' {
+            out.push(byte.into());
+        } else {
+            out.push('\\');
+            out.push(DIGITS[usize::from(byte >> 4)].into());
+            out.push(DIGITS[usize::from(byte & 15)].into());
+        }
+    }
+    out.push('"');
+}
+
+/// A name after its sigil, quoted unless both syntaxes take it bare.
+pub struct Name<'a>(pub &'a str);
+
+impl<S> Piece<S> for Name<'_> {
+    fn put(self, w: &mut Writer<'_, S>) {
+        let bare = self.0.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            && self.0.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_' || it == b'.');
+        if bare { put!(w, self.0) } else { put!(w, Quoted(self.0)) }
+    }
+}
+
+pub fn symbol(name: &str) -> (&'static str, Name<'_>) {
+    ("@", Name(name))
+}
+
+/// Lines of comment, each after this marker.
+pub struct Comment<'a>(pub &'static str, pub &'a str);
+
+impl<S> Piece<S> for Comment<'_> {
+    fn put(self, w: &mut Writer<'_, S>) {
+        for line in self.1.split(char::is_control) {
+            put!(w, self.0, line, "\n");
+        }
+    }
+}
+
+impl<S> Piece<S> for Atomic {
+    fn put(self, w: &mut Writer<'_, S>) {
+        let scope = self.single_thread.then_some(" syncscope(\"singlethread\")");
+        put!(w, scope, " ", self.ordering.keyword());
+    }
+}
