@@ -91,6 +91,8 @@ fn global(w: &mut W, global: &Global) {
     put!(w, global.constant.then_some(" constant"), " ", symbol(&global.name), "(");
     let initializer = global.initializer.as_ref();
     let (attribute, built) = match initializer {
+        // MLIR's check that a common symbol is zero does not know `#llvm.zero`.
+        _ if link.linkage == Some("common") => (None, initializer),
         Some(value) if constant::is_attribute(value) => (initializer, None),
         _ => (None, initializer),
     };
