@@ -6,12 +6,14 @@ mod facts;
 mod identity;
 mod members;
 mod portable;
+mod variadic;
 mod x86_64;
 
 use std::sync::OnceLock;
 
 use self::facts::{Facts, Table};
 use self::members::Doubt;
+pub use self::variadic::{SavedRegister, VaList, VaSlot, va_slot};
 use super::Env;
 use crate::ir::{Sign, Type, TypeId};
 use crate::layout::{Arch, Layout, Os};
@@ -140,6 +142,10 @@ impl<'a> Abi<'a> {
                 self.env.context.show(ty)
             )),
         }
+    }
+
+    fn target_name(self) -> &'a str {
+        self.env.target.triple.as_deref().unwrap_or("a target with no triple")
     }
 
     /// Whether C passes `ty` as a record.

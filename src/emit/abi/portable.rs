@@ -30,7 +30,7 @@ fn is_direct(abi: Abi, ty: TypeId) -> Result<bool, String> {
     let (arch, os) = (abi.env.target.arch, abi.env.target.os);
     let win64 = (arch, os) == (Arch::X86_64, Os::Windows);
     let unsupported = |what: &str| {
-        let target = abi.env.target.triple.as_deref().unwrap_or("a target with no triple");
+        let target = abi.target_name();
         Err(format!(
             "passing {what} `{}` by value is not implemented for {target}, only for x86-64 \
              System V and for AArch64 outside Windows",

@@ -146,7 +146,19 @@ impl Eightbytes {
         self
     }
 
-    /// The registers that hold a value of `size` bytes, each with its offset.
+    /// For each register that an argument of `size` bytes asks for: whether it is a vector
+    /// register, and the offset and size of what it holds.
+    pub fn registers(&self, size: u64) -> Vec<(bool, u64, u64)> {
+        let classes = self.classes[0];
+        let width = if classes[1] == Class::SseUp { 16 } else { 8 };
+        (classes.into_iter().zip([0, 8]))
+            .filter(|(class, _)| matches!(class, Class::Integer | Class::Sse))
+            .filter(|_| classes[0] != Class::X87)
+            .map(|(class, offset)| (class == Class::Sse, offset, (size - offset).min(width)))
+            .collect()
+    }
+
+    /// The LLVM types of the registers that hold a value of `size` bytes, each with its offset.
     fn pieces(&self, size: u64) -> Vec<(u64, Param)> {
         let classes = self.classes[0];
         let piece = |(class, offset): (Class, u64)| {
@@ -180,6 +192,8 @@ struct Registers {
 }
 
 impl Registers {
+    const ALL: Self = Self { general: 6, vector: 8 };
+
     /// An argument gets all the registers that it needs, or none.
     fn take(&mut self, classes: Classes) -> bool {
         let count = |class| classes.iter().filter(|it| **it == class).count();
@@ -197,13 +211,18 @@ impl Registers {
 
 pub(super) fn classify(abi: Abi, args: &[TypeId], returned: TypeId) -> Result<Passing, String> {
     let result = result(abi, returned)?;
-    let general = if matches!(result, Pass::Indirect(_)) { 5 } else { 6 };
-    let mut free = Registers { general, vector: 8 };
+    let mut free = Registers::ALL;
+    free.general -= usize::from(matches!(result, Pass::Indirect(_)));
     let mut passes = Vec::with_capacity(args.len());
     for ty in args {
         passes.push(argument(abi, *ty, &mut free)?);
     }
     Ok(Passing { result, args: passes })
+}
+
+/// How an argument travels while every register is free.
+pub(super) fn first_argument(abi: Abi, ty: TypeId) -> Result<Pass, String> {
+    argument(abi, ty, &mut { Registers::ALL })
 }
 
 /// The class of a scalar that LLVM places by itself, in a register or on the stack.

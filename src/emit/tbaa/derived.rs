@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::path::{Step, steps};
-use super::{Nodes, annotated, scalar_tag, source_name};
+use super::{Nodes, annotated, is_compiler_output, scalar_tag, source_name};
 use crate::emit::Env;
 use crate::ir::{FloatFormat, Mark, Member, OpRef, RecordId, RecordKind, Type, TypeId, ValueRef};
 use crate::llvm::{TbaaId, TbaaTag};
@@ -15,12 +15,18 @@ pub const ROOT_NAME: &str = "circlet derived TBAA";
 pub struct Derived {
     /// Each type as a member or an access. Char for all that have no node of their own.
     nodes: Vec<TbaaId>,
+    /// A compiler names every record of the source. A nameless one is then its own view of the
+    /// bytes of some other type.
+    nameless_records_pun: bool,
 }
 
 impl Derived {
     pub(super) fn new(env: &Env, nodes: &mut Nodes) -> Self {
         let count = env.context.types.len();
-        let mut derived = Self { nodes: vec![Nodes::CHAR; count] };
+        let mut derived = Self {
+            nodes: vec![Nodes::CHAR; count],
+            nameless_records_pun: is_compiler_output(env.module),
+        };
         let mut flexible = vec![false; count];
         for &ty in env.layouts.inner_first() {
             let node = match &env.context[ty] {
@@ -43,7 +49,7 @@ impl Derived {
     /// The node of a record that a path may start from.
     fn record(&self, env: &Env, id: RecordId, nodes: &mut Nodes) -> Option<TbaaId> {
         let record = &env.context[id];
-        let name = source_name(&env.context[record.name?]);
+        let name = record.name.map_or("", |name| source_name(&env.context[name]));
         // `X.base` is `X` as a base class, and must not be told apart from it.
         if record.kind == RecordKind::Union || name.ends_with(".base") {
             return None;
@@ -77,6 +83,9 @@ impl Derived {
                     let member = &record.body.as_ref()?.members[index];
                     if is_bit_field_unit(env, member) {
                         return None;
+                    }
+                    if record.name.is_none() && self.nameless_records_pun {
+                        return Some(Nodes::CHAR_TAG);
                     }
                     let base = self.nodes[record.ty.index()];
                     on_path &= base != Nodes::CHAR && holds_data(member);

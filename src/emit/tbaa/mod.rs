@@ -15,7 +15,7 @@ pub use self::annotated::check_annotation;
 use self::derived::Derived;
 use super::Env;
 use crate::diag::Result;
-use crate::ir::{OpRef, ValueRef};
+use crate::ir::{Module, OpRef, ValueRef};
 use crate::llvm::{self, Function, Op, TbaaId, TbaaNode, TbaaTag};
 
 /// Where the alias tags of lowered loads and stores come from.
@@ -45,15 +45,13 @@ enum Source {
 
 impl Tbaa {
     pub fn new(env: &Env, mode: TbaaMode) -> Self {
-        let from_compiler =
-            || ["cir.lang", "cir.sob"].iter().any(|key| env.module.attribute(key).is_some());
         let (source, nodes) = match mode {
             TbaaMode::Off => (Source::None, Nodes::new("")),
             TbaaMode::Auto if annotated::is_annotated(env.module) => {
                 let mut nodes = Nodes::new(annotated::root_name(env.module));
                 (Source::Annotations(Annotations::read(env.context, &mut nodes)), nodes)
             }
-            TbaaMode::Auto if from_compiler() => (Source::None, Nodes::new("")),
+            TbaaMode::Auto if is_compiler_output(env.module) => (Source::None, Nodes::new("")),
             TbaaMode::Auto | TbaaMode::Derive => {
                 let mut nodes = Nodes::new(derived::ROOT_NAME);
                 (Source::Types(Derived::new(env, &mut nodes)), nodes)
@@ -101,6 +99,10 @@ impl Tbaa {
             tag.access = renumbered[tag.access.index()];
         });
     }
+}
+
+fn is_compiler_output(module: &Module) -> bool {
+    ["cir.lang", "cir.sob"].iter().any(|key| module.attribute(key).is_some())
 }
 
 fn tags(function: &mut Function) -> impl Iterator<Item = &mut TbaaTag> {

@@ -56,10 +56,11 @@ fn step(env: &Env, op: OpRef) -> Step {
 fn member_step(env: &Env, op: OpRef) -> Option<Step> {
     let (record, index) = op.selected_member()?;
     let offset = *env.layouts.record(record)?.offsets.get(index)?;
-    // A record with no name is the front end's own view of some other type's bytes.
-    let declared = &env.context[record];
-    let plain = declared.kind != RecordKind::Union && declared.name.is_some();
-    plain.then_some(Step::Member { record, index, offset })
+    (env.context[record].kind != RecordKind::Union).then_some(Step::Member {
+        record,
+        index,
+        offset,
+    })
 }
 
 fn is_parameter(inner: OpRef, value: ValueRef) -> bool {
