@@ -22,27 +22,39 @@ pub fn reverse_postorder<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
     order
 }
 
-/// For each node, a number that it shares with exactly the nodes that it is on a cycle with. This
-/// is Kosaraju's algorithm, and needs no entry.
+/// For each node, a number that it shares with exactly the nodes that it is on a cycle with.
 pub fn components<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
+    let mut numbers = vec![0; successors.len()];
+    for component in components_in_order(successors) {
+        component.iter().for_each(|node| numbers[*node] = component[0]);
+    }
+    numbers
+}
+
+/// The groups of nodes that reach each other, each after the groups that it reaches. This is
+/// Kosaraju's algorithm, and needs no entry.
+pub fn components_in_order<S: AsRef<[usize]>>(successors: &[S]) -> Vec<Vec<usize>> {
     // The reversed graph, behind an entry that leads to every node.
     let mut reversed = vec![Vec::new(); successors.len() + 1];
     reversed[0].extend(1..=successors.len());
     for (from, targets) in successors.iter().enumerate() {
         targets.as_ref().iter().for_each(|to| reversed[to + 1].push(from + 1));
     }
-    let mut component = vec![usize::MAX; successors.len()];
+    let mut seen = vec![false; successors.len()];
+    let mut components = Vec::new();
     let mut pending = Vec::new();
     for root in reverse_postorder(&reversed)[1..].iter().map(|node| node - 1) {
+        let mut component = Vec::new();
         pending.push(root);
         while let Some(node) = pending.pop() {
-            if component[node] == usize::MAX {
-                component[node] = root;
+            if !std::mem::replace(&mut seen[node], true) {
+                component.push(node);
                 pending.extend(successors[node].as_ref());
             }
         }
+        components.extend((!component.is_empty()).then_some(component));
     }
-    component
+    components
 }
 
 /// Answers in constant time whether every path from the entry to one node passes another.

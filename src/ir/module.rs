@@ -87,6 +87,12 @@ impl<'s> Module<'s> {
         self.attributes()?.0.entry(key)
     }
 
+    /// Clang names a module by the path of its source file.
+    pub(crate) fn name(&self) -> Option<&str> {
+        let name = self.context.meaning(self.headers().find_map(|header| header.name)?);
+        name.symbol().map(|name| &self.context[name]).or_else(|| name.entry("sym_name")?.string())
+    }
+
     pub(crate) fn is_cxx(&self) -> bool {
         self.attribute("cir.lang").and_then(AttrRef::keyword) == Some("cxx")
     }

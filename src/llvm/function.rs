@@ -5,9 +5,9 @@ use std::sync::Arc;
 use id_arena::Arena;
 use smallvec::SmallVec;
 
-use super::{Const, Linking, Symbol, TbaaTag, Ty};
+use super::{Const, Linking, NodeId, Symbol, TbaaTag, Ty};
 use crate::diag::Span;
-use crate::ir::arena_id;
+use crate::ir::{OpRef, arena_id};
 
 arena_id! {
     /// A parameter, block argument, constant or instruction result of one function.
@@ -79,6 +79,8 @@ pub struct FunctionBody {
     pub order: Vec<Label>,
     /// The pool of instructions.
     pub insts: Vec<Inst>,
+    /// With debug info, the place of each instruction of the pool.
+    pub places: Vec<Option<NodeId>>,
 }
 
 #[derive(Clone, Debug)]
@@ -117,12 +119,18 @@ pub struct Inst {
 }
 
 /// The CIR op that an instruction came from.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Origin {
     /// The offset of the op in the input.
     pub at: u32,
     /// The text of its `loc(...)`, or an empty span.
     pub location: Span,
+}
+
+impl Origin {
+    pub fn of(op: OpRef) -> Self {
+        Self { at: op.data.span.start, location: op.data.location }
+    }
 }
 
 bitflags::bitflags! {
@@ -185,6 +193,8 @@ pub enum Op {
     LandingPad {
         cleanup: bool,
     },
+    /// Tells a debugger that this variable lives at the operand.
+    Declare(NodeId),
     Ret,
     /// The operands are the block's arguments.
     Br(Label),

@@ -2,7 +2,7 @@
 
 use id_arena::Arena;
 
-use super::{Const, Function, Struct, StructId, Symbol, Ty};
+use super::{Const, DebugInfo, Function, Locations, NodeId, Struct, StructId, Symbol, Ty};
 use crate::ir::arena_id;
 
 #[derive(Debug, Default)]
@@ -20,6 +20,16 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub constructors: Vec<Structor>,
     pub destructors: Vec<Structor>,
+    pub debug: Option<DebugInfo>,
+    /// Never together with `debug`, whose places are the dialect's locations.
+    pub locations: Option<Locations>,
+}
+
+impl Module {
+    /// See [`DebugInfo::symbols`].
+    pub fn debug_node(&self, symbol: &str) -> Option<NodeId> {
+        self.debug.as_ref()?.symbols.get(symbol).copied()
+    }
 }
 
 /// How a function, global or alias links.

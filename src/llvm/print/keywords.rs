@@ -1,6 +1,15 @@
 //! Small parts of the model that both syntaxes spell alike.
 
+use crate::ir::RecordKind;
 use crate::llvm::{Access, Call, Flags, Module, Ordering, ParamAttr, Prototype, Ty};
+
+pub fn record_tag(kind: RecordKind) -> &'static str {
+    match kind {
+        RecordKind::Struct => "DW_TAG_structure_type",
+        RecordKind::Class => "DW_TAG_class_type",
+        RecordKind::Union => "DW_TAG_union_type",
+    }
+}
 
 impl Ordering {
     pub(super) fn keyword(self) -> &'static str {

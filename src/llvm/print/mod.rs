@@ -66,6 +66,14 @@ impl<'m> Index<'m> {
         }
     }
 
+    fn unused_symbol(&self, stem: &str) -> String {
+        let mut name = stem.to_owned();
+        while self.symbols.contains_key(&*name) {
+            name.push('_');
+        }
+        name
+    }
+
     fn tag_number(&self, tag: TbaaTag) -> usize {
         self.tags.partition_point(|other| *other < tag)
     }

@@ -50,13 +50,13 @@ impl<'m, S> Writer<'m, S> {
 }
 
 /// Writes items in parallel. The pieces of text come back in order.
-pub fn in_batches<'m, T: Sync, S>(
-    items: &'m [T],
+pub fn in_batches<'i, 'm, T: Sync, S>(
+    items: &'i [T],
     writer: impl Fn() -> Writer<'m, S> + Sync,
-    write: impl Fn(&mut Writer<'m, S>, &'m T) + Sync,
+    write: impl Fn(&mut Writer<'m, S>, &'i T) + Sync,
 ) -> Vec<String> {
     let batch = (items.len() / (16 * rayon::current_num_threads())).clamp(4, 256);
-    let write_batch = |items: &'m [T]| {
+    let write_batch = |items: &'i [T]| {
         let mut w = writer();
         items.iter().for_each(|item| write(&mut w, item));
         w.out
@@ -96,7 +96,7 @@ macro_rules! integer_pieces {
     )*};
 }
 
-integer_pieces!(i32, i64, i128, u32, u64, usize);
+integer_pieces!(i32, i64, i128, u16, u32, u64, usize);
 
 impl<S, P: Piece<S>> Piece<S> for Option<P> {
     #[inline]

@@ -1,9 +1,10 @@
-//! The aliases that let the LLVM dialect write each struct and TBAA node once.
+//! The aliases that let the LLVM dialect write each struct, TBAA node and location once.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::W;
 use super::types::Fields;
+use super::unfold::{Unfolded, unfold};
+use super::{W, debug};
 use crate::ir::split_kind;
 use crate::llvm::Ty;
 use crate::llvm::print::Index;
@@ -16,6 +17,7 @@ pub struct Aliases {
     pub tags: Vec<String>,
     /// The symbol of the op that holds the comdats.
     pub comdats: String,
+    pub debug_types: Unfolded,
 }
 
 impl Aliases {
@@ -27,6 +29,8 @@ impl Aliases {
             types.name(split_kind(name).map_or(name, |(_, bare)| bare))
         });
         let mut attrs = Namer::default();
+        let locations = module.locations.iter().flat_map(|it| &it.aliases);
+        attrs.taken.extend(locations.map(|(name, _)| name.trim_start_matches('#').to_owned()));
         let mut node_name = |id: &str| attrs.name(&format!("tbaa_{id}"));
         let nodes = module.tbaa.iter();
         let nodes: Vec<_> = nodes
@@ -35,11 +39,9 @@ impl Aliases {
         let tags = index.tags.iter();
         let tags =
             tags.map(|tag| attrs.name(&format!("{}_at_{}", nodes[tag.base.index()], tag.offset)));
-        let mut comdats = "__llvm_global_comdat".to_owned();
-        while index.symbols.contains_key(&*comdats) {
-            comdats.push('_');
-        }
-        Self { structs: structs.collect(), tags: tags.collect(), nodes, comdats }
+        let comdats = index.unused_symbol("__llvm_global_comdat");
+        let debug_types = module.debug.as_ref().map(unfold).unwrap_or_default();
+        Self { structs: structs.collect(), tags: tags.collect(), nodes, comdats, debug_types }
     }
 }
 
@@ -104,4 +106,10 @@ pub fn define(w: &mut W) {
         put!(w, "#", &**name, " = #llvm.tbaa_tag<base_type = #", &*nodes[tag.base.index()]);
         put!(w, ", access_type = #", &*nodes[tag.access.index()], ", offset = ", tag.offset, ">\n");
     }
+
+    let module = w.index.module;
+    for (name, location) in module.locations.iter().flat_map(|it| &it.aliases) {
+        put!(w, &**name, " = ", &**location, "\n");
+    }
+    module.debug.iter().for_each(|info| debug::define(w, info));
 }

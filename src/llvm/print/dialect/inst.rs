@@ -1,6 +1,7 @@
 //! Blocks and instructions in the LLVM dialect.
 
 use super::attrs::{self, Convention, ParamAttrs};
+use super::debug::InstLocation;
 use super::{Dialect, W};
 use crate::llvm::print::Definition;
 use crate::llvm::print::number::{Integer, signed};
@@ -20,16 +21,16 @@ pub fn blocks(w: &mut W) {
         }
         put!(w, block.address_tag.map(|tag| ("    llvm.blocktag <id = ", tag, ">\n")));
         for &inst in &block.insts {
-            let inst = &body.insts[inst as usize];
+            let (location, inst) = (InstLocation(inst), &body.insts[inst as usize]);
             if let Op::Switch { default, cases } = &inst.op
                 && let Ty::Int(65..) = w.type_of(inst.operands[0])
             {
-                wide_switch(w, label, inst.operands[0], cases, *default);
+                wide_switch(w, label, inst.operands[0], cases, *default, location);
             } else {
                 put!(w, "    ", inst.result.map(|result| (result, " = ")), "llvm.");
                 instruction(w, inst);
             }
-            put!(w, "\n");
+            put!(w, location, "\n");
         }
     }
 }
@@ -115,6 +116,7 @@ fn instruction(w: &mut W, inst: &Inst) {
             put!(w, Each(args.iter().map(|info| (" (catch ", *info, " : ", TypeOf(*info), ")"))));
             put!(w, " : ", result);
         }
+        Op::Declare(variable) => put!(w, "intr.dbg.declare ", *variable, " = ", all, " : ", first),
         Op::Ret => put!(w, "return", first.map(|ty| (" ", all, " : ", ty))),
         Op::Br(target) => put!(w, "br ", *target, first.map(|_| ("(", all, " : ", types, ")"))),
         Op::CondBr(yes, no) => put!(w, "cond_br ", all, ", ", *yes, ", ", *no),
@@ -134,11 +136,31 @@ fn instruction(w: &mut W, inst: &Inst) {
 }
 
 /// `llvm.switch` cuts its cases to 64 bits, so a wider value is compared with each in turn.
-fn wide_switch(w: &mut W, block: Label, value: Val, cases: &[(Const, Label)], default: Label) {
+fn wide_switch(
+    w: &mut W,
+    block: Label,
+    value: Val,
+    cases: &[(Const, Label)],
+    default: Label,
+    location: InstLocation,
+) {
     for (position, (case, target)) in cases.iter().enumerate() {
         let (equal, next) = (("%case", block.index(), "_", position), (block, "_", position));
-        put!(w, "    ", equal, " = llvm.icmp \"eq\" ", value, ", ", case, " : ", &case.ty, "\n");
-        put!(w, "    llvm.cond_br ", equal, ", ", *target, ", ", next, "\n  ", next, ":\n");
+        put!(w, "    ", equal, " = llvm.icmp \"eq\" ", value, ", ", case, " : ", &case.ty);
+        put!(w, location, "\n");
+        put!(
+            w,
+            "    llvm.cond_br ",
+            equal,
+            ", ",
+            *target,
+            ", ",
+            next,
+            location,
+            "\n  ",
+            next,
+            ":\n"
+        );
     }
     put!(w, "    llvm.br ", default);
 }

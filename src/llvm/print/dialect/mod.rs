@@ -3,8 +3,10 @@
 mod aliases;
 mod attrs;
 mod constant;
+mod debug;
 mod inst;
 mod types;
+mod unfold;
 
 use rustc_hash::FxHashMap;
 
@@ -42,7 +44,9 @@ pub fn print_dialect(module: &Module) -> Text {
     module.aliases.iter().for_each(|it| alias(&mut tail, it));
     structors(&mut tail, "ctors", &module.constructors);
     structors(&mut tail, "dtors", &module.destructors);
-    put!(&mut tail, "}\n");
+    module.debug.iter().for_each(|info| debug::retain_records(&mut tail, info));
+    let location = module.locations.as_ref().and_then(|it| it.module.as_deref());
+    put!(&mut tail, "}", location.map(|text| (" ", text)), "\n");
 
     let mut head = writer();
     aliases::define(&mut head);
@@ -102,6 +106,7 @@ fn global(w: &mut W, global: &Global) {
         let space = global.address_space;
         put!(w, (space != 0).then_some(("addr_space = ", space, " : i32, ")));
         placement(w, &global.linking);
+        put!(w, w.index.module.debug_node(&global.name).map(|it| ("dbg_exprs = [", it, "], ")));
     });
     match built {
         Some(value) => {
@@ -112,6 +117,7 @@ fn global(w: &mut W, global: &Global) {
         }
         None => put!(w, " : ", &global.ty),
     }
+    debug::symbol_location(w, &global.name);
     put!(w, "\n");
 }
 
@@ -137,6 +143,7 @@ fn alias(w: &mut W, alias: &Alias) {
     }
     let ty = Ty::Ptr(w.index.address_space(&alias.target));
     initializer_region(w, &Const { ty, ..Const::address(alias.target.clone()) });
+    debug::symbol_location(w, &alias.name);
     put!(w, "\n");
 }
 
@@ -162,6 +169,7 @@ fn function<'m>(w: &mut W<'m, '_>, function: &'m Function) {
     });
     w.commas(prototype.params.iter().enumerate(), |w, (position, param)| {
         put!(w, args.get(position).map(|arg| (*arg, ": ")), &param.ty, ParamAttrs(&param.attrs));
+        debug::param_location(w, &function.name, position);
     });
     put!(w, prototype.ellipsis(), ")");
     put!(w, (prototype.result.ty != Ty::Void).then_some((" -> ", &prototype.result)));
@@ -177,5 +185,6 @@ fn function<'m>(w: &mut W<'m, '_>, function: &'m Function) {
         w.with_constants(inst::blocks);
         put!(w, "  }");
     }
+    debug::symbol_location(w, &function.name);
     put!(w, "\n");
 }

@@ -32,10 +32,14 @@ pub fn blocks(w: &mut W) {
             }
         }
         for &inst in &block.insts {
+            let place = body.places.get(inst as usize).copied().flatten();
             let inst = &body.insts[inst as usize];
             put!(w, "  ", inst.result.map(|result| (result, " = ")));
             instruction(w, inst);
-            put!(w, "\n");
+            match inst.op {
+                Op::Declare(_) => put!(w, ", ", place, ")\n"),
+                _ => put!(w, place.map(|place| (", !dbg ", place)), "\n"),
+            }
         }
     }
 }
@@ -88,6 +92,9 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::LandingPad { cleanup } => {
             put!(w, "landingpad ", result, cleanup.then_some(" cleanup"));
             put!(w, Each(args.iter().map(|info| (" catch ", Typed(*info)))));
+        }
+        Op::Declare(variable) => {
+            put!(w, "  #dbg_declare(", all, ", ", *variable, ", !DIExpression()")
         }
         Op::Ret => put!(w, "ret ", all, args.is_empty().then_some("void")),
         Op::Br(target) => put!(w, "br label ", *target),

@@ -1,5 +1,6 @@
 //! Prints the model as LLVM IR: the module and its symbols.
 
+mod debug;
 mod inst;
 mod value;
 
@@ -30,7 +31,8 @@ pub fn print_ir(module: &Module) -> Text {
 
     let mut head = writer();
     header(&mut head);
-    Text([head.out].into_iter().chain(globals).chain(functions).chain([tail.out]).collect())
+    let code = [head.out].into_iter().chain(globals).chain(functions).chain([tail.out]);
+    Text(code.chain(module.debug.iter().flat_map(|info| debug::metadata(&index, info))).collect())
 }
 
 fn header(w: &mut W) {
@@ -72,7 +74,7 @@ fn global(w: &mut W, global: &Global) {
     put!(w, if global.constant { "constant " } else { "global " }, &global.ty);
     put!(w, global.initializer.as_ref().map(|value| (" ", value)));
     placement(w, &link, &global.linking, ", ");
-    put!(w, "\n");
+    put!(w, w.index.module.debug_node(&global.name).map(|node| (", !dbg ", node)), "\n");
 }
 
 impl Piece<Ir> for TlsModel {
@@ -134,7 +136,7 @@ fn function<'m>(w: &mut W<'m>, function: &'m Function) {
     placement(w, &link, &function.linking, " ");
     if function.body.is_some() {
         put!(w, function.personality.as_ref().map(|name| (" personality ptr ", symbol(name))));
-        put!(w, " {\n");
+        put!(w, debug::subprogram(w, &function.name).map(|node| (" !dbg ", node)), " {\n");
         inst::blocks(w);
         put!(w, "}");
     }
@@ -169,7 +171,7 @@ impl Piece<Ir> for &[FunctionAttr] {
     }
 }
 
-/// Metadata is numbered from 0: TBAA nodes, then tags.
+/// Metadata is numbered from 0: TBAA nodes, then tags, then debug info.
 fn tbaa(w: &mut W) {
     let nodes = &w.index.module.tbaa;
     put!(w, (nodes.len() > 0).then_some("\n"));
