@@ -28,11 +28,13 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"\xFE\xFF", "UTF-16 text", SAVE_AS_UTF8),
 ];
 
+const LLVM_IR: &str = "LLVM IR";
+
 /// A line that gives a language away, the language, and the way from there to CIR.
 const LANGUAGES: &[(&str, &str, &str)] = &[
     (
-        r"(?m)^(; ModuleID|source_filename =|target (triple|datalayout) =|(define|declare) .*@|%\S+ = type |@\S+ = .*(global|constant) )",
-        "LLVM IR",
+        r"(?m)^(; ModuleID|source_filename =|target (triple|datalayout) =|(define|declare) .*@|!\d+ = (distinct )?!|%\S+ = type |@\S+ = .*(global|constant) )",
+        LLVM_IR,
         "`circlet import`, `layout` and `accesses` read LLVM IR; the other commands need CIR",
     ),
     (
@@ -85,6 +87,18 @@ pub fn decode(bytes: &[u8]) -> Result<&str> {
 /// For text that did not parse: one diagnostic to replace the syntax errors, if the text is plainly
 /// in another language.
 pub(crate) fn foreign_text(text: &str) -> Option<Diagnostic> {
+    let (span, language, help) = foreign_language(text)?;
+    let message = format!("expected CIR, found {language}");
+    Some(Diagnostic::new(Code::WrongFormat, span, message).with_help(help))
+}
+
+/// Whether `text` starts as LLVM IR does, so that [`import`](crate::import) is what reads it.
+pub fn is_llvm_ir(text: &str) -> bool {
+    foreign_language(text).is_some_and(|(_, language, _)| language == LLVM_IR)
+}
+
+/// The line that gives a language other than CIR away, its name, and the way from there to CIR.
+fn foreign_language(text: &str) -> Option<(Span, &'static str, &'static str)> {
     let sample = &text[..text.floor_char_boundary(SAMPLE)];
     let finds = |pattern| Regex::new(pattern).expect("the pattern is valid").find(sample);
     if finds(r#"(?m)^\s*(module\b|"?cir\.\w)|[!#]cir\.\w"#).is_some() {
@@ -93,8 +107,6 @@ pub(crate) fn foreign_text(text: &str) -> Option<Diagnostic> {
     LANGUAGES.iter().find_map(|(pattern, language, help)| {
         let found = finds(pattern)?;
         let start = found.end() - found.as_str().trim_start().len();
-        let message = format!("expected CIR, found {language}");
-        let span = Span::new(start, found.end());
-        Some(Diagnostic::new(Code::WrongFormat, span, message).with_help(*help))
+        Some((Span::new(start, found.end()), *language, *help))
     })
 }

@@ -9,7 +9,7 @@ mod source;
 pub use code::{Category, Code};
 pub use expect::match_expectations;
 pub(crate) use foreign::foreign_text;
-pub use foreign::{check_length, decode};
+pub use foreign::{check_length, decode, is_llvm_ir};
 pub use render::{MessageFormat, Renderer};
 pub use source::{Position, Source};
 

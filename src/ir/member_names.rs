@@ -1,9 +1,25 @@
 //! What records' members are called. CIR's types name no members, so the names come from the ops
-//! that access them.
+//! that access them, or from the module attribute that `import` writes.
 
 use rustc_hash::FxHashMap;
 
-use super::{AttrRef, Module, OpRef, RecordId};
+use super::{AttrRef, Module, OpRef, RecordId, RecordKind, Type};
+
+/// The module attribute that lists, by record name, what each member is: `"name"`, `{base = "B"}`,
+/// `{anonymous}`, `[{name = "x", offset = 0, size = 3}, ...]` for bit-fields, or `""`.
+pub const MEMBER_NAMES: &str = "circlet.members";
+
+/// How the source reaches what is inside a member.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MemberRole {
+    /// Through its name.
+    #[default]
+    Field,
+    /// It is a base class, and its name is the class's.
+    Base,
+    /// Directly: it is a struct or union with no name.
+    Anonymous,
+}
 
 /// A bit-field, as `#cir.bitfield_info` describes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,11 +36,20 @@ pub struct MemberNames<'m> {
     /// `None` where accesses disagree, as for a unit of bit-fields or a nameless record.
     names: FxHashMap<(RecordId, usize), Option<&'m str>>,
     bitfields: FxHashMap<(RecordId, usize), Vec<NamedBitfield<'m>>>,
+    roles: FxHashMap<(RecordId, usize), MemberRole>,
 }
 
 impl<'m> MemberNames<'m> {
     pub fn new(module: &'m Module) -> Self {
         let mut found = Self::default();
+        for (name, members) in module.attribute(MEMBER_NAMES).into_iter().flat_map(AttrRef::entries)
+        {
+            let context = &module.context;
+            let of_kind = |kind| context.types.find_record(context.find_name(name)?, kind);
+            if let Some(id) = of_kind(RecordKind::Struct).or_else(|| of_kind(RecordKind::Union)) {
+                members.elements().enumerate().for_each(|(index, it)| found.state((id, index), it));
+            }
+        }
         for op in module.items().flat_map(OpRef::walk) {
             if let Some(member) = op.selected_member() {
                 if let Some(name) = op.string("name").filter(|name| !name.is_empty()) {
@@ -40,6 +65,38 @@ impl<'m> MemberNames<'m> {
             bitfields.dedup();
         }
         found
+    }
+
+    /// Takes in one entry of [`MEMBER_NAMES`].
+    fn state(&mut self, member: (RecordId, usize), entry: AttrRef<'m>) {
+        let base = entry.entry("base").and_then(AttrRef::string);
+        if let Some(name) = base.or(entry.string()).filter(|name| !name.is_empty()) {
+            self.names.insert(member, Some(name));
+        }
+        if base.is_some() {
+            self.roles.insert(member, MemberRole::Base);
+        } else if entry.entry("anonymous").is_some() {
+            self.roles.insert(member, MemberRole::Anonymous);
+        }
+        let context = entry.context;
+        let unit = context[member.0].body.as_ref().and_then(|body| body.members.get(member.1));
+        let Some(Type::Bitfield { fields, .. }) = unit.map(|unit| &context[unit.ty]) else {
+            return;
+        };
+        let named = fields.iter().filter(|field| field.named).zip(entry.elements());
+        let bitfields = named.filter_map(|(declared, stated)| {
+            Some(NamedBitfield {
+                shift: stated.entry("offset")?.unsigned()?,
+                width: stated.entry("size")?.unsigned()?,
+                name: stated.entry("name")?.string()?,
+                signed: context.types.is_signed(declared.ty),
+            })
+        });
+        self.bitfields.insert(member, bitfields.collect());
+    }
+
+    pub fn role(&self, record: RecordId, member: usize) -> MemberRole {
+        self.roles.get(&(record, member)).copied().unwrap_or_default()
     }
 
     pub fn name(&self, record: RecordId, member: usize) -> Option<&'m str> {

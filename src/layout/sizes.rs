@@ -75,6 +75,16 @@ impl Layouts {
         (layouts, found)
     }
 
+    /// Lays out a type that is newer than `self`, for a reader that needs sizes as it builds types.
+    /// What the type holds by value must have been laid out.
+    pub fn add(&mut self, context: &Context, target: &Target, ty: TypeId) -> Option<Layout> {
+        self.types.resize(context.types.len(), None);
+        self.records.resize(context.types.records().len(), None);
+        let layout = self.lay_out(context, target, ty).ok();
+        self.types[ty.index()] = layout.filter(|layout| layout.size <= target.max_size());
+        self.types[ty.index()]
+    }
+
     /// `None` for a type that has no size, is incomplete or is unknown, or that holds such a type.
     pub fn of(&self, ty: TypeId) -> Option<Layout> {
         *self.types.get(ty.index())?
