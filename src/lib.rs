@@ -1,5 +1,6 @@
 #![allow(dead_code, unused_imports)]
 
+mod check;
 mod diag;
 mod emit;
 mod graph;
@@ -7,8 +8,14 @@ mod ir;
 mod layout;
 mod limits;
 mod llvm;
+mod lower;
+mod ops;
+mod parse;
+mod print;
 mod query;
+mod syntax;
 mod text;
+mod verify;
 
 pub use diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
 pub use diag::{
@@ -18,4 +25,36 @@ pub use emit::tbaa::TbaaMode;
 pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
 pub use layout::TargetOptions;
 pub use limits::{MAX_INPUT_BYTES, MAX_NESTING};
+pub use lower::{Emit, LowerOptions};
+pub use print::PrintOptions;
 pub use text::Text;
+pub use verify::Verified;
+
+/// Reads CIR text. This checks its syntax, types and names, but not the rules of its ops.
+pub fn parse(source: &str) -> Result<Module<'_>, Diagnostics> {
+    let module = parse::parse(source);
+    match module.diagnostics.iter().any(Diagnostic::is_error) {
+        true => Err(module.diagnostics.into_iter().collect()),
+        false => Ok(module),
+    }
+}
+
+/// Checks a parsed module and lays out its types.
+pub fn verify<'s>(module: Module<'s>, target: &TargetOptions) -> Result<Verified<'s>, Diagnostics> {
+    verify::verify(module, target)
+}
+
+/// Parses and verifies in one step, which also checks the rest of a file that has syntax errors.
+pub fn check<'s>(source: &'s str, target: &TargetOptions) -> Result<Verified<'s>, Diagnostics> {
+    verify::verify(parse::parse(source), target)
+}
+
+/// Writes a module as CIR text.
+pub fn print(module: &Module<'_>, options: &PrintOptions) -> Result<Text, Diagnostics> {
+    Ok(print::print(module, options))
+}
+
+/// Writes a module as LLVM dialect text or as LLVM IR.
+pub fn lower(verified: &Verified<'_>, options: &LowerOptions) -> Result<Text, Diagnostics> {
+    lower::lower(verified, options)
+}

@@ -116,6 +116,12 @@ impl Diagnostic {
         }))
     }
 
+    /// `what` is plural, such as "regions".
+    pub(crate) fn too_deep(span: Span, what: &str) -> Self {
+        let limit = crate::limits::MAX_NESTING;
+        Self::new(Code::TooDeep, span, format!("{what} are nested more than {limit} deep"))
+    }
+
     /// Sets the text under the primary span.
     pub(crate) fn here(mut self, text: impl Into<String>) -> Self {
         self.0.primary.text = text.into();

@@ -100,7 +100,7 @@ fn misfit(env: &Env, ty: TypeId) -> String {
     format!("the constant does not fit its type, `{}`", env.context.show(ty))
 }
 
-fn int(value: &BigInt) -> ConstValue {
+pub fn int(value: &BigInt) -> ConstValue {
     value.to_i128().map_or_else(|| ConstValue::WideInt(Arc::new(value.clone())), ConstValue::Int)
 }
 

@@ -3,10 +3,12 @@
 
 pub mod abi;
 pub mod constant;
+mod function;
 mod record_comment;
 pub mod tbaa;
 mod types;
 
+pub use function::*;
 pub use types::TypeMap;
 
 use crate::ir::{Context, Module, Symbols};

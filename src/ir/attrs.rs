@@ -154,6 +154,11 @@ impl<'m> AttrRef<'m> {
         }
     }
 
+    /// A symbol's name, which the generic form may write as a string.
+    pub fn symbol_name(self) -> Option<&'m str> {
+        self.symbol().map(|name| &self.context[name]).or(self.string())
+    }
+
     pub fn ty(self) -> Option<TypeId> {
         match self.get() {
             Attr::Type(ty) => Some(*ty),

@@ -39,6 +39,26 @@ pub struct Body {
 }
 
 impl Body {
+    /// Moves the contents into a body with no spare room, keeping the room for the next one.
+    pub fn take_compact(&mut self) -> Self {
+        fn compact<T>(pool: &mut Vec<T>) -> Vec<T> {
+            let mut exact = Vec::with_capacity(pool.len());
+            exact.append(pool);
+            exact
+        }
+        Self {
+            ops: std::mem::take(&mut self.ops),
+            blocks: std::mem::take(&mut self.blocks),
+            values: std::mem::take(&mut self.values),
+            uses: compact(&mut self.uses),
+            fields: compact(&mut self.fields),
+            regions: compact(&mut self.regions),
+            successors: compact(&mut self.successors),
+            op_lists: compact(&mut self.op_lists),
+            block_lists: compact(&mut self.block_lists),
+        }
+    }
+
     pub fn root(&self) -> OpId {
         OpId::from_index(self.ops.len() - 1)
     }

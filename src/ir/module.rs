@@ -1,11 +1,12 @@
 //! A whole file.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{AttrRef, Body, Context, Name, OpRef, TermId};
-use crate::diag::Span;
+use super::{AttrRef, Body, Context, Name, OpRef, TermId, TypeId};
+use crate::diag::{Diagnostic, Span};
 
 /// Parsed CIR. It borrows the text it was read from.
+#[derive(Default)]
 pub struct Module<'s> {
     pub(crate) source: &'s str,
     pub(crate) context: Context,
@@ -15,6 +16,14 @@ pub struct Module<'s> {
     pub(crate) comments: Vec<Span>,
     /// The text of the `loc(...)` that each `#name` stands for.
     pub(crate) location_aliases: FxHashMap<&'s str, Span>,
+    /// Each record type that is written out, other than inside another.
+    pub(crate) written_records: Vec<(Span, TypeId)>,
+    /// The symbols that constants refer to, each where it first stands.
+    pub(crate) symbols_in_constants: Vec<(Name, Span)>,
+    /// The symbols of items that had syntax errors, so that their uses are not errors too.
+    pub(crate) unread_symbols: FxHashSet<Name>,
+    /// What the parser found wrong or did not know.
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +71,10 @@ pub enum ModuleForm {
 }
 
 impl<'s> Module<'s> {
+    pub(crate) fn new(source: &'s str) -> Self {
+        Self { source, ..Self::default() }
+    }
+
     /// The functions and globals, in order.
     pub fn items(&self) -> impl Iterator<Item = OpRef<'_>> {
         self.entries.iter().filter_map(|entry| match entry {

@@ -127,6 +127,13 @@ pub struct Signature {
     pub variadic: bool,
 }
 
+impl Signature {
+    /// Whether one of its types has been reported already.
+    pub fn is_undetermined(&self) -> bool {
+        self.result == TypeId::UNDETERMINED || self.params.contains(&TypeId::UNDETERMINED)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitfieldDecl {
     pub ty: TypeId,

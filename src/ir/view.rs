@@ -136,6 +136,11 @@ impl<'m> OpRef<'m> {
         })
     }
 
+    pub(crate) fn region_at(self, index: usize) -> RegionRef<'m> {
+        let data = self.data.regions.of(&self.body.regions)[index];
+        RegionRef { context: self.context, body: self.body, data }
+    }
+
     pub(crate) fn regions_of(self, part: &str) -> impl Iterator<Item = RegionRef<'m>> + Clone {
         let range = range_of(&self.data.shape.regions, part, self.data.regions.len());
         self.regions().skip(range.start).take(range.len())
@@ -158,8 +163,8 @@ impl<'m> OpRef<'m> {
         })
     }
 
-    /// This op and every op inside it. Inner ops come before the op that holds them.
-    pub fn walk(self) -> impl Iterator<Item = OpRef<'m>> {
+    /// The indices of this op and every op inside it, which are consecutive.
+    pub(crate) fn extent(self) -> std::ops::RangeInclusive<usize> {
         let mut first = self;
         while let Some(inner) = (first.regions().flat_map(RegionRef::blocks))
             .filter_map(|block| block.ops().next())
@@ -167,8 +172,12 @@ impl<'m> OpRef<'m> {
         {
             first = inner;
         }
-        (first.id.index()..=self.id.index())
-            .map(move |index| Self::new(self.context, self.body, OpId::from_index(index)))
+        first.id.index()..=self.id.index()
+    }
+
+    /// This op and every op inside it. Inner ops come before the op that holds them.
+    pub fn walk(self) -> impl Iterator<Item = OpRef<'m>> {
+        self.extent().map(move |index| Self::new(self.context, self.body, OpId::from_index(index)))
     }
 
     pub(crate) fn fields(self) -> &'m [Field] {
@@ -228,8 +237,7 @@ impl<'m> OpRef<'m> {
 
     /// A property that names a symbol. The generic form writes some of them as strings.
     pub(crate) fn symbol(self, name: &str) -> Option<&'m str> {
-        let value = self.attr(name)?;
-        value.symbol().map(|name| &self.context[name]).or(value.string())
+        self.attr(name)?.symbol_name()
     }
 
     /// The name of a function or global, without its `@`.
@@ -289,8 +297,28 @@ impl<'m> OpRef<'m> {
         let base = self.is("cir.get_member").then(|| self.operand("addr"))?;
         let types = &self.context.types;
         let record = types.as_record(types.pointee(base.ty)?)?;
-        let index = self.unsigned("index_attr").or_else(|| self.unsigned("member_index"))?;
-        Some((record, index as usize))
+        match self.member_index() {
+            Some(index) => Some((record, index.unsigned()? as usize)),
+            None => Some((record, self.members_of_result_type(record).next()?)),
+        }
+    }
+
+    /// The index that a member access states. The oldest files state only a name.
+    pub(crate) fn member_index(self) -> Option<AttrRef<'m>> {
+        self.attr("index_attr").or_else(|| self.attr("member_index"))
+    }
+
+    /// The members of `record` that this op's result could point to.
+    pub(crate) fn members_of_result_type(
+        self,
+        record: super::RecordId,
+    ) -> impl Iterator<Item = usize> {
+        let types = &self.context.types;
+        let wanted = types.pointee(self.result().ty);
+        let members = types[record].body.iter().flat_map(|body| &body.members).enumerate();
+        members
+            .filter(move |(_, member)| types.storage(member.ty) == wanted)
+            .map(|(index, _)| index)
     }
 
     /// The entries of the op's dictionaries, each with the field that holds it.
@@ -368,6 +396,25 @@ impl<'m> RegionRef<'m> {
 
     pub(crate) fn is_empty(self) -> bool {
         self.data.blocks.is_empty()
+    }
+
+    /// For each block, the positions of the blocks that it branches to.
+    pub(crate) fn successors(self) -> Vec<smallvec::SmallVec<[usize; 2]>> {
+        let positions: rustc_hash::FxHashMap<_, _> =
+            self.blocks().map(|it| it.id).zip(0..).collect();
+        let edges =
+            |block: BlockRef<'m>| block.ops().next_back().into_iter().flat_map(OpRef::successors);
+        self.blocks()
+            .map(|block| edges(block).map(|edge| positions[&edge.block.id]).collect())
+            .collect()
+    }
+
+    pub(crate) fn block_at(self, position: usize) -> BlockRef<'m> {
+        BlockRef::new(
+            self.context,
+            self.body,
+            self.data.blocks.of(&self.body.block_lists)[position],
+        )
     }
 }
 

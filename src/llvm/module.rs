@@ -82,6 +82,11 @@ pub struct Structor {
     pub priority: u32,
 }
 
+impl Structor {
+    /// The priority of one that states none.
+    pub const LAST: u32 = 65535;
+}
+
 arena_id! {
     /// An entry of [`Module::tbaa`].
     TbaaId

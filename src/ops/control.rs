@@ -1,0 +1,259 @@
+//! Scopes, conditionals and loops, and the ops that end their regions.
+
+use super::prelude::*;
+use crate::emit::Scope;
+use crate::ir::RegionRef;
+use crate::llvm::Label;
+
+/// Hints to the optimiser, which change no result.
+const LOOP_HINTS: &[&str] = &["loop_id: any", "loop_hints: any"];
+
+pub const OPS: &[OpDef] = &[
+    OpDef {
+        name: "cir.scope",
+        doc: "A lexical scope, which may give a value.",
+        shape: "() -> (results*) {body} {cleanup}",
+        spellings: &["cir.scope {body} ?[cleanup {cleanup}] ?[: !results*] {...}"],
+        properties: &[],
+        verify: check_regions_give_results,
+        lower: Lower::With(lower_scope),
+    },
+    OpDef {
+        name: "cir.if",
+        doc: "Runs one of two regions.",
+        shape: "(condition: bool) {then} {else}",
+        spellings: &["cir.if %condition {then} ?[else {else}] {...}"],
+        properties: &[],
+        verify: shape_suffices,
+        lower: Lower::With(lower_branches),
+    },
+    OpDef {
+        name: "cir.ternary",
+        doc: "Runs one of two regions and gives what it yields.",
+        shape: "(condition: bool) -> (results*) {then} {else}",
+        spellings: &[
+            "cir.ternary(%condition, true {then}, false {else}) : (!condition) -> !(results) {...}",
+        ],
+        properties: &[],
+        verify: check_regions_give_results,
+        lower: Lower::With(lower_branches),
+    },
+    OpDef {
+        name: "cir.while",
+        doc: "A loop that tests first. Its cleanup runs after each turn and after the last test.",
+        shape: "() {cond} {body} {cleanup}",
+        spellings: &[
+            "cir.while {cond} do {body} ?[cleanup $cleanup_kind#cleanup(all|normal|eh) {cleanup}] {...}",
+        ],
+        properties: LOOP_HINTS,
+        verify: check_condition_region,
+        lower: Lower::With(|builder, op| lower_loop(builder, op, true)),
+    },
+    OpDef {
+        name: "cir.do",
+        doc: "A loop that tests last.",
+        shape: "() {body} {cond}",
+        spellings: &["cir.do {body} while {cond} {...}"],
+        properties: LOOP_HINTS,
+        verify: check_condition_region,
+        lower: Lower::With(|builder, op| lower_loop(builder, op, false)),
+    },
+    OpDef {
+        name: "cir.for",
+        doc: "A loop that tests first and steps after each turn.",
+        shape: "() {cond} {body} {step} {cleanup}",
+        spellings: &["cir.for : cond {cond} body {body} step {step} \
+            ?[cleanup $cleanup_kind#cleanup(all|normal|eh) {cleanup}] {...}"],
+        properties: LOOP_HINTS,
+        verify: check_condition_region,
+        lower: Lower::With(|builder, op| lower_loop(builder, op, true)),
+    },
+    OpDef {
+        name: "cir.loop",
+        doc: "The one loop of 2023. Its test runs the body by `cir.yield continue`, and leaves by `cir.yield`.",
+        shape: "() {cond} {body} {step}",
+        spellings: &[
+            "cir.loop $kind(for|while|dowhile)(cond : {cond}, step : {step}) {body} {...}",
+        ],
+        properties: &[],
+        verify: shape_suffices,
+        lower: Lower::With(|builder, op| {
+            lower_loop(builder, op, op.keyword("kind") != Some("dowhile"))
+        }),
+    },
+    OpDef {
+        name: "cir.condition",
+        doc: "Ends a loop's test: runs the body or leaves.",
+        shape: "(condition: bool) terminator",
+        spellings: &["cir.condition(%condition) {...}"],
+        properties: LOOP_HINTS,
+        verify: |checker, op| match checker.parent() {
+            Some((parent, region)) if region == "cond" || !parent.is_known() => Ok(()),
+            _ => Err(Diagnostic::new(
+                Code::Misplaced,
+                op.span(),
+                "`cir.condition` must end a loop's test region",
+            )),
+        },
+        lower: Lower::With(|builder, _| {
+            let (condition, (body, exit)) =
+                (builder.operand("condition")?, builder.find_in_scope(|it| it.on_condition)?);
+            builder.cond_br(condition, body, exit);
+            Ok(())
+        }),
+    },
+    OpDef {
+        name: "cir.yield",
+        doc: "Ends a region, giving values to the op that holds it.",
+        shape: "(args*) terminator",
+        spellings: &["cir.yield ?[fallthrough|%args* : !args*] {...}"],
+        properties: LOOP_HINTS,
+        verify: check_yield,
+        lower: Lower::With(|builder, op| {
+            builder.values(op.operands()).map(|it| builder.yield_values(it))
+        }),
+    },
+    OpDef {
+        name: "cir.break",
+        doc: "Leaves the nearest loop or switch.",
+        shape: "() terminator",
+        spellings: &["cir.break {...}", "cir.yield break {...}"],
+        properties: &[],
+        verify: |checker, op| {
+            checker.require_inside(op, "a loop or switch", |it| is_loop(it) || it.is("cir.switch"))
+        },
+        lower: Lower::With(|builder, _| {
+            builder.find_in_scope(|it| it.on_break).map(|it| builder.jump(it))
+        }),
+    },
+    OpDef {
+        name: "cir.continue",
+        doc: "Starts the next turn of the nearest loop.",
+        shape: "() terminator",
+        spellings: &["cir.continue {...}", "cir.yield continue {...}"],
+        properties: &[],
+        verify: |checker, op| checker.require_inside(op, "a loop", is_loop),
+        lower: Lower::With(|builder, _| {
+            builder.find_in_scope(|it| it.on_continue).map(|it| builder.jump(it))
+        }),
+    },
+];
+
+fn is_loop(op: OpRef<'_>) -> bool {
+    op.data.shape.regions.iter().any(|part| part.name == "cond")
+}
+
+fn check_regions_give_results(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let givers = if op.is("cir.scope") { 1 } else { 2 };
+    match op.regions().take(givers).find(|region| region.is_empty() && op.results().len() > 0) {
+        Some(_) => Err(Diagnostic::new(
+            Code::Terminator,
+            op.span(),
+            format!("`{}` has a result, but an empty region yields none", op.name()),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn check_condition_region(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let test = op.region("cond");
+    let mut endings = test.blocks().map(|block| block.ops().next_back());
+    let stray = endings.find(|last| {
+        last.is_none_or(|it| it.is("cir.yield") || it.is_known() && !it.data.shape.terminator)
+    });
+    match stray.or(test.is_empty().then_some(None)) {
+        Some(last) => Err(Diagnostic::new(
+            Code::Terminator,
+            last.map_or(op.span(), OpRef::span),
+            "a loop's test must end in `cir.condition`",
+        )),
+        None => Ok(()),
+    }
+}
+
+fn check_yield(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    match checker.parent() {
+        Some((parent, _)) if parent.is("cir.func") => {
+            Err(Diagnostic::new(Code::Misplaced, op.span(), "`cir.yield` cannot end a function")
+                .with_help("use `cir.return`"))
+        }
+        Some((parent, region)) if parent.is_known() => {
+            let results = parent.results().take(if region == "cleanup" { 0 } else { usize::MAX });
+            checker.require_types(
+                op.span(),
+                op.operands(),
+                results.map(|it| it.ty),
+                "yielded value",
+                parent.span(),
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+fn result_types(op: OpRef<'_>) -> smallvec::SmallVec<[TypeId; 2]> {
+    op.results().map(|result| result.ty).collect()
+}
+
+fn lower_scope<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    builder.with_cleanups(op.region("cleanup"), "normal", |builder| {
+        let values = builder.region_with(op.region("body"), &[], &result_types(op))?;
+        op.results().zip(values).for_each(|(result, value)| builder.bind(result, value));
+        Ok(())
+    })
+}
+
+fn lower_branches<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let (condition, after) = (builder.operand("condition")?, builder.new_block());
+    let arms = [op.region("then"), op.region("else")];
+    let blocks = arms.map(|arm| if arm.is_empty() { after } else { builder.new_block() });
+    builder.cond_br(condition, blocks[0], blocks[1]);
+    for (arm, block) in arms.into_iter().zip(blocks).filter(|(arm, _)| !arm.is_empty()) {
+        builder.start(block);
+        let values = builder.region_with(arm, &[], &result_types(op))?;
+        builder.br(after, &values);
+    }
+    builder.start(after);
+    for result in op.results() {
+        let value = builder.add_argument(after, builder.ty(result.ty)?);
+        builder.bind(result, value);
+    }
+    Ok(())
+}
+
+/// One turn is the test, the body and the step, inside the loop's cleanup if it has one.
+fn lower_loop<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, tests_first: bool) -> Result<()> {
+    let [test, body, step, exit] = [(); 4].map(|()| builder.new_block());
+    let on_break = builder.destination(exit);
+    let part = |builder: &mut Builder<'m>, region: RegionRef<'m>, next: Label, on_condition| {
+        let scope = Scope {
+            on_break: Some(on_break),
+            on_continue: Some(builder.destination(next)),
+            on_condition,
+            ..Scope::default()
+        };
+        builder.scoped(scope, |builder| builder.region(region)).map(drop)
+    };
+    builder.br(if tests_first { test } else { body }, &[]);
+    builder.start(test);
+    builder.with_cleanups(
+        op.region("cleanup"),
+        op.keyword("cleanup_kind").unwrap_or("all"),
+        |builder| {
+            let leave = if builder.leaves_cleanups(on_break) {
+                builder.aside(|it| it.jump(on_break))
+            } else {
+                exit
+            };
+            part(builder, op.region("cond"), body, Some((body, leave)))?;
+            builder.br(leave, &[]);
+            builder.start(body);
+            part(builder, op.region("body"), step, None)?;
+            builder.start(step);
+            part(builder, op.region("step"), test, None)
+        },
+    )?;
+    builder.br(test, &[]);
+    builder.start(exit);
+    Ok(())
+}

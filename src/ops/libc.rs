@@ -1,0 +1,76 @@
+//! The memory functions of `<string.h>`.
+
+use super::prelude::*;
+
+pub const OPS: &[OpDef] = &[
+    OpDef {
+        name: "cir.libc.memcpy",
+        doc: "Copies bytes between objects that do not overlap.",
+        shape: "(dst: pointer, src: pointer, len: int)",
+        spellings: &["cir.libc.memcpy %len bytes from %src ?[align($src_alignment:int)] \
+            to %dst ?[align($dst_alignment:int)] {...} : !len, !src -> !dst"],
+        properties: &[],
+        verify: check_alignments,
+        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memcpy")),
+    },
+    OpDef {
+        name: "cir.libc.memmove",
+        doc: "Copies bytes that may overlap.",
+        shape: "(dst: pointer, src: pointer, len: int)",
+        spellings: &["cir.libc.memmove %len bytes from %src ?[align($src_alignment:int)] \
+            to %dst ?[align($dst_alignment:int)] {...} : !dst=src, !len"],
+        properties: &[],
+        verify: check_alignments,
+        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memmove")),
+    },
+    OpDef {
+        name: "cir.libc.memset",
+        doc: "Fills memory with a byte.",
+        shape: "(dst: pointer, src: int, len: int)",
+        spellings: &[
+            "cir.libc.memset %len bytes at %dst ?[align($dst_alignment:int)] to %src {...} : !dst, !src, !len",
+            "cir.libc.memset %len bytes from %dst set to %src {...} : !dst, !src, !len",
+        ],
+        properties: &[],
+        verify: check_alignments,
+        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memset")),
+    },
+    OpDef {
+        name: "cir.libc.memchr",
+        doc: "The first of some bytes that has a value, or null.",
+        shape: "(src: void_pointer, pattern: int, len: int) -> (result: void_pointer)",
+        spellings: &["cir.libc.memchr(%src, %pattern, %len) {...} ?[: !src, !pattern, !len]"],
+        properties: &[],
+        verify: shape_suffices,
+        lower: Lower::With(|builder, op| {
+            let mut arguments = builder.values(op.operands())?;
+            arguments[1] = builder.resize(arguments[1], Ty::I32, true);
+            arguments[2] = builder.resize(arguments[2], builder.size_type(), false);
+            let found = builder.call_runtime("memchr", &arguments, Ty::PTR);
+            builder.result(found)
+        }),
+    },
+];
+
+fn check_alignments(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    checker.require_alignment(op, "src_alignment")?;
+    checker.require_alignment(op, "dst_alignment")
+}
+
+fn transfer<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, intrinsic: &str) -> Result<()> {
+    let (to, mut from, length) =
+        (builder.operand("dst")?, builder.operand("src")?, builder.operand("len")?);
+    if let Ty::Int(_) = builder.type_of(from) {
+        from = builder.resize(from, Ty::I8, false);
+    }
+    let length = builder.resize(length, builder.size_type(), false);
+    let align = |property| op.unsigned(property).unwrap_or(1);
+    builder.transfer(
+        intrinsic,
+        (to, align("dst_alignment")),
+        (from, align("src_alignment")),
+        length,
+        false,
+    );
+    Ok(())
+}

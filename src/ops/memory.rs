@@ -1,0 +1,383 @@
+//! Variables, loads and stores, and addresses other than those of members.
+
+use super::prelude::*;
+use super::symbol::address_space;
+use crate::emit::tbaa;
+use crate::ir::{AttrRef, ValueRef};
+use crate::llvm::{Access, Atomic, Const, ConstValue, Ordering};
+
+pub const OPS: &[OpDef] = &[
+    OpDef {
+        name: "cir.alloca",
+        doc: "Stack memory for a variable, or for `size` of them.",
+        shape: "(size?: int) -> (addr: pointer)",
+        spellings: &[
+            "cir.alloca $name:string ?[align($alignment:int)] \
+             *[ init=init | const=constant | cleanup_dest_slot=cleanup_dest_slot | return_slot=return_slot ] \
+             ?[size(%size)] : !addr ?[[$annotations:any*]] {...}",
+            "cir.alloca $allocaType:type, !addr, ?[%size : !size,] \
+             [$name:string*[, init=init|, const=constant|, cleanup_dest_slot=cleanup_dest_slot]] \
+             ?[[$annotations:any*]] ?[ast $ast:any] {...} ?[ast $ast:any]",
+        ],
+        properties: &[],
+        verify: check_alloca,
+        lower: Lower::With(lower_alloca),
+    },
+    OpDef {
+        name: "cir.load",
+        doc: "The value at an address.",
+        shape: "(addr: pointer) -> (result: *addr)",
+        spellings: &[
+            "cir.load *[ deref=isDeref | volatile=is_volatile | nontemporal=is_nontemporal \
+            | invariant=invariant | align($alignment:int) | syncscope($sync_scope#sync_scope(single_thread|system)) \
+            | atomic($mem_order#mem_order(relaxed|consume|acquire|seq_cst)) ] \
+            %addr : !addr, !result ?[tbaa($tbaa:any)] {...}",
+        ],
+        properties: &[],
+        verify: check_access,
+        lower: Lower::With(lower_load),
+    },
+    OpDef {
+        name: "cir.store",
+        doc: "Writes a value to an address.",
+        shape: "(value: *addr, addr: pointer)",
+        spellings: &[
+            "cir.store *[ volatile=is_volatile | nontemporal=is_nontemporal | align($alignment:int) \
+            | syncscope($sync_scope#sync_scope(single_thread|system)) \
+            | atomic($mem_order#mem_order(relaxed|release|seq_cst)) ] \
+            %value, %addr : !value, !addr ?[tbaa($tbaa:any)] {...}",
+        ],
+        properties: &[],
+        verify: check_access,
+        lower: Lower::With(lower_store),
+    },
+    OpDef {
+        name: "cir.copy",
+        doc: "Copies an object's bytes.",
+        shape: "(dst: pointer, src: pointer)",
+        spellings: &[
+            "cir.copy %src ?[align($src_alignment:int)] to %dst ?[align($dst_alignment:int)] \
+            ?volatile=is_volatile ?skip_tail_padding {...} : &[!src, !dst|!src=dst] ?[tbaa($tbaa:any)]",
+        ],
+        properties: &[],
+        verify: check_copy,
+        lower: Lower::With(lower_copy),
+    },
+    OpDef {
+        name: "cir.get_global",
+        doc: "The address of a global or function.",
+        shape: "() -> (addr: pointer)",
+        spellings: &["cir.get_global ?thread_local=tls ?static_local $name:symbol : !addr {...}"],
+        properties: &[],
+        verify: check_get_global,
+        lower: Lower::With(lower_get_global),
+    },
+    OpDef {
+        name: "cir.get_element",
+        doc: "The address of an array's element.",
+        shape: "(base: pointer, index: int) -> (result: pointer)",
+        spellings: &[
+            "cir.get_element ?inbounds ?nuw %base[%index : !index] {...} : !base -> !result",
+            "cir.get_element %base[%index] : (!base, !index) -> !result {...}",
+        ],
+        properties: &[],
+        verify: check_get_element,
+        lower: Lower::With(|builder, op| step(builder, op, "index")),
+    },
+    OpDef {
+        name: "cir.ptr_stride",
+        doc: "A pointer moved by a number of elements.",
+        shape: "(base: pointer, stride: int) -> (result: =base)",
+        spellings: &[
+            "cir.ptr_stride *[inbounds=inbounds|nusw=nusw|nuw=nuw|`|`] %base, %stride : (!base, !stride) -> !result {...}",
+            "cir.ptr_stride(%base : !base, %stride : !stride), !result {...}",
+        ],
+        properties: &[],
+        verify: |checker, op| check_element(checker, op, op.operand("base")),
+        lower: Lower::With(|builder, op| step(builder, op, "stride")),
+    },
+    OpDef {
+        name: "cir.ptr_diff",
+        doc: "How many elements apart two pointers are.",
+        shape: "(lhs: pointer, rhs: =lhs) -> (result: int)",
+        spellings: &[
+            "cir.ptr_diff %lhs, %rhs : !lhs=rhs -> !result {...}",
+            "cir.ptr_diff(%lhs, %rhs) : !lhs=rhs -> !result {...}",
+        ],
+        properties: &[],
+        verify: |checker, op| check_element(checker, op, op.operand("lhs")),
+        lower: Lower::With(lower_difference),
+    },
+    OpDef {
+        name: "cir.stacksave",
+        doc: "The stack's height, before variable-length arrays raise it.",
+        shape: "() -> (result: pointer)",
+        spellings: &["cir.stacksave {...} : !result", "cir.stack_save {...} : !result"],
+        properties: &[],
+        verify: shape_suffices,
+        lower: Lower::Intrinsic("llvm.stacksave"),
+    },
+    OpDef {
+        name: "cir.stackrestore",
+        doc: "Frees what was put on the stack since a `cir.stacksave`.",
+        shape: "(ptr: pointer)",
+        spellings: &["cir.stackrestore %ptr {...} : !ptr", "cir.stack_restore %ptr {...} : !ptr"],
+        properties: &[],
+        verify: shape_suffices,
+        lower: Lower::With(|builder, _| {
+            let height = builder.operand("ptr")?;
+            builder.intrinsic("llvm.stackrestore", &[builder.type_of(height)], &[height], Ty::Void);
+            Ok(())
+        }),
+    },
+];
+
+fn check_alloca(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let pointee = checker.pointee(op.result());
+    if let Some(stated) = op.attr("allocaType").and_then(AttrRef::ty).filter(|it| *it != pointee) {
+        let expected = format!("a pointer to `{}`", checker.context.show(stated));
+        return Err(checker.wrong_type(
+            op.result(),
+            "result type mismatch in `cir.alloca`",
+            &expected,
+        ));
+    }
+    checker.require_alignment(op, "alignment")?;
+    checker.require_sized(op, pointee)
+}
+
+fn lower_alloca<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let pointee = builder.pointee(op.result());
+    let ty = builder.memory_type(pointee)?;
+    let align = op.unsigned("alignment").map_or_else(|| builder.alignment(pointee), Ok)?;
+    let slot = match op.operands().next() {
+        Some(size) => {
+            let count = builder.value(size)?;
+            builder.inst(Op::Alloca { ty, align }, &[count], Ty::PTR)
+        }
+        None => builder.memory_in_place(op.result()).unwrap_or_else(|| builder.alloca(ty, align)),
+    };
+    let address = builder.cast("addrspacecast", slot, builder.result_type()?);
+    builder.result(address)
+}
+
+fn check_access(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    checker.require_alignment(op, "alignment")?;
+    if let Some(Err(why)) = op.attr("tbaa").map(tbaa::check_annotation) {
+        return Err(Diagnostic::new(Code::InvalidTbaa, op.attr_span("tbaa"), why));
+    }
+    checker.require_sized(op, checker.pointee(op.operands().last().expect("an address")))
+}
+
+/// The ordering that a property names, with the op's `sync_scope`.
+pub fn atomic(op: OpRef<'_>, property: &str) -> Option<Atomic> {
+    let ordering = match op.keyword(property)? {
+        "relaxed" => Ordering::Monotonic,
+        "consume" | "acquire" => Ordering::Acquire,
+        "release" => Ordering::Release,
+        "acq_rel" => Ordering::AcqRel,
+        _ => Ordering::SeqCst,
+    };
+    Some(Atomic { ordering, single_thread: op.keyword("sync_scope") == Some("single_thread") })
+}
+
+fn access<'m>(builder: &Builder<'m>, op: OpRef<'m>, address: ValueRef<'m>) -> Result<Access> {
+    let ty = builder.pointee(address);
+    let align =
+        op.unsigned("alignment").map_or_else(|| builder.layout(ty).map(|it| it.align), Ok)?;
+    Ok(Access {
+        volatile: op.flag("is_volatile"),
+        nontemporal: op.flag("is_nontemporal"),
+        invariant: op.flag("invariant"),
+        atomic: atomic(op, "mem_order"),
+        tbaa: builder.shared.tbaa.tag(builder.env, op, address)?,
+        ..Access::aligned(align)
+    })
+}
+
+/// LLVM's atomic accesses move only scalars. Anything else moves as an integer, through a temporary.
+fn atomic_carrier(
+    builder: &mut Builder<'_>,
+    ty: TypeId,
+    access: Access,
+) -> Result<Option<(Ty, Val)>> {
+    if access.atomic.is_none() {
+        return Ok(None);
+    }
+    let size = builder.layout(ty)?.size;
+    if !size.is_power_of_two() || size > 1 << 16 {
+        return Err(builder.unsupported(format!("an atomic access cannot be {size} bytes wide")));
+    }
+    Ok(match builder.env.types.access(ty) {
+        Ok(Ty::Ptr(_)) => None,
+        Ok(Ty::Int(bits)) if u64::from(bits) == 8 * size => None,
+        Ok(Ty::Float(format)) if u64::from(format.bits()) == 8 * size => None,
+        _ => Some((Ty::Int(8 * size as u32), builder.temporary(ty)?)),
+    })
+}
+
+fn lower_load<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let (pointer, ty) = (op.operand("addr"), op.result().ty);
+    let (mut address, mut access) = (builder.value(pointer)?, access(builder, op, pointer)?);
+    if let Some((carrier, temporary)) = atomic_carrier(builder, ty, access)? {
+        let bits = builder.load_raw(carrier, address, access);
+        (address, access) = (temporary, builder.access(ty)?);
+        builder.store_raw(bits, address, access);
+    }
+    let value = builder.load(ty, address, access)?;
+    builder.result(value)
+}
+
+fn lower_store<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let (stored, pointer) = (op.operand("value"), op.operand("addr"));
+    let (address, access) = (builder.value(pointer)?, access(builder, op, pointer)?);
+    if let Some((carrier, temporary)) = atomic_carrier(builder, stored.ty, access)? {
+        let (value, plain) = (builder.value(stored)?, builder.access(stored.ty)?);
+        builder.store(stored.ty, value, temporary, plain)?;
+        let bits = builder.load_raw(carrier, temporary, plain);
+        builder.store_raw(bits, address, access);
+        return Ok(());
+    }
+    if builder.env.context.types.is_aggregate(stored.ty)
+        && let Some(constant) = stored.constant()
+    {
+        return builder.initialise(
+            address,
+            access.align.into(),
+            constant,
+            stored.ty,
+            access.volatile,
+        );
+    }
+    let value = builder.value(stored)?;
+    builder.store(stored.ty, value, address, access)
+}
+
+fn check_copy(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let (from, to) = (op.operand("src"), op.operand("dst"));
+    if checker.pointee(from) != checker.pointee(to) {
+        checker.require_type(to, from.ty, "operand type mismatch in `cir.copy`")?;
+    }
+    checker.require_alignment(op, "src_alignment")?;
+    checker.require_alignment(op, "dst_alignment")?;
+    check_access(checker, op)
+}
+
+/// Without a stated alignment none is claimed: the object may be a member of a packed record.
+fn lower_copy<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let ty = builder.pointee(op.operand("dst"));
+    let size = if op.flag("skip_tail_padding") {
+        super::record::data_size(builder, ty)?
+    } else {
+        builder.layout(ty)?.size
+    };
+    let to = (builder.operand("dst")?, op.unsigned("dst_alignment").unwrap_or(1));
+    let from = (builder.operand("src")?, op.unsigned("src_alignment").unwrap_or(1));
+    let size = builder.size(size);
+    builder.transfer("llvm.memcpy", to, from, size, op.flag("is_volatile"));
+    Ok(())
+}
+
+fn check_get_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let Some(symbol) = checker.symbol(op, "name")? else { return Ok(()) };
+    let (context, pointee) = (checker.context, checker.pointee(op.result()));
+    let expected =
+        match (symbol.global_type(), symbol.signature().filter(|_| symbol.is("cir.func"))) {
+            (Some(ty), _) if !checker.agree(ty, pointee) => context.show(ty).to_string(),
+            (_, Some(signature))
+                if context.types.signature(pointee) != Some(&signature)
+                    && !signature.is_undetermined() =>
+            {
+                crate::ir::function_type(&signature, |ty| context.show(ty)).to_string()
+            }
+            _ => return Ok(()),
+        };
+    Err(checker
+        .wrong_type(
+            op.result(),
+            "result type does not match the symbol's",
+            &format!("a pointer to `{expected}`"),
+        )
+        .label(symbol.attr_span("sym_name"), "declared here"))
+}
+
+fn lower_get_global<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let name = op.symbol("name").unwrap_or("");
+    let symbol = builder.env.symbols[name];
+    let ty = Ty::Ptr(address_space(symbol).unwrap_or(0));
+    let mut address = builder.constant(Const {
+        ty: ty.clone(),
+        value: ConstValue::Address(builder.shared.symbol(name), 0),
+    });
+    if symbol.attr("tls_model").is_some() && symbol.attr("aliasee").is_none() {
+        address = builder.intrinsic(
+            "llvm.threadlocal.address",
+            std::slice::from_ref(&ty),
+            &[address],
+            ty.clone(),
+        );
+    }
+    let address = builder.cast("addrspacecast", address, builder.result_type()?);
+    builder.result(address)
+}
+
+fn check_get_element(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let (base, result) = (op.operand("base"), op.result());
+    let Type::Array { element, .. } = checker.context[checker.pointee(base)] else {
+        return Err(checker.wrong_type(
+            base,
+            "operand type mismatch in `cir.get_element`",
+            "a pointer to an array",
+        ));
+    };
+    if checker.pointee(result) != element {
+        let expected = format!("a pointer to `{}`", checker.context.show(element));
+        return Err(checker.wrong_type(result, "element type mismatch", &expected));
+    }
+    checker.require_same_space(base, result)?;
+    checker.require_sized(op, element)
+}
+
+/// As in GNU C, `void` and functions count as one byte.
+fn element_of(context: &crate::ir::Context, pointer: ValueRef<'_>) -> TypeId {
+    let pointee = context.types.pointee(pointer.ty);
+    pointee
+        .filter(|it| !matches!(context[*it], Type::Void | Type::Function(_)))
+        .unwrap_or(TypeId::U8)
+}
+
+fn check_element(checker: &Checker<'_>, op: OpRef<'_>, pointer: ValueRef<'_>) -> Result<()> {
+    checker.require_sized(op, element_of(checker.context, pointer))
+}
+
+/// Moves the base by a number of the result's pointees.
+fn step<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, count: &str) -> Result<()> {
+    let (base, count) = (builder.operand("base")?, op.operand(count));
+    let element = builder.memory_type(element_of(builder.env.context, op.result()))?;
+    let Ty::Ptr(space) = builder.type_of(base) else {
+        unreachable!("the shape requires a pointer")
+    };
+    let index = builder.value(count)?;
+    let index = builder.resize(
+        index,
+        Ty::Int(builder.env.target.llvm.index_bits(space)),
+        builder.is_signed(count.ty),
+    );
+    let flags = [("inbounds", Flags::INBOUNDS), ("nusw", Flags::NUSW), ("nuw", Flags::NUW)];
+    let flags = flags.into_iter().filter(|(name, _)| op.flag(name)).map(|(_, flag)| flag).collect();
+    let address = builder.gep(element, flags, base, &[index]);
+    builder.result(address)
+}
+
+fn lower_difference<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let size = builder.layout(element_of(builder.env.context, op.operand("lhs")))?.size;
+    let [lhs, rhs] = [builder.operand("lhs")?, builder.operand("rhs")?]
+        .map(|it| builder.cast("ptrtoint", it, builder.size_type()));
+    let mut difference = builder.binary("sub", lhs, rhs);
+    if size > 1 {
+        let size = builder.size(size);
+        difference = builder.flagged("sdiv", Flags::EXACT, difference, size);
+    }
+    let difference = builder.resize(difference, builder.result_type()?, true);
+    builder.result(difference)
+}

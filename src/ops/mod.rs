@@ -1,0 +1,86 @@
+//! The op table. Each op is one row in its family's file, with its check and its lowering below.
+//! spec/adding-an-op.md explains the notation.
+
+mod arithmetic;
+mod bitfield;
+mod bits;
+mod call;
+mod cast;
+mod class;
+mod control;
+mod exception;
+mod initialiser;
+mod jump;
+mod libc;
+mod math;
+mod memory;
+mod record;
+mod switch;
+mod symbol;
+mod table;
+
+pub use call::split_operands;
+pub use symbol::{has_trait, inline_kind};
+pub use table::*;
+
+use crate::check::Checker;
+use crate::diag::Result;
+use crate::emit::{Builder, Definitions, Lowering};
+use crate::ir::OpRef;
+
+/// Each family's title and rows.
+pub const FAMILIES: &[(&str, &[OpDef])] = &[
+    ("Functions and globals", symbol::OPS),
+    ("Memory", memory::OPS),
+    ("Records", record::OPS),
+    ("Bit-fields", bitfield::OPS),
+    ("Arithmetic", arithmetic::OPS),
+    ("Casts", cast::OPS),
+    ("Structured control flow", control::OPS),
+    ("Switches", switch::OPS),
+    ("Jumps", jump::OPS),
+    ("Calls", call::OPS),
+    ("Classes", class::OPS),
+    ("Exceptions", exception::OPS),
+    ("Memory functions", libc::OPS),
+    ("Integer builtins", bits::OPS),
+    ("Math", math::OPS),
+];
+
+pub struct OpDef {
+    /// In the newest era. The generic form uses it.
+    pub name: &'static str,
+    pub doc: &'static str,
+    /// Its operands, results, regions and successors, and the rules on their types.
+    pub shape: &'static str,
+    /// Every way it has been written, newest first.
+    pub spellings: &'static [&'static str],
+    /// Properties that stand only in a dictionary, as `name: kind`. Any other there is unknown.
+    pub properties: &'static [&'static str],
+    /// The rules that the shape cannot express. It runs only if the shape's rules hold.
+    pub verify: fn(&Checker<'_>, OpRef<'_>) -> Result<()>,
+    pub lower: Lower,
+}
+
+pub enum Lower {
+    With(for<'m> fn(&mut Builder<'m>, OpRef<'m>) -> Result<()>),
+    /// A call of this LLVM intrinsic, overloaded on the result's type, with the op's operands.
+    Intrinsic(&'static str),
+    /// For an op that stands directly in the module.
+    Symbol(for<'m> fn(&'m Lowering<'m>, OpRef<'m>) -> Result<Definitions>),
+}
+
+/// For an op whose shape says it all.
+fn shape_suffices(_: &Checker<'_>, _: OpRef<'_>) -> Result<()> {
+    Ok(())
+}
+
+/// What every family's file needs.
+mod prelude {
+    pub(super) use super::{Lower, OpDef, shape_suffices};
+    pub use crate::check::Checker;
+    pub(crate) use crate::diag::{Code, Diagnostic, Result};
+    pub use crate::emit::Builder;
+    pub use crate::ir::{OpRef, Type, TypeId};
+    pub use crate::llvm::{Flags, Op, Ty, Val};
+}

@@ -1,0 +1,284 @@
+//! Turns the tree of each distinct slice into pieces, interning their terms and defining aliases.
+
+use rustc_hash::FxHashMap;
+
+use super::pieces::{AliasDefinition, Kind, LocationUse, Piece};
+use crate::diag::{Code, Diagnostic, Result, Span};
+use crate::ir::{
+    Attr, AttrId, Context, Entry, Module, Name, RecordId, RecordKind, Run, Term, TermId, TypeId,
+};
+use crate::limits::{MAX_NESTING, recurse};
+use crate::syntax::{Node, Rule, Tree, unescape};
+
+pub struct TermBuilder<'t, 's> {
+    pub module: Module<'s>,
+    pub pool: Vec<Piece>,
+    pub definitions: Vec<AliasDefinition>,
+    pub location_uses: Vec<LocationUse>,
+    pub numbered_values: FxHashMap<(Name, u16), TermId>,
+    pub trees: &'t [Result<Tree<'s>>],
+    terms: FxHashMap<&'s str, TermId>,
+    aliases: FxHashMap<&'s str, Alias>,
+    /// The records whose bodies are being read, outermost first. `None` for one with no name.
+    pub enclosing: Vec<Option<RecordId>>,
+    /// The kind of every record that the file names. Filled when a `!cir.self` first needs it.
+    pub record_kinds: Option<FxHashMap<(Name, bool), RecordKind>>,
+    /// Constants with parts, to be checked once every record has its body.
+    pub unchecked_constants: Vec<(AttrId, Span)>,
+    /// Inside a data layout, types of other dialects are expected.
+    pub in_data_layout: bool,
+    /// How deep the node being read is, and how deep its term has got, counting through aliases.
+    depth: usize,
+    deepest: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Alias {
+    meaning: AttrId,
+    depth: usize,
+    span: Span,
+}
+
+impl<'t, 's> TermBuilder<'t, 's> {
+    pub fn new(source: &'s str, trees: &'t [Result<Tree<'s>>]) -> Self {
+        Self {
+            module: Module::new(source),
+            pool: Vec::new(),
+            definitions: Vec::new(),
+            location_uses: Vec::new(),
+            numbered_values: FxHashMap::default(),
+            trees,
+            terms: FxHashMap::default(),
+            aliases: FxHashMap::default(),
+            enclosing: Vec::new(),
+            record_kinds: None,
+            unchecked_constants: Vec::new(),
+            in_data_layout: false,
+            depth: 0,
+            deepest: 0,
+        }
+    }
+
+    pub fn context(&mut self) -> &mut Context {
+        &mut self.module.context
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.module.diagnostics.push(diagnostic);
+    }
+
+    pub fn slice(&mut self, tree: &Result<Tree<'s>>) -> Run<Piece> {
+        let first = self.pool.len();
+        match tree {
+            Ok(tree) => {
+                tree.roots().for_each(|node| self.piece(node));
+                self.pool[first..].iter_mut().for_each(|piece| piece.at -= tree.offset());
+            }
+            Err(error) => {
+                self.report(error.clone());
+                self.pool.push(Piece { kind: Kind::Refused, at: 0 });
+            }
+        }
+        Run::new(first..self.pool.len())
+    }
+
+    fn push(&mut self, kind: Kind, span: Span) {
+        self.pool.push(Piece { kind, at: span.start });
+    }
+
+    fn piece(&mut self, node: Node<'_, 's>) {
+        let (text, span) = (node.text(), node.span());
+        let length = text.len() as u32;
+        let kind = match node.rule() {
+            Rule::EOI => return,
+            Rule::word => Kind::Word(self.term(node)),
+            Rule::punctuation => Kind::Punctuation(text.as_bytes()[0], self.token(text, span)),
+            Rule::value => Kind::Value(self.value_name(text, span)),
+            Rule::label => Kind::Label(self.token(text, span)),
+            Rule::comment => Kind::Comment(text.trim_end().len() as u32),
+            Rule::file_metadata => Kind::FileMetadata(length),
+            Rule::stray | Rule::unclosed => Kind::Stray(length),
+            Rule::location => return self.location(node, false),
+            Rule::alias_definition => return self.define_alias(node),
+            Rule::ambiguous_braces => return self.braces(node),
+            _ => Kind::Term(self.term(node)),
+        };
+        self.push(kind, span);
+    }
+
+    fn location(&mut self, node: Node<'_, 's>, in_alias: bool) {
+        let uses = node.descendants().filter(|inner| inner.rule() == Rule::location_alias);
+        self.location_uses.extend(uses.map(|inner| LocationUse { span: inner.span(), in_alias }));
+        self.push(Kind::Location(node.text().len() as u32), node.span());
+    }
+
+    fn braces(&mut self, node: Node<'_, 's>) {
+        let word = node.find(Rule::word).map(Node::text);
+        let context = self.context();
+        let entries = word.map(|word| (context.intern_name(word), context.unit().id));
+        let meaning = context.intern_attr(Attr::Dict(entries.into_iter().collect()));
+        let spelling = context.intern_name(&format!("{{{}}}", word.unwrap_or("")));
+        let dictionary = context.add_term(Term { spelling, meaning, span: node.span() });
+        self.push(Kind::Braces(dictionary), node.span());
+        node.children().for_each(|child| self.piece(child));
+        let close = Span { start: node.span().end - 1, ..node.span() };
+        let term = self.token("}", close);
+        self.push(Kind::Punctuation(b'}', term), close);
+    }
+
+    fn value_name(&mut self, text: &'s str, span: Span) -> TermId {
+        let term = self.token(text, span);
+        if let Some((name, Ok(number))) = text.split_once('#').map(|(name, it)| (name, it.parse()))
+        {
+            let name = self.context().intern_name(name);
+            self.numbered_values.insert((name, number), term);
+        }
+        term
+    }
+
+    /// A term that stands for nothing but its text.
+    fn token(&mut self, text: &'s str, span: Span) -> TermId {
+        self.terms.get(text).copied().unwrap_or_else(|| {
+            let unit = self.context().unit().id;
+            self.add_term(text, span, unit)
+        })
+    }
+
+    fn term(&mut self, node: Node<'_, 's>) -> TermId {
+        self.terms.get(node.text()).copied().unwrap_or_else(|| self.build_term(node))
+    }
+
+    fn build_term(&mut self, node: Node<'_, 's>) -> TermId {
+        self.deepest = 0;
+        let meaning = self.attr(node);
+        self.add_term(node.text(), node.span(), meaning)
+    }
+
+    fn add_term(&mut self, text: &'s str, span: Span, meaning: AttrId) -> TermId {
+        let spelling = self.context().intern_name(text);
+        let term = self.context().add_term(Term { spelling, meaning, span });
+        self.terms.insert(text, term);
+        term
+    }
+
+    fn define_alias(&mut self, node: Node<'_, 's>) {
+        let (name, value) = (node.child(0), node.children().last().expect("a value"));
+        node.children().filter(|it| it.rule() == Rule::comment).for_each(|it| self.piece(it));
+        let is_type = name.rule() == Rule::type_alias;
+        if value.rule() == Rule::location && !is_type {
+            self.push(Kind::LocationName(name.text().len() as u32), name.span());
+            return self.location(value, true);
+        }
+        let term = self.build_term(value);
+        let symbol = self.context().intern_name(name.text());
+        let mut alias =
+            Alias { meaning: self.context()[term].meaning, depth: self.deepest, span: name.span() };
+        match self.context().meaning(term).ty().filter(|_| is_type) {
+            Some(TypeId::UNDETERMINED) => {}
+            Some(ty) => {
+                let context = self.context();
+                context.name_type(ty, symbol);
+                // A named record is one node however it is reached, so chains of them do not nest.
+                if context.types.as_record(ty).is_some_and(|id| context[id].name.is_some()) {
+                    alias.depth = 1;
+                }
+            }
+            None if is_type => {
+                let message = format!("expected a type for `{}`", name.text());
+                self.report(Diagnostic::new(Code::Syntax, value.span(), message));
+                alias.meaning = self.context().intern_attr(Attr::Type(TypeId::UNDETERMINED));
+            }
+            None => {}
+        }
+        let first = self.aliases.entry(name.text()).or_insert(alias).span;
+        if first != alias.span {
+            self.report(redefined("alias", name.text(), name.span(), first));
+        }
+        self.push(Kind::Alias(self.definitions.len() as u32), node.span());
+        self.definitions.push(AliasDefinition { name: symbol, value: term, span: node.span() });
+    }
+
+    /// What an alias stands for. `None` if it is not defined yet, which is reported later: by then
+    /// it is known whether it names a location, and which names it may be a misspelling of.
+    pub fn alias(&mut self, node: Node<'_, 's>) -> Result<Option<AttrId>> {
+        let Some(alias) = self.aliases.get(node.text()).copied() else {
+            self.location_uses.push(LocationUse { span: node.span(), in_alias: true });
+            return Ok(None);
+        };
+        self.reach(self.depth - 1 + alias.depth, node)?;
+        Ok(Some(alias.meaning))
+    }
+
+    /// Reads one node inside another.
+    pub fn nested<T>(
+        &mut self,
+        node: Node<'_, 's>,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Option<T> {
+        self.depth += 1;
+        let result = self.reach(self.depth, node).and_then(|()| {
+            if self.depth.is_multiple_of(8) { recurse(|| read(self)) } else { read(self) }
+        });
+        self.depth -= 1;
+        result.map_err(|error| self.report(error)).ok()
+    }
+
+    fn reach(&mut self, depth: usize, node: Node<'_, 's>) -> Result<()> {
+        // The innermost level holds nothing, so it does not count.
+        if depth > MAX_NESTING + 1 {
+            return Err(Diagnostic::too_deep(node.span(), "types and attributes"));
+        }
+        self.deepest = self.deepest.max(depth);
+        Ok(())
+    }
+
+    /// A word, or a string that is a name and so must be text.
+    pub fn name(&mut self, text: &str, span: Span) -> Result<Name> {
+        if !text.starts_with('"') {
+            return Ok(self.context().intern_name(text));
+        }
+        let bytes = string_bytes(text, span)?;
+        let name = str::from_utf8(&bytes)
+            .map_err(|_| Diagnostic::new(Code::Unsupported, span, "this name is not UTF-8"))?;
+        Ok(self.context().intern_name(name))
+    }
+}
+
+pub fn string_bytes(literal: &str, span: Span) -> Result<std::borrow::Cow<'_, [u8]>> {
+    unescape(literal).ok_or_else(|| {
+        Diagnostic::new(Code::Syntax, span, "unknown escape in string literal")
+            .with_help(r#"the escapes are `\\`, `\"`, `\n`, `\t` and two hex digits, as in `\0A`"#)
+    })
+}
+
+pub fn redefined(what: &str, name: &str, again: Span, first: Span) -> Diagnostic {
+    Diagnostic::new(Code::Redefinition, again, format!("redefinition of {what} `{name}`"))
+        .here("defined again here")
+        .label(first, "first defined here")
+}
+
+/// `so_far` counts such errors: past a screenful, looking for the intended name is wasted time.
+pub fn undefined_alias(module: &Module<'_>, name: &str, span: Span, so_far: usize) -> Diagnostic {
+    let error = Diagnostic::new(Code::UndefinedAlias, span, format!("undefined alias `{name}`"));
+    if so_far > 100 {
+        return error;
+    }
+    let mut aliases = module.entries.iter().filter_map(|entry| match *entry {
+        Entry::Alias { name, span, .. } => Some((&module.context[name], span)),
+        Entry::LocationAlias { name, .. } => Some((module.text(name), name)),
+        _ => None,
+    });
+    let known = aliases.clone().map(|(name, _)| name);
+    match aliases.find(|(other, _)| *other == name) {
+        Some((_, later)) => error
+            .here("not defined yet")
+            .label(Span { end: later.start + name.len() as u32, ..later }, "defined here")
+            .with_help(if name.starts_with('!') {
+                "define an alias before its first use; inside a record body, \
+                 `!cir.self<\"name\">` reaches a record that is defined anywhere"
+            } else {
+                "define an alias before its first use"
+            }),
+        None => error.suggest(name, known.filter(|other| other[..1] == name[..1])),
+    }
+}

@@ -1,0 +1,249 @@
+//! IR to text. It keeps each choice of the author's and normalises only white space.
+
+mod custom;
+mod generic;
+mod spacing;
+mod writer;
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use crate::diag::Span;
+use crate::ir::{
+    Entry, Module, ModuleForm, ModuleHeader, OpRef, Quoted, RecordAliases, Term, TermId, TypeId,
+};
+use crate::text::Text;
+use writer::Writer;
+
+/// How [`print`](crate::print) departs from the spelling of the input.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PrintOptions {
+    /// Define each record once, at the top, with `!cir.self` for back-references.
+    pub self_refs: bool,
+    /// Write ops in MLIR's generic form, which `mlir-opt --allow-unregistered-dialect` reads.
+    pub generic: bool,
+}
+
+/// What the threads that print a module share.
+struct Shared<'m> {
+    module: &'m Module<'m>,
+    generic: bool,
+    /// The text of each term.
+    terms: Vec<Cow<'m, str>>,
+    /// Set when the type aliases are written afresh.
+    records: Option<RecordAliases<'m>>,
+    /// The text of each type that has been needed where no term spells it.
+    types: Vec<OnceLock<String>>,
+}
+
+/// Entries that one thread prints.
+struct Run<'m> {
+    entries: &'m [Entry],
+    /// The modules open at its start.
+    open: Vec<&'m ModuleHeader>,
+    /// It prints the comments that start in here.
+    span: Span,
+}
+
+pub fn print(module: &Module<'_>, options: &PrintOptions) -> Text {
+    let context = &module.context;
+    let afresh = options.self_refs || options.generic && !aliases_suffice(module);
+    let records = afresh.then(|| RecordAliases::new(context));
+    let terms: Vec<&Term> = context.terms().map(|(_, term)| term).collect();
+    let text_of = |term: &&Term| term_text(module, term, records.as_ref());
+    let shared = Shared {
+        module,
+        generic: options.generic,
+        terms: terms.par_iter().with_min_len(2048).map(text_of).collect(),
+        types: std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect(),
+        records,
+    };
+    let mut pieces: Vec<String> =
+        runs(module).into_par_iter().map(|run| print_run(&shared, run)).collect();
+    // Each line is written with the line break before it, so the first one moves to the end.
+    if let Some(first) = pieces.iter_mut().find(|piece| !piece.is_empty()) {
+        first.drain(..first.len() - first.trim_start_matches('\n').len());
+        pieces.push("\n".into());
+    }
+    Text(pieces)
+}
+
+/// The generic form writes types by their aliases, which must then come before all ops and hold
+/// every record's body.
+fn aliases_suffice(module: &Module<'_>) -> bool {
+    let is_alias =
+        |entry: &&Entry| matches!(entry, Entry::Alias { .. } | Entry::LocationAlias { .. });
+    let mut rest = module.entries.iter().skip_while(is_alias).peekable();
+    let end = rest.peek().map_or(u32::MAX, |entry| start_of(entry));
+    !rest.any(|entry| matches!(entry, Entry::Alias { .. }))
+        && module.context.types.records().all(|(_, record)| record.span.end <= end)
+}
+
+fn term_text<'m>(
+    module: &'m Module<'_>,
+    term: &Term,
+    records: Option<&RecordAliases<'_>>,
+) -> Cow<'m, str> {
+    let text = &module.context[term.spelling];
+    let first = module.written_records.partition_point(|(span, _)| span.start < term.span.start);
+    let inside =
+        module.written_records[first..].iter().take_while(|(span, _)| term.span.contains(*span));
+    let Some(records) = records.filter(|_| inside.clone().next().is_some()) else {
+        return spacing::normalised(text);
+    };
+    let (mut rewritten, mut done) = (String::new(), term.span.start);
+    for (span, ty) in inside {
+        rewritten += module.text(Span { start: done, end: span.start });
+        rewritten += records.alias(*ty).expect("every record has an alias");
+        done = span.end;
+    }
+    rewritten += module.text(Span { start: done, ..term.span });
+    spacing::normalised(&rewritten).into_owned().into()
+}
+
+fn start_of(entry: &Entry) -> u32 {
+    match entry {
+        Entry::Alias { span, .. } | Entry::ModuleEnd { span, .. } | Entry::FileMetadata(span) => {
+            span.start
+        }
+        Entry::LocationAlias { name, .. } => name.start,
+        Entry::ModuleStart(header) => header.span.start,
+        Entry::Item(body) => body.ops[body.root()].span.start,
+    }
+}
+
+fn runs<'m>(module: &'m Module<'_>) -> Vec<Run<'m>> {
+    let size = (module.source.len() as u32 / 64).max(64 << 10);
+    let mut runs = vec![Run {
+        entries: &module.entries,
+        open: Vec::new(),
+        span: Span::new(0, module.source.len()),
+    }];
+    let (mut open, mut first) = (Vec::new(), 0);
+    for (index, entry) in module.entries.iter().enumerate() {
+        let (run, start) = (runs.last_mut().expect("never empty"), start_of(entry));
+        if index > 0 && start - run.span.start > size {
+            let span = Span { start, ..run.span };
+            (run.entries, run.span.end) = (&module.entries[first..index], start);
+            runs.push(Run { entries: &module.entries[index..], open: open.clone(), span });
+            first = index;
+        }
+        match entry {
+            Entry::ModuleStart(header) => open.push(header),
+            Entry::ModuleEnd { .. } => drop(open.pop()),
+            _ => {}
+        }
+    }
+    runs
+}
+
+fn print_run(shared: &Shared<'_>, Run { entries, mut open, span }: Run<'_>) -> String {
+    let module = shared.module;
+    let mut out = Writer::new(shared, span, open.len());
+    if let (Some(records), 0, Some(first)) = (&shared.records, span.start, entries.first()) {
+        out.comments_before(start_of(first));
+        for line in records.to_string().lines() {
+            out.new_line();
+            out.push(line);
+        }
+    }
+    for entry in entries {
+        match entry {
+            Entry::Alias { name, value, span } => {
+                let (name, ty) = (&module.context[*name], module.context.meaning(*value).ty());
+                if shared
+                    .records
+                    .as_ref()
+                    .zip(ty)
+                    .is_none_or(|(all, ty)| all.alias(ty) != Some(name))
+                {
+                    out.start_line(span.start);
+                    out.push_all([name, " = ", shared.term(*value)]);
+                }
+            }
+            Entry::LocationAlias { name, location } => {
+                out.start_line(name.start);
+                out.push_all([module.text(*name), " ="]);
+                out.location(*location);
+            }
+            Entry::FileMetadata(span) => {
+                out.start_line(span.start);
+                out.push(&module.text(*span).replace('\r', ""));
+            }
+            Entry::Item(body) => out.item(OpRef::new(&module.context, body, body.root())),
+            Entry::ModuleStart(header) => {
+                out.module_start(header);
+                open.push(header);
+            }
+            Entry::ModuleEnd { span, location } => {
+                out.module_end(open.pop().expect("the parser pairs them"), *span);
+                out.location(*location);
+            }
+        }
+    }
+    out.comments_before(span.end);
+    out.text
+}
+
+impl Shared<'_> {
+    fn term(&self, term: TermId) -> &str {
+        &self.terms[term.index()]
+    }
+
+    fn type_text(&self, ty: TypeId) -> &str {
+        self.types[ty.index()].get_or_init(|| match &self.records {
+            Some(records) => records.show(ty).to_string(),
+            None => self.module.context.show(ty).to_string(),
+        })
+    }
+}
+
+impl Writer<'_> {
+    fn is_generic(&self, header: &ModuleHeader) -> bool {
+        self.shared.generic || header.form == ModuleForm::Generic
+    }
+
+    fn module_start(&mut self, header: &ModuleHeader) {
+        let (shared, context) = (self.shared, &self.shared.module.context);
+        self.start_line(header.span.start);
+        if self.is_generic(header) {
+            self.push("\"builtin.module\"()");
+            match header.name.map(|term| (term, context.meaning(term).symbol())) {
+                Some((_, Some(name))) => {
+                    self.push(&format!(" <{{sym_name = {}}}>", Quoted(context[name].as_bytes())));
+                }
+                Some((properties, None)) => self.push_all([" <", shared.term(properties), ">"]),
+                None => {}
+            }
+            self.push(" ({");
+        } else {
+            self.push(if header.form == ModuleForm::Short { "module" } else { "builtin.module" });
+            header.name.into_iter().for_each(|name| self.push_all([" ", shared.term(name)]));
+            header
+                .attributes
+                .into_iter()
+                .for_each(|it| self.push_all([" attributes ", shared.term(it)]));
+            self.push(" {");
+        }
+        self.depth += 1;
+    }
+
+    fn module_end(&mut self, header: &ModuleHeader, span: Span) {
+        let shared = self.shared;
+        // MLIR wants a block in a module, and an empty one shows only by its label.
+        let entries = &shared.module.entries;
+        let before = entries.partition_point(|entry| start_of(entry) < span.start);
+        if self.is_generic(header) && matches!(entries[before - 1], Entry::ModuleStart(_)) {
+            self.new_line();
+            self.push("^bb0:");
+        }
+        self.close_brace(span.start);
+        if self.is_generic(header) {
+            self.push(")");
+            header.attributes.into_iter().for_each(|it| self.push_all([" ", shared.term(it)]));
+            self.push(" : () -> ()");
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Lines, comments, regions and blocks: the layout that every form of op shares.
+
+use super::{Shared, spacing};
+use crate::diag::Span;
+use crate::ir::{BlockRef, OpRef, RegionRef, Spelling, ValueRef};
+use crate::limits::recurse;
+
+/// Deeper lines are indented no further, which keeps the output linear in the input.
+const DEEPEST_INDENT: &str = concat!(
+    "                                                                                                ",
+    "                                                                                                ",
+);
+
+pub struct Writer<'m> {
+    pub shared: &'m Shared<'m>,
+    pub text: String,
+    pub depth: usize,
+    /// The comments still to be printed.
+    comments: &'m [Span],
+    /// The line ends in a comment, so nothing more fits on it.
+    line_is_closed: bool,
+    /// The item being printed. Inlined ops lie outside it, and bring no comments with them.
+    item: Span,
+}
+
+impl<'m> Writer<'m> {
+    pub fn new(shared: &'m Shared<'m>, span: Span, depth: usize) -> Self {
+        let all = &shared.module.comments;
+        let comments = &all[all.partition_point(|comment| comment.start < span.start)..];
+        let text = String::with_capacity(span.range().len() + span.range().len() / 8);
+        Self { shared, text, depth, comments, line_is_closed: true, item: span }
+    }
+
+    pub fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+    }
+
+    pub fn push_all<const N: usize>(&mut self, texts: [&str; N]) {
+        texts.into_iter().for_each(|text| self.push(text));
+    }
+
+    pub fn commas<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.push(", ");
+            }
+            write(self, item);
+        }
+    }
+
+    pub fn new_line(&mut self) {
+        self.text.push('\n');
+        self.text.push_str(DEEPEST_INDENT.get(..2 * self.depth).unwrap_or(DEEPEST_INDENT));
+        self.line_is_closed = false;
+    }
+
+    /// How many line breaks stand just before `at` in the input, counting no further than two.
+    fn line_breaks_before(&self, at: u32) -> usize {
+        let before = self.shared.module.source.as_bytes()[..at as usize].iter().rev();
+        before.take_while(|it| it.is_ascii_whitespace()).filter(|it| **it == b'\n').take(2).count()
+    }
+
+    /// Starts the line for what stood at `at`, after its comments and any blank line.
+    pub fn start_line(&mut self, at: u32) {
+        if (self.item.start..self.item.end).contains(&at) {
+            self.comments_before(at);
+            if self.line_breaks_before(at) == 2 {
+                self.text.push('\n');
+            }
+        }
+        self.new_line();
+    }
+
+    pub fn comments_before(&mut self, at: u32) {
+        while let Some(comment) = self.comments.first().filter(|comment| comment.start < at) {
+            self.comments = &self.comments[1..];
+            match self.line_breaks_before(comment.start) {
+                0 if !self.line_is_closed => {
+                    self.push(if self.text.ends_with(':') { "  " } else { " " })
+                }
+                breaks => {
+                    self.push(if breaks == 2 { "\n" } else { "" });
+                    self.new_line();
+                }
+            }
+            self.push(self.shared.module.text(*comment));
+            self.line_is_closed = true;
+        }
+    }
+
+    pub fn close_brace(&mut self, at: u32) {
+        if (self.item.start..self.item.end).contains(&at) {
+            self.comments_before(at);
+        }
+        self.depth -= 1;
+        self.new_line();
+        self.push("}");
+    }
+
+    /// With the space before it. Nothing for an empty span.
+    pub fn location(&mut self, location: Span) {
+        if !location.is_empty() {
+            self.push_all([" ", &spacing::normalised(self.shared.module.text(location))]);
+        }
+    }
+
+    pub fn value(&mut self, value: ValueRef<'_>) {
+        self.push(value.name());
+        if let Some(index) = value.data().pack_index {
+            self.push_all(["#", itoa::Buffer::new().format(index)]);
+        }
+    }
+
+    pub fn item(&mut self, op: OpRef<'m>) {
+        let run = std::mem::replace(&mut self.item, op.data.span);
+        self.op(op);
+        self.item = run;
+    }
+
+    fn op(&mut self, op: OpRef<'m>) {
+        self.start_line(op.data.span.start);
+        self.result_names(op);
+        match op.data.spelling {
+            Spelling::Custom(_) if self.shared.generic => self.generic_op(op),
+            _ => self.op_as_written(op),
+        }
+        self.location(op.data.location);
+    }
+
+    fn result_names(&mut self, op: OpRef<'_>) {
+        let mut results = op.results().filter(|result| result.data().name.is_some()).peekable();
+        while let Some(result) = results.next() {
+            self.push(result.name());
+            if result.data().pack_index.is_some() {
+                let rest =
+                    std::iter::from_fn(|| results.next_if(|it| it.data().pack_index > Some(0)));
+                self.push_all([":", itoa::Buffer::new().format(1 + rest.count())]);
+            }
+            self.push(if results.peek().is_some() { ", " } else { " = " });
+        }
+    }
+
+    /// With `arguments_shown`, the op has already written the entry block's arguments.
+    pub fn region(&mut self, region: RegionRef<'m>, arguments_shown: bool) {
+        self.open_region(region, arguments_shown);
+        self.close_region(region);
+    }
+
+    pub fn open_region(&mut self, region: RegionRef<'m>, arguments_shown: bool) {
+        self.push("{");
+        self.depth += 1;
+        for (index, block) in region.blocks().enumerate() {
+            if index > 0 || block.label().is_some() || !arguments_shown && block.args().len() > 0 {
+                self.block_label(region, block);
+            }
+            recurse(|| block.ops().for_each(|op| self.op(op)));
+        }
+    }
+
+    pub fn close_region(&mut self, region: RegionRef<'_>) {
+        self.close_brace(region.data.span.end.saturating_sub(1));
+    }
+
+    fn block_label(&mut self, region: RegionRef<'_>, block: BlockRef<'_>) {
+        if block.label().is_some() && self.item.contains(block.data.span) {
+            self.comments_before(block.data.span.start);
+        }
+        self.depth -= 1;
+        match block.label() {
+            Some(label) => {
+                self.start_line(block.data.span.start);
+                self.push(label);
+            }
+            None => {
+                let taken: rustc_hash::FxHashSet<_> =
+                    region.blocks().filter_map(BlockRef::label).collect();
+                let fresh = (0..)
+                    .map(|number| format!("^bb{number}"))
+                    .find(|it| !taken.contains(it.as_str()));
+                self.new_line();
+                self.push(&fresh.expect("the numbers do not run out"));
+            }
+        }
+        self.depth += 1;
+        if block.args().len() > 0 {
+            self.arguments(Some(block));
+        }
+        self.push(":");
+    }
+
+    pub fn arguments(&mut self, block: Option<BlockRef<'_>>) {
+        let shared = self.shared;
+        self.push("(");
+        self.commas(
+            block.iter().flat_map(|block| block.args().zip(&block.data.args)),
+            |out, (value, argument)| {
+                let ty = if shared.generic {
+                    shared.type_text(value.ty)
+                } else {
+                    shared.term(argument.ty)
+                };
+                out.push_all([value.name(), ": ", ty]);
+                out.location(argument.location);
+            },
+        );
+        self.push(")");
+    }
+}

@@ -1,0 +1,105 @@
+//! Reads `loc(...)` on demand. Most runs never look inside a location, so the IR keeps only spans.
+
+use super::tree::{Node, Rule, Tree, unescape};
+use crate::diag::Span;
+use crate::ir::Module;
+use crate::limits::{MAX_NESTING, recurse};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location<'s> {
+    Unknown,
+    /// With its `#`. [`Module::location_aliases`] has what it stands for.
+    Alias(&'s str),
+    File(Frame),
+    Named(String, Option<Box<Location<'s>>>),
+    /// The callee, then the caller.
+    CallSite(Box<[Location<'s>; 2]>),
+    Fused(Vec<Location<'s>>),
+}
+
+/// A position in a source file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub file: String,
+    pub line: u32,
+    /// 0 if none is given.
+    pub column: u32,
+}
+
+impl<'s> Location<'s> {
+    /// Reads the text of a `loc(...)` that the parser has accepted. Empty text is unknown.
+    pub fn read(text: &'s str) -> Self {
+        // The commonest form by far, which the outline has already checked.
+        let alias = text.strip_prefix("loc(").and_then(|rest| rest.strip_suffix(')'));
+        if let Some(alias) =
+            alias.filter(|it| it.starts_with('#') && !it.contains(char::is_whitespace))
+        {
+            return Self::Alias(alias);
+        }
+        let tree = Tree::parse(Rule::location, text, 0).ok();
+        let root = tree.as_ref().and_then(|tree| tree.roots().next());
+        root.map_or(Self::Unknown, |root| Self::from_node(root.child(0)))
+    }
+
+    fn from_node(node: Node<'_, 's>) -> Self {
+        let inner = |node| recurse(|| Self::from_node(node));
+        let name = || {
+            let literal = node.child(0).text();
+            unescape(literal).map_or(literal.into(), |it| String::from_utf8_lossy(&it).into_owned())
+        };
+        let number = |position| {
+            node.children().nth(position).and_then(|it| it.text().parse().ok()).unwrap_or(0)
+        };
+        match node.rule() {
+            Rule::location_alias => Self::Alias(node.text()),
+            Rule::file_place => {
+                Self::File(Frame { file: name(), line: number(1), column: number(2) })
+            }
+            Rule::named_place => {
+                Self::Named(name(), node.children().nth(1).map(inner).map(Box::new))
+            }
+            Rule::call_site => Self::CallSite(Box::new([0, 1].map(|it| inner(node.child(it))))),
+            Rule::fused => {
+                let places = node.children().filter(|child| child.rule() != Rule::opaque_body);
+                Self::Fused(places.map(inner).collect())
+            }
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// The call stack that a location describes, innermost first. A fused location counts as its first
+/// part that has a position.
+pub fn frames(module: &Module<'_>, location: Span) -> Vec<Frame> {
+    let mut found = Vec::new();
+    // Aliases can double a location at each step, so the walk has a budget.
+    let mut steps = 8 * MAX_NESTING;
+    collect(module, Location::read(module.text(location)), &mut found, &mut steps);
+    found
+}
+
+fn collect(module: &Module<'_>, location: Location<'_>, found: &mut Vec<Frame>, steps: &mut usize) {
+    let Some(left) = steps.checked_sub(1) else { return };
+    *steps = left;
+    recurse(|| match location {
+        Location::Unknown | Location::Named(_, None) => {}
+        Location::File(frame) => found.push(frame),
+        Location::Named(_, Some(inner)) => collect(module, *inner, found, steps),
+        Location::Alias(name) => {
+            if let Some(span) = module.location_aliases.get(name) {
+                collect(module, Location::read(module.text(*span)), found, steps);
+            }
+        }
+        Location::CallSite(both) => {
+            both.into_iter().for_each(|it| collect(module, it, found, steps))
+        }
+        Location::Fused(parts) => {
+            let before = found.len();
+            for part in parts {
+                if found.len() == before {
+                    collect(module, part, found, steps);
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,28 @@
+//! Everything that pest reads: the outline of a file, its slices, locations, and the notations of
+//! the op table. Builds no IR and knows no op.
+
+mod location;
+mod outline;
+mod shape;
+mod template;
+mod tree;
+
+pub use location::{Frame, Location, frames};
+pub use outline::{Cut, CutKind, outline, split_before, starts_alias};
+pub use shape::read_shape;
+pub use template::*;
+pub use tree::{Node, Rule, Tree, unescape};
+
+mod notation {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "../grammar/template.pest"]
+    pub struct Notation;
+
+    pub type Pair = pest::iterators::Pair<'static, Rule>;
+
+    /// The op table is part of the program, and a test reads every row of it.
+    pub fn read(rule: Rule, text: &'static str) -> Pair {
+        let parsed = <Notation as pest::Parser<Rule>>::parse(rule, text);
+        parsed.unwrap_or_else(|error| panic!("malformed row: {error}")).next().expect("one rule")
+    }
+}
