@@ -1,0 +1,110 @@
+//! `circlet fmt`
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use circlet::{Diagnostics, PrintOptions, Text};
+use owo_colors::Style;
+use similar::{Algorithm, TextDiff};
+
+use crate::cli::Status;
+use crate::cli::input::{Input, is_stdio};
+use crate::cli::options::{Global, Reading};
+use crate::cli::report::Outcome;
+use crate::cli::session::{Finished, Session};
+
+/// After this long a diff stays correct but no longer tries to be short.
+const DIFF_TIME: Duration = Duration::from_secs(5);
+
+/// Print CIR again with only its white space normalised
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  circlet fmt --write *.cir
+  circlet fmt --generic list.cir | mlir-opt --allow-unregistered-dialect")]
+pub struct Args {
+    /// The files to format; `-` is stdin
+    #[arg(value_name = "FILE", default_value = "-")]
+    files: Vec<PathBuf>,
+    /// Write to OUT instead of stdout; a failed run leaves it as it was
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Change nothing; print a diff and fail if a file would change
+    #[arg(long, conflicts_with = "output")]
+    check: bool,
+    /// Rewrite each file that has no errors in place
+    #[arg(short, long, conflicts_with_all = ["output", "check"], requires = "files")]
+    write: bool,
+    /// Print each record's body once, with `!cir.self` for references back to it
+    #[arg(long)]
+    self_refs: bool,
+    /// Print ops in MLIR's generic form
+    #[arg(long)]
+    generic: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Args {
+    pub(super) fn run(&self, global: &Global) -> Status {
+        let session = Session {
+            output: self.output.as_deref(),
+            separator: None,
+            ..Session::new(global, &self.reading, &self.files)
+        };
+        let options = PrintOptions { self_refs: self.self_refs, generic: self.generic };
+        let format = |input: &mut Input| {
+            let text = input.with_module(|verified| circlet::print(verified.module(), &options));
+            // What went unchecked is kept as it is, so there is nothing to warn of.
+            input.warnings = Diagnostics::default();
+            text
+        };
+        if self.write && self.files.iter().any(|path| is_stdio(path)) {
+            Outcome::trouble(global, "`--write` needs files, and cannot rewrite stdin").announce()
+        } else if self.write {
+            session.gather(format, |file| rewrite(&session, &file)).status
+        } else if self.check {
+            let color = global.colors(&io::stdout());
+            let outcome = session.gather(format, |file| compare(&file, color));
+            outcome.status.max(session.write(&outcome.output))
+        } else {
+            session.run(format)
+        }
+    }
+}
+
+/// The formatted text, unless the file already holds it.
+fn changed(file: &Finished) -> Option<String> {
+    Some(file.result.iter().map(Text::to_string).collect()).filter(|new| new != file.text)
+}
+
+fn rewrite(session: &Session, file: &Finished) -> Outcome {
+    changed(file).map_or_else(Outcome::default, |new| session.save(file.path, &[new.into()]))
+}
+
+fn compare(file: &Finished, color: bool) -> Outcome {
+    let Some(new) = changed(file) else { return Outcome::default() };
+    let mut diff = (TextDiff::configure().algorithm(Algorithm::Patience).timeout(DIFF_TIME))
+        .diff_lines(file.text, &new)
+        .unified_diff()
+        .header(file.name, file.name)
+        .to_string();
+    if color {
+        diff = diff.lines().map(paint).collect();
+    }
+    let mut outcome = Outcome::of(vec![diff.into()]);
+    outcome.status = Status::Refused;
+    outcome
+}
+
+fn paint(line: &str) -> String {
+    let style = match line.as_bytes() {
+        [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => Style::new().bold(),
+        [b'+', ..] => Style::new().green(),
+        [b'-', ..] => Style::new().red(),
+        [b'@', ..] => Style::new().cyan(),
+        _ => Style::new(),
+    };
+    format!("{}\n", style.style(line))
+}

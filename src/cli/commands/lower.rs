@@ -1,0 +1,85 @@
+//! `circlet lower`
+
+use circlet::{Emit, LowerOptions, TbaaMode};
+use clap::ValueEnum;
+
+use crate::cli::Status;
+use crate::cli::input::Input;
+use crate::cli::options::{Filter, Global, Reading};
+use crate::cli::session::Session;
+
+/// Lower CIR to MLIR's LLVM dialect or to LLVM IR
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  circlet lower list.cir | mlir-translate --mlir-to-llvmir
+  circlet lower --emit llvm-ir -g list.cir | clang -x ir - -o list")]
+pub struct Args {
+    #[command(flatten)]
+    filter: Filter,
+    /// The language of the output
+    #[arg(long, value_name = "FORM", default_value = "llvm-dialect")]
+    emit: Form,
+    /// Where alias tags come from
+    #[arg(long, value_name = "MODE", default_value = "auto")]
+    tbaa: Tbaa,
+    /// Carry each `loc(...)` into the output
+    #[arg(long)]
+    locations: bool,
+    /// Emit debug info
+    #[arg(short = 'g', long)]
+    debug_info: bool,
+    /// Succeed if the diagnostics are those that `expected-error` comments ask for
+    #[arg(long)]
+    verify_diagnostics: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Form {
+    LlvmDialect,
+    LlvmIr,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Tbaa {
+    /// The input's own tags; if it has none and no compiler wrote it, derived ones
+    Auto,
+    /// Derived from the types, as with -fstrict-aliasing
+    Derive,
+    /// No tags
+    Off,
+}
+
+impl Args {
+    pub(super) fn run(&self, global: &Global) -> Status {
+        let mut session = Session::filter(global, &self.reading, &self.filter);
+        session.verify_diagnostics = self.verify_diagnostics;
+        if let Form::LlvmIr = self.emit {
+            // A comment in LLVM IR, in which tools still find MLIR's marker.
+            session.separator = Some("\n; // -----\n");
+        }
+        session.run(|input: &mut Input| {
+            let options = self.options(input.name);
+            input.with_module(|verified| circlet::lower(verified, &options))
+        })
+    }
+
+    fn options(&self, file_name: &str) -> LowerOptions {
+        LowerOptions {
+            emit: match self.emit {
+                Form::LlvmDialect => Emit::Dialect,
+                Form::LlvmIr => Emit::LlvmIr,
+            },
+            tbaa: match self.tbaa {
+                Tbaa::Auto => TbaaMode::Auto,
+                Tbaa::Derive => TbaaMode::Derive,
+                Tbaa::Off => TbaaMode::Off,
+            },
+            locations: self.locations,
+            debug_info: self.debug_info,
+            file_name: file_name.to_owned(),
+        }
+    }
+}

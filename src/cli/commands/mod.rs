@@ -1,0 +1,28 @@
+//! The commands. To add one, write its file like `lower.rs` and give it a line in each list here.
+
+mod check;
+mod completions;
+mod fmt;
+mod lower;
+
+use super::Status;
+use super::options::Global;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Check(check::Args),
+    Fmt(fmt::Args),
+    Lower(lower::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub(super) fn run(&self, global: &Global) -> Status {
+        match self {
+            Self::Check(args) => args.run(global),
+            Self::Fmt(args) => args.run(global),
+            Self::Lower(args) => args.run(global),
+            Self::Completions(args) => args.run(global),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Reads files, and cuts them into the parts that commands work on.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+
+use circlet::{Diagnostic, Diagnostics, MAX_INPUT_BYTES, TargetOptions, Verified};
+
+pub const SPLIT_MARKER: &str = "// -----";
+
+/// One module's text: a file, or with `--split-input-file` a part of one.
+pub struct Input<'a> {
+    /// The file's name as the user gave it, or `<stdin>`.
+    pub name: &'a str,
+    pub text: &'a str,
+    pub target: &'a TargetOptions,
+    /// Reported along with the command's result.
+    pub warnings: Diagnostics,
+    /// Whether this is the run's only input.
+    pub is_alone: bool,
+}
+
+impl<'a> Input<'a> {
+    /// Parses and verifies the text as CIR.
+    pub fn check(&mut self) -> Result<Verified<'a>, Diagnostics> {
+        let verified = circlet::check(self.text, self.target)?;
+        self.warnings = verified.warnings().clone();
+        Ok(verified)
+    }
+
+    /// Gives `work` the verified module.
+    pub fn with_module<T>(
+        &mut self,
+        work: impl FnOnce(&Verified<'a>) -> Result<T, Diagnostics>,
+    ) -> Result<T, Diagnostics> {
+        let verified = self.check()?;
+        let result = work(&verified);
+        self.discard(verified);
+        result
+    }
+
+    /// Drops something big, unless the process is about to end and free it faster.
+    pub fn discard<T>(&self, finished: T) {
+        if self.is_alone {
+            std::mem::forget(finished);
+        }
+    }
+}
+
+pub enum Unreadable {
+    Io(io::Error),
+    TooLarge(Diagnostic),
+}
+
+pub fn is_stdio(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn name(path: &Path) -> String {
+    if is_stdio(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Unreadable> {
+    if is_stdio(path) {
+        return read_bounded(io::stdin().lock(), 0);
+    }
+    let file = File::open(path).map_err(Unreadable::Io)?;
+    let length = file.metadata().map_err(Unreadable::Io)?.len();
+    circlet::check_length(length).map_err(Unreadable::TooLarge)?;
+    read_bounded(file, length as usize)
+}
+
+/// A pipe or a device does not say how long it is, and may never end.
+fn read_bounded(stream: impl Read, expected: usize) -> Result<Vec<u8>, Unreadable> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(expected).map_err(|error| Unreadable::Io(error.into()))?;
+    stream.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Unreadable::Io)?;
+    circlet::check_length(bytes.len() as u64).map_err(Unreadable::TooLarge)?;
+    Ok(bytes)
+}
+
+/// The stretches of `text` between its `// -----` lines.
+pub fn split(text: &str) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for at in memchr::memmem::find_iter(text.as_bytes(), SPLIT_MARKER) {
+        let before = text[..at].trim_end_matches([' ', '\t']);
+        let after = text[at + SPLIT_MARKER.len()..].trim_start_matches(['-', ' ', '\t', '\r']);
+        if (before.is_empty() || before.ends_with('\n'))
+            && (after.is_empty() || after.starts_with('\n'))
+        {
+            parts.push(start..before.len());
+            start = text.len() - after.len().saturating_sub(1);
+        }
+    }
+    parts.push(start..text.len());
+    parts
+}

@@ -1,0 +1,48 @@
+//! The command line. Each file in `commands` holds one command's arguments and says what to do with
+//! one input; `session` does that to every input and deals with what comes back.
+
+mod commands;
+mod input;
+mod options;
+mod output;
+mod report;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::Command;
+use options::Global;
+
+/// Check, format, inspect and lower ClangIR (CIR) text without building LLVM
+#[derive(Parser)]
+#[command(name = "circlet", version, max_term_width = 100)]
+#[command(after_help = "\
+Examples:
+  circlet check list.cir
+  circlet lower --emit llvm-ir list.cir | clang -x ir - -o list
+
+Exit status: 0 fine, 1 the input has errors or cannot be lowered, 2 usage or I/O.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+/// How a run ended. The worst status of any input is the run's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    #[default]
+    Fine = 0,
+    /// The input has errors, or cannot be lowered.
+    Refused = 1,
+    /// Wrong usage, or a file that cannot be read or written.
+    Trouble = 2,
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, global } = Cli::parse();
+    ExitCode::from(command.run(&global) as u8)
+}

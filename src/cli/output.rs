@@ -1,0 +1,81 @@
+//! Writes results so that a file holds either all of its old content or all of the new.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use circlet::Text;
+use tempfile::NamedTempFile;
+
+use super::input::is_stdio;
+
+/// Writes `texts` to `path`, where `-` is stdout. A reader that has gone away is no error.
+pub fn write(path: &Path, texts: &[Text]) -> io::Result<()> {
+    let written = if is_stdio(path) || path == Path::new("/dev/stdout") {
+        write_all(io::stdout().lock(), texts)
+    } else {
+        write_file(path, texts)
+    };
+    written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+fn write_all(out: impl Write, texts: &[Text]) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(256 << 10, out);
+    texts.iter().try_for_each(|text| text.write_to(&mut out))?;
+    out.flush()
+}
+
+fn write_file(path: &Path, texts: &[Text]) -> io::Result<()> {
+    let target = follow_links(path)?;
+    let old = match File::options().append(true).open(&target) {
+        Ok(file) => {
+            let metadata = file.metadata()?;
+            // A device, a pipe or an open descriptor is no name in a folder that could be replaced.
+            if !metadata.is_file() || names_descriptor(&target) {
+                return write_all(file, texts);
+            }
+            Some(metadata)
+        }
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let folder = target.parent().unwrap_or(Path::new("."));
+    let create = |path: &Path| File::options().write(true).create_new(true).open(path);
+    let new: NamedTempFile = tempfile::Builder::new().prefix(".circlet").make_in(folder, create)?;
+    if let Some(old) = old {
+        inherit(new.as_file(), &old)?;
+    }
+    write_all(new.as_file(), texts)?;
+    new.persist(&target)?;
+    Ok(())
+}
+
+/// The file at the end of a chain of symbolic links. Unlike with `canonicalize`, it need not exist.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        if names_descriptor(&path) || !path.is_symlink() {
+            break;
+        }
+        let link = fs::read_link(&path)?;
+        path.pop();
+        path.push(link);
+    }
+    Ok(path)
+}
+
+fn names_descriptor(path: &Path) -> bool {
+    path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd")
+}
+
+fn inherit(new: &File, old: &Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root may give a file away, so this is done as far as it is allowed.
+        let _ = fchown(new, Some(old.uid()), Some(old.gid()))
+            .or_else(|_| fchown(new, None, Some(old.gid())));
+    }
+    new.set_permissions(old.permissions())
+}

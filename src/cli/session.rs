@@ -1,0 +1,208 @@
+//! Runs a command's work on every part of every file, and delivers the results.
+
+use std::num::NonZeroU16;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, Once};
+
+use circlet::{Code, Diagnostic, Diagnostics, Source, TargetOptions, Text};
+use rayon::prelude::*;
+
+use super::input::{self, Input, SPLIT_MARKER, Unreadable};
+use super::options::{Filter, Global, Reading};
+use super::report::{Outcome, Report};
+use super::{Status, output};
+
+/// Less input than this is done before a second thread would have started.
+const WORTH_THREADS: usize = 32 << 10;
+
+/// What a command does with one input.
+pub trait Work: Fn(&mut Input) -> Result<Text, Diagnostics> + Sync {}
+
+impl<F: Fn(&mut Input) -> Result<Text, Diagnostics> + Sync> Work for F {}
+
+/// A file that had no errors.
+pub struct Finished<'a> {
+    pub path: &'a Path,
+    pub name: &'a str,
+    pub text: &'a str,
+    /// What the work gave for each part, with the separators between them.
+    pub result: Vec<Text>,
+}
+
+/// One run of a command.
+pub struct Session<'a> {
+    pub global: &'a Global,
+    pub reading: &'a Reading,
+    pub files: &'a [PathBuf],
+    /// Where the results go; stdout if `None`.
+    pub output: Option<&'a Path>,
+    /// Whether diagnostics are compared with the input's `expected-error` comments.
+    pub verify_diagnostics: bool,
+    /// What stands between the results of two parts. `None` keeps the input's own marker lines.
+    pub separator: Option<&'a str>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(global: &'a Global, reading: &'a Reading, files: &'a [PathBuf]) -> Self {
+        let separator = Some("\n// -----\n");
+        Self { global, reading, files, output: None, verify_diagnostics: false, separator }
+    }
+
+    /// The session of a command that turns one file into another.
+    pub fn filter(global: &'a Global, reading: &'a Reading, filter: &'a Filter) -> Self {
+        let files = std::slice::from_ref(&filter.file);
+        Self { output: filter.output.as_deref(), ..Self::new(global, reading, files) }
+    }
+
+    /// Does `work` on every input, and writes all the results if all went well.
+    pub fn run(&self, work: impl Work) -> Status {
+        let outcome = self.gather(work, |file| Outcome::of(file.result));
+        if outcome.status == Status::Fine { self.write(&outcome.output) } else { outcome.status }
+    }
+
+    /// Does `work` on every input, and has `finish` deal with each file that had no errors.
+    pub fn gather(&self, work: impl Work, finish: impl Fn(Finished) -> Outcome + Sync) -> Outcome {
+        let target = self.reading.target();
+        if let Err(message) = target.validate() {
+            let outcome = Outcome::trouble(self.global, &message);
+            outcome.announce();
+            return outcome;
+        }
+        let report = Mutex::new(Report::new(self.global, self.files.len()));
+        let process = |(index, path): (usize, &PathBuf)| {
+            let outcome = self.file(path, &target, &work, &finish);
+            report.lock().expect("no thread has panicked").add(index, outcome);
+        };
+        if let [only] = self.files {
+            process((0, only));
+        } else {
+            start_threads(self.global.threads);
+            // A bridge hands the files out in order, so that few outcomes wait for an earlier one.
+            self.files.iter().enumerate().par_bridge().for_each(process);
+        }
+        report.into_inner().expect("no thread has panicked").finish()
+    }
+
+    /// Writes the run's result to `-o` or stdout.
+    pub fn write(&self, texts: &[Text]) -> Status {
+        self.save(self.output.unwrap_or(Path::new("-")), texts).announce()
+    }
+
+    pub fn save(&self, path: &Path, texts: &[Text]) -> Outcome {
+        let Err(error) = output::write(path, texts) else { return Outcome::default() };
+        let name = if input::is_stdio(path) { Path::new("<stdout>") } else { path }.display();
+        Outcome::trouble(self.global, &format!("cannot write {name}: {error}"))
+    }
+
+    fn file(
+        &self,
+        path: &Path,
+        target: &TargetOptions,
+        work: &impl Work,
+        finish: &impl Fn(Finished) -> Outcome,
+    ) -> Outcome {
+        let name = &input::name(path);
+        let diagnosed = |text: &str, found: &[Diagnostic]| {
+            Outcome::diagnosed(self.global, &Source::new(name, text), found)
+        };
+        let bytes = match input::read(path) {
+            Ok(bytes) => bytes,
+            Err(Unreadable::TooLarge(diagnostic)) => return diagnosed("", &[diagnostic]),
+            Err(Unreadable::Io(error)) => {
+                return Outcome::trouble(self.global, &format!("cannot read {name}: {error}"));
+            }
+        };
+        let text = match circlet::decode(&bytes) {
+            Ok(text) => text,
+            Err(diagnostic) => return diagnosed(&String::from_utf8_lossy(&bytes), &[diagnostic]),
+        };
+        let alone = (text.len() < WORTH_THREADS).then_some(NonZeroU16::MIN);
+        start_threads(self.global.threads.or(alone));
+
+        let (result, found) = self.parts(name, text, target, work);
+        let mut outcome = diagnosed(text, &found);
+        if outcome.status == Status::Fine {
+            outcome.absorb(finish(Finished { path, name, text, result }));
+        } else if self.forgot_to_split(text, &found) {
+            let message = format!("{name} has `{SPLIT_MARKER}` lines: try `--split-input-file`");
+            outcome = outcome.remark(self.global, "help", &message);
+        }
+        outcome
+    }
+
+    /// The results and the diagnostics of each part of a file.
+    fn parts(
+        &self,
+        name: &str,
+        text: &str,
+        target: &TargetOptions,
+        work: &impl Work,
+    ) -> (Vec<Text>, Vec<Diagnostic>) {
+        let whole = 0..text.len();
+        let parts = if self.reading.split_input_file { input::split(text) } else { vec![whole] };
+        let is_alone = self.files.len() == 1 && parts.len() == 1;
+        let process = |part: &Range<usize>| {
+            let text = &text[part.clone()];
+            self.part(
+                Input { name, text, target, is_alone, warnings: Diagnostics::default() },
+                work,
+            )
+        };
+        let done: Vec<_> = parts.par_iter().map(process).collect();
+
+        let (mut results, mut found) = (Vec::new(), Vec::new());
+        for (index, (result, diagnostics)) in done.into_iter().enumerate() {
+            let start = parts[index].start;
+            if index > 0 {
+                results.push(self.separator(text, &parts[index - 1], &parts[index]).into());
+            }
+            results.push(result);
+            found.extend(diagnostics.into_iter().map(|it| it.shifted(start as u32)));
+        }
+        (results, found)
+    }
+
+    fn part(&self, mut input: Input, work: &impl Work) -> (Text, Diagnostics) {
+        let (result, found) = match work(&mut input) {
+            Ok(result) => (result, input.warnings),
+            Err(errors) => (Text::default(), errors.into_iter().chain(input.warnings).collect()),
+        };
+        if self.verify_diagnostics {
+            return (result, circlet::match_expectations(input.text, &found));
+        }
+        (result, found)
+    }
+
+    fn separator(&self, text: &str, above: &Range<usize>, below: &Range<usize>) -> String {
+        if let Some(separator) = self.separator {
+            return separator.to_owned();
+        }
+        let blank = |line: Option<&str>, part: &str| {
+            let is_blank =
+                line.is_some_and(|line| line.trim().is_empty()) && !part.trim().is_empty();
+            if is_blank { "\n" } else { "" }
+        };
+        let marker = text[above.end..below.start].trim();
+        let (above, below) = (&text[above.clone()], &text[below.clone()]);
+        let before = blank(above.lines().next_back(), above);
+        format!("{before}{marker}\n{}", blank(below.lines().next(), below))
+    }
+
+    fn forgot_to_split(&self, text: &str, found: &[Diagnostic]) -> bool {
+        let is_clash = |it: &Diagnostic| {
+            matches!(it.code, Code::Redefinition | Code::RecordRedefinition | Code::Expectation)
+        };
+        !self.reading.split_input_file && found.iter().any(is_clash) && input::split(text).len() > 1
+    }
+}
+
+/// Sets up the threads, the first time it is called. The calling thread is one of them.
+fn start_threads(count: Option<NonZeroU16>) {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        let count = count.map_or(0, |count| count.get().into());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(count).use_current_thread();
+        pool.build_global().expect("the system can start the threads");
+    });
+}
