@@ -116,7 +116,7 @@ impl<'m> Writer<'m> {
                     rest.take(slot);
                     self.token(literal.text, rest);
                 }
-                Element::Marker(slot) => drop(rest.take(slot)),
+                Element::Marker(slot) => _ = rest.take(slot),
                 Element::Choice(repetition, alternatives) => {
                     while let Some(next) = rest.fields.first()
                         && let Some(taken) =
@@ -130,7 +130,7 @@ impl<'m> Writer<'m> {
                 }
                 Element::Property { slot, list: false, .. }
                 | Element::Types { slot, list: false, .. }
-                | Element::Dictionary(slot) => drop(self.term_of(slot, rest)),
+                | Element::Dictionary(slot) => _ = self.term_of(slot, rest),
                 Element::Property { slot, list: true, .. }
                 | Element::Types { slot, list: true, .. } => {
                     self.terms_of(slot, &slots::ARG_ATTRS, rest);
@@ -181,7 +181,7 @@ impl<'m> Writer<'m> {
             self.operands(first..rest.successor_argument, rest);
             self.push(" : ");
             self.commas(0..successor.args, |out, _| {
-                drop(out.term_of(&slots::SUCCESSOR_TYPE, rest))
+                _ = out.term_of(&slots::SUCCESSOR_TYPE, rest)
             });
             self.push(")");
         }
