@@ -180,9 +180,7 @@ impl<'m> Writer<'m> {
             self.push("(");
             self.operands(first..rest.successor_argument, rest);
             self.push(" : ");
-            self.commas(0..successor.args, |out, _| {
-                _ = out.term_of(&slots::SUCCESSOR_TYPE, rest)
-            });
+            self.commas(0..successor.args, |out, _| _ = out.term_of(&slots::SUCCESSOR_TYPE, rest));
             self.push(")");
         }
     }
