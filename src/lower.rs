@@ -4,8 +4,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::diag::{Code, Diagnostic, Diagnostics, Result};
+use crate::emit::debug::{Detail, describe};
 use crate::emit::tbaa::TbaaMode;
-use crate::emit::{Builder, Definitions, Env, Lowering, unsupported};
+use crate::emit::{Builder, Definitions, Env, Lowering, carry_locations, unsupported};
 use crate::ir::{Module, OpRef, Type};
 use crate::llvm::{self, Linking, Structor};
 use crate::ops::{self, Lower, Row};
@@ -96,9 +97,20 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
         let mut listed = FxHashSet::default();
         list.retain(|structor| listed.insert(structor.function.clone()));
     }
+    add_source_info(&lowering.env, &mut model, options);
     lowering.tbaa.finish(&mut model);
     model.structs = lowering.env.types.into_structs();
     Ok(model)
+}
+
+fn add_source_info(env: &Env<'_>, model: &mut llvm::Module, options: &LowerOptions) {
+    let LowerOptions { debug_info, locations, emit, file_name, .. } = options;
+    match (debug_info, locations, emit) {
+        (true, ..) => describe(env, model, Detail::Full, file_name),
+        (_, true, Emit::LlvmIr) => describe(env, model, Detail::Lines, file_name),
+        (_, true, Emit::Dialect) => carry_locations(env, model, file_name),
+        (false, false, _) => {}
+    }
 }
 
 fn only_module<'m>(module: &'m Module<'_>) -> Result<Vec<OpRef<'m>>> {

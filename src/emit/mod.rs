@@ -3,12 +3,15 @@
 
 pub mod abi;
 pub mod constant;
+pub mod debug;
 mod function;
+mod locations;
 mod record_comment;
 pub mod tbaa;
 mod types;
 
 pub use function::*;
+pub use locations::carry_locations;
 pub use types::TypeMap;
 
 use crate::ir::{Context, Module, Symbols};

@@ -24,6 +24,8 @@ pub struct Frame {
     pub line: u32,
     /// 0 if none is given.
     pub column: u32,
+    /// The name that wraps it, as in `"f"("a.c":1:2)`.
+    pub name: Option<String>,
 }
 
 impl<'s> Location<'s> {
@@ -53,7 +55,7 @@ impl<'s> Location<'s> {
         match node.rule() {
             Rule::location_alias => Self::Alias(node.text()),
             Rule::file_place => {
-                Self::File(Frame { file: name(), line: number(1), column: number(2) })
+                Self::File(Frame { file: name(), line: number(1), column: number(2), name: None })
             }
             Rule::named_place => {
                 Self::Named(name(), node.children().nth(1).map(inner).map(Box::new))
@@ -84,7 +86,13 @@ fn collect(module: &Module<'_>, location: Location<'_>, found: &mut Vec<Frame>, 
     recurse(|| match location {
         Location::Unknown | Location::Named(_, None) => {}
         Location::File(frame) => found.push(frame),
-        Location::Named(_, Some(inner)) => collect(module, *inner, found, steps),
+        Location::Named(name, Some(inner)) => {
+            let before = found.len();
+            collect(module, *inner, found, steps);
+            if let Some(frame) = found.get_mut(before) {
+                frame.name.get_or_insert(name);
+            }
+        }
         Location::Alias(name) => {
             if let Some(span) = module.location_aliases.get(name) {
                 collect(module, Location::read(module.text(*span)), found, steps);

@@ -1,5 +1,9 @@
 //! The tests that let LLVM 22 judge. Each is `#[ignore]`d so that plain `cargo test` needs only
 //! Rust; `cargo test --test oracle -- --ignored` runs them.
 
+#[path = "../debug/mod.rs"]
+mod debug;
+mod debug_info;
+mod large_constants;
 mod random_records;
 mod tools;

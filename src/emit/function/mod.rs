@@ -130,7 +130,7 @@ impl<'m> Builder<'m> {
     }
 
     fn origin(&self) -> Origin {
-        Origin { at: self.op.data.span.start, location: self.op.data.location }
+        Origin::of(self.op)
     }
 
     /// Refuses the current op.

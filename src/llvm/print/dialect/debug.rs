@@ -58,7 +58,7 @@ fn instance(number: usize) -> (&'static str, usize) {
 
 impl Piece<Dialect<'_>> for DebugTypeId {
     fn put(self, w: &mut W) {
-        put!(w, instance(w.syntax.aliases.debug_types.closed[self.index()]));
+        put!(w, w.syntax.aliases.debug_types.closed[self.index()].map(instance));
     }
 }
 

@@ -41,7 +41,8 @@ pub struct Unfolded {
     /// Each after its parts.
     pub instances: Vec<Instance>,
     /// For each type, an instance that may stand anywhere: each back reference in it is bound.
-    pub closed: Vec<usize>,
+    /// The members of a cycle have none, as only their records hold them.
+    pub closed: Vec<Option<usize>>,
     /// The records that some instance only declares.
     pub declared: Vec<DebugTypeId>,
 }
@@ -67,7 +68,7 @@ pub fn unfold(info: &DebugInfo) -> Unfolded {
     let Unfolder { instances, closed, .. } = unfolder;
     let declared = instances.iter().filter(|it| matches!(it.form, Form::Declaration));
     let declared = declared.map(|it| it.ty).collect();
-    Unfolded { instances, closed: closed.into_iter().flatten().collect(), declared }
+    Unfolded { instances, closed, declared }
 }
 
 /// The dialect cannot mark a member as one. The unit that holds it is still shown.
@@ -108,7 +109,9 @@ impl Unfolder<'_> {
         }
         let mut shared = Shared::default();
         for &ty in component {
-            if self.closed[ty].is_none() {
+            let is_member =
+                matches!(self.info.types[DebugTypeId::from_index(ty)], DebugType::Member { .. });
+            if self.closed[ty].is_none() && !(is_member && component.len() > 1) {
                 let known = shared.get(&ty).copied();
                 self.closed[ty] = Some(known.unwrap_or_else(|| self.define_flat(ty, &mut shared)));
             }

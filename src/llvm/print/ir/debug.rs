@@ -115,7 +115,7 @@ impl Piece<Ir> for &Node {
                 put!(w, ", unit: !", unit(w));
             }
             Node::Global(entity, function) => {
-                put!(w, "!DIGlobalVariableExpression(var: distinct !DIGlobalVariable(", entity);
+                put!(w, "!DIGlobalVariableExpression(var: !DIGlobalVariable(", entity);
                 put!(w, ", scope: ", *function, function.is_none().then_some(("!", unit(w))));
                 put!(w, entity.local.then_some(", isLocal: true"), "), expr: !DIExpression()");
             }

@@ -1,0 +1,177 @@
+//! Debug info. It is added to a module that is already lowered, by following each instruction's
+//! [`Origin`] back to its op, so the lowering of an op never has to think about it.
+
+mod attach;
+mod params;
+mod scopes;
+mod stacks;
+mod types;
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub(super) use self::params::llvm_params;
+use self::stacks::{Item, Owner, Stacks};
+use self::types::DebugTypes;
+use super::Env;
+use crate::ir::{OpRef, Signature, TypeId};
+use crate::llvm::{self, DebugInfo, DebugTypeId, Entity, Linking, Node, NodeId, Point};
+use crate::syntax::Frame;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Functions and lines.
+    Lines,
+    /// Variables and types too.
+    Full,
+}
+
+/// An op with no location takes its position in `file_name`.
+pub fn describe(env: &Env, lowered: &mut llvm::Module, detail: Detail, file_name: &str) {
+    let stacks = Stacks::new(env, file_name);
+    let (unit_file, directory) = stacks.unit_file();
+    let local = lowered.functions.iter().filter(|it| is_local(&it.linking));
+    let mut builder = Builder {
+        env,
+        stacks: &stacks,
+        detail,
+        directory: directory.into(),
+        local_functions: local.map(|function| function.name.clone()).collect(),
+        nodes: IndexSet::default(),
+        files: FxHashMap::default(),
+        subprograms: FxHashMap::default(),
+        types: DebugTypes::new(env),
+    };
+    builder.file(unit_file);
+
+    let mut symbols = FxHashMap::default();
+    for function in &mut lowered.functions {
+        symbols.extend(builder.function(function).map(|place| (function.name.clone(), place)));
+    }
+    if detail == Detail::Full {
+        for global in &lowered.globals {
+            symbols.extend(builder.global(global).map(|node| (global.name.clone(), node)));
+        }
+    }
+    let Builder { nodes, mut types, .. } = builder;
+    let retained = if detail == Detail::Full { types.other_records() } else { Vec::new() };
+    lowered.debug = Some(DebugInfo {
+        lines_only: detail == Detail::Lines,
+        language: if env.module.is_cxx() { "DW_LANG_C_plus_plus_14" } else { "DW_LANG_C11" },
+        producer: concat!("circlet ", env!("CARGO_PKG_VERSION")),
+        nodes,
+        types: types.finish(),
+        retained,
+        symbols,
+    });
+}
+
+struct Builder<'m> {
+    env: &'m Env<'m>,
+    stacks: &'m Stacks<'m>,
+    detail: Detail,
+    /// Where the front end ran, if that is known.
+    directory: Arc<str>,
+    local_functions: rustc_hash::FxHashSet<llvm::Symbol>,
+    nodes: IndexSet<Node, FxBuildHasher>,
+    files: FxHashMap<&'m str, NodeId>,
+    subprograms: FxHashMap<Owner<'m>, NodeId>,
+    types: DebugTypes<'m>,
+}
+
+impl<'m> Builder<'m> {
+    fn add(&mut self, node: Node) -> NodeId {
+        NodeId::from_index(self.nodes.insert_full(node).0)
+    }
+
+    fn file(&mut self, name: &'m str) -> NodeId {
+        if let Some(file) = self.files.get(name) {
+            return *file;
+        }
+        let file =
+            self.add(Node::File { name: name.to_owned(), directory: self.directory.clone() });
+        self.files.insert(name, file);
+        file
+    }
+
+    /// LLVM has 16 bits for a column.
+    fn point(&mut self, frame: &'m Frame) -> Point {
+        let column = frame.column.try_into().unwrap_or(0);
+        Point { file: self.file(&frame.file), line: frame.line, column }
+    }
+
+    /// Gives the function's place.
+    fn function(&mut self, function: &mut llvm::Function) -> Option<NodeId> {
+        let body = function.body.as_mut()?;
+        let (item, scope) = match self.stacks.item(&function.name) {
+            Some(item) => (item, self.subprogram(Owner::Item(item))),
+            // Lowering made it from a global's initialiser.
+            None => {
+                let item = self.stacks.item_around(body.insts.first()?.origin.at)?;
+                (item, self.new_subprogram(&function.name, item.frame(), None))
+            }
+        };
+        let at = self.point(item.frame());
+        let described = self.describe_ops(item, scope);
+        self.attach(item, scope, &described, body);
+        Some(self.add(Node::Place { scope, at, inlined_at: None }))
+    }
+
+    fn subprogram(&mut self, owner: Owner<'m>) -> NodeId {
+        if let Some(known) = self.subprograms.get(&owner) {
+            return *known;
+        }
+        let subprogram = match owner {
+            Owner::Item(item) => self.new_subprogram(item.name(), item.frame(), Some(item.op)),
+            Owner::Absent { name, file } => {
+                let at = Point { file: self.file(file), line: 0, column: 0 };
+                let ty = self.function_type(None);
+                self.add(Node::Subprogram(entity(name.unwrap_or("<inlined>"), at, ty, true)))
+            }
+        };
+        self.subprograms.insert(owner, subprogram);
+        subprogram
+    }
+
+    fn new_subprogram(&mut self, name: &str, frame: &'m Frame, op: Option<OpRef>) -> NodeId {
+        let (at, ty) = (self.point(frame), self.function_type(op));
+        self.add(Node::Subprogram(entity(name, at, ty, self.local_functions.contains(name))))
+    }
+
+    fn function_type(&mut self, function: Option<OpRef>) -> DebugTypeId {
+        let signature = function.filter(|_| self.detail == Detail::Full).and_then(OpRef::signature);
+        let nothing = Signature { params: [].into(), result: TypeId::VOID, variadic: false };
+        self.types.function(&signature.unwrap_or(nothing))
+    }
+
+    fn global(&mut self, global: &llvm::Global) -> Option<NodeId> {
+        // String literals, vtables, type infos and guards are the compiler's own.
+        let made_up = global.linking.linkage == Some("private")
+            || [".", "_ZT", "_ZG"].iter().any(|prefix| global.name.starts_with(prefix));
+        let item =
+            self.stacks.item(&global.name).filter(|_| global.initializer.is_some() && !made_up)?;
+        let (at, ty) = (self.point(item.frame()), self.types.of(item.op.global_type()?)?);
+        let (name, function) = match self.static_local(&global.name) {
+            Some((name, function)) => (name, Some(self.subprogram(Owner::Item(function)))),
+            None => (&*global.name, None),
+        };
+        Some(self.add(Node::Global(entity(name, at, ty, is_local(&global.linking)), function)))
+    }
+
+    /// In C, `static int calls` in `count` is called `count.calls`, or `count.calls.1`.
+    fn static_local<'n>(&self, symbol: &'n str) -> Option<(&'n str, &'m Item<'m>)> {
+        let mut parts = symbol.split('.');
+        let function = self.stacks.item(parts.next()?).filter(|item| item.is_definition())?;
+        Some((parts.next()?, function))
+    }
+}
+
+fn entity(name: &str, at: Point, ty: DebugTypeId, local: bool) -> Entity {
+    Entity { name: name.into(), mangled: name.starts_with("_Z"), at, ty, local }
+}
+
+fn is_local(linking: &Linking) -> bool {
+    matches!(linking.linkage, Some("internal" | "private"))
+}

@@ -1,0 +1,93 @@
+//! A function's parameters: the allocas that hold them, and the LLVM arguments they arrive in.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::scopes::is_temporary;
+use super::stacks::Item;
+use crate::diag::Span;
+use crate::emit::Env;
+use crate::emit::abi::{self, Pass};
+use crate::ir::{OpRef, ValueRef};
+use crate::llvm::FunctionBody;
+
+/// The alloca that a parameter is first stored to.
+#[derive(Clone, Copy)]
+pub struct Home<'m> {
+    pub alloca: OpRef<'m>,
+    pub store: OpRef<'m>,
+}
+
+#[derive(Default)]
+pub struct Homes<'m> {
+    /// By the parameter's position.
+    pub homes: Vec<Option<Home<'m>>>,
+    by_offset: FxHashMap<u32, usize>,
+    by_name: FxHashMap<&'m str, usize>,
+}
+
+impl<'m> Homes<'m> {
+    pub fn new(function: &Item<'m>) -> Self {
+        let Some(entry) = function.op.region("body").entry() else { return Self::default() };
+        let positions: FxHashMap<_, _> = entry.args().map(|arg| arg.id).zip(0..).collect();
+        let mut found = Self { homes: vec![None; positions.len()], ..Self::default() };
+        for store in entry.ops().filter(|op| op.is("cir.store")) {
+            if let Some(&position) = positions.get(&store.operand("value").id)
+                && found.homes[position].is_none()
+                && let Some(alloca) = store.operand("addr").defining_op()
+                && alloca.is("cir.alloca")
+                && !is_temporary(alloca)
+                && function.stack(alloca).len() <= 1
+                && !found.by_offset.contains_key(&alloca.span().start)
+            {
+                found.homes[position] = Some(Home { alloca, store });
+                found.by_offset.insert(alloca.span().start, position);
+                found.by_name.entry(alloca.string("name").unwrap_or_default()).or_insert(position);
+            }
+        }
+        found
+    }
+
+    /// The position of the parameter that this alloca holds. An inlined copy that was read back
+    /// from text has only its name to go by.
+    pub fn position(&self, alloca: OpRef, inlined: bool) -> Option<usize> {
+        let name = alloca.string("name").filter(|name| inlined && !name.is_empty());
+        self.by_offset.get(&alloca.span().start).or_else(|| self.by_name.get(name?)).copied()
+    }
+}
+
+pub struct LlvmParam<'m> {
+    pub value: ValueRef<'m>,
+    pub location: Span,
+    pub pass: Pass,
+    /// Among the arguments of the lowered entry block.
+    pub positions: Range<usize>,
+}
+
+/// The parameters of `function`, if `lowered` is its body.
+pub fn llvm_params<'m>(
+    env: &Env,
+    function: OpRef<'m>,
+    lowered: &FunctionBody,
+) -> Vec<LlvmParam<'m>> {
+    let passing = function.signature().and_then(|it| {
+        abi::classify(env, &it.params, it.params.len(), it.variadic, it.result).ok()
+    });
+    let (Some(passing), Some(entry)) = (passing, function.region("body").entry()) else {
+        return Vec::new();
+    };
+    let mut next = usize::from(matches!(passing.result, Pass::Indirect(_)));
+    let params =
+        entry.args().zip(&entry.data.args).zip(passing.args).map(|((value, arg), pass)| {
+            let start = next;
+            next += match &pass {
+                Pass::Ignore => 0,
+                Pass::Direct(_) | Pass::Indirect(_) => 1,
+                Pass::Pieces(pieces) => pieces.len(),
+            };
+            LlvmParam { value, location: arg.location, pass, positions: start..next }
+        });
+    let params = params.collect();
+    if next == lowered.blocks[lowered.order[0]].args.len() { params } else { Vec::new() }
+}

@@ -1,0 +1,167 @@
+//! Debug info, as gdb and LLVM's DWARF tools read it from a built program.
+
+use circlet::{Emit, Verified};
+
+use crate::debug::*;
+use crate::tools::Scratch;
+
+const FORMS: [Emit; 2] = [Emit::Dialect, Emit::LlvmIr];
+
+/// `probe` prints an address inside the call to it. Inputs that have no `main` get this one.
+const SUPPORT: &str = r#"#include <stdio.h>
+void probe(void) { printf("%p\n", (char *)__builtin_return_address(0) - 1); }
+__attribute__((weak)) int main(void) { return 0; }
+"#;
+
+/// A folder that holds `program`, whose DWARF is verified.
+fn build(module: &Verified, emit: Emit) -> Scratch {
+    let scratch = Scratch::new();
+    let text = with_debug_info(module, emit);
+    let ir = if emit == Emit::Dialect { scratch.translate(&text) } else { text };
+    verify_ir(&scratch, &ir);
+    scratch.write("input.ll", &ir);
+    scratch.write("support.c", SUPPORT);
+    scratch.run("clang-22", &["-w", "-no-pie", "-o", "program", "input.ll", "support.c"], "");
+    assert!(scratch.run("llvm-dwarfdump-22", &["--verify", "program"], "").contains("No errors"));
+    scratch
+}
+
+/// LLVM strips broken debug info with only a warning.
+fn verify_ir(scratch: &Scratch, ir: &str) {
+    assert!(scratch.run("opt-22", &["-S"], ir).contains("DICompileUnit"), "invalid debug info");
+}
+
+fn gdb(scratch: &Scratch, commands: &[&str]) -> String {
+    let mut args =
+        vec!["-batch", "-nx", "-iex", "set debuginfod enabled off", "-ex", "set width 0"];
+    args.extend(commands.iter().flat_map(|command| ["-ex", command]).chain(["program"]));
+    scratch.run("gdb", &args, "")
+}
+
+#[track_caller]
+fn assert_in_order(mut text: &str, parts: &[&str]) {
+    let whole = text;
+    for part in parts {
+        text = text.split_once(part).unwrap_or_else(|| panic!("no {part:?} in:\n{whole}")).1;
+    }
+}
+
+/// The call stack of each call to `probe`.
+fn stacks(scratch: &Scratch) -> Vec<String> {
+    let addresses = scratch.run("sh", &["-c", "./program"], "");
+    let args = ["--obj=program", "--basenames", "--pretty-print"];
+    let text = scratch.run("llvm-symbolizer-22", &args, &addresses);
+    text.trim().split("\n\n").map(|stack| stack.replace("\n (inlined by)", ",")).collect()
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn gdb_walks_the_linked_list() {
+    let text = include_str!("../../examples/walk-list.cir");
+    let line = text.lines().position(|line| line.contains("%next = cir.load")).unwrap() + 1;
+    for emit in FORMS {
+        let scratch = build(&verified(text), emit);
+        scratch.write("input.cir", text);
+        let stop = format!("break input.cir:{line}");
+        let commands = [&*stop, "run", "print *node->next->next", "print first", "next", "bt"];
+        assert_in_order(
+            &gdb(&scratch, &commands),
+            &[
+                "sum (node=0x",
+                "%next = cir.load",
+                "$1 = {value = 3, next = 0x0}",
+                "$2 = {value = 1, next = 0x",
+                "%rest = cir.call",
+                "in main () at input.cir:",
+            ],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn gdb_shows_parameters_locals_and_globals() {
+    for emit in FORMS {
+        let scratch = build(&verified(include_str!("../debug/variables.cir")), emit);
+        let locals = ["continue", "up", "info locals"];
+        let start = ["break show", "run", "info args", "break probe"];
+        let globals = ["print mixed", "print either", "print sizeof(struct Unused)"];
+        // Only LLVM IR can mark a member as a bit-field.
+        let last = if emit == Emit::LlvmIr { "'\\034', delta = -1}" } else { "'\\034'}" };
+        assert_in_order(
+            &gdb(&scratch, &[&start[..], &locals, &locals, &globals].concat()),
+            &[
+                "p = {field0 = 7, field1 = 2.5}\nn = 42\nb = {field0 = {1, 2, 3}}\nyes = true\n",
+                "\ni = 1\ncalls = 9\n",
+                "\ni = 0.5\ncalls = 9\n",
+                "$1 = {field0 = 65 'A', field1 = {{0, 0}, {0, 0}}, ratio = 1.5, field3 = 28 ",
+                last,
+                "$2 = {field0 = 258, field1 = 2 '\\002'}",
+                "$3 = 16",
+            ],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn every_frame_of_a_chain_has_its_function_and_file() {
+    for emit in FORMS {
+        assert_eq!(
+            stacks(&build(&verified(CHAIN), emit)),
+            [
+                "leaf at leaf.h:2:3, mid at mid.h:11:4, top at top.c:21:5, main at main.c:31:7",
+                "leaf at leaf.h:2:3, mid at mid.h:12:4, top at top.c:21:5, main at main.c:31:7",
+                "main at macros.h:40:2",
+            ]
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn forty_records_that_all_point_at_each_other() {
+    for emit in FORMS {
+        let scratch = build(&verified(&pointing_records(&clique(40), &[0])), emit);
+        let dwarf = scratch.run("llvm-dwarfdump-22", &["--debug-info", "program"], "");
+        assert_eq!(dwarf.matches("DW_TAG_member").count(), 1600);
+        let commands = ["print sizeof(*g0.field39->field7)", "print &g0.field39->field7"];
+        assert_in_order(&gdb(&scratch, &commands), &["$1 = 320", "$2 = (struct R7 **) 0x38"]);
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_cycle_can_be_entered_at_each_record() {
+    let graph = [vec![1, 0], vec![2, 0], vec![0, 1]];
+    for entries in [&[0][..], &[1], &[2], &[2, 0, 1]] {
+        let scratch = build(&verified(&pointing_records(&graph, entries)), Emit::Dialect);
+        let around = format!("whatis *g{}.field0->field0->field0->field0", entries[0]);
+        assert_eq!(gdb(&scratch, &[&around]), format!("type = struct R{}\n", (entries[0] + 1) % 3));
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn mlir_translates_long_chains_and_deep_nests() {
+    for graph in [chain(3000), ring(3000)] {
+        let scratch = build(&verified(&pointing_records(&graph, &[0])), Emit::Dialect);
+        let far = format!("whatis *g0{}", ".field0[0]".repeat(200) + ".field0");
+        assert_eq!(gdb(&scratch, &[&far]), "type = struct R201\n");
+    }
+    let scratch = build(&verified(&doubling(16)), Emit::Dialect);
+    assert_eq!(gdb(&scratch, &["print sizeof(g.field1.field0)"]), "$1 = 16384\n");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn every_form_of_location_is_accepted() {
+    let scratch = Scratch::new();
+    let dialect = with_locations(LOCATIONS, Emit::Dialect);
+    let args = ["--mlir-print-debuginfo", "--mlir-print-local-scope"];
+    let chain = r#"loc(callsite("b.h":1:2 at callsite("c.h":3:4 at "a.c":5:6)))"#;
+    assert!(scratch.run("mlir-opt-22", &args, &dialect).contains(chain));
+    assert!(scratch.translate(&dialect).contains("define i32 @f("));
+    verify_ir(&scratch, &with_locations(LOCATIONS, Emit::LlvmIr));
+    FORMS.into_iter().for_each(|emit| _ = build(&verified(LOCATIONS), emit));
+}

@@ -1,0 +1,140 @@
+//! The shape and size of locations and debug info. What they mean is judged in the oracle tests.
+
+use std::collections::{BTreeSet, HashMap};
+
+use circlet::Emit;
+
+use crate::debug::*;
+
+fn both_forms(text: &str) -> [String; 2] {
+    let module = verified(text);
+    [Emit::Dialect, Emit::LlvmIr].map(|emit| with_debug_info(&module, emit))
+}
+
+/// Each number that follows `prefix`.
+fn numbers_after<'t>(text: &'t str, prefix: &'t str) -> impl Iterator<Item = usize> + 't {
+    let digits = |rest: &str| rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok();
+    text.split(prefix).skip(1).filter_map(digits)
+}
+
+/// Fails if a type with an unbound self-reference is used anywhere but in another type. MLIR's own
+/// verifier does not check this.
+fn assert_no_dangling_reference(dialect: &str) {
+    let mut unbound: HashMap<usize, BTreeSet<usize>> = HashMap::new();
+    for line in dialect.lines() {
+        let mut types = numbers_after(line, "#di_type");
+        let defined = line.starts_with("#di_type").then(|| types.next().unwrap());
+        let mut ids: BTreeSet<_> = types.flat_map(|ty| unbound[&ty].clone()).collect();
+        for id in numbers_after(line, "recId = distinct[") {
+            if line.contains("isRecSelf") {
+                ids.insert(id);
+            } else {
+                ids.remove(&id);
+            }
+        }
+        match defined {
+            Some(ty) => _ = unbound.insert(ty, ids),
+            None => assert!(ids.is_empty(), "{ids:?} dangle in {line}"),
+        }
+    }
+}
+
+/// For each definition of the record, how many members it has.
+fn definitions(dialect: &str, record: usize) -> Vec<usize> {
+    let name = format!("name = \"R{record}\"");
+    let lines = dialect.lines().filter(|line| line.contains(&name) && !line.contains("FwdDecl"));
+    lines.map(|line| line.matches("#di_type").count() - 1).collect()
+}
+
+#[test]
+fn a_small_cycle_is_whole_from_each_of_its_records() {
+    for entry in 0..3 {
+        let [dialect, ir] = both_forms(&pointing_records(&ring(3), &[entry]));
+        assert_no_dangling_reference(&dialect);
+        assert!(dialect.contains("isRecSelf") && !dialect.contains("FwdDecl"));
+        assert_eq!(ir.matches("DW_TAG_structure_type").count(), 3);
+    }
+}
+
+#[test]
+fn random_graphs_keep_every_member_and_bind_every_reference() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for _ in 0..60 {
+        let size = random.usize(1..12);
+        let mut targets = || (0..random.usize(1..5)).map(|_| random.usize(..size)).collect();
+        let graph: Vec<Vec<usize>> = (0..size).map(|_| targets()).collect();
+        let [dialect, ir] = both_forms(&pointing_records(&graph, &[random.usize(..size)]));
+        assert_no_dangling_reference(&dialect);
+        for (record, targets) in graph.iter().enumerate() {
+            let found = definitions(&dialect, record);
+            assert!(!found.is_empty() && found.iter().all(|it| *it == targets.len()), "{graph:?}");
+        }
+        assert_eq!(ir.matches("DW_TAG_member").count(), graph.concat().len());
+    }
+}
+
+#[test]
+fn forty_records_that_all_point_at_each_other_stay_small() {
+    for form in both_forms(&pointing_records(&clique(40), &[0])) {
+        assert_eq!(form.matches("DW_TAG_member").count(), 1600);
+        assert!(form.len() < 400_000, "{} bytes", form.len());
+    }
+}
+
+#[test]
+fn long_chains_and_rings_grow_linearly() {
+    let length = std::env::var("CIRCLET_CHAIN").map_or(3000, |it| it.parse().unwrap());
+    for graph in [chain(length), ring(length)] {
+        for form in both_forms(&pointing_records(&graph, &[0])) {
+            assert_eq!(form.matches("DW_TAG_member").count(), length);
+            assert!(form.len() < 800 * length, "{} bytes", form.len());
+        }
+    }
+}
+
+#[test]
+fn nested_records_are_written_once() {
+    for form in both_forms(&doubling(40)) {
+        assert!(form.len() < 30_000, "{} bytes", form.len());
+    }
+}
+
+#[test]
+fn call_stacks_are_flat_however_the_input_nests_them() {
+    let [dialect, _] = both_forms(CHAIN);
+    let links: Vec<_> = dialect.lines().filter(|line| line.contains("callsite(")).collect();
+    // Two leaves and their two callers, which share the call from `top`.
+    assert_eq!(links.len(), 5);
+    for link in links {
+        assert!(link.contains("= loc(callsite(fused<#di_subprogram") && link.contains("] at #loc"));
+    }
+}
+
+#[test]
+fn locations_are_carried_as_written() {
+    let dialect = with_locations(LOCATIONS, Emit::Dialect);
+    for (op, location) in [
+        ("@counter", r#"loc("a.c":1:5)"#),
+        ("@declared", r#"loc("a.c":2:6)"#),
+        ("@f(", r#"i32 loc("a.c":3:11))"#),
+        ("llvm.add", r#"loc("a.c":4:3 to 5:9)"#),
+        ("llvm.mul", "loc(#outer)"),
+        ("#outer =", r#"loc(callsite(#inner at callsite("c.h":3:4 at "a.c":5:6)))"#),
+        ("llvm.sub", r#"loc(fused<"cse">["a.c":6:1, "name"("a \"b\".c":7:1)])"#),
+        ("llvm.xor", r#"loc("a.c":8:1)"#),
+        ("llvm.and", "loc(unknown)"),
+        ("llvm.or", r#"loc("input.cir":13:5)"#),
+        ("  }", r#"loc("a.c":3:1)"#),
+    ] {
+        let line = dialect.lines().find(|line| line.contains(op)).unwrap();
+        assert!(line.contains(location), "{line}");
+    }
+    assert!(dialect.ends_with("} loc(\"a.c\":0:0)\n"));
+}
+
+#[test]
+fn locations_in_llvm_ir_are_line_tables() {
+    let ir = with_locations(LOCATIONS, Emit::LlvmIr);
+    assert!(ir.contains("LineTablesOnly") && ir.contains("!DILocation(line: 4, column: 3,"));
+    assert!(!ir.contains("Variable") && !ir.contains("DIBasicType"));
+}
