@@ -4,6 +4,7 @@ mod check;
 mod diag;
 mod emit;
 mod graph;
+mod import;
 mod ir;
 mod layout;
 mod limits;
@@ -19,14 +20,19 @@ mod verify;
 
 pub use diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
 pub use diag::{
-    MessageFormat, Position, Renderer, Source, check_length, decode, match_expectations,
+    MessageFormat, Position, Renderer, Source, check_length, decode, is_llvm_ir, match_expectations,
 };
 pub use emit::tbaa::TbaaMode;
+pub use import::{Imported, import};
 pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
 pub use layout::TargetOptions;
 pub use limits::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use lower::{Emit, LowerOptions};
 pub use print::PrintOptions;
+pub use query::{
+    Access, AccessKind, Accesses, AliasTag, AtByte, ByteStatus, MemberPath, Resolution, Resolver,
+    SourceLocation, accesses,
+};
 pub use text::Text;
 pub use verify::Verified;
 

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
-use circlet::{Diagnostic, Diagnostics, MAX_INPUT_BYTES, TargetOptions, Verified};
+use circlet::{Diagnostic, Diagnostics, Imported, MAX_INPUT_BYTES, TargetOptions, Verified};
 
 pub const SPLIT_MARKER: &str = "// -----";
 
@@ -37,6 +37,18 @@ impl<'a> Input<'a> {
         let verified = self.check()?;
         let result = work(&verified);
         self.discard(verified);
+        result
+    }
+
+    /// Gives `work` the text read as LLVM IR.
+    pub fn with_import<T>(
+        &mut self,
+        work: impl FnOnce(&Imported<'a>) -> Result<T, Diagnostics>,
+    ) -> Result<T, Diagnostics> {
+        let imported = circlet::import(self.text, self.target)?;
+        self.warnings = imported.records().warnings().clone();
+        let result = work(&imported);
+        self.discard(imported);
         result
     }
 

@@ -79,3 +79,8 @@ fn inherit(new: &File, old: &Metadata) -> io::Result<()> {
     }
     new.set_permissions(old.permissions())
 }
+
+/// A report as indented JSON.
+pub fn json(report: &impl serde::Serialize) -> Text {
+    (serde_json::to_string_pretty(report).expect("a report has only string keys") + "\n").into()
+}

@@ -78,6 +78,7 @@ codes! {
     InvalidTbaa "invalid-tbaa" Invalid "A TBAA annotation is malformed or contradicts the layout.",
     InvalidTarget "invalid-target" Invalid "A triple or data layout is malformed, unknown or contradicted.",
     Expectation "expectation" Invalid "An `expected-error` comment or its like is malformed or not met.",
+    NoDebugInfo "no-debug-info" Unsupported "LLVM IR was compiled without the debug types that circlet reads.",
     Unsupported "unsupported" Unsupported "circlet cannot lower this.",
     TooLarge "too-large" Limit "The input or one of its types is too large.",
     TooDeep "too-deep" Limit "Something is nested too deeply.",

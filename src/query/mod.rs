@@ -1,3 +1,15 @@
 //! Questions about a verified module: where members lie, and what each access touches.
 
+mod access;
+mod at;
+mod cir_accesses;
+mod columns;
 mod names;
+mod path;
+mod resolve;
+
+pub use access::*;
+pub use at::{AtByte, ByteStatus};
+pub use cir_accesses::accesses;
+pub use path::{MemberPath, Part, Step};
+pub use resolve::{Hit, Probe, Resolver, Stride, Strides};

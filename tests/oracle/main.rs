@@ -4,6 +4,8 @@
 #[path = "../debug/mod.rs"]
 mod debug;
 mod debug_info;
+mod import_accesses;
+mod import_records;
 mod large_constants;
 mod random_records;
 mod tools;

@@ -1,8 +1,10 @@
 //! The commands. To add one, write its file like `lower.rs` and give it a line in each list here.
 
+mod accesses;
 mod check;
 mod completions;
 mod fmt;
+mod import;
 mod lower;
 
 use super::Status;
@@ -13,6 +15,8 @@ pub enum Command {
     Check(check::Args),
     Fmt(fmt::Args),
     Lower(lower::Args),
+    Accesses(accesses::Args),
+    Import(import::Args),
     Completions(completions::Args),
 }
 
@@ -22,6 +26,8 @@ impl Command {
             Self::Check(args) => args.run(global),
             Self::Fmt(args) => args.run(global),
             Self::Lower(args) => args.run(global),
+            Self::Accesses(args) => args.run(global),
+            Self::Import(args) => args.run(global),
             Self::Completions(args) => args.run(global),
         }
     }

@@ -1,0 +1,250 @@
+//! The instructions of one function, in as much detail as following addresses needs.
+
+use pest::iterators::{Pair, Pairs};
+use rustc_hash::FxHashMap;
+
+use super::machine::MachineTypes;
+use super::outline::{Rule, read, span_in};
+use crate::diag::{Code, Diagnostic, Result};
+use crate::ir::TypeId;
+use crate::limits::recurse;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand<'s> {
+    /// With its `%`.
+    Local(&'s str),
+    /// With its `@`.
+    Global(&'s str),
+    Int(i128),
+    /// Indexes [`Body::constant_geps`].
+    Gep(usize),
+    /// `null`, `undef` or `poison`.
+    Nothing,
+    Other,
+}
+
+pub struct Gep<'s> {
+    pub source: TypeId,
+    pub base: Operand<'s>,
+    pub indices: Vec<Operand<'s>>,
+    pub in_bounds: bool,
+}
+
+/// A load or store.
+pub struct Transfer<'s> {
+    pub ty: TypeId,
+    pub ty_text: &'s str,
+    pub address: Operand<'s>,
+    /// `None` for a load.
+    pub stored: Option<Operand<'s>>,
+    pub location: Option<&'s str>,
+    pub tbaa: Option<&'s str>,
+}
+
+pub enum Op<'s> {
+    Transfer(Transfer<'s>),
+    Gep(Gep<'s>),
+    Alloca(TypeId),
+    /// `ty` is the operand's.
+    Cast {
+        kind: &'s str,
+        ty: TypeId,
+        value: Operand<'s>,
+        result: TypeId,
+    },
+    Arithmetic {
+        operator: &'s str,
+        ty: TypeId,
+        left: Operand<'s>,
+        right: Operand<'s>,
+    },
+    /// A `phi` or `select` of pointers.
+    Choice(Vec<Operand<'s>>),
+    /// `argument` is the first one, if that is a global.
+    Other {
+        callee: Option<&'s str>,
+        argument: Option<&'s str>,
+        locals: Vec<&'s str>,
+    },
+}
+
+pub struct Instruction<'s> {
+    pub text: &'s str,
+    pub op: Op<'s>,
+}
+
+/// What a debug record says of a value.
+#[derive(Clone, Copy)]
+pub struct Binding<'s> {
+    /// A reference to the `DILocalVariable`.
+    pub variable: &'s str,
+    /// The value is the variable's address, and not its contents.
+    pub is_address: bool,
+    /// Where the part of the variable that is meant starts, in bytes.
+    pub offset: u64,
+}
+
+#[derive(Default)]
+pub struct Body<'s> {
+    pub instructions: Vec<Instruction<'s>>,
+    pub constant_geps: Vec<Gep<'s>>,
+    pub bindings: FxHashMap<&'s str, Vec<Binding<'s>>>,
+    /// Some variable lives in values rather than in memory, so the code has been optimised.
+    pub has_promoted_variables: bool,
+    definitions: FxHashMap<&'s str, usize>,
+    constants_by_text: FxHashMap<&'s str, usize>,
+}
+
+impl<'s> Body<'s> {
+    pub fn read(source: &str, text: &'s str, types: &mut MachineTypes<'s>) -> Result<Self> {
+        let mut body = Self::default();
+        for text in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            let mut parts = read(Rule::instruction, text).into_iter().flatten();
+            let (result, op) = match (parts.next(), parts.next()) {
+                (Some(result), Some(op)) => (Some(result.as_str()), op),
+                (Some(op), None) => (None, op),
+                _ => {
+                    let message = "expected a type and an address in this load or store";
+                    return Err(Diagnostic::new(Code::Syntax, span_in(source, text), message));
+                }
+            };
+            if op.as_rule() == Rule::debug_record {
+                body.debug_record(op.into_inner());
+            } else if let Some(op) = body.op(op, types).filter(|_| !is_debug_record(text)) {
+                body.definitions.extend(result.map(|name| (name, body.instructions.len())));
+                body.instructions.push(Instruction { text, op });
+            }
+        }
+        Ok(body)
+    }
+
+    /// The index of the instruction that computes a value.
+    pub fn definition(&self, value: Operand) -> Option<usize> {
+        let Operand::Local(name) = value else { return None };
+        self.definitions.get(name).copied()
+    }
+
+    pub fn defining_op(&self, value: Operand) -> Option<&Op<'s>> {
+        self.definition(value).map(|index| &self.instructions[index].op)
+    }
+
+    fn op(&mut self, pair: Pair<'s, Rule>, types: &mut MachineTypes<'s>) -> Option<Op<'s>> {
+        let rule = pair.as_rule();
+        let mut parts = pair.into_inner();
+        Some(match rule {
+            Rule::load | Rule::store => {
+                let ty = parts.next()?;
+                let ty_text = ty.as_str().trim_end();
+                let stored = (rule == Rule::store).then(|| parts.next()).flatten();
+                let stored = stored.map(|value| self.operand(value, types));
+                let address = self.operand(parts.nth(1)?, types);
+                let attachments = parts.next()?.into_inner();
+                let (location, tbaa) =
+                    (find(&attachments, Rule::dbg), find(&attachments, Rule::tbaa));
+                let ty = types.convert(ty);
+                Op::Transfer(Transfer { ty, ty_text, address, stored, location, tbaa })
+            }
+            Rule::gep => Op::Gep(self.gep(parts, types)?),
+            Rule::alloca => Op::Alloca(types.convert(parts.next()?)),
+            Rule::cast => Op::Cast {
+                kind: parts.next()?.as_str(),
+                ty: types.convert(parts.next()?),
+                value: self.operand(parts.next()?, types),
+                result: parts.next().map_or(TypeId::UNDETERMINED, |ty| types.convert(ty)),
+            },
+            Rule::arithmetic => Op::Arithmetic {
+                operator: parts.next()?.as_str(),
+                ty: types.convert(parts.next()?),
+                left: self.operand(parts.next()?, types),
+                right: self.operand(parts.next()?, types),
+            },
+            Rule::choice => Op::Choice(parts.map(|value| self.operand(value, types)).collect()),
+            _ => {
+                let call = parts.clone().find(|part| part.as_rule() == Rule::callee);
+                let names = call.map(Pair::into_inner).into_iter().flatten();
+                let mut globals = names.map(|name| name.as_str());
+                let locals = parts.filter(|part| part.as_rule() == Rule::named_local);
+                let locals = locals.map(|local| local.as_str()).collect();
+                Op::Other { callee: globals.next(), argument: globals.next(), locals }
+            }
+        })
+    }
+
+    fn gep(&mut self, mut parts: Pairs<'s, Rule>, types: &mut MachineTypes<'s>) -> Option<Gep<'s>> {
+        let in_bounds = parts.peek()?.as_rule() == Rule::in_bounds;
+        let source = types.convert(parts.find(|part| part.as_rule() == Rule::r#type)?);
+        let mut values = parts.skip(1).step_by(2).map(|value| self.operand(value, types));
+        Some(Gep { source, base: values.next()?, indices: values.collect(), in_bounds })
+    }
+
+    fn operand(&mut self, pair: Pair<'s, Rule>, types: &mut MachineTypes<'s>) -> Operand<'s> {
+        let text = pair.as_str().trim_end();
+        match pair.as_rule() {
+            Rule::local => Operand::Local(text),
+            Rule::global => Operand::Global(text),
+            Rule::integer => text.parse().map_or(Operand::Other, Operand::Int),
+            Rule::constant_gep => {
+                if let Some(index) = self.constants_by_text.get(text) {
+                    return Operand::Gep(*index);
+                }
+                let Some(gep) = recurse(|| self.gep(pair.into_inner(), types)) else {
+                    return Operand::Other;
+                };
+                self.constants_by_text.insert(text, self.constant_geps.len());
+                self.constant_geps.push(gep);
+                Operand::Gep(self.constant_geps.len() - 1)
+            }
+            _ if matches!(text, "null" | "undef" | "poison") => Operand::Nothing,
+            _ => Operand::Other,
+        }
+    }
+
+    fn debug_record(&mut self, parts: Pairs<'s, Rule>) {
+        // Only so many variables are heard about one value, which keeps the work linear.
+        const MOST_BINDINGS: usize = 16;
+        let parts: Vec<_> = parts.map(|part| part.as_str().trim_end()).collect();
+        let [kind, ty, value, variable, expression, rest @ ..] = &parts[..] else { return };
+        self.has_promoted_variables |= *kind != "declare";
+        let Some((dereferences, offset)) = read_expression(expression) else { return };
+        let mut bind = |ty: &str, value: &'s str, is_address| {
+            if value.starts_with('%') && (ty.starts_with("ptr") || ty.ends_with('*')) {
+                let known = self.bindings.entry(value).or_default();
+                let is_new = known.iter().all(|known| known.variable != *variable);
+                if is_new && known.len() < MOST_BINDINGS {
+                    known.push(Binding { variable, is_address, offset });
+                }
+            }
+        };
+        match *kind {
+            "declare" if dereferences => {}
+            "declare" => bind(ty, value, true),
+            _ => bind(ty, value, dereferences),
+        }
+        // An assignment also names the memory that the variable lives in.
+        if let [_, ty, address, ""] = rest {
+            bind(ty, address, true);
+        }
+    }
+}
+
+/// One whose operand the grammar does not read, such as a list of values, uses nothing.
+fn is_debug_record(line: &str) -> bool {
+    line.starts_with("#dbg_") || line.contains("@llvm.dbg.")
+}
+
+fn find<'s>(parts: &Pairs<'s, Rule>, rule: Rule) -> Option<&'s str> {
+    parts.clone().find(|part| part.as_rule() == rule).map(|part| part.as_str())
+}
+
+/// Whether the operations of a `DIExpression` dereference the value, and the byte offset of the
+/// fragment they describe. `None` if they do anything else.
+pub fn read_expression(operations: &str) -> Option<(bool, u64)> {
+    let words: Vec<_> = operations.split(',').map(str::trim).filter(|it| !it.is_empty()).collect();
+    let rest = words.strip_prefix(&["DW_OP_deref"]);
+    let offset = match rest.unwrap_or(&words) {
+        [] => 0,
+        ["DW_OP_LLVM_fragment", bits, _] => bits.parse::<u64>().ok()? / 8,
+        _ => return None,
+    };
+    Some((rest.is_some(), offset))
+}

@@ -1,0 +1,174 @@
+//! The imported records as a CIR module, whose attributes hold what CIR's types cannot say: the
+//! target, the names of members, and alignments that the members do not imply.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::records::Described;
+use super::types::Converter;
+use crate::diag::Span;
+use crate::ir::{
+    Attr, AttrId, AttrRef, Constant, Context, Entry, MEMBER_NAMES, Module, ModuleForm,
+    ModuleHeader, Param, Quoted, RecordAliases, Sign, Term, Type, TypeId, commas,
+};
+
+/// Moves the converter's context into a module that has no ops.
+pub fn build<'s>(source: &'s str, converter: &mut Converter) -> Module<'s> {
+    let mut context = std::mem::take(&mut converter.context);
+    name_types(&mut context);
+    let (mut members, mut alignments) = (Vec::new(), Vec::new());
+    let records: Vec<_> = context.types.records().map(|(id, record)| (id, record.name)).collect();
+    let mut attrs = Attrs(&mut context);
+    for ((id, name), origin) in records.into_iter().zip(&converter.types.origins) {
+        let (Some(name), Some(layout)) = (name, converter.layouts.record(id)) else { continue };
+        if !origin.members.iter().all(|member| matches!(member, Described::Nothing)) {
+            let each = origin.members.iter().map(|member| attrs.member(member)).collect();
+            members.push((name, attrs.0.intern_attr(Attr::Array(each))));
+        }
+        if let Some(align) = origin.align.filter(|align| *align != layout.align) {
+            let align = attrs.number(align);
+            alignments.push((name, attrs.dialect("cir.record_layout", &[("record_align", align)])));
+        }
+    }
+
+    let target = converter.target;
+    let mut entries = Vec::new();
+    entries.extend(target.triple.as_ref().map(|triple| ("cir.triple", attrs.string(triple))));
+    entries.push(("llvm.data_layout", attrs.string(target.data_layout())));
+    for (key, table) in [("cir.record_layouts", alignments), (MEMBER_NAMES, members)] {
+        if !table.is_empty() {
+            entries.push((key, attrs.0.intern_attr(Attr::Dict(table.into()))));
+        }
+    }
+    let meaning = attrs.dict(&entries);
+    let (spelling, span) = (context.intern_name(""), Span::default());
+    let attributes = Some(context.add_term(Term { spelling, meaning, span }));
+    let header = ModuleHeader { span, form: ModuleForm::Short, name: None, attributes };
+    let entries = vec![Entry::ModuleStart(header), Entry::ModuleEnd { span, location: span }];
+    Module { context, entries, ..Module::new(source) }
+}
+
+/// Gives types the aliases that the printed CIR has, so that reports use them too.
+fn name_types(context: &mut Context) {
+    let usual = |(ty, form): (TypeId, &Type)| match *form {
+        Type::Int { bits, sign, bit_precise: false } if sign != Sign::Signless => {
+            Some((ty, format!("!{}{bits}i", if sign == Sign::Signed { 's' } else { 'u' })))
+        }
+        _ => None,
+    };
+    let integers: Vec<_> = context.types.iter().filter_map(usual).collect();
+    let assign = |context: &mut Context, aliases: Vec<(TypeId, String)>| {
+        for (ty, alias) in aliases {
+            let alias = context.intern_name(&alias);
+            context.name_type(ty, alias);
+        }
+    };
+    assign(context, integers);
+    let all = RecordAliases::new(context).iter().map(|(ty, it)| (ty, it.to_owned())).collect();
+    assign(context, all);
+}
+
+struct Attrs<'c>(&'c mut Context);
+
+impl Attrs<'_> {
+    fn string(&mut self, text: &str) -> AttrId {
+        self.0.intern_attr(Attr::String(text.as_bytes().into()))
+    }
+
+    fn number(&mut self, value: u64) -> AttrId {
+        self.0.intern_attr(Attr::Constant(Constant::Int(value.into()), TypeId::I64))
+    }
+
+    fn dict(&mut self, entries: &[(&str, AttrId)]) -> AttrId {
+        let entries =
+            entries.iter().map(|(key, value)| (self.0.intern_name(key), *value)).collect();
+        self.0.intern_attr(Attr::Dict(entries))
+    }
+
+    fn dialect(&mut self, name: &str, params: &[(&str, AttrId)]) -> AttrId {
+        let param = |&(key, value): &(&str, AttrId)| {
+            let key = Attr::Keyword(self.0.intern_name(key));
+            Param { key: Some(self.0.intern_attr(key)), value }
+        };
+        let params = params.iter().map(param).collect();
+        let name = self.0.intern_name(name);
+        self.0.intern_attr(Attr::Dialect { name, params })
+    }
+
+    /// The inverse of what [`crate::ir::MemberNames`] reads.
+    fn member(&mut self, member: &Described) -> AttrId {
+        match member {
+            Described::Nothing => self.string(""),
+            Described::Named(name) => self.string(name),
+            Described::Anonymous => self.dict(&[("anonymous", self.0.unit().id)]),
+            Described::Base(name) => {
+                let name = self.string(name);
+                self.dict(&[("base", name)])
+            }
+            Described::Bitfields(fields) => {
+                let field = |(name, shift, width): &(String, u64, u32)| {
+                    let (name, offset) = (self.string(name), self.number(*shift));
+                    let size = self.number(u64::from(*width));
+                    self.dict(&[("name", name), ("offset", offset), ("size", size)])
+                };
+                let fields = fields.iter().map(field).collect();
+                self.0.intern_attr(Attr::Array(fields))
+            }
+        }
+    }
+}
+
+/// The text of a module that [`build`] made.
+pub fn print(module: &Module) -> String {
+    let aliases = RecordAliases::new(&module.context);
+    let attributes = fmt::from_fn(|f| match module.attributes() {
+        Some((attributes, _)) => write_table(attributes, 1, f),
+        None => Ok(()),
+    });
+    format!("{aliases}module attributes {attributes} {{\n}}\n")
+}
+
+/// The module's dictionary and those directly in it have an entry on each line.
+fn write_table(table: AttrRef, depth: usize, f: &mut Formatter<'_>) -> fmt::Result {
+    let indent = "  ".repeat(depth);
+    for (index, (key, value)) in table.entries().enumerate() {
+        write!(f, "{}\n{indent}", if index == 0 { "{" } else { "," })?;
+        match depth {
+            1 => write!(f, "{key} = ")?,
+            _ => write!(f, "{} = ", Quoted(key.as_bytes()))?,
+        }
+        match value.get() {
+            Attr::Dict(_) if depth == 1 => write_table(value, 2, f)?,
+            _ => Inline(value).fmt(f)?,
+        }
+    }
+    write!(f, "\n{}}}", &indent[2..])
+}
+
+struct Inline<'m>(AttrRef<'m>);
+
+impl Display for Inline<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let AttrRef { context, .. } = self.0;
+        let entry = |key: &str, value: AttrId| match context[value] {
+            Attr::Unit => key.to_owned(),
+            _ => format!("{key} = {}", Inline(context.attr(value))),
+        };
+        match self.0.get() {
+            Attr::String(bytes) => Quoted(bytes).fmt(f),
+            Attr::Constant(Constant::Int(value), _) => value.fmt(f),
+            Attr::Array(items) => {
+                write!(f, "[{}]", commas(items.iter().map(|item| Inline(context.attr(*item)))))
+            }
+            Attr::Dict(entries) => {
+                let entries = entries.iter().map(|(key, value)| entry(&context[*key], *value));
+                write!(f, "{{{}}}", commas(entries))
+            }
+            Attr::Dialect { name, params } => {
+                let key = |param: &Param| param.key.and_then(|key| context.attr(key).keyword());
+                let params = params.iter().map(|it| entry(key(it).unwrap_or_default(), it.value));
+                write!(f, "#{}<{}>", &context[*name], commas(params))
+            }
+            _ => unreachable!("`build` makes no other attribute"),
+        }
+    }
+}

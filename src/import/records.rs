@@ -1,0 +1,312 @@
+//! Writes a record's fields as a CIR body that has the same offsets and size: with access units
+//! for bit-fields, and padding or packing where the members alone would lie elsewhere.
+
+use super::fields::{Contents, Field, FieldKind, Occupancy, source_align};
+use super::metadata::Node;
+use super::naming::{is_declaration, own_name};
+use super::types::{Converter, invalid};
+use crate::diag::{Code, Diagnostic, Result, Span};
+use crate::ir::{BitfieldDecl, Mark, Member, RecordBody, RecordId, RecordKind, Sign, Type, TypeId};
+use crate::layout::Layout;
+use crate::limits::recurse;
+
+pub enum Progress {
+    Defining,
+    Defined(Contents),
+}
+
+/// What a member of a CIR body is in the source.
+#[derive(Clone, Debug)]
+pub enum Described {
+    /// Padding, or bytes that the file says nothing of.
+    Nothing,
+    Named(String),
+    Anonymous,
+    Base(String),
+    /// Names, shifts within the unit and widths.
+    Bitfields(Vec<(String, u64, u32)>),
+}
+
+/// A member with its place.
+struct Slot {
+    offset: u64,
+    ty: TypeId,
+    layout: Layout,
+    mark: Mark,
+    described: Described,
+}
+
+impl Converter<'_> {
+    /// Gives a record its body, unless it has one or is only declared.
+    pub fn define(&mut self, id: RecordId) -> Result<()> {
+        let node = self.metadata.node(self.types.origins[id.index()].node)?;
+        if is_declaration(node) { Ok(()) } else { self.define_held(id) }
+    }
+
+    /// Gives a body to a record that is held by value. If the file only declares it, the body is
+    /// so many bytes; if it does not even give the size, there is none.
+    pub fn define_held(&mut self, id: RecordId) -> Result<()> {
+        let node = self.metadata.node(self.types.origins[id.index()].node)?;
+        match self.progress.get(&id) {
+            Some(Progress::Defined(_)) => return Ok(()),
+            Some(Progress::Defining) => {
+                let message = format!("{} holds itself by value", self.context.describe_record(id));
+                return Err(Diagnostic::new(Code::RecordCycle, node.span(), message));
+            }
+            None => {}
+        }
+        if is_declaration(node) {
+            self.opaque.push(id);
+            if node.bytes("size").is_none() {
+                return Ok(());
+            }
+        }
+        let size = node.bytes("size").unwrap_or(0);
+        self.progress.insert(id, Progress::Defining);
+        let contents = self.read_contents(node, size)?;
+        let (fields, has_hidden_parts) = self.complete_fields(&contents, node);
+        let inherited = Some(self.virtual_align(&contents)).filter(|it| size.is_multiple_of(*it));
+        let align = source_align(node, &fields, size).max(inherited.unwrap_or(1));
+        let origin = &mut self.types.origins[id.index()];
+        let of_struct_type = is_declaration(node)
+            .then(|| self.machine.class_align(&origin.name[..own_name(&origin.name).end], size));
+        origin.align = of_struct_type.flatten().or(Some(align));
+        self.fill(id, &fields, size, has_hidden_parts)?;
+        self.progress.insert(id, Progress::Defined(contents));
+        Ok(())
+    }
+
+    /// The fields of an object that is no base, and whether it has data besides them.
+    fn complete_fields(&self, contents: &Contents, node: Node) -> (Vec<Field>, bool) {
+        let mut fields = contents.fields.clone();
+        let size = node.bytes("size").unwrap_or(0);
+        let Some(bases) = self.virtual_fields(contents, node, size) else {
+            // They may start in the tail padding of another base.
+            fields.iter_mut().for_each(|field| field.size = self.data_end(field) - field.offset);
+            return (fields, true);
+        };
+        if !bases.is_empty() {
+            fields.extend(bases);
+            fields.sort_by_key(|field| (field.offset, field.occupancy));
+        }
+        (fields, contents.has_hidden_parts)
+    }
+
+    /// A copy of a record cut to `size` bytes, as C++ needs where the next field lies in its tail
+    /// padding, or where a base leaves its virtual bases out. Like clang's, it is `Name.base`.
+    fn cut(&mut self, id: RecordId, size: u64, is_base: bool) -> Result<TypeId> {
+        if let Some(ty) = self.cuts.get(&(id, size, is_base)) {
+            return Ok(*ty);
+        }
+        let origin = &self.types.origins[id.index()];
+        let node = self.metadata.node(origin.node)?;
+        let copy = self.declare(node, origin.name.clone(), ".base", self.context[id].kind);
+        let contents = self.contents(id).cloned().unwrap_or_default();
+        let (mut fields, has_hidden_parts) = match is_base {
+            true => (contents.fields, contents.has_hidden_parts),
+            false => self.complete_fields(&contents, node),
+        };
+        fields.retain(|field| field.occupancy == Occupancy::Occupied || field.offset <= size);
+        recurse(|| self.fill(copy, &fields, size, has_hidden_parts))?;
+        self.cuts.insert((id, size, is_base), self.context[copy].ty);
+        Ok(self.context[copy].ty)
+    }
+
+    fn fill(&mut self, id: RecordId, fields: &[Field], size: u64, hidden: bool) -> Result<()> {
+        let span = self.context[id].span;
+        let is_union = self.context[id].kind == RecordKind::Union;
+        let mut slots = Vec::new();
+        if is_union {
+            for field in fields {
+                if field.offset != 0 {
+                    return Err(invalid(field.span, "expected a union's member at offset 0"));
+                }
+                slots.extend(self.slots(std::slice::from_ref(field), size)?);
+            }
+            if hidden {
+                slots.push(self.filler(0, size, true, span)?);
+            }
+        } else {
+            slots = self.slots(fields, size)?;
+        }
+
+        let natural = slots.iter().map(|slot| slot.layout.align).max().unwrap_or(1);
+        let natural = natural.max(self.target.llvm.aggregate_align());
+        let packed = !size.is_multiple_of(natural)
+            || slots.iter().any(|slot| !slot.offset.is_multiple_of(slot.layout.align));
+        let aligned = |end: u64, align| if packed { end } else { end.next_multiple_of(align) };
+        let mut body = RecordBody { packed, ..RecordBody::default() };
+        let mut members = Vec::with_capacity(slots.len());
+        let mut end = 0;
+        for slot in slots {
+            if !is_union && is_gap(end, aligned(end, slot.layout.align), slot.offset, hidden) {
+                members.push(self.filler(end, slot.offset, hidden, span)?);
+            }
+            end = end.max(slot.offset + slot.layout.size);
+            members.push(slot);
+        }
+        if is_union && aligned(end, natural) != size {
+            let storage = members.iter().map(|it| (it.layout.align, it.layout.size)).max();
+            let stored = storage.map_or(0, |(_, size)| size);
+            body.union_padding = Some(self.filler(stored, size, false, span)?.ty);
+        } else if !is_union && is_gap(end, aligned(end, natural), size, hidden) {
+            members.push(self.filler(end, size, hidden, span)?);
+        }
+
+        // Without marks, a body can have the home spelling.
+        let is_marked = packed
+            || body.union_padding.is_some()
+            || members.iter().any(|slot| slot.mark != Mark::Data);
+        let member = |slot: &Slot| Member { ty: slot.ty, mark: is_marked.then_some(slot.mark) };
+        body.members = members.iter().map(member).collect();
+        self.context.types[id].body = Some(body);
+        self.types.origins[id.index()].members =
+            members.into_iter().map(|slot| slot.described).collect();
+        let layout = self.layouts.add(&self.context, self.target, self.context[id].ty);
+        layout.map(drop).ok_or_else(|| too_large(span))
+    }
+
+    fn filler(&mut self, start: u64, end: u64, holds_data: bool, span: Span) -> Result<Slot> {
+        let ty = self.bytes(end - start);
+        let mark = if holds_data { Mark::Data } else { Mark::Pad };
+        self.slot(start, ty, mark, Described::Nothing, span)
+    }
+
+    fn slot(
+        &mut self,
+        offset: u64,
+        ty: TypeId,
+        mark: Mark,
+        described: Described,
+        span: Span,
+    ) -> Result<Slot> {
+        let layout = self.layout(ty)?.ok_or_else(|| too_large(span))?;
+        Ok(Slot { offset, ty, layout, mark, described })
+    }
+
+    /// Members for `fields`, which are in order, that neither overlap nor pass `size`.
+    fn slots(&mut self, fields: &[Field], size: u64) -> Result<Vec<Slot>> {
+        // For each field, where the first occupied one from there on starts.
+        let mut limits = vec![size; fields.len() + 1];
+        for (index, field) in fields.iter().enumerate().rev() {
+            let is_empty = field.occupancy == Occupancy::Empty;
+            limits[index] = limits[index + 1].min(if is_empty { size } else { field.offset });
+        }
+        let mut slots: Vec<Slot> = Vec::new();
+        let mut index = 0;
+        while let Some(field) = fields.get(index) {
+            let end = slots.last().map_or(0, |slot| slot.offset + slot.layout.size);
+            if field.offset < end && field.occupancy == Occupancy::Empty {
+                // An empty class in the middle of another member has no place in a CIR body.
+                index += 1;
+                continue;
+            }
+            if field.offset < end || field.offset > size {
+                return Err(overlap(field.span));
+            }
+            let run = bitfield_run(&fields[index..]);
+            index += run.len().max(1);
+            let limit = match (field.occupancy, fields.get(index)) {
+                (Occupancy::Empty, Some(next)) => next.offset.min(size),
+                // Neither a unit nor a base's tail padding covers a member that has no data.
+                (_, Some(next)) if self.data_end(run.last().unwrap_or(field)) <= next.offset => {
+                    next.offset.min(size)
+                }
+                _ => limits[index],
+            };
+            let room = limit.saturating_sub(field.offset);
+            slots.push(match run {
+                [] => self.fitted(field, room)?,
+                _ => self.unit(run, room)?,
+            });
+        }
+        Ok(slots)
+    }
+
+    fn fitted(&mut self, field: &Field, room: u64) -> Result<Slot> {
+        let described = match &field.kind {
+            FieldKind::Named(name) => Described::Named(name.clone()),
+            FieldKind::Base(name) => Described::Base(name.clone()),
+            _ => Described::Anonymous,
+        };
+        let is_base = matches!(field.kind, FieldKind::Base(_));
+        let size = field.size.min(room);
+        let is_whole = self.layouts.of(field.ty).is_some_and(|layout| layout.size == size);
+        let (ty, mark) = match self.context.types.as_record(field.ty) {
+            _ if is_whole => (field.ty, Mark::Data),
+            _ if size == 0 && field.occupancy != Occupancy::Occupied => {
+                let none = Type::Array { element: field.ty, length: 0 };
+                (self.context.types.intern(none), Mark::Empty)
+            }
+            Some(record) => (self.cut(record, size, is_base)?, Mark::Data),
+            None if is_base => (self.bytes(size), Mark::Data),
+            None => return Err(overlap(field.span)),
+        };
+        self.slot(field.offset, ty, mark, described, field.span)
+    }
+
+    /// The access unit of a run of bit-fields: as wide as their declared type if there is room,
+    /// else just the bytes they touch.
+    fn unit(&mut self, run: &[Field], room: u64) -> Result<Slot> {
+        let Field { offset, span, .. } = run[0];
+        let needed = run.iter().map(|field| field.offset + field.size - offset).max().unwrap_or(0);
+        if needed > room || needed > 1 << 20 {
+            return Err(overlap(span));
+        }
+        let declared = run.iter().filter_map(|field| Some(self.layouts.of(field.ty)?.size)).max();
+        let size = [declared.unwrap_or(1), needed.next_power_of_two()]
+            .into_iter()
+            .find(|size| (needed..=room).contains(size) && offset.is_multiple_of(*size))
+            .unwrap_or(needed);
+        let storage = match offset.is_multiple_of(size) {
+            true => self.integer(size, Sign::Unsigned),
+            false => self.bytes(size),
+        };
+
+        let (mut decls, mut named) = (Vec::new(), Vec::new());
+        let mut end = 0;
+        for field in run {
+            let FieldKind::Bitfield { name, bit, width } = &field.kind else { continue };
+            let start = bit - offset * 8;
+            let mut gap = start.checked_sub(end).ok_or_else(|| overlap(field.span))?;
+            while gap > 0 {
+                decls.push(BitfieldDecl { ty: TypeId::U8, width: gap.min(8) as u32, named: false });
+                gap -= gap.min(8);
+            }
+            decls.push(BitfieldDecl { ty: field.ty, width: *width, named: true });
+            end = start + u64::from(*width);
+            let shift = if self.target.big_endian() { size * 8 - end } else { start };
+            named.push((name.clone(), shift, *width));
+        }
+        let unit = Type::Bitfield { storage: Some(storage), fields: decls.into() };
+        let ty = self.context.types.intern(unit);
+        self.slot(offset, ty, Mark::Bitfield, Described::Bitfields(named), span)
+    }
+}
+
+/// Whether the bytes from `end` to `wanted` need a member, when alignment alone leads to `reached`.
+fn is_gap(end: u64, reached: u64, wanted: u64, holds_data: bool) -> bool {
+    wanted > if holds_data { end } else { reached }
+}
+
+/// The bit-fields at the start of `fields` that share bytes, or follow each other within one
+/// aligned word of their type.
+fn bitfield_run(fields: &[Field]) -> &[Field] {
+    let mut end: Option<u64> = None;
+    let joins = |field: &&Field| {
+        let is_near = end.is_none_or(|end| {
+            field.offset < end || (field.offset == end && !end.is_multiple_of(field.align))
+        });
+        end = Some(field.offset + field.size);
+        is_near && matches!(field.kind, FieldKind::Bitfield { .. })
+    };
+    &fields[..fields.iter().take_while(joins).count()]
+}
+
+fn overlap(span: Span) -> Diagnostic {
+    invalid(span, "this member overlaps another, or passes the end of its record")
+}
+
+fn too_large(span: Span) -> Diagnostic {
+    Diagnostic::new(Code::TooLarge, span, "this record is too large for the target")
+}

@@ -1,0 +1,168 @@
+//! The way from a record to one of its members, and how it is written.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::resolve::{Hit, Resolver};
+use crate::ir::{MemberRole, RecordId, RecordKind, Type, TypeId};
+
+/// From a record or an array to a part of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub container: TypeId,
+    pub part: Part,
+    /// From the start of the container. 0 for an index that is not known.
+    pub offset: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Member(usize),
+    /// A member that an op has shown to be a base class.
+    Base(usize),
+    /// The `nth` known bit-field of a member.
+    Bitfield {
+        member: usize,
+        nth: usize,
+    },
+    /// `None` if the index is known only at run time.
+    Element(Option<u64>),
+}
+
+/// A member at any depth of a record.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct MemberPath {
+    /// As the source would write it: `in[2].d`, `Base::x`. An index that is known only at run time
+    /// is `[?]`, and a member whose name is not known is `#` and its index.
+    pub path: String,
+    /// Its type, in the file's own aliases.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// In bytes from the start of the record, with each `[?]` taken as 0.
+    pub offset: u64,
+    /// In bytes. For a bit-field, the bytes that it touches.
+    pub size: u64,
+    /// For a bit-field, its bits, counted in memory order from the byte at `offset`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bits: Option<Range<u64>>,
+}
+
+pub fn offset_of(steps: &[Step]) -> u64 {
+    steps.iter().fold(0, |sum, step| sum.saturating_add(step.offset))
+}
+
+impl Resolver<'_> {
+    pub(crate) fn describe(&self, hit: &Hit) -> MemberPath {
+        let from_member = |bit: i128| (bit + hit.inside * 8) as u64;
+        MemberPath {
+            path: self.path(&hit.steps),
+            ty: self.context.show(hit.ty).to_string(),
+            offset: offset_of(&hit.steps),
+            size: hit.size,
+            bits: hit.bits.as_ref().map(|bits| from_member(bits.start)..from_member(bits.end)),
+        }
+    }
+
+    pub(crate) fn path(&self, steps: &[Step]) -> String {
+        let mut path = String::new();
+        for (position, step) in steps.iter().enumerate() {
+            let is_last = position + 1 == steps.len();
+            let record = self.context.types.as_record(step.container);
+            let (index, name, role) = match (step.part, record) {
+                (Part::Member(index), Some(id)) => {
+                    (index, self.names.name(id, index), self.names.role(id, index))
+                }
+                (Part::Base(index), Some(id)) => {
+                    (index, self.base_name(id, index), MemberRole::Base)
+                }
+                (Part::Bitfield { member, nth }, Some(id)) => {
+                    (member, Some(self.names.bitfields(id, member)[nth].name), MemberRole::Field)
+                }
+                (Part::Element(Some(index)), _) => {
+                    _ = write!(path, "[{index}]");
+                    continue;
+                }
+                _ => {
+                    path.push_str("[?]");
+                    continue;
+                }
+            };
+            if role == MemberRole::Anonymous && !is_last {
+                continue;
+            }
+            if !path.is_empty() && !path.ends_with("::") {
+                path.push('.');
+            }
+            _ = match name {
+                Some(name) => path.write_str(name),
+                None => write!(path, "#{index}"),
+            };
+            if role == MemberRole::Base && !is_last {
+                path.push_str("::");
+            }
+        }
+        path
+    }
+
+    /// A record's name for reports, else its type.
+    pub(crate) fn record_name(&self, id: RecordId) -> String {
+        let record = &self.context[id];
+        let name = record.name.map(|name| self.context[name].to_owned());
+        name.unwrap_or_else(|| self.context.show(record.ty).to_string())
+    }
+
+    /// The name of the class that a record is, or is the base-class form of.
+    pub(crate) fn class_name(&self, id: RecordId) -> Option<&str> {
+        let name = &self.context[self.context[id].name?];
+        Some(name.strip_suffix(".base").unwrap_or(name))
+    }
+
+    fn base_name(&self, id: RecordId, index: usize) -> Option<&str> {
+        self.class_name(self.context.types.as_record(self.member_type(id, index))?)
+    }
+
+    pub(crate) fn member_type(&self, id: RecordId, index: usize) -> TypeId {
+        let member = self.context[id].body.as_ref().and_then(|body| body.members.get(index));
+        member.map_or(TypeId::UNDETERMINED, |member| member.ty)
+    }
+
+    pub(crate) fn is_union(&self, ty: TypeId) -> bool {
+        let record = self.context.types.as_record(ty);
+        record.is_some_and(|id| self.context[id].kind == RecordKind::Union)
+    }
+
+    /// The declared types of a unit's named bit-fields, where the unit's type lists them.
+    fn declared_bitfields(&self, id: RecordId, member: usize) -> Option<Vec<TypeId>> {
+        let Type::Bitfield { fields, .. } = &self.context[self.member_type(id, member)] else {
+            return None;
+        };
+        let types: Vec<_> = fields.iter().filter(|it| it.named).map(|it| it.ty).collect();
+        (types.len() == self.names.bitfields(id, member).len()).then_some(types)
+    }
+
+    pub(crate) fn knows_all_bitfields(&self, id: RecordId, member: usize) -> bool {
+        self.declared_bitfields(id, member).is_some()
+    }
+
+    /// The `nth` known bit-field of a member: its bits in memory order, and its type.
+    pub(crate) fn bitfield(&self, id: RecordId, member: usize, nth: usize) -> (Range<u64>, TypeId) {
+        let unit = self.member_type(id, member);
+        let all = self.names.bitfields(id, member);
+        let (shift, width) = (all[nth].shift, all[nth].width);
+        let (start, declared) = match self.big_endian {
+            true => {
+                let unit_bits = self.size_of(unit).saturating_mul(8);
+                (unit_bits.saturating_sub(shift.saturating_add(width)), all.len() - 1 - nth)
+            }
+            false => (shift, nth),
+        };
+        let ty = self.declared_bitfields(id, member).map(|types| types[declared]);
+        (
+            start..start.saturating_add(width),
+            ty.or(self.context.types.storage(unit)).unwrap_or(unit),
+        )
+    }
+}

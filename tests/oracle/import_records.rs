@@ -1,0 +1,258 @@
+//! Imported records have clang's names, offsets and sizes, straight from the LLVM IR and from the
+//! CIR that `import` prints. clang's own record layout dump is the judge.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use circlet::{ByteStatus, Resolver, TargetOptions, Verified};
+use fastrand::Rng;
+
+use crate::random_records::{Machine, Records, Shapes};
+use crate::tools::Scratch;
+
+/// One record of `-fdump-record-layouts`.
+#[derive(Debug, Default)]
+struct Dumped {
+    size: u64,
+    align: u64,
+    /// The path of each field that is no record, with its first bit and, for a bit-field, its width.
+    leaves: Vec<(String, u64, Option<u64>)>,
+}
+
+fn read_dump(dump: &str) -> BTreeMap<String, Dumped> {
+    let mut records = BTreeMap::new();
+    for block in dump.split("*** Dumping AST Record Layout").skip(1) {
+        let rows = block.split("*** Dumping").next().unwrap().lines();
+        let rows: Vec<_> = rows.filter_map(|row| row.split_once(" | ")).collect();
+        let number = |key: &str| {
+            let rest = block.split_once(key).unwrap().1;
+            rest.split([',', ']']).next().unwrap().parse().unwrap()
+        };
+        let mut record =
+            Dumped { size: number("[sizeof="), align: number(" align="), leaves: vec![] };
+        let depth = |text: &str| (text.len() - text.trim_start().len()) / 2;
+        let mut prefixes = vec![String::new()];
+        for (index, (place, text)) in rows.iter().enumerate().skip(1) {
+            if place.trim().is_empty() || text.contains("vtable pointer") {
+                continue;
+            }
+            prefixes.truncate(depth(text));
+            let prefix = &prefixes[depth(text) - 1];
+            let is_empty = text.ends_with(" (empty)");
+            let words = text.trim_start().trim_end_matches(" (empty)");
+            if words.ends_with("base)") {
+                prefixes.push(format!("{prefix}{}::", words.split(' ').nth(1).unwrap()));
+                continue;
+            }
+            let name = words.rsplit(' ').next().unwrap();
+            let is_record = (words.starts_with("struct ") || words.starts_with("union "))
+                && !words.contains(['*', '[']);
+            if is_record || is_empty || depth(rows[index + 1].1) > depth(text) {
+                prefixes.push(if name.is_empty() {
+                    prefix.clone()
+                } else {
+                    format!("{prefix}{name}.")
+                });
+            } else if !name.is_empty() {
+                let (byte, bits) = place.trim().split_once(':').unwrap_or((place.trim(), ""));
+                let bits =
+                    bits.split_once('-').map(|(a, b)| [a, b].map(|it| it.parse::<u64>().unwrap()));
+                let start = byte.parse::<u64>().unwrap() * 8 + bits.map_or(0, |[first, _]| first);
+                // An array of records may start with padding, or hold nothing.
+                if !(words.contains("struct ") || words.contains("union ")) || words.contains('*') {
+                    let width = bits.map(|[first, last]| last - first + 1);
+                    record.leaves.push((format!("{prefix}{name}"), start, width));
+                }
+            }
+        }
+        let name = rows[0].1.trim_end_matches(" (empty)").rsplit(' ').next().unwrap();
+        records.insert(name.to_owned(), record);
+    }
+    records
+}
+
+/// How many records show what debug info leaves unsaid.
+#[derive(Debug, Default, PartialEq)]
+struct Gaps {
+    misaligned: usize,
+    unplaced: usize,
+}
+
+fn all_members(resolver: &Resolver, record: &str) -> impl Iterator<Item = String> {
+    let at = move |byte| resolver.at(record, byte).unwrap();
+    (0..at(0).size).flat_map(move |byte| at(byte).matches).map(|member| member.path)
+}
+
+/// Checks the records called `names`.
+fn compare(verified: &Verified, names: &[String], dump: &BTreeMap<String, Dumped>) -> Gaps {
+    let resolver = Resolver::new(verified);
+    let mut gaps = Gaps::default();
+    for name in names {
+        let expected = &dump[name];
+        let whole = resolver.at(name, 0).unwrap();
+        assert_eq!(whole.size, expected.size, "size of {name}");
+        gaps.misaligned += usize::from(whole.align != expected.align);
+        for (path, bit, width) in &expected.leaves {
+            let at = resolver.at(name, bit / 8).unwrap();
+            let found = at.matches.iter().any(|member| {
+                let bits = member.bits.clone();
+                member.path.trim_end_matches("[0]") == path
+                    && member.offset * 8 + bits.as_ref().map_or(0, |it| it.start) == *bit
+                    && bits.map(|bits| bits.end - bits.start) == *width
+            });
+            // Virtual bases that debug info cannot place are left as bytes with no name.
+            if !found && all_members(&resolver, name).any(|it| it.contains('#')) {
+                assert!(
+                    all_members(&resolver, name).all(|it| it != *path),
+                    "{name}.{path} is misplaced"
+                );
+                gaps.unplaced += 1;
+                break;
+            }
+            assert!(found && at.status == ByteStatus::Member, "{name}.{path} at bit {bit}:\n{at}");
+        }
+    }
+    gaps
+}
+
+/// Compiles `source` and compares both forms of the import.
+fn check_source(clang: &str, flags: &[&str], source: &str, names: &[String]) -> Gaps {
+    let scratch = Scratch::new();
+    let fixed =
+        ["-w", "-g", "-S", "-emit-llvm", "-Xclang", "-fdump-record-layouts", "-o", "x.ll", "-"];
+    let dump = read_dump(&scratch.run(clang, &[flags, &fixed].concat(), source));
+    let ir = scratch.run("cat", &["x.ll"], "");
+    let imported = circlet::import(&ir, &TargetOptions::default()).unwrap();
+    let cir = imported.to_cir().to_string();
+    let reread = circlet::check(&cir, &TargetOptions::default()).unwrap();
+    assert_eq!(reread.warnings().len(), 0, "{}", reread.warnings());
+    let gaps = compare(imported.records(), names, &dump);
+    assert_eq!(compare(&reread, names, &dump), gaps);
+    gaps
+}
+
+fn count(default: usize) -> usize {
+    std::env::var("CIRCLET_RECORDS").map_or(default, |count| count.parse().unwrap())
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn c_records_equal_clangs() {
+    let triples = ["x86_64-linux-gnu", "i386-linux-gnu", "aarch64-linux-gnu", "s390x-linux-gnu"];
+    for (seed, triple) in triples.into_iter().enumerate() {
+        for packed in [true, false] {
+            let shapes = Shapes { packed, front_end_layout: packed, ..Shapes::DIRECT };
+            let records = Records::generate(seed as u64, count(100), shapes, &Machine::new(triple));
+            let names: Vec<_> = (0..records.all.len()).map(|index| format!("R{index}")).collect();
+            let mut source = records.c();
+            (0..names.len()).for_each(|it| _ = writeln!(source, "{} v{it};", records.c_name(it)));
+            let gaps = check_source("clang-22", &["-xc", "-target", triple], &source, &names);
+            println!("{triple}, packing {packed}: {} records, {gaps:?}", names.len());
+            // Debug info does not record `packed`, which shows only where it moves a member.
+            assert!(gaps.misaligned <= if packed { names.len() / 5 } else { 0 });
+            assert_eq!(gaps.unplaced, 0);
+        }
+    }
+}
+
+/// Classes `C0`... with bases of every kind, and with static members and methods between fields.
+fn random_classes(seed: u64, count: usize) -> String {
+    let mut rng = Rng::with_seed(seed);
+    let mut source = String::new();
+    let mut weights: Vec<u32> = Vec::new();
+    for index in 0..count {
+        let light = |rng: &mut Rng| {
+            rng.choice(index.saturating_sub(30)..index).filter(|other| weights[*other] < 6)
+        };
+        let mut bases: Vec<_> = (0..rng.u32(..4)).filter_map(|_| light(&mut rng)).collect();
+        bases.sort();
+        bases.dedup();
+        let mut weight = 1 + bases.iter().map(|base| weights[*base]).sum::<u32>();
+        _ = write!(source, "struct C{index}");
+        for (position, base) in bases.iter().enumerate() {
+            let is_virtual = if rng.u32(..6) == 0 { "virtual " } else { "" };
+            _ = write!(source, "{} {is_virtual}C{base}", if position == 0 { " :" } else { "," });
+        }
+        source += " {";
+        let fields = if rng.u32(..5) == 0 { 0 } else { rng.u32(1..5) };
+        for field in 0..fields {
+            let name = format!("m{index}_{field}");
+            let scalar = rng.choice(["char", "short", "int", "double", "long double"]).unwrap();
+            source += &match (rng.u32(..12), light(&mut rng)) {
+                (0, _) => format!(" static int s{field}; char {name};"),
+                (1, _) => format!(" unsigned {name} : {};", rng.u32(1..20)),
+                (2, _) => format!(" C{index} *(*{name})(C{index} &);"),
+                (3, _) => format!(" void (C{index}::*{name})();"),
+                (4, _) => format!(" union {{ {scalar} {name}; char {name}c[3]; }};"),
+                (5, _) => format!(" virtual void f{name}() {{}} char {name};"),
+                (6, _) => format!(" private: {scalar} {name}; public:"),
+                (7 | 8, Some(other)) => {
+                    weight += weights[other];
+                    let overlaps = if rng.bool() { "[[no_unique_address]] " } else { "" };
+                    format!(" {overlaps}C{other} {name};")
+                }
+                _ => format!(" {scalar} {name};"),
+            };
+        }
+        if rng.u32(..3) == 0 {
+            _ = write!(source, " C{index}() {{}} C{index} *self();");
+        }
+        _ = writeln!(source, " }} v{index};");
+        weights.push(weight);
+    }
+    source
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn classes_with_bases_equal_clangs() {
+    let names: Vec<_> = (0..count(150)).map(|index| format!("C{index}")).collect();
+    let flags = ["-xc++", "-std=c++20", "-fstandalone-debug"];
+    let gaps = check_source("clang-22", &flags, &random_classes(7, names.len()), &names);
+    println!("{} classes, {gaps:?}", names.len());
+    assert!(gaps.misaligned == 0 && gaps.unplaced * 50 <= names.len());
+}
+
+const LIBRARY_USER: &str = r#"
+#include <iostream>
+#include <map>
+#include <string>
+struct Entry { char tag; std::string name; std::map<std::string, Entry *> children; int count; };
+int visit(Entry &entry) {
+  Entry copy = entry;
+  for (auto &child : copy.children) std::cout << child.first << child.second->count << '\n';
+  return entry.count;
+}
+"#;
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_standard_library_reads_from_every_clang() {
+    let scratch = Scratch::new();
+    for clang in ["clang-16", "clang-19", "clang-22"] {
+        if std::process::Command::new(clang).arg("--version").output().is_err() {
+            assert_ne!(clang, "clang-22");
+            println!("skipped {clang}, which is not installed");
+            continue;
+        }
+        check_source(clang, &["-xc++", "-fstandalone-debug"], LIBRARY_USER, &["Entry".into()]);
+        for level in ["-O0", "-O2"] {
+            let flags = ["-xc++", level, "-g", "-S", "-emit-llvm", "-o-", "-"];
+            let ir = scratch.run(clang, &flags, LIBRARY_USER);
+            let imported = circlet::import(&ir, &TargetOptions::default()).unwrap();
+            let cir = imported.to_cir().to_string();
+            let reread = circlet::check(&cir, &TargetOptions::default()).unwrap();
+            assert_eq!(reread.warnings().len(), 0);
+            let resolver = Resolver::new(&reread);
+            assert_eq!(resolver.at("Entry", 88).unwrap().matches[0].path, "count");
+            let string =
+                "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+            assert_eq!(resolver.at(string, 0).map(|it| (it.size, it.align)), Ok((32, 8)));
+            let accesses = imported.accesses().unwrap().accesses;
+            let counts = accesses.iter().filter(|access| {
+                access.record.as_deref() == Some("Entry") && access.path.as_deref() == Some("count")
+            });
+            assert!(counts.count() >= 2, "{clang} {level}");
+        }
+    }
+}
