@@ -63,7 +63,7 @@ impl<'m> Tracer<'_, 'm> {
         let mut access = Access::new(function, kind, context.show(ty).to_string(), op.span());
         let frame = frames(module, op.data.location).into_iter().next();
         access.location =
-            frame.map(|Frame { file, line, column }| SourceLocation { file, line, column });
+            frame.map(|Frame { file, line, column, .. }| SourceLocation { file, line, column });
         access.tbaa = op.attr("tbaa").and_then(alias_tag);
 
         let place = self.place(address);
