@@ -163,9 +163,7 @@ fn lower_alloca<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 
 fn check_access(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     checker.require_alignment(op, "alignment")?;
-    if let Some(Err(why)) = op.attr("tbaa").map(tbaa::check_annotation) {
-        return Err(Diagnostic::new(Code::InvalidTbaa, op.attr_span("tbaa"), why));
-    }
+    tbaa::require_annotation(op)?;
     checker.require_sized(op, checker.pointee(op.operands().last().expect("an address")))
 }
 

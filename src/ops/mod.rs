@@ -18,6 +18,7 @@ mod record;
 mod switch;
 mod symbol;
 mod table;
+mod variadic;
 
 pub use call::split_operands;
 pub use symbol::{has_trait, inline_kind};
@@ -40,6 +41,7 @@ pub const FAMILIES: &[(&str, &[OpDef])] = &[
     ("Switches", switch::OPS),
     ("Jumps", jump::OPS),
     ("Calls", call::OPS),
+    ("Variadic arguments", variadic::OPS),
     ("Classes", class::OPS),
     ("Exceptions", exception::OPS),
     ("Memory functions", libc::OPS),

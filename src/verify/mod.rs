@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::check::Checker;
 use crate::diag::{Code, Diagnostic, Diagnostics};
+use crate::emit::tbaa;
 use crate::ir::{Entry, Module, OpRef, Symbols};
 use crate::layout::{Layouts, Target, TargetOptions};
 
@@ -74,6 +75,7 @@ pub fn verify<'s>(
             format!("unknown attribute `{name}` is kept but not checked"),
         )
     }));
+    found.extend(tbaa::malformed_annotations(&module));
     check_items(&module, &layouts, &mut found);
 
     let warnings: Diagnostics = found.into_iter().collect();

@@ -1,6 +1,7 @@
 //! The tests that let LLVM 22 judge. Each is `#[ignore]`d so that plain `cargo test` needs only
 //! Rust; `cargo test --test oracle -- --ignored` runs them.
 
+mod calling_convention;
 #[path = "../debug/mod.rs"]
 mod debug;
 mod debug_info;
@@ -8,4 +9,5 @@ mod import_accesses;
 mod import_records;
 mod large_constants;
 mod random_records;
+mod tbaa;
 mod tools;

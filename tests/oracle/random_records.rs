@@ -316,6 +316,21 @@ impl Records {
         members
     }
 
+    /// As an op writes it.
+    pub fn op_type(&self, ty: &CType) -> String {
+        self.outside_body(&self.cir_type(ty))
+    }
+
+    /// A type from a record's body, with an alias for each `!cir.self`.
+    pub fn outside_body(&self, ty: &str) -> String {
+        let mut parts = ty.split("!cir.self<\"");
+        let start = parts.next().unwrap().to_owned();
+        parts.fold(start, |text, part| {
+            let (name, rest) = part.split_once("\">").unwrap();
+            format!("{text}!{}{rest}", name.split_once('.').unwrap().1)
+        })
+    }
+
     /// As it is written inside a record's body.
     pub fn cir_type(&self, ty: &CType) -> String {
         match ty {

@@ -1,5 +1,8 @@
 //! The tests that need only Rust. One binary, because each more would be linked separately.
 
+mod calling_convention;
 #[path = "../debug/mod.rs"]
 mod debug;
 mod debug_info;
+mod lowered;
+mod tbaa;

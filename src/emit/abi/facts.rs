@@ -120,7 +120,7 @@ impl Table {
             layout.source_align
         } else {
             let natural = if body.packed { layout.align } else { of_members };
-            fields.iter().map(forced).fold(natural, u64::max)
+            fields.iter().map(forced).fold(natural.max(layout.source_align), u64::max)
         };
 
         let has_no_elements =

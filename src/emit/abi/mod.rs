@@ -69,13 +69,7 @@ impl Convention {
 
 /// Classifies a signature, or a call with its variadic arguments: these conventions give both
 /// kinds of argument the same LLVM form.
-pub fn classify(
-    env: &Env,
-    args: &[TypeId],
-    _fixed: usize,
-    _variadic: bool,
-    result: TypeId,
-) -> Result<Passing, String> {
+pub fn classify(env: &Env, args: &[TypeId], result: TypeId) -> Result<Passing, String> {
     let types = args.iter().copied().chain([result]);
     beyond_doubt(env, types, |abi| match abi.convention {
         Convention::SystemV => x86_64::classify(abi, args, result),
@@ -89,6 +83,11 @@ pub fn classify(
 /// Whether `ty` is a C++ record that must stay where it was made, as copying its bytes is no copy.
 pub fn has_identity(env: &Env, ty: TypeId) -> bool {
     env.context.types.is_aggregate(ty) && Abi::new(env, Doubt::Data).facts(ty).identity
+}
+
+/// The source's alignment of a record or array, which only its padding may show. 1 for other types.
+pub fn alignment(env: &Env, ty: TypeId) -> u64 {
+    if env.context.types.is_aggregate(ty) { Abi::new(env, Doubt::Data).facts(ty).align } else { 1 }
 }
 
 /// Runs `decide` under both readings of any member that may or may not be padding, and refuses to

@@ -32,8 +32,7 @@ impl Convention {
         fixed: usize,
         op: Option<OpRef<'_>>,
     ) -> Result<Self, String> {
-        let passing =
-            abi::classify(env, &signature.params, fixed, signature.variadic, signature.result)?;
+        let passing = abi::classify(env, &signature.params, signature.result)?;
         let attrs = op.map(OpRef::arg_attrs).unwrap_or_default();
         let (mut params, mut extra_params) = (Vec::new(), Vec::new());
         let result = match &passing.result {

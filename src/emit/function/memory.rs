@@ -23,9 +23,7 @@ impl<'m> Builder<'m> {
 
     /// The alignment that an object of this type has in the source.
     pub fn alignment(&self, ty: TypeId) -> Result<u64> {
-        let record =
-            self.env.context.types.as_record(ty).and_then(|id| self.env.layouts.record(id));
-        Ok(self.layout(ty)?.align.max(record.map_or(1, |record| record.source_align)))
+        Ok(self.layout(ty)?.align.max(abi::alignment(self.env, ty)))
     }
 
     pub fn temporary(&mut self, ty: TypeId) -> Result<Val> {

@@ -28,9 +28,30 @@ pub fn is_char_access(annotation: AttrRef) -> bool {
     access.dialect_name() == Some("cir.tbaa_omnipotent_char")
 }
 
-/// Says what is wrong with an annotation that LLVM would refuse.
-pub fn check_annotation(annotation: AttrRef) -> Result<(), String> {
-    Reader::new(&mut Nodes::new("")).tag(annotation).map(drop)
+/// Whatever stands in an access's `tbaa(...)` must be a TBAA attribute.
+pub fn require_annotation(access: OpRef) -> Result<()> {
+    match access.attr("tbaa") {
+        Some(attr) if !is_tbaa(&attr) && *attr.get() != Attr::Undetermined => {
+            Err(invalid(access, NO_DESCRIPTOR))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Reports the first use of each annotation that LLVM would refuse. Many accesses share one large
+/// descriptor, so this is not left to each op's own check.
+pub fn malformed_annotations(module: &Module) -> Vec<Diagnostic> {
+    let Annotations(mut faulty) = Annotations::read(&module.context, &mut Nodes::new(""));
+    faulty.retain(|_, tag| tag.is_err());
+    if faulty.is_empty() {
+        return Vec::new();
+    }
+    let report = |op: OpRef| Some(invalid(op, &faulty.remove(&op.attr("tbaa")?.id)?.err()?));
+    module.items().flat_map(OpRef::walk).filter_map(report).collect()
+}
+
+fn invalid(access: OpRef, why: &str) -> Diagnostic {
+    Diagnostic::new(Code::InvalidTbaa, access.attr_span("tbaa"), why)
 }
 
 /// What each TBAA attribute of a module means on an access.
@@ -49,14 +70,8 @@ impl Annotations {
         access: OpRef,
         address: ValueRef,
     ) -> Result<Option<TbaaTag>> {
-        let Some(annotation) = access.attr("tbaa") else { return Ok(None) };
-        let invalid = |why: &str| Diagnostic::new(Code::InvalidTbaa, access.attr_span("tbaa"), why);
-        let tag = match self.0.get(&annotation.id) {
-            Some(Ok(Some(tag))) => *tag,
-            Some(Ok(None)) => return Ok(None),
-            Some(Err(why)) => return Err(invalid(why)),
-            None => return Err(invalid(NO_DESCRIPTOR)),
-        };
+        let tag = access.attr("tbaa").and_then(|annotation| self.0.get(&annotation.id));
+        let Some(&Ok(Some(tag))) = tag else { return Ok(None) };
         if tag.base != tag.access {
             check_offset(env, &nodes.get(tag.base).id, tag.offset, access, address)?;
         }
@@ -103,7 +118,7 @@ fn check_offset(
         "the TBAA tag gives offset {stated}, but the access is at offset {actual} of {record}"
     );
     let member = address.defining_op().map(OpRef::span).unwrap_or_default();
-    Err(Diagnostic::new(Code::InvalidTbaa, access.attr_span("tbaa"), message)
+    Err(invalid(access, &message)
         .here(format!("offset {stated}"))
         .label(member, format!("offset {actual} in this target's data layout"))
         .with_help("correct the tag, or replace all tags with `--tbaa derive` or `--tbaa off`"))

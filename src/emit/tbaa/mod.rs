@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use self::annotated::Annotations;
-pub use self::annotated::check_annotation;
+pub use self::annotated::{malformed_annotations, require_annotation};
 use self::derived::Derived;
 use super::Env;
 use crate::diag::Result;
