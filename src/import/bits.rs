@@ -71,7 +71,8 @@ impl Analysis<'_> {
             Op::Other { ref locals, .. } => {
                 locals.iter().for_each(|it| report(Operand::Local(it), ALL))
             }
-            Op::Alloca(_) | Op::Choice(_) => {}
+            Op::Choice(ref options) => options.iter().for_each(|it| report(*it, ALL)),
+            Op::Alloca(_) => {}
             Op::Cast { kind, ty, value, result } => {
                 let bits =
                     self.all_of(ty).zip(self.all_of(result)).map_or(ALL, |(all, of_result)| {

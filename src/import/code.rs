@@ -58,7 +58,7 @@ pub enum Op<'s> {
         left: Operand<'s>,
         right: Operand<'s>,
     },
-    /// A `phi` or `select` of pointers.
+    /// A `phi` or `select` of pointers or indices.
     Choice(Vec<Operand<'s>>),
     /// `argument` is the first one, if that is a global.
     Other {

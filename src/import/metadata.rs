@@ -38,6 +38,8 @@ struct Entry {
     kind: Kind,
     /// `!12 = `
     head: Span,
+    /// Where the next node starts, which bounds the reading of a malformed one.
+    end: u32,
     /// `None` if the node is malformed.
     fields: OnceLock<Option<Box<[Span]>>>,
 }
@@ -63,7 +65,8 @@ pub struct Node<'m> {
 impl<'s> Metadata<'s> {
     pub fn new(outline: &Outline<'s>) -> Result<Self> {
         let source = outline.source;
-        let entry = |&head: &Span| {
+        let entry = |(index, &head): (usize, &Span)| {
+            let next = outline.node_heads.get(index + 1);
             let digits = source[head.range()][1..].split([' ', '\t', '=']).next();
             let node = &source[head.range().end..];
             let kind = KINDS.iter().find(|(start, _)| node.starts_with(start));
@@ -71,10 +74,11 @@ impl<'s> Metadata<'s> {
                 number: digits.and_then(|digits| digits.parse().ok()).unwrap_or(u32::MAX),
                 kind: kind.map_or(Kind::Other, |(_, kind)| *kind),
                 head,
+                end: next.map_or(source.len() as u32, |next| next.start),
                 fields: OnceLock::new(),
             }
         };
-        let mut entries: Vec<_> = outline.node_heads.par_iter().map(entry).collect();
+        let mut entries: Vec<_> = outline.node_heads.par_iter().enumerate().map(entry).collect();
         entries.sort_by_key(|entry| entry.number);
         if let Some(pair) = entries.windows(2).find(|pair| pair[0].number == pair[1].number) {
             let message = format!("`!{}` is defined twice", pair[0].number);
@@ -97,9 +101,9 @@ impl<'s> Metadata<'s> {
     }
 
     pub fn node(&self, id: NodeId) -> Result<Node<'_>> {
-        let Entry { number, kind, head, fields } = &self.entries[id as usize];
+        let Entry { number, kind, head, end, fields } = &self.entries[id as usize];
         let fields = fields.get_or_init(|| {
-            let fields = read_parts(Rule::node, &self.source[head.range().end..])?;
+            let fields = read_parts(Rule::node, &self.source[head.range().end..*end as usize])?;
             Some(fields.map(|field| span_in(self.source, field.as_str().trim_end())).collect())
         });
         let Some(fields) = fields else {

@@ -343,6 +343,9 @@ impl<'a> Tracer<'a, '_> {
             view.is_loose |= count < 0;
             view.offset +=
                 count.checked_mul(each.into()).filter(|it| i64::try_from(*it).is_ok())?;
+        } else if self.is_optimised && self.is_choice_of_constants(index) {
+            // Accesses to different members were merged, and this is no index into an array.
+            return None;
         } else {
             let bytes = each.checked_mul(self.factor(index)).unwrap_or(each);
             let array_size =
@@ -361,6 +364,11 @@ impl<'a> Tracer<'a, '_> {
                 .for_each(|ty| view.note_indexed(ty));
         }
         (view.strides.len() <= MOST_STRIDES).then_some(())
+    }
+
+    fn is_choice_of_constants(&self, index: Operand) -> bool {
+        let Some(Op::Choice(options)) = self.body.defining_op(index) else { return false };
+        options.iter().all(|option| matches!(option, Operand::Int(_)))
     }
 
     /// A number that a run-time index is a multiple of.

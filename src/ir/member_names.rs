@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{AttrRef, Module, OpRef, RecordId, RecordKind, Type};
+use super::{AttrRef, Module, Name, OpRef, RecordId, RecordKind, Type};
 
 /// The module attribute that lists, by record name, what each member is: `"name"`, `{base = "B"}`,
 /// `{anonymous}`, `[{name = "x", offset = 0, size = 3}, ...]` for bit-fields, or `""`.
@@ -52,9 +52,15 @@ impl<'m> MemberNames<'m> {
         }
         for op in module.items().flat_map(OpRef::walk) {
             if let Some(member) = op.selected_member() {
-                if let Some(name) = op.string("name").filter(|name| !name.is_empty()) {
-                    let known = found.names.entry(member).or_insert(Some(name));
-                    *known = known.filter(|known| *known == name);
+                match op.string("name") {
+                    Some("") if selects_anonymous_record(op) => {
+                        found.roles.insert(member, MemberRole::Anonymous);
+                    }
+                    Some("") | None => {}
+                    Some(name) => {
+                        let known = found.names.entry(member).or_insert(Some(name));
+                        *known = known.filter(|known| *known == name);
+                    }
                 }
             } else if let Some((member, bitfield)) = accessed_bitfield(op) {
                 found.bitfields.entry(member).or_default().push(bitfield);
@@ -107,6 +113,14 @@ impl<'m> MemberNames<'m> {
     pub fn bitfields(&self, record: RecordId, member: usize) -> &[NamedBitfield<'m>] {
         self.bitfields.get(&(record, member)).map_or(&[], Vec::as_slice)
     }
+}
+
+/// Front ends call a record with no tag `anon`, with a number if there are several.
+fn selects_anonymous_record(op: OpRef) -> bool {
+    let context = op.context;
+    let record = context.types.pointee(op.result().ty).and_then(|ty| context.types.as_record(ty));
+    let stem = |name: Name| context[name].split('.').next();
+    record.is_some_and(|id| context[id].name.is_none_or(|name| stem(name) == Some("anon")))
 }
 
 /// The record that a pointer operand points to.

@@ -105,8 +105,8 @@ impl<'m> Tracer<'_, 'm> {
                         (&[][..], resolver.context[record].ty, at)
                     }
                 };
-                let mut hits = resolver.leaves(within, &Probe::at(at, size)).hits;
-                hits.iter_mut().for_each(|hit| drop(hit.steps.splice(..0, prefix.iter().copied())));
+                let hits = resolver.leaves(within, &Probe::at(at, size)).hits.into_iter();
+                let mut hits = hits.map(|hit| hit.behind(prefix)).collect();
                 let class = Class::of(&resolver.context[ty]);
                 resolver.narrow(&mut hits, Moved { size, class, mask: None });
                 hits
@@ -131,13 +131,7 @@ impl<'m> Tracer<'_, 'm> {
             return None;
         };
         let nth = resolver.names.bitfields(id, member).iter().position(|it| it.name == name)?;
-        let (bits, ty) = resolver.bitfield(id, member, nth);
-        let first_byte = bits.start / 8;
-        let (part, offset) = (Part::Bitfield { member, nth }, unit.offset + first_byte);
-        steps.push(Step { part, offset, ..unit });
-        let size = bits.end.div_ceil(8) - first_byte;
-        let bits = Some(i128::from(bits.start % 8)..i128::from(bits.end - first_byte * 8));
-        Some(Hit { steps, ty, size, inside: 0, bits, is_shifted: false })
+        Some(resolver.bitfield_hit(unit, nth, 0)?.behind(&steps))
     }
 
     fn place(&mut self, pointer: ValueRef<'m>) -> Place<'m> {

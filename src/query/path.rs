@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::resolve::{Hit, Resolver};
-use crate::ir::{MemberRole, RecordId, RecordKind, Type, TypeId};
+use crate::ir::{BitfieldDecl, MemberRole, NamedBitfield, RecordId, RecordKind, Type, TypeId};
 
 /// From a record or an array to a part of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,35 +134,65 @@ impl Resolver<'_> {
         record.is_some_and(|id| self.context[id].kind == RecordKind::Union)
     }
 
-    /// The declared types of a unit's named bit-fields, where the unit's type lists them.
-    fn declared_bitfields(&self, id: RecordId, member: usize) -> Option<Vec<TypeId>> {
+    /// The named bit-fields of a unit whose type lists them, if all their names are known.
+    fn declared_bitfields(
+        &self,
+        id: RecordId,
+        member: usize,
+    ) -> Option<impl DoubleEndedIterator<Item = &BitfieldDecl>> {
         let Type::Bitfield { fields, .. } = &self.context[self.member_type(id, member)] else {
             return None;
         };
-        let types: Vec<_> = fields.iter().filter(|it| it.named).map(|it| it.ty).collect();
-        (types.len() == self.names.bitfields(id, member).len()).then_some(types)
+        let named = fields.iter().filter(|field| field.named);
+        (named.clone().count() == self.names.bitfields(id, member).len()).then_some(named)
     }
 
     pub(crate) fn knows_all_bitfields(&self, id: RecordId, member: usize) -> bool {
         self.declared_bitfields(id, member).is_some()
     }
 
-    /// The `nth` known bit-field of a member: its bits in memory order, and its type.
-    pub(crate) fn bitfield(&self, id: RecordId, member: usize, nth: usize) -> (Range<u64>, TypeId) {
-        let unit = self.member_type(id, member);
-        let all = self.names.bitfields(id, member);
-        let (shift, width) = (all[nth].shift, all[nth].width);
-        let (start, declared) = match self.big_endian {
-            true => {
-                let unit_bits = self.size_of(unit).saturating_mul(8);
-                (unit_bits.saturating_sub(shift.saturating_add(width)), all.len() - 1 - nth)
-            }
-            false => (shift, nth),
+    /// The bits of a member's `nth` known bit-field, in memory order.
+    pub(crate) fn bitfield_bits(&self, id: RecordId, member: usize, nth: usize) -> Range<u64> {
+        let NamedBitfield { shift, width, .. } = self.names.bitfields(id, member)[nth];
+        let unit_bits = self.size_of(self.member_type(id, member)).saturating_mul(8);
+        let start = match self.big_endian {
+            true => unit_bits.saturating_sub(shift.saturating_add(width)),
+            false => shift,
         };
-        let ty = self.declared_bitfields(id, member).map(|types| types[declared]);
-        (
-            start..start.saturating_add(width),
-            ty.or(self.context.types.storage(unit)).unwrap_or(unit),
-        )
+        start..start.saturating_add(width)
+    }
+
+    /// The `nth` known bit-field of the member that `unit` leads to, seen from `at` bytes into it.
+    pub(crate) fn bitfield_hit(&self, unit: Step, nth: usize, at: i128) -> Option<Hit> {
+        let (Part::Member(member), Some(id)) =
+            (unit.part, self.context.types.as_record(unit.container))
+        else {
+            return None;
+        };
+        let declared =
+            self.declared_bitfields(id, member).and_then(|mut all| match self.big_endian {
+                true => all.nth_back(nth),
+                false => all.nth(nth),
+            });
+        let storage = || self.context.types.storage(self.member_type(id, member));
+        let bits = self.bitfield_bits(id, member, nth);
+        let first_byte = bits.start / 8;
+        let (part, offset) = (Part::Bitfield { member, nth }, unit.offset + first_byte);
+        Some(Hit {
+            steps: vec![Step { part, offset, ..unit }],
+            ty: declared.map(|field| field.ty).or_else(storage)?,
+            size: bits.end.div_ceil(8) - first_byte,
+            inside: at - i128::from(first_byte),
+            bits: Some(i128::from(bits.start) - at * 8..i128::from(bits.end) - at * 8),
+            is_shifted: false,
+        })
+    }
+}
+
+impl Hit {
+    /// The same hit, with the way to its container in front.
+    pub fn behind(mut self, steps: &[Step]) -> Self {
+        self.steps.splice(..0, steps.iter().copied());
+        self
     }
 }

@@ -143,14 +143,14 @@ impl Search<'_, '_> {
         self.work += 1;
         match self.resolver.context[ty] {
             Type::Record(id) if cursor.at == 0 && strides.is_empty() && (self.stops_at)(id) => {
-                self.hit(ty, self.resolver.size_of(ty), cursor, None);
+                self.hit(ty, self.resolver.size_of(ty), cursor);
             }
             Type::Record(id) => self.record(id, cursor, strides),
             Type::Array { element, length } => self.array(ty, element, length, cursor, strides),
             _ => {
                 let size = self.resolver.size_of(ty);
                 if strides.is_empty() && self.touches(cursor, size) {
-                    self.hit(ty, size, cursor, None);
+                    self.hit(ty, size, cursor);
                 }
             }
         }
@@ -166,10 +166,10 @@ impl Search<'_, '_> {
         size > 0 && cursor.at < size.into() && cursor.at + i128::from(self.probe.size) > 0
     }
 
-    fn hit(&mut self, ty: TypeId, size: u64, cursor: Cursor, bits: Option<Range<i128>>) {
+    fn hit(&mut self, ty: TypeId, size: u64, cursor: Cursor) {
         self.work += self.steps.len();
         let (steps, is_shifted) = (self.steps.clone(), cursor.is_shifted);
-        self.findings.hits.push(Hit { steps, ty, size, inside: cursor.at, bits, is_shifted });
+        self.findings.hits.push(Hit { steps, ty, size, inside: cursor.at, bits: None, is_shifted });
     }
 
     fn must_stop(&mut self) -> bool {
@@ -230,18 +230,17 @@ impl Search<'_, '_> {
         let resolver = self.resolver;
         let known = resolver.names.bitfields(id, member);
         let hits_before = self.findings.hits.len();
-        let probed = 0..i128::from(self.probe.size) * 8;
+        let probed = cursor.at * 8..(cursor.at + i128::from(self.probe.size)) * 8;
         for nth in 0..known.len() {
-            let (bits, ty) = resolver.bitfield(id, member, nth);
-            let first_byte = bits.start / 8;
-            let size = bits.end.div_ceil(8) - first_byte;
-            let bits = i128::from(bits.start) - cursor.at * 8..i128::from(bits.end) - cursor.at * 8;
-            if bits.start < probed.end && probed.start < bits.end {
-                let (part, offset) = (Part::Bitfield { member, nth }, step.offset + first_byte);
-                self.steps.push(Step { part, offset, ..step });
-                let inner = Cursor { at: cursor.at - i128::from(first_byte), ..cursor };
-                self.hit(ty, size, inner, Some(bits));
-                self.steps.pop();
+            let bits = resolver.bitfield_bits(id, member, nth);
+            let is_probed = probed.end > bits.start.into() && probed.start < bits.end.into();
+            if is_probed && !self.must_stop() {
+                self.work += self.steps.len();
+                let hit =
+                    resolver.bitfield_hit(step, nth, cursor.at).map(|it| it.behind(&self.steps));
+                self.findings
+                    .hits
+                    .extend(hit.map(|hit| Hit { is_shifted: cursor.is_shifted, ..hit }));
             }
         }
         self.findings.hits.len() > hits_before || resolver.knows_all_bitfields(id, member)
