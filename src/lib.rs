@@ -29,6 +29,9 @@ pub use layout::TargetOptions;
 pub use limits::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use lower::{Emit, LowerOptions};
 pub use print::PrintOptions;
+pub use query::layout::{
+    BitfieldInfo, Hole, LayoutFormat, LayoutOptions, MemberInfo, RecordInfo, layout, records,
+};
 pub use query::{
     Access, AccessKind, Accesses, AliasTag, AtByte, ByteStatus, MemberPath, Resolution, Resolver,
     SourceLocation, accesses,

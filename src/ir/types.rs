@@ -161,7 +161,8 @@ pub struct Record {
 }
 
 /// How a record was declared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum RecordKind {
     /// `struct`
     Struct,

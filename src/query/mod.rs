@@ -4,6 +4,7 @@ mod access;
 mod at;
 mod cir_accesses;
 mod columns;
+pub mod layout;
 mod names;
 mod path;
 mod resolve;

@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod fmt;
 mod import;
+mod layout;
 mod lower;
 
 use super::Status;
@@ -17,6 +18,7 @@ pub enum Command {
     Lower(lower::Args),
     Accesses(accesses::Args),
     Import(import::Args),
+    Layout(layout::Args),
     Completions(completions::Args),
 }
 
@@ -28,6 +30,7 @@ impl Command {
             Self::Lower(args) => args.run(global),
             Self::Accesses(args) => args.run(global),
             Self::Import(args) => args.run(global),
+            Self::Layout(args) => args.run(global),
             Self::Completions(args) => args.run(global),
         }
     }

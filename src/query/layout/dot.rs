@@ -1,0 +1,124 @@
+//! The layout report as a Graphviz graph: a box for each record, an arrow for each member that
+//! holds or points to one, and the arrows of cycles in red.
+
+use std::fmt::Write;
+
+use super::{MemberInfo, Survey, printable};
+use crate::graph::{components, reverse_postorder};
+use crate::ir::{Context, RecordId};
+
+/// C++ names run to hundreds of characters, which would make the boxes unreadable.
+const LONGEST_LABEL: usize = 48;
+
+/// Where a member leads.
+#[derive(Clone, Copy)]
+struct Link {
+    to: RecordId,
+    by_pointer: bool,
+}
+
+pub fn graph(survey: &Survey, chosen: &[RecordId]) -> String {
+    let links = links(survey.context);
+    // Node 0 leads to the chosen records.
+    let node = |id: RecordId| id.index() + 1;
+    let mut successors: Vec<Vec<usize>> = vec![chosen.iter().map(|id| node(*id)).collect()];
+    successors.extend(links.iter().map(|own| own.iter().map(|(_, link)| node(link.to)).collect()));
+    let component = components(&successors);
+    let mut shown = reverse_postorder(&successors).split_off(1);
+    shown.sort_unstable();
+
+    let mut text = String::from(
+        "digraph records {\n  rankdir=LR;\n  node [shape=plain, fontname=\"Helvetica\", fontsize=11];\n",
+    );
+    for from in shown {
+        let id = RecordId::from_index(from - 1);
+        let on_cycle = |to: usize| component[to] == component[from];
+        let colour =
+            if successors[from].iter().any(|to| on_cycle(*to)) { "#fbd9d3" } else { "#dde6f3" };
+        let has_rows = record_box(&mut text, survey, id, colour);
+        for (member, link) in &links[id.index()] {
+            let to = node(link.to);
+            let port = if has_rows { format!(":m{member}:e") } else { String::new() };
+            let side = if to == from { ":e" } else { "" };
+            let head = if link.by_pointer { "vee" } else { "none, dir=both, arrowtail=diamond" };
+            let colour = if on_cycle(to) { "#c0392b" } else { "#555555" };
+            _ = writeln!(
+                text,
+                "  r{from}{port} -> r{to}:title{side} [color=\"{colour}\", arrowhead={head}];"
+            );
+        }
+    }
+    text + "}\n"
+}
+
+/// For each record, the members that lead to a record through any arrays and pointers.
+fn links(context: &Context) -> Vec<Vec<(usize, Link)>> {
+    let types = &context.types;
+    let mut leads: Vec<Option<Link>> = Vec::with_capacity(types.len());
+    for (ty, _) in types.iter() {
+        let own = types.as_record(ty).map(|to| Link { to, by_pointer: false });
+        let held = || leads[types.element(ty)?.index()];
+        let pointed = || Some(Link { by_pointer: true, ..leads[types.pointee(ty)?.index()]? });
+        leads.push(own.or_else(held).or_else(pointed));
+    }
+    let of_record = |id: RecordId| {
+        let members = context[id].body.iter().flat_map(|body| &body.members).enumerate();
+        members.filter_map(|(index, member)| Some((index, leads[member.ty.index()]?))).collect()
+    };
+    types.records().map(|(id, _)| of_record(id)).collect()
+}
+
+/// Answers whether the box has a row for each member.
+fn record_box(text: &mut String, survey: &Survey, id: RecordId, colour: &str) -> bool {
+    let record = survey.record(id);
+    let facts = match &record {
+        Some(record) => format!("size {}, align {}", record.size, record.align),
+        None => survey.why_no_layout(id).to_owned(),
+    };
+    _ = writeln!(
+        text,
+        "  r{} [label=<<table border=\"0\" cellborder=\"1\" cellspacing=\"0\" cellpadding=\"3\">\n    \
+         <tr><td port=\"title\" colspan=\"3\" bgcolor=\"{colour}\"><b>{}</b><br/>{facts}</td></tr>",
+        id.index() + 1,
+        label(&survey.title(id)),
+    );
+    for member in record.iter().flat_map(|record| &record.members) {
+        _ = writeln!(
+            text,
+            "    <tr><td align=\"right\">{}</td><td align=\"left\">{}</td>\
+             <td align=\"left\" port=\"m{}\">{}</td></tr>",
+            member.offset,
+            label(&member_name(member)),
+            member.index,
+            label(&member.type_name),
+        );
+    }
+    *text += "  </table>>];\n";
+    record.is_some()
+}
+
+fn member_name(member: &MemberInfo) -> String {
+    let bitfields = (member.bitfields.iter())
+        .map(|field| format!("{}:{}", field.name.as_deref().unwrap_or("?"), field.width));
+    match &member.name {
+        _ if member.padding => "(padding)".to_owned(),
+        _ if !member.bitfields.is_empty() => bitfields.collect::<Vec<_>>().join(", "),
+        Some(name) => name.clone(),
+        None => format!("#{}", member.index),
+    }
+}
+
+/// Text for an HTML-like label, where a backslash is special too.
+fn label(text: &str) -> String {
+    let mut escaped = String::new();
+    for (position, character) in printable(text).chars().enumerate() {
+        match character {
+            _ if position == LONGEST_LABEL => return escaped + "…",
+            '\\' => escaped += "\\\\",
+            '&' | '<' | '>' | '"' | '[' | ']' => _ = write!(escaped, "&#{};", character as u32),
+            '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
