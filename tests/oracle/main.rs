@@ -8,6 +8,9 @@ mod debug_info;
 mod import_accesses;
 mod import_records;
 mod large_constants;
+#[path = "../support/fixtures.rs"]
+mod fixtures;
+mod programs;
 mod random_records;
 mod tbaa;
 mod tools;

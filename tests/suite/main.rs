@@ -6,3 +6,6 @@ mod debug;
 mod debug_info;
 mod lowered;
 mod tbaa;
+#[path = "../support/fixtures.rs"]
+mod fixtures;
+mod round_trip;
