@@ -5,11 +5,11 @@ mod calling_convention;
 #[path = "../debug/mod.rs"]
 mod debug;
 mod debug_info;
+#[path = "../support/fixtures.rs"]
+mod fixtures;
 mod import_accesses;
 mod import_records;
 mod large_constants;
-#[path = "../support/fixtures.rs"]
-mod fixtures;
 mod programs;
 mod random_records;
 mod tbaa;

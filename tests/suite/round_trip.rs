@@ -23,10 +23,13 @@ fn fixtures_are_formatted() {
 #[test]
 fn every_form_is_a_fixed_point_and_lowers_alike() {
     for fixture in fixtures::valid() {
-        // Records may be numbered in another order, which only the order of the lines shows.
+        // Records may come in another order, and metadata is numbered in that order.
         let lines = |fixture: &Fixture| {
-            let mut lines: Vec<_> =
-                fixture.lower(Emit::LlvmIr).lines().map(str::to_owned).collect();
+            let text = regex_lite::Regex::new(r"!\d+")
+                .unwrap()
+                .replace_all(&fixture.lower(Emit::LlvmIr), "!")
+                .into_owned();
+            let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
             lines.sort();
             lines
         };
