@@ -38,6 +38,10 @@ fn gdb(scratch: &Scratch, commands: &[&str]) -> String {
     scratch.run("gdb", &args, "")
 }
 
+fn break_at(text: &str, op: &str) -> String {
+    format!("break input.cir:{}", text.lines().position(|line| line.contains(op)).unwrap() + 1)
+}
+
 #[track_caller]
 fn assert_in_order(mut text: &str, parts: &[&str]) {
     let whole = text;
@@ -58,11 +62,10 @@ fn stacks(scratch: &Scratch) -> Vec<String> {
 #[ignore = "needs LLVM 22"]
 fn gdb_walks_the_linked_list() {
     let text = include_str!("../../examples/walk-list.cir");
-    let line = text.lines().position(|line| line.contains("%next = cir.load")).unwrap() + 1;
+    let stop = break_at(text, "%next = cir.load");
     for emit in FORMS {
         let scratch = build(&verified(text), emit);
         scratch.write("input.cir", text);
-        let stop = format!("break input.cir:{line}");
         let commands = [&*stop, "run", "print *node->next->next", "print first", "next", "bt"];
         assert_in_order(
             &gdb(&scratch, &commands),
@@ -81,10 +84,13 @@ fn gdb_walks_the_linked_list() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn gdb_shows_parameters_locals_and_globals() {
+    let text = include_str!("../debug/variables.cir");
+    let until_call = break_at(text, "cir.call @show");
     for emit in FORMS {
-        let scratch = build(&verified(include_str!("../debug/variables.cir")), emit);
+        let scratch = build(&verified(text), emit);
         let locals = ["continue", "up", "info locals"];
-        let start = ["break show", "run", "info args", "break probe"];
+        let start =
+            ["break main", "run", &until_call, "continue", "step", "info args", "break probe"];
         let globals = ["print mixed", "print either", "print sizeof(struct Unused)"];
         // Only LLVM IR can mark a member as a bit-field.
         let last = if emit == Emit::LlvmIr { "'\\034', delta = -1}" } else { "'\\034'}" };

@@ -17,7 +17,9 @@ use self::stacks::{Item, Owner, Stacks};
 use self::types::DebugTypes;
 use super::Env;
 use crate::ir::{OpRef, Signature, TypeId};
-use crate::llvm::{self, DebugInfo, DebugTypeId, Entity, Linking, Node, NodeId, Point};
+use crate::llvm::{
+    self, DebugInfo, DebugTypeId, Entity, FunctionAttr, Linking, Node, NodeId, Point,
+};
 use crate::syntax::Frame;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,8 +92,10 @@ impl<'m> Builder<'m> {
         if let Some(file) = self.files.get(name) {
             return *file;
         }
+        // LLVM rejects a unit whose file has no name.
+        let shown = if name.is_empty() { "<unknown>" } else { name };
         let file =
-            self.add(Node::File { name: name.to_owned(), directory: self.directory.clone() });
+            self.add(Node::File { name: shown.to_owned(), directory: self.directory.clone() });
         self.files.insert(name, file);
         file
     }
@@ -116,6 +120,9 @@ impl<'m> Builder<'m> {
         let at = self.point(item.frame());
         let described = self.describe_ops(item, scope);
         self.attach(item, scope, &described, body);
+        if self.detail == Detail::Full {
+            keep_frame_pointer(&mut function.attrs);
+        }
         Some(self.add(Node::Place { scope, at, inlined_at: None }))
     }
 
@@ -170,6 +177,14 @@ impl<'m> Builder<'m> {
 
 fn entity(name: &str, at: Point, ty: DebugTypeId, local: bool) -> Entity {
     Entity { name: name.into(), mangled: name.starts_with("_Z"), at, ty, local }
+}
+
+/// Without one, gdb's `step` stops before the parameters are stored, and shows garbage for them.
+fn keep_frame_pointer(attrs: &mut Vec<FunctionAttr>) {
+    const KEY: &str = "frame-pointer";
+    if !attrs.iter().any(|attr| matches!(attr, FunctionAttr::Text(KEY, _))) {
+        attrs.push(FunctionAttr::Text(KEY, "all".into()));
+    }
 }
 
 fn is_local(linking: &Linking) -> bool {
