@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use crate::check::note_origins;
 use crate::diag::{Code, Diagnostic, Diagnostics, Result};
 use crate::emit::debug::{Detail, describe};
 use crate::emit::tbaa::TbaaMode;
@@ -50,6 +51,14 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
     let Verified { module, target, layouts, .. } = verified;
     target.conflict.clone().map_or(Ok(()), Err)?;
     let items = only_module(module)?;
+    // Other items may refer to an unknown one, so none of them is safe to lower.
+    let unknown: Diagnostics = items
+        .iter()
+        .filter_map(|item| known_row(*item).err().filter(|_| !item.is_known()))
+        .collect();
+    if !unknown.is_empty() {
+        return Err(unknown);
+    }
     let symbols = items.iter().filter_map(|item| Some((item.symbol_name()?, *item))).collect();
     let lowering =
         Lowering::new(Env::new(module, target, layouts, symbols), options.tbaa, lower_op);
@@ -63,7 +72,7 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
     };
     let mut errors: Vec<_> = module_attributes(&lowering, &mut model).err().into_iter().collect();
     let mut needed = Vec::new();
-    for definitions in lowered {
+    for (item, definitions) in items.iter().zip(lowered) {
         match definitions {
             Ok(definitions) => {
                 model.functions.extend(definitions.functions);
@@ -73,7 +82,7 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
                 model.destructors.extend(definitions.destructors);
                 needed.extend(definitions.needed);
             }
-            Err(error) => errors.push(error),
+            Err(error) => errors.extend(note_origins(module, std::iter::once(*item), vec![error])),
         }
     }
     if !errors.is_empty() {
@@ -162,7 +171,9 @@ fn module_attributes(lowering: &Lowering<'_>, model: &mut llvm::Module) -> Resul
 
 /// The op's row, if circlet knows the op and everything on it that may bear on behaviour.
 fn known_row(op: OpRef<'_>) -> Result<&'static Row> {
-    let row = ops::row_of(op).ok_or_else(|| unsupported(op, "circlet does not know this op"))?;
+    let row = ops::row_of(op).ok_or_else(|| {
+        unsupported(op, "circlet does not know this op").suggest(op.name(), ops::names())
+    })?;
     match op.dictionary_entries().find(|(_, key, _)| !row.knows(key)) {
         Some((_, key, _)) => {
             Err(unsupported(op, format!("`{key}` is an attribute that circlet does not know")))

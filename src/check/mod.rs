@@ -1,6 +1,9 @@
 //! The vocabulary in which ops state their rules, and the rules that a shape declares.
 
+mod origin;
 mod shape;
+
+pub use origin::note_origins;
 
 use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{Context, Module, OpRef, Signature, Symbols, Type, TypeId, ValueRef};
@@ -62,7 +65,11 @@ impl<'m> Checker<'m> {
         } else {
             value.span()
         };
-        let message = format!("{problem}: expected {expected}, found `{found}`");
+        // Some of upstream's messages already say what was expected.
+        let message = match problem.starts_with("expected ") {
+            true => format!("{problem}, found `{found}`"),
+            false => format!("{problem}: expected {expected}, found `{found}`"),
+        };
         let error =
             Diagnostic::new(Code::TypeMismatch, span, message).here(format!("has type `{found}`"));
         match value.definition_span() {
@@ -95,8 +102,11 @@ impl<'m> Checker<'m> {
         }
         values.zip(expected).try_for_each(|(value, ty)| match self.agree(value.ty, ty) {
             true => Ok(()),
-            false => (self.require_type(value, ty, &format!("{what} type mismatch")))
-                .map_err(|error| error.label(origin, "required by this")),
+            false => {
+                (self.require_type(value, ty, &format!("{what} type mismatch"))).map_err(|error| {
+                    error.label(origin, format!("expects `{}`", self.context.show(ty)))
+                })
+            }
         })
     }
 
@@ -144,7 +154,11 @@ impl<'m> Checker<'m> {
             None => Ok(()),
             Some(Some(align)) if align.is_power_of_two() && align <= 1 << 31 => Ok(()),
             Some(_) => {
-                Err(self.bad_property(op, property, "an alignment is a power of two, at most 2^31"))
+                let found = self.module.text(op.attr_span(property));
+                let message = format!(
+                    "expected an alignment that is a power of two up to 2^31, found `{found}`"
+                );
+                Err(self.bad_property(op, property, message))
             }
         }
     }
@@ -187,7 +201,9 @@ impl<'m> Checker<'m> {
         match self.symbols.get(name) {
             Some(found) => Ok(Some(*found).filter(|it| it.is_known())),
             None if is_unread() => Ok(None),
-            None => Err(not_a(name, span, kind).suggest(name, self.symbols.keys().copied())),
+            None => {
+                Err(not_a(name, span, kind).suggest_as("@", name, self.symbols.keys().copied()))
+            }
         }
     }
 }

@@ -166,7 +166,7 @@ impl<'a> Session<'a> {
     fn part(&self, mut input: Input, work: &impl Work) -> (Text, Diagnostics) {
         let (result, found) = match work(&mut input) {
             Ok(result) => (result, input.warnings),
-            Err(errors) => (Text::default(), errors.into_iter().chain(input.warnings).collect()),
+            Err(errors) => (Text::default(), with_warnings(errors, input.warnings)),
         };
         if self.verify_diagnostics {
             return (result, circlet::match_expectations(input.text, &found));
@@ -195,6 +195,17 @@ impl<'a> Session<'a> {
         };
         !self.reading.split_input_file && found.iter().any(is_clash) && input::split(text).len() > 1
     }
+}
+
+/// Leaves out each warning about something that there is now an error about.
+fn with_warnings(errors: Diagnostics, warnings: Diagnostics) -> Diagnostics {
+    let is_news = |warning: &Diagnostic| {
+        let at = warning.primary.span.start;
+        let before = &errors[..errors.partition_point(|error| error.primary.span.start <= at)];
+        before.last().is_none_or(|error| error.primary.span.end <= at)
+    };
+    let news: Vec<_> = warnings.into_iter().filter(is_news).collect();
+    errors.into_iter().chain(news).collect()
 }
 
 /// Sets up the threads, the first time it is called. The calling thread is one of them.

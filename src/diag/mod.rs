@@ -148,8 +148,20 @@ impl Diagnostic {
 
     /// Adds "did you mean" help if one of `known` is close to the misspelt `name`.
     pub(crate) fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        self.suggest_as("", name, known)
+    }
+
+    /// As [`Diagnostic::suggest`], for names that are written after a `prefix`.
+    pub(crate) fn suggest_as<'a>(
+        self,
+        prefix: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         match nearest(name, known) {
-            Some(best) => self.with_help(format!("did you mean `{best}`?")),
+            Some(best) => {
+                self.with_help(format!("did you mean `{prefix}{}`?", best.replace('\n', "\\n")))
+            }
             None => self,
         }
     }
@@ -252,7 +264,13 @@ fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&
     // Edit distance is quadratic in the length, and a file may hold thousands of mistakes.
     const LONGEST: usize = 256;
     const MOST_CANDIDATES: usize = 2000;
-    let allowed = name.len().div_ceil(3).min(4);
+    // One letter is near any other, and one number is no misspelling of another.
+    let bare = name.trim_start_matches(['%', '^', '!', '#']);
+    let bare = bare.strip_prefix("cir.").unwrap_or(bare);
+    if bare.len() < 2 || bare.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let allowed = bare.len().div_ceil(3).min(4);
     known
         .into_iter()
         .take(MOST_CANDIDATES)

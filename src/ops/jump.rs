@@ -95,6 +95,8 @@ fn check_return(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         return checker.require_inside(op, "a function", |outer| outer.is("cir.func"));
     };
     let result = Some(signature.result).filter(|ty| *ty != TypeId::VOID);
-    let function = checker.parents[0].0.attr_span("sym_name");
-    checker.require_types(op.span(), op.operands(), result.into_iter(), "return value", function)
+    let function = checker.parents[0].0;
+    let written = function.fields().iter().find(|it| it.slot.role == crate::ir::Role::ReturnType);
+    let origin = written.map_or(function.attr_span("sym_name"), |it| function.field_span(it));
+    checker.require_types(op.span(), op.operands(), result.into_iter(), "return value", origin)
 }

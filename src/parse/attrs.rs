@@ -163,7 +163,13 @@ impl<'s> TermBuilder<'_, 's> {
 
     fn warn_unknown(&mut self, node: Node<'_, 's>, name: &str) -> Attr {
         let message = format!("unknown attribute `{name}` is kept but not checked");
-        self.report(Diagnostic::new(Code::Unchecked, node.span(), message));
+        let mnemonic = name.strip_prefix("cir.").unwrap_or_default();
+        let known =
+            KNOWN.iter().copied().chain(["int", "bool", "zero", "const_array", "const_record"]);
+        self.report(
+            Diagnostic::new(Code::Unchecked, node.span(), message)
+                .suggest_as("#cir.", mnemonic, known),
+        );
         self.unknown(node)
     }
 

@@ -7,6 +7,7 @@ mod attrs;
 mod constants;
 mod finish;
 mod matcher;
+mod mistakes;
 mod pieces;
 mod reader;
 mod records;
@@ -17,7 +18,7 @@ mod types;
 mod verbatim;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diag::{Code, Diagnostic, Span};
 use crate::ir::{Entry, Module, ModuleForm};
@@ -41,6 +42,9 @@ pub fn parse(source: &str) -> Module<'_> {
     }
     assemble(&mut module, parts);
     link_locations(&mut module, &pieces);
+    // What is built on something too deep is too deep again.
+    let mut is_first = true;
+    module.diagnostics.retain(|it| it.code != Code::TooDeep || std::mem::take(&mut is_first));
     if module.items().all(|item| !item.is_known())
         && module.diagnostics.iter().any(Diagnostic::is_error)
         && let Some(error) = crate::diag::foreign_text(source)
@@ -112,10 +116,13 @@ fn link_locations(module: &mut Module<'_>, pieces: &Pieces) {
     let mut broken: Vec<_> = lists.flat_map_iter(|uses| uses.iter().filter(is_broken)).collect();
     broken.extend(pieces.location_uses.iter().filter(is_broken));
 
-    let mut reported = rustc_hash::FxHashSet::default();
+    // An alias whose definition could not be read has been reported there.
+    let unread = module.unread_symbols.iter().map(|name| &module.context[*name]);
+    let unread: FxHashSet<String> = unread.map(str::to_owned).collect();
+    let mut reported = FxHashSet::default();
     for used in broken {
         let name = &source[used.span.range()];
-        if reported.insert(name) {
+        if !unread.contains(name) && reported.insert(name) {
             let error = terms::undefined_alias(module, name, used.span, reported.len());
             module.diagnostics.push(error);
         }

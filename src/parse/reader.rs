@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::pieces::{Kind, Piece, Pieces};
 use super::regions::{Forward, OpenRegion};
-use crate::diag::{Code, Diagnostic, Span};
+use crate::diag::{Diagnostic, Span};
 use crate::ir::{
     Attr, AttrRef, BlockId, Body, Context, Field, Module, OpId, Region, Slot, TermId, TypeId,
     ValueId,
@@ -348,56 +348,8 @@ impl<'a> Reader<'a> {
         self.expected.clear();
     }
 
-    /// What was expected at the furthest piece that failed to match. `None` if that piece was
-    /// reported when it was cut.
-    pub fn syntax_error(&self) -> Option<Diagnostic> {
-        let mut span = self.span_of(self.furthest);
-        let text = &self.source[span.range()];
-        let error = |message: String| Diagnostic::new(Code::Syntax, span, message);
-        let found = match self.kind_at(self.furthest) {
-            Kind::Refused => return None,
-            Kind::Stray(_) if text.starts_with('"') => {
-                return Some(error("this string is never closed".into()));
-            }
-            Kind::Stray(_) if let Some((name, _)) = text.split_once('<') => {
-                return Some(error(format!("the brackets after `{name}` do not match")));
-            }
-            Kind::End => {
-                span = self.span_of(self.furthest.saturating_sub(1));
-                "the end of the input".to_owned()
-            }
-            _ => {
-                let shown = text.floor_char_boundary(40).min(text.find('\n').unwrap_or(usize::MAX));
-                format!("`{}{}`", &text[..shown], if shown < text.len() { "..." } else { "" })
-            }
-        };
-        let mut options: Vec<String> = Vec::new();
-        for expected in &self.expected {
-            let option = match expected {
-                Expected::Literal(text) => format!("`{text}`"),
-                Expected::Value(kind) => kind.description(),
-                Expected::Phrase(phrase) => (*phrase).to_owned(),
-            };
-            if !options.contains(&option) {
-                options.push(option);
-            }
-        }
-        // Optional words are tried first, so the last options are the ones that matter.
-        let last = options.pop().unwrap_or_else(|| "something else".into());
-        let expected = match options.len() {
-            1..=4 => format!("{} or {last}", options.join(", ")),
-            _ => last,
-        };
-        let words = self.expected.iter().flat_map(|expected| match expected {
-            Expected::Literal(text) => std::slice::from_ref(text),
-            Expected::Value(ValueKind::Word(words)) => words,
-            _ => &[],
-        });
-        let error =
-            Diagnostic::new(Code::Syntax, span, format!("expected {expected}, found {found}"));
-        Some(match self.kind_at(self.furthest) {
-            Kind::Word(_) => error.suggest(text, words.copied().filter(|word| word.len() > 1)),
-            _ => error,
-        })
+    /// Everything that would have matched at [`Reader::failed_piece`].
+    pub fn expectations(&self) -> &[Expected] {
+        &self.expected
     }
 }

@@ -91,7 +91,14 @@ impl<'s> TermBuilder<'_, 's> {
                     "data" => Mark::Data,
                     "pad" => Mark::Pad,
                     "bitfield" => Mark::Bitfield,
-                    _ => Mark::Empty,
+                    "empty" | "empty_bitfield" => Mark::Empty,
+                    other => {
+                        let message = format!("expected a record member kind, found `{other}`");
+                        let error = Diagnostic::new(Code::Syntax, child.span(), message);
+                        return Err(
+                            error.with_help("the kinds are `data`, `pad`, `empty` and `bitfield`")
+                        );
+                    }
                 });
                 continue;
             }
@@ -171,7 +178,10 @@ impl<'s> TermBuilder<'_, 's> {
         }
         let context = &self.module.context;
         let name = context[id].name.map_or("", |name| &context[name]);
-        let message = format!("record '{}' redefined with a different body", name.escape_debug());
+        let is_nested = node.span().contains(context[id].span);
+        let lead = if is_nested { "record already defined: " } else { "" };
+        let message =
+            format!("{lead}record '{}' redefined with a different body", name.escape_debug());
         let error = Diagnostic::new(Code::RecordRedefinition, node.span(), message)
             .here("a different body")
             .label(context[id].span, "first defined here")

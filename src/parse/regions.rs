@@ -12,6 +12,8 @@ use crate::ops;
 
 #[derive(Default)]
 pub struct OpenRegion {
+    /// Its `{`.
+    pub brace: Span,
     /// Each block that has been named, and where it was first named.
     labels: FxHashMap<TermId, (BlockId, u32)>,
 }
@@ -37,7 +39,8 @@ impl Reader<'_> {
         }
         let (scope, forward, blocks) =
             (self.defined.len(), self.forward.len(), self.open_blocks.len());
-        self.open_regions.push(OpenRegion::default());
+        self.open_regions
+            .push(OpenRegion { brace: self.span_of(first_piece), ..OpenRegion::default() });
         recurse(|| self.blocks()).map_err(|stop| match stop {
             Stop::Mismatch => Stop::Failed,
             stop => stop,

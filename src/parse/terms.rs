@@ -169,6 +169,7 @@ impl<'t, 's> TermBuilder<'t, 's> {
             self.push(Kind::LocationName(name.text().len() as u32), name.span());
             return self.location(value, true);
         }
+        let reported = self.module.diagnostics.len();
         let term = self.build_term(value);
         let symbol = self.context().intern_name(name.text());
         let mut alias =
@@ -184,8 +185,15 @@ impl<'t, 's> TermBuilder<'t, 's> {
                 }
             }
             None if is_type => {
-                let message = format!("expected a type for `{}`", name.text());
-                self.report(Diagnostic::new(Code::Syntax, value.span(), message));
+                if !self.module.diagnostics[reported..].iter().any(Diagnostic::is_error) {
+                    self.module.diagnostics.truncate(reported);
+                    let message =
+                        format!("expected a type for `{}`, found an attribute", name.text());
+                    let help = "a type starts with `!`, and the alias of an attribute with `#`";
+                    self.report(
+                        Diagnostic::new(Code::Syntax, value.span(), message).with_help(help),
+                    );
+                }
                 alias.meaning = self.context().intern_attr(Attr::Type(TypeId::UNDETERMINED));
             }
             None => {}

@@ -3,8 +3,8 @@
 use super::pieces::{Batch, Kind, Pieces};
 use super::reader::{Draft, Expected, Read, Reader, Stop};
 use super::terms::redefined;
-use crate::diag::{Diagnostic, Span};
-use crate::ir::{Body, Entry, Module, ModuleForm, ModuleHeader, Name, TermId};
+use crate::diag::{Code, Diagnostic, Span};
+use crate::ir::{Body, Entry, Module, ModuleForm, ModuleHeader, Name, OpRef, TermId};
 
 #[derive(Default)]
 pub struct TopLevel {
@@ -13,7 +13,7 @@ pub struct TopLevel {
     pub endings: Vec<Ending>,
     pub comments: Vec<Span>,
     pub diagnostics: Vec<Diagnostic>,
-    /// The symbols of the items that were skipped.
+    /// The symbols of the items, and the names of the aliases, that were skipped.
     pub unread_symbols: Vec<Name>,
     /// Nothing was skipped.
     pub intact: bool,
@@ -31,8 +31,14 @@ pub fn read(module: &Module<'_>, shared: &Pieces, batches: &[Batch]) -> TopLevel
     let pieces = shared.expand(batches, &mut top.comments);
     let mut reader = Reader::new(module, shared, &pieces);
     while reader.peek() != Kind::End {
-        let first = reader.next;
+        let (first, reported) = (reader.next, reader.diagnostics.len());
         match reader.entry(&mut top.endings) {
+            Ok(Entry::Item(body))
+                if !body.ops[body.root()].shape.symbol
+                    && reader.closed_early(&body, reported, &mut top) =>
+            {
+                reader.recover(first, &Stop::Reported, &mut top);
+            }
             Ok(entry) => top.entries.push(entry),
             Err(stop) => reader.recover(first, &stop, &mut top),
         }
@@ -63,6 +69,16 @@ impl Reader<'_> {
                 return Ok(Entry::LocationAlias { name: span, location: self.location() });
             }
             Kind::FileMetadata(_) => return Ok(Entry::FileMetadata(span)),
+            // A sound definition would have been one piece.
+            _ if self.alias_name(first).is_some() => {
+                self.expect("=")?;
+                let is_type = self.source[span.range()].starts_with('!');
+                return Err(self.mismatch(Expected::Phrase(if is_type {
+                    "a type"
+                } else {
+                    "an attribute"
+                })));
+            }
             Kind::Punctuation(b'}', _) => {
                 endings.push(self.module_ending()?);
                 return Ok(Entry::ModuleEnd { span, location: self.location() });
@@ -132,6 +148,37 @@ impl Reader<'_> {
         Ok(Box::new(self.body.take_compact()))
     }
 
+    /// The name of the alias that this piece is, if it is just that.
+    fn alias_name(&self, index: usize) -> Option<Name> {
+        let Kind::Term(term) = self.kind_at(index) else { return None };
+        let text = self.context.spelling(term);
+        (text.starts_with(['!', '#']) && !text.contains(['.', '<']))
+            .then(|| self.context[term].spelling)
+    }
+
+    /// An op of a function's body that follows a function means a `}` too many. This reports that in
+    /// place of the diagnostics from `reported` on, and withdraws the function.
+    fn closed_early(&mut self, stray: &Body, reported: usize, top: &mut TopLevel) -> bool {
+        let Some(Entry::Item(before)) = top.entries.last() else { return false };
+        let [stray, function] =
+            [stray, before].map(|body| OpRef::new(self.context, body, body.root()));
+        let body = function.regions().last().filter(|region| !region.is_empty());
+        let Some(body) = body.filter(|_| stray.is_known() && function.is("cir.func")) else {
+            return false;
+        };
+        let brace = Span { start: body.data.span.end - 1, ..body.data.span };
+        let message = format!("`{}` must be inside a function", stray.name());
+        self.diagnostics.truncate(reported);
+        self.diagnostics.push(
+            Diagnostic::new(Code::Misplaced, stray.span(), message)
+                .label(brace, "the function ends here"),
+        );
+        top.unread_symbols
+            .extend(function.symbol_name().and_then(|name| self.context.find_name(name)));
+        top.entries.pop();
+        true
+    }
+
     /// Reports why the entry at `first` could not be read, and skips to the next.
     fn recover(&mut self, first: usize, stop: &Stop, top: &mut TopLevel) {
         top.intact = false;
@@ -140,10 +187,15 @@ impl Reader<'_> {
             top.cut_short |= self.kind_at(self.failed_piece()) == Kind::End;
         }
         self.next = first + 1;
-        let mut symbol = None;
+        let mut symbol = self.alias_name(first);
         while !self.at_symbol_op() {
             match self.peek() {
                 Kind::End | Kind::Alias(_) | Kind::LocationName(_) => break,
+                _ if self.alias_name(self.next).is_some()
+                    && self.is_punctuation(self.next + 1, b'=') =>
+                {
+                    break;
+                }
                 Kind::Term(term) if symbol.is_none() => {
                     let meaning = self.context.meaning(term);
                     let in_properties =

@@ -4,7 +4,7 @@ mod item;
 
 use rayon::prelude::*;
 
-use crate::check::Checker;
+use crate::check::{Checker, note_origins};
 use crate::diag::{Code, Diagnostic, Diagnostics};
 use crate::emit::tbaa;
 use crate::ir::{Entry, Module, OpRef, Symbols};
@@ -78,7 +78,7 @@ pub fn verify<'s>(
     found.extend(tbaa::malformed_annotations(&module));
     check_items(&module, &layouts, &mut found);
 
-    let warnings: Diagnostics = found.into_iter().collect();
+    let warnings: Diagnostics = note_origins(&module, module.items(), found).into_iter().collect();
     if warnings.has_errors() {
         Err(warnings)
     } else {
@@ -156,6 +156,13 @@ fn symbol_table<'m>(items: &[OpRef<'m>], found: &mut Vec<Diagnostic>) -> Symbols
                 .here("defined again here")
                 .label(first.attr_span("sym_name"), "first defined here");
             found.push(error);
+        }
+    }
+    // An unknown op in custom form may well define the first symbol that it names.
+    for &item in items.iter().filter(|item| !item.is_known()) {
+        let mut terms = item.fields().iter().filter_map(|field| field.term);
+        if let Some(name) = terms.find_map(|term| item.context.meaning(term).symbol()) {
+            symbols.entry(&item.context[name]).or_insert(item);
         }
     }
     symbols

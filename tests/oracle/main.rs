@@ -10,6 +10,9 @@ mod fixtures;
 mod import_accesses;
 mod import_records;
 mod large_constants;
+mod mutants;
+#[path = "../suite/mutate.rs"]
+mod mutate;
 mod programs;
 mod random_records;
 mod tbaa;

@@ -1,11 +1,19 @@
 //! The tests that need only Rust. One binary, because each more would be linked separately.
 
 mod calling_convention;
+mod cli;
+mod command;
 #[path = "../debug/mod.rs"]
 mod debug;
 mod debug_info;
-mod lowered;
-mod tbaa;
+mod diagnostics;
+mod encodings;
+mod exercise;
 #[path = "../support/fixtures.rs"]
 mod fixtures;
+mod limits;
+mod lowered;
+mod mutate;
+mod robustness;
 mod round_trip;
+mod tbaa;

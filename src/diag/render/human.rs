@@ -9,6 +9,7 @@ use miette::{
     SourceCode, SourceSpan, SpanContents,
 };
 use owo_colors::Style;
+use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
 use super::window::{LEADER, Mark, Window};
@@ -126,8 +127,12 @@ impl Page {
             let padding = " ".repeat(digits - number.to_string().len());
             let drawing = self.draw(&window, number, gutter, diagnostic.severity().name());
             // Without miette's own heading and the top and bottom of its frame.
-            let rows: Vec<&str> = drawing.lines().collect();
-            for row in &rows[2..rows.len() - 1] {
+            let mut rows: Vec<String> = drawing.lines().skip(2).map(String::from).collect();
+            rows.pop();
+            if let Some(underlines) = rows.get_mut(1) {
+                *underlines = embolden(underlines, &window);
+            }
+            for row in rows {
                 self.line(format_args!("{padding}{row}"));
             }
         }
@@ -152,6 +157,19 @@ impl Page {
             .expect("writing to a string cannot fail");
         drawing
     }
+}
+
+/// Thickens the primary label's part of a row of underlines, so that it stands out without colour.
+fn embolden(underlines: &str, window: &Window) -> String {
+    let columns = |mark: &Mark| display_width(&window.text[mark.bytes.clone()]).max(1);
+    let mut is_primary =
+        window.marks.iter().flat_map(|it| std::iter::repeat_n(it.primary, columns(it)));
+    let thicken = |stroke| match stroke {
+        '─' if is_primary.next() == Some(true) => '━',
+        '┬' if is_primary.next() == Some(true) => '┯',
+        other => other,
+    };
+    underlines.chars().map(thicken).collect()
 }
 
 /// The labels of a diagnostic, each on the first line of its span.

@@ -1,0 +1,71 @@
+//! What must hold for any text at all. The fuzzer and the mutation tests share it.
+
+use circlet::{
+    Diagnostics, Emit, LowerOptions, MessageFormat, PrintOptions, Renderer, Source, TargetOptions,
+    TbaaMode, Verified,
+};
+
+/// Puts `text` through every phase, and panics if one of them does or if they disagree.
+pub fn exercise(text: &str) {
+    let verified = match circlet::check(text, &TargetOptions::default()) {
+        Ok(verified) => verified,
+        Err(diagnostics) => return explain(text, &diagnostics),
+    };
+    let lowering = lower(text, &verified, Emit::LlvmIr, false);
+    lower(text, &verified, Emit::LlvmIr, true);
+    lower(text, &verified, Emit::Dialect, true);
+
+    for (self_refs, generic) in [(false, false), (true, false), (false, true)] {
+        let options = PrintOptions { self_refs, generic };
+        let printed = match circlet::print(verified.module(), &options) {
+            Ok(printed) => printed.to_string(),
+            Err(diagnostics) if self_refs || generic => {
+                explain(text, &diagnostics);
+                continue;
+            }
+            Err(diagnostics) => panic!("valid text is not printed: {diagnostics}"),
+        };
+        if !self_refs && !generic {
+            assert_eq!(visible(&printed), visible(text), "more than white space changed");
+        }
+        let again = circlet::check(&printed, &TargetOptions::default())
+            .unwrap_or_else(|errors| panic!("{options:?} is not read back: {errors}\n{printed}"));
+        let reprinted = circlet::print(again.module(), &options).map(|text| text.to_string());
+        assert_eq!(reprinted.as_ref(), Ok(&printed), "{options:?} is no fixed point");
+        // Records are defined in the order that they are first mentioned, which may change.
+        let relowered = lower(&printed, &again, Emit::LlvmIr, false);
+        assert_eq!(sorted(&relowered), sorted(&lowering), "{options:?} changed the meaning");
+    }
+}
+
+fn lower(text: &str, verified: &Verified, emit: Emit, debug_info: bool) -> Option<String> {
+    let file_name = "input.cir".to_owned();
+    let tbaa = if debug_info { TbaaMode::Derive } else { TbaaMode::Auto };
+    let options = LowerOptions { emit, tbaa, locations: debug_info, debug_info, file_name };
+    let lowered = circlet::lower(verified, &options);
+    lowered.map(|it| it.to_string()).map_err(|errors| explain(text, &errors)).ok()
+}
+
+/// A refusal has an error that points into the text and is safe to show.
+fn explain(text: &str, diagnostics: &Diagnostics) {
+    assert!(diagnostics.has_errors());
+    let source = Source::new("input.cir", text);
+    for diagnostic in diagnostics.iter().take(3) {
+        for label in std::iter::once(&diagnostic.primary).chain(&diagnostic.related) {
+            assert!(text.get(label.span.range()).is_some(), "a stray span in {diagnostic:?}");
+        }
+        let renderer = Renderer { format: MessageFormat::Human, color: false, width: Some(80) };
+        let shown = renderer.render(&source, diagnostic);
+        assert!(!shown.contains(|it: char| it.is_control() && it != '\n'), "{shown:?}");
+    }
+}
+
+fn visible(text: &str) -> String {
+    text.chars().filter(|it| !it.is_whitespace() && *it != '\u{FEFF}').collect()
+}
+
+fn sorted(text: &Option<String>) -> Option<Vec<&str>> {
+    let mut lines: Vec<_> = text.as_ref()?.lines().collect();
+    lines.sort_unstable();
+    Some(lines)
+}

@@ -1,0 +1,252 @@
+//! Makes small seeded changes to the valid fixtures. It swaps like for like, a value for a value and
+//! a type for a type, so that many mutants get past the parser and the verifier.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use circlet::TargetOptions;
+use fastrand::Rng;
+use regex_lite::Regex;
+
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"@?"(\\.|[^"\\])*"|->|-?[0-9][\w.+]*|[%!#@^]?[\w.$]+|\s+|."#).unwrap()
+});
+
+const NUMBERS: &str = "0 1 2 3 -1 7 8 24 33 64 65 128 255 256 65536 2147483648 4294967296 \
+    9223372036854775807 18446744073709551615 18446744073709551616 0x7FF 1.5 1.0e400";
+
+const STRINGS: [&str; 6] = [r#""""#, r#""a\22b""#, r#""a\\b""#, r#""a\0Ab""#, r#""\00""#, "\"é\""];
+
+const TYPES: &[&str] = &[
+    "!cir.int<s, 1>",
+    "!cir.int<u, 8>",
+    "!cir.int<s, 24>",
+    "!cir.int<u, 32>",
+    "!cir.int<s, 64>",
+    "!cir.int<s, 128>",
+    "!cir.bool",
+    "!cir.void",
+    "!cir.f16",
+    "!cir.float",
+    "!cir.long_double<!cir.f80>",
+    "!cir.ptr<!cir.void>",
+    "!cir.ptr<!cir.bool, target_address_space(1)>",
+    "!cir.array<!cir.float x 0>",
+    "!cir.array<!cir.bool x 3>",
+    "!cir.vector<4 x !cir.int<s, 32>>",
+    "!cir.vector<2 x !cir.double>",
+    "!cir.vector<8 x !cir.bool>",
+    "!cir.complex<!cir.float>",
+    "!cir.func<(...)>",
+    "!cir.vptr",
+    "!cir.struct<\"Mutant\", incomplete>",
+    "!cir.struct<\"Mutant\", !cir.bool, !cir.double>",
+    "!cir.union<\"Mutant\" {}>",
+    "i32",
+];
+
+pub struct Mutator {
+    /// Small valid modules.
+    pub seeds: Vec<String>,
+    /// The tokens of all the seeds, by kind.
+    vocabulary: BTreeMap<char, Vec<String>>,
+    /// For each token, the words that follow it somewhere.
+    followers: BTreeMap<String, Vec<String>>,
+}
+
+impl Mutator {
+    pub fn new() -> Self {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let mut seeds = BTreeSet::new();
+        for folder in ["examples", "tests"] {
+            collect_seeds(&root.join(folder), &mut seeds);
+        }
+        assert!(seeds.len() > 20, "the fixtures are missing");
+        let mut vocabulary: BTreeMap<char, BTreeSet<String>> = BTreeMap::new();
+        let mut followers: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for seed in &seeds {
+            let mut previous = "";
+            for token in tokens(seed).filter(|token| kind(token) != ' ') {
+                vocabulary.entry(kind(token)).or_default().insert(token.to_owned());
+                if kind(token) == 'w' {
+                    followers.entry(previous.to_owned()).or_default().insert(token.to_owned());
+                }
+                previous = token;
+            }
+        }
+        Self {
+            seeds: Vec::from_iter(seeds),
+            vocabulary: vocabulary.into_iter().map(|(k, v)| (k, Vec::from_iter(v))).collect(),
+            followers: followers.into_iter().map(|(k, v)| (k, Vec::from_iter(v))).collect(),
+        }
+    }
+
+    /// The same text for the same number, as long as the fixtures stay the same.
+    pub fn mutant(&self, number: u64) -> String {
+        let rng = &mut Rng::with_seed(number);
+        let seed = &self.seeds[rng.usize(..self.seeds.len())];
+        let mut text = seed.clone();
+        while text == *seed || rng.u8(..5) == 0 {
+            text = if rng.u8(..5) == 0 {
+                change_line(&text, rng)
+            } else {
+                self.change_token(&text, rng)
+            };
+        }
+        text
+    }
+
+    fn change_token(&self, text: &str, rng: &mut Rng) -> String {
+        let old: Vec<&str> = tokens(text).collect();
+        let places: Vec<usize> =
+            (0..old.len()).filter(|at| !" .".contains(kind(old[*at]))).collect();
+        let Some(&at) = rng.choice(&places) else { return "module {}".to_owned() };
+        let (token, mut new) = (old[at], old.clone());
+        let alike: Vec<&str> = old.iter().copied().filter(|it| kind(it) == kind(token)).collect();
+        let replacement = match (kind(token), rng.u8(..8)) {
+            ('w', 0 | 1) => "",
+            ('0', 2..) => rng.choice(Vec::from_iter(NUMBERS.split(' '))).unwrap(),
+            ('"', 4..) => rng.choice(STRINGS).unwrap(),
+            ('!', 3..) => rng.choice(TYPES).unwrap(),
+            ('w' | 'o' | 'd', 2..) => rng.choice(&self.vocabulary[&kind(token)]).unwrap(),
+            _ => rng.choice(alike).unwrap(),
+        };
+        let before = old[..at].iter().rev().find(|it| kind(it) != ' ').unwrap_or(&"");
+        let follower = |token: &str, rng: &mut Rng| rng.choice(self.followers.get(token)?);
+        let inserted;
+        match (rng.u8(..8), kind(token)) {
+            (0..5, 'w') => new[at] = follower(before, rng).map_or(replacement, |it| it),
+            (0..2, 'o') | (5, 'w') => {
+                inserted = format!("{token} {}", follower(token, rng).map_or("", |it| it));
+                new[at] = &inserted;
+            }
+            // Everywhere but in its definition, which keeps the types of the module consistent.
+            (0..6, '!') | (0..3, '0' | '"' | 'd') => {
+                for index in (0..old.len()).filter(|index| old[*index] == token) {
+                    let is_definition = kind(token) == '!'
+                        && old.get(index + 2) == Some(&"=")
+                        && (index == 0 || old[index - 1].ends_with('\n'));
+                    new[index] = if is_definition { token } else { replacement };
+                }
+            }
+            _ => new[at] = replacement,
+        }
+        new.concat()
+    }
+}
+
+fn change_line(text: &str, rng: &mut Rng) -> String {
+    let mut lines: Vec<&str> = text.lines().collect();
+    if lines.is_empty() {
+        return "module {}".to_owned();
+    }
+    let (from, to) = (rng.usize(..lines.len()), rng.usize(..lines.len()));
+    match rng.u8(..4) {
+        0 => drop(lines.remove(from)),
+        1 => lines.insert(to, lines[from]),
+        2 => lines.swap(from, to),
+        _ => {
+            let line = lines.remove(from);
+            lines.insert(to, line);
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    TOKEN.find_iter(text).map(|token| token.as_str())
+}
+
+/// A sigil, or `0` for a number, `o` an op, `d` a dialect's type or attribute, `w` a word, a space
+/// for white space and a dot for punctuation.
+fn kind(token: &str) -> char {
+    match token.as_bytes() {
+        [b'!' | b'#', ..] if token.contains('.') => 'd',
+        [sigil @ (b'%' | b'!' | b'#' | b'@' | b'^' | b'"'), ..] => *sigil as char,
+        [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => '0',
+        _ if token.starts_with("cir.") => 'o',
+        [first, ..] if first.is_ascii_alphabetic() => 'w',
+        [first, ..] if first.is_ascii_whitespace() => ' ',
+        _ => '.',
+    }
+}
+
+fn collect_seeds(path: &Path, seeds: &mut BTreeSet<String>) {
+    if path.is_dir() && !path.ends_with("fuzz") {
+        path.read_dir().unwrap().for_each(|entry| collect_seeds(&entry.unwrap().path(), seeds));
+    } else if path.extension().is_some_and(|it| it == "cir") {
+        let text = std::fs::read_to_string(path).unwrap_or_default();
+        seeds.extend(text.split("// -----").flat_map(excerpts).filter(|it| is_valid(it)));
+    }
+}
+
+pub fn is_valid(text: &str) -> bool {
+    circlet::check(text, &TargetOptions::default()).is_ok()
+}
+
+/// For each function and global of a module, a module of just that and the definitions it needs.
+fn excerpts(text: &str) -> Vec<String> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    // Each definition's name and lines. The lines of the module itself have no name.
+    let mut pieces: Vec<(Option<&str>, String)> = Vec::new();
+    let mut open = None;
+    for line in text.lines().filter(|it| !it.trim().is_empty() && !it.trim().starts_with("//")) {
+        let continues = line.trim_start().starts_with(['}', '^']);
+        if open.is_none_or(|depth| indent(line) < depth + usize::from(!continues)) {
+            let is_item = line.contains("cir.func ") || line.contains("cir.global ");
+            let sigils = if line.starts_with(['!', '#']) {
+                "!#"
+            } else if is_item {
+                "@"
+            } else {
+                ""
+            };
+            let name = tokens(line).find(|token| sigils.contains(kind(token)));
+            open = name.map(|_| indent(line));
+            pieces.push((name, String::new()));
+        }
+        pieces.last_mut().unwrap().1 += &format!("{line}\n");
+    }
+    let mentions: Vec<BTreeSet<&str>> = pieces.iter().map(|it| tokens(&it.1).collect()).collect();
+    let excerpt = |root: &str| {
+        let mut needed = BTreeSet::from([root]);
+        let is_kept =
+            |name: Option<&str>, needed: &BTreeSet<&str>| name.is_none_or(|it| needed.contains(it));
+        let mut count = 0;
+        while std::mem::replace(&mut count, needed.len()) < needed.len() {
+            for ((name, _), mentioned) in pieces.iter().zip(&mentions) {
+                if is_kept(*name, &needed) {
+                    needed.extend(mentioned);
+                }
+            }
+        }
+        pieces.iter().filter(|it| is_kept(it.0, &needed)).map(|it| &*it.1).collect::<String>()
+    };
+    let roots = pieces.iter().filter_map(|it| it.0).filter(|name| name.starts_with('@'));
+    roots.map(excerpt).chain([text.to_owned()]).filter(|it| it.len() < 6000).collect()
+}
+
+/// The numbers of the mutants to try: `CIRCLET_MUTANTS` of them, from `CIRCLET_FIRST_MUTANT`.
+pub fn mutant_numbers(default: u64) -> std::ops::Range<u64> {
+    let setting = |name| std::env::var(name).ok().map(|it| it.parse::<u64>().unwrap());
+    let first = setting("CIRCLET_FIRST_MUTANT").unwrap_or(0);
+    first..first + setting("CIRCLET_MUTANTS").unwrap_or(default)
+}
+
+/// Saves a mutant that shows a fault, and gives a line that says where and why.
+pub fn finding(number: u64, text: &str, reason: &str) -> String {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("mutant-{number}.cir"));
+    std::fs::write(&path, text).unwrap();
+    let reason: String =
+        reason.lines().take(2).collect::<Vec<_>>().join(" ").chars().take(300).collect();
+    format!("{}: {reason}\n", path.display())
+}
+
+/// The result of `work`, or the message that it panicked with.
+pub fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        format!("panic: {}", text.or(payload.downcast_ref::<&str>().copied()).unwrap_or(""))
+    })
+}
