@@ -96,6 +96,12 @@ impl Context {
         self.type_aliases.entry(ty).or_insert(alias);
     }
 
+    /// Orders types by where their aliases are defined. Those that have none come last.
+    pub fn alias_rank(&self, ty: TypeId) -> impl Ord + use<> {
+        let alias = self.type_aliases.get(&ty).copied();
+        (alias.is_none(), alias)
+    }
+
     pub fn alias_of(&self, ty: TypeId) -> Option<&str> {
         self.type_aliases.get(&ty).map(|alias| &self[*alias])
     }

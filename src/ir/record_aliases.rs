@@ -25,6 +25,15 @@ pub struct RecordAliases<'c> {
 
 impl<'c> RecordAliases<'c> {
     pub fn new(context: &'c Context) -> Self {
+        Self::ranked(context, |_| ())
+    }
+
+    /// Keeps the order of the author's aliases where it can, so that printing twice changes nothing.
+    pub fn as_written(context: &'c Context) -> Self {
+        Self::ranked(context, |ty| context.alias_rank(ty))
+    }
+
+    fn ranked<R: Ord>(context: &'c Context, rank: impl Fn(TypeId) -> R) -> Self {
         let types = &context.types;
         let mut fresh = FreshNames { context, taken: <_>::default(), clashes: <_>::default() };
         let mut names = Vec::with_capacity(types.len());
@@ -50,9 +59,10 @@ impl<'c> RecordAliases<'c> {
                 None => is_heavy.then(|| fresh.unique("!type".to_owned())),
             }));
         }
-        let mut order = definition_order(types);
+        let mut order = definition_order(types, &rank);
         order.retain(|ty| names[ty.index()].is_some() && last.binary_search(ty).is_err());
         order.sort_by_key(|ty| mentions_record[ty.index()]);
+        last.sort_by_key(|ty| rank(*ty));
         order.extend(last);
         Self { context, names, order }
     }
@@ -102,9 +112,10 @@ impl Display for RecordAliases<'_> {
 
 /// Every type, after its parts unless it is on a cycle with them. A cycle is cut only where it
 /// enters a named record, and at a pointer if it has one.
-fn definition_order(types: &Types) -> Vec<TypeId> {
+fn definition_order<R: Ord>(types: &Types, rank: impl Fn(TypeId) -> R) -> Vec<TypeId> {
     let all: Vec<_> = types.iter().map(|(ty, _)| ty).collect();
-    let preferred = postorder(&all, |ty| parts_of(types, ty));
+    let mut preferred = postorder(&all, |ty| parts_of(types, ty));
+    preferred.sort_by_key(|ty| rank(*ty));
     postorder(&preferred, |ty| {
         let mut needed = parts_of(types, ty);
         let mut by_value: SmallVec<[TypeId; 2]> = SmallVec::new();

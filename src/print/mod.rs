@@ -50,7 +50,7 @@ struct Run<'m> {
 pub fn print(module: &Module<'_>, options: &PrintOptions) -> Text {
     let context = &module.context;
     let afresh = options.self_refs || options.generic && !aliases_suffice(module);
-    let records = afresh.then(|| RecordAliases::new(context));
+    let records = afresh.then(|| RecordAliases::as_written(context));
     let terms: Vec<&Term> = context.terms().map(|(_, term)| term).collect();
     let text_of = |term: &&Term| term_text(module, term, records.as_ref());
     let shared = Shared {

@@ -2,7 +2,7 @@
 
 use super::{Shared, spacing};
 use crate::diag::Span;
-use crate::ir::{BlockRef, OpRef, RegionRef, Spelling, ValueRef};
+use crate::ir::{BlockRef, OpRef, RegionRef, Spelling, TypeId, ValueRef};
 use crate::limits::recurse;
 
 /// Deeper lines are indented no further, which keeps the output linear in the input.
@@ -125,7 +125,9 @@ impl<'m> Writer<'m> {
         self.start_line(op.data.span.start);
         self.result_names(op);
         match op.data.spelling {
-            Spelling::Custom(_) if self.shared.generic => self.generic_op(op),
+            Spelling::Custom(_) if self.shared.generic && has_known_types(op) => {
+                self.generic_op(op)
+            }
             _ => self.op_as_written(op),
         }
         self.location(op.data.location);
@@ -209,4 +211,9 @@ impl<'m> Writer<'m> {
         );
         self.push(")");
     }
+}
+
+/// The generic form spells every type, which an unknown op or attribute may not have given.
+fn has_known_types(op: OpRef<'_>) -> bool {
+    op.all_operands().chain(op.results()).all(|value| value.ty != TypeId::UNDETERMINED)
 }

@@ -19,6 +19,9 @@ fn example(code: Code) -> String {
 }
 
 fn diagnose(text: &str, code: Code) -> Diagnostics {
+    if code == Code::NoDebugInfo {
+        return circlet::import(text, &TargetOptions::default()).err().unwrap();
+    }
     match circlet::check(text, &TargetOptions::default()) {
         Err(errors) => errors,
         Ok(verified) if code == Code::Unchecked => verified.warnings().clone(),

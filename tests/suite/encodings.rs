@@ -50,7 +50,10 @@ fn comments_may_hold_any_text() {
     let comment = "// größe, 大小, 🙂, \"%0 loc( }";
     let commented = CLEAN.replace('\n', &format!(" {comment}\r\n"));
     assert_eq!(circlet("lower", &commented).output(), circlet("lower", CLEAN).output());
-    assert_eq!(circlet("fmt", &commented).output(), commented.replace('\r', ""));
+    assert_eq!(
+        circlet("fmt", &commented).output(),
+        commented.replace('\r', "").replace(": //", ":  //")
+    );
 }
 
 /// Each name as CIR writes it, and what that stands for.

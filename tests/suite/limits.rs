@@ -14,6 +14,9 @@ pub const COMMANDS: &[&str] = &[
     "lower --emit llvm-ir",
     "lower -g --locations --tbaa derive",
     "lower -g --emit llvm-ir",
+    "layout",
+    "layout --format dot",
+    "accesses",
 ];
 
 const INT: &str = "!i = !cir.int<s, 32>\n";

@@ -10,7 +10,7 @@ use fastrand::Rng;
 use regex_lite::Regex;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"@?"(\\.|[^"\\])*"|->|-?[0-9][\w.+]*|[%!#@^]?[\w.$]+|\s+|."#).unwrap()
+    Regex::new(r#"//.*|@?"(\\.|[^"\\])*"|->|-?[0-9][\w.+]*|[%!#@^]?[\w.$]+|\s+|."#).unwrap()
 });
 
 const NUMBERS: &str = "0 1 2 3 -1 7 8 24 33 64 65 128 255 256 65536 2147483648 4294967296 \
@@ -167,6 +167,7 @@ fn kind(token: &str) -> char {
         [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => '0',
         _ if token.starts_with("cir.") => 'o',
         [first, ..] if first.is_ascii_alphabetic() => 'w',
+        [b'/', b'/', ..] => ' ',
         [first, ..] if first.is_ascii_whitespace() => ' ',
         _ => '.',
     }
