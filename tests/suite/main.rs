@@ -13,6 +13,7 @@ mod exercise;
 mod fixtures;
 mod limits;
 mod lowered;
+mod members;
 mod mutate;
 mod robustness;
 mod round_trip;
