@@ -1,5 +1,6 @@
 //! Constants, arithmetic and comparisons.
 
+use super::complex;
 use super::prelude::*;
 use crate::ir::ValueRef;
 use crate::llvm::{Const, ConstValue};
@@ -21,7 +22,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.add",
         doc: "Sum.",
-        shape: "(lhs: ints | floats, rhs: =lhs) -> (result: =lhs)",
+        shape: "(lhs: ints | floats | complex, rhs: =lhs) -> (result: =lhs)",
         spellings: &[
             "cir.add *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] %lhs, %rhs : !lhs=rhs {...}",
             "cir.binop(add, %lhs, %rhs) *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] : !lhs=rhs {...}",
@@ -33,7 +34,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.sub",
         doc: "Difference.",
-        shape: "(lhs: ints | floats, rhs: =lhs) -> (result: =lhs)",
+        shape: "(lhs: ints | floats | complex, rhs: =lhs) -> (result: =lhs)",
         spellings: &[
             "cir.sub *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] %lhs, %rhs : !lhs=rhs {...}",
             "cir.binop(sub, %lhs, %rhs) *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] : !lhs=rhs {...}",
@@ -248,7 +249,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.inc",
         doc: "One more.",
-        shape: "(input: ints | floats) -> (result: =input)",
+        shape: "(input: ints | floats | complex) -> (result: =input)",
         spellings: &[
             "cir.inc ?nsw=no_signed_wrap %input : !input {...}",
             "cir.unary(inc, %input) ?nsw=no_signed_wrap : !input, !result {...}",
@@ -260,7 +261,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.dec",
         doc: "One less.",
-        shape: "(input: ints | floats) -> (result: =input)",
+        shape: "(input: ints | floats | complex) -> (result: =input)",
         spellings: &[
             "cir.dec ?nsw=no_signed_wrap %input : !input {...}",
             "cir.unary(dec, %input) ?nsw=no_signed_wrap : !input, !result {...}",
@@ -272,7 +273,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.minus",
         doc: "The negative.",
-        shape: "(input: ints | floats) -> (result: =input)",
+        shape: "(input: ints | floats | complex) -> (result: =input)",
         spellings: &[
             "cir.minus ?nsw=no_signed_wrap %input : !input {...}",
             "cir.unary(minus, %input) ?nsw=no_signed_wrap : !input, !result {...}",
@@ -284,7 +285,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.plus",
         doc: "The value itself.",
-        shape: "(input: ints | floats | bool | pointer) -> (result: =input)",
+        shape: "(input: ints | floats | complex | bool | pointer) -> (result: =input)",
         spellings: &["cir.unary(plus, %input) ?nsw=no_signed_wrap : !input, !result {...}"],
         properties: &[],
         verify: shape_suffices,
@@ -292,8 +293,8 @@ pub const OPS: &[OpDef] = &[
     },
     OpDef {
         name: "cir.not",
-        doc: "The complement.",
-        shape: "(input: ints | bools) -> (result: =input)",
+        doc: "The complement, or of a complex number the conjugate.",
+        shape: "(input: ints | bools | complex) -> (result: =input)",
         spellings: &[
             "cir.not %input : !input {...}",
             "cir.unary(not, %input) : !input, !result {...}",
@@ -370,7 +371,8 @@ fn wrap_flags(op: OpRef<'_>) -> Flags {
 
 fn check_flags(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let (wraps, saturates) = (!wrap_flags(op).is_empty(), op.flag("saturated"));
-    let problem = match checker.context.types.is_float(op.result().ty) {
+    let problem = match checker.context.types.is_float(op.result().ty) || complex::gives_complex(op)
+    {
         true if wraps || saturates => {
             "only operations on integer values may have nsw, nuw or sat flags"
         }
@@ -388,6 +390,9 @@ fn binary<'m>(
     op: OpRef<'m>,
     [signed, unsigned, float]: [&'static str; 3],
 ) -> Result<()> {
+    if complex::gives_complex(op) {
+        return complex::by_parts(builder, op, [unsigned, float]);
+    }
     let (lhs, rhs, ty) = (builder.operand("lhs")?, builder.operand("rhs")?, op.result().ty);
     let (opcode, sign) = match (builder.is_float(ty), builder.is_signed(ty)) {
         (true, _) => (float, ""),
@@ -433,6 +438,9 @@ fn checked<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, operation: &str) -> Res
 }
 
 fn add_one<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, one: i8) -> Result<()> {
+    if complex::gives_complex(op) {
+        return complex::unary(builder, op, complex::Unary::Step(one));
+    }
     let input = builder.operand("input")?;
     let ty = builder.type_of(input);
     let result = if let Ty::Float(_) = ty.lane() {
@@ -448,6 +456,9 @@ fn add_one<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, one: i8) -> Result<()> 
 }
 
 fn lower_minus<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    if complex::gives_complex(op) {
+        return complex::unary(builder, op, complex::Unary::Negate);
+    }
     let (input, ty) = (builder.operand("input")?, builder.result_type()?);
     let result = if builder.is_float(op.result().ty) {
         builder.inst(Op::Unary("fneg"), &[input], ty)
@@ -458,7 +469,10 @@ fn lower_minus<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     builder.result(result)
 }
 
-fn lower_not<'m>(builder: &mut Builder<'m>, _: OpRef<'m>) -> Result<()> {
+fn lower_not<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    if complex::gives_complex(op) {
+        return complex::unary(builder, op, complex::Unary::Conjugate);
+    }
     let input = builder.operand("input")?;
     let result = builder.with_constant("xor", input, -1);
     builder.result(result)

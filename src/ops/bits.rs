@@ -1,80 +1,196 @@
-//! Builtins on integers, and hints to the optimiser.
+//! Builtins on integers.
 
+use super::arithmetic::require_same_lanes;
 use super::prelude::*;
 
+/// An op that counts some of an integer's bits. In 2024 the count had a type of its own.
+macro_rules! count {
+    ($name:literal, $flag:literal, $doc:literal, $count:expr) => {
+        OpDef {
+            name: concat!("cir.", $name),
+            doc: $doc,
+            shape: "(input: ints) -> (result: =input | ints)",
+            spellings: &[
+                concat!("cir.", $name, " %input", $flag, " : !input {...}"),
+                concat!("cir.", $name, "(%input : !input)", $flag, " : !result {...}"),
+                concat!("cir.bit.", $name, "(%input : !input)", $flag, " : !result {...}"),
+            ],
+            properties: &[],
+            verify: |checker, op| require_same_lanes(checker, op.result(), op.operand("input")),
+            lower: Lower::With(|builder, op| lower_count(builder, op, $count)),
+        }
+    };
+}
+
 pub const OPS: &[OpDef] = &[
+    count!(
+        "clz",
+        " ?[poison_zero=poison_zero|zero_poison=poison_zero]",
+        "The number of leading zero bits.",
+        |builder, input, poison| zeros(builder, "llvm.ctlz", input, poison)
+    ),
+    count!(
+        "ctz",
+        " ?[poison_zero=poison_zero|zero_poison=poison_zero]",
+        "The number of trailing zero bits.",
+        |builder, input, poison| zeros(builder, "llvm.cttz", input, poison)
+    ),
+    count!("popcount", "", "The number of one bits.", |builder, input, _| ones(builder, input)),
+    count!("parity", "", "The number of one bits, modulo 2.", |builder, input, _| {
+        let count = ones(builder, input);
+        builder.with_constant("and", count, 1)
+    }),
+    count!("ffs", "", "The position of the lowest one bit, from 1, or else 0.", first_set),
+    count!("clrsb", "", "How many bits after the sign bit equal it.", redundant_sign_bits),
     OpDef {
-        name: "cir.clz",
-        doc: "The number of leading zero bits.",
+        name: "cir.bitreverse",
+        doc: "The bits in the opposite order.",
         shape: "(input: ints) -> (result: =input)",
         spellings: &[
-            "cir.clz %input ?[poison_zero=poison_zero|zero_poison=poison_zero] : !input {...}",
+            "cir.bitreverse %input : !input {...}",
+            "cir.bit_reverse %input : !input {...}",
+            "cir.bit.reverse %input : !input {...}",
         ],
         properties: &[],
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| count_zeros(builder, op, "llvm.ctlz")),
+        lower: Lower::Intrinsic("llvm.bitreverse"),
     },
     OpDef {
-        name: "cir.ctz",
-        doc: "The number of trailing zero bits.",
+        name: "cir.byte_swap",
+        doc: "The bytes in the opposite order.",
         shape: "(input: ints) -> (result: =input)",
         spellings: &[
-            "cir.ctz %input ?[poison_zero=poison_zero|zero_poison=poison_zero] : !input {...}",
+            "cir.byte_swap %input : !input {...}",
+            "cir.bswap(%input : !input) : !result {...}",
+        ],
+        properties: &[],
+        verify: check_byte_swap,
+        lower: Lower::Intrinsic("llvm.bswap"),
+    },
+    OpDef {
+        name: "cir.rotate",
+        doc: "The bits moved round by an amount, modulo the width.",
+        shape: "(input: ints, amount: =input) -> (result: =input)",
+        spellings: &[
+            "cir.rotate &[left=rotateLeft|right] %input, %amount : !input=amount {...}",
+            "cir.rotate &[left=rotateLeft|right] %input, %amount -> !input=amount {...}",
         ],
         properties: &[],
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| count_zeros(builder, op, "llvm.cttz")),
-    },
-    OpDef {
-        name: "cir.popcount",
-        doc: "The number of one bits.",
-        shape: "(input: ints) -> (result: =input)",
-        spellings: &["cir.popcount %input : !input {...}"],
-        properties: &[],
-        verify: shape_suffices,
-        lower: Lower::Intrinsic("llvm.ctpop"),
-    },
-    OpDef {
-        name: "cir.is_constant",
-        doc: "Whether the optimiser finds a value to be constant.",
-        shape: "(val: int | float | bool | pointer) -> (result: bool)",
-        spellings: &[
-            "cir.is_constant %val : !val -> !result {...}",
-            "cir.is_constant(%val : !val) : !result {...}",
-        ],
-        properties: &[],
-        verify: shape_suffices,
-        lower: Lower::With(|builder, _| {
-            let value = builder.operand("val")?;
-            let result =
-                builder.intrinsic("llvm.is.constant", &[builder.type_of(value)], &[value], Ty::I1);
+        lower: Lower::With(|builder, op| {
+            let (input, amount) = (builder.operand("input")?, builder.operand("amount")?);
+            let funnel = if op.flag("rotateLeft") { "llvm.fshl" } else { "llvm.fshr" };
+            let result = like_first(builder, funnel, &[input, input, amount]);
             builder.result(result)
         }),
     },
     OpDef {
-        name: "cir.assume",
-        doc: "Tells the optimiser that a condition holds. A bundle is only a further hint.",
-        shape: "(predicate: bool, bundle*)",
-        spellings: &[
-            "cir.assume %predicate ?[$bundle_kind#assume_bundle(align|separate_storage|dereferenceable)(%bundle* : !bundle*)] : !predicate {...}",
-        ],
+        name: "cir.fshl",
+        doc: "The high half of `a` and `b` joined and shifted left by `c`.",
+        shape: "(a: ints, b: =a, c: =a) -> (result: =a)",
+        spellings: &["cir.fshl %a, %b, %c : !a=b=c {...}"],
         properties: &[],
         verify: shape_suffices,
-        lower: Lower::With(|builder, _| {
-            let predicate = builder.operand("predicate")?;
-            builder.intrinsic("llvm.assume", &[], &[predicate], Ty::Void);
-            Ok(())
+        lower: Lower::Intrinsic("llvm.fshl"),
+    },
+    OpDef {
+        name: "cir.fshr",
+        doc: "The low half of `a` and `b` joined and shifted right by `c`.",
+        shape: "(a: ints, b: =a, c: =a) -> (result: =a)",
+        spellings: &["cir.fshr %a, %b, %c : !a=b=c {...}"],
+        properties: &[],
+        verify: shape_suffices,
+        lower: Lower::Intrinsic("llvm.fshr"),
+    },
+    OpDef {
+        name: "cir.abs",
+        doc: "The magnitude of a signed integer.",
+        shape: "(src: ints) -> (result: =src)",
+        spellings: &[
+            "cir.abs %src ?[min_is_poison=min_is_poison|poison=min_is_poison] : !src {...}",
+        ],
+        properties: &[],
+        verify: |checker, op| match op.operand("src") {
+            signed if checker.context.types.is_signed(signed.ty) => Ok(()),
+            other => Err(checker.wrong_type(
+                other,
+                "operand type mismatch in `cir.abs`",
+                "a signed integer",
+            )),
+        },
+        lower: Lower::With(|builder, op| {
+            let arguments =
+                [builder.operand("src")?, builder.int(Ty::I1, op.flag("min_is_poison"))];
+            let result = like_first(builder, "llvm.abs", &arguments);
+            builder.result(result)
+        }),
+    },
+    OpDef {
+        name: "cir.builtin_int_cast",
+        doc: "An integer moved between CIR's types and MLIR's own.",
+        shape: "(src: int) -> (result: int)",
+        spellings: &["cir.builtin_int_cast %src : !src -> !result {...}"],
+        properties: &[],
+        verify: shape_suffices,
+        lower: Lower::With(|builder, op| {
+            let (value, signed) =
+                (builder.operand("src")?, builder.is_signed(op.operand("src").ty));
+            let result = builder.resize(value, builder.result_type()?, signed);
+            builder.result(result)
         }),
     },
 ];
 
-fn count_zeros<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, intrinsic: &str) -> Result<()> {
-    let (input, poison) = (builder.operand("input")?, builder.int(Ty::I1, op.flag("poison_zero")));
-    let count = builder.intrinsic(
-        intrinsic,
-        &[builder.type_of(input)],
-        &[input, poison],
-        builder.type_of(input),
-    );
-    builder.result(count)
+/// Calls an intrinsic that is overloaded on its first argument and gives that type.
+pub fn like_first(builder: &mut Builder<'_>, intrinsic: &str, arguments: &[Val]) -> Val {
+    let ty = builder.type_of(arguments[0]);
+    builder.intrinsic(intrinsic, std::slice::from_ref(&ty), arguments, ty.clone())
+}
+
+/// `count` takes the input, and whether the count of a zero is poison.
+fn lower_count<'m>(
+    builder: &mut Builder<'m>,
+    op: OpRef<'m>,
+    count: fn(&mut Builder<'_>, Val, bool) -> Val,
+) -> Result<()> {
+    let input = builder.operand("input")?;
+    let count = count(builder, input, op.flag("poison_zero"));
+    let result = builder.resize(count, builder.result_type()?, false);
+    builder.result(result)
+}
+
+fn zeros(builder: &mut Builder<'_>, intrinsic: &str, input: Val, zero_is_poison: bool) -> Val {
+    let poison = builder.int(Ty::I1, zero_is_poison);
+    like_first(builder, intrinsic, &[input, poison])
+}
+
+fn ones(builder: &mut Builder<'_>, input: Val) -> Val {
+    like_first(builder, "llvm.ctpop", &[input])
+}
+
+fn first_set(builder: &mut Builder<'_>, input: Val, _: bool) -> Val {
+    let below = zeros(builder, "llvm.cttz", input, true);
+    let (position, is_set) = (builder.with_constant("add", below, 1), builder.is_nonzero(input));
+    builder.select(is_set, position, input)
+}
+
+fn redundant_sign_bits(builder: &mut Builder<'_>, input: Val, _: bool) -> Val {
+    let zero = builder.zero(builder.type_of(input));
+    let (is_negative, complement) =
+        (builder.compare("slt", input, zero), builder.with_constant("xor", input, -1));
+    let positive = builder.select(is_negative, complement, input);
+    let with_sign = zeros(builder, "llvm.ctlz", positive, false);
+    builder.with_constant("sub", with_sign, 1)
+}
+
+fn check_byte_swap(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let (input, types) = (op.operand("input"), &checker.context.types);
+    if types.int_bits(types.lane(input.ty)).is_some_and(|bits| bits % 16 == 0) {
+        return Ok(());
+    }
+    Err(checker.wrong_type(
+        input,
+        "operand type mismatch in `cir.byte_swap`",
+        "a width that is a multiple of 16",
+    ))
 }

@@ -50,7 +50,30 @@ pub const OPS: &[OpDef] = &[
             builder.result(found)
         }),
     },
+    OpDef {
+        name: "cir.memcpy_inline",
+        doc: "Copies a fixed number of bytes without calling any function.",
+        shape: "(dst: pointer, src: pointer)",
+        spellings: &["cir.memcpy_inline $len:int bytes from %src to %dst {...} : !src -> !dst"],
+        properties: &[],
+        verify: check_length,
+        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memcpy.inline")),
+    },
+    OpDef {
+        name: "cir.memset_inline",
+        doc: "Fills a fixed number of bytes without calling any function.",
+        shape: "(dst: pointer, src: int)",
+        spellings: &["cir.memset_inline $len:int bytes from %dst set to %src {...} : !dst, !src"],
+        properties: &[],
+        verify: check_length,
+        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memset.inline")),
+    },
 ];
+
+fn check_length(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let negative = || checker.bad_property(op, "len", "a length cannot be negative");
+    op.unsigned("len").map(drop).ok_or_else(negative)
+}
 
 fn check_alignments(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     checker.require_alignment(op, "src_alignment")?;
@@ -58,8 +81,11 @@ fn check_alignments(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 }
 
 fn transfer<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, intrinsic: &str) -> Result<()> {
-    let (to, mut from, length) =
-        (builder.operand("dst")?, builder.operand("src")?, builder.operand("len")?);
+    let (to, mut from) = (builder.operand("dst")?, builder.operand("src")?);
+    let length = match op.operands_of("len").next() {
+        Some(length) => builder.value(length)?,
+        None => builder.size(op.unsigned("len").expect("verified")),
+    };
     if let Ty::Int(_) = builder.type_of(from) {
         from = builder.resize(from, Ty::I8, false);
     }

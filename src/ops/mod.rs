@@ -2,16 +2,21 @@
 //! spec/adding-an-op.md explains the notation.
 
 mod arithmetic;
+mod assembly;
+mod atomic;
 mod bitfield;
 mod bits;
 mod call;
 mod cast;
 mod class;
+mod complex;
 mod control;
 mod exception;
+mod hint;
 mod initialiser;
 mod jump;
 mod libc;
+mod machine;
 mod math;
 mod memory;
 mod record;
@@ -19,6 +24,7 @@ mod switch;
 mod symbol;
 mod table;
 mod variadic;
+mod vector;
 
 pub use call::split_operands;
 pub use symbol::{has_trait, inline_kind};
@@ -47,6 +53,12 @@ pub const FAMILIES: &[(&str, &[OpDef])] = &[
     ("Memory functions", libc::OPS),
     ("Integer builtins", bits::OPS),
     ("Math", math::OPS),
+    ("Vectors", vector::OPS),
+    ("Complex numbers", complex::OPS),
+    ("Atomics", atomic::OPS),
+    ("Hints", hint::OPS),
+    ("Machine builtins", machine::OPS),
+    ("Assembly and intrinsics", assembly::OPS),
 ];
 
 pub struct OpDef {

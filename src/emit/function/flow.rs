@@ -14,7 +14,7 @@ use crate::emit::constant::label_tag;
 use crate::graph::reverse_postorder;
 use crate::ir::{BlockRef, EdgeRef, OpRef, RegionRef, TypeId};
 use crate::limits::recurse;
-use crate::llvm::{Const, Label, Op, Ty, Val};
+use crate::llvm::{Const, ConstValue, Label, Op, Ty, Val};
 
 type Values = SmallVec<[Val; 4]>;
 
@@ -74,6 +74,8 @@ pub struct Flow<'m> {
     blocks: Vec<Option<Label>>,
     /// The index of each `cir.label`, and its block once it has one.
     labels: FxHashMap<&'m str, (usize, Option<Label>)>,
+    /// The block that every computed `goto` goes through.
+    dispatch: Option<Label>,
     /// How many cleanup regions enclose the current op.
     cleanup_depth: usize,
     /// Some jump enters a region from the side, so a value may not dominate its uses.
@@ -353,17 +355,41 @@ impl<'m> Builder<'m> {
         if self.flow.cleanup_depth > 0 {
             return Err(self.unsupported("it stands in a cleanup region"));
         }
+        if self.shared.addressed_labels.contains(&(self.item.symbol_name().unwrap_or(""), name)) {
+            self.label_address(name)?;
+        }
         let block = self.label(name)?.block;
         self.start(block);
         Ok(())
     }
 
-    /// Makes the label's address available to `blockaddress` constants.
-    pub fn expose_label(&mut self, name: &str) -> Result<Destination> {
-        let destination = self.label(name)?;
-        self.body.blocks[destination.block].address_tag =
-            self.env.context.find_name(name).map(label_tag);
-        Ok(destination)
+    /// The label's address, as a constant.
+    pub fn label_address(&mut self, name: &str) -> Result<Val> {
+        let block = self.label(name)?.block;
+        // A label that no constant names takes a number past all of theirs.
+        let own = (1 << 30) + self.flow.labels[name].0 as u32;
+        let tag = self.env.context.find_name(name).map_or(own, label_tag);
+        self.body.blocks[block].address_tag = Some(tag);
+        let function = self.shared.symbol(self.item.symbol_name().unwrap_or(""));
+        Ok(self.constant(Const { ty: Ty::PTR, value: ConstValue::BlockAddress(function, tag) }))
+    }
+
+    /// A computed `goto`, which may not leave a cleanup's scope. They all share one `indirectbr`.
+    pub fn jump_to_address(&mut self, address: Val) -> Result<()> {
+        if self.flow.dispatch.is_none() {
+            let mut names: Vec<_> =
+                self.flow.labels.iter().map(|(name, it)| (it.0, *name)).collect();
+            names.sort_unstable();
+            let targets = names.iter().map(|(_, name)| Ok(self.label(name)?.block));
+            let targets = targets.collect::<Result<_>>()?;
+            let block = self.aside(|_| {});
+            let argument = self.add_argument(block, Ty::PTR);
+            self.within(block, |builder| builder.terminate(Op::IndirectBr(targets), &[argument]));
+            self.flow.dispatch = Some(block);
+        }
+        let address = self.cast("addrspacecast", address, Ty::PTR);
+        self.br(self.flow.dispatch.expect("built above"), &[address]);
+        Ok(())
     }
 
     /// Whether a jump there would run a cleanup on its way.

@@ -13,7 +13,7 @@ mod unwind;
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::call::{CallSite, Convention, Unwind};
 pub use self::flow::{Cases, Destination, Scope};
@@ -33,6 +33,8 @@ pub struct Lowering<'m> {
     pub tbaa: Tbaa,
     lower_op: LowerOp,
     symbols: FxHashMap<&'m str, Known>,
+    /// The function and name of each label whose address some constant holds.
+    addressed_labels: FxHashSet<(&'m str, &'m str)>,
 }
 
 /// What is worked out once for each symbol.
@@ -46,7 +48,18 @@ impl<'m> Lowering<'m> {
         let known =
             |name: &&'m str| (*name, Known { name: (*name).into(), convention: OnceLock::new() });
         let symbols = env.symbols.keys().map(known).collect();
-        Self { tbaa: Tbaa::new(&env, mode), env, lower_op, symbols }
+        let context = env.context;
+        let labels = context.attrs().filter_map(|attr| match attr.constant()?.0 {
+            Constant::Label { function, label } => Some((&context[*function], &context[*label])),
+            _ => None,
+        });
+        Self {
+            tbaa: Tbaa::new(&env, mode),
+            env,
+            lower_op,
+            symbols,
+            addressed_labels: labels.collect(),
+        }
     }
 
     pub fn symbol(&self, name: &str) -> Symbol {
