@@ -11,9 +11,9 @@ pub const OPS: &[OpDef] = &[
         doc: "Inline assembly, with LLVM's constraints. Several outputs make a record.",
         shape: "(operands*) -> (res?)",
         spellings: &["cir.asm($asm_flavor#asm_flavor(x86_att|x86_intel),\n  \
-            out = [?[%operands : !operands ?[(maybe_memory)]*[, %operands : !operands ?[(maybe_memory)]]]],\n  \
-            in = [?[%operands : !operands ?[(maybe_memory)]*[, %operands : !operands ?[(maybe_memory)]]]],\n  \
-            in_out = [?[%operands : !operands ?[(maybe_memory)]*[, %operands : !operands ?[(maybe_memory)]]]],\n  \
+            out = [?[%operands : !operands?[ (maybe_memory)]*[, %operands : !operands?[ (maybe_memory)]]]],\n  \
+            in = [?[%operands : !operands?[ (maybe_memory)]*[, %operands : !operands?[ (maybe_memory)]]]],\n  \
+            in_out = [?[%operands : !operands?[ (maybe_memory)]*[, %operands : !operands?[ (maybe_memory)]]]],\n  \
             `{`$asm_string:string $constraints:string`}`) ?side_effects {...} ?[-> !res]"],
         // The constraints say the same.
         properties: &["operand_attrs: any", "operands_segments: any"],
@@ -34,7 +34,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.call_llvm_intrinsic",
         doc: "Calls an LLVM intrinsic. Lowers for x86's own and for the common generic ones.",
-        shape: "(arg_ops*) -> (result?)",
+        shape: "(arg_ops*) -> (result?: void | ints | floats | bools | pointer | record)",
         spellings: &[
             "cir.call_llvm_intrinsic $intrinsic_name:string %arg_ops* : (!arg_ops*) -> !(result) {...}",
             "cir.llvm.intrinsic $intrinsic_name:string %arg_ops* : (!arg_ops*) -> !(result) {...}",

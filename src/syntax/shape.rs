@@ -36,6 +36,7 @@ fn constraint(pair: Pair) -> Constraint {
         (Rule::same_as, _) => return Constraint::SameAs(other),
         (Rule::pointee_of, _) => return Constraint::PointeeOf(other),
         (Rule::element_of, _) => return Constraint::ElementOf(other),
+        (_, "void") => return Constraint::Exactly(TypeId::VOID),
         (_, "bool") => return Constraint::Exactly(TypeId::BOOL),
         (_, "u32") => return Constraint::Exactly(TypeId::U32),
         (_, "void_pointer") => return Constraint::Exactly(TypeId::VOID_POINTER),

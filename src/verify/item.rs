@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use crate::check::Checker;
 use crate::diag::{Code, Diagnostic, Result};
 use crate::graph::Dominators;
-use crate::ir::{Attr, BlockRef, OpId, OpRef, RegionRef, Spelling, Type, TypeId, ValueRef};
+use crate::ir::{
+    Attr, BlockRef, Constraint, OpId, OpRef, Part, RegionRef, Spelling, Type, TypeId, ValueRef,
+};
 use crate::limits::recurse;
 use crate::ops::{self, Row};
 
@@ -79,7 +81,10 @@ impl<'m> Walk<'m> {
         if !is_checkable(op) {
             return Ok(());
         }
-        if let Some(void) = op.results().find(|result| result.ty == TypeId::VOID) {
+        // A few ops name a void result, which nothing may use.
+        let names_void = |part: &Part| part.types.contains(&Constraint::Exactly(TypeId::VOID));
+        let results = op.results().filter(|_| !op.data.shape.results.iter().any(names_void));
+        if let Some(void) = results.chain(op.operands()).find(|value| value.ty == TypeId::VOID) {
             return Err(self.checker.wrong_type(
                 void,
                 "a value cannot be void",

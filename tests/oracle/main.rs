@@ -10,6 +10,7 @@ mod fixtures;
 mod import_accesses;
 mod import_records;
 mod large_constants;
+mod layout;
 mod mutants;
 #[path = "../suite/mutate.rs"]
 mod mutate;

@@ -11,6 +11,7 @@ mod encodings;
 mod exercise;
 #[path = "../support/fixtures.rs"]
 mod fixtures;
+mod layout;
 mod limits;
 mod lowered;
 mod members;

@@ -5,6 +5,7 @@ mod text;
 
 use serde::Serialize;
 
+use super::columns::printable;
 use super::names::records_named;
 use crate::diag::Diagnostics;
 use crate::ir::{Context, Mark, MemberNames, RecordId, RecordKind, Type, TypeId};
@@ -243,17 +244,4 @@ impl<'m> Survey<'m> {
         merged.extend(named);
         merged
     }
-}
-
-/// `text` with its control characters escaped, so that it stays on one line.
-fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            shown.extend(character.escape_default())
-        } else {
-            shown.push(character)
-        }
-    }
-    shown
 }
