@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::columns::printable;
 use super::names::records_named;
 use crate::diag::Diagnostics;
-use crate::ir::{Context, Mark, MemberNames, RecordId, RecordKind, Type, TypeId};
+use crate::ir::{Context, Mark, MemberNames, MemberRole, RecordId, RecordKind, Type, TypeId};
 use crate::text::Text;
 use crate::verify::Verified;
 
@@ -76,6 +76,12 @@ pub struct MemberInfo {
     /// Whether it is marked as filler. Its bytes then count as a hole or as tail padding.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub padding: bool,
+    /// Whether it is a base class, which `name` then names. Only imported records say so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub base: bool,
+    /// Whether it is known to be a struct or union that has no name in the source.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub anonymous: bool,
     /// The bit-fields in it that the module declares or accesses.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bitfields: Vec<BitfieldInfo>,
@@ -182,6 +188,8 @@ impl<'m> Survey<'m> {
                 offset: layout.offsets[index],
                 size: layouts.of(member.ty)?.size,
                 padding: member.mark == Some(Mark::Pad),
+                base: self.names.role(id, index) == MemberRole::Base,
+                anonymous: self.names.role(id, index) == MemberRole::Anonymous,
                 bitfields: self.bitfields(id, index, member.ty),
             })
         });

@@ -45,6 +45,8 @@ fn rows(record: &RecordInfo) -> Vec<Row> {
         rows.extend(hole.map(|hole| unused(hole.offset, hole.size, "(hole)")));
         let name = match &member.name {
             _ if !member.bitfields.is_empty() => "(bit-fields)",
+            _ if member.anonymous => "(anonymous)",
+            Some(class) if member.base => &format!("(base) {class}"),
             name => name.as_deref().unwrap_or("?"),
         };
         rows.push([
