@@ -155,8 +155,8 @@ impl Target {
 
     /// C's `_BitInt(bits)`, which follows a rule of its own rather than the layout string.
     pub fn bit_precise_int(&self, bits: u32) -> Layout {
-        let widest = match (self.arch, self.os) {
-            (Arch::AArch64, _) if self.usual_layout => 16,
+        let widest = match self.arch {
+            Arch::AArch64 | Arch::LoongArch64 if self.usual_layout => 16,
             _ => self.llvm.int(64).align,
         };
         Layout::padded(bits.into(), u64::from(bits).div_ceil(8).next_power_of_two().min(widest))

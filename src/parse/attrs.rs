@@ -86,7 +86,8 @@ const KNOWN: &[&str] = &[
 fn is_known(name: &str) -> bool {
     match name.strip_prefix("cir.") {
         Some(mnemonic) => KNOWN.contains(&mnemonic),
-        None => ["cir", "dlti.dl_spec", "dlti.dl_entry"].contains(&name),
+        None => ["cir", "dlti.dl_spec", "dlti.dl_entry", "dlti.function_pointer_alignment"]
+            .contains(&name),
     }
 }
 

@@ -373,22 +373,23 @@ impl Values<'_> {
     }
 
     fn record(&mut self, record: &Record) -> (String, String) {
+        let chosen = if record.is_union { self.rng.usize(..record.fields.len()) } else { 0 };
+        let given =
+            &record.fields[chosen..if record.is_union { chosen + 1 } else { record.fields.len() }];
         let field = |field: &Field| match field {
-            Field::Plain { name, ty, .. } => (name.clone(), ty.clone()),
-            Field::Flexible { name, element } => {
-                (name.clone(), CType::Array(Box::new(element.clone()), 3))
+            Field::Plain { name, ty, .. } => {
+                let (c, cir) = self.of(ty);
+                (format!(".{name} = {c}"), cir)
+            }
+            Field::Flexible { element, .. } => {
+                let (c, cir) = self.list(&vec![element.clone(); 3]);
+                let element = resolved(&self.records.cir_type(element));
+                (c, format!("#cir.const_array<[{cir}]> : !cir.array<{element} x 3>"))
             }
             _ => unreachable!("the shapes leave these out"),
         };
-        let (names, types): (Vec<_>, Vec<_>) = record.fields.iter().map(field).unzip();
-        let (c, cir) = if record.is_union {
-            let chosen = self.rng.usize(..types.len());
-            let (c, cir) = self.of(&types[chosen]);
-            (format!("{{.{} = {c}}}", names[chosen]), cir)
-        } else {
-            self.list(&types)
-        };
-        (c, format!("#cir.const_record<{{{cir}}}>"))
+        let (c, cir): (Vec<_>, Vec<_>) = given.iter().map(field).unzip();
+        (format!("{{{}}}", c.join(", ")), format!("#cir.const_record<{{{}}}>", cir.join(", ")))
     }
 
     fn list(&mut self, types: &[CType]) -> (String, String) {

@@ -1,6 +1,7 @@
 //! The layout report as a Graphviz graph: a box for each record, an arrow for each member that
 //! holds or points to one, and the arrows of cycles in red.
 
+use std::cmp::Ordering;
 use std::fmt::Write;
 
 use super::{MemberInfo, Survey, printable};
@@ -25,10 +26,12 @@ pub fn graph(survey: &Survey, chosen: &[RecordId]) -> String {
     successors.extend(links.iter().map(|own| own.iter().map(|(_, link)| node(link.to)).collect()));
     let component = components(&successors);
     let mut shown = reverse_postorder(&successors).split_off(1);
+    let mut place = vec![0; successors.len()];
+    shown.iter().enumerate().for_each(|(position, node)| place[*node] = position);
     shown.sort_unstable();
 
     let mut text = String::from(
-        "digraph records {\n  rankdir=LR;\n  node [shape=plain, fontname=\"Helvetica\", fontsize=11];\n",
+        "digraph records {\n  rankdir=LR;\n  edge [dir=both];\n  node [shape=plain, fontname=\"Helvetica\", fontsize=11];\n",
     );
     for from in shown {
         let id = RecordId::from_index(from - 1);
@@ -38,13 +41,25 @@ pub fn graph(survey: &Survey, chosen: &[RecordId]) -> String {
         let has_rows = record_box(&mut text, survey, id, colour);
         for (member, link) in &links[id.index()] {
             let to = node(link.to);
-            let port = if has_rows { format!(":m{member}:e") } else { String::new() };
-            let side = if to == from { ":e" } else { "" };
-            let head = if link.by_pointer { "vee" } else { "none, dir=both, arrowtail=diamond" };
+            let port =
+                |side| if has_rows { format!(":{side}{member}:{side}") } else { String::new() };
+            // An arrow that points left is laid out as its reverse, so that it crosses no box.
+            let (ends, at_member, at_record) = match place[to].cmp(&place[from]) {
+                Ordering::Greater => {
+                    (format!("r{from}{} -> r{to}:title:w", port('e')), "tail", "head")
+                }
+                Ordering::Equal => {
+                    (format!("r{from}{} -> r{to}:title:e", port('e')), "tail", "head")
+                }
+                Ordering::Less => {
+                    (format!("r{to}:title:e -> r{from}{}", port('w')), "head", "tail")
+                }
+            };
+            let (start, end) = if link.by_pointer { ("none", "vee") } else { ("diamond", "none") };
             let colour = if on_cycle(to) { "#c0392b" } else { "#555555" };
             _ = writeln!(
                 text,
-                "  r{from}{port} -> r{to}:title{side} [color=\"{colour}\", arrowhead={head}];"
+                "  {ends} [color=\"{colour}\", arrow{at_member}={start}, arrow{at_record}={end}];"
             );
         }
     }
@@ -85,12 +100,12 @@ fn record_box(text: &mut String, survey: &Survey, id: RecordId, colour: &str) ->
     for member in record.iter().flat_map(|record| &record.members) {
         _ = writeln!(
             text,
-            "    <tr><td align=\"right\">{}</td><td align=\"left\">{}</td>\
-             <td align=\"left\" port=\"m{}\">{}</td></tr>",
+            "    <tr><td align=\"right\" port=\"w{index}\">{}</td><td align=\"left\">{}</td>\
+             <td align=\"left\" port=\"e{index}\">{}</td></tr>",
             member.offset,
             label(&member_name(member)),
-            member.index,
             label(&member.type_name),
+            index = member.index,
         );
     }
     *text += "  </table>>];\n";
