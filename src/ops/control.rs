@@ -12,7 +12,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.scope",
         doc: "A lexical scope, which may give a value.",
-        shape: "() -> (results*) {body} {cleanup}",
+        shape: "() -> (results*) {body} {cleanup?}",
         spellings: &["cir.scope {body} ?[cleanup {cleanup}] ?[: !results*] {...}"],
         properties: &[],
         verify: check_regions_give_results,

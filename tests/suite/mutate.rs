@@ -56,13 +56,15 @@ pub struct Mutator {
 }
 
 impl Mutator {
-    pub fn new() -> Self {
+ /// Also reads the folder that `CIRCLET_SEEDS` names, if it is set.
+ pub fn new() -> Self {
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
         let mut seeds = BTreeSet::new();
         for folder in ["examples", "tests"] {
             collect_seeds(&root.join(folder), &mut seeds);
         }
-        assert!(seeds.len() > 20, "the fixtures are missing");
+        if let Some(more) = std::env::var_os("CIRCLET_SEEDS") { collect_seeds(Path::new(&more), &mut seeds); }
+assert!(seeds.len() > 20, "the fixtures are missing");
         let mut vocabulary: BTreeMap<char, BTreeSet<String>> = BTreeMap::new();
         let mut followers: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for seed in &seeds {
