@@ -107,9 +107,9 @@ impl<'t, 's> TermBuilder<'t, 's> {
     }
 
     fn location(&mut self, node: Node<'_, 's>, in_alias: bool) {
- if node.text().len() > MAX_NESTING && node.height() > MAX_NESTING + 2 {
-   self.report(Diagnostic::too_deep(node.span(), "locations"));
- }
+        if node.text().len() > MAX_NESTING && node.height() > MAX_NESTING + 2 {
+            self.report(Diagnostic::too_deep(node.span(), "locations"));
+        }
         let uses = node.descendants().filter(|inner| inner.rule() == Rule::location_alias);
         self.location_uses.extend(uses.map(|inner| LocationUse { span: inner.span(), in_alias }));
         self.push(Kind::Location(node.text().len() as u32), node.span());

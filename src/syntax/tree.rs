@@ -150,17 +150,17 @@ impl<'t, 's> Node<'t, 's> {
     }
 
     /// How many levels of nodes lie below this one.
- pub fn height(self) -> usize {
-   let mut open_ends: Vec<u32> = Vec::new();
-   let depths = self.descendants().map(|node| {
-      while open_ends.pop_if(|end| *end as usize <= node.index).is_some() {}
-      open_ends.push(node.entry().end);
-      open_ends.len()
-   });
-   depths.max().unwrap_or(0)
- }
+    pub fn height(self) -> usize {
+        let mut open_ends: Vec<u32> = Vec::new();
+        let depths = self.descendants().map(|node| {
+            while open_ends.pop_if(|end| *end as usize <= node.index).is_some() {}
+            open_ends.push(node.entry().end);
+            open_ends.len()
+        });
+        depths.max().unwrap_or(0)
+    }
 
- pub fn descendants(self) -> impl Iterator<Item = Self> {
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index + 1..self.entry().end as usize).map(move |index| Self { index, ..self })
     }
 }

@@ -134,6 +134,10 @@ impl<'m> Walk<'m> {
 
     fn dominance(&self, value: ValueRef<'_>) -> Result<()> {
         let Some((depth, block)) = self.homes[value.id.index()] else { return Ok(()) };
+        // Only a name that was defined twice outlives its region, and that has been reported.
+        if value.ty == TypeId::UNDETERMINED {
+            return Ok(());
+        }
         let position = &self.regions[depth as usize];
         let dominates = match &position.dominators {
             Some(tree) if block as usize != position.block => {

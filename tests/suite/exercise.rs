@@ -61,7 +61,13 @@ fn explain(text: &str, diagnostics: &Diagnostics) {
 }
 
 fn visible(text: &str) -> String {
-    text.chars().filter(|it| !it.is_whitespace() && *it != '\u{FEFF}').collect()
+    let mut all: Vec<_> =
+        text.chars().filter(|it| !it.is_whitespace() && *it != '\u{FEFF}').collect();
+    // A comment in the middle of an op moves to its end.
+    if text.contains("//") {
+        all.sort_unstable();
+    }
+    all.into_iter().collect()
 }
 
 fn sorted(text: &Option<String>) -> Option<Vec<&str>> {

@@ -56,15 +56,17 @@ pub struct Mutator {
 }
 
 impl Mutator {
- /// Also reads the folder that `CIRCLET_SEEDS` names, if it is set.
- pub fn new() -> Self {
+    /// Also reads the folder that `CIRCLET_SEEDS` names, if it is set.
+    pub fn new() -> Self {
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
         let mut seeds = BTreeSet::new();
         for folder in ["examples", "tests"] {
             collect_seeds(&root.join(folder), &mut seeds);
         }
-        if let Some(more) = std::env::var_os("CIRCLET_SEEDS") { collect_seeds(Path::new(&more), &mut seeds); }
-assert!(seeds.len() > 20, "the fixtures are missing");
+        if let Some(more) = std::env::var_os("CIRCLET_SEEDS") {
+            collect_seeds(Path::new(&more), &mut seeds);
+        }
+        assert!(seeds.len() > 20, "the fixtures are missing");
         let mut vocabulary: BTreeMap<char, BTreeSet<String>> = BTreeMap::new();
         let mut followers: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for seed in &seeds {
@@ -188,46 +190,88 @@ pub fn is_valid(text: &str) -> bool {
     circlet::check(text, &TargetOptions::default()).is_ok()
 }
 
-/// For each function and global of a module, a module of just that and the definitions it needs.
-fn excerpts(text: &str) -> Vec<String> {
+/// Some lines of a module, the name that they define, and the names that they mention.
+#[derive(Clone)]
+struct Piece<'t> {
+    text: String,
+    name: Option<&'t str>,
+    mentions: BTreeSet<&'t str>,
+}
+
+/// Groups lines into pieces: each starts at a line that `name_of` names, or else holds one line.
+fn pieces<'t>(text: &'t str, name_of: impl Fn(&'t str) -> Option<&'t str>) -> Vec<Piece<'t>> {
     let indent = |line: &str| line.len() - line.trim_start().len();
-    // Each definition's name and lines. The lines of the module itself have no name.
-    let mut pieces: Vec<(Option<&str>, String)> = Vec::new();
-    let mut open = None;
+    let (mut pieces, mut open) = (Vec::new(), None);
     for line in text.lines().filter(|it| !it.trim().is_empty() && !it.trim().starts_with("//")) {
-        let continues = line.trim_start().starts_with(['}', '^']);
+        let continues = line.trim_start().starts_with(['}', '^', ']']);
         if open.is_none_or(|depth| indent(line) < depth + usize::from(!continues)) {
-            let is_item = line.contains("cir.func ") || line.contains("cir.global ");
-            let sigils = if line.starts_with(['!', '#']) {
-                "!#"
-            } else if is_item {
-                "@"
-            } else {
-                ""
-            };
-            let name = tokens(line).find(|token| sigils.contains(kind(token)));
+            let name = name_of(line);
             open = name.map(|_| indent(line));
-            pieces.push((name, String::new()));
+            pieces.push(Piece { text: String::new(), name, mentions: BTreeSet::new() });
         }
-        pieces.last_mut().unwrap().1 += &format!("{line}\n");
+        let piece: &mut Piece = pieces.last_mut().unwrap();
+        piece.text += &format!("{line}\n");
+        piece.mentions.extend(tokens(line).filter(|token| "%@!#".contains(kind(token))));
     }
-    let mentions: Vec<BTreeSet<&str>> = pieces.iter().map(|it| tokens(&it.1).collect()).collect();
-    let excerpt = |root: &str| {
-        let mut needed = BTreeSet::from([root]);
-        let is_kept =
-            |name: Option<&str>, needed: &BTreeSet<&str>| name.is_none_or(|it| needed.contains(it));
-        let mut count = 0;
-        while std::mem::replace(&mut count, needed.len()) < needed.len() {
-            for ((name, _), mentioned) in pieces.iter().zip(&mentions) {
-                if is_kept(*name, &needed) {
-                    needed.extend(mentioned);
-                }
+    pieces
+}
+
+/// The pieces that have no name, the one at `root`, and all that those need.
+fn closure(pieces: &[Piece], root: usize) -> String {
+    let mut kept: Vec<bool> = pieces.iter().map(|it| it.name.is_none()).collect();
+    kept[root] = true;
+    let mut pending: Vec<usize> = (0..pieces.len()).filter(|index| kept[*index]).collect();
+    while let Some(user) = pending.pop() {
+        for (index, piece) in pieces.iter().enumerate() {
+            if !kept[index] && piece.name.is_some_and(|it| pieces[user].mentions.contains(it)) {
+                kept[index] = true;
+                pending.push(index);
             }
         }
-        pieces.iter().filter(|it| is_kept(it.0, &needed)).map(|it| &*it.1).collect::<String>()
-    };
-    let roots = pieces.iter().filter_map(|it| it.0).filter(|name| name.starts_with('@'));
-    roots.map(excerpt).chain([text.to_owned()]).filter(|it| it.len() < 6000).collect()
+    }
+    pieces.iter().zip(kept).filter(|(_, kept)| *kept).map(|(piece, _)| &*piece.text).collect()
+}
+
+/// Small modules cut from one: each function and global, and each op of a long function, with just
+/// the definitions that it needs.
+fn excerpts(text: &str) -> Vec<String> {
+    const LONG: usize = 1500;
+    let items = pieces(text, |line| {
+        let is_item = line.contains("cir.func ") || line.contains("cir.global ");
+        let sigils = if line.starts_with(['!', '#']) {
+            "!#"
+        } else if is_item {
+            "@"
+        } else {
+            ""
+        };
+        tokens(line).find(|token| sigils.contains(kind(token)))
+    });
+    let mut found = Vec::new();
+    for (index, item) in
+        items.iter().enumerate().filter(|it| it.1.name.is_some_and(|it| kind(it) == '@'))
+    {
+        found.push(closure(&items, index));
+        if item.text.len() < LONG {
+            continue;
+        }
+        let ops = pieces(&item.text, |line| {
+            let first = tokens(line.trim_start()).next()?;
+            Some(first).filter(|it| !["cir.func", "cir.return", "}"].contains(it))
+        });
+        let mut seen = BTreeSet::new();
+        for (root, op) in ops.iter().enumerate() {
+            if seen.insert(Vec::from_iter(tokens(&op.text).filter(|it| "odw".contains(kind(it))))) {
+                let text = closure(&ops, root);
+                let mut items = items.clone();
+                items[index].mentions.retain(|name| text.contains(name));
+                items[index].text = text;
+                found.push(closure(&items, index));
+            }
+        }
+    }
+    found.retain(|it| it.len() < 6000);
+    found
 }
 
 /// The numbers of the mutants to try: `CIRCLET_MUTANTS` of them, from `CIRCLET_FIRST_MUTANT`.
