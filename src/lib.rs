@@ -5,6 +5,7 @@ mod diag;
 mod emit;
 mod graph;
 mod import;
+mod inline;
 mod ir;
 mod layout;
 mod limits;
@@ -59,11 +60,25 @@ pub fn check<'s>(source: &'s str, target: &TargetOptions) -> Result<Verified<'s>
 }
 
 /// Writes a module as CIR text.
-pub fn print(module: &Module<'_>, options: &PrintOptions) -> Result<Text, Diagnostics> {
-    Ok(print::print(module, options))
+pub fn print(module: &Module<'_>, options: &PrintOptions) -> Text {
+    print::print(module, options, None)
+}
+
+/// Writes a module as CIR text in which calls to small and `always_inline` functions are inlined.
+pub fn inline(verified: &Verified<'_>) -> Text {
+    inline::inline(verified, None)
 }
 
 /// Writes a module as LLVM dialect text or as LLVM IR.
 pub fn lower(verified: &Verified<'_>, options: &LowerOptions) -> Result<Text, Diagnostics> {
-    lower::lower(verified, options)
+    if !options.inline {
+        return lower::lower(verified, options);
+    }
+    let positions = (options.locations || options.debug_info).then_some(options.file_name.as_str());
+    let text = inline::inline(verified, positions).to_string();
+    let inlined = verify::verify_for(parse::parse(&text), Ok(verified.target.clone()));
+    // Whatever cannot be lowered is in the input too, where a diagnostic can point at it.
+    inlined
+        .and_then(|inlined| lower::lower(&inlined, options))
+        .or_else(|_| lower::lower(verified, options))
 }

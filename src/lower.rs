@@ -35,6 +35,8 @@ pub struct LowerOptions {
     pub locations: bool,
     /// Describe functions, variables and types for a debugger.
     pub debug_info: bool,
+    /// First inline calls, as [`inline`](crate::inline) does.
+    pub inline: bool,
     /// The name of the CIR file, which an op with no location is said to come from.
     pub file_name: String,
 }

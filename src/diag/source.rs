@@ -40,6 +40,10 @@ impl<'s> Source<'s> {
         Self { name, text, index: OnceLock::new() }
     }
 
+    pub(crate) fn name(&self) -> &'s str {
+        self.name
+    }
+
     /// The line and column of a byte offset.
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_at(offset);

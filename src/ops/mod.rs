@@ -20,6 +20,8 @@ mod machine;
 mod math;
 mod memory;
 mod record;
+#[cfg(test)]
+mod reference;
 mod switch;
 mod symbol;
 mod table;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::writer::Writer;
 use crate::diag::Span;
-use crate::ir::{Field, OpRef, Part, Slot, Spelling};
+use crate::ir::{Field, OpRef, Part, Role, Slot, Spelling};
 use crate::ops;
 use crate::syntax::{Element, Repetition, slots};
 
@@ -73,8 +73,21 @@ impl<'m> Writer<'m> {
 
     /// Writes the next field if it is in `slot`.
     fn term_of(&mut self, slot: &Slot, rest: &mut Rest<'_>) -> bool {
-        let term = rest.take(slot).and_then(|field| field.term);
-        term.inspect(|term| self.token(self.shared.term(*term), rest)).is_some()
+        let Some(term) = rest.take(slot).and_then(|field| field.term) else { return false };
+        let (shared, text) = (self.shared, self.shared.term(term));
+        match (slot.role, shared.module.context.meaning(term).ty().filter(|_| shared.generic)) {
+            // MLIR compares types that it does not know by their text.
+            (Role::OperandType | Role::ResultType, Some(ty)) => {
+                self.token(shared.type_text(ty), rest)
+            }
+            _ if slot.name == "label"
+                && let Some(label) = self.inlined_label(text) =>
+            {
+                self.token(&label, rest)
+            }
+            _ => self.token(text, rest),
+        }
+        true
     }
 
     /// Writes the next fields while they are in `slot`, each perhaps with a dictionary.

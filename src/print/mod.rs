@@ -2,6 +2,7 @@
 
 mod custom;
 mod generic;
+mod inlined;
 mod spacing;
 mod writer;
 
@@ -15,6 +16,7 @@ use crate::ir::{
     Entry, Module, ModuleForm, ModuleHeader, OpRef, Quoted, RecordAliases, Term, TermId, TypeId,
 };
 use crate::text::Text;
+pub use inlined::Inlining;
 use writer::Writer;
 
 /// How [`print`](crate::print) departs from the spelling of the input.
@@ -30,6 +32,7 @@ pub struct PrintOptions {
 struct Shared<'m> {
     module: &'m Module<'m>,
     generic: bool,
+    inlining: Option<&'m Inlining<'m>>,
     /// The text of each term.
     terms: Vec<Cow<'m, str>>,
     /// Set when the type aliases are written afresh.
@@ -47,7 +50,7 @@ struct Run<'m> {
     span: Span,
 }
 
-pub fn print(module: &Module<'_>, options: &PrintOptions) -> Text {
+pub fn print(module: &Module<'_>, options: &PrintOptions, inlining: Option<&Inlining<'_>>) -> Text {
     let context = &module.context;
     let afresh = options.self_refs || options.generic && !aliases_suffice(module);
     let records = afresh.then(|| RecordAliases::as_written(context));
@@ -56,6 +59,7 @@ pub fn print(module: &Module<'_>, options: &PrintOptions) -> Text {
     let shared = Shared {
         module,
         generic: options.generic,
+        inlining,
         terms: terms.par_iter().with_min_len(2048).map(text_of).collect(),
         types: std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect(),
         records,

@@ -1,5 +1,6 @@
 //! Lines, comments, regions and blocks: the layout that every form of op shares.
 
+use super::inlined::Expansion;
 use super::{Shared, spacing};
 use crate::diag::Span;
 use crate::ir::{BlockRef, OpRef, RegionRef, Spelling, TypeId, ValueRef};
@@ -21,6 +22,7 @@ pub struct Writer<'m> {
     line_is_closed: bool,
     /// The item being printed. Inlined ops lie outside it, and bring no comments with them.
     item: Span,
+    pub expansion: Expansion,
 }
 
 impl<'m> Writer<'m> {
@@ -28,7 +30,15 @@ impl<'m> Writer<'m> {
         let all = &shared.module.comments;
         let comments = &all[all.partition_point(|comment| comment.start < span.start)..];
         let text = String::with_capacity(span.range().len() + span.range().len() / 8);
-        Self { shared, text, depth, comments, line_is_closed: true, item: span }
+        Self {
+            shared,
+            text,
+            depth,
+            comments,
+            line_is_closed: true,
+            item: span,
+            expansion: Expansion::default(),
+        }
     }
 
     pub fn push(&mut self, text: &str) {
@@ -108,8 +118,14 @@ impl<'m> Writer<'m> {
         }
     }
 
+    fn value_name(&mut self, value: ValueRef<'_>) {
+        if !self.inlined_value(value) {
+            self.push(value.name());
+        }
+    }
+
     pub fn value(&mut self, value: ValueRef<'_>) {
-        self.push(value.name());
+        self.value_name(value);
         if let Some(index) = value.data().pack_index {
             self.push_all(["#", itoa::Buffer::new().format(index)]);
         }
@@ -122,6 +138,12 @@ impl<'m> Writer<'m> {
     }
 
     fn op(&mut self, op: OpRef<'m>) {
+        if !self.inlined_op(op) {
+            self.op_in_place(op);
+        }
+    }
+
+    pub fn op_in_place(&mut self, op: OpRef<'m>) {
         self.start_line(op.data.span.start);
         self.result_names(op);
         match op.data.spelling {
@@ -130,13 +152,13 @@ impl<'m> Writer<'m> {
             }
             _ => self.op_as_written(op),
         }
-        self.location(op.data.location);
+        self.op_location(op);
     }
 
-    fn result_names(&mut self, op: OpRef<'_>) {
+    pub fn result_names(&mut self, op: OpRef<'_>) {
         let mut results = op.results().filter(|result| result.data().name.is_some()).peekable();
         while let Some(result) = results.next() {
-            self.push(result.name());
+            self.value_name(result);
             if result.data().pack_index.is_some() {
                 let rest =
                     std::iter::from_fn(|| results.next_if(|it| it.data().pack_index > Some(0)));
@@ -155,8 +177,13 @@ impl<'m> Writer<'m> {
     pub fn open_region(&mut self, region: RegionRef<'m>, arguments_shown: bool) {
         self.push("{");
         self.depth += 1;
+        self.blocks(region, arguments_shown);
+    }
+
+    pub fn blocks(&mut self, region: RegionRef<'m>, arguments_shown: bool) {
         for (index, block) in region.blocks().enumerate() {
-            if index > 0 || block.label().is_some() || !arguments_shown && block.args().len() > 0 {
+            if index > 0 || !arguments_shown && (block.label().is_some() || block.args().len() > 0)
+            {
                 self.block_label(region, block);
             }
             recurse(|| block.ops().for_each(|op| self.op(op)));
@@ -205,7 +232,8 @@ impl<'m> Writer<'m> {
                 } else {
                     shared.term(argument.ty)
                 };
-                out.push_all([value.name(), ": ", ty]);
+                out.value_name(value);
+                out.push_all([": ", ty]);
                 out.location(argument.location);
             },
         );

@@ -111,3 +111,66 @@ fn collect(module: &Module<'_>, location: Location<'_>, found: &mut Vec<Frame>, 
         }
     });
 }
+
+/// The text of each frame of a location, innermost first, however its call sites nest. Aliases are
+/// written out: MLIR lets a location use one that is defined later only as its whole text.
+pub fn call_stack(module: &Module<'_>, location: Span) -> Vec<String> {
+    let mut stack = Unfolding { module, frames: Vec::new(), steps: MAX_NESTING / 8 };
+    stack.read(location, Unfolding::frames_of);
+    stack.frames
+}
+
+struct Unfolding<'m> {
+    module: &'m Module<'m>,
+    frames: Vec<String>,
+    /// Aliases can double a location at each step. Past this budget the rest is `unknown`.
+    steps: usize,
+}
+
+impl Unfolding<'_> {
+    fn read(&mut self, location: Span, visit: fn(&mut Self, Node<'_, '_>)) {
+        if let Ok(tree) = Tree::parse(Rule::location, self.module.text(location), 0) {
+            tree.roots().for_each(|root| recurse(|| visit(self, root.child(0))));
+        }
+    }
+
+    fn definition(&mut self, alias: Node<'_, '_>) -> Option<Span> {
+        self.steps = self.steps.checked_sub(1)?;
+        self.module.location_aliases.get(alias.text()).copied()
+    }
+
+    fn frames_of(&mut self, place: Node<'_, '_>) {
+        match place.rule() {
+            Rule::call_site => place.children().for_each(|it| recurse(|| self.frames_of(it))),
+            Rule::location_alias if let Some(it) = self.definition(place) => {
+                self.read(it, Self::frames_of)
+            }
+            _ => {
+                self.frames.push(String::new());
+                self.spell_out(place);
+            }
+        }
+    }
+
+    fn spell_out(&mut self, place: Node<'_, '_>) {
+        let (text, start) = (place.text(), place.span().start as usize);
+        let mut done = 0;
+        for alias in [place]
+            .into_iter()
+            .chain(place.descendants())
+            .filter(|it| it.rule() == Rule::location_alias)
+        {
+            self.write(&text[done..alias.span().start as usize - start]);
+            done = alias.span().end as usize - start;
+            match self.definition(alias) {
+                Some(definition) => self.read(definition, Self::spell_out),
+                None => self.write("unknown"),
+            }
+        }
+        self.write(&text[done..]);
+    }
+
+    fn write(&mut self, text: &str) {
+        self.frames.last_mut().expect("a frame is open").push_str(text);
+    }
+}

@@ -7,7 +7,7 @@ mod shape;
 mod template;
 mod tree;
 
-pub use location::{Frame, Location, frames};
+pub use location::{Frame, Location, call_stack, frames};
 pub use outline::{Cut, CutKind, outline, split_before, starts_alias};
 pub use shape::read_shape;
 pub use template::*;

@@ -58,11 +58,19 @@ const MODULE_ATTRIBUTES: &[&str] = &[
 
 /// Whatever the parser managed to read is checked too, so that one run finds every mistake.
 pub fn verify<'s>(
-    mut module: Module<'s>,
+    module: Module<'s>,
     options: &TargetOptions,
 ) -> Result<Verified<'s>, Diagnostics> {
+    let target = Target::resolve(&module, options);
+    verify_for(module, target)
+}
+
+pub fn verify_for(
+    mut module: Module<'_>,
+    target: Result<Target, Diagnostic>,
+) -> Result<Verified<'_>, Diagnostics> {
     let mut found = std::mem::take(&mut module.diagnostics);
-    let target = Target::resolve(&module, options).unwrap_or_else(|error| {
+    let target = target.unwrap_or_else(|error| {
         found.push(error);
         Target::resolve(&Module::default(), &TargetOptions::default()).expect("the default target")
     });

@@ -1,6 +1,6 @@
 //! LLVM accepts what every fixture lowers to, and those with `// PRINTS:` lines print them.
 
-use circlet::{Emit, PrintOptions};
+use circlet::{Emit, LowerOptions, PrintOptions};
 use rayon::prelude::*;
 
 use crate::fixtures::{self, Fixture};
@@ -24,7 +24,18 @@ fn fixtures_verify_and_run_in_both_forms() {
             &fixture.lower(Emit::Dialect),
         );
         let translated = translated.unwrap_or_else(|error| panic!("{name}: {error}"));
-        for (ir, level) in [(translated, "-O2"), (fixture.lower(Emit::LlvmIr), "-O0")] {
+        let inlined = LowerOptions {
+            emit: Emit::LlvmIr,
+            inline: true,
+            debug_info: true,
+            file_name: name.clone(),
+            ..Default::default()
+        };
+        for (ir, level) in [
+            (translated, "-O2"),
+            (fixture.lower(Emit::LlvmIr), "-O0"),
+            (fixture.lower_with(&inlined), "-O1"),
+        ] {
             let verified = scratch.try_run("opt-22", &["-passes=verify", "-disable-output"], &ir);
             verified.unwrap_or_else(|error| panic!("{name}: {error}"));
             if !expected.is_empty() {
@@ -42,7 +53,7 @@ fn mlir_reads_the_generic_form() {
     fixtures::valid().par_iter().for_each(|fixture| {
         let module = circlet::parse(&fixture.text).unwrap();
         let options = PrintOptions { generic: true, ..Default::default() };
-        let generic = circlet::print(&module, &options).unwrap().to_string();
+        let generic = circlet::print(&module, &options).to_string();
         let read =
             Scratch::new().try_run("mlir-opt-22", &["--allow-unregistered-dialect"], &generic);
         read.unwrap_or_else(|error| panic!("{}: {error}", fixture.name));

@@ -17,31 +17,31 @@ pub fn exercise(text: &str) {
 
     for (self_refs, generic) in [(false, false), (true, false), (false, true)] {
         let options = PrintOptions { self_refs, generic };
-        let printed = match circlet::print(verified.module(), &options) {
-            Ok(printed) => printed.to_string(),
-            Err(diagnostics) if self_refs || generic => {
-                explain(text, &diagnostics);
-                continue;
-            }
-            Err(diagnostics) => panic!("valid text is not printed: {diagnostics}"),
-        };
+        let printed = circlet::print(verified.module(), &options).to_string();
         if !self_refs && !generic {
             assert_eq!(visible(&printed), visible(text), "more than white space changed");
         }
         let again = circlet::check(&printed, &TargetOptions::default())
             .unwrap_or_else(|errors| panic!("{options:?} is not read back: {errors}\n{printed}"));
-        let reprinted = circlet::print(again.module(), &options).map(|text| text.to_string());
-        assert_eq!(reprinted.as_ref(), Ok(&printed), "{options:?} is no fixed point");
+        let reprinted = circlet::print(again.module(), &options).to_string();
+        assert_eq!(reprinted, printed, "{options:?} is no fixed point");
         // Records are defined in the order that they are first mentioned, which may change.
         let relowered = lower(&printed, &again, Emit::LlvmIr, false);
         assert_eq!(sorted(&relowered), sorted(&lowering), "{options:?} changed the meaning");
     }
+
+    let inlined = circlet::inline(&verified).to_string();
+    let again = circlet::check(&inlined, &TargetOptions::default())
+        .unwrap_or_else(|errors| panic!("inlining broke the module: {errors}\n{inlined}"));
+    let relowered = lower(&inlined, &again, Emit::LlvmIr, false);
+    assert!(relowered.is_some() || lowering.is_none(), "the inlined module is refused\n{inlined}");
 }
 
 fn lower(text: &str, verified: &Verified, emit: Emit, debug_info: bool) -> Option<String> {
     let file_name = "input.cir".to_owned();
     let tbaa = if debug_info { TbaaMode::Derive } else { TbaaMode::Auto };
-    let options = LowerOptions { emit, tbaa, locations: debug_info, debug_info, file_name };
+    let options =
+        LowerOptions { emit, tbaa, locations: debug_info, debug_info, inline: false, file_name };
     let lowered = circlet::lower(verified, &options);
     lowered.map(|it| it.to_string()).map_err(|errors| explain(text, &errors)).ok()
 }

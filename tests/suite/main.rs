@@ -12,6 +12,7 @@ mod exercise;
 #[path = "../support/fixtures.rs"]
 mod fixtures;
 mod layout;
+mod inlining;
 mod limits;
 mod lowered;
 mod members;

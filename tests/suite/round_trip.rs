@@ -9,7 +9,7 @@ fn print(fixture: &Fixture, options: PrintOptions) -> Fixture {
     let verified = circlet::check(&fixture.text, &TargetOptions::default())
         .unwrap_or_else(|errors| panic!("{name}: {errors}"));
     assert!(verified.warnings().is_empty(), "{name}: {}", verified.warnings());
-    Fixture { name, text: circlet::print(verified.module(), &options).unwrap().to_string() }
+    Fixture { name, text: circlet::print(verified.module(), &options).to_string() }
 }
 
 #[test]

@@ -30,9 +30,12 @@ pub fn valid() -> Vec<Fixture> {
 
 impl Fixture {
     pub fn lower(&self, emit: Emit) -> String {
-        let lowered = circlet::check(&self.text, &TargetOptions::default()).and_then(|verified| {
-            circlet::lower(&verified, &LowerOptions { emit, ..Default::default() })
-        });
+        self.lower_with(&LowerOptions { emit, ..Default::default() })
+    }
+
+    pub fn lower_with(&self, options: &LowerOptions) -> String {
+        let lowered = circlet::check(&self.text, &TargetOptions::default())
+            .and_then(|verified| circlet::lower(&verified, options));
         lowered.unwrap_or_else(|errors| panic!("{}: {errors}", self.name)).to_string()
     }
 }

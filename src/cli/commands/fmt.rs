@@ -55,7 +55,8 @@ impl Args {
         };
         let options = PrintOptions { self_refs: self.self_refs, generic: self.generic };
         let format = |input: &mut Input| {
-            let text = input.with_module(|verified| circlet::print(verified.module(), &options));
+            let text =
+                input.with_module(|verified| Ok(circlet::print(verified.module(), &options)));
             // What went unchecked is kept as it is, so there is nothing to warn of.
             input.warnings = Diagnostics::default();
             text

@@ -29,6 +29,9 @@ pub struct Args {
     /// Emit debug info
     #[arg(short = 'g', long)]
     debug_info: bool,
+    /// Inline calls to small and always_inline functions first
+    #[arg(long)]
+    inline: bool,
     /// Succeed if the diagnostics are those that `expected-error` comments ask for
     #[arg(long)]
     verify_diagnostics: bool,
@@ -79,6 +82,7 @@ impl Args {
             },
             locations: self.locations,
             debug_info: self.debug_info,
+            inline: self.inline,
             file_name: file_name.to_owned(),
         }
     }

@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod fmt;
 mod import;
+mod inline;
 mod layout;
 mod lower;
 
@@ -16,9 +17,10 @@ pub enum Command {
     Check(check::Args),
     Fmt(fmt::Args),
     Lower(lower::Args),
-    Accesses(accesses::Args),
-    Import(import::Args),
     Layout(layout::Args),
+    Accesses(accesses::Args),
+    Inline(inline::Args),
+    Import(import::Args),
     Completions(completions::Args),
 }
 
@@ -29,6 +31,7 @@ impl Command {
             Self::Fmt(args) => args.run(global),
             Self::Lower(args) => args.run(global),
             Self::Accesses(args) => args.run(global),
+            Self::Inline(args) => args.run(global),
             Self::Import(args) => args.run(global),
             Self::Layout(args) => args.run(global),
             Self::Completions(args) => args.run(global),

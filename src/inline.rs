@@ -1,0 +1,201 @@
+//! Decides which calls to inline. The printer then writes each callee in its call's place.
+
+use rustc_hash::FxHashMap;
+
+use crate::diag::Source;
+use crate::emit::{Env, abi};
+use crate::graph::{on_cycles, reverse_postorder};
+use crate::ir::{Attr, Constant, Entry, OpRef, Spelling, Symbols};
+use crate::limits::MAX_NESTING;
+use crate::ops::{has_trait, inline_kind};
+use crate::print::{self, Inlining, PrintOptions};
+use crate::text::Text;
+use crate::verify::{Verified, symbol_scopes};
+
+/// The most ops that a callee may have, with its own calls inlined, unless it is `always_inline`.
+const SMALL: usize = 48;
+/// Inlining adds at most this many ops for each that the module has, and [`SPARE_OPS`] more.
+const GROWTH: usize = 8;
+const SPARE_OPS: usize = 10_000;
+/// The longest chain of calls that is inlined into one function.
+const MOST_FRAMES: usize = 16;
+
+/// Ops whose meaning depends on the function that they are in.
+const TIED_TO_THEIR_FRAME: &[&str] = &[
+    "cir.va_start",
+    "cir.block_address",
+    "cir.indirect_br",
+    "cir.indirect_goto",
+    "cir.return_address",
+    "cir.frame_address",
+    "cir.address_of_return_address",
+    "cir.eh.setjmp",
+    "cir.local_init",
+];
+
+/// The functions that clang knows to return twice, whether or not the file says so.
+const RETURN_TWICE: &[&str] =
+    &["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "savectx", "vfork", "getcontext"];
+
+/// A function as it will be once its own calls are inlined.
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    ops: usize,
+    nesting: usize,
+    frames: usize,
+    /// It has labels, cleanups, or a return that will need a label.
+    has_jumps: bool,
+}
+
+/// With `positions`, an op that has no location is given its place in that file.
+pub fn inline(verified: &Verified<'_>, positions: Option<&str>) -> Text {
+    let module = &verified.module;
+    let mut inlining =
+        Inlining::new(module, positions.map(|name| Source::new(name, module.source)));
+    for items in symbol_scopes(module) {
+        plan(verified, &items, &mut inlining);
+    }
+    let text = print::print(module, &PrintOptions::default(), Some(&inlining));
+    if inlining.is_empty() || !module.items().all(|item| item.data.spelling == Spelling::Generic) {
+        return text;
+    }
+    // The ops that inlining adds are written in custom form.
+    let (text, generic) =
+        (text.to_string(), PrintOptions { generic: true, ..PrintOptions::default() });
+    print::print(&crate::parse::parse(&text), &generic, None)
+}
+
+fn plan<'m>(verified: &'m Verified<'_>, items: &[OpRef<'m>], inlining: &mut Inlining<'m>) {
+    let Verified { module, target, layouts, .. } = verified;
+    let symbols: Symbols<'_> =
+        items.iter().filter_map(|item| Some((item.symbol_name()?, *item))).collect();
+    let env = Env::new(module, target, layouts, symbols);
+
+    // Node 0 of the call graph calls every function.
+    let functions: Vec<_> = items
+        .iter()
+        .copied()
+        .filter(|it| it.is("cir.func") && !it.region("body").is_empty())
+        .collect();
+    let nodes: FxHashMap<_, usize> = functions.iter().map(|it| it.symbol_name()).zip(1..).collect();
+    let node_called_by = |op: OpRef<'m>| nodes.get(&Some(op.symbol("callee")?)).copied();
+    let mut graph = vec![(1..=functions.len()).collect::<Vec<_>>()];
+    graph.extend(
+        functions.iter().map(|function| function.walk().filter_map(node_called_by).collect()),
+    );
+    let recursive = on_cycles(&graph);
+
+    let alias_starts = module.entries.iter().filter_map(|entry| match entry {
+        Entry::Alias { span, .. } => Some(span.start),
+        _ => None,
+    });
+    let alias_starts: Vec<_> = alias_starts.collect();
+    let aliases_before =
+        |op: OpRef<'_>| alias_starts.partition_point(|start| *start < op.data.span.start);
+
+    let mut budget =
+        SPARE_OPS + GROWTH * functions.iter().map(|it| it.body.ops.len()).sum::<usize>();
+    // `None` for a function that stays where it is. Callees are summarised before their callers.
+    let mut summaries: Vec<Option<Summary>> = vec![None; graph.len()];
+    for node in reverse_postorder(&graph).into_iter().skip(1).rev() {
+        let caller = functions[node - 1];
+        let mut summary = Summary { ops: caller.body.ops.len(), ..Summary::default() };
+        let mut pending: Vec<_> = children(caller, 1, false).rev().collect();
+        while let Some((op, nesting, in_cleanup)) = pending.pop() {
+            pending.extend(children(op, nesting + 1, in_cleanup).rev());
+            summary.nesting = summary.nesting.max(nesting);
+            summary.has_jumps |= op.is("cir.label")
+                || op.is("cir.return") && nesting > 1
+                || !op.region("cleanup").is_empty();
+
+            let Some((callee, inner)) =
+                node_called_by(op).and_then(|it| Some((functions[it - 1], summaries[it]?)))
+            else {
+                continue;
+            };
+            let fits = (inner.ops <= SMALL || inline_kind(callee) == Some("alwaysinline"))
+                && inner.ops <= budget
+                && inner.frames < MOST_FRAMES
+                && nesting + inner.nesting < MAX_NESTING;
+            // A cleanup is lowered twice, which a label in it cannot be.
+            let may_stand_here = !(in_cleanup && inner.has_jumps)
+                && aliases_before(callee) <= aliases_before(caller);
+            if fits && may_stand_here && is_plain_call(op, caller, callee) {
+                inlining.add(op, callee);
+                budget -= inner.ops;
+                summary.ops += inner.ops;
+                summary.nesting = summary.nesting.max(nesting + inner.nesting);
+                summary.frames = summary.frames.max(inner.frames + 1);
+                summary.has_jumps |= inner.has_jumps;
+            }
+        }
+        summaries[node] = (!recursive[node] && can_move(&env, caller)).then_some(summary);
+    }
+}
+
+/// The ops directly inside `op`, each with its depth and whether it is within a cleanup region.
+fn children(
+    op: OpRef<'_>,
+    nesting: usize,
+    in_cleanup: bool,
+) -> std::vec::IntoIter<(OpRef<'_>, usize, bool)> {
+    let cleanup = op.region("cleanup").data.span;
+    let regions = op.regions().filter(|_| op.is_known());
+    let ops = regions.flat_map(|region| {
+        let in_cleanup = in_cleanup || region.data.span == cleanup;
+        region.blocks().flat_map(|block| block.ops()).map(move |op| (op, nesting, in_cleanup))
+    });
+    ops.collect::<Vec<_>>().into_iter()
+}
+
+fn is_plain_call(call: OpRef<'_>, caller: OpRef<'_>, callee: OpRef<'_>) -> bool {
+    let features = |function: OpRef<'_>| function.attr("cir.target-features").map(|it| it.id);
+    let row = crate::ops::row_of(call);
+    call.is("cir.call")
+        && call.region("cleanup").is_empty()
+        && !call.flag("musttail")
+        && call.dictionary_entries().all(|(_, key, _)| row.is_some_and(|row| row.knows(key)))
+        && features(callee).is_none_or(|needed| Some(needed) == features(caller))
+        && callee
+            .signature()
+            .is_some_and(|it| it.params.iter().copied().eq(call.operands().map(|it| it.ty)))
+}
+
+/// Whether the function's body means the same inside another function.
+fn can_move(env: &Env<'_>, function: OpRef<'_>) -> bool {
+    let Some(signature) = function.signature() else { return false };
+    let is_interposable =
+        matches!(function.keyword("linkage"), Some("weak" | "linkonce" | "extern_weak"));
+    let copies_for_its_caller =
+        (function.arg_attrs().into_iter().flatten()).any(|it| it.entry("llvm.byval").is_some());
+    let pins_an_object =
+        signature.params.iter().chain([&signature.result]).any(|ty| abi::has_identity(env, *ty));
+    !(signature.variadic
+        || is_interposable
+        || copies_for_its_caller
+        || pins_an_object
+        || function.flag("coroutine"))
+        && inline_kind(function) != Some("noinline")
+        && function.walk().all(|op| can_move_op(env, op))
+}
+
+fn can_move_op(env: &Env<'_>, op: OpRef<'_>) -> bool {
+    let Some(row) = crate::ops::row_of(op) else { return false };
+    let returns_twice = |name| {
+        RETURN_TWICE.contains(&name)
+            || env.symbols.get(name).is_some_and(|it| has_trait(*it, "returns_twice"))
+    };
+    let names_a_label = op
+        .attr("value")
+        .is_some_and(|it| matches!(it.get(), Attr::Constant(Constant::Label { .. }, _)));
+    let is_tied = TIED_TO_THEIR_FRAME.contains(&op.name())
+        // Its memory is freed only by returning, so in a loop of the caller's the stack would grow.
+        || op.is("cir.alloca") && op.operands().len() > 0
+        // A label inside a dictionary is not renamed.
+        || op.data.spelling == Spelling::Generic && op.attr("label").is_some()
+        || names_a_label
+        || op.flag("musttail")
+        || has_trait(op, "returns_twice")
+        || op.symbol("callee").is_some_and(returns_twice);
+    !is_tied && op.dictionary_entries().all(|(_, key, _)| row.knows(key))
+}
