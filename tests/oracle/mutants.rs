@@ -61,6 +61,7 @@ fn lower(number: u64, source: &str) -> Option<Lowered> {
     let verified = circlet::check(source, &TargetOptions::default()).ok()?;
     let text = |emit| {
         let options = LowerOptions {
+            inline: false,
             emit,
             tbaa: if number.is_multiple_of(2) { TbaaMode::Auto } else { TbaaMode::Derive },
             locations: number.is_multiple_of(5),

@@ -11,8 +11,8 @@ mod encodings;
 mod exercise;
 #[path = "../support/fixtures.rs"]
 mod fixtures;
-mod layout;
 mod inlining;
+mod layout;
 mod limits;
 mod lowered;
 mod members;
