@@ -188,8 +188,7 @@ struct Place<'a> {
     /// The ops that compute `address`.
     ops: String,
     address: String,
-    in_union: bool,
-    /// clang forgets a cast, or a union that a pointer steps on from. circlet does not.
+    /// It is cast, or steps out of a member. clang still trusts the type or path; circlet does not.
     is_punned: bool,
 }
 
@@ -197,17 +196,7 @@ impl<'a> Place<'a> {
     fn new(records: &'a Records, root: &CType, number: usize) -> Self {
         let (c, address) = (format!("(*p{number})"), format!("%p{number}"));
         let (root, ty) = (root.clone(), root.clone());
-        Self {
-            records,
-            number,
-            root,
-            ty,
-            c,
-            ops: String::new(),
-            address,
-            in_union: false,
-            is_punned: false,
-        }
+        Self { records, number, root, ty, c, ops: String::new(), address, is_punned: false }
     }
 
     fn describe(&self) -> String {
@@ -244,7 +233,6 @@ impl<'a> Place<'a> {
 
     fn member(&mut self, record: &Record, record_type: &str, rng: &mut Rng) -> Option<()> {
         let position = rng.choice(0..record.fields.len())?;
-        self.in_union |= record.is_union;
         let before = Record { fields: record.fields[..position].to_vec(), ..record.clone() };
         let index = self.records.cir_members(&before).len();
         let member_type = self.records.outside_body(&self.records.cir_members(record)[index].ty);
@@ -283,8 +271,8 @@ impl<'a> Place<'a> {
     fn stride(&mut self, by: u32) {
         let (index, pointer) = (self.index(by), self.pointer());
         self.define(|base| stride(base, &index, &pointer));
-        self.c = format!("(&{})[{by}]", self.c);
-        self.is_punned |= self.in_union;
+        self.c = format!("(*(&{} + {by}))", self.c);
+        self.is_punned |= self.c.contains('.');
     }
 
     fn cast(&mut self, ty: CType) {

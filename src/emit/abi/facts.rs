@@ -108,19 +108,12 @@ impl Table {
         let data = || fields.iter().filter(|field| holds_data(field));
         let any = |test: fn(&Facts) -> bool| fields.iter().any(|field| test(&self[field.ty]));
 
-        // Padding shows an alignment that the member types do not.
-        let forced = |field: &Field| {
-            let align = field.aligns_to().filter(|align| layout.size.is_multiple_of(*align));
-            align.filter(|_| field.purpose == Purpose::Padding).unwrap_or(1)
-        };
-        let inner = fields.iter().filter(|field| field.offset + field.size < layout.size);
-        let forced_inside = inner.map(forced).fold(1, u64::max);
         let of_members = fields.iter().map(|field| self[field.ty].align).fold(1, u64::max);
-        let align = if identities.is_stated(record) {
-            layout.source_align
-        } else {
-            let natural = if body.packed { layout.align } else { of_members };
-            fields.iter().map(forced).fold(natural.max(layout.source_align), u64::max)
+        let (forced_inside, forced) = alignment_by_padding(&fields, layout.size);
+        let align = match identities.is_stated(record) {
+            true => layout.source_align,
+            false if body.packed => forced,
+            false => forced.max(of_members),
         };
 
         let has_no_elements =
@@ -168,4 +161,15 @@ impl Table {
             eightbytes: eightbytes.finished(env, layout.size, flexible),
         }
     }
+}
+
+/// The least alignments that explain the padding between a record's members, and all its padding.
+fn alignment_by_padding(fields: &[Field], size: u64) -> (u64, u64) {
+    let shown =
+        |field: &Field| field.aligns_to().filter(|it| size.is_multiple_of(*it)).unwrap_or(1);
+    let with = |purpose| fields.iter().filter(move |field| field.purpose == purpose);
+    let inside = with(Purpose::Padding).filter(|field| field.offset + field.size < size);
+    // At least one of the doubtful members is padding.
+    let least = with(Purpose::Doubtful).map(shown).min().unwrap_or(1);
+    (inside.map(shown).fold(1, u64::max), with(Purpose::Padding).map(shown).fold(least, u64::max))
 }
