@@ -60,20 +60,18 @@ fn derived_tags_answer_as_clangs_do() {
     assert!(apart > pairs / 10 && comparable > pairs / 2);
 }
 
-/// One function that stores to each place. Calls supply the pointers and the values, so that it
-/// has no other access.
+/// One function that stores to each place. Calls supply the pointers, so that it has no other store.
 fn stores(records: &Records, places: &[Place]) -> (String, String) {
     let [mut c_head, mut c_body, mut cir_head, mut cir_body] = [const { String::new() }; 4];
     for (n, place) in places.iter().enumerate() {
         let (root, ty) = (records.op_type(&place.root), records.op_type(&place.ty));
         let pointer = records.declare(&place.root, &format!("*get{n}(void)"));
-        let value = records.declare(&place.ty, &format!("value{n}(void)"));
-        _ = writeln!(c_head, "{pointer}; {value};\n#define p{n} get{n}()");
-        _ = writeln!(c_body, "{} = value{n}();", place.c);
+        let value = records.declare(&place.ty, &format!("value{n}"));
+        _ = writeln!(c_head, "{pointer}; extern {value};\n#define p{n} get{n}()");
+        _ = writeln!(c_body, "{} = value{n};", place.c);
         _ = writeln!(cir_head, "cir.func private @get{n}() -> !cir.ptr<{root}>");
-        _ = writeln!(cir_head, "cir.func private @value{n}() -> {ty}");
         _ = writeln!(cir_body, "%p{n} = cir.call @get{n}() : () -> !cir.ptr<{root}>");
-        _ = writeln!(cir_body, "%value{n} = cir.call @value{n}() : () -> {ty}");
+        _ = writeln!(cir_body, "%value{n} = cir.const #cir.undef : {ty}");
         cir_body += &place.store(&format!("%value{n}"));
     }
     (
@@ -223,9 +221,7 @@ impl<'a> Place<'a> {
                     self.member(&self.records.all[index], &format!("!R{index}"), rng)?;
                 }
                 CType::Array(element, length) => self.element(*element, length.max(1), rng),
-                CType::Scalar(Scalar { class: Class::BitInt, bits: 65.., .. }) => return None,
-                CType::Scalar(_) | CType::Pointer(_) => return Some(self),
-                CType::Vector(lane, lanes) => return (lane.bits * lanes == 128).then_some(self),
+                CType::Scalar(_) | CType::Pointer(_) | CType::Vector(..) => return Some(self),
                 CType::Complex(_) => return None,
             }
         }

@@ -18,5 +18,8 @@ mod lowered;
 mod members;
 mod mutate;
 mod robustness;
+#[path = "../support/fixtures.rs"]
+mod fixtures;
+mod lowered;
 mod round_trip;
 mod tbaa;

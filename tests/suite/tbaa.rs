@@ -159,6 +159,12 @@ fn whatever_is_reached_through_a_union_or_a_cast_is_char() {
 }
 
 #[test]
+fn a_vector_member_is_char_with_no_path() {
+    let vector = "!cir.vector<4 x !s32>";
+    assert_eq!(from(&format!("!cir.struct<\"V\", !s8, {vector}>")).member(1, vector).tag(), CHAR);
+}
+
+#[test]
 fn a_bit_field_unit_has_no_tag_and_is_listed_as_char() {
     const BITS: &str = r#"!cir.struct<"Bits" {bitfield !cir.bitfield<!u16,
         [#cir.bitfield_decl<!u32, 9>, #cir.bitfield_decl<!u32, 2>]>, data !u16}>"#;

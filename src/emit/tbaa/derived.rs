@@ -70,8 +70,10 @@ impl Derived {
         {
             return None;
         }
-        // Only an annotation can show a `may_alias` type.
-        if access.attr("tbaa").is_some_and(annotated::is_char_access) {
+        // A vector may alias anything, even as a member. Only an annotation shows what else may.
+        if matches!(env.context[ty], Type::Vector { .. })
+            || access.attr("tbaa").is_some_and(annotated::is_char_access)
+        {
             return Some(Nodes::CHAR_TAG);
         }
         let mut tag = scalar_tag(self.nodes[ty.index()]);
