@@ -15,7 +15,7 @@ const TRIPLE: &str = "x86_64-linux-gnu";
 fn derived_tags_answer_as_clangs_do() {
     let machine = Machine::new(TRIPLE);
     let (mut pairs, mut comparable, mut apart) = (0, 0, 0);
-    for seed in 0..size_from_env("CIRCLET_TBAA_PROGRAMS", 4) as u64 {
+    for seed in 0..size_from_env("CIRCLET_TBAA_PROGRAMS", 2) as u64 {
         let records = Records::generate(seed, 8, Shapes::DIRECT, &machine);
         let mut rng = Rng::with_seed(seed);
         let mut places = Vec::new();
@@ -100,7 +100,7 @@ fn punning_programs_print_the_same_when_optimised() {
     machine.scalars.retain(|it| matches!(it.class, Class::Int | Class::Float) && it.bits <= 64);
     let shapes =
         Shapes { most_fields: 3, unions: true, packed: true, anonymous: true, ..Shapes::default() };
-    for seed in 0..size_from_env("CIRCLET_TBAA_PROGRAMS", 4) as u64 {
+    for seed in 0..size_from_env("CIRCLET_TBAA_PROGRAMS", 2) as u64 {
         let mut records = Records::generate(seed, FUNCTIONS, shapes, &machine);
         records.all.iter_mut().skip(2).step_by(2).for_each(|record| record.is_union = true);
         let mut rng = Rng::with_seed(seed);

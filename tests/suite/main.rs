@@ -18,8 +18,5 @@ mod lowered;
 mod members;
 mod mutate;
 mod robustness;
-#[path = "../support/fixtures.rs"]
-mod fixtures;
-mod lowered;
 mod round_trip;
 mod tbaa;

@@ -181,6 +181,14 @@ fn all_pointers_share_a_node_that_leads_to_no_record() {
 }
 
 #[test]
+fn only_the_nodes_that_a_tag_reaches_are_written() {
+    let node = r#"!cir.struct<"S1", !s32, !cir.ptr<!cir.self<"S1">>>"#;
+    let next = from(node).member(1, &format!("!cir.ptr<{node}>"));
+    assert_eq!(next.members("S1"), "int@0, any pointer@8");
+    assert_eq!(metadata(&next.lower(TbaaMode::Auto).unwrap()).len(), 6);
+}
+
+#[test]
 fn some_records_start_no_path() {
     let flexible = r#"!cir.struct<"Flexible", !Pt, !cir.array<!s32 x 0>>"#;
     assert_eq!(from(flexible).member(0, "!Pt").member(1, "!s32").tag(), "Pt/int/4");
