@@ -15,10 +15,6 @@ pub fn options(emit: Emit) -> LowerOptions {
     LowerOptions { emit, file_name: "input.cir".into(), ..LowerOptions::default() }
 }
 
-pub fn with_debug_info(module: &Verified, emit: Emit) -> String {
-    circlet::lower(module, &LowerOptions { debug_info: true, ..options(emit) }).unwrap().to_string()
-}
-
 pub fn with_locations(text: &str, emit: Emit) -> String {
     let options = LowerOptions { locations: true, ..options(emit) };
     circlet::lower(&verified(text), &options).unwrap().to_string()

@@ -1,6 +1,6 @@
 //! Debug info, as gdb and LLVM's DWARF tools read it from a built program.
 
-use circlet::{Emit, Verified};
+use circlet::{Emit, LowerOptions, Verified};
 
 use crate::debug::*;
 use crate::tools::Scratch;
@@ -15,9 +15,14 @@ __attribute__((weak)) int main(void) { return 0; }
 
 /// A folder that holds `program`, whose DWARF is verified.
 fn build(module: &Verified, emit: Emit) -> Scratch {
+    build_with(module, options(emit))
+}
+
+fn build_with(module: &Verified, options: LowerOptions) -> Scratch {
     let scratch = Scratch::new();
-    let text = with_debug_info(module, emit);
-    let ir = if emit == Emit::Dialect { scratch.translate(&text) } else { text };
+    let options = LowerOptions { debug_info: true, ..options };
+    let text = circlet::lower(module, &options).unwrap().to_string();
+    let ir = if options.emit == Emit::Dialect { scratch.translate(&text) } else { text };
     verify_ir(&scratch, &ir);
     scratch.write("input.ll", &ir);
     scratch.write("support.c", SUPPORT);
@@ -120,6 +125,27 @@ fn every_frame_of_a_chain_has_its_function_and_file() {
                 "leaf at leaf.h:2:3, mid at mid.h:12:4, top at top.c:21:5, main at main.c:31:7",
                 "main at macros.h:40:2",
             ]
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn inlined_calls_keep_their_frames_and_variables() {
+    let module = verified(include_str!("../debug/calls.cir"));
+    for emit in FORMS {
+        let scratch = build_with(&module, LowerOptions { inline: true, ..options(emit) });
+        assert_eq!(
+            stacks(&scratch),
+            [
+                "leaf at leaf.h:2:3, mid at mid.h:11:4, top at top.c:21:5, main at main.c:31:7",
+                "of_int at template.h:2:3, main at main.c:32:1",
+                "of_double at template.h:2:3, main at main.c:33:1",
+            ]
+        );
+        assert_in_order(
+            &gdb(&scratch, &["break probe", "run", "bt", "frame 4", "info locals"]),
+            &["leaf (z=3)", "mid (y=2)", "top (x=1)", "main ()", "w = 1"],
         );
     }
 }

@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use circlet::Emit;
+use circlet::{Emit, LowerOptions};
 
 use crate::debug::*;
 
 fn both_forms(text: &str) -> [String; 2] {
     let module = verified(text);
-    [Emit::Dialect, Emit::LlvmIr].map(|emit| with_debug_info(&module, emit))
+    [Emit::Dialect, Emit::LlvmIr].map(|emit| {
+        let options = LowerOptions { debug_info: true, ..options(emit) };
+        circlet::lower(&module, &options).unwrap().to_string()
+    })
 }
 
 /// Each number that follows `prefix`.

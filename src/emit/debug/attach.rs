@@ -20,7 +20,7 @@ impl<'m> Builder<'m> {
         body: &mut FunctionBody,
     ) {
         // A debugger stops at a function's first line, so what sets up the parameters has none.
-        let homes = item.homes().homes.iter().flatten();
+        let homes = item.homes.by_position.iter().flatten();
         let prologue: FxHashSet<_> =
             homes.map(|home| home.store).chain([item.op]).map(Origin::of).collect();
         let at = Point { line: 0, column: 0, ..self.point(item.frame()) };
@@ -46,7 +46,7 @@ impl<'m> Builder<'m> {
         declared: &FxHashSet<Origin>,
         body: &mut FunctionBody,
     ) {
-        let homes = &item.homes().homes;
+        let homes = &item.homes.by_position;
         let alloca = |position: usize| homes[position].map(|home| home.alloca);
         let is_declared =
             |position| alloca(position).is_some_and(|it| declared.contains(&Origin::of(it)));

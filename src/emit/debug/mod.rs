@@ -2,6 +2,7 @@
 //! [`Origin`] back to its op, so the lowering of an op never has to think about it.
 
 mod attach;
+mod owners;
 mod params;
 mod scopes;
 mod stacks;
@@ -10,10 +11,11 @@ mod types;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use self::owners::{Owner, Owners};
 pub(super) use self::params::llvm_params;
-use self::stacks::{Item, Owner, Stacks};
+use self::stacks::{Item, Stacks};
 use self::types::DebugTypes;
 use super::Env;
 use crate::ir::{OpRef, Signature, TypeId};
@@ -38,6 +40,7 @@ pub fn describe(env: &Env, lowered: &mut llvm::Module, detail: Detail, file_name
     let mut builder = Builder {
         env,
         stacks: &stacks,
+        owners: None,
         detail,
         directory: directory.into(),
         local_functions: local.map(|function| function.name.clone()).collect(),
@@ -73,10 +76,12 @@ pub fn describe(env: &Env, lowered: &mut llvm::Module, detail: Detail, file_name
 struct Builder<'m> {
     env: &'m Env<'m>,
     stacks: &'m Stacks<'m>,
+    /// Made when the first inlined op is met.
+    owners: Option<Owners<'m>>,
     detail: Detail,
     /// Where the front end ran, if that is known.
     directory: Arc<str>,
-    local_functions: rustc_hash::FxHashSet<llvm::Symbol>,
+    local_functions: FxHashSet<llvm::Symbol>,
     nodes: IndexSet<Node, FxBuildHasher>,
     files: FxHashMap<&'m str, NodeId>,
     subprograms: FxHashMap<Owner<'m>, NodeId>,

@@ -9,7 +9,7 @@ use super::stacks::Item;
 use crate::diag::Span;
 use crate::emit::Env;
 use crate::emit::abi::{self, Pass};
-use crate::ir::{OpRef, ValueRef};
+use crate::ir::{OpId, OpRef, TypeId, ValueRef};
 use crate::llvm::FunctionBody;
 
 /// The alloca that a parameter is first stored to.
@@ -21,40 +21,42 @@ pub struct Home<'m> {
 
 #[derive(Default)]
 pub struct Homes<'m> {
-    /// By the parameter's position.
-    pub homes: Vec<Option<Home<'m>>>,
-    by_offset: FxHashMap<u32, usize>,
-    by_name: FxHashMap<&'m str, usize>,
+    pub by_position: Vec<Option<Home<'m>>>,
+    by_op: FxHashMap<OpId, usize>,
+    by_name: FxHashMap<(&'m str, TypeId), usize>,
 }
 
 impl<'m> Homes<'m> {
     pub fn new(function: &Item<'m>) -> Self {
         let Some(entry) = function.op.region("body").entry() else { return Self::default() };
         let positions: FxHashMap<_, _> = entry.args().map(|arg| arg.id).zip(0..).collect();
-        let mut found = Self { homes: vec![None; positions.len()], ..Self::default() };
+        let mut found = Self { by_position: vec![None; positions.len()], ..Self::default() };
         for store in entry.ops().filter(|op| op.is("cir.store")) {
             if let Some(&position) = positions.get(&store.operand("value").id)
-                && found.homes[position].is_none()
+                && found.by_position[position].is_none()
                 && let Some(alloca) = store.operand("addr").defining_op()
                 && alloca.is("cir.alloca")
                 && !is_temporary(alloca)
                 && function.stack(alloca).len() <= 1
-                && !found.by_offset.contains_key(&alloca.span().start)
+                && !found.by_op.contains_key(&alloca.id)
             {
-                found.homes[position] = Some(Home { alloca, store });
-                found.by_offset.insert(alloca.span().start, position);
-                found.by_name.entry(alloca.string("name").unwrap_or_default()).or_insert(position);
+                found.by_position[position] = Some(Home { alloca, store });
+                found.by_op.insert(alloca.id, position);
+                found.by_name.entry(name_and_type(alloca)).or_insert(position);
             }
         }
         found
     }
 
-    /// The position of the parameter that this alloca holds. An inlined copy that was read back
-    /// from text has only its name to go by.
-    pub fn position(&self, alloca: OpRef, inlined: bool) -> Option<usize> {
-        let name = alloca.string("name").filter(|name| inlined && !name.is_empty());
-        self.by_offset.get(&alloca.span().start).or_else(|| self.by_name.get(name?)).copied()
+    /// The position of the parameter that this alloca holds, or that an inlined copy stands for.
+    pub fn position(&self, alloca: OpRef<'m>, inlined: bool) -> Option<usize> {
+        if inlined { self.by_name.get(&name_and_type(alloca)) } else { self.by_op.get(&alloca.id) }
+            .copied()
     }
+}
+
+fn name_and_type(alloca: OpRef<'_>) -> (&str, TypeId) {
+    (alloca.string("name").unwrap_or_default(), alloca.result().ty)
 }
 
 pub struct LlvmParam<'m> {

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::stacks::{Item, Owner};
+use super::owners::{InlinedOwners, Owner, Owners};
+use super::stacks::Item;
 use super::{Builder, Detail};
 use crate::ir::OpRef;
 use crate::limits::recurse;
@@ -26,6 +27,8 @@ struct Walk<'b, 'm> {
     builder: &'b mut Builder<'m>,
     item: &'m Item<'m>,
     own: Instance<'m>,
+    /// Empty if nothing is inlined.
+    owners: InlinedOwners<'m>,
     /// The innermost lexical block of each instance that is in one.
     open: FxHashMap<Instance<'m>, NodeId>,
     declared: FxHashSet<(NodeId, Option<NodeId>)>,
@@ -40,8 +43,12 @@ impl<'m> Builder<'m> {
     ) -> FxHashMap<Origin, Described> {
         let own = Instance { owner: Owner::Item(item), subprogram, inlined_at: None };
         let at = self.point(item.frame());
+        let owners = match item.has_inlined_ops() {
+            true => self.owners.get_or_insert_with(|| Owners::new(self.stacks)).of_inlined(item),
+            false => Vec::new(),
+        };
         let (open, declared, described) = Default::default();
-        let mut walk = Walk { builder: self, item, own, open, declared, described };
+        let mut walk = Walk { builder: self, item, own, owners, open, declared, described };
         walk.op(item.op, (own, at));
         walk.described
     }
@@ -81,9 +88,9 @@ impl<'m> Walk<'_, 'm> {
     fn locate(&mut self, op: OpRef<'m>) -> Option<(Instance<'m>, Point)> {
         let (outermost, inner) = self.item.stack(op).split_last()?;
         let (mut instance, mut at) = (self.own, self.builder.point(outermost));
-        for frame in inner.iter().rev() {
+        for (depth, frame) in inner.iter().rev().enumerate() {
             let inlined_at = Some(self.place(instance, at));
-            let owner = self.builder.stacks.owner(op, frame);
+            let owner = self.owners[op.id.index()][depth];
             instance = Instance { owner, subprogram: self.builder.subprogram(owner), inlined_at };
             at = self.builder.point(frame);
         }
@@ -115,7 +122,7 @@ impl<'m> Walk<'_, 'm> {
         let scope = self.scope(instance);
         let position = match instance.owner {
             Owner::Item(owner) if scope == instance.subprogram => {
-                owner.homes().position(op, instance.inlined_at.is_some())
+                owner.homes.position(op, instance.inlined_at.is_some())
             }
             _ => None,
         };

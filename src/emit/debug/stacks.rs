@@ -1,8 +1,7 @@
-//! Each op's call stack, and the function that each frame of it belongs to.
+//! Each op's call stack, from its location or else its position in the input.
 
-use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -18,7 +17,7 @@ pub struct Item<'m> {
     pub op: OpRef<'m>,
     /// By op, innermost frame first. Empty if the location is unknown, but never the item's own.
     stacks: Vec<Arc<[Frame]>>,
-    homes: OnceLock<Homes<'m>>,
+    pub homes: Homes<'m>,
 }
 
 impl<'m> Item<'m> {
@@ -38,7 +37,8 @@ impl<'m> Item<'m> {
                 [Frame { file: file_name.to_owned(), line, column, name: None }].into()
             }
         });
-        Self { op, stacks: stacks.collect(), homes: OnceLock::new() }
+        let item = Self { op, stacks: stacks.collect(), homes: Homes::default() };
+        Self { homes: Homes::new(&item), ..item }
     }
 
     pub fn name(&self) -> &'m str {
@@ -49,6 +49,10 @@ impl<'m> Item<'m> {
         &self.stacks[op.id.index()]
     }
 
+    pub fn has_inlined_ops(&self) -> bool {
+        self.stacks.iter().any(|stack| stack.len() > 1)
+    }
+
     /// Where it is declared.
     pub fn frame(&self) -> &Frame {
         &self.stack(self.op)[0]
@@ -56,10 +60,6 @@ impl<'m> Item<'m> {
 
     pub fn is_definition(&self) -> bool {
         self.op.is("cir.func") && !self.op.region("body").is_empty()
-    }
-
-    pub fn homes(&self) -> &Homes<'m> {
-        self.homes.get_or_init(|| Homes::new(self))
     }
 }
 
@@ -77,33 +77,11 @@ impl Hash for Item<'_> {
     }
 }
 
-/// The function that an inlined frame is in.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Owner<'m> {
-    Item(&'m Item<'m>),
-    /// One that the module no longer holds, with the name that the location gives it.
-    Absent {
-        name: Option<&'m str>,
-        file: &'m str,
-    },
-}
-
 pub struct Stacks<'m> {
     env: &'m Env<'m>,
     file_name: &'m str,
     items: Vec<Item<'m>>,
     by_name: FxHashMap<&'m str, usize>,
-    owners: OnceLock<Owners>,
-}
-
-/// The outermost frames of each function's ops. Functions are named by their positions in `items`.
-#[derive(Default)]
-struct Owners {
-    /// The instances of a template share their frames, but not the offsets of their ops, which a
-    /// copy of an op keeps.
-    by_frame: FxHashMap<Frame, (usize, FxHashMap<u32, usize>)>,
-    /// By file and first line: the last line, and the function.
-    by_lines: BTreeMap<(String, u32), (u32, usize)>,
 }
 
 impl<'m> Stacks<'m> {
@@ -113,11 +91,15 @@ impl<'m> Stacks<'m> {
         let items: Vec<_> =
             ops.into_par_iter().map(|op| Item::new(env, op, file_name, &source)).collect();
         let by_name = items.iter().enumerate().map(|(at, item)| (item.name(), at)).collect();
-        Self { env, file_name, items, by_name, owners: OnceLock::new() }
+        Self { env, file_name, items, by_name }
     }
 
     pub fn item(&self, symbol: &str) -> Option<&Item<'m>> {
         self.by_name.get(symbol).map(|at| &self.items[*at])
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = &Item<'m>> + Clone {
+        self.items.iter().filter(|item| item.is_definition())
     }
 
     /// The item whose text holds this offset.
@@ -130,8 +112,7 @@ impl<'m> Stacks<'m> {
     /// The unit's source file, and the directory that relative names start from. Clang names the
     /// module by its file's absolute path, and locations by the path that it was given.
     pub fn unit_file(&self) -> (&str, &str) {
-        let definitions = self.items.iter().filter(|item| item.is_definition());
-        let mut files = definitions.map(|item| &*item.frame().file);
+        let mut files = self.definitions().map(|item| &*item.frame().file);
         let first = files.clone().next().unwrap_or(self.file_name);
         let path = self.env.module.name().unwrap_or_default();
         let own = files.find_map(|file| match path.strip_suffix(file)? {
@@ -139,48 +120,5 @@ impl<'m> Stacks<'m> {
             directory => Some((file, directory.strip_suffix('/')?)),
         });
         own.unwrap_or((first, ""))
-    }
-
-    /// The function whose own code is at this frame of an inlined op.
-    pub fn owner(&'m self, op: OpRef, frame: &'m Frame) -> Owner<'m> {
-        let owners = self.owners.get_or_init(|| self.find_owners());
-        let exact = owners
-            .by_frame
-            .get(frame)
-            .map(|(first, others)| others.get(&op.span().start).unwrap_or(first));
-        let named = || {
-            self.by_name.get(frame.name.as_deref()?).filter(|at| self.items[**at].is_definition())
-        };
-        let around = || {
-            let before = owners.by_lines.range(..=(frame.file.clone(), frame.line)).next_back();
-            let ((file, _), (last, item)) = before.filter(|_| frame.name.is_none())?;
-            (*file == frame.file && frame.line <= *last).then_some(item)
-        };
-        match exact.or_else(named).or_else(around) {
-            Some(item) => Owner::Item(&self.items[*item]),
-            None => Owner::Absent { name: frame.name.as_deref(), file: &frame.file },
-        }
-    }
-
-    fn find_owners(&self) -> Owners {
-        let mut owners = Owners::default();
-        for (at, item) in self.items.iter().enumerate().filter(|it| it.1.is_definition()) {
-            let start = item.frame();
-            let mut last = start.line;
-            for (op, frame) in item.op.walk().filter_map(|op| Some((op, item.stack(op).last()?))) {
-                match owners.by_frame.get_mut(frame) {
-                    Some((first, others)) if *first != at => {
-                        _ = others.entry(op.span().start).or_insert(at)
-                    }
-                    Some(_) => {}
-                    None => _ = owners.by_frame.insert(frame.clone(), (at, FxHashMap::default())),
-                }
-                if frame.file == start.file {
-                    last = last.max(frame.line);
-                }
-            }
-            owners.by_lines.entry((start.file.clone(), start.line)).or_insert((last, at));
-        }
-        owners
     }
 }
