@@ -2,6 +2,7 @@
 //! [`Origin`] back to its op, so the lowering of an op never has to think about it.
 
 mod attach;
+mod hoisted;
 mod owners;
 mod params;
 mod scopes;

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::hoisted::Hoisted;
 use super::owners::{InlinedOwners, Owner, Owners};
 use super::stacks::Item;
 use super::{Builder, Detail};
@@ -29,6 +30,7 @@ struct Walk<'b, 'm> {
     own: Instance<'m>,
     /// Empty if nothing is inlined.
     owners: InlinedOwners<'m>,
+    hoisted: Hoisted<'m>,
     /// The innermost lexical block of each instance that is in one.
     open: FxHashMap<Instance<'m>, NodeId>,
     declared: FxHashSet<(NodeId, Option<NodeId>)>,
@@ -43,12 +45,14 @@ impl<'m> Builder<'m> {
     ) -> FxHashMap<Origin, Described> {
         let own = Instance { owner: Owner::Item(item), subprogram, inlined_at: None };
         let at = self.point(item.frame());
-        let owners = match item.has_inlined_ops() {
-            true => self.owners.get_or_insert_with(|| Owners::new(self.stacks)).of_inlined(item),
-            false => Vec::new(),
-        };
+        let (mut owners, mut hoisted) = Default::default();
+        if item.has_inlined_ops() {
+            owners = self.owners.get_or_insert_with(|| Owners::new(self.stacks)).of_inlined(item);
+            hoisted = Hoisted::new(item);
+        }
         let (open, declared, described) = Default::default();
-        let mut walk = Walk { builder: self, item, own, owners, open, declared, described };
+        let mut walk =
+            Walk { builder: self, item, own, owners, hoisted, open, declared, described };
         walk.op(item.op, (own, at));
         walk.described
     }
@@ -67,17 +71,17 @@ impl<'m> Walk<'_, 'm> {
         self.described.insert(Origin::of(op), described);
 
         for region in op.regions() {
-            let ops = region.blocks().flat_map(|block| block.ops());
+            let ops = self.hoisted.ops_of(region);
             // A region is a lexical block if it has variables. Those of an inlined callee do not
             // count: the callee's subprogram is their scope.
             let full = !is_root && self.builder.detail == Detail::Full;
-            let variables = ops.clone().filter(|op| full && variable_name(*op).is_some());
+            let variables = ops.iter().copied().filter(|op| full && variable_name(*op).is_some());
             let first = variables.filter_map(|op| self.locate(op)).find(|it| it.0 == instance);
             let outer = self.scope(instance);
             if let Some((_, at)) = first {
                 self.open.insert(instance, self.builder.add(Node::Block { scope: outer, at }));
             }
-            recurse(|| ops.for_each(|op| self.op(op, (instance, at))));
+            recurse(|| ops.into_iter().for_each(|op| self.op(op, (instance, at))));
             if first.is_some() {
                 self.open.insert(instance, outer);
             }
