@@ -110,6 +110,16 @@ impl<'t, 's> TermBuilder<'t, 's> {
         if node.text().len() > MAX_NESTING && node.height() > MAX_NESTING + 2 {
             self.report(Diagnostic::too_deep(node.span(), "locations"));
         }
+        for number in node
+            .descendants()
+            .filter(|it| it.rule() == Rule::count && it.text().parse::<u32>().is_err())
+        {
+            self.report(Diagnostic::new(
+                Code::TooLarge,
+                number.span(),
+                "a line or column number has at most 32 bits",
+            ));
+        }
         let uses = node.descendants().filter(|inner| inner.rule() == Rule::location_alias);
         self.location_uses.extend(uses.map(|inner| LocationUse { span: inner.span(), in_alias }));
         self.push(Kind::Location(node.text().len() as u32), node.span());
@@ -251,6 +261,9 @@ impl<'t, 's> TermBuilder<'t, 's> {
         let bytes = string_bytes(text, span)?;
         let name = str::from_utf8(&bytes)
             .map_err(|_| Diagnostic::new(Code::Unsupported, span, "this name is not UTF-8"))?;
+        if name.contains('\0') {
+            return Err(Diagnostic::new(Code::Syntax, span, "a name cannot hold a NUL character"));
+        }
         Ok(self.context().intern_name(name))
     }
 }

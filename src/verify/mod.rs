@@ -157,6 +157,14 @@ fn symbol_table<'m>(items: &[OpRef<'m>], found: &mut Vec<Diagnostic>) -> Symbols
     symbols.reserve(items.len());
     for &item in items {
         let Some(name) = item.symbol_name() else { continue };
+        if name.is_empty() || name.contains('\0') {
+            let message = "a symbol's name cannot be empty or hold a NUL character";
+            found.push(Diagnostic::new(
+                Code::InvalidAttribute,
+                item.attr_span("sym_name"),
+                message,
+            ));
+        }
         let first = *symbols.entry(name).or_insert(item);
         if !std::ptr::eq(first.body, item.body) {
             let message = format!("redefinition of symbol named '{}'", name.escape_debug());

@@ -15,7 +15,6 @@ pub const COMMANDS: &[&str] = &[
     "lower -g --locations --tbaa derive",
     "lower -g --emit llvm-ir",
     "layout",
-    "layout --format dot",
     "accesses",
 ];
 
