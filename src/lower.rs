@@ -65,16 +65,17 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
     let lowering =
         Lowering::new(Env::new(module, target, layouts, symbols), options.tbaa, lower_op);
 
-    let lowered: Vec<_> =
+    let mut lowered: Vec<_> =
         items.par_iter().with_min_len(16).map(|item| lower_item(&lowering, *item)).collect();
+    lowered.extend(ops::start_up(&lowering, &items));
     let mut model = llvm::Module {
         data_layout: target.data_layout().to_owned(),
         triple: target.triple.clone(),
         ..llvm::Module::default()
     };
     let mut errors: Vec<_> = module_attributes(&lowering, &mut model).err().into_iter().collect();
-    let mut needed = Vec::new();
-    for (item, definitions) in items.iter().zip(lowered) {
+    let (mut needed, mut needed_globals) = (Vec::new(), Vec::new());
+    for (index, definitions) in lowered.into_iter().enumerate() {
         match definitions {
             Ok(definitions) => {
                 model.functions.extend(definitions.functions);
@@ -83,8 +84,12 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
                 model.constructors.extend(definitions.constructors);
                 model.destructors.extend(definitions.destructors);
                 needed.extend(definitions.needed);
+                needed_globals.extend(definitions.needed_globals);
             }
-            Err(error) => errors.extend(note_origins(module, std::iter::once(*item), vec![error])),
+            Err(error) => {
+                let item = items.get(index).copied();
+                errors.extend(note_origins(module, item.into_iter(), vec![error]));
+            }
         }
     }
     if !errors.is_empty() {
@@ -92,9 +97,11 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
     }
 
     let mut declared = FxHashSet::default();
-    needed.retain(|(name, _)| {
+    let mut is_new = |name: &llvm::Symbol| {
         !lowering.env.symbols.contains_key(&**name) && declared.insert(name.clone())
-    });
+    };
+    model.globals.extend(needed_globals.into_iter().filter(|global| is_new(&global.name)));
+    needed.retain(|(name, _)| is_new(name));
     model.functions.extend(needed.into_iter().map(|(name, prototype)| llvm::Function {
         name,
         linking: Linking::default(),

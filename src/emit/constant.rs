@@ -56,15 +56,24 @@ pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
             ConstValue::Address(env.context[*symbol].into(), offset.wrapping_add(*bytes))
         }
         (Constant::Label { function, label }, _, Ty::Ptr(_)) => {
+            let name = &env.context[*function];
+            if env.symbols.get(name).is_none_or(|it| it.region("body").is_empty()) {
+                return Err(format!("`@{name}` is no function with a body, so it has no labels"));
+            }
             ConstValue::BlockAddress(env.context[*function].into(), label_tag(*label))
         }
         // The first member has offset 0, so null is -1.
-        (Constant::DataMember(None), Type::DataMember { .. }, _) => ConstValue::Int(-1),
-        (Constant::DataMember(Some(index)), Type::DataMember { class, .. }, _) => {
-            let layout = env.context.types.as_record(*class).and_then(|id| env.layouts.record(id));
-            let offset = layout.and_then(|layout| layout.offsets.get(*index as usize));
-            let missing = || format!("`{}` has no member {index}", env.context.show(*class));
-            ConstValue::Int((*offset.ok_or_else(missing)?).into())
+        (Constant::DataMember(path), Type::DataMember { .. }, _) if path.is_empty() => {
+            ConstValue::Int(-1)
+        }
+        (Constant::DataMember(path), Type::DataMember { class, .. }, _) => {
+            let step = |(ty, offset): (TypeId, u64), index: &u64| {
+                let (id, index) = (env.context.types.as_record(ty)?, *index as usize);
+                let member = env.context[id].body.as_ref()?.members.get(index)?;
+                Some((member.ty, offset + env.layouts.record(id)?.offsets[index]))
+            };
+            let missing = || format!("`{}` has no member {path:?}", env.context.show(*class));
+            ConstValue::Int(path.iter().try_fold((*class, 0), step).ok_or_else(missing)?.1.into())
         }
         (Constant::DataMemberOffset(offset), _, Ty::Int(_)) => ConstValue::Int((*offset).into()),
         (Constant::Method(None), Type::Method { .. }, _) => ConstValue::Zero,

@@ -66,8 +66,8 @@ pub enum Constant {
         indices: Box<[i64]>,
         bytes: i64,
     },
-    /// A pointer to the data member of this index, or null.
-    DataMember(Option<u64>),
+    /// A pointer to the data member that these indices lead to, through bases. None is null.
+    DataMember(Box<[u64]>),
     /// A pointer to a data member at this byte offset.
     DataMemberOffset(i64),
     /// A pointer to a function member that is not virtual, or null.

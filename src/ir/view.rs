@@ -321,6 +321,20 @@ impl<'m> OpRef<'m> {
             .map(|(index, _)| index)
     }
 
+    /// The function and the label that a `cir.block_address` names.
+    pub(crate) fn addressed_label(self) -> Option<(&'m str, &'m str)> {
+        let info = self.is("cir.block_address").then(|| self.attr("block_addr_info"))??;
+        match info.constant() {
+            Some((super::Constant::Label { function, label }, _)) => {
+                Some((&self.context[*function], &self.context[*label]))
+            }
+            _ => Some((
+                info.param_or("func", 0)?.symbol_name()?,
+                info.param_or("label", 1)?.string()?,
+            )),
+        }
+    }
+
     /// The entries of the op's dictionaries, each with the field that holds it.
     pub(crate) fn dictionary_entries(
         self,

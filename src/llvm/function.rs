@@ -40,6 +40,13 @@ pub struct Prototype {
     pub convention: Option<&'static str>,
 }
 
+impl Prototype {
+    /// That of a C function that gives nothing.
+    pub fn of_procedure(params: Vec<Param>) -> Arc<Self> {
+        Arc::new(Self { params, result: Ty::Void.into(), variadic: false, convention: None })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {
     pub ty: Ty,
@@ -189,7 +196,8 @@ pub enum Op {
     },
     Fence(Atomic),
     InlineAsm(Box<InlineAsm>),
-    /// First in its block. The operands are the type infos to catch, each a constant.
+    /// First in its block. The operands are constants: a type info to catch, or an array of
+    /// those that a filter permits.
     LandingPad {
         cleanup: bool,
     },

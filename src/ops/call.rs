@@ -6,7 +6,7 @@ use super::prelude::*;
 use super::symbol::{behaviour, never_throws};
 use crate::diag::Span;
 use crate::emit::{CallSite, Convention, Unwind};
-use crate::ir::{Signature, ValueRef};
+use crate::ir::{OpId, Signature, ValueRef};
 use crate::llvm::FunctionAttr;
 
 const PROPERTIES: &[&str] = &[
@@ -27,6 +27,7 @@ const PROPERTIES: &[&str] = &[
     "modular_format: any",
     "optsize",
     "minsize",
+    "inline_kind: any",
 ];
 
 pub const OPS: &[OpDef] = &[
@@ -62,7 +63,7 @@ pub const OPS: &[OpDef] = &[
         verify: check,
         lower: Lower::With(|builder, op| {
             let edges: Vec<_> = op.successors().collect();
-            let pad = super::exception::pad_for(builder, edges[1])?;
+            let pad = super::landing::pad_for(builder, edges[1])?;
             lower(builder, op, Unwind::To(pad))?;
             builder.follow(edges[0])
         }),
@@ -77,27 +78,38 @@ pub fn split_operands(
     (op.attr("callee").is_none().then(|| operands.next()).flatten(), operands)
 }
 
+/// Checks an op as a call of the function that `property` names.
+pub fn check_call_of(checker: &Checker<'_>, op: OpRef<'_>, property: &str) -> Result<()> {
+    let Some(callee) = checker.function(op, property)? else { return Ok(()) };
+    let Some(signature) = callee.signature() else { return Ok(()) };
+    let origin = callee.attr_span("sym_name");
+    if !callee.flag("no_proto") {
+        check_arguments(checker, op, op.operands(), &signature, origin)?;
+    }
+    check_result(checker, op, &signature, origin)
+}
+
 fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let (pointer, arguments) = split_operands(op);
-    let (signature, origin, has_prototype) = match pointer {
-        Some(pointer) => {
-            let signature = checker.context.types.signature(checker.pointee(pointer));
-            let not_callable =
-                || checker.wrong_type(pointer, "this cannot be called", "a pointer to a function");
-            (signature.ok_or_else(not_callable)?.clone(), pointer.definition_span(), true)
-        }
-        None if op.attr("callee").is_none() => {
-            return Err(checker.bad_property(op, "callee", "a call needs a callee"));
-        }
-        None => {
-            let Some(callee) = checker.function(op, "callee")? else { return Ok(()) };
-            let Some(signature) = callee.signature() else { return Ok(()) };
-            (signature, callee.attr_span("sym_name"), !callee.flag("no_proto"))
-        }
+    let pointer = match pointer {
+        Some(pointer) => pointer,
+        None if op.attr("callee").is_some() => return check_call_of(checker, op, "callee"),
+        None => return Err(checker.bad_property(op, "callee", "a call needs a callee")),
     };
-    if has_prototype {
-        check_arguments(checker, op, arguments, &signature, origin)?;
-    }
+    let not_callable =
+        || checker.wrong_type(pointer, "this cannot be called", "a pointer to a function");
+    let signature = checker.context.types.signature(checker.pointee(pointer));
+    let (signature, origin) = (signature.ok_or_else(not_callable)?, pointer.definition_span());
+    check_arguments(checker, op, arguments, signature, origin)?;
+    check_result(checker, op, signature, origin)
+}
+
+fn check_result(
+    checker: &Checker<'_>,
+    op: OpRef<'_>,
+    signature: &Signature,
+    origin: Span,
+) -> Result<()> {
     let result = Some(signature.result).filter(|ty| *ty != TypeId::VOID);
     checker.require_types(op.span(), op.results(), result.into_iter(), "result", origin)
 }
@@ -151,12 +163,65 @@ fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, unwind: Unwind) -> Result
         callee,
         convention: &convention,
         attrs,
-        must_tail: op.flag("musttail"),
         unwind: if cannot_throw { Unwind::Never } else { unwind },
         result: op.results().next().map(|result| result.id),
     };
     let arguments = builder.values(arguments)?;
-    builder.call(site, &arguments)?.map_or(Ok(()), |result| builder.result(result))
+    if !op.flag("musttail") {
+        return builder.call(site, &arguments)?.map_or(Ok(()), |result| builder.result(result));
+    }
+    if !is_returned_at_once(builder.item, op) {
+        return Err(builder.unsupported("it is `musttail`, but the next op does not return it"));
+    }
+    builder.tail_call(site, &arguments)?;
+    for result in op.results() {
+        let never_used = builder.poison(builder.ty(result.ty)?);
+        builder.bind(result, never_used);
+    }
+    Ok(())
+}
+
+fn is_returned_at_once(function: OpRef<'_>, call: OpRef<'_>) -> bool {
+    let next = OpRef::new(call.context, call.body, OpId::from_index(call.id.index() + 1));
+    function.is("cir.func")
+        && next.is("cir.return")
+        && next.operands().map(|it| it.id).eq(call.results().map(|it| it.id))
+}
+
+/// Calls a function of the module that an op names, such as a destructor. `None` if it gives nothing.
+pub fn call_function(
+    builder: &mut Builder<'_>,
+    name: &str,
+    arguments: &[Val],
+) -> Result<Option<Val>> {
+    let function = builder.env.symbols[name];
+    let convention = builder.shared.convention(function).map_err(|why| builder.unsupported(why))?;
+    let params = convention.signature.params.iter().map(|ty| builder.ty(*ty));
+    let given = arguments.iter().map(|argument| builder.type_of(*argument));
+    if !params.collect::<Result<Vec<_>>>()?.into_iter().eq(given) {
+        return Err(builder.unsupported(format!("`@{name}` does not take what the op gives it")));
+    }
+    let site = CallSite {
+        callee: builder.address_of(name),
+        convention: &convention,
+        attrs: Vec::new(),
+        unwind: if never_throws(function) { Unwind::Never } else { Unwind::Outward },
+        result: None,
+    };
+    builder.call(site, arguments)
+}
+
+/// Calls a function of the C++ runtime that gives nothing, and that may throw.
+pub fn call_throwing(
+    builder: &mut Builder<'_>,
+    name: &str,
+    arguments: &[Val],
+    attrs: Vec<FunctionAttr>,
+    unwind: Unwind,
+) -> Result<()> {
+    let params = arguments.iter().map(|argument| builder.type_of(*argument).into()).collect();
+    let (callee, call) = builder.external(name, params, Ty::Void, attrs);
+    builder.invoke(callee, call, arguments, unwind).map(drop)
 }
 
 fn convention(

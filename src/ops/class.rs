@@ -1,7 +1,11 @@
-//! Base classes and vtables, by the Itanium C++ ABI.
+//! Base classes, vtables and dynamic casts, by the Itanium C++ ABI.
 
+use super::call::call_throwing;
 use super::prelude::*;
-use crate::llvm::{Const, ConstValue};
+use crate::emit::{Unwind, constant};
+use crate::ir::AttrRef;
+use crate::layout::Os;
+use crate::llvm::{Const, ConstValue, FunctionAttr};
 
 pub const OPS: &[OpDef] = &[
     OpDef {
@@ -33,12 +37,14 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.vtable.address_point",
         doc: "What an object's vtable pointer holds: a slot of one of the tables in a vtable group.",
-        shape: "() -> (addr: vptr | pointer)",
+        shape: "(table?: pointer) -> (addr: vptr | pointer)",
         spellings: &[
-            "cir.vtable.address_point($name:symbol, address_point = $address_point:any) : !addr {...}",
+            "cir.vtable.address_point(&[$name:symbol| %table : !table], address_point = $address_point:attribute) : !addr {...}",
+            "cir.vtable.address_point(&[$name:symbol| %table : !table], vtable_index = $vtable_index:int, \
+             address_point_index = $address_point_index:int) : !addr {...}",
         ],
         properties: &[],
-        verify: |checker, op| checker.symbol(op, "name").map(drop),
+        verify: check_table,
         lower: Lower::With(lower_address_point),
     },
     OpDef {
@@ -82,12 +88,7 @@ pub const OPS: &[OpDef] = &[
             "cir.vtt.address_point &[$name:symbol|%table : !table], offset = $offset:int -> !addr {...}",
         ],
         properties: &[],
-        verify: |checker, op| match op.attr("name").is_some() == (op.operands().len() == 0) {
-            true => checker.symbol(op, "name").map(drop),
-            false => {
-                Err(checker.bad_property(op, "name", "give the table either by name or by pointer"))
-            }
-        },
+        verify: check_table,
         lower: Lower::With(|builder, op| {
             let table = match op.symbol("name") {
                 Some(name) => builder.address_of(name),
@@ -97,21 +98,55 @@ pub const OPS: &[OpDef] = &[
         }),
     },
     OpDef {
-        name: "cir.delete.array",
-        doc: "The incubator's `delete[]`, which frees the memory and runs no destructor.",
-        shape: "(address: pointer)",
-        spellings: &["cir.delete.array %address : !address {...}"],
+        name: "cir.dyn_cast",
+        doc: "`dynamic_cast`. Without type infos, it gives the complete object.",
+        shape: "(src: pointer) -> (result: pointer)",
+        spellings: &[
+            "cir.dyn_cast $kind#dynamic_cast(ptr|ref) ?relative_layout %src : !src -> !result ?[$info:attribute] {...}",
+            "cir.dyn_cast($kind#dynamic_cast(ptr|ref), %src : !src?[, $info:attribute] ?relative_layout) -> !result {...}",
+        ],
+        properties: &[],
+        verify: |checker, op| match op.attr("info") {
+            None if checker.pointee(op.result()) != TypeId::VOID => Err(checker.wrong_type(
+                op.result(),
+                "a `cir.dyn_cast` without `#cir.dyn_cast_info` gives the complete object",
+                "a pointer to void",
+            )),
+            _ => Ok(()),
+        },
+        lower: Lower::With(lower_dynamic_cast),
+    },
+    OpDef {
+        name: "cir.launder",
+        doc: "The same pointer. It only limits assumptions about constant members, and circlet makes none.",
+        shape: "(arg: pointer) -> (result: =arg)",
+        spellings: &["cir.launder %arg : !arg {...}", "cir.invariant_group %arg : !arg {...}"],
         properties: &[],
         verify: shape_suffices,
-        lower: Lower::With(|builder, _| {
-            let address = builder.operand("address")?;
-            builder.call_runtime("_ZdaPv", &[address], Ty::Void);
-            Ok(())
-        }),
+        lower: Lower::With(|builder, _| builder.operand("arg").and_then(|it| builder.result(it))),
     },
 ];
 
-fn number(op: OpRef<'_>, property: &str) -> i128 {
+fn check_table(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    match op.attr("name").is_some() == (op.operands().len() == 0) {
+        true => checker.symbol(op, "name").map(drop),
+        false => {
+            Err(checker.bad_property(op, "name", "give the table either by name or by pointer"))
+        }
+    }
+}
+
+/// Refuses what Microsoft's ABI does in another way.
+pub fn require_itanium(builder: &Builder<'_>) -> Result<()> {
+    let target = builder.env.target;
+    match target.os == Os::Windows && !target.triple.as_ref().is_some_and(|it| it.ends_with("gnu"))
+    {
+        true => Err(builder.unsupported("circlet does not implement Microsoft's C++ ABI")),
+        false => Ok(()),
+    }
+}
+
+pub fn number(op: OpRef<'_>, property: &str) -> i128 {
     op.attr(property).and_then(|it| it.int()).expect("required").into()
 }
 
@@ -129,20 +164,32 @@ fn adjust<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, direction: i128) -> Resu
 fn slot(builder: &mut Builder<'_>, table: Val, index: i128) -> Result<()> {
     let address =
         builder.offset(table, index * i128::from(builder.env.target.llvm.pointer(0).size));
+    pointer_result(builder, address)
+}
+
+pub fn pointer_result(builder: &mut Builder<'_>, address: Val) -> Result<()> {
     let address = builder.cast("addrspacecast", address, builder.result_type()?);
     builder.result(address)
 }
 
 fn lower_address_point<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let (env, name) = (builder.env, op.symbol("name").expect("required"));
-    let mut numbers = op
-        .attr("address_point")
-        .into_iter()
-        .flat_map(|it| it.params())
-        .map(|(_, it)| it.unsigned());
-    let (Some(Some(table)), Some(Some(entry))) = (numbers.next(), numbers.next()) else {
+    let part = |key, position, older| {
+        let stated = op.attr("address_point").and_then(|it| it.param_or(key, position));
+        stated.or(op.attr(older))?.int()
+    };
+    let (Some(table), Some(entry)) =
+        (part("index", 0, "vtable_index"), part("offset", 1, "address_point_index"))
+    else {
         return Err(builder.unsupported("its address point is not an index and an offset"));
     };
+    let Some(name) = op.symbol("name") else {
+        // The incubator once found a virtual function or an offset in a vtable like this.
+        let slot_size = builder.layout(builder.pointee(op.operand("table")))?.size;
+        let start = builder.operand("table")?;
+        let address = builder.offset(start, i128::from(entry) * i128::from(slot_size));
+        return pointer_result(builder, address);
+    };
+    let env = builder.env;
     let group = env.symbols[name]
         .global_type()
         .and_then(|ty| env.layouts.record(env.context.types.as_record(ty)?));
@@ -156,4 +203,67 @@ fn lower_address_point<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<(
         value: ConstValue::Address(builder.shared.symbol(name), start as i64),
     });
     slot(builder, group, entry.into())
+}
+
+fn lower_dynamic_cast<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    require_itanium(builder)?;
+    let (object, after) = (builder.plain_pointer("src")?, builder.new_block());
+    let result = builder.add_argument(after, Ty::PTR);
+    if op.keyword("kind") == Some("ptr") {
+        let (is_object, cast) = (builder.is_nonzero(object), builder.new_block());
+        let keep_null = builder.aside(|builder| builder.br(after, &[object]));
+        builder.cond_br(is_object, cast, keep_null);
+        builder.start(cast);
+    }
+    let found = match op.attr("info") {
+        Some(info) => search_classes(builder, op, object, info)?,
+        None => complete_object(builder, object, op.flag("relative_layout")),
+    };
+    builder.br(after, &[found]);
+    builder.start(after);
+    pointer_result(builder, result)
+}
+
+/// The distance to it stands two slots before the address point. A relative slot has 32 bits.
+fn complete_object(builder: &mut Builder<'_>, object: Val, relative: bool) -> Val {
+    let slot_size = if relative { 4 } else { builder.env.target.llvm.pointer(0).size };
+    let vtable = builder.load_pointer(object);
+    let slot = builder.offset(vtable, -2 * i128::from(slot_size));
+    let access = crate::llvm::Access::aligned(slot_size);
+    let distance = builder.load_raw(Ty::Int(8 * slot_size as u32), slot, access);
+    builder.gep(Ty::I8, Flags::INBOUNDS, object, &[distance])
+}
+
+fn search_classes(
+    builder: &mut Builder<'_>,
+    op: OpRef<'_>,
+    object: Val,
+    info: AttrRef<'_>,
+) -> Result<Val> {
+    let part = |name, older, position| info.param(older).or(info.param_or(name, position));
+    let (Some(search), Some(fail), Some(hint)) = (
+        part("runtime_func", "runtimeFunc", 2).and_then(AttrRef::symbol_name),
+        part("bad_cast_func", "badCastFunc", 3).and_then(AttrRef::symbol_name),
+        part("offset_hint", "offsetHint", 4).and_then(AttrRef::int),
+    ) else {
+        return Err(builder.unsupported("its `#cir.dyn_cast_info` lacks a function or the hint"));
+    };
+    let mut arguments = vec![object];
+    for class in [part("src_rtti", "srcRtti", 0), part("dest_rtti", "destRtti", 1)] {
+        let class = class.ok_or_else(|| builder.unsupported("it lacks a type info"))?;
+        let class =
+            constant::as_value(builder.env, class).map_err(|why| builder.unsupported(why))?;
+        arguments.push(builder.constant(class));
+    }
+    arguments.push(builder.size(hint));
+    let found = builder.call_runtime(search, &arguments, Ty::PTR);
+    if op.keyword("kind") == Some("ref") {
+        let null = builder.zero(Ty::PTR);
+        let failed = builder.compare("eq", found, null);
+        builder.when(failed, |builder| {
+            let attrs = vec![FunctionAttr::Flag("noreturn")];
+            call_throwing(builder, fail, &[], attrs, Unwind::Outward)
+        })?;
+    }
+    Ok(found)
 }

@@ -378,7 +378,6 @@ fn call_runtime<'m>(
         callee: builder.address_of(&name),
         convention: &convention,
         attrs: vec![FunctionAttr::Flag("nounwind")],
-        must_tail: false,
         unwind: Unwind::Never,
         result: None,
     };

@@ -1,7 +1,8 @@
 //! Branches, `goto` and the ways out of a function.
 
 use super::prelude::*;
-use crate::ir::Constant;
+use crate::ir::EdgeRef;
+use crate::llvm::FunctionAttr;
 
 pub const OPS: &[OpDef] = &[
     OpDef {
@@ -50,25 +51,18 @@ pub const OPS: &[OpDef] = &[
     },
     OpDef {
         name: "cir.block_address",
-        doc: "The address of one of the function's labels, for a computed `goto`.",
-        shape: "() -> (addr: void_pointer)",
+        doc: "The address of a label.",
+        shape: "() -> (addr: pointer)",
         spellings: &[
-            "cir.block_address $block_addr_info#block_addr_info:any : !addr {...}",
-            "cir.blockaddress $block_addr_info#block_addr_info:any -> !addr {...}",
+            "cir.block_address $block_addr_info:any : !addr {...}",
+            "cir.blockaddress $block_addr_info:any -> !addr {...}",
         ],
         properties: &[],
-        verify: |checker, op| match (addressed_label(op), checker.parents.first()) {
-            (Some((function, _)), Some((outer, _))) if outer.symbol_name() == Some(function) => {
-                Ok(())
-            }
-            _ => Err(checker.bad_property(
-                op,
-                "block_addr_info",
-                "expected `<@function, \"label\">`, naming the function that the op is in",
-            )),
-        },
+        verify: check_block_address,
         lower: Lower::With(|builder, op| {
-            let address = builder.label_address(addressed_label(op).expect("verified").1)?;
+            let (_, label) = op.addressed_label().expect("verified");
+            let address = builder.label_address(label)?;
+            let address = builder.cast("addrspacecast", address, builder.result_type()?);
             builder.result(address)
         }),
     },
@@ -79,25 +73,50 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.indirect_goto %addr : !addr {...}"],
         properties: &[],
         verify: shape_suffices,
-        lower: Lower::With(|builder, _| {
-            builder.operand("addr").and_then(|it| builder.jump_to_address(it))
-        }),
+        lower: Lower::With(lower_indirect),
     },
     OpDef {
         name: "cir.indirect_br",
-        doc: "As `cir.indirect_goto`, with the blocks that those labels start.",
-        shape: "(addr: pointer) ^successors* terminator",
+        doc: "As `cir.indirect_goto`, with the blocks that the labels start.",
+        shape: "(addr: pointer) ^blocks* terminator",
         spellings: &[
-            "cir.indirect_br %addr ?poison : !addr, [?[^successors*[, ^successors]]] {...}",
-            "cir.indirectbr %addr ?poison : !addr, [?[^successors*[, ^successors]]] {...}",
+            "cir.indirect_br %addr ?poison : !addr, [*[\n^blocks?[,]]\n] {...}",
+            "cir.indirectbr %addr ?poison : !addr, [*[\n^blocks?[,]]\n] {...}",
         ],
         properties: &[],
         verify: shape_suffices,
         lower: Lower::With(|builder, op| {
-            if op.successors().any(|edge| edge.args().len() > 0) {
-                return Err(builder.unsupported("it passes values to a block"));
+            let starts_with_label =
+                |edge: &EdgeRef<'_>| edge.block.ops().next().is_some_and(|it| it.is("cir.label"));
+            match op.successors().all(|edge| starts_with_label(&edge) && edge.args().len() == 0) {
+                true => lower_indirect(builder, op),
+                false => {
+                    Err(builder.unsupported("each block must start with a label and take nothing"))
+                }
             }
-            builder.operand("addr").and_then(|it| builder.jump_to_address(it))
+        }),
+    },
+    OpDef {
+        name: "cir.eh.setjmp",
+        doc: "`__builtin_setjmp`. In an incubator module, which has `cir.sob`, it is that only with \
+              `builtin`, and otherwise the C library's `_setjmp`.",
+        shape: "(env: pointer) -> (result: int)",
+        spellings: &["cir.eh.setjmp ?builtin=is_builtin %env : (!env) -> !result {...}"],
+        properties: &[],
+        verify: shape_suffices,
+        lower: Lower::With(lower_setjmp),
+    },
+    OpDef {
+        name: "cir.eh.longjmp",
+        doc: "`__builtin_longjmp`.",
+        shape: "(env: pointer)",
+        spellings: &["cir.eh.longjmp %env : !env {...}"],
+        properties: &[],
+        verify: shape_suffices,
+        lower: Lower::With(|builder, _| {
+            let buffer = builder.plain_pointer("env")?;
+            builder.intrinsic("llvm.eh.sjlj.longjmp", &[], &[buffer], Ty::Void);
+            Ok(())
         }),
     },
     OpDef {
@@ -143,13 +162,33 @@ fn label_name<'m>(builder: &Builder<'m>, op: OpRef<'m>) -> Result<&'m str> {
     op.string("label").ok_or_else(|| builder.unsupported("its label is not UTF-8"))
 }
 
-/// The function and the label.
-fn addressed_label(op: OpRef<'_>) -> Option<(&str, &str)> {
-    let (info, context) = (op.attr("block_addr_info")?, op.context);
-    if let Some((Constant::Label { function, label }, _)) = info.constant() {
-        return Some((&context[*function], &context[*label]));
-    }
-    Some((&context[info.param_or("func", 0)?.symbol()?], info.param_or("label", 1)?.string()?))
+fn check_block_address(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let problem = match op.addressed_label() {
+        None => "expected a function and a label, as in `<@f, \"out\">`",
+        Some((function, _)) if Some(function) != checker.parents[0].0.symbol_name() => {
+            "expected `<@function, \"label\">`, naming the function that the op is in"
+        }
+        Some(_) => return Ok(()),
+    };
+    Err(checker.bad_property(op, "block_addr_info", problem))
+}
+
+fn lower_indirect<'m>(builder: &mut Builder<'m>, _: OpRef<'m>) -> Result<()> {
+    let address = builder.plain_pointer("addr")?;
+    builder.jump_to_address(address)
+}
+
+fn lower_setjmp<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let buffer = builder.plain_pointer("env")?;
+    let result = if op.flag("is_builtin") || builder.env.module.attribute("cir.sob").is_none() {
+        builder.intrinsic("llvm.eh.sjlj.setjmp", &[], &[buffer], Ty::I32)
+    } else {
+        let attrs = ["nounwind", "returns_twice"].map(FunctionAttr::Flag).into();
+        let (callee, call) = builder.external("_setjmp", vec![Ty::PTR.into()], Ty::I32, attrs);
+        builder.emit_call(callee, call, &[buffer])
+    };
+    let result = builder.resize(result, builder.result_type()?, true);
+    builder.result(result)
 }
 
 fn check_return(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {

@@ -302,6 +302,7 @@ fn check_get_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 fn lower_get_global<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let name = op.symbol("name").unwrap_or("");
     let symbol = builder.env.symbols[name];
+    super::initialiser::before_use(builder, symbol)?;
     let ty = Ty::Ptr(address_space(symbol).unwrap_or(0));
     let mut address = builder.constant(Const {
         ty: ty.clone(),

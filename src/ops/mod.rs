@@ -2,6 +2,7 @@
 //! spec/adding-an-op.md explains the notation.
 
 mod arithmetic;
+mod array;
 mod assembly;
 mod atomic;
 mod bitfield;
@@ -15,9 +16,12 @@ mod exception;
 mod hint;
 mod initialiser;
 mod jump;
+mod landing;
 mod libc;
+mod library;
 mod machine;
 mod math;
+mod member_pointer;
 mod memory;
 mod record;
 #[cfg(test)]
@@ -29,6 +33,7 @@ mod variadic;
 mod vector;
 
 pub use call::split_operands;
+pub use initialiser::start_up;
 pub use symbol::{has_trait, inline_kind};
 pub use table::*;
 
@@ -51,7 +56,12 @@ pub const FAMILIES: &[(&str, &[OpDef])] = &[
     ("Calls", call::OPS),
     ("Variadic arguments", variadic::OPS),
     ("Classes", class::OPS),
+    ("Pointers to members", member_pointer::OPS),
+    ("Arrays of objects", array::OPS),
+    ("Static initialisers", initialiser::OPS),
+    ("The C++ library", library::OPS),
     ("Exceptions", exception::OPS),
+    ("Flattened exceptions", landing::OPS),
     ("Memory functions", libc::OPS),
     ("Integer builtins", bits::OPS),
     ("Math", math::OPS),

@@ -1,9 +1,8 @@
 //! Functions and globals.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 
+use super::initialiser;
 use super::prelude::*;
 use crate::emit::{Definitions, Lowering, constant, unsupported};
 use crate::ir::{AttrRef, Role};
@@ -49,6 +48,9 @@ pub const OPS: &[OpDef] = &[
             "nocallback",
             "optsize",
             "minsize",
+            "norecurse",
+            "mustprogress",
+            "cir.eh.catch_copy_thunk",
             "nobuiltins: any",
             "allocsize: any",
             "memory_effects: any",
@@ -73,15 +75,17 @@ pub const OPS: &[OpDef] = &[
               internal|cir_private|extern_weak|common|appending) \
             | comdat=comdat?[($comdat_key:string)] \
             | ?[tls_model = ]$tls_model#tls_model(tls_dyn|tls_local_dyn|tls_init_exec|tls_local_exec) \
-            | tls_refs = $tls_refs:any | dso_local=dso_local | dsolocal=dso_local | unnamed_addr=unnamed_addr \
-            | static_local_guard<$static_local_guard:string> | dynamic_init_guard<$dynamic_init_guard:string> \
+            | tls_model = <$tls_model#tls_model(tls_dyn|tls_local_dyn|tls_init_exec|tls_local_exec)> \
+            | &[tls_refs|dyn_tls_refs] = $tls_refs#tls_wrapper_init:attribute \
+            | dso_local=dso_local | dsolocal=dso_local | unnamed_addr=unnamed_addr \
+            | static_local_guard$static_local_guard:attribute | dynamic_init_guard$dynamic_init_guard:attribute \
             | target_address_space($addr_space:int) | addrspace(target<$addr_space:int>) \
             | &[lang_address_space|addrspace]($lang_address_space:any) ] \
             $sym_name:symbol ?[alias($aliasee:symbol)] \
             &[= ctor : $sym_type:type {ctor}|= $initial_value:constant|: $sym_type:type] \
             ?[ctor {ctor}] ?[dtor {dtor}] \
             *[ [$annotations:any*] | align($alignment:int) | ast($ast:any) | section($section:string) \
-            | dynamic_init_info$dynamic_init_info:any | strictfp=strictfp | init_priority($init_priority:int) ] {...}"],
+            | dynamic_init_info$dynamic_init_info:attribute | strictfp=strictfp | init_priority($init_priority:int) ] {...}"],
         properties: &[],
         verify: check_global,
         lower: Lower::Symbol(lower_global),
@@ -122,9 +126,8 @@ fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             "`cir.func` requires a `function_type` that is a `!cir.func`",
         ));
     };
-    let is_no_value = |ty: &TypeId| {
-        matches!(checker.context[*ty], Type::Function(_) | Type::Token(_) | Type::Bitfield { .. })
-    };
+    let is_no_value =
+        |ty: &TypeId| matches!(checker.context[*ty], Type::Function(_) | Type::Bitfield { .. });
     let mut types = signature.params.iter().chain([&signature.result]);
     if let Some(ty) =
         types.find(|ty| is_no_value(ty)).or(signature.params.iter().find(|ty| **ty == TypeId::VOID))
@@ -148,10 +151,9 @@ fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 fn check_labels(function: OpRef<'_>) -> Result<()> {
     let named = |name| {
-        function
-            .walk()
-            .filter(move |op| op.is(name))
-            .filter_map(|op| Some((op.string("label")?, op)))
+        function.walk().filter(move |op| op.is(name)).filter_map(|op| {
+            Some((op.string("label").or_else(|| Some(op.addressed_label()?.1))?, op))
+        })
     };
     let mut labels = FxHashMap::default();
     for (name, label) in named("cir.label") {
@@ -161,7 +163,8 @@ fn check_labels(function: OpRef<'_>) -> Result<()> {
                 .label(first.span(), "first defined here"));
         }
     }
-    match named("cir.goto").find(|(name, _)| !labels.contains_key(name)) {
+    let mut uses = named("cir.goto").chain(named("cir.block_address"));
+    match uses.find(|(name, _)| !labels.contains_key(name)) {
         Some((name, goto)) => {
             let message = format!(
                 "goto/label mismatch: the function has no label \"{}\"",
@@ -193,7 +196,7 @@ fn lower_function<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definit
         Ok(convention) => (convention.prototype.clone(), None, None, Definitions::default()),
         // clang declares a function that takes an incomplete record like this. A call is an error.
         Err(_) if region.is_empty() && takes_incomplete(shared, op) => {
-            (no_parameters(), None, None, Definitions::default())
+            (Prototype::of_procedure(Vec::new()), None, None, Definitions::default())
         }
         Err(why) => return Err(unsupported(op, why)),
     };
@@ -232,15 +235,6 @@ fn takes_incomplete(shared: &Lowering<'_>, function: OpRef<'_>) -> bool {
     let is_incomplete =
         |ty: &TypeId| types.as_record(*ty).is_some_and(|id| types[id].body.is_none());
     function.signature().is_some_and(|it| it.params.iter().chain([&it.result]).any(is_incomplete))
-}
-
-fn no_parameters() -> Arc<Prototype> {
-    Arc::new(Prototype {
-        params: Vec::new(),
-        result: Ty::Void.into(),
-        variadic: false,
-        convention: None,
-    })
 }
 
 /// The entries of the incubator's `extra(...)`.
@@ -322,7 +316,7 @@ fn llvm_name(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<llvm
 }
 
 /// CIR lets a declaration keep the linkage that its definition would have. LLVM does not.
-fn linking(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<Linking> {
+pub fn linking(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<Linking> {
     const LINKAGES: &[&str] = &[
         "available_externally",
         "linkonce",
@@ -428,14 +422,14 @@ fn lower_global<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitio
         None if is_incomplete => Ty::I8,
         None => env.types.memory(cir_type).map_err(refuse)?,
     };
-    let starts_as_zero = !op.region("ctor").is_empty()
-        || matches!(op.keyword("linkage"), Some("internal" | "cir_private" | "common"));
+    let has_code = initialiser::has_code(op);
+    let starts_as_zero =
+        has_code || matches!(op.keyword("linkage"), Some("internal" | "cir_private" | "common"));
     let initializer = initial.or_else(|| starts_as_zero.then(|| Const::zero(ty.clone())));
 
     let mut linking = linking(shared, op, initializer.is_some())?;
     linking.align = linking.align.or(env.layouts.of(cir_type).map(|layout| layout.align));
-    let has_code = op.regions().any(|region| !region.is_empty());
-    let constant = op.flag("constant") && !has_code;
+    let constant = op.flag("constant") && !has_code && initialiser::stated_guard(op).is_none();
     let is_zero = |it: &Const| {
         matches!(it.value, ConstValue::Zero | ConstValue::Int(0) | ConstValue::Float(0))
     };
@@ -448,17 +442,11 @@ fn lower_global<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitio
         }
         _ => {}
     }
-    let thread_local = op.keyword("tls_model").map(|model| match model {
-        "tls_local_dyn" => TlsModel::LocalDynamic,
-        "tls_init_exec" => TlsModel::InitialExec,
-        "tls_local_exec" => TlsModel::LocalExec,
-        _ => TlsModel::GeneralDynamic,
-    });
     let address_space =
         address_space(op).ok_or_else(|| refuse("an address space's number has 24 bits".into()))?;
 
     let mut definitions =
-        if has_code { super::initialiser::lower(shared, op)? } else { Definitions::default() };
+        if has_code { initialiser::lower(shared, op)? } else { Definitions::default() };
     let name = llvm_name(shared, op, true)?;
     definitions.globals.push(llvm::Global {
         name,
@@ -466,10 +454,19 @@ fn lower_global<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitio
         ty,
         initializer,
         constant,
-        thread_local,
+        thread_local: tls_model(op),
         address_space,
     });
     Ok(definitions)
+}
+
+pub fn tls_model(global: OpRef<'_>) -> Option<TlsModel> {
+    global.keyword("tls_model").map(|model| match model {
+        "tls_local_dyn" => TlsModel::LocalDynamic,
+        "tls_init_exec" => TlsModel::InitialExec,
+        "tls_local_exec" => TlsModel::LocalExec,
+        _ => TlsModel::GeneralDynamic,
+    })
 }
 
 pub fn address_space(global: OpRef<'_>) -> Option<u32> {

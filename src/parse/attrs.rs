@@ -19,6 +19,7 @@ const KNOWN: &[&str] = &[
     "global_ctor",
     "global_dtor",
     "lowering_lang_options",
+    "lowering_options",
     "frame_pointer",
     // Of functions, globals and accesses.
     "nothrow",
@@ -45,6 +46,9 @@ const KNOWN: &[&str] = &[
     "static_local_guard",
     "all",
     "unwind",
+    "eh_filter",
+    "eh_unexpected",
+    "tls_wrapper_init",
     "offset_pair",
     // Links to clang's syntax tree, which mean nothing in text.
     "var.decl.ast",
@@ -112,6 +116,8 @@ impl<'s> TermBuilder<'_, 's> {
                 "unit" => Attr::Unit,
                 _ => Attr::Keyword(self.context().intern_name(text)),
             },
+            // CIR has no use for MLIR's type of this name, and several for the word.
+            Rule::builtin_type if text == "none" => Attr::Keyword(self.context().intern_name(text)),
             Rule::string => Attr::String(string_bytes(text, span)?.into()),
             Rule::typed_string => Attr::String(string_bytes(node.child(0).text(), span)?.into()),
             Rule::symbol if node.text().contains("::@") && !text.ends_with('"') => {

@@ -202,10 +202,15 @@ impl<'s> TermBuilder<'_, 's> {
                     bytes,
                 })
             }
-            (Form::DataMember, [] | [(_, "null")]) => Some(Constant::DataMember(None)),
-            (Form::DataMember, [(Rule::number, _)]) => small(values[0])
-                .and_then(|it| it.try_into().ok())
-                .map(|it| Constant::DataMember(Some(it))),
+            (Form::DataMember, [] | [(_, "null")]) => Some(Constant::DataMember(Box::default())),
+            (Form::DataMember, [(Rule::number | Rule::array, _)]) => {
+                let steps = values[0].children().chain([values[0]]);
+                let steps = steps.filter(|it| it.rule() == Rule::number);
+                let path: Option<Box<[u64]>> = steps.map(|it| small(it)?.try_into().ok()).collect();
+                let written = values[0].children().count();
+                let is_whole = |path: &[u64]| shape[0].0 == Rule::number || path.len() == written;
+                path.filter(|it| !it.is_empty() && is_whole(it)).map(Constant::DataMember)
+            }
             (Form::DataMemberOffset, [(Rule::number, _)]) => {
                 small(values[0]).map(Constant::DataMemberOffset)
             }

@@ -98,9 +98,12 @@ impl<'m> Writer<'m> {
                 (Attr::Symbol(name), _) if field.slot.name == "sym_name" => quoted(*name),
                 (Attr::Type(ty), _) => self.shared.type_text(*ty).into(),
                 // A custom spelling may leave out the name of an attribute, as in `<index = 0>`.
-                (Attr::Dialect { name, .. }, _) if context[*name].is_empty() => {
-                    format!("#cir.{}{}", field.slot.name, self.shared.term(term)).into()
-                }
+                (Attr::Dialect { name, .. }, mnemonic) if context[*name].is_empty() => format!(
+                    "#cir.{}{}",
+                    mnemonic.unwrap_or(field.slot.name),
+                    self.shared.term(term)
+                )
+                .into(),
                 _ => self.shared.term(term).into(),
             },
         )

@@ -83,6 +83,8 @@ pub enum ValueKind {
     Type,
     /// A constant that has a type.
     Constant,
+    /// `#dialect.name<...>`, or just its angle brackets.
+    Attribute,
     Any,
     /// One of these words.
     Word(Vec<&'static str>),
@@ -311,6 +313,7 @@ impl ValueKind {
             "symbol" => Self::Symbol,
             "type" => Self::Type,
             "constant" => Self::Constant,
+            "attribute" => Self::Attribute,
             "any" => Self::Any,
             other => panic!("malformed row: no kind of property `{other}`"),
         }
@@ -327,6 +330,7 @@ impl ValueKind {
             Self::Symbol => value.symbol().is_some() || value.string().is_some(),
             Self::Type => value.ty().is_some(),
             Self::Constant => matches!(value.get(), Attr::Constant(..) | Attr::Unknown(_)),
+            Self::Attribute => matches!(value.get(), Attr::Dialect { .. } | Attr::Unknown(_)),
             Self::Any => true,
             Self::Word(words) => {
                 value.keyword().or(value.string()).is_some_and(|word| words.contains(&word))
@@ -343,7 +347,7 @@ impl ValueKind {
             Self::Symbol => "a symbol such as `@name`".into(),
             Self::Type => "a type".into(),
             Self::Constant => "a constant".into(),
-            Self::Any => "an attribute".into(),
+            Self::Attribute | Self::Any => "an attribute".into(),
             Self::Word(words) => format!("one of `{}`", words.join("`, `")),
         }
     }

@@ -68,7 +68,8 @@ impl<'m> Walk<'m> {
         self.checker.check_counts(op)?;
         self.properties(op, row)?;
         op.all_operands().try_for_each(|value| self.dominance(value))?;
-        op.successors().try_for_each(|edge| {
+        // `cir.eh.dispatch` passes its token on without saying so.
+        op.successors().filter(|_| !op.is("cir.eh.dispatch")).try_for_each(|edge| {
             let types = edge.block.args().map(|arg| arg.ty);
             self.checker.require_types(
                 edge.span,

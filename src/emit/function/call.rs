@@ -141,7 +141,6 @@ pub struct CallSite<'c> {
     pub callee: Val,
     pub convention: &'c Convention,
     pub attrs: Vec<FunctionAttr>,
-    pub must_tail: bool,
     pub unwind: Unwind,
     /// The CIR value that the call defines, so that an object can be made where it will be stored.
     pub result: Option<ValueId>,
@@ -321,13 +320,8 @@ impl<'m> Builder<'m> {
             self.send(pass, *ty, *argument, &mut passed)?;
         }
         let (prototype, extra_params) = (prototype.clone(), extra_params.clone());
-        let call = Call {
-            prototype,
-            extra_params,
-            attrs: site.attrs,
-            must_tail: site.must_tail,
-            unwind: None,
-        };
+        let call =
+            Call { prototype, extra_params, attrs: site.attrs, must_tail: false, unwind: None };
         let returned = self.invoke(site.callee, call, &passed, site.unwind)?;
         let delivered: SmallVec<[Val; 2]> = match (&passing.result, passing.result.count()) {
             _ if signature.result == TypeId::VOID => return Ok(None),
@@ -336,6 +330,43 @@ impl<'m> Builder<'m> {
             (_, count) => (0..count as u32).map(|index| self.extract(returned, index)).collect(),
         };
         self.receive(&passing.result, signature.result, &delivered).map(Some)
+    }
+
+    /// A call that takes the place of the function's frame, and returns what the callee returns.
+    pub fn tail_call(&mut self, site: CallSite<'_>, arguments: &[Val]) -> Result<()> {
+        let Convention { signature, passing, prototype, .. } = site.convention;
+        let own = self.frame.convention.as_ref().map(|it| &it.prototype);
+        let in_memory = |pass: &Pass| matches!(pass, Pass::Indirect(_));
+        let obstacle = match site.unwind {
+            _ if self.has_pending_cleanups() => Some("a cleanup must run after it"),
+            Unwind::To(_) => Some("it has a block to unwind to"),
+            Unwind::Outward if self.is_guarded() => Some("a handler or cleanup encloses it"),
+            _ if prototype.variadic => Some("the callee is variadic"),
+            _ if passing.args.iter().any(in_memory) => Some("it passes an argument in memory"),
+            _ if !own.is_some_and(|own| are_passed_alike(own, prototype)) => {
+                Some("the callee's signature is not the caller's")
+            }
+            _ => None,
+        };
+        if let Some(obstacle) = obstacle {
+            return Err(self.unsupported(format!("it is `musttail`, but {obstacle}")));
+        }
+        let mut passed: SmallVec<_> =
+            self.frame.result.filter(|_| in_memory(&passing.result)).into_iter().collect();
+        for ((pass, ty), argument) in passing.args.iter().zip(&signature.params).zip(arguments) {
+            self.send(pass, *ty, *argument, &mut passed)?;
+        }
+        let call = Call {
+            prototype: prototype.clone(),
+            extra_params: Vec::new(),
+            attrs: site.attrs,
+            must_tail: true,
+            unwind: None,
+        };
+        let returned = self.emit_call(site.callee, call, &passed);
+        let returned = (prototype.result.ty != Ty::Void).then_some(returned);
+        self.terminate(Op::Ret, returned.as_slice());
+        Ok(())
     }
 
     /// A call that becomes an `invoke` where it may unwind to something in this function.
@@ -430,6 +461,17 @@ impl Pass {
             Self::Pieces(pieces) => pieces.len(),
         }
     }
+}
+
+fn are_passed_alike(a: &Prototype, b: &Prototype) -> bool {
+    let alike = |(a, b): (&Param, &Param)| {
+        let binds = |it: &&ParamAttr| {
+            matches!(it, ParamAttr::Typed(..) | ParamAttr::Number("alignstack", _))
+        };
+        a.ty == b.ty && a.attrs.iter().filter(binds).eq(b.attrs.iter().filter(binds))
+    };
+    (a.variadic, a.params.len(), &a.result.ty) == (b.variadic, b.params.len(), &b.result.ty)
+        && a.params.iter().zip(&b.params).all(alike)
 }
 
 fn piece_access(align: u64, offset: u64) -> Access {

@@ -4,17 +4,17 @@ use std::ops::RangeInclusive;
 
 use indexmap::IndexSet;
 use num_bigint::BigInt;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::Builder;
+use super::labels::Labels;
 use super::unwind::Guard;
 use crate::diag::{Code, Diagnostic, Result};
-use crate::emit::constant::label_tag;
 use crate::graph::reverse_postorder;
 use crate::ir::{BlockRef, EdgeRef, OpRef, RegionRef, TypeId};
 use crate::limits::recurse;
-use crate::llvm::{Const, ConstValue, Label, Op, Ty, Val};
+use crate::llvm::{Const, Label, Op, Ty, Val};
 
 type Values = SmallVec<[Val; 4]>;
 
@@ -38,6 +38,9 @@ pub struct Scope {
     /// Where `cir.condition` goes: into the loop, or out.
     pub on_condition: Option<(Label, Label)>,
     pub cases: Option<Cases>,
+    /// In a handler that takes no token: the exception, and the object if it has been caught.
+    pub exception: Option<Val>,
+    pub caught: Option<Val>,
 }
 
 /// The cases that a switch has met so far.
@@ -71,22 +74,17 @@ pub struct Flow<'m> {
     pub guards: Vec<Guard>,
     endings: Vec<Ending>,
     /// By CIR block.
-    blocks: Vec<Option<Label>>,
-    /// The index of each `cir.label`, and its block once it has one.
-    labels: FxHashMap<&'m str, (usize, Option<Label>)>,
-    /// The block that every computed `goto` goes through.
-    dispatch: Option<Label>,
+    pub(super) blocks: Vec<Option<Label>>,
+    pub(super) labels: Labels<'m>,
     /// How many cleanup regions enclose the current op.
-    cleanup_depth: usize,
+    pub(super) cleanup_depth: usize,
     /// Some jump enters a region from the side, so a value may not dominate its uses.
     pub irregular: bool,
 }
 
 impl<'m> Flow<'m> {
     pub fn new(item: OpRef<'m>) -> Self {
-        let labels = item.walk().filter(|op| op.is("cir.label"));
-        let labels: FxHashMap<_, _> =
-            labels.filter_map(|op| Some((op.string("label")?, (op.id.index(), None)))).collect();
+        let labels = Labels::of(item);
         Self {
             blocks: vec![None; item.body.blocks.len()],
             irregular: !labels.is_empty(),
@@ -199,7 +197,7 @@ impl<'m> Builder<'m> {
         Ok(())
     }
 
-    fn block_of(&self, edge: EdgeRef<'_>) -> Label {
+    pub fn block_of(&self, edge: EdgeRef<'_>) -> Label {
         self.flow.blocks[edge.block.id.index()].expect("no edge leads to an entry block")
     }
 
@@ -282,19 +280,29 @@ impl<'m> Builder<'m> {
         kind: &str,
         build: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
+        let run = |builder: &mut Self| builder.region(cleanup);
         match kind {
             _ if cleanup.is_empty() => build(self),
-            "normal" => self.with_cleanup(cleanup, build),
-            "eh" => self.with_unwind_cleanup(cleanup, build),
-            _ => self.with_cleanup(cleanup, |builder| builder.with_unwind_cleanup(cleanup, build)),
+            "normal" => self.with_cleanup(run, build),
+            "eh" => self.with_unwind_cleanup(run, build),
+            _ => self.finally(run, build),
         }
+    }
+
+    /// Runs `cleanup` however `build`'s code is left.
+    pub fn finally(
+        &mut self,
+        cleanup: impl Fn(&mut Self) -> Result<()>,
+        build: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.with_cleanup(&cleanup, |builder| builder.with_unwind_cleanup(&cleanup, build))
     }
 
     /// Runs `cleanup` however `build`'s code is left, short of unwinding. All the ways out share
     /// one copy of it, and a switch then sends each on its way.
     pub fn with_cleanup(
         &mut self,
-        cleanup: RegionRef<'m>,
+        cleanup: impl FnOnce(&mut Self) -> Result<()>,
         build: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let extent = (!self.flow.labels.is_empty()).then(|| self.op.extent());
@@ -305,9 +313,9 @@ impl<'m> Builder<'m> {
             self.enter_cleanup(0);
         }
         let Cleanup { entry, exits, .. } = self.flow.cleanups.pop().expect("pushed above");
-        let Some(entry) = entry else { return self.cleanup_region(cleanup) };
+        let Some(entry) = entry else { return self.as_cleanup(cleanup) };
         self.start(entry);
-        self.cleanup_region(cleanup)?;
+        self.as_cleanup(cleanup)?;
         if !falls_through && exits.len() == 1 {
             self.jump(exits[0]);
             return Ok(());
@@ -325,71 +333,23 @@ impl<'m> Builder<'m> {
         Ok(())
     }
 
-    pub(super) fn cleanup_region(&mut self, region: RegionRef<'m>) -> Result<()> {
+    pub(super) fn as_cleanup(&mut self, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.flow.cleanup_depth == MOST_NESTED_CLEANUPS {
             let message =
                 format!("cleanup regions are nested more than {MOST_NESTED_CLEANUPS} deep");
             return Err(Diagnostic::new(Code::TooDeep, self.op.span(), message));
         }
         self.flow.cleanup_depth += 1;
-        self.region(region)?;
+        build(self)?;
         self.flow.cleanup_depth -= 1;
         Ok(())
     }
 
-    /// The place that a label names, as seen from the current op.
-    pub fn label(&mut self, name: &str) -> Result<Destination> {
-        let Some(&(index, block)) = self.flow.labels.get(name) else {
-            return Err(
-                self.unsupported(format!("the function has no label \"{}\"", name.escape_debug()))
-            );
-        };
-        let block = block.unwrap_or_else(|| self.new_block());
-        self.flow.labels.get_mut(name).expect("found above").1 = Some(block);
+    /// `block`, as a place to jump to that stands at the op of this index.
+    pub(super) fn destination_at(&self, block: Label, index: usize) -> Destination {
         let encloses =
             |it: &Cleanup| it.extent.as_ref().is_some_and(|extent| extent.contains(&index));
-        Ok(Destination { block, cleanups: self.flow.cleanups.partition_point(encloses) })
-    }
-
-    pub fn place_label(&mut self, name: &str) -> Result<()> {
-        if self.flow.cleanup_depth > 0 {
-            return Err(self.unsupported("it stands in a cleanup region"));
-        }
-        if self.shared.addressed_labels.contains(&(self.item.symbol_name().unwrap_or(""), name)) {
-            self.label_address(name)?;
-        }
-        let block = self.label(name)?.block;
-        self.start(block);
-        Ok(())
-    }
-
-    /// The label's address, as a constant.
-    pub fn label_address(&mut self, name: &str) -> Result<Val> {
-        let block = self.label(name)?.block;
-        // A label that no constant names takes a number past all of theirs.
-        let own = (1 << 30) + self.flow.labels[name].0 as u32;
-        let tag = self.env.context.find_name(name).map_or(own, label_tag);
-        self.body.blocks[block].address_tag = Some(tag);
-        let function = self.shared.symbol(self.item.symbol_name().unwrap_or(""));
-        Ok(self.constant(Const { ty: Ty::PTR, value: ConstValue::BlockAddress(function, tag) }))
-    }
-
-    /// A computed `goto`, which may not leave a cleanup's scope. They all share one `indirectbr`.
-    pub fn jump_to_address(&mut self, address: Val) -> Result<()> {
-        if self.flow.dispatch.is_none() {
-            let mut names: Vec<_> =
-                self.flow.labels.iter().map(|(name, it)| (it.0, *name)).collect();
-            names.sort_unstable();
-            let targets = names.iter().map(|(_, name)| Ok(self.label(name)?.block));
-            let targets = targets.collect::<Result<_>>()?;
-            let block = self.aside(|_| {});
-            let argument = self.add_argument(block, Ty::PTR);
-            self.within(block, |builder| builder.terminate(Op::IndirectBr(targets), &[argument]));
-            self.flow.dispatch = Some(block);
-        }
-        let address = self.cast("addrspacecast", address, Ty::PTR);
-        self.br(self.flow.dispatch.expect("built above"), &[address]);
-        Ok(())
+        Destination { block, cleanups: self.flow.cleanups.partition_point(encloses) }
     }
 
     /// Whether a jump there would run a cleanup on its way.

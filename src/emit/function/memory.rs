@@ -4,7 +4,7 @@ use super::Builder;
 use crate::diag::Result;
 use crate::emit::{abi, constant};
 use crate::ir::{AttrRef, Constant, TypeId};
-use crate::llvm::{Access, Const, Global, Linking, Op, Param, ParamAttr, Symbol, Ty, Val, Value};
+use crate::llvm::{Access, Const, Global, Linking, Op, Param, ParamAttr, Ty, Val, Value};
 
 impl Access {
     pub fn aligned(align: u64) -> Self {
@@ -167,7 +167,9 @@ impl<'m> Builder<'m> {
         }
         let initializer =
             constant::in_memory(self.env, value).map_err(|why| self.unsupported(why))?;
-        let name = self.fresh_symbol(&format!("const.{}", self.frame.constants.len()));
+        let name = self
+            .shared
+            .fresh_symbol(&format!("const.{}", self.definitions.globals.len()), self.item);
         let align = Some(self.alignment(ty)?);
         self.definitions.globals.push(Global {
             name: name.clone(),
@@ -186,14 +188,5 @@ impl<'m> Builder<'m> {
         let address = self.constant(Const::address(name));
         self.frame.constants.insert(value.id, address);
         Ok(address)
-    }
-
-    /// A name for something that the current item brings with it.
-    pub fn fresh_symbol(&self, purpose: &str) -> Symbol {
-        let mut name = format!(".{purpose}.{}", self.item.symbol_name().unwrap_or(""));
-        while self.env.symbols.contains_key(name.as_str()) {
-            name.insert(0, '.');
-        }
-        name.into()
     }
 }

@@ -7,13 +7,15 @@
 mod call;
 mod flow;
 mod instructions;
+mod labels;
 mod memory;
+mod outline;
 mod repair;
 mod unwind;
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use self::call::{CallSite, Convention, Unwind};
 pub use self::flow::{Cases, Destination, Scope};
@@ -33,8 +35,8 @@ pub struct Lowering<'m> {
     pub tbaa: Tbaa,
     lower_op: LowerOp,
     symbols: FxHashMap<&'m str, Known>,
-    /// The function and name of each label whose address some constant holds.
-    addressed_labels: FxHashSet<(&'m str, &'m str)>,
+    /// By function, the labels whose address some constant takes.
+    labels_in_constants: FxHashMap<&'m str, Vec<&'m str>>,
 }
 
 /// What is worked out once for each symbol.
@@ -48,18 +50,17 @@ impl<'m> Lowering<'m> {
         let known =
             |name: &&'m str| (*name, Known { name: (*name).into(), convention: OnceLock::new() });
         let symbols = env.symbols.keys().map(known).collect();
-        let context = env.context;
-        let labels = context.attrs().filter_map(|attr| match attr.constant()?.0 {
-            Constant::Label { function, label } => Some((&context[*function], &context[*label])),
-            _ => None,
-        });
-        Self {
-            tbaa: Tbaa::new(&env, mode),
-            env,
-            lower_op,
-            symbols,
-            addressed_labels: labels.collect(),
+        let labels_in_constants = labels::in_constants(env.context);
+        Self { tbaa: Tbaa::new(&env, mode), env, lower_op, symbols, labels_in_constants }
+    }
+
+    /// A name for something that a function or global brings with it.
+    pub fn fresh_symbol(&self, purpose: &str, item: OpRef<'_>) -> Symbol {
+        let mut name = format!(".{purpose}.{}", item.symbol_name().unwrap_or(""));
+        while self.env.symbols.contains_key(name.as_str()) {
+            name.insert(0, '.');
         }
+        name.into()
     }
 
     pub fn symbol(&self, name: &str) -> Symbol {
@@ -77,6 +78,8 @@ pub struct Definitions {
     pub destructors: Vec<llvm::Structor>,
     /// Intrinsics and runtime functions, to be declared unless the module has them.
     pub needed: Vec<(Symbol, Arc<Prototype>)>,
+    /// Guards and variables of the runtime, likewise added once unless the module has them.
+    pub needed_globals: Vec<llvm::Global>,
 }
 
 pub struct Builder<'m> {
@@ -89,6 +92,8 @@ pub struct Builder<'m> {
     pub definitions: Definitions,
     /// Set by the first landing pad.
     pub personality: Option<Symbol>,
+    /// For each block of flattened code, the op that decides what becomes of an exception there.
+    pub deciders: Option<FxHashMap<crate::ir::BlockId, OpRef<'m>>>,
 
     body: FunctionBody,
     /// `None` after a terminator.
@@ -114,6 +119,7 @@ impl<'m> Builder<'m> {
             op: item,
             definitions: Definitions::default(),
             personality: None,
+            deciders: None,
             body,
             current: None,
             allocas: Vec::new(),
@@ -129,17 +135,23 @@ impl<'m> Builder<'m> {
 
     /// Ends the function. If it has not returned by now, it returns nothing.
     pub fn finish(mut self) -> Result<(FunctionBody, Definitions)> {
+        self.finish_body()?;
+        Ok((self.body, self.definitions))
+    }
+
+    fn finish_body(&mut self) -> Result<()> {
         if self.current.is_some() {
             self.ret(None)?;
         }
         self.finish_return()?;
+        self.finish_labels()?;
         let entry = self.body.order[0];
         self.body.blocks[entry].insts.splice(0..0, std::mem::take(&mut self.allocas));
         repair::drop_unreachable(&mut self.body);
         if self.flow.irregular {
             repair::spill_undominated(&mut self.body);
         }
-        Ok((self.body, self.definitions))
+        Ok(())
     }
 
     fn origin(&self) -> Origin {
@@ -222,6 +234,11 @@ impl<'m> Builder<'m> {
     /// The current op's operand of this name.
     pub fn operand(&mut self, part: &str) -> Result<Val> {
         self.value(self.op.operand(part))
+    }
+
+    /// A pointer operand, in the address space that the runtime takes.
+    pub fn plain_pointer(&mut self, part: &str) -> Result<Val> {
+        self.operand(part).map(|pointer| self.cast("addrspacecast", pointer, Ty::PTR))
     }
 
     pub fn values(

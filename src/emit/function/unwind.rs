@@ -2,7 +2,6 @@
 
 use super::Builder;
 use crate::diag::Result;
-use crate::ir::RegionRef;
 use crate::layout::Os;
 use crate::llvm::{Label, Op, Prototype, Ty, Val};
 
@@ -16,7 +15,8 @@ pub fn exception_type() -> Ty {
 /// What a scope does with an exception that reaches it.
 pub enum Handler {
     Cleanup,
-    /// Catches these type infos. A null one catches everything.
+    /// Catches these type infos. A null one catches everything, and an array of them catches
+    /// whatever is not in it.
     Catch(Vec<Val>),
 }
 
@@ -28,7 +28,7 @@ pub struct Guard {
     dispatch: Option<Label>,
 }
 
-impl<'m> Builder<'m> {
+impl Builder<'_> {
     /// Runs `build` under a handler. If anything in it can throw, `handle` then gets the exception,
     /// in a block of its own that it must end.
     pub fn guarded(
@@ -49,11 +49,11 @@ impl<'m> Builder<'m> {
     /// Runs `cleanup` when an exception leaves `build`'s code. If that throws in turn, C++ terminates.
     pub fn with_unwind_cleanup(
         &mut self,
-        cleanup: RegionRef<'m>,
+        cleanup: impl FnOnce(&mut Self) -> Result<()>,
         build: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         self.guarded(Handler::Cleanup, build, |builder, exception| {
-            builder.must_not_throw(|builder| builder.cleanup_region(cleanup))?;
+            builder.must_not_throw(|builder| builder.as_cleanup(cleanup))?;
             builder.resume(exception);
             Ok(())
         })
@@ -77,6 +77,10 @@ impl<'m> Builder<'m> {
         self.call_runtime("__cxa_begin_catch", &[pointer], Ty::PTR);
         self.call_runtime("_ZSt9terminatev", &[], Ty::Void);
         self.terminate(Op::Unreachable, &[]);
+    }
+
+    pub(super) fn is_guarded(&self) -> bool {
+        !self.flow.guards.is_empty()
     }
 
     /// Hands an exception to the next guard out, or to the caller.

@@ -27,6 +27,11 @@ impl<'m, S> Writer<'m, S> {
         self.body.values[value].ty()
     }
 
+    /// The keyword before an operand of a landing pad.
+    pub fn clause_kind(&self, clause: Val) -> &'static str {
+        if matches!(self.type_of(clause), Ty::Array(_)) { "filter" } else { "catch" }
+    }
+
     pub fn constant(&self, value: Val) -> Option<&'m Const> {
         match &self.body.values[value] {
             Value::Const(constant) => Some(constant),

@@ -113,7 +113,9 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::InlineAsm(asm) => inline_asm(w, asm, args, result),
         Op::LandingPad { cleanup } => {
             put!(w, "landingpad", cleanup.then_some(" cleanup"));
-            put!(w, Each(args.iter().map(|info| (" (catch ", *info, " : ", TypeOf(*info), ")"))));
+            for &info in args {
+                put!(w, " (", w.clause_kind(info), " ", info, " : ", TypeOf(info), ")");
+            }
             put!(w, " : ", result);
         }
         Op::Declare(variable) => put!(w, "intr.dbg.declare ", *variable, " = ", all, " : ", first),

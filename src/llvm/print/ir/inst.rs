@@ -91,7 +91,9 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::InlineAsm(asm) => inline_asm(w, asm, args, result),
         Op::LandingPad { cleanup } => {
             put!(w, "landingpad ", result, cleanup.then_some(" cleanup"));
-            put!(w, Each(args.iter().map(|info| (" catch ", Typed(*info)))));
+            for &info in args {
+                put!(w, " ", w.clause_kind(info), " ", Typed(info));
+            }
         }
         Op::Declare(variable) => {
             put!(w, "  #dbg_declare(", all, ", ", *variable, ", !DIExpression()")
