@@ -1,4 +1,53 @@
-#![allow(dead_code, unused_imports)]
+//! Reads ClangIR (CIR) text of any era, checks it, prints it again, answers questions about its
+//! records, and lowers it to MLIR's LLVM dialect or to LLVM IR. No LLVM is linked.
+//!
+//! [`check`] turns text into a [`Verified`] module, and everything else takes that:
+//!
+//! ```
+//! let text = r#"
+//!     !s32i = !cir.int<s, 32>
+//!     !Node = !cir.struct<"Node", !s32i, !cir.ptr<!cir.self<"Node">>>
+//!     cir.func @next(%node: !cir.ptr<!Node>) -> !cir.ptr<!Node> {
+//!       %0 = cir.get_member %node[1] {name = "next"} : !cir.ptr<!Node> -> !cir.ptr<!cir.ptr<!Node>>
+//!       %1 = cir.load %0 : !cir.ptr<!cir.ptr<!Node>>, !cir.ptr<!Node>
+//!       cir.return %1 : !cir.ptr<!Node>
+//!     }"#;
+//! let verified = circlet::check(text, &Default::default())?;
+//!
+//! // Ops.
+//! let function = verified.module().items().next().unwrap();
+//! let ops: Vec<_> = function.walk().map(|op| op.name()).collect();
+//! assert_eq!(ops, ["cir.get_member", "cir.load", "cir.return", "cir.func"]);
+//!
+//! // Records and their layout.
+//! let node = &circlet::records(&verified)[0];
+//! assert_eq!((node.size, node.members[1].offset), (16, 8));
+//!
+//! // The member and alias tag behind each load and store.
+//! let load = &circlet::accesses(&verified).accesses[0];
+//! assert_eq!(load.path.as_deref(), Some("next"));
+//!
+//! let lowered = circlet::lower(&verified, &Default::default())?.to_string();
+//! assert!(lowered.contains(r#"!llvm.struct<"struct.Node", (i32, ptr)>"#));
+//! # Ok::<(), circlet::Diagnostics>(())
+//! ```
+//!
+//! Mistakes come back as [`Diagnostics`], which a [`Renderer`] shows as the command line does:
+//!
+//! ```
+//! use circlet::{Code, MessageFormat, Renderer, Source};
+//!
+//! let text = r#"!A = !cir.struct<"A", !cir.self<"A">>"#;
+//! let errors = circlet::check(text, &Default::default()).unwrap_err();
+//! assert_eq!(errors[0].code, Code::RecordCycle);
+//!
+//! let renderer = Renderer { format: MessageFormat::Short, color: false, width: None };
+//! assert!(renderer.render(&Source::new("a.cir", text), &errors[0]).starts_with("a.cir:1:6: "));
+//! ```
+//!
+//! Work is spread over rayon's current thread pool, and the results do not depend on its size.
+
+#![warn(missing_docs)]
 
 mod check;
 mod diag;

@@ -1,0 +1,162 @@
+//! Times every command, through the binary and through the library, beside MLIR's own tools.
+//! spec/speed.md explains the method.
+
+mod commands;
+mod shapes;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{self, Stdio};
+use std::time::Instant;
+
+use clap::Parser;
+use commands::{COMMANDS, Command, Form};
+use tempfile::TempDir;
+
+const CIRCLET: &str = env!("CARGO_BIN_EXE_circlet");
+const SEPARATOR: &str = "// -----\n";
+
+#[derive(Parser)]
+struct Options {
+    /// Files, or folders whose `.cir` and `.mlir` files are joined into one input. Without any,
+    /// the generated shapes are used
+    inputs: Vec<PathBuf>,
+    /// Only the rows whose input and command contain this text
+    #[arg(long, default_value = "")]
+    only: String,
+    /// Report the best of this many runs
+    #[arg(long, default_value_t = 5)]
+    runs: usize,
+    /// Take at most about this many megabytes from a folder, from files spread evenly over it
+    #[arg(long, default_value_t = 25)]
+    megabytes: u64,
+    /// Compare each shape with one a tenth of its size, and not with the baseline
+    #[arg(long)]
+    scaling: bool,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+/// Milliseconds, and megabytes at the peak if GNU time is there to tell.
+#[derive(Clone, Copy)]
+struct Cost {
+    time: f64,
+    memory: f64,
+}
+
+/// One input in each form that a command or baseline reads.
+struct Input {
+    folder: TempDir,
+    split: bool,
+}
+
+impl Input {
+    fn new(text: &str) -> Self {
+        let input = Self { folder: TempDir::new().unwrap(), split: text.contains(SEPARATOR) };
+        fs::write(input.folder.path().join("input.cir"), text).unwrap();
+        input
+    }
+
+    fn file(&self, form: Form) -> PathBuf {
+        let (name, arguments): (_, &[_]) = match form {
+            Form::Cir => ("input.cir", &[]),
+            Form::Generic => ("generic.mlir", &[CIRCLET, "fmt", "--generic"]),
+            Form::Dialect => ("lowered.mlir", &[CIRCLET, "lower"]),
+            Form::Ir => ("lowered.ll", &[CIRCLET, "lower", "--emit", "llvm-ir", "-g"]),
+        };
+        let path = self.folder.path().join(name);
+        if !path.exists() {
+            assert!(self.run(arguments, Form::Cir, &path).is_some(), "{arguments:?} failed");
+        }
+        path
+    }
+
+    /// The milliseconds that a whole process takes, if it succeeds.
+    fn run(&self, words: &[&str], form: Form, output: &Path) -> Option<f64> {
+        let mut process = process::Command::new(words[0]);
+        process.args(&words[1..]).args(self.split.then_some("--split-input-file")).arg(self.file(form));
+        process.stdout(File::create(output).unwrap()).stderr(Stdio::null());
+        let start = Instant::now();
+        process.status().ok()?.success().then(|| start.elapsed().as_secs_f64() * 1e3)
+    }
+
+    fn cost(&self, words: &[&str], form: Form, runs: usize) -> Option<Cost> {
+        let [output, peak] = ["output", "peak"].map(|name| self.folder.path().join(name));
+        let times: Option<Vec<_>> = (0..runs).map(|_| self.run(words, form, &output)).collect();
+        // A child of this process would be charged with its memory, so a small one stands between.
+        let measured = [&["/usr/bin/time", "-f", "%M", "-o", peak.to_str()?], words].concat();
+        let kilobytes = self.run(&measured, form, &output).and_then(|_| fs::read_to_string(&peak).ok()?.trim().parse().ok());
+        Some(Cost { time: times?.into_iter().reduce(f64::min)?, memory: kilobytes.unwrap_or(f64::NAN) / 1024.0 })
+    }
+
+    fn our_cost(&self, command: &Command, runs: usize) -> Option<Cost> {
+        self.cost(&[&[CIRCLET], command.arguments].concat(), command.reads, runs)
+    }
+}
+
+fn main() {
+    let options = Options::parse();
+    let selected = |name: &str| {
+        let wanted = |command: &&Command| format!("{name} {}", command.name).contains(&options.only);
+        COMMANDS.iter().filter(wanted).collect::<Vec<_>>()
+    };
+    if options.scaling {
+        println!("| Input | Command | Time at 10x | Memory at 10x |\n|---|---|--:|--:|");
+        for (name, generate) in shapes::SHAPES {
+            let inputs = [1, 10].map(|scale| Input::new(&generate(scale)));
+            for command in selected(name) {
+                if let [Some(small), Some(large)] = inputs.each_ref().map(|it| it.our_cost(command, options.runs)) {
+                    let (time, memory) = (large.time / small.time, large.memory / small.memory);
+                    println!("| {name} | {} | {time:.1}x | {memory:.1}x |", command.name);
+                }
+            }
+        }
+        return;
+    }
+    println!("| Input | Command | MB | ms | Peak MB | Library: parse + verify + rest | Baseline ms | Speed | Memory |");
+    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
+    let given = options.inputs.iter().map(|path| (path.file_name().unwrap().to_string_lossy().into_owned(), read(path, options.megabytes)));
+    let generated = shapes::SHAPES.iter().filter(|_| options.inputs.is_empty());
+    for (name, text) in given.chain(generated.map(|(name, generate)| (name.to_string(), generate(10)))) {
+        let input = Input::new(&text);
+        selected(&name).into_iter().for_each(|command| report(&name, &input, command, options.runs));
+    }
+}
+
+fn report(name: &str, input: &Input, command: &Command, runs: usize) {
+    let Some(ours) = input.our_cost(command, runs) else {
+        return println!("| {name} | {} | | refused | | | | | |", command.name);
+    };
+    let text = fs::read_to_string(input.file(command.reads)).unwrap();
+    let modules: Vec<_> = text.split(SEPARATOR).collect();
+    let best = (0..runs).map(|_| command.phases(&modules)).min_by_key(|it| it.iter().sum::<std::time::Duration>());
+    let [parse, verify, rest] = best.unwrap_or_default().map(|phase| phase.as_secs_f64() * 1e3);
+    let theirs = command.baseline.and_then(|(words, form)| input.cost(words, form, runs.min(3)));
+    let compared = theirs.map_or(" | |".into(), |it| {
+        format!("{:.0} | {:.1}x | {:.2}", it.time, it.time / ours.time, ours.memory / it.memory)
+    });
+    println!(
+        "| {name} | {} | {:.1} | {:.1} | {:.0} | {parse:.1} + {verify:.1} + {rest:.1} | {compared} |",
+        command.name,
+        text.len() as f64 / 1e6,
+        ours.time,
+        ours.memory,
+    );
+}
+
+/// A file, or a sample of a folder's files as the parts of one.
+fn read(path: &Path, megabytes: u64) -> String {
+    if path.is_file() {
+        return fs::read_to_string(path).unwrap();
+    }
+    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files: Vec<_> = entries.filter(|it| it.path().extension().is_some_and(|it| it == "cir" || it == "mlir")).collect();
+    let bytes: u64 = files.iter().map(|file| file.metadata().unwrap().len()).sum();
+    let sample = files.iter().step_by((bytes / (megabytes * 1_000_000)).max(1) as usize);
+    let texts = sample.map(|file| fs::read_to_string(file.path()).unwrap());
+    let lowers = |text: &String| {
+        circlet::check(text, &Default::default()).and_then(|it| circlet::lower(&it, &Default::default())).is_ok()
+    };
+    texts.filter(lowers).collect::<Vec<_>>().join(SEPARATOR)
+}
