@@ -36,11 +36,6 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
-    /// From the start of `self` to the end of `last`.
-    pub(crate) fn to(self, last: Span) -> Self {
-        Self { start: self.start, end: last.end }
-    }
-
     pub(crate) fn shifted(self, by: u32) -> Self {
         Self { start: self.start + by, end: self.end + by }
     }

@@ -32,7 +32,6 @@ mod table;
 mod variadic;
 mod vector;
 
-pub use call::split_operands;
 pub use initialiser::start_up;
 pub use symbol::{has_trait, inline_kind};
 pub use table::*;
@@ -76,6 +75,7 @@ pub const FAMILIES: &[(&str, &[OpDef])] = &[
 pub struct OpDef {
     /// In the newest era. The generic form uses it.
     pub name: &'static str,
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test writes it into spec/ops.md"))]
     pub doc: &'static str,
     /// Its operands, results, regions and successors, and the rules on their types.
     pub shape: &'static str,

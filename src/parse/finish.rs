@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::reader::{Checkpoint, Read, Reader, SUCCESSOR_PART, Stop};
+use super::reader::{Checkpoint, Read, Reader, Stop};
 use super::regions::Forward;
 use crate::diag::{Code, Diagnostic, Span};
 use crate::ir::{

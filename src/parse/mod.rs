@@ -20,7 +20,7 @@ mod verbatim;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diag::{Code, Diagnostic, Span};
+use crate::diag::{Code, Diagnostic};
 use crate::ir::{Entry, Module, ModuleForm};
 use pieces::{LocationUse, Pieces};
 use top_level::TopLevel;

@@ -155,6 +155,6 @@ fn segment_sizes(op: OpRef<'_>, properties: &mut Properties<'_>) {
     let sizes: Vec<usize> = own.chain(groups.clone().map(|group| group.iter().sum())).collect();
     properties.push(("operandSegmentSizes", array(&sizes)));
     if shape.successors.last().is_some_and(|part| part.arity == crate::ir::Arity::Many) {
-        properties.push(("case_operand_segments", array(groups.last().unwrap_or(&[]))));
+        properties.push(("case_operand_segments", array({ groups }.next_back().unwrap_or(&[]))));
     }
 }

@@ -249,7 +249,7 @@ impl<'m> Writer<'m> {
     pub fn op_location(&mut self, op: OpRef<'_>) {
         let adds_positions =
             self.shared.inlining.is_some_and(|inlining| inlining.positions.is_some());
-        if !self.is_inlining() && !(adds_positions && op.data.location.is_empty()) {
+        if !(self.is_inlining() || adds_positions && op.data.location.is_empty()) {
             return self.location(op.data.location);
         }
         if let Some((outermost, inner)) = self.location_stack(op).split_last() {

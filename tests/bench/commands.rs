@@ -26,7 +26,11 @@ pub struct Command {
     pub baseline: Option<(&'static [&'static str], Form)>,
 }
 
-const fn command(name: &'static str, arguments: &'static [&'static str], library: fn(&Verified)) -> Command {
+const fn command(
+    name: &'static str,
+    arguments: &'static [&'static str],
+    library: fn(&Verified),
+) -> Command {
     Command { name, arguments, reads: Form::Cir, library: Some(library), baseline: None }
 }
 
@@ -35,7 +39,10 @@ pub const COMMANDS: &[Command] = &[
     command("fmt", &["fmt"], print),
     Command {
         reads: Form::Generic,
-        baseline: Some((&["mlir-opt-22", "--allow-unregistered-dialect", "--mlir-print-debuginfo"], Form::Generic)),
+        baseline: Some((
+            &["mlir-opt-22", "--allow-unregistered-dialect", "--mlir-print-debuginfo"],
+            Form::Generic,
+        )),
         ..command("fmt, generic", &["fmt"], print)
     },
     Command {
@@ -43,7 +50,9 @@ pub const COMMANDS: &[Command] = &[
         ..command("lower", &["lower"], |it| lower(it, Emit::Dialect, false))
     },
     command("lower, IR", &["lower", "--emit", "llvm-ir"], |it| lower(it, Emit::LlvmIr, false)),
-    command("lower, IR, -g", &["lower", "--emit", "llvm-ir", "-g"], |it| lower(it, Emit::LlvmIr, true)),
+    command("lower, IR, -g", &["lower", "--emit", "llvm-ir", "-g"], |it| {
+        lower(it, Emit::LlvmIr, true)
+    }),
     command("layout", &["layout"], |it| drop(black_box(circlet::layout(it, &Default::default())))),
     command("accesses", &["accesses"], |it| drop(black_box(circlet::accesses(it).to_string()))),
     command("inline", &["inline"], |it| drop(black_box(circlet::inline(it)))),
@@ -61,7 +70,9 @@ fn print(verified: &Verified) {
 }
 
 fn lower(verified: &Verified, emit: Emit, debug_info: bool) {
-    black_box(circlet::lower(verified, &LowerOptions { emit, debug_info, ..Default::default() }).unwrap());
+    black_box(
+        circlet::lower(verified, &LowerOptions { emit, debug_info, ..Default::default() }).unwrap(),
+    );
 }
 
 impl Command {
@@ -69,12 +80,15 @@ impl Command {
     pub fn phases(&self, modules: &[&str]) -> [Duration; 3] {
         let (target, start) = (TargetOptions::default(), Instant::now());
         let Some(rest) = self.library else {
-            modules.par_iter().for_each(|text| drop(black_box(circlet::import(text, &target).map(|it| it.to_cir()))));
+            modules.par_iter().for_each(|text| {
+                drop(black_box(circlet::import(text, &target).map(|it| it.to_cir())))
+            });
             return [Duration::ZERO, Duration::ZERO, start.elapsed()];
         };
         let parsed: Vec<_> = modules.par_iter().map(|text| circlet::parse(text).unwrap()).collect();
         let parsing = start.elapsed();
-        let verified: Vec<_> = parsed.into_par_iter().map(|it| circlet::verify(it, &target).unwrap()).collect();
+        let verified: Vec<_> =
+            parsed.into_par_iter().map(|it| circlet::verify(it, &target).unwrap()).collect();
         let verifying = start.elapsed();
         verified.par_iter().for_each(rest);
         [parsing, verifying - parsing, start.elapsed() - verifying]

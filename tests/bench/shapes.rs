@@ -32,7 +32,9 @@ fn visit(first: usize, location: impl Fn(usize) -> String) -> String {
         format!("{f} = cir.load align(4) %sum : !cir.ptr<!s32i>, !s32i"),
         format!("{g} = cir.add nsw {f}, {e} : !s32i"),
         format!("cir.store align(4) {g}, %sum : !s32i, !cir.ptr<!s32i>"),
-        format!("{h} = cir.get_member {a}[2] {{name = \"next\"}} : {NODE} -> !cir.ptr<!cir.ptr<!rec_Node>>"),
+        format!(
+            "{h} = cir.get_member {a}[2] {{name = \"next\"}} : {NODE} -> !cir.ptr<!cir.ptr<!rec_Node>>"
+        ),
         format!("{i} = cir.load align(8) {h} : !cir.ptr<{NODE}>, {NODE}"),
         format!("cir.store align(8) {i}, %node : {NODE}, !cir.ptr<{NODE}>"),
     ];
@@ -90,23 +92,31 @@ fn records(scale: usize) -> String {
     let mut text = TYPES.to_owned();
     for n in 0..count {
         let next = (n + 1) % count;
-        writeln!(text, "!R{n} = !cir.struct<\"R{n}\", !s32i, !cir.ptr<!cir.self<\"R{next}\">>>").unwrap();
+        writeln!(text, "!R{n} = !cir.struct<\"R{n}\", !s32i, !cir.ptr<!cir.self<\"R{next}\">>>")
+            .unwrap();
     }
     text + "cir.global external @ring = #cir.zero : !R0\n"
 }
 
 fn huge_constant(scale: usize) -> String {
     let count = 80_000 * scale;
-    let elements: Vec<_> = (0..count).map(|n| format!("#cir.int<{}> : !s32i", n * 7919 % 1_000_003)).collect();
+    let elements: Vec<_> =
+        (0..count).map(|n| format!("#cir.int<{}> : !s32i", n * 7919 % 1_000_003)).collect();
     let elements = elements.join(", ");
-    format!("{TYPES}cir.global external @table = #cir.const_array<[{elements}]> : !cir.array<!s32i x {count}>\n")
+    format!(
+        "{TYPES}cir.global external @table = #cir.const_array<[{elements}]> : !cir.array<!s32i x {count}>\n"
+    )
 }
 
 /// Each function is a thousand regions deep.
 fn deep_nesting(scale: usize) -> String {
-    let level = |n: usize| format!("%c{n} = cir.cast ptr_to_bool %head : {NODE} -> !cir.bool\ncir.if %c{n} {{\n");
-    let body = (0..1_000).map(level).collect::<String>() + &visit(0, nowhere) + &"}\n".repeat(1_000);
-    TYPES.to_owned() + &(0..15 * scale).map(|n| function(&format!("deep{n}"), &body)).collect::<String>()
+    let level = |n: usize| {
+        format!("%c{n} = cir.cast ptr_to_bool %head : {NODE} -> !cir.bool\ncir.if %c{n} {{\n")
+    };
+    let body =
+        (0..1_000).map(level).collect::<String>() + &visit(0, nowhere) + &"}\n".repeat(1_000);
+    TYPES.to_owned()
+        + &(0..15 * scale).map(|n| function(&format!("deep{n}"), &body)).collect::<String>()
 }
 
 /// Every op has a location of its own, as in clang's output.
@@ -118,7 +128,14 @@ fn locations(scale: usize) -> String {
         text += &function(&format!("walk{n}"), &body);
     }
     for n in 0..11 * count {
-        writeln!(text, "#loc{n} = loc(\"project/src/walk{}.c\":{}:{})", n / 5_000, n % 5_000 + 1, n % 60 + 1).unwrap();
+        writeln!(
+            text,
+            "#loc{n} = loc(\"project/src/walk{}.c\":{}:{})",
+            n / 5_000,
+            n % 5_000 + 1,
+            n % 60 + 1
+        )
+        .unwrap();
     }
     text
 }

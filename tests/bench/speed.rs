@@ -75,7 +75,10 @@ impl Input {
     /// The milliseconds that a whole process takes, if it succeeds.
     fn run(&self, words: &[&str], form: Form, output: &Path) -> Option<f64> {
         let mut process = process::Command::new(words[0]);
-        process.args(&words[1..]).args(self.split.then_some("--split-input-file")).arg(self.file(form));
+        process
+            .args(&words[1..])
+            .args(self.split.then_some("--split-input-file"))
+            .arg(self.file(form));
         process.stdout(File::create(output).unwrap()).stderr(Stdio::null());
         let start = Instant::now();
         process.status().ok()?.success().then(|| start.elapsed().as_secs_f64() * 1e3)
@@ -86,8 +89,13 @@ impl Input {
         let times: Option<Vec<_>> = (0..runs).map(|_| self.run(words, form, &output)).collect();
         // A child of this process would be charged with its memory, so a small one stands between.
         let measured = [&["/usr/bin/time", "-f", "%M", "-o", peak.to_str()?], words].concat();
-        let kilobytes = self.run(&measured, form, &output).and_then(|_| fs::read_to_string(&peak).ok()?.trim().parse().ok());
-        Some(Cost { time: times?.into_iter().reduce(f64::min)?, memory: kilobytes.unwrap_or(f64::NAN) / 1024.0 })
+        let kilobytes = self
+            .run(&measured, form, &output)
+            .and_then(|_| fs::read_to_string(&peak).ok()?.trim().parse().ok());
+        Some(Cost {
+            time: times?.into_iter().reduce(f64::min)?,
+            memory: kilobytes.unwrap_or(f64::NAN) / 1024.0,
+        })
     }
 
     fn our_cost(&self, command: &Command, runs: usize) -> Option<Cost> {
@@ -98,7 +106,8 @@ impl Input {
 fn main() {
     let options = Options::parse();
     let selected = |name: &str| {
-        let wanted = |command: &&Command| format!("{name} {}", command.name).contains(&options.only);
+        let wanted =
+            |command: &&Command| format!("{name} {}", command.name).contains(&options.only);
         COMMANDS.iter().filter(wanted).collect::<Vec<_>>()
     };
     if options.scaling {
@@ -106,7 +115,9 @@ fn main() {
         for (name, generate) in shapes::SHAPES {
             let inputs = [1, 10].map(|scale| Input::new(&generate(scale)));
             for command in selected(name) {
-                if let [Some(small), Some(large)] = inputs.each_ref().map(|it| it.our_cost(command, options.runs)) {
+                if let [Some(small), Some(large)] =
+                    inputs.each_ref().map(|it| it.our_cost(command, options.runs))
+                {
                     let (time, memory) = (large.time / small.time, large.memory / small.memory);
                     println!("| {name} | {} | {time:.1}x | {memory:.1}x |", command.name);
                 }
@@ -114,13 +125,21 @@ fn main() {
         }
         return;
     }
-    println!("| Input | Command | MB | ms | Peak MB | Library: parse + verify + rest | Baseline ms | Speed | Memory |");
+    println!(
+        "| Input | Command | MB | ms | Peak MB | Library: parse + verify + rest | Baseline ms | Speed | Memory |"
+    );
     println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
-    let given = options.inputs.iter().map(|path| (path.file_name().unwrap().to_string_lossy().into_owned(), read(path, options.megabytes)));
+    let given = options.inputs.iter().map(|path| {
+        (path.file_name().unwrap().to_string_lossy().into_owned(), read(path, options.megabytes))
+    });
     let generated = shapes::SHAPES.iter().filter(|_| options.inputs.is_empty());
-    for (name, text) in given.chain(generated.map(|(name, generate)| (name.to_string(), generate(10)))) {
+    for (name, text) in
+        given.chain(generated.map(|(name, generate)| (name.to_string(), generate(10))))
+    {
         let input = Input::new(&text);
-        selected(&name).into_iter().for_each(|command| report(&name, &input, command, options.runs));
+        selected(&name)
+            .into_iter()
+            .for_each(|command| report(&name, &input, command, options.runs));
     }
 }
 
@@ -130,7 +149,9 @@ fn report(name: &str, input: &Input, command: &Command, runs: usize) {
     };
     let text = fs::read_to_string(input.file(command.reads)).unwrap();
     let modules: Vec<_> = text.split(SEPARATOR).collect();
-    let best = (0..runs).map(|_| command.phases(&modules)).min_by_key(|it| it.iter().sum::<std::time::Duration>());
+    let best = (0..runs)
+        .map(|_| command.phases(&modules))
+        .min_by_key(|it| it.iter().sum::<std::time::Duration>());
     let [parse, verify, rest] = best.unwrap_or_default().map(|phase| phase.as_secs_f64() * 1e3);
     let theirs = command.baseline.and_then(|(words, form)| input.cost(words, form, runs.min(3)));
     let compared = theirs.map_or(" | |".into(), |it| {
@@ -151,12 +172,16 @@ fn read(path: &Path, megabytes: u64) -> String {
         return fs::read_to_string(path).unwrap();
     }
     let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().map(Result::unwrap);
-    let files: Vec<_> = entries.filter(|it| it.path().extension().is_some_and(|it| it == "cir" || it == "mlir")).collect();
+    let files: Vec<_> = entries
+        .filter(|it| it.path().extension().is_some_and(|it| it == "cir" || it == "mlir"))
+        .collect();
     let bytes: u64 = files.iter().map(|file| file.metadata().unwrap().len()).sum();
     let sample = files.iter().step_by((bytes / (megabytes * 1_000_000)).max(1) as usize);
     let texts = sample.map(|file| fs::read_to_string(file.path()).unwrap());
     let lowers = |text: &String| {
-        circlet::check(text, &Default::default()).and_then(|it| circlet::lower(&it, &Default::default())).is_ok()
+        circlet::check(text, &Default::default())
+            .and_then(|it| circlet::lower(&it, &Default::default()))
+            .is_ok()
     };
     texts.filter(lowers).collect::<Vec<_>>().join(SEPARATOR)
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::path::{Step, steps};
 use super::{Nodes, annotated, is_compiler_output, scalar_tag, source_name};
 use crate::emit::Env;
-use crate::ir::{FloatFormat, Mark, Member, OpRef, RecordId, RecordKind, Type, TypeId, ValueRef};
+use crate::ir::{FloatFormat, Mark, Member, OpRef, RecordId, RecordKind, Type, ValueRef};
 use crate::llvm::{TbaaId, TbaaTag};
 
 /// Not clang's root, since CIR cannot tell `long` from `long long`. LLVM lets tags under different
