@@ -85,6 +85,14 @@ fn an_empty_class_takes_a_register_only_on_aapcs64() {
 }
 
 #[test]
+fn a_flexible_array_puts_even_a_record_of_no_size_in_memory() {
+    for first in ["!s32", r#"!cir.struct<"Nothing" {}>"#] {
+        let ty = format!(r#"!cir.struct<"F", {first}, !cir.array<!s32 x 0>>"#);
+        assert!(identity(X86_64, C, &ty).contains("sret"), "{first}");
+    }
+}
+
+#[test]
 fn padding_is_not_data() {
     let aligned = r#"!cir.struct<"A" padded {!f64, !cir.array<!u8 x 8>}>"#;
     assert_eq!(identity(X86_64, C, aligned), "double (double)");

@@ -118,9 +118,8 @@ impl Table {
 
         let has_no_elements =
             |field: &Field| matches!(env.context[field.ty], Type::Array { length: 0, .. });
-        let ends_open = !is_union
-            && fields.len() > 1
-            && data().next_back().is_some_and(|it| has_no_elements(it) && it.offset > 0);
+        let ends_open =
+            !is_union && fields.len() > 1 && data().next_back().is_some_and(has_no_elements);
         let flexible = ends_open || any(|facts| facts.flexible);
         // In C++ a member of an empty class still takes a byte, and counts.
         let is_empty = |field: &Field| self[field.ty].empty && (!self.cxx || field.size == 0);
