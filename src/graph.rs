@@ -115,26 +115,3 @@ impl Dominators {
         }
     }
 }
-
-/// For each node that the entry reaches, whether a path leads from it back to it.
-pub fn on_cycles<S: AsRef<[usize]>>(successors: &[S]) -> Vec<bool> {
-    let mut predecessors = vec![Vec::new(); successors.len()];
-    for (from, targets) in successors.iter().enumerate() {
-        targets.as_ref().iter().for_each(|to| predecessors[*to].push(from));
-    }
-    // Kosaraju: in this order, what reaches a node and is not yet taken is also reached by it.
-    let (mut taken, mut cyclic) = (vec![false; successors.len()], vec![false; successors.len()]);
-    for root in reverse_postorder(successors) {
-        let mut pending = if taken[root] { Vec::new() } else { vec![root] };
-        while let Some(node) = pending.pop() {
-            for &before in &predecessors[node] {
-                if !taken[before] && !std::mem::replace(&mut cyclic[before], true) {
-                    pending.push(before);
-                }
-            }
-            taken[node] = node != root;
-        }
-        taken[root] = true;
-    }
-    cyclic
-}

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diag::Source;
 use crate::emit::{Env, abi};
-use crate::graph::{on_cycles, reverse_postorder};
+use crate::graph::components_in_order;
 use crate::ir::{Attr, Constant, Entry, OpRef, Spelling, Symbols};
 use crate::limits::MAX_NESTING;
 use crate::ops::{has_trait, inline_kind};
@@ -71,19 +71,17 @@ fn plan<'m>(verified: &'m Verified<'_>, items: &[OpRef<'m>], inlining: &mut Inli
         items.iter().filter_map(|item| Some((item.symbol_name()?, *item))).collect();
     let env = Env::new(module, target, layouts, symbols);
 
-    // Node 0 of the call graph calls every function.
     let functions: Vec<_> = items
         .iter()
         .copied()
         .filter(|it| it.is("cir.func") && !it.region("body").is_empty())
         .collect();
-    let nodes: FxHashMap<_, usize> = functions.iter().map(|it| it.symbol_name()).zip(1..).collect();
+    let nodes: FxHashMap<_, usize> = functions.iter().map(|it| it.symbol_name()).zip(0..).collect();
     let node_called_by = |op: OpRef<'m>| nodes.get(&Some(op.symbol("callee")?)).copied();
-    let mut graph = vec![(1..=functions.len()).collect::<Vec<_>>()];
-    graph.extend(
-        functions.iter().map(|function| function.walk().filter_map(node_called_by).collect()),
-    );
-    let recursive = on_cycles(&graph);
+    let graph: Vec<Vec<usize>> = functions
+        .iter()
+        .map(|function| function.walk().filter_map(node_called_by).collect())
+        .collect();
 
     let alias_starts = module.entries.iter().filter_map(|entry| match entry {
         Entry::Alias { span, .. } => Some(span.start),
@@ -97,8 +95,11 @@ fn plan<'m>(verified: &'m Verified<'_>, items: &[OpRef<'m>], inlining: &mut Inli
         SPARE_OPS + GROWTH * functions.iter().map(|it| it.body.ops.len()).sum::<usize>();
     // `None` for a function that stays where it is. Callees are summarised before their callers.
     let mut summaries: Vec<Option<Summary>> = vec![None; graph.len()];
-    for node in reverse_postorder(&graph).into_iter().skip(1).rev() {
-        let caller = functions[node - 1];
+    let components = components_in_order(&graph);
+    for (node, cycle) in
+        components.iter().flat_map(|cycle| cycle.iter().map(move |node| (*node, cycle)))
+    {
+        let caller = functions[node];
         let mut summary = Summary { ops: caller.body.ops.len(), ..Summary::default() };
         let mut pending: Vec<_> = children(caller, 1, false).rev().collect();
         while let Some((op, nesting, in_cleanup)) = pending.pop() {
@@ -109,7 +110,7 @@ fn plan<'m>(verified: &'m Verified<'_>, items: &[OpRef<'m>], inlining: &mut Inli
                 || !op.region("cleanup").is_empty();
 
             let Some((callee, inner)) =
-                node_called_by(op).and_then(|it| Some((functions[it - 1], summaries[it]?)))
+                node_called_by(op).and_then(|it| Some((functions[it], summaries[it]?)))
             else {
                 continue;
             };
@@ -129,7 +130,8 @@ fn plan<'m>(verified: &'m Verified<'_>, items: &[OpRef<'m>], inlining: &mut Inli
                 summary.has_jumps |= inner.has_jumps;
             }
         }
-        summaries[node] = (!recursive[node] && can_move(&env, caller)).then_some(summary);
+        let is_recursive = cycle.len() > 1 || graph[node].contains(&node);
+        summaries[node] = (!is_recursive && can_move(&env, caller)).then_some(summary);
     }
 }
 

@@ -2,6 +2,10 @@
 
 mod cli;
 
+/// Many small allocations on several threads are what this program does most.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -109,7 +109,7 @@ impl<'s> TermBuilder<'_, 's> {
                 Some(meaning) => return Ok(meaning),
                 None => self.unknown(node),
             },
-            Rule::word => match text {
+            Rule::word | Rule::plain_word => match text {
                 "true" | "false" => {
                     Attr::Constant(Constant::Int((text == "true").into()), TypeId::BOOL)
                 }

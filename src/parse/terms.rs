@@ -71,7 +71,14 @@ impl<'t, 's> TermBuilder<'t, 's> {
         let first = self.pool.len();
         match tree {
             Ok(tree) => {
-                tree.roots().for_each(|node| self.piece(node));
+                let mut nodes = tree.root().children().peekable();
+                while let Some(node) = nodes.next() {
+                    match nodes.next_if(|next| next.rule() == Rule::definition) {
+                        Some(definition) => self.define_alias(node, definition.child(0)),
+                        None => self.piece(node),
+                    }
+                }
+                self.comments(tree);
                 self.pool[first..].iter_mut().for_each(|piece| piece.at -= tree.offset());
             }
             Err(error) => {
@@ -80,6 +87,19 @@ impl<'t, 's> TermBuilder<'t, 's> {
             }
         }
         Run::new(first..self.pool.len())
+    }
+
+    /// A comment inside a type, attribute or location stays part of its text. The others are pieces.
+    fn comments(&mut self, tree: &Tree<'s>) {
+        let texts = tree.root().children().filter(|node| node.rule() != Rule::ambiguous_braces);
+        let mut texts =
+            texts.map(|it| if it.rule() == Rule::definition { it.child(0) } else { it }).peekable();
+        for &comment in &tree.comments {
+            while texts.next_if(|text| text.span().end <= comment.start).is_some() {}
+            if !texts.peek().is_some_and(|text| text.span().contains(comment)) {
+                self.push(Kind::Comment(comment.end - comment.start), comment);
+            }
+        }
     }
 
     fn push(&mut self, kind: Kind, span: Span) {
@@ -91,15 +111,15 @@ impl<'t, 's> TermBuilder<'t, 's> {
         let length = text.len() as u32;
         let kind = match node.rule() {
             Rule::EOI => return,
-            Rule::word => Kind::Word(self.term(node)),
-            Rule::punctuation => Kind::Punctuation(text.as_bytes()[0], self.token(text, span)),
+            Rule::word | Rule::plain_word => Kind::Word(self.term(node)),
+            Rule::punctuation | Rule::opener => {
+                Kind::Punctuation(text.as_bytes()[0], self.token(text, span))
+            }
             Rule::value => Kind::Value(self.value_name(text, span)),
             Rule::label => Kind::Label(self.token(text, span)),
-            Rule::comment => Kind::Comment(text.trim_end().len() as u32),
             Rule::file_metadata => Kind::FileMetadata(length),
             Rule::stray | Rule::unclosed => Kind::Stray(length),
             Rule::location => return self.location(node, false),
-            Rule::alias_definition => return self.define_alias(node),
             Rule::ambiguous_braces => return self.braces(node),
             _ => Kind::Term(self.term(node)),
         };
@@ -174,9 +194,8 @@ impl<'t, 's> TermBuilder<'t, 's> {
         term
     }
 
-    fn define_alias(&mut self, node: Node<'_, 's>) {
-        let (name, value) = (node.child(0), node.children().last().expect("a value"));
-        node.children().filter(|it| it.rule() == Rule::comment).for_each(|it| self.piece(it));
+    fn define_alias(&mut self, name: Node<'_, 's>, value: Node<'_, 's>) {
+        let span = Span { end: value.span().end, ..name.span() };
         let is_type = name.rule() == Rule::type_alias;
         if value.rule() == Rule::location && !is_type {
             self.push(Kind::LocationName(name.text().len() as u32), name.span());
@@ -215,8 +234,8 @@ impl<'t, 's> TermBuilder<'t, 's> {
         if first != alias.span {
             self.report(redefined("alias", name.text(), name.span(), first));
         }
-        self.push(Kind::Alias(self.definitions.len() as u32), node.span());
-        self.definitions.push(AliasDefinition { name: symbol, value: term, span: node.span() });
+        self.push(Kind::Alias(self.definitions.len() as u32), span);
+        self.definitions.push(AliasDefinition { name: symbol, value: term, span });
     }
 
     /// What an alias stands for. `None` if it is not defined yet, which is reported later: by then

@@ -38,9 +38,8 @@ impl<'s> Location<'s> {
         {
             return Self::Alias(alias);
         }
-        let tree = Tree::parse(Rule::location, text, 0).ok();
-        let root = tree.as_ref().and_then(|tree| tree.roots().next());
-        root.map_or(Self::Unknown, |root| Self::from_node(root.child(0)))
+        let tree = Tree::parse(Rule::location, text, 0);
+        tree.map_or(Self::Unknown, |tree| Self::from_node(tree.root().child(0)))
     }
 
     fn from_node(node: Node<'_, 's>) -> Self {
@@ -130,7 +129,7 @@ struct Unfolding<'m> {
 impl Unfolding<'_> {
     fn read(&mut self, location: Span, visit: fn(&mut Self, Node<'_, '_>)) {
         if let Ok(tree) = Tree::parse(Rule::location, self.module.text(location), 0) {
-            tree.roots().for_each(|root| recurse(|| visit(self, root.child(0))));
+            recurse(|| visit(self, tree.root().child(0)));
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Tree<'s> {
     offset: u32,
     /// In preorder.
     nodes: Vec<Entry>,
+    /// By their places in the input. The rule saw spaces there.
+    pub comments: Vec<Span>,
 }
 
 struct Entry {
@@ -40,8 +42,9 @@ const STACK_PER_BRACKET: usize = if cfg!(debug_assertions) { 24 << 10 } else { 4
 
 impl<'s> Tree<'s> {
     pub fn parse(rule: Rule, text: &'s str, offset: u32) -> Result<Self> {
-        let stack = (bracket_depth(text, offset)? + 16) * STACK_PER_BRACKET;
-        let parsed = stacker::maybe_grow(stack, stack, || Grammar::parse(rule, text));
+        let (code, comments) = without_comments(text, offset);
+        let stack = (bracket_depth(&code, offset)? + 16) * STACK_PER_BRACKET;
+        let parsed = stacker::maybe_grow(stack, stack, || Grammar::parse(rule, &code));
         let whole = Span::new(0, text.len()).shifted(offset);
         let pairs = parsed.map_err(|_| Diagnostic::new(Code::Syntax, whole, "malformed text"))?;
 
@@ -63,21 +66,37 @@ impl<'s> Tree<'s> {
                 }
             }
         }
-        Ok(Self { text, offset, nodes })
+        Ok(Self { text, offset, nodes, comments })
     }
 
     pub fn offset(&self) -> u32 {
         self.offset
     }
 
-    pub fn roots(&self) -> Siblings<'_, 's> {
-        Siblings { tree: self, next: 0, end: self.nodes.len() }
+    pub fn root(&self) -> Node<'_, 's> {
+        Node { tree: self, index: 0 }
     }
 
     /// Every node, each before its children.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_, 's>> {
         (0..self.nodes.len()).map(|index| Node { tree: self, index })
     }
+}
+
+/// `text` with spaces for its comments, and where they were.
+fn without_comments(text: &str, offset: u32) -> (Cow<'_, str>, Vec<Span>) {
+    let (mut code, mut comments) = (Cow::Borrowed(text), Vec::new());
+    if memchr::memchr(b'/', text.as_bytes()).is_some() && text.contains("//") {
+        let found =
+            Grammar::parse(Rule::comments, text).expect("any text has some comments or none");
+        for comment in found.flatten().filter(|pair| pair.as_rule() == Rule::found_comment) {
+            let (start, end) = (comment.as_span().start(), comment.as_span().end());
+            code.to_mut().replace_range(start..end, &" ".repeat(end - start));
+            comments
+                .push(Span::new(start, start + comment.as_str().trim_end().len()).shifted(offset));
+        }
+    }
+    (code, comments)
 }
 
 /// How deep pest may have to recurse. Short text is not worth scanning.
@@ -102,9 +121,6 @@ fn bracket_depth(text: &str, offset: u32) -> Result<usize> {
             }
             b'>' | b')' | b']' | b'}' => depth = depth.saturating_sub(1),
             b'-' => drop(bytes.next_if(|(_, next)| *next == b'>')),
-            b'/' if bytes.next_if(|(_, next)| *next == b'/').is_some() => {
-                bytes.find(|(_, next)| matches!(next, b'\n' | b'\r'));
-            }
             b'"' => {
                 while let Some((_, b'\\')) =
                     bytes.find(|(_, it)| matches!(it, b'"' | b'\\' | b'\n'))
