@@ -13,8 +13,8 @@ pub const OPS: &[OpDef] = &[
         doc: "The address of a base, this many bytes into an object. Null stays null.",
         shape: "(addr: pointer) -> (result: pointer)",
         spellings: &[
-            "cir.base_class_addr %addr : !addr ?nonnull=assume_not_null [$offset:int] -> !result {...}",
             "cir.base_class_addr ?nonnull=assume_not_null %addr [$offset:int] : !addr -> !result {...}",
+            "cir.base_class_addr %addr : !addr ?nonnull=assume_not_null [$offset:int] -> !result {...}",
             "cir.base_class_addr(%addr : !addr ?nonnull=assume_not_null) [$offset:int] -> !result {...}",
         ],
         properties: &[],
@@ -26,8 +26,8 @@ pub const OPS: &[OpDef] = &[
         doc: "The address of the object that holds a base this many bytes in. Null stays null.",
         shape: "(addr: pointer) -> (result: pointer)",
         spellings: &[
-            "cir.derived_class_addr %addr : !addr ?nonnull=assume_not_null [$offset:int] -> !result {...}",
             "cir.derived_class_addr ?nonnull=assume_not_null %addr [$offset:int] : !addr -> !result {...}",
+            "cir.derived_class_addr %addr : !addr ?nonnull=assume_not_null [$offset:int] -> !result {...}",
             "cir.derived_class_addr(%addr : !addr ?nonnull=assume_not_null) [$offset:int] -> !result {...}",
         ],
         properties: &[],
@@ -106,14 +106,7 @@ pub const OPS: &[OpDef] = &[
             "cir.dyn_cast($kind#dynamic_cast(ptr|ref), %src : !src?[, $info:attribute] ?relative_layout) -> !result {...}",
         ],
         properties: &[],
-        verify: |checker, op| match op.attr("info") {
-            None if checker.pointee(op.result()) != TypeId::VOID => Err(checker.wrong_type(
-                op.result(),
-                "a `cir.dyn_cast` without `#cir.dyn_cast_info` gives the complete object",
-                "a pointer to void",
-            )),
-            _ => Ok(()),
-        },
+        verify: check_dynamic_cast,
         lower: Lower::With(lower_dynamic_cast),
     },
     OpDef {
@@ -205,6 +198,47 @@ fn lower_address_point<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<(
     slot(builder, group, entry.into())
 }
 
+/// What `#cir.dyn_cast_info` says.
+struct CastInfo<'m> {
+    /// The type infos of the source and the destination.
+    classes: [Option<AttrRef<'m>>; 2],
+    search: &'m str,
+    fail: &'m str,
+    hint: i64,
+}
+
+impl<'m> CastInfo<'m> {
+    fn of(op: OpRef<'m>) -> Option<Self> {
+        let info = op.attr("info")?;
+        let part = |name, older, position| info.param(older).or(info.param_or(name, position));
+        Some(Self {
+            classes: [part("src_rtti", "srcRtti", 0), part("dest_rtti", "destRtti", 1)],
+            search: part("runtime_func", "runtimeFunc", 2)?.symbol_name()?,
+            fail: part("bad_cast_func", "badCastFunc", 3)?.symbol_name()?,
+            hint: part("offset_hint", "offsetHint", 4)?.int()?,
+        })
+    }
+}
+
+fn check_dynamic_cast(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    match CastInfo::of(op) {
+        Some(info) => [info.search, info.fail]
+            .into_iter()
+            .try_for_each(|name| checker.lookup(name, op.attr_span("info"), "function").map(drop)),
+        None if op.attr("info").is_some() => Err(checker.bad_property(
+            op,
+            "info",
+            "`#cir.dyn_cast_info` needs two functions and a hint",
+        )),
+        None if checker.pointee(op.result()) == TypeId::VOID => Ok(()),
+        None => Err(checker.wrong_type(
+            op.result(),
+            "a `cir.dyn_cast` without `#cir.dyn_cast_info` gives the complete object",
+            "a pointer to void",
+        )),
+    }
+}
+
 fn lower_dynamic_cast<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     require_itanium(builder)?;
     let (object, after) = (builder.plain_pointer("src")?, builder.new_block());
@@ -216,7 +250,7 @@ fn lower_dynamic_cast<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()
         builder.start(cast);
     }
     let found = match op.attr("info") {
-        Some(info) => search_classes(builder, op, object, info)?,
+        Some(_) => search_classes(builder, op, object)?,
         None => complete_object(builder, object, op.flag("relative_layout")),
     };
     builder.br(after, &[found]);
@@ -234,22 +268,10 @@ fn complete_object(builder: &mut Builder<'_>, object: Val, relative: bool) -> Va
     builder.gep(Ty::I8, Flags::INBOUNDS, object, &[distance])
 }
 
-fn search_classes(
-    builder: &mut Builder<'_>,
-    op: OpRef<'_>,
-    object: Val,
-    info: AttrRef<'_>,
-) -> Result<Val> {
-    let part = |name, older, position| info.param(older).or(info.param_or(name, position));
-    let (Some(search), Some(fail), Some(hint)) = (
-        part("runtime_func", "runtimeFunc", 2).and_then(AttrRef::symbol_name),
-        part("bad_cast_func", "badCastFunc", 3).and_then(AttrRef::symbol_name),
-        part("offset_hint", "offsetHint", 4).and_then(AttrRef::int),
-    ) else {
-        return Err(builder.unsupported("its `#cir.dyn_cast_info` lacks a function or the hint"));
-    };
+fn search_classes(builder: &mut Builder<'_>, op: OpRef<'_>, object: Val) -> Result<Val> {
+    let CastInfo { classes, search, fail, hint } = CastInfo::of(op).expect("verified");
     let mut arguments = vec![object];
-    for class in [part("src_rtti", "srcRtti", 0), part("dest_rtti", "destRtti", 1)] {
+    for class in classes {
         let class = class.ok_or_else(|| builder.unsupported("it lacks a type info"))?;
         let class =
             constant::as_value(builder.env, class).map_err(|why| builder.unsupported(why))?;

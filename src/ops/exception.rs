@@ -272,7 +272,7 @@ pub fn catches(builder: &mut Builder<'_>, op: OpRef<'_>, handler: AttrRef<'_>) -
     })
 }
 
-fn handler_word(handler: AttrRef<'_>) -> Option<&str> {
+pub fn handler_word(handler: AttrRef<'_>) -> Option<&str> {
     let word = handler.dialect_name().or(handler.keyword()).or(handler.string())?;
     Some(word.trim_start_matches("cir."))
 }

@@ -9,7 +9,7 @@ use super::class::require_itanium;
 use super::prelude::*;
 use super::symbol::{linking, tls_model};
 use crate::emit::{Definitions, Lowering, Unwind, unsupported};
-use crate::ir::RegionRef;
+use crate::ir::{AttrRef, RegionRef};
 use crate::layout::{Arch, Os};
 use crate::llvm::{
     Access, Alias, Atomic, Call, Const, Function, Global, Linking, Ordering, Prototype, Structor,
@@ -66,7 +66,7 @@ fn is_thread_local(global: OpRef<'_>) -> bool {
 
 fn is_static_local(global: OpRef<'_>) -> bool {
     let stated = global.attr("dynamic_init_info").and_then(|info| info.param("local"));
-    stated.map_or(global.attr("static_local_guard").is_some(), |it| it.is_set())
+    stated.map_or(guard_attr(global).is_some(), AttrRef::is_set)
 }
 
 /// The names that the ABI gives a thread-local's wrapper (0), initialiser (1) and guard (2).
@@ -74,9 +74,22 @@ fn tls_name(global: OpRef<'_>, position: usize) -> Option<&str> {
     global.attr("tls_refs")?.params().nth(position)?.1.string()
 }
 
+fn guard_attr(global: OpRef<'_>) -> Option<AttrRef<'_>> {
+    global.attr("dynamic_init_guard").or(global.attr("static_local_guard"))
+}
+
+/// Requires a name that LLVM lets a module define.
+fn require_plain(global: OpRef<'_>, name: &str) -> Result<()> {
+    match name.is_empty() || name.contains('\0') || name.starts_with("llvm.") {
+        true => Err(unsupported(global, format!("LLVM does not allow the name {name:?}"))),
+        false => Ok(()),
+    }
+}
+
 pub fn stated_guard(global: OpRef<'_>) -> Option<&str> {
-    let stated = global.attr("dynamic_init_guard").or(global.attr("static_local_guard"));
-    stated.and_then(|it| it.param_or("name", 0)?.string()).or_else(|| tls_name(global, 2))
+    guard_attr(global)
+        .and_then(|it| it.param_or("name", 0)?.string())
+        .or_else(|| tls_name(global, 2))
 }
 
 /// A variable that several modules define needs a guard, even in the eras that named none.
@@ -156,9 +169,7 @@ fn once<'m>(
     build: impl FnOnce(&mut Builder<'m>) -> Result<()>,
 ) -> Result<()> {
     require_itanium(builder)?;
-    if guard.is_empty() || guard.contains('\0') || guard.starts_with("llvm.") {
-        return Err(builder.unsupported("LLVM does not allow the name of its guard"));
-    }
+    require_plain(global, guard)?;
     let (name, arch) = (builder.shared.symbol(guard), builder.env.target.arch);
     let size = if arch == Arch::Arm { 4 } else { 8 };
     let mut linking = linking(builder.shared, global, true)?;
@@ -331,6 +342,7 @@ fn at_thread_start<'m>(shared: &'m Lowering<'m>, globals: &[OpRef<'m>]) -> Resul
         if shared.env.symbols.contains_key(name) || !named.insert(name) {
             continue;
         }
+        require_plain(global, name)?;
         if shared.env.target.os == Os::Darwin
             && (has_code(global) || foreign_initialiser(shared, global).is_some())
         {

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::exception::{Catches, catches, check_throw, filter, throw, type_number};
+use super::exception::{Catches, catches, check_throw, filter, handler_word, throw, type_number};
 use super::prelude::*;
 use crate::emit::Unwind;
 use crate::ir::{AttrRef, BlockId, BlockRef, EdgeRef, RegionRef};
@@ -138,8 +138,7 @@ fn has_default_first(dispatch: OpRef<'_>) -> bool {
 }
 
 fn check_dispatch(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let is_default =
-        |it: AttrRef<'_>| matches!(it.keyword().or(it.string()), Some("catch_all" | "unwind"));
+    let is_default = |it| matches!(handler_word(it), Some("catch_all" | "unwind"));
     let (expected, ends_in_default) = match has_default_first(op) {
         true => (op.list("catch_types").count() + 1, true),
         false => {
@@ -151,8 +150,16 @@ fn check_dispatch(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         let message = "each handler needs one block, and only the last is `catch_all` or `unwind`";
         return Err(Diagnostic::new(Code::WrongCount, op.span(), message));
     }
-    // A block may take the token, or use the op's own.
+    if op.list("handler_types").filter(|it| handler_word(*it) == Some("filter")).count() > 1 {
+        return Err(Diagnostic::new(
+            Code::WrongCount,
+            op.span(),
+            "a dispatch has one filter at most",
+        ));
+    }
+    // A block may take the token, which no one passes it, or use the op's own.
     op.successors().try_for_each(|edge| {
+        checker.require_types(edge.span, edge.args(), [].into_iter(), "passed value", op.span())?;
         let token = std::iter::once(op.operand("token").ty).take(edge.block.args().len());
         checker.require_types(edge.span, edge.block.args(), token, "block argument", op.span())
     })
@@ -186,9 +193,10 @@ fn lower_dispatch<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 
 /// The landing pad of a flattened call.
 pub fn pad_for<'m>(builder: &mut Builder<'m>, edge: EdgeRef<'m>) -> Result<Label> {
-    let kinds = match edge.block.ops().find(|op| op.is("cir.eh.inflight_exception")) {
-        Some(landing) => listed_by(builder, landing),
-        None => dispatched_from(builder, edge.block)?,
+    let lands = |op: &OpRef<'_>| op.is("cir.eh.inflight_exception") || op.is("cir.eh.initiate");
+    let kinds = match edge.block.ops().find(lands) {
+        Some(landing) if landing.is("cir.eh.inflight_exception") => listed_by(builder, landing),
+        _ => dispatched_from(builder, edge.block)?,
     };
     let clauses = kinds.into_iter().filter_map(|kind| kind.clause(builder)).collect();
     // The call's result exists only if it returns, though CIR lets either block see it.

@@ -28,7 +28,7 @@ pub const OPS: &[OpDef] = &[
         doc: "Fills memory with a byte.",
         shape: "(dst: pointer, src: int, len: int)",
         spellings: &[
-            "cir.libc.memset %len bytes at %dst ?[align($dst_alignment:int)] to %src {...} : !dst, !src, !len",
+            "cir.libc.memset %len bytes at %dst ?[align($alignment:int)] to %src {...} : !dst, !src, !len",
             "cir.libc.memset %len bytes from %dst set to %src {...} : !dst, !src, !len",
         ],
         properties: &[],
@@ -76,6 +76,7 @@ fn check_length(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 }
 
 fn check_alignments(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    checker.require_alignment(op, "alignment")?;
     checker.require_alignment(op, "src_alignment")?;
     checker.require_alignment(op, "dst_alignment")
 }
@@ -90,7 +91,7 @@ fn transfer<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, intrinsic: &str) -> Re
         from = builder.resize(from, Ty::I8, false);
     }
     let length = builder.resize(length, builder.size_type(), false);
-    let align = |property| op.unsigned(property).unwrap_or(1);
+    let align = |property| op.unsigned(property).or(op.unsigned("alignment")).unwrap_or(1);
     builder.transfer(
         intrinsic,
         (to, align("dst_alignment")),

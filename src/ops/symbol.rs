@@ -14,7 +14,8 @@ pub const OPS: &[OpDef] = &[
         doc: "A function, or with no body its declaration.",
         shape: "() {body} symbol",
         spellings: &[
-            "cir.func *[ builtin=builtin | coroutine=coroutine | lambda=lambda | no_proto=no_proto \
+            "cir.func *[ builtin=builtin | coroutine=coroutine | flattened_coroutine=flattened_coroutine \
+            | lambda=lambda | no_proto=no_proto \
             | $inline_kind#inline(no_inline|always_inline|inline_hint) | optnone=optnone | cold=cold \
             | comdat=comdat?[($comdat_key:string)] | alignment($alignment:int) \
             | preferred_alignment($preferred_alignment:int) \
@@ -82,7 +83,7 @@ pub const OPS: &[OpDef] = &[
             | target_address_space($addr_space:int) | addrspace(target<$addr_space:int>) \
             | &[lang_address_space|addrspace]($lang_address_space:any) ] \
             $sym_name:symbol ?[alias($aliasee:symbol)] \
-            &[= ctor : $sym_type:type {ctor}|= $initial_value:constant|: $sym_type:type] \
+            &[= ctor : $sym_type:type {ctor}|= $initial_value:constant|= $address_of:symbol: $sym_type:type|: $sym_type:type] \
             ?[ctor {ctor}] ?[dtor {dtor}] \
             *[ [$annotations:any*] | align($alignment:int) | ast($ast:any) | section($section:string) \
             | dynamic_init_info$dynamic_init_info:attribute | strictfp=strictfp | init_priority($init_priority:int) ] {...}"],
@@ -239,8 +240,10 @@ fn takes_incomplete(shared: &Lowering<'_>, function: OpRef<'_>) -> bool {
 
 /// The entries of the incubator's `extra(...)`.
 pub fn extra_attrs(op: OpRef<'_>) -> impl Iterator<Item = (&str, AttrRef<'_>)> {
-    let wrappers = op.attr("extra_attrs").into_iter().flat_map(AttrRef::params);
-    wrappers.flat_map(|(_, extra)| extra.params()).flat_map(|(_, entries)| entries.entries())
+    // 2023 wrote the bare dictionary.
+    let stated = op.attr("extra_attrs").into_iter();
+    let wrapped = stated.clone().flat_map(AttrRef::params).flat_map(|(_, extra)| extra.params());
+    stated.chain(wrapped.map(|(_, entries)| entries)).flat_map(AttrRef::entries)
 }
 
 /// Whether a function or call has a property, in any era's place for it.
@@ -359,8 +362,8 @@ fn lower_alias<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definition
         shared.env.symbols.get(it.symbol("aliasee")?).copied()
     });
     let is_definition = |it: &OpRef<'_>| {
-        let has_contents =
-            it.regions().any(|region| !region.is_empty()) || it.attr("initial_value").is_some();
+        let has_contents = it.regions().any(|region| !region.is_empty())
+            || it.attr("initial_value").or(it.attr("address_of")).is_some();
         has_contents
             && it.attr("aliasee").is_none()
             && !matches!(it.keyword("linkage"), Some("available_externally" | "common"))
@@ -382,12 +385,22 @@ fn lower_alias<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definition
 fn check_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     check_header(checker, op)?;
     let initial = op.attr("initial_value");
+    if op.attr("aliasee").is_some() && (initial.is_some() || initialiser::has_code(op)) {
+        return Err(checker.bad_property(op, "aliasee", "an alias cannot have an initialiser"));
+    }
+    if op.attr("tls_refs").is_some() && op.attr("tls_model").is_none() {
+        return Err(checker.bad_property(op, "tls_refs", "only a thread-local has `tls_refs`"));
+    }
+    checker.symbol(op, "address_of")?;
     let Some(ty) = op.global_type() else {
         let missing =
             || checker.bad_property(op, "sym_type", "`cir.global` requires attribute `sym_type`");
         return initial.map(drop).ok_or_else(missing);
     };
     match initial.and_then(AttrRef::constant) {
+        None if op.attr("address_of").is_some() && checker.context.types.pointee(ty).is_none() => {
+            Err(checker.bad_property(op, "address_of", "only a pointer can hold an address"))
+        }
         Some((_, found)) if found != ty => {
             let (found, ty) = (checker.context.show(found), checker.context.show(ty));
             Err(checker.bad_property(
@@ -414,6 +427,8 @@ fn lower_global<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitio
         .map(|it| constant::in_memory(env, it))
         .transpose()
         .map_err(refuse)?;
+    // 2023 initialised a pointer with a bare symbol.
+    let initial = initial.or(op.symbol("address_of").map(|it| Const::address(shared.symbol(it))));
     let cir_type = op.global_type().unwrap_or(TypeId::UNDETERMINED);
     let is_incomplete =
         env.layouts.of(cir_type).is_none() && env.context.types.is_aggregate(cir_type);

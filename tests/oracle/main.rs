@@ -2,6 +2,7 @@
 //! Rust; `cargo test --test oracle -- --ignored` runs them.
 
 mod calling_convention;
+mod cxx_abi;
 #[path = "../debug/mod.rs"]
 mod debug;
 mod debug_info;

@@ -3,6 +3,7 @@
 mod calling_convention;
 mod cli;
 mod command;
+mod cxx;
 #[path = "../debug/mod.rs"]
 mod debug;
 mod debug_info;

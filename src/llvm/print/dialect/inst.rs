@@ -5,7 +5,7 @@ use super::debug::InstLocation;
 use super::{Dialect, W};
 use crate::llvm::print::Definition;
 use crate::llvm::print::number::{Integer, signed};
-use crate::llvm::print::writer::{Commas, Each, Piece, Quoted, put, symbol};
+use crate::llvm::print::writer::{Commas, Piece, Quoted, put, symbol};
 use crate::llvm::{
     Access, Call, Const, ConstValue, Flags, InlineAsm, Inst, Label, Op, Prototype, Ty, Val,
 };

@@ -1,0 +1,128 @@
+//! What C++ lowering refuses, and where a target departs from the generic Itanium ABI.
+
+use circlet::TbaaMode;
+
+use crate::lowered::lower_to_ir;
+
+const X86_64: &str = "x86_64-unknown-linux-gnu";
+const PRELUDE: &str = r#"
+    !s32i = !cir.int<s, 32>
+    !any = !cir.ptr<!cir.void>
+    !A = !cir.struct<"A" {data !s32i}>
+    !method = !cir.method<!cir.func<()> in !A>
+    cir.func private @g(!any)
+"#;
+
+fn lower(body: &str, triple: &str) -> Result<String, String> {
+    lower_to_ir(&format!("{PRELUDE}{body}"), triple, TbaaMode::Off).map_err(|it| it.to_string())
+}
+
+#[track_caller]
+fn assert_refused(body: &str, triple: &str, reason: &str) {
+    let error = lower(body, triple).expect_err("it was lowered");
+    assert!(error.contains("cannot lower") && error.contains(reason), "{error}");
+}
+
+#[track_caller]
+fn assert_shows(body: &str, triple: &str, fragments: &[&str]) {
+    let ir = lower(body, triple).unwrap();
+    for fragment in fragments {
+        assert!(ir.contains(fragment), "no `{fragment}` in {ir}");
+    }
+}
+
+#[test]
+fn a_tail_call_that_llvm_would_reject_is_refused() {
+    let call = "cir.call @g(%p) musttail : (!any) -> ()";
+    for (params, body, reason) in [
+        ("", format!("{call} cir.call @g(%p) : (!any) -> ()"), "the next op does not return it"),
+        (", %n: !s32i", call.to_owned(), "signature is not the caller's"),
+        ("", format!("cir.try {{ {call} cir.return }} catch all {{ cir.yield }}"), "a handler"),
+        (
+            "",
+            format!("cir.cleanup.scope {{ {call} cir.return }} cleanup normal {{ cir.yield }}"),
+            "a cleanup must run",
+        ),
+    ] {
+        assert_refused(
+            &format!("cir.func @f(%p: !any{params}) {{ {body} cir.return }}"),
+            X86_64,
+            reason,
+        );
+    }
+}
+
+#[test]
+fn a_computed_jump_cannot_skip_a_cleanup() {
+    let function = r#"cir.func @f() {
+        %0 = cir.block_address <@f, "out"> : !any
+        cir.cleanup.scope { cir.indirect_goto %0 : !any } cleanup normal { cir.yield }
+        cir.label "out"
+        cir.return
+    }"#;
+    assert_refused(function, X86_64, "would skip a cleanup");
+}
+
+#[test]
+fn a_constant_cannot_name_a_label_that_is_not_there() {
+    let table = |function| {
+        format!(r#"cir.global external @p = #cir.block_addr_info<@{function}, "gone"> : !any"#)
+    };
+    assert_refused(&table("g"), X86_64, "no function with a body");
+    assert_refused(&(table("f") + " cir.func @f() { cir.return }"), X86_64, "has no label");
+}
+
+#[test]
+fn a_destructor_cannot_use_the_values_of_the_function_that_registers_it() {
+    let module = r#"cir.global internal static_local_guard<"guard"> @x = #cir.int<0> : !s32i
+        cir.func @f(%p: !any) {
+            cir.local_init static_local @x dtor { cir.call @g(%p) : (!any) -> () }
+            cir.return
+        }"#;
+    assert_refused(module, X86_64, "`%p`");
+}
+
+const DELETE: &str = "cir.func @f(%p: !cir.ptr<!A>) {
+    cir.delete_array %p : !cir.ptr<!A> delete_fn(@g) element_dtor(@g) element_align(4)
+    cir.return
+}";
+
+#[test]
+fn microsofts_abi_is_refused() {
+    assert_refused(DELETE, "x86_64-pc-windows-msvc", "Microsoft's C++ ABI");
+}
+
+#[test]
+fn an_array_cookie_has_two_words_on_arm() {
+    assert_shows(DELETE, "i386-unknown-linux-gnu", &["i32 -4"]);
+    assert_shows(DELETE, "armv7-unknown-linux-gnueabihf", &["i32 -4", "i32 -8"]);
+    assert_shows(DELETE, "arm64-apple-macosx", &["i64 -8", "i64 -16"]);
+}
+
+#[test]
+fn a_methods_adjustment_is_doubled_on_arm() {
+    let cast = "cir.func @f(%m: !method) {
+        %0 = cir.derived_method %m[24] : !method -> !method
+        cir.return
+    }";
+    assert_shows(cast, X86_64, &[", 24\n"]);
+    assert_shows(cast, "aarch64-unknown-linux-gnu", &[", 48\n"]);
+}
+
+#[test]
+fn the_incubators_setjmp_is_the_c_librarys_unless_it_says_builtin() {
+    let module = |word| {
+        format!(
+            "!s32i = !cir.int<s, 32>
+            module attributes {{cir.sob = #cir.signed_overflow_behavior<undefined>}} {{
+                cir.func @f(%p: !cir.ptr<!s32i>) {{
+                    %0 = cir.eh.setjmp {word} %p : (!cir.ptr<!s32i>) -> !s32i
+                    cir.return
+                }}
+            }}"
+        )
+    };
+    for (word, callee) in [("", "@_setjmp("), ("builtin", "@llvm.eh.sjlj.setjmp(")] {
+        assert!(lower_to_ir(&module(word), X86_64, TbaaMode::Off).unwrap().contains(callee));
+    }
+}
