@@ -152,8 +152,9 @@ fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 fn check_labels(function: OpRef<'_>) -> Result<()> {
     let named = |name| {
-        function.walk().filter(move |op| op.is(name)).filter_map(|op| {
-            Some((op.string("label").or_else(|| Some(op.addressed_label()?.1))?, op))
+        function.walk().filter(move |op| op.is(name)).filter_map(move |op| {
+            let own = op.addressed_label().filter(|it| Some(it.0) == function.symbol_name());
+            Some((op.string("label").or(own.map(|it| it.1))?, op))
         })
     };
     let mut labels = FxHashMap::default();
