@@ -91,10 +91,10 @@ fn transfer<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, intrinsic: &str) -> Re
         from = builder.resize(from, Ty::I8, false);
     }
     let length = builder.resize(length, builder.size_type(), false);
-    let align = |property| op.unsigned(property).or(op.unsigned("alignment")).unwrap_or(1);
+    let align = |property| op.unsigned(property).unwrap_or(1);
     builder.transfer(
         intrinsic,
-        (to, align("dst_alignment")),
+        (to, align("dst_alignment").max(align("alignment"))),
         (from, align("src_alignment")),
         length,
         false,
