@@ -110,7 +110,7 @@ fn check_header(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             .label(op.field_span(first), "first given here"));
         }
     }
-    if op.symbol_name().is_none_or(str::is_empty) {
+    if op.symbol_name().is_none() {
         return Err(checker.bad_property(op, "sym_name", "a symbol needs a name"));
     }
     checker.require_alignment(op, "alignment")?;
