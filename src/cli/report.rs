@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use circlet::{Category, Diagnostic, MessageFormat, Severity, Source, Text};
+use circlet::{Code, Diagnostic, MessageFormat, Severity, Source, Text};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Status;
@@ -54,7 +54,7 @@ impl Outcome {
             if *count <= cap {
                 outcome.messages += &renderer.render(source, diagnostic);
             }
-            outcome.unsupported += usize::from(diagnostic.code.category() == Category::Unsupported);
+            outcome.unsupported += usize::from(diagnostic.code == Code::Unsupported);
         }
         outcome.noisy_files = 1;
         outcome.status = if outcome.errors > 0 { Status::Refused } else { Status::Fine };

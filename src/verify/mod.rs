@@ -162,8 +162,8 @@ fn symbol_table<'m>(items: &[OpRef<'m>], found: &mut Vec<Diagnostic>) -> Symbols
     symbols.reserve(items.len());
     for &item in items {
         let Some(name) = item.symbol_name() else { continue };
-        if name.is_empty() || name.contains('\0') {
-            let message = "a symbol's name cannot be empty or hold a NUL character";
+        if name.contains('\0') {
+            let message = "a symbol's name cannot hold a NUL character";
             found.push(Diagnostic::new(
                 Code::InvalidAttribute,
                 item.attr_span("sym_name"),
