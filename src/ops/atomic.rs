@@ -233,6 +233,9 @@ fn lower_fetch<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     if bits.map(u64::from) != Some(8 * builder.layout(ty)?.size) {
         return Err(builder.unsupported("LLVM has no atomic arithmetic on a type with padding"));
     }
+    if update != "xchg" && op.context.types.int_bits(ty) > Some(64) {
+        return Err(builder.unsupported("MLIR has no atomic arithmetic on more than 64 bits"));
+    }
     if update.ends_with("num") {
         return Err(builder.unsupported(format!("LLVM 22 has no `atomicrmw {update}`")));
     }

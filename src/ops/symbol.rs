@@ -165,7 +165,10 @@ fn check_labels(function: OpRef<'_>) -> Result<()> {
                 .label(first.span(), "first defined here"));
         }
     }
-    let mut uses = named("cir.goto").chain(named("cir.block_address"));
+    // An address that names another function is reported by its own op.
+    let is_own =
+        |(_, op): &(_, OpRef<'_>)| op.addressed_label().map(|it| it.0) == function.symbol_name();
+    let mut uses = named("cir.goto").chain(named("cir.block_address").filter(is_own));
     match uses.find(|(name, _)| !labels.contains_key(name)) {
         Some((name, goto)) => {
             let message = format!(

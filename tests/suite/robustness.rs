@@ -1,5 +1,6 @@
 //! Whatever the text, circlet answers: with a result that reads back, or with a diagnostic.
 
+use crate::command::{assert_has, circlet};
 use crate::exercise::exercise;
 use crate::mutate::{Mutator, caught, finding, mutant_numbers};
 
@@ -24,4 +25,12 @@ fn a_file_may_end_anywhere() {
 #[test]
 fn earlier_findings_stay_fixed() {
     include_str!("../fixtures/findings.txt").split("// -----\n").for_each(exercise);
+}
+
+#[test]
+fn atomic_arithmetic_too_wide_for_mlir_is_refused() {
+    let text = "!i = !cir.int<s, 128>\ncir.func @f(%p: !cir.ptr<!i>, %v: !i) {\n\
+                %0 = cir.atomic.fetch add seq_cst syncscope(system) %p, %v : (!cir.ptr<!i>, !i) -> !i\n\
+                cir.return }";
+    assert_has(&circlet("lower", text).failure(1), "more than 64 bits");
 }
