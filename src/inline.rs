@@ -7,7 +7,7 @@ use crate::emit::{Env, abi};
 use crate::graph::components_in_order;
 use crate::ir::{Attr, Constant, Entry, OpRef, Spelling, Symbols};
 use crate::limits::MAX_NESTING;
-use crate::ops::{has_trait, inline_kind};
+use crate::ops::{assigned_union, has_trait, inline_kind};
 use crate::print::{self, Inlining, PrintOptions};
 use crate::text::Text;
 use crate::verify::{Verified, symbol_scopes};
@@ -178,6 +178,7 @@ fn can_move(env: &Env<'_>, function: OpRef<'_>) -> bool {
         || pins_an_object
         || function.flag("coroutine"))
         && inline_kind(function) != Some("noinline")
+        && assigned_union(function).is_none()
         && function.walk().all(|op| can_move_op(env, op))
 }
 

@@ -6,7 +6,6 @@
 
 use std::sync::Arc;
 
-use lasso::Key;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
@@ -60,7 +59,12 @@ pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
             if env.symbols.get(name).is_none_or(|it| it.region("body").is_empty()) {
                 return Err(format!("`@{name}` is no function with a body, so it has no labels"));
             }
-            ConstValue::BlockAddress(env.context[*function].into(), label_tag(*label))
+            let (function, label) = (&env.context[*function], &env.context[*label]);
+            let tag = env.label_tag(function, label);
+            ConstValue::BlockAddress(
+                function.into(),
+                tag.ok_or("it names a label that is not there")?,
+            )
         }
         // The first member has offset 0, so null is -1.
         (Constant::DataMember(path), Type::DataMember { .. }, _) if path.is_empty() => {
@@ -87,11 +91,6 @@ pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
         _ => return Err(misfit(env, ty)),
     };
     Ok(Const { ty: lowered, value })
-}
-
-/// The [`address_tag`](crate::llvm::Block::address_tag) of the block that has this label.
-pub fn label_tag(label: Name) -> u32 {
-    label.into_usize() as u32
 }
 
 fn constant_of<'m>(attr: AttrRef<'m>) -> Result<(&'m Constant, TypeId), String> {

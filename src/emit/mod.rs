@@ -14,6 +14,10 @@ pub use function::*;
 pub use locations::carry_locations;
 pub use types::TypeMap;
 
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::ir::{Context, Module, Symbols};
 use crate::layout::{Layouts, Target};
 
@@ -26,6 +30,7 @@ pub struct Env<'m> {
     pub symbols: Symbols<'m>,
     pub types: TypeMap<'m>,
     abi: abi::Cache,
+    label_tags: OnceLock<FxHashMap<(String, String), u32>>,
 }
 
 impl<'m> Env<'m> {
@@ -37,6 +42,29 @@ impl<'m> Env<'m> {
     ) -> Self {
         let context = &module.context;
         let types = TypeMap::new(context, target, layouts);
-        Self { module, context, target, layouts, symbols, types, abi: abi::Cache::default() }
+        Self {
+            module,
+            context,
+            target,
+            layouts,
+            symbols,
+            types,
+            abi: abi::Cache::default(),
+            label_tags: OnceLock::new(),
+        }
+    }
+
+    /// The [`address_tag`](crate::llvm::Block::address_tag) of a label: its place in its function.
+    pub fn label_tag(&self, function: &str, label: &str) -> Option<u32> {
+        let tags = self.label_tags.get_or_init(|| {
+            let of_function = |(name, item): (&&'m str, &crate::ir::OpRef<'m>)| {
+                let (name, labels) = (*name, item.walk().filter(|op| op.is("cir.label")));
+                labels
+                    .filter_map(move |op| Some((name.to_owned(), op.string("label")?.to_owned())))
+                    .zip(0..)
+            };
+            self.symbols.iter().flat_map(of_function).collect()
+        });
+        tags.get(&(function.to_owned(), label.to_owned())).copied()
     }
 }

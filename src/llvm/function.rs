@@ -184,8 +184,6 @@ pub enum Op {
     Shuffle(Box<[i32]>),
     /// Callee, arguments. Intrinsics are called as the declared functions that they are.
     Call(Box<Call>),
-    /// The operand is the `va_list`'s address.
-    VaArg,
     /// Address, value, with an operation such as `xchg` or `umax`.
     AtomicRmw(&'static str, Access),
     /// Address, expected, desired.

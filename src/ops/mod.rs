@@ -33,7 +33,7 @@ mod variadic;
 mod vector;
 
 pub use initialiser::start_up;
-pub use symbol::{has_trait, inline_kind};
+pub use symbol::{assigned_union, has_trait, inline_kind};
 pub use table::*;
 
 use crate::check::Checker;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::initialiser;
 use super::prelude::*;
 use crate::emit::{Definitions, Lowering, constant, unsupported};
-use crate::ir::{AttrRef, Role};
+use crate::ir::{AttrRef, RecordKind, Role};
 use crate::llvm::{self, Const, ConstValue, FunctionAttr, Linking, Prototype, Structor, TlsModel};
 
 pub const OPS: &[OpDef] = &[
@@ -193,6 +193,9 @@ fn lower_function<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definit
             builder.personality = op.symbol("personality").map(|name| shared.symbol(name));
             let prototype = convention.prototype.clone();
             let arguments = builder.enter(convention)?;
+            if let Some(union) = assigned_union(op) {
+                builder.copy(union, (arguments[0], 1), (arguments[1], 1), false)?;
+            }
             builder.region_with(region, &arguments, &[])?;
             let personality = builder.personality.take();
             let (body, definitions) = builder.finish()?;
@@ -233,6 +236,21 @@ fn lower_function<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definit
         body,
     });
     Ok(definitions)
+}
+
+/// The union that a function is the trivial assignment of. That copies its bytes, which only the
+/// attribute says: the front end writes a body that copies each member, and for a union none.
+pub fn assigned_union(function: OpRef<'_>) -> Option<TypeId> {
+    let info = function.attr("cxx_special_member").or_else(|| function.attr("func_info"))?;
+    let types = &function.context.types;
+    let union = info.params().next()?.1.ty()?;
+    let mut words = info.params().skip_while(|(_, word)| word.keyword() != Some("trivial"));
+    let points_to_it = |ty: &TypeId| types.pointee(*ty) == Some(union);
+    (info.dialect_name() == Some("cir.cxx_assign")
+        && types[types.as_record(union)?].kind == RecordKind::Union
+        && words.nth(1)?.1.is_set()
+        && matches!(&*function.signature()?.params, [to, from] if points_to_it(to) && points_to_it(from)))
+    .then_some(union)
 }
 
 fn takes_incomplete(shared: &Lowering<'_>, function: OpRef<'_>) -> bool {

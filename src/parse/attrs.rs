@@ -102,7 +102,7 @@ impl<'s> TermBuilder<'_, 's> {
         built.unwrap_or_else(|| self.context().intern_attr(Attr::Undetermined))
     }
 
-    fn try_attr(&mut self, node: Node<'_, 's>) -> Result<AttrId> {
+    pub fn try_attr(&mut self, node: Node<'_, 's>) -> Result<AttrId> {
         let (text, span) = (node.text(), node.span());
         let attr = match node.rule() {
             Rule::attribute_alias => match self.alias(node)? {
@@ -131,6 +131,7 @@ impl<'s> TermBuilder<'_, 's> {
                     node.children().filter(|it| matches!(it.rule(), Rule::number | Rule::word));
                 Attr::Array(self.attrs(items))
             }
+            Rule::common_dictionary => return self.common(node, Rule::dictionary),
             Rule::dictionary => self.dictionary(node)?,
             Rule::braces if node.children().any(|it| it.children().count() == 2) => {
                 self.dictionary(node)?

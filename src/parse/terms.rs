@@ -19,6 +19,8 @@ pub struct TermBuilder<'t, 's> {
     pub trees: &'t [Result<Tree<'s>>],
     terms: FxHashMap<&'s str, TermId>,
     aliases: FxHashMap<&'s str, Alias>,
+    /// What each text that the grammar only cuts out has been found to mean.
+    common: FxHashMap<&'s str, Alias>,
     /// The records whose bodies are being read, outermost first. `None` for one with no name.
     pub enclosing: Vec<Option<RecordId>>,
     /// The kind of every record that the file names. Filled when a `!cir.self` first needs it.
@@ -50,6 +52,7 @@ impl<'t, 's> TermBuilder<'t, 's> {
             trees,
             terms: FxHashMap::default(),
             aliases: FxHashMap::default(),
+            common: FxHashMap::default(),
             enclosing: Vec::new(),
             record_kinds: None,
             unchecked_constants: Vec::new(),
@@ -247,6 +250,27 @@ impl<'t, 's> TermBuilder<'t, 's> {
         };
         self.reach(self.depth - 1 + alias.depth, node)?;
         Ok(Some(alias.meaning))
+    }
+
+    /// Reads a node that the grammar has only cut out, by `rule` the first time that its text is met.
+    pub fn common(&mut self, node: Node<'_, 's>, rule: Rule) -> Result<AttrId> {
+        if let Some(known) = self.common.get(node.text()).copied() {
+            self.reach(self.depth - 1 + known.depth, node)?;
+            return Ok(known.meaning);
+        }
+        let span = node.span();
+        let tree =
+            Tree::parse(rule, node.text(), span.start).ok().filter(|it| it.root().span() == span);
+        let tree = tree.ok_or_else(|| match rule {
+            Rule::dictionary => Diagnostic::new(Code::Syntax, span, "malformed dictionary"),
+            _ => super::types::malformed("cir.ptr", span).expect("a known type"),
+        })?;
+        let outer = std::mem::replace(&mut self.deepest, self.depth);
+        let meaning = self.try_attr(tree.root())?;
+        let depth = self.deepest + 1 - self.depth;
+        self.deepest = self.deepest.max(outer);
+        self.common.insert(node.text(), Alias { meaning, depth, span });
+        Ok(meaning)
     }
 
     /// Reads one node inside another.

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::terms::TermBuilder;
-use crate::diag::{Code, Diagnostic, Result};
+use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{
     AddressSpace, BitfieldDecl, FloatFormat, Sign, Signature, TokenKind, Type, TypeId,
 };
@@ -50,6 +50,13 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("cir.method", "!cir.method<!cir.func<(!s32i)> in !rec_Class>"),
 ];
 
+/// The error for text that starts like a known type but is none. `None` if the name is unknown.
+pub fn malformed(name: &str, span: Span) -> Option<Diagnostic> {
+    let (_, example) = EXAMPLES.iter().find(|(known, _)| *known == name)?;
+    let error = Diagnostic::new(Code::Syntax, span, format!("malformed `!{name}`"));
+    Some(error.with_help(format!("it is written like `{example}`")))
+}
+
 pub fn invalid_type(node: Node<'_, '_>, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::InvalidType, node.span(), message)
 }
@@ -70,6 +77,10 @@ impl<'s> TermBuilder<'_, 's> {
             Rule::type_alias => {
                 let meaning = self.alias(node)?.and_then(|it| self.context().attr(it).ty());
                 return Ok(meaning.unwrap_or(TypeId::UNDETERMINED));
+            }
+            Rule::common_pointer => {
+                let meaning = self.common(node, Rule::pointer_type)?;
+                return Ok(self.context().attr(meaning).ty().unwrap_or(TypeId::UNDETERMINED));
             }
             Rule::record_type => return self.record(node),
             Rule::self_type => return self.self_reference(node),
@@ -135,10 +146,7 @@ impl<'s> TermBuilder<'_, 's> {
 
     fn unknown_type(&mut self, node: Node<'_, 's>) -> Result<Type> {
         let name = node.find(Rule::dialect_name).map_or(node.text(), Node::text);
-        if let Some((_, example)) = EXAMPLES.iter().find(|(known, _)| *known == name) {
-            let error = Diagnostic::new(Code::Syntax, node.span(), format!("malformed `!{name}`"));
-            return Err(error.with_help(format!("it is written like `{example}`")));
-        }
+        malformed(name, node.span()).map_or(Ok(()), Err)?;
         let text = self.context().intern_name(node.text());
         if !self.in_data_layout {
             let known = EXAMPLES.iter().map(|(name, _)| *name);

@@ -2,7 +2,6 @@
 
 use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{Context, RecordId};
-pub use crate::ir::{MemberNames, NamedBitfield};
 
 /// The records called `name`, which is written as `Node`, `struct Node`, `struct.Node` or an alias
 /// such as `!rec_Node`. A bare name may fit both a struct and a union.

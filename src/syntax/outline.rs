@@ -69,7 +69,9 @@ fn outline_chunk(text: &str, mut report: impl FnMut(CutKind, usize, usize)) {
                         report(CutKind::LocationUse, start + "loc(".len(), end - 1);
                         report(CutKind::Location, start, end);
                     }
-                    Rule::flat_location => report(CutKind::Location, start, end),
+                    Rule::flat_location | Rule::file_location => {
+                        report(CutKind::Location, start, end)
+                    }
                     _ => {}
                 }
                 if open == Some(rule) {

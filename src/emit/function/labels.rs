@@ -5,7 +5,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Builder, Destination};
 use crate::diag::Result;
-use crate::emit::constant::label_tag;
 use crate::ir::{Constant, Context, OpRef};
 use crate::llvm::{Const, ConstValue, Label, Op, Ty, Val};
 
@@ -86,10 +85,8 @@ impl<'m> Builder<'m> {
     /// Marks the label's block as one whose address is taken.
     fn tag(&mut self, name: &str) -> Result<u32> {
         let block = self.label(name)?.block;
-        // A label that no constant names is not interned, and takes a tag past those that are.
-        let position = self.flow.labels.places.get_index_of(name).expect("found above");
         let tag =
-            self.env.context.find_name(name).map_or(i32::MAX as u32 - position as u32, label_tag);
+            self.env.label_tag(self.item.symbol_name().unwrap_or(""), name).expect("found above");
         Ok(*self.body.blocks[block].address_tag.insert(tag))
     }
 

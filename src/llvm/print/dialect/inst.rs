@@ -98,7 +98,6 @@ fn instruction(w: &mut W, inst: &Inst) {
             put!(w, "shufflevector ", all, " [", Commas(mask.iter().copied()), "] : ", first);
         }
         Op::Call(details) => call(w, details, args[0], &args[1..]),
-        Op::VaArg => put!(w, "va_arg ", all, " : (", first, ") -> ", result),
         Op::AtomicRmw(name, access) => {
             let escape = matches!(*name, "and" | "or" | "xor").then_some("_");
             put!(w, "atomicrmw", access.volatile_keyword(), " ", escape, *name, " ", all);

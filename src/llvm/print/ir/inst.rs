@@ -78,7 +78,6 @@ fn instruction(w: &mut W, inst: &Inst) {
             put!(w, ">");
         }
         Op::Call(details) => call(w, details, args),
-        Op::VaArg => put!(w, "va_arg ", all, ", ", result),
         Op::AtomicRmw(name, access) => {
             put!(w, "atomicrmw", access.volatile_keyword(), " ", *name, " ", all);
             put!(w, access.atomic, access);
