@@ -132,6 +132,8 @@ impl<'s> TermBuilder<'_, 's> {
                 Attr::Array(self.attrs(items))
             }
             Rule::common_dictionary => return self.common(node, Rule::dictionary),
+            Rule::common_attribute => return self.common(node, Rule::whole_attribute),
+            Rule::whole_attribute => return self.try_attr(node.child(0)),
             Rule::dictionary => self.dictionary(node)?,
             Rule::braces if node.children().any(|it| it.children().count() == 2) => {
                 self.dictionary(node)?
@@ -186,7 +188,7 @@ impl<'s> TermBuilder<'_, 's> {
         let mut seen = rustc_hash::FxHashMap::default();
         for entry in node.children() {
             let key = entry.child(0);
-            let is_name = matches!(key.rule(), Rule::word | Rule::string)
+            let is_name = matches!(key.rule(), Rule::word | Rule::plain_word | Rule::string)
                 || key.rule() == Rule::typed_string && key.children().count() == 1;
             if !is_name {
                 return Err(Diagnostic::new(

@@ -262,8 +262,8 @@ impl<'t, 's> TermBuilder<'t, 's> {
         let tree =
             Tree::parse(rule, node.text(), span.start).ok().filter(|it| it.root().span() == span);
         let tree = tree.ok_or_else(|| match rule {
-            Rule::dictionary => Diagnostic::new(Code::Syntax, span, "malformed dictionary"),
-            _ => super::types::malformed("cir.ptr", span).expect("a known type"),
+            Rule::pointer_type => super::types::malformed("cir.ptr", span).expect("a known type"),
+            _ => Diagnostic::new(Code::Syntax, span, "malformed attribute"),
         })?;
         let outer = std::mem::replace(&mut self.deepest, self.depth);
         let meaning = self.try_attr(tree.root())?;
