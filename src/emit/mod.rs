@@ -18,7 +18,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Context, Module, Symbols};
+use crate::ir::{AttrRef, Context, Module, Symbols};
 use crate::layout::{Layouts, Target};
 
 /// What lowering knows about the whole module. Threads share it.
@@ -30,10 +30,17 @@ pub struct Env<'m> {
     pub symbols: Symbols<'m>,
     pub types: TypeMap<'m>,
     abi: abi::Cache,
+    /// Found once, since the module's header may come after thousands of aliases.
+    attributes: Option<AttrRef<'m>>,
     label_tags: OnceLock<FxHashMap<(String, String), u32>>,
 }
 
 impl<'m> Env<'m> {
+    /// An attribute of the module.
+    pub fn attribute(&self, name: &str) -> Option<AttrRef<'m>> {
+        self.attributes?.entry(name)
+    }
+
     pub fn new(
         module: &'m Module<'m>,
         target: &'m Target,
@@ -42,7 +49,9 @@ impl<'m> Env<'m> {
     ) -> Self {
         let context = &module.context;
         let types = TypeMap::new(context, target, layouts);
+        let attributes = module.attributes().map(|(attributes, _)| attributes);
         Self {
+            attributes,
             module,
             context,
             target,

@@ -179,9 +179,9 @@ fn once<'m>(
     let guard =
         variable(builder, name, linking, ty.clone(), Some(Const::zero(ty)), tls_model(global));
 
-    let module = builder.env.module;
+    let env = builder.env;
     let options =
-        module.attribute("cir.lowering_options").or(module.attribute("cir.lowering_lang_options"));
+        env.attribute("cir.lowering_options").or(env.attribute("cir.lowering_lang_options"));
     let threads =
         options.and_then(|it| it.param("threadsafe_statics")).is_none_or(|it| it.is_set());
     if is_thread_local(global) || !threads {

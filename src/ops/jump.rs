@@ -180,7 +180,7 @@ fn lower_indirect<'m>(builder: &mut Builder<'m>, _: OpRef<'m>) -> Result<()> {
 
 fn lower_setjmp<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let buffer = builder.plain_pointer("env")?;
-    let result = if op.flag("is_builtin") || builder.env.module.attribute("cir.sob").is_none() {
+    let result = if op.flag("is_builtin") || builder.env.attribute("cir.sob").is_none() {
         builder.intrinsic("llvm.eh.sjlj.setjmp", &[], &[buffer], Ty::I32)
     } else {
         let attrs = ["nounwind", "returns_twice"].map(FunctionAttr::Flag).into();

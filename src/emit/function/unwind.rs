@@ -150,7 +150,7 @@ impl Builder<'_> {
     }
 
     fn is_c(&self) -> bool {
-        self.env.module.attribute("cir.lang").and_then(|it| it.keyword()) == Some("c")
+        self.env.attribute("cir.lang").and_then(|it| it.keyword()) == Some("c")
     }
 
     fn use_personality(&mut self) {
