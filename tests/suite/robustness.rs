@@ -34,3 +34,10 @@ fn atomic_arithmetic_too_wide_for_mlir_is_refused() {
                 cir.return }";
     assert_has(&circlet("lower", text).failure(1), "more than 64 bits");
 }
+
+#[test]
+fn an_argument_too_large_for_llvm_is_refused() {
+    let text =
+        "!S = !cir.struct<\"S\", !cir.array<!cir.bool x 4294967296>>\ncir.func private @f(!S)";
+    assert_has(&circlet("lower", text).failure(1), "4 GiB or more by value");
+}

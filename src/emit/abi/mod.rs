@@ -70,6 +70,9 @@ impl Convention {
 /// Classifies a signature, or a call with its variadic arguments: these conventions give both
 /// kinds of argument the same LLVM form.
 pub fn classify(env: &Env, args: &[TypeId], result: TypeId) -> Result<Passing, String> {
+    if args.iter().any(|ty| env.layouts.of(*ty).is_some_and(|layout| layout.size >= 1 << 32)) {
+        return Err("LLVM cannot pass 4 GiB or more by value".into());
+    }
     let types = args.iter().copied().chain([result]);
     beyond_doubt(env, types, |abi| match abi.convention {
         Convention::SystemV => x86_64::classify(abi, args, result),
