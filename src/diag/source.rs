@@ -9,7 +9,7 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Characters are counted in blocks of this many bytes, so that a column costs little even when the
 /// whole file is one line.
-const BLOCK: usize = 4096;
+const BLOCK: usize = 128;
 
 /// A named input. Making one costs nothing: it is indexed when a position is first asked for.
 #[derive(Debug)]

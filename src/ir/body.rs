@@ -3,7 +3,7 @@
 
 use id_arena::Arena;
 
-use super::id::{Run, arena_id};
+use super::id::{Run, arena_id, exact_arena, exact_vec};
 use super::{Name, Shape, Slot, TermId, TypeId};
 use crate::diag::Span;
 
@@ -39,23 +39,18 @@ pub struct Body {
 }
 
 impl Body {
-    /// Moves the contents into a body with no spare room, keeping the room for the next one.
+    /// Moves the contents into a body with no spare room.
     pub fn take_compact(&mut self) -> Self {
-        fn compact<T>(pool: &mut Vec<T>) -> Vec<T> {
-            let mut exact = Vec::with_capacity(pool.len());
-            exact.append(pool);
-            exact
-        }
         Self {
-            ops: std::mem::take(&mut self.ops),
-            blocks: std::mem::take(&mut self.blocks),
-            values: std::mem::take(&mut self.values),
-            uses: compact(&mut self.uses),
-            fields: compact(&mut self.fields),
-            regions: compact(&mut self.regions),
-            successors: compact(&mut self.successors),
-            op_lists: compact(&mut self.op_lists),
-            block_lists: compact(&mut self.block_lists),
+            ops: exact_arena(std::mem::take(&mut self.ops)),
+            blocks: exact_arena(std::mem::take(&mut self.blocks)),
+            values: exact_arena(std::mem::take(&mut self.values)),
+            uses: exact_vec(&mut self.uses),
+            fields: exact_vec(&mut self.fields),
+            regions: exact_vec(&mut self.regions),
+            successors: exact_vec(&mut self.successors),
+            op_lists: exact_vec(&mut self.op_lists),
+            block_lists: exact_vec(&mut self.block_lists),
         }
     }
 

@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use id_arena::{Arena, ArenaBehavior};
+
 /// Declares an id type and the arena that it indexes. id-arena's stock id is sixteen bytes.
 macro_rules! arena_id {
     ($(#[$doc:meta])* $id:ident) => {
@@ -46,6 +48,30 @@ macro_rules! arena_id {
 }
 
 pub(crate) use arena_id;
+
+/// Copying a large pool to trim it would need twice its memory, and its spare room is untouched.
+const WORTH_TRIMMING: usize = 4096;
+
+/// Takes the entries into a vector with no spare room. `shrink_to_fit` would leave that to the
+/// allocator, which keeps a block that is at least half used.
+pub fn exact_vec<T>(pool: &mut Vec<T>) -> Vec<T> {
+    if pool.len() > WORTH_TRIMMING {
+        return std::mem::take(pool);
+    }
+    let mut exact = Vec::with_capacity(pool.len());
+    exact.append(pool);
+    exact
+}
+
+/// The same arena with no spare room.
+pub fn exact_arena<T, A: ArenaBehavior>(arena: Arena<T, A>) -> Arena<T, A> {
+    if arena.len() > WORTH_TRIMMING {
+        return arena;
+    }
+    let mut exact = Arena::with_capacity(arena.len());
+    arena.into_iter().for_each(|(_, entry)| _ = exact.alloc(entry));
+    exact
+}
 
 /// Consecutive entries of a `Vec<T>` that many ops share, in place of a `Vec` in each op.
 #[derive(Debug)]

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::{Const, Linking, NodeId, Symbol, TbaaTag, Ty};
 use crate::diag::Span;
 use crate::ir::{OpRef, arena_id};
+use crate::ir::{exact_arena, exact_vec};
 
 arena_id! {
     /// A parameter, block argument, constant or instruction result of one function.
@@ -90,17 +91,27 @@ pub struct FunctionBody {
     pub places: Vec<Option<NodeId>>,
 }
 
+impl FunctionBody {
+    /// Gives back the room that growing has left, since every function is kept until printing.
+    pub fn compact(&mut self) {
+        self.values = exact_arena(std::mem::take(&mut self.values));
+        self.blocks = exact_arena(std::mem::take(&mut self.blocks));
+        self.insts = exact_vec(&mut self.insts);
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Value {
     Computed(Ty),
     /// Constants belong to no block.
-    Const(Const),
+    Const(Box<Const>),
 }
 
 impl Value {
     pub fn ty(&self) -> &Ty {
         match self {
-            Self::Computed(ty) | Self::Const(Const { ty, .. }) => ty,
+            Self::Computed(ty) => ty,
+            Self::Const(constant) => &constant.ty,
         }
     }
 }

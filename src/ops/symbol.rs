@@ -312,6 +312,8 @@ fn function_attrs(op: OpRef<'_>, defined: bool) -> Result<Vec<FunctionAttr>> {
     let mut attrs = behaviour(op)?;
     attrs.extend(op.flag("nobuiltin").then_some(FunctionAttr::Flag("nobuiltin")));
     if defined {
+        // Whichever library functions it names, LLVM must not bring in calls of them.
+        attrs.extend(op.attr("nobuiltins").map(|_| FunctionAttr::Text("no-builtins", "".into())));
         let optnone = has_trait(op, "optnone").then_some("optnone");
         attrs.extend(inline_kind(op).into_iter().chain(optnone).map(FunctionAttr::Flag));
         for key in ["cir.target-cpu", "cir.target-features", "cir.tune-cpu"] {

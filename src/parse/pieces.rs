@@ -176,5 +176,6 @@ fn outline(source: &str, span: Span) -> (Batch, Distinct<'_>) {
         };
         batch.marks.push(mark);
     });
+
     (batch, distinct)
 }

@@ -83,7 +83,7 @@ impl<'m> Builder<'m> {
             Pass::Pieces(pieces) => (pieces.iter().map(|piece| piece.0).collect(), 16),
         };
         let number = |body: &mut FunctionBody, value: u64| {
-            body.values.alloc(Value::Const(Const::int(Ty::I64, value)))
+            body.values.alloc(Value::Const(Const::int(Ty::I64, value).into()))
         };
         let pointer = |body: &mut FunctionBody, op, operands: &[Val]| {
             let result = body.values.alloc(Value::Computed(Ty::PTR));

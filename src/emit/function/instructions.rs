@@ -125,7 +125,7 @@ impl Builder<'_> {
         *self
             .constants
             .entry(constant)
-            .or_insert_with_key(|it| values.alloc(Value::Const(it.clone())))
+            .or_insert_with_key(|it| values.alloc(Value::Const(it.clone().into())))
     }
 
     pub fn int(&mut self, ty: Ty, value: impl Into<i128>) -> Val {
@@ -193,8 +193,8 @@ impl Builder<'_> {
 
     /// Truncates or extends an integer, or each of a vector of them.
     pub fn resize(&mut self, value: Val, to: Ty, signed: bool) -> Val {
-        if let Value::Const(Const { ty: Ty::Int(bits), value: ConstValue::Int(small @ 0..=127) }) =
-            self.body.values[value]
+        if let Value::Const(constant) = &self.body.values[value]
+            && let Const { ty: Ty::Int(bits), value: ConstValue::Int(small @ 0..=127) } = **constant
             && bits >= 8
         {
             return self.int(to, small);

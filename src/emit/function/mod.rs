@@ -151,6 +151,7 @@ impl<'m> Builder<'m> {
         if self.flow.irregular {
             repair::spill_undominated(&mut self.body);
         }
+        self.body.compact();
         Ok(())
     }
 

@@ -68,7 +68,7 @@ pub fn spill_undominated(body: &mut FunctionBody) {
                     continue;
                 }
                 let slot = *slots.entry(value).or_insert_with(|| {
-                    let one = values.alloc(Value::Const(Const::int(Ty::I32, 1)));
+                    let one = values.alloc(Value::Const(Const::int(Ty::I32, 1).into()));
                     let slot = values.alloc(Value::Computed(Ty::PTR));
                     allocas.push(add(
                         insts,
