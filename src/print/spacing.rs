@@ -36,7 +36,10 @@ pub fn normalised(text: &str) -> Cow<'_, str> {
 }
 
 fn wanted_gap(before: &str, after: &str) -> &'static str {
-    if before.ends_with(['<', '(', '[', '{']) || after.starts_with(['>', ')', ']', '}', ',']) {
+    if after.is_empty()
+        || before.ends_with(['<', '(', '[', '{'])
+        || after.starts_with(['>', ')', ']', '}', ','])
+    {
         ""
     } else if after.starts_with('{') && (before.ends_with("<struct") || before.ends_with("<union"))
     {
