@@ -21,3 +21,6 @@ mod mutate;
 mod robustness;
 mod round_trip;
 mod tbaa;
+mod examples;
+mod recursive_records;
+mod unknown;

@@ -1,0 +1,69 @@
+//! Graphs of records cost what their text costs, however they are tangled or ordered.
+
+use circlet::{Emit, PrintOptions};
+
+use crate::fixtures::Fixture;
+
+/// The text with each body written once, and its lowering. Both must be as short as the input.
+fn assert_linear(text: String, records: usize) {
+    let options = PrintOptions { self_refs: true, ..Default::default() };
+    let printed = circlet::print(&circlet::parse(&text).unwrap(), &options).to_string();
+    assert_eq!(printed.matches("!cir.struct<").count(), records);
+    assert!(printed.len() < 2 * text.len());
+    let [before, after] = [text, printed].map(|text| Fixture { name: "records".into(), text });
+    let lowered = after.lower(Emit::Dialect);
+    assert!(lowered.len() < 4 * before.text.len());
+    assert_eq!(lowered.len(), before.lower(Emit::Dialect).len());
+}
+
+fn graph(records: usize, targets: impl Fn(usize) -> Vec<usize>) -> String {
+    let record = |n| {
+        let members: Vec<_> = targets(n).iter().map(|to| format!("!cir.ptr<!cir.record<struct \"R{to}\">>")).collect();
+        let members = members.join(", ");
+        format!("!R{n} = !cir.record<struct \"R{n}\" {{{members}}}>\ncir.global external @r{n} = #cir.zero : !R{n}\n")
+    };
+    (0..records).map(record).collect()
+}
+
+#[test]
+fn forty_records_that_all_point_at_each_other() {
+    assert_linear(graph(40, |_| (0..40).collect()), 40);
+}
+
+#[test]
+fn a_long_ring() {
+    assert_linear(graph(20_000, |n| vec![(n + 1) % 20_000]), 20_000);
+}
+
+/// Upstream writes each record's body inside every body that reaches it.
+#[test]
+fn bodies_repeated_inside_each_other() {
+    fn nested(n: usize, open: &[usize]) -> String {
+        if open.contains(&n) {
+            return format!("!cir.record<struct \"R{n}\">");
+        }
+        let members: Vec<_> = (0..5).map(|to| format!("!cir.ptr<{}>", nested(to, &[open, &[n]].concat()))).collect();
+        format!("!cir.record<struct \"R{n}\" {{{}}}>", members.join(", "))
+    }
+    let globals = (0..5).map(|n| format!("cir.global external @r{n} = #cir.zero : {}\n", nested(n, &[])));
+    assert_linear(globals.collect(), 5);
+}
+
+#[test]
+fn the_order_of_definitions_does_not_matter() {
+    let lines = [
+        r#"!A = !cir.struct<"A", !cir.self<"B">, !cir.ptr<!cir.ptr<!cir.self<"A">>>>"#,
+        r#"!B = !cir.struct<"union.B", !cir.ptr<!cir.self<"A">>>"#,
+        r#"cir.func @g(%a: !cir.ptr<!cir.struct<"A">>) {
+             %0 = cir.get_member %a[0] : !cir.ptr<!cir.struct<"A">> -> !cir.ptr<!cir.union<"B">>
+             cir.return
+           }"#,
+    ];
+    for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
+        let text = order.map(|line| lines[line]).join("\n");
+        let verified = circlet::check(&text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
+        let mut sizes: Vec<_> = circlet::records(&verified).iter().map(|record| record.size).collect();
+        sizes.sort_unstable();
+        assert_eq!(sizes, [8, 16]);
+    }
+}

@@ -1,0 +1,47 @@
+//! What circlet does not know survives `fmt`, is warned of by `check` and is refused by `lower`.
+
+use circlet::Code;
+
+#[test]
+fn unknown_things_are_kept_warned_of_and_refused_by_name() {
+    let bodies = [
+        ("%0 = other.op [1, 2] %x {a = 1} : !s32i -> !s32i loc(\"a.c\":1:2)\n  cir.return", "other.op"),
+        ("other.for %i = %x to %x {\n    other.use(%i)\n    cir.yield\n  } else {\n  }\n  cir.return", "other.for"),
+        ("%0:2 = \"other.pair\"(%x) <{p}> : (!s32i) -> (!s32i, !s32i)\n  %1 = cir.add %0#0, %0#1 : !s32i\n  other.stop", "other.pair"),
+        ("%0 = cir.alloca \"m\" : !cir.ptr<!cir.matrix<2 x 2 x (a) -> b>>\n  cir.return", "cir.matrix"),
+        ("%0 = cir.add %x, %x : !s32i {other.flag}\n  cir.return", "other.flag"),
+        ("%0 = cir.const #other.value<1> : !s32i\n  cir.return", "other.value"),
+    ];
+    for (body, name) in bodies {
+        let text = format!("!s32i = !cir.int<s, 32>\ncir.func @f(%x: !s32i) {{\n  {body}\n}}\n");
+        let verified = circlet::check(&text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
+        assert_eq!(circlet::print(verified.module(), &Default::default()).to_string(), text);
+        assert!(verified.warnings()[0].message.contains(name), "{}", verified.warnings());
+        let errors = circlet::lower(&verified, &Default::default()).unwrap_err();
+        assert!(errors[0].code == Code::Unsupported && errors[0].message.contains(name), "{errors}");
+    }
+}
+
+#[test]
+fn comments_and_every_form_of_location_stay_in_place() {
+    let text = r#"// RUN: circlet check %s
+!Pair = !cir.struct<"Pair",
+   i32, // first: 100% "sure
+   i32>
+
+module @"m" {
+  // CHECK: loc(here)
+  cir.func @f(%p: !cir.ptr<!Pair> loc("name"("a.c":1:2))) { // opens
+    cir.br ^next loc(callsite(unknown at fused<"why">[#early, "a.c":1:2 to 3:4]))
+
+  ^next:  // pred: ^bb0
+    cir.return loc(#late)
+    // closes
+  } loc("just a name")
+} loc("a.c":7)
+#early = loc("a.c":1:2 to :9)
+#late = loc(fused[#early, #early])
+"#;
+    let verified = circlet::check(text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
+    assert_eq!(circlet::print(verified.module(), &Default::default()).to_string(), text);
+}
