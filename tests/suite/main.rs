@@ -9,6 +9,7 @@ mod debug;
 mod debug_info;
 mod diagnostics;
 mod encodings;
+mod examples;
 mod exercise;
 #[path = "../support/fixtures.rs"]
 mod fixtures;
@@ -18,9 +19,8 @@ mod limits;
 mod lowered;
 mod members;
 mod mutate;
+mod recursive_records;
 mod robustness;
 mod round_trip;
 mod tbaa;
-mod examples;
-mod recursive_records;
 mod unknown;

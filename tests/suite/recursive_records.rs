@@ -18,9 +18,14 @@ fn assert_linear(text: String, records: usize) {
 
 fn graph(records: usize, targets: impl Fn(usize) -> Vec<usize>) -> String {
     let record = |n| {
-        let members: Vec<_> = targets(n).iter().map(|to| format!("!cir.ptr<!cir.record<struct \"R{to}\">>")).collect();
+        let members: Vec<_> = targets(n)
+            .iter()
+            .map(|to| format!("!cir.ptr<!cir.record<struct \"R{to}\">>"))
+            .collect();
         let members = members.join(", ");
-        format!("!R{n} = !cir.record<struct \"R{n}\" {{{members}}}>\ncir.global external @r{n} = #cir.zero : !R{n}\n")
+        format!(
+            "!R{n} = !cir.record<struct \"R{n}\" {{{members}}}>\ncir.global external @r{n} = #cir.zero : !R{n}\n"
+        )
     };
     (0..records).map(record).collect()
 }
@@ -42,10 +47,12 @@ fn bodies_repeated_inside_each_other() {
         if open.contains(&n) {
             return format!("!cir.record<struct \"R{n}\">");
         }
-        let members: Vec<_> = (0..5).map(|to| format!("!cir.ptr<{}>", nested(to, &[open, &[n]].concat()))).collect();
+        let members: Vec<_> =
+            (0..5).map(|to| format!("!cir.ptr<{}>", nested(to, &[open, &[n]].concat()))).collect();
         format!("!cir.record<struct \"R{n}\" {{{}}}>", members.join(", "))
     }
-    let globals = (0..5).map(|n| format!("cir.global external @r{n} = #cir.zero : {}\n", nested(n, &[])));
+    let globals =
+        (0..5).map(|n| format!("cir.global external @r{n} = #cir.zero : {}\n", nested(n, &[])));
     assert_linear(globals.collect(), 5);
 }
 
@@ -61,8 +68,10 @@ fn the_order_of_definitions_does_not_matter() {
     ];
     for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
         let text = order.map(|line| lines[line]).join("\n");
-        let verified = circlet::check(&text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
-        let mut sizes: Vec<_> = circlet::records(&verified).iter().map(|record| record.size).collect();
+        let verified =
+            circlet::check(&text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
+        let mut sizes: Vec<_> =
+            circlet::records(&verified).iter().map(|record| record.size).collect();
         sizes.sort_unstable();
         assert_eq!(sizes, [8, 16]);
     }

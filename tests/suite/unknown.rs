@@ -5,20 +5,36 @@ use circlet::Code;
 #[test]
 fn unknown_things_are_kept_warned_of_and_refused_by_name() {
     let bodies = [
-        ("%0 = other.op [1, 2] %x {a = 1} : !s32i -> !s32i loc(\"a.c\":1:2)\n  cir.return", "other.op"),
-        ("other.for %i = %x to %x {\n    other.use(%i)\n    cir.yield\n  } else {\n  }\n  cir.return", "other.for"),
-        ("%0:2 = \"other.pair\"(%x) <{p}> : (!s32i) -> (!s32i, !s32i)\n  %1 = cir.add %0#0, %0#1 : !s32i\n  other.stop", "other.pair"),
-        ("%0 = cir.alloca \"m\" : !cir.ptr<!cir.matrix<2 x 2 x (a) -> b>>\n  cir.return", "cir.matrix"),
+        (
+            "%0 = other.op [1, 2] %x {a = 1} : !s32i -> !s32i loc(\"a.c\":1:2)\n  cir.return",
+            "other.op",
+        ),
+        (
+            "other.for %i = %x to %x {\n    other.use(%i)\n    cir.yield\n  } else {}\n  cir.return",
+            "other.for",
+        ),
+        (
+            "%0:2 = \"other.pair\"(%x) <{p}> : (!s32i) -> (!s32i, !s32i)\n  %1 = cir.add %0#0, %0#1 : !s32i\n  other.stop",
+            "other.pair",
+        ),
+        (
+            "%0 = cir.alloca \"m\" : !cir.ptr<!cir.matrix<2 x 2 x (a) -> b>>\n  cir.return",
+            "cir.matrix",
+        ),
         ("%0 = cir.add %x, %x : !s32i {other.flag}\n  cir.return", "other.flag"),
         ("%0 = cir.const #other.value<1> : !s32i\n  cir.return", "other.value"),
     ];
     for (body, name) in bodies {
         let text = format!("!s32i = !cir.int<s, 32>\ncir.func @f(%x: !s32i) {{\n  {body}\n}}\n");
-        let verified = circlet::check(&text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
+        let verified =
+            circlet::check(&text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
         assert_eq!(circlet::print(verified.module(), &Default::default()).to_string(), text);
         assert!(verified.warnings()[0].message.contains(name), "{}", verified.warnings());
         let errors = circlet::lower(&verified, &Default::default()).unwrap_err();
-        assert!(errors[0].code == Code::Unsupported && errors[0].message.contains(name), "{errors}");
+        assert!(
+            errors[0].code == Code::Unsupported && errors[0].message.contains(name),
+            "{errors}"
+        );
     }
 }
 
@@ -42,6 +58,7 @@ module @"m" {
 #early = loc("a.c":1:2 to :9)
 #late = loc(fused[#early, #early])
 "#;
-    let verified = circlet::check(text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
+    let verified =
+        circlet::check(text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
     assert_eq!(circlet::print(verified.module(), &Default::default()).to_string(), text);
 }
