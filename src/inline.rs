@@ -48,10 +48,9 @@ struct Summary {
 }
 
 /// With `positions`, an op that has no location is given its place in that file.
-pub fn inline(verified: &Verified<'_>, positions: Option<&str>) -> Text {
+pub fn inline(verified: &Verified<'_>, positions: Option<Source<'_>>) -> Text {
     let module = &verified.module;
-    let mut inlining =
-        Inlining::new(module, positions.map(|name| Source::new(name, module.source)));
+    let mut inlining = Inlining::new(module, positions);
     for items in symbol_scopes(module) {
         plan(verified, &items, &mut inlining);
     }

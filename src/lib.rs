@@ -123,7 +123,8 @@ pub fn lower(verified: &Verified<'_>, options: &LowerOptions) -> Result<Text, Di
     if !options.inline {
         return lower::lower(verified, options);
     }
-    let positions = (options.locations || options.debug_info).then_some(options.file_name.as_str());
+    let positions =
+        (options.locations || options.debug_info).then(|| options.source(&verified.module));
     let text = inline::inline(verified, positions).to_string();
     let inlined = verify::verify_for(parse::parse(&text), Ok(verified.target.clone()));
     // Whatever cannot be lowered is in the input too, where a diagnostic can point at it.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::check::note_origins;
-use crate::diag::{Code, Diagnostic, Diagnostics, Result};
+use crate::diag::{Code, Diagnostic, Diagnostics, Result, Source};
 use crate::emit::debug::{Detail, describe};
 use crate::emit::tbaa::TbaaMode;
 use crate::emit::{Builder, Definitions, Env, Lowering, carry_locations, unsupported};
@@ -39,6 +39,14 @@ pub struct LowerOptions {
     pub inline: bool,
     /// The name of the CIR file, which an op with no location is said to come from.
     pub file_name: String,
+    /// How many lines of that file stand above the module's text.
+    pub lines_before: usize,
+}
+
+impl LowerOptions {
+    pub(crate) fn source<'s>(&'s self, module: &Module<'s>) -> Source<'s> {
+        Source::part(&self.file_name, module.source, self.lines_before)
+    }
 }
 
 pub fn lower(verified: &Verified<'_>, options: &LowerOptions) -> Result<Text, Diagnostics> {
@@ -122,11 +130,12 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
 }
 
 fn add_source_info(env: &Env<'_>, model: &mut llvm::Module, options: &LowerOptions) {
-    let LowerOptions { debug_info, locations, emit, file_name, .. } = options;
+    let LowerOptions { debug_info, locations, emit, .. } = options;
+    let source = options.source(env.module);
     match (debug_info, locations, emit) {
-        (true, ..) => describe(env, model, Detail::Full, file_name),
-        (_, true, Emit::LlvmIr) => describe(env, model, Detail::Lines, file_name),
-        (_, true, Emit::Dialect) => carry_locations(env, model, file_name),
+        (true, ..) => describe(env, model, Detail::Full, &source),
+        (_, true, Emit::LlvmIr) => describe(env, model, Detail::Lines, &source),
+        (_, true, Emit::Dialect) => carry_locations(env, model, source),
         (false, false, _) => {}
     }
 }

@@ -14,6 +14,8 @@ pub struct Input<'a> {
     /// The file's name as the user gave it, or `<stdin>`.
     pub name: &'a str,
     pub text: &'a str,
+    /// How many lines of the file stand above the text.
+    pub lines_before: usize,
     pub target: &'a TargetOptions,
     /// Reported along with the command's result.
     pub warnings: Diagnostics,

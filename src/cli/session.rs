@@ -142,14 +142,28 @@ impl<'a> Session<'a> {
         let whole = 0..text.len();
         let parts = if self.reading.split_input_file { input::split(text) } else { vec![whole] };
         let is_alone = self.files.len() == 1 && parts.len() == 1;
-        let process = |part: &Range<usize>| {
+        let mut lines_before = vec![0];
+        for pair in parts.windows(2) {
+            let between = &text.as_bytes()[pair[0].start..pair[1].start];
+            lines_before.push(
+                lines_before[lines_before.len() - 1] + memchr::memchr_iter(b'\n', between).count(),
+            );
+        }
+        let process = |(part, lines_before): (&Range<usize>, usize)| {
             let text = &text[part.clone()];
             self.part(
-                Input { name, text, target, is_alone, warnings: Diagnostics::default() },
+                Input {
+                    name,
+                    text,
+                    lines_before,
+                    target,
+                    is_alone,
+                    warnings: Diagnostics::default(),
+                },
                 work,
             )
         };
-        let done: Vec<_> = parts.par_iter().map(process).collect();
+        let done: Vec<_> = parts.par_iter().zip(lines_before).map(process).collect();
 
         let (mut results, mut found) = (Vec::new(), Vec::new());
         for (index, (result, diagnostics)) in done.into_iter().enumerate() {

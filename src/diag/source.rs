@@ -16,6 +16,7 @@ const BLOCK: usize = 128;
 pub struct Source<'s> {
     pub(super) name: &'s str,
     pub(super) text: &'s str,
+    lines_before: usize,
     index: OnceLock<Index>,
 }
 
@@ -37,7 +38,12 @@ struct Index {
 impl<'s> Source<'s> {
     /// The `text` that diagnostics point into, and the `name` that they show for it.
     pub fn new(name: &'s str, text: &'s str) -> Self {
-        Self { name, text, index: OnceLock::new() }
+        Self { name, text, lines_before: 0, index: OnceLock::new() }
+    }
+
+    /// A part of a file, whose positions count the lines above it.
+    pub(crate) fn part(name: &'s str, text: &'s str, lines_before: usize) -> Self {
+        Self { lines_before, ..Self::new(name, text) }
     }
 
     pub(crate) fn name(&self) -> &'s str {
@@ -50,7 +56,7 @@ impl<'s> Source<'s> {
         let start = self.line(line).start;
         let offset = self.boundary(offset).max(start);
         Position {
-            line,
+            line: self.lines_before + line,
             column: self.characters_before(offset) - self.characters_before(start) + 1,
         }
     }

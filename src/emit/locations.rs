@@ -10,15 +10,9 @@ use crate::limits::recurse;
 use crate::llvm::{self, Locations, Origin};
 use crate::syntax::{Frame, Location, frames};
 
-/// An op with no location takes its position in `file_name`.
-pub fn carry_locations(env: &Env, lowered: &mut llvm::Module, file_name: &str) {
-    let mut carrier = Carrier {
-        env,
-        source: Source::new(file_name, env.module.source),
-        file_name,
-        defined: FxHashSet::default(),
-        aliases: Vec::new(),
-    };
+/// An op with no location takes its position in `source`.
+pub fn carry_locations(env: &Env, lowered: &mut llvm::Module, source: Source) {
+    let mut carrier = Carrier { env, source, defined: FxHashSet::default(), aliases: Vec::new() };
     let mut found = Locations::default();
     let functions = lowered.functions.iter().map(|it| &it.name);
     let others =
@@ -53,7 +47,6 @@ pub fn carry_locations(env: &Env, lowered: &mut llvm::Module, file_name: &str) {
 struct Carrier<'m> {
     env: &'m Env<'m>,
     source: Source<'m>,
-    file_name: &'m str,
     defined: FxHashSet<&'m str>,
     aliases: Vec<(String, String)>,
 }
@@ -64,7 +57,7 @@ impl<'m> Carrier<'m> {
             return self.written(origin.location);
         }
         let at = self.source.position(origin.at);
-        format!("loc({}:{}:{})", Quoted(self.file_name.as_bytes()), at.line, at.column)
+        format!("loc({}:{}:{})", Quoted(self.source.name().as_bytes()), at.line, at.column)
     }
 
     /// Also defines the aliases that the location needs.

@@ -75,6 +75,7 @@ impl<'m> OpRef<'m> {
         Span { start: self.data.span.start, end: self.data.head_end }
     }
 
+    #[inline]
     pub(crate) fn is(self, name: &str) -> bool {
         self.data.shape.name == name
     }
@@ -188,6 +189,7 @@ impl<'m> OpRef<'m> {
         field.term.map_or(self.context.unit(), |term| self.context.meaning(term))
     }
 
+    #[inline]
     fn find(self, name: &str) -> Option<(&'m Field, AttrRef<'m>)> {
         self.fields().iter().find_map(|field| match field.slot.role {
             Role::Property if field.slot.name == name => Some((field, self.meaning(field))),

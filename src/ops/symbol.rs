@@ -366,15 +366,15 @@ pub fn linking(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<Li
     let is_local = matches!(linkage, Some("internal" | "private"));
     let visibility =
         ["hidden", "protected"].into_iter().find(|it| op.keyword("global_visibility") == Some(it));
-    let may_group =
-        defined && !matches!(linkage, Some("available_externally" | "common" | "private"));
     let key = op.string("comdat_key").filter(|it| !it.is_empty()).or(op.symbol_name());
     Ok(Linking {
         linkage,
-        visibility: visibility.filter(|_| !is_local),
+        visibility,
         dso_local: op.flag("dso_local") && !is_local && visibility.is_none(),
         unnamed_addr: op.flag("unnamed_addr"),
-        comdat: key.filter(|_| may_group && op.flag("comdat")).map(|key| shared.symbol(key)),
+        comdat: key
+            .filter(|_| op.flag("comdat") && linkage != Some("private"))
+            .map(|key| shared.symbol(key)),
         section: op.string("section").map(str::to_owned),
         align: op.unsigned("alignment"),
     })

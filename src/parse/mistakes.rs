@@ -7,14 +7,10 @@ use crate::ops;
 use crate::syntax::ValueKind;
 
 impl Reader<'_> {
-    /// `None` if the piece was reported when it was cut.
-    pub fn syntax_error(&self) -> Option<Diagnostic> {
+    pub fn syntax_error(&self) -> Diagnostic {
         let index = self.failed_piece();
-        if self.kind_at(index) == Kind::Refused {
-            return None;
-        }
         let error = self.malformed_piece(index).or_else(|| self.unclosed_region(index));
-        Some(error.unwrap_or_else(|| self.advise(index, self.unexpected_piece(index))))
+        error.unwrap_or_else(|| self.advise(index, self.unexpected_piece(index)))
     }
 
     fn text_of(&self, index: usize) -> &str {

@@ -20,19 +20,19 @@ mod verbatim;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diag::{Code, Diagnostic};
+use crate::diag::{Code, Diagnostic, check_length, foreign_text};
 use crate::ir::{Entry, Module, ModuleForm};
 use pieces::{LocationUse, Pieces};
 use top_level::TopLevel;
 
 /// Reads as much as it can. What it could not read is in [`Module::diagnostics`].
 pub fn parse(source: &str) -> Module<'_> {
-    if let Err(error) = crate::diag::check_length(source.len() as u64) {
-        let mut module = Module::new(source);
-        module.diagnostics.push(error);
-        return module;
-    }
-    let (pieces, mut module) = Pieces::read(source);
+    let refused = |error| Module { diagnostics: vec![error], ..Module::new(source) };
+    let (pieces, mut module) =
+        match check_length(source.len() as u64).and_then(|()| Pieces::read(source)) {
+            Ok(read) => read,
+            Err(limit) => return refused(limit),
+        };
 
     let read = |batches| top_level::read(&module, &pieces, batches);
     let mut parts: Vec<TopLevel> = pieces.batches.par_chunks(1).map(read).collect();
@@ -42,14 +42,11 @@ pub fn parse(source: &str) -> Module<'_> {
     }
     assemble(&mut module, parts);
     link_locations(&mut module, &pieces);
-    // What is built on something too deep is too deep again.
-    let mut is_first = true;
-    module.diagnostics.retain(|it| it.code != Code::TooDeep || std::mem::take(&mut is_first));
     if module.items().all(|item| !item.is_known())
         && module.diagnostics.iter().any(Diagnostic::is_error)
-        && let Some(error) = crate::diag::foreign_text(source)
+        && let Some(error) = foreign_text(source)
     {
-        module = Module { diagnostics: vec![error], ..Module::new(source) };
+        return refused(error);
     }
     module
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::terms::TermBuilder;
-use crate::diag::Span;
+use crate::diag::{Result, Span};
 use crate::ir::{Module, Name, Run, TermId};
 use crate::ops;
 use crate::syntax::{self, Cut, CutKind, Rule, Tree};
@@ -37,8 +37,6 @@ pub enum Kind {
     Comment(u32),
     /// Text that is no piece.
     Stray(u32),
-    /// Text that was refused whole, and reported.
-    Refused,
     End,
 }
 
@@ -84,7 +82,8 @@ type Distinct<'s> = IndexMap<&'s str, u32, FxBuildHasher>;
 
 impl Pieces {
     /// Also gives a module that has all its types and attributes but no entries yet.
-    pub fn read(source: &str) -> (Self, Module<'_>) {
+    /// Past the limit of nesting it reads no further.
+    pub fn read(source: &str) -> Result<(Self, Module<'_>)> {
         // Not by the number of threads, which must not change the result.
         let size = (source.len() / 16).clamp(64 << 10, 1 << 20);
         let starts_item = |line: &str| ops::starts_symbol_op(line) || syntax::starts_alias(line);
@@ -106,9 +105,10 @@ impl Pieces {
         let distinct: Vec<_> = distinct.into_iter().collect();
         let parse = |&(text, at): &(_, u32)| Tree::parse(Rule::slice, text, at);
         let trees: Vec<_> = distinct.par_iter().with_min_len(256).map(parse).collect();
+        let trees: Vec<_> = trees.into_iter().collect::<Result<_>>()?;
 
         let mut builder = TermBuilder::new(source, &trees);
-        let runs: Vec<_> = trees.iter().map(|tree| builder.slice(tree)).collect();
+        let runs: Vec<_> = trees.iter().map(|tree| builder.slice(tree)).collect::<Result<_>>()?;
         for (batch, numbers) in batches.iter_mut().zip(numbers) {
             batch.slices = numbers.into_iter().map(|number| runs[number]).collect();
         }
@@ -116,7 +116,7 @@ impl Pieces {
         let TermBuilder {
             module, pool, definitions: aliases, location_uses, numbered_values, ..
         } = builder;
-        (Self { batches, pool, aliases, location_uses, numbered_values }, module)
+        Ok((Self { batches, pool, aliases, location_uses, numbered_values }, module))
     }
 
     /// The pieces of consecutive batches, then [`Kind::End`]. Comments are set aside.

@@ -15,8 +15,9 @@ use crate::syntax::{Literal, PartIndex, ValueKind};
 pub enum Stop {
     /// The pieces are not what was tried. Something else may fit.
     Mismatch,
-    /// They fit nothing. [`Reader::syntax_error`] says why, unless that was reported already.
+    /// They fit nothing. [`Reader::syntax_error`] says why.
     Failed,
+    /// They have a mistake that has been reported.
     Reported,
 }
 
@@ -199,7 +200,7 @@ impl<'a> Reader<'a> {
             | Kind::Stray(length) => length,
             Kind::Alias(alias) => self.shared.aliases[alias as usize].span.range().len() as u32,
             Kind::Braces(_) => 1,
-            Kind::Refused | Kind::End => 0,
+            Kind::End => 0,
         };
         Span { start: at, end: at + length }
     }

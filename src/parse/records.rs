@@ -223,7 +223,7 @@ impl<'s> TermBuilder<'_, 's> {
     fn record_kinds(&mut self) -> &FxHashMap<(Name, bool), RecordKind> {
         if self.record_kinds.is_none() {
             let mut kinds = FxHashMap::default();
-            for node in self.trees.iter().flatten().flat_map(|tree| tree.nodes()) {
+            for node in self.trees.iter().flat_map(|tree| tree.nodes()) {
                 if node.rule() == Rule::record_type
                     && let Ok((kind, Some(name))) = self.record_identity(node)
                 {

@@ -16,7 +16,7 @@ pub struct TermBuilder<'t, 's> {
     pub definitions: Vec<AliasDefinition>,
     pub location_uses: Vec<LocationUse>,
     pub numbered_values: FxHashMap<(Name, u16), TermId>,
-    pub trees: &'t [Result<Tree<'s>>],
+    pub trees: &'t [Tree<'s>],
     terms: FxHashMap<&'s str, TermId>,
     aliases: FxHashMap<&'s str, Alias>,
     /// What each text that the grammar only cuts out has been found to mean.
@@ -42,7 +42,7 @@ struct Alias {
 }
 
 impl<'t, 's> TermBuilder<'t, 's> {
-    pub fn new(source: &'s str, trees: &'t [Result<Tree<'s>>]) -> Self {
+    pub fn new(source: &'s str, trees: &'t [Tree<'s>]) -> Self {
         Self {
             module: Module::new(source),
             pool: Vec::new(),
@@ -70,26 +70,21 @@ impl<'t, 's> TermBuilder<'t, 's> {
         self.module.diagnostics.push(diagnostic);
     }
 
-    pub fn slice(&mut self, tree: &Result<Tree<'s>>) -> Run<Piece> {
-        let first = self.pool.len();
-        match tree {
-            Ok(tree) => {
-                let mut nodes = tree.root().children().peekable();
-                while let Some(node) = nodes.next() {
-                    match nodes.next_if(|next| next.rule() == Rule::definition) {
-                        Some(definition) => self.define_alias(node, definition.child(0)),
-                        None => self.piece(node),
-                    }
-                }
-                self.comments(tree);
-                self.pool[first..].iter_mut().for_each(|piece| piece.at -= tree.offset());
-            }
-            Err(error) => {
-                self.report(error.clone());
-                self.pool.push(Piece { kind: Kind::Refused, at: 0 });
+    pub fn slice(&mut self, tree: &Tree<'s>) -> Result<Run<Piece>> {
+        let (first, reported) = (self.pool.len(), self.module.diagnostics.len());
+        let mut nodes = tree.root().children().peekable();
+        while let Some(node) = nodes.next() {
+            match nodes.next_if(|next| next.rule() == Rule::definition) {
+                Some(definition) => self.define_alias(node, definition.child(0)),
+                None => self.piece(node),
             }
         }
-        Run::new(first..self.pool.len())
+        self.comments(tree);
+        self.pool[first..].iter_mut().for_each(|piece| piece.at -= tree.offset());
+        match self.module.diagnostics[reported..].iter().find(|it| it.code == Code::TooDeep) {
+            Some(limit) => Err(limit.clone()),
+            None => Ok(Run::new(first..self.pool.len())),
+        }
     }
 
     /// A comment inside a type, attribute or location stays part of its text. The others are pieces.

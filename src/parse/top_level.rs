@@ -183,7 +183,7 @@ impl Reader<'_> {
     fn recover(&mut self, first: usize, stop: &Stop, top: &mut TopLevel) {
         top.intact = false;
         if !matches!(stop, Stop::Reported) {
-            self.diagnostics.extend(self.syntax_error());
+            self.diagnostics.push(self.syntax_error());
             top.cut_short |= self.kind_at(self.failed_piece()) == Kind::End;
         }
         self.next = first + 1;

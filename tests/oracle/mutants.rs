@@ -62,6 +62,7 @@ fn lower(number: u64, source: &str) -> Option<Lowered> {
     let text = |emit| {
         let options = LowerOptions {
             inline: false,
+            lines_before: 0,
             emit,
             tbaa: if number.is_multiple_of(2) { TbaaMode::Auto } else { TbaaMode::Derive },
             locations: number.is_multiple_of(5),

@@ -145,6 +145,13 @@ fn parts_are_separate_modules_with_positions_in_the_whole_file() {
     let lowered = circlet("lower --split-input-file", &twice).output();
     assert_eq!(lowered.split("// -----\n").filter(|part| part.contains("@id")).count(), 3);
 
+    let located =
+        circlet("lower --split-input-file --locations", format!("// -----\n\n{TIDY}")).output();
+    assert!(
+        located.contains("\"<stdin>\":4:1") && !located.contains("\"<stdin>\":2:1"),
+        "{located}"
+    );
+
     let second_fails = format!("{TIDY}// -----\n{}", broken());
     assert_has(&circlet("lower --split-input-file", second_fails).failure(1), "<stdin>:8:14");
 }

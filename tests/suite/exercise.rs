@@ -40,8 +40,14 @@ pub fn exercise(text: &str) {
 fn lower(text: &str, verified: &Verified, emit: Emit, debug_info: bool) -> Option<String> {
     let file_name = "input.cir".to_owned();
     let tbaa = if debug_info { TbaaMode::Derive } else { TbaaMode::Auto };
-    let options =
-        LowerOptions { emit, tbaa, locations: debug_info, debug_info, inline: false, file_name };
+    let options = LowerOptions {
+        emit,
+        tbaa,
+        locations: debug_info,
+        debug_info,
+        file_name,
+        ..Default::default()
+    };
     let lowered = circlet::lower(verified, &options);
     lowered.map(|it| it.to_string()).map_err(|errors| explain(text, &errors)).ok()
 }

@@ -64,12 +64,12 @@ impl Args {
             session.separator = Some("\n; // -----\n");
         }
         session.run(|input: &mut Input| {
-            let options = self.options(input.name);
+            let options = self.options(input);
             input.with_module(|verified| circlet::lower(verified, &options))
         })
     }
 
-    fn options(&self, file_name: &str) -> LowerOptions {
+    fn options(&self, input: &Input) -> LowerOptions {
         LowerOptions {
             emit: match self.emit {
                 Form::LlvmDialect => Emit::Dialect,
@@ -83,7 +83,8 @@ impl Args {
             locations: self.locations,
             debug_info: self.debug_info,
             inline: self.inline,
-            file_name: file_name.to_owned(),
+            file_name: input.name.to_owned(),
+            lines_before: input.lines_before,
         }
     }
 }

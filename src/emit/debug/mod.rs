@@ -19,6 +19,7 @@ pub(super) use self::params::llvm_params;
 use self::stacks::{Item, Stacks};
 use self::types::DebugTypes;
 use super::Env;
+use crate::diag::Source;
 use crate::ir::{OpRef, Signature, TypeId};
 use crate::llvm::{
     self, DebugInfo, DebugTypeId, Entity, FunctionAttr, Linking, Node, NodeId, Point,
@@ -33,9 +34,9 @@ pub enum Detail {
     Full,
 }
 
-/// An op with no location takes its position in `file_name`.
-pub fn describe(env: &Env, lowered: &mut llvm::Module, detail: Detail, file_name: &str) {
-    let stacks = Stacks::new(env, file_name);
+/// An op with no location takes its position in `source`.
+pub fn describe(env: &Env, lowered: &mut llvm::Module, detail: Detail, source: &Source) {
+    let stacks = Stacks::new(env, source);
     let (unit_file, directory) = stacks.unit_file();
     let local = lowered.functions.iter().filter(|it| is_local(&it.linking));
     let mut builder = Builder {

@@ -21,7 +21,7 @@ pub struct Item<'m> {
 }
 
 impl<'m> Item<'m> {
-    fn new(env: &Env<'m>, op: OpRef<'m>, file_name: &str, source: &Source) -> Self {
+    fn new(env: &Env<'m>, op: OpRef<'m>, source: &Source) -> Self {
         let mut read = FxHashMap::default();
         let mut written = |op: OpRef| -> Arc<[Frame]> {
             let entry = read.entry(env.module.text(op.data.location));
@@ -34,7 +34,7 @@ impl<'m> Item<'m> {
             _ => {
                 let at = source.position(op.span().start);
                 let (line, column) = (at.line as u32, at.column as u32);
-                [Frame { file: file_name.to_owned(), line, column, name: None }].into()
+                [Frame { file: source.name().to_owned(), line, column, name: None }].into()
             }
         });
         let item = Self { op, stacks: stacks.collect(), homes: Homes::default() };
@@ -85,13 +85,11 @@ pub struct Stacks<'m> {
 }
 
 impl<'m> Stacks<'m> {
-    pub fn new(env: &'m Env<'m>, file_name: &'m str) -> Self {
-        let source = Source::new(file_name, env.module.source);
+    pub fn new(env: &'m Env<'m>, source: &Source<'m>) -> Self {
         let ops: Vec<_> = env.module.items().collect();
-        let items: Vec<_> =
-            ops.into_par_iter().map(|op| Item::new(env, op, file_name, &source)).collect();
+        let items: Vec<_> = ops.into_par_iter().map(|op| Item::new(env, op, source)).collect();
         let by_name = items.iter().enumerate().map(|(at, item)| (item.name(), at)).collect();
-        Self { env, file_name, items, by_name }
+        Self { env, file_name: source.name(), items, by_name }
     }
 
     pub fn item(&self, symbol: &str) -> Option<&Item<'m>> {
