@@ -153,8 +153,10 @@ fn outline(source: &str, span: Span) -> (Batch, Distinct<'_>) {
         let (at, length) = (span.start, span.end - span.start);
         let mark = match kind {
             CutKind::Text | CutKind::Value => {
-                let text = &source[span.range()];
-                if text.trim_ascii_start().is_empty() {
+                // Without its indentation, a slice is the same at every depth.
+                let text = source[span.range()].trim_ascii_start();
+                let (at, text) = (span.end - text.len() as u32, text.trim_ascii_end());
+                if text.is_empty() {
                     return;
                 }
                 let entry = distinct.entry(text);

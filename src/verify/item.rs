@@ -6,7 +6,8 @@ use crate::check::Checker;
 use crate::diag::{Code, Diagnostic, Result};
 use crate::graph::Dominators;
 use crate::ir::{
-    Attr, BlockRef, Constraint, OpId, OpRef, Part, RegionRef, Spelling, Type, TypeId, ValueRef,
+    Attr, AttrRef, BlockRef, Constraint, OpId, OpRef, Part, RegionRef, Spelling, Type, TypeId,
+    ValueRef,
 };
 use crate::limits::recurse;
 use crate::ops::{self, Row};
@@ -222,13 +223,14 @@ fn is_checkable(op: OpRef<'_>) -> bool {
     let is_known = |value: ValueRef<'_>| {
         !matches!(op.context[value.ty], Type::Unknown(_) | Type::Undetermined)
     };
-    let is_sound = |term| match op.context.meaning(term).get() {
+    let is_sound = |value: AttrRef<'_>| match value.get() {
         Attr::Undetermined | Attr::Type(TypeId::UNDETERMINED) => false,
         Attr::Unknown(_) => !op.is("cir.const"),
         _ => true,
     };
+    let in_place = op.fields().iter().filter_map(|it| Some(op.context.meaning(it.term?)));
     op.operands().chain(op.results()).all(is_known)
-        && op.fields().iter().filter_map(|it| it.term).all(is_sound)
+        && in_place.chain(op.dictionary_entries().map(|(.., value)| value)).all(is_sound)
 }
 
 fn unknown_op(op: OpRef<'_>) -> Diagnostic {
