@@ -193,8 +193,12 @@ impl<'m> Node<'m> {
         self.text(key).map_or(Ok(None), |reference| self.all.get_or_null(reference))
     }
 
-    /// The items of the tuple that a field refers to.
+    /// The items of the tuple that a field refers to, or holds in place.
     pub fn list(self, key: &str) -> Result<impl Iterator<Item = &'m str> + use<'m>> {
-        Ok(self.link(key)?.into_iter().flat_map(Node::items))
+        let tuple = self.text(key).filter(|text| text.starts_with("!{"));
+        let in_place = tuple.and_then(|text| read_parts(Rule::node, text));
+        let linked = if in_place.is_some() { None } else { self.link(key)? };
+        let in_place = in_place.into_iter().flatten().map(|item| item.as_str().trim_end());
+        Ok(in_place.chain(linked.into_iter().flat_map(Node::items)))
     }
 }
