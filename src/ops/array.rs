@@ -1,7 +1,6 @@
 //! Constructs, destroys and deletes arrays of C++ objects.
 
 use super::call::call_function;
-use super::class::require_itanium;
 use super::prelude::*;
 use crate::ir::{AttrRef, Context, RegionRef};
 use crate::layout::{Arch, Os};

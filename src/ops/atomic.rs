@@ -1,7 +1,6 @@
 //! Atomic updates and fences. Atomic loads and stores are flags on the plain ops.
 
-use super::bits::like_first;
-use super::memory::atomic;
+use super::memory::{atomic, atomic_size};
 use super::prelude::*;
 use crate::llvm::{Access, Atomic, Ordering};
 
@@ -187,11 +186,7 @@ fn check_fetch(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 /// Without a stated alignment, an atomic object is aligned to its size.
 fn access(builder: &Builder<'_>, op: OpRef<'_>, order: &str) -> Result<Access> {
-    let size =
-        op.operands().nth(1).map_or(Ok(1), |value| builder.layout(value.ty).map(|it| it.size))?;
-    if !size.is_power_of_two() || size > 1 << 16 {
-        return Err(builder.unsupported(format!("an atomic access cannot be {size} bytes wide")));
-    }
+    let size = op.operands().nth(1).map_or(Ok(1), |value| atomic_size(builder, value.ty))?;
     let aligned = Access::aligned(op.unsigned("alignment").unwrap_or(size));
     Ok(Access { volatile: op.flag("is_volatile"), atomic: atomic(op, order), ..aligned })
 }

@@ -1,6 +1,5 @@
 //! Builtins on integers.
 
-use super::arithmetic::require_same_lanes;
 use super::prelude::*;
 
 /// An op that counts some of an integer's bits. In 2024 the count had a type of its own.
@@ -140,12 +139,6 @@ pub const OPS: &[OpDef] = &[
         }),
     },
 ];
-
-/// Calls an intrinsic that is overloaded on its first argument and gives that type.
-pub fn like_first(builder: &mut Builder<'_>, intrinsic: &str, arguments: &[Val]) -> Val {
-    let ty = builder.type_of(arguments[0]);
-    builder.intrinsic(intrinsic, std::slice::from_ref(&ty), arguments, ty.clone())
-}
 
 /// `count` takes the input, and whether the count of a zero is poison.
 fn lower_count<'m>(

@@ -1,15 +1,15 @@
-//! Calls.
+//! Calls: the op, and the calls that other ops' lowerings make.
 
 use std::sync::Arc;
 
+use super::attributes::{behaviour, never_throws};
 use super::prelude::*;
-use super::symbol::{behaviour, never_throws};
 use crate::diag::Span;
 use crate::emit::{CallSite, Convention, Unwind};
 use crate::ir::{OpId, Signature, ValueRef};
 use crate::llvm::FunctionAttr;
 
-const PROPERTIES: &[&str] = &[
+pub const PROPERTIES: &[&str] = &[
     "arg_attrs: any",
     "res_attrs: any",
     "noreturn",
@@ -30,48 +30,28 @@ const PROPERTIES: &[&str] = &[
     "inline_kind: any",
 ];
 
-pub const OPS: &[OpDef] = &[
-    OpDef {
-        name: "cir.call",
-        doc: "Calls a function by name, or through the pointer that is its first operand. \
+pub const OPS: &[OpDef] = &[OpDef {
+    name: "cir.call",
+    doc: "Calls a function by name, or through the pointer that is its first operand. \
               A cleanup region runs if the call throws.",
-        shape: "(operands*) -> (result?) {cleanup}",
-        spellings: &["cir.call ?exception &[$callee:symbol|%operands](%operands*) \
+    shape: "(operands*) -> (result?) {cleanup}",
+    spellings: &["cir.call ?exception &[$callee:symbol|%operands](%operands*) \
             *[ cc($calling_conv:any) | musttail=musttail | nothrow=nothrow | nounwind=nounwind \
             | willreturn=willreturn | side_effect($side_effect#side_effect(all|pure|const)) ] \
             {...} : (!operands*) -> !(result) \
             *[ cc($calling_conv:any) | side_effect($side_effect#side_effect(all|pure|const)) \
             | extra($extra_attrs:any) | cleanup {cleanup} ]"],
-        properties: PROPERTIES,
-        verify: check,
-        lower: Lower::With(|builder, op| {
-            builder.with_cleanups(op.region("cleanup"), "eh", |builder| {
-                lower(builder, op, Unwind::Outward)
-            })
-        }),
-    },
-    OpDef {
-        name: "cir.try_call",
-        doc: "A call in flattened code: goes on in one block if it returns, in the other if it throws.",
-        shape: "(operands*) -> (result?) ^normal ^unwind terminator",
-        spellings: &["cir.try_call &[$callee:symbol|%operands](%operands*) ^normal, ^unwind \
-            *[ cc($calling_conv:any) | nothrow=nothrow | nounwind=nounwind | willreturn=willreturn \
-            | side_effect($side_effect#side_effect(all|pure|const)) ] \
-            {...} : (!operands*) -> !(result) \
-            *[ cc($calling_conv:any) | side_effect($side_effect#side_effect(all|pure|const)) | extra($extra_attrs:any) ]"],
-        properties: PROPERTIES,
-        verify: check,
-        lower: Lower::With(|builder, op| {
-            let edges: Vec<_> = op.successors().collect();
-            let pad = super::landing::pad_for(builder, edges[1])?;
-            lower(builder, op, Unwind::To(pad))?;
-            builder.follow(edges[0])
-        }),
-    },
-];
+    properties: PROPERTIES,
+    verify: check,
+    lower: Lower::With(|builder, op| {
+        builder.with_cleanups(op.region("cleanup"), "eh", |builder| {
+            lower(builder, op, Unwind::Outward)
+        })
+    }),
+}];
 
 /// The pointer that an indirect call goes through, and the arguments.
-pub fn split_operands(
+fn split_operands(
     op: OpRef<'_>,
 ) -> (Option<ValueRef<'_>>, impl ExactSizeIterator<Item = ValueRef<'_>> + Clone) {
     let mut operands = op.operands();
@@ -89,7 +69,7 @@ pub fn check_call_of(checker: &Checker<'_>, op: OpRef<'_>, property: &str) -> Re
     check_result(checker, op, &signature, origin)
 }
 
-fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let (pointer, arguments) = split_operands(op);
     let pointer = match pointer {
         Some(pointer) => pointer,
@@ -146,7 +126,7 @@ fn check_arguments<'v>(
         .label(origin, format!("takes `{expected}` there")))
 }
 
-fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, unwind: Unwind) -> Result<()> {
+pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, unwind: Unwind) -> Result<()> {
     let (pointer, arguments) = split_operands(op);
     let function = op.symbol("callee").map(|name| builder.env.symbols[name]);
     let convention = convention(builder, op, function).map_err(|why| builder.unsupported(why))?;
@@ -222,6 +202,10 @@ pub fn call_throwing(
     let params = arguments.iter().map(|argument| builder.type_of(*argument).into()).collect();
     let (callee, call) = builder.external(name, params, Ty::Void, attrs);
     builder.invoke(callee, call, arguments, unwind).map(drop)
+}
+
+pub fn never_returns() -> Vec<FunctionAttr> {
+    vec![FunctionAttr::Flag("noreturn")]
 }
 
 fn convention(

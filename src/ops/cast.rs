@@ -1,6 +1,5 @@
 //! Conversions.
 
-use super::arithmetic::require_same_lanes;
 use super::prelude::*;
 use crate::ir::{Types, ValueRef};
 
@@ -116,16 +115,14 @@ fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         return Ok(());
     }
     match types[checker.pointee(source)] {
-        Type::Array { element, .. } if element == checker.pointee(result) => {
-            checker.require_same_space(source, result)
-        }
         Type::Array { element, .. } => {
-            let expected = format!("a pointer to `{}`", checker.context.show(element));
-            Err(checker.wrong_type(
+            require_pointee(
+                checker,
                 result,
+                element,
                 "wrong result for an `array_to_ptrdecay` cast",
-                &expected,
-            ))
+            )?;
+            checker.require_same_space(source, result)
         }
         _ => Err(checker.wrong_type(
             source,

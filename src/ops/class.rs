@@ -1,11 +1,11 @@
 //! Base classes, vtables and dynamic casts, by the Itanium C++ ABI.
 
-use super::call::call_throwing;
+use super::call::{call_throwing, never_returns};
 use super::prelude::*;
 use crate::emit::{Unwind, constant};
 use crate::ir::AttrRef;
-use crate::layout::Os;
-use crate::llvm::{Const, ConstValue, FunctionAttr};
+
+use crate::llvm::{Const, ConstValue};
 
 pub const OPS: &[OpDef] = &[
     OpDef {
@@ -54,9 +54,7 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.vtable.get_vptr %src : !src -> !result {...}"],
         properties: &[],
         verify: |checker, op| checker.require_same_space(op.operand("src"), op.result()),
-        lower: Lower::With(|builder, _| {
-            builder.operand("src").and_then(|object| builder.result(object))
-        }),
+        lower: Lower::With(pass_on),
     },
     OpDef {
         name: "cir.vtable.get_virtual_fn_addr",
@@ -116,7 +114,7 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.launder %arg : !arg {...}", "cir.invariant_group %arg : !arg {...}"],
         properties: &[],
         verify: shape_suffices,
-        lower: Lower::With(|builder, _| builder.operand("arg").and_then(|it| builder.result(it))),
+        lower: Lower::With(pass_on),
     },
 ];
 
@@ -127,20 +125,6 @@ fn check_table(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             Err(checker.bad_property(op, "name", "give the table either by name or by pointer"))
         }
     }
-}
-
-/// Refuses what Microsoft's ABI does in another way.
-pub fn require_itanium(builder: &Builder<'_>) -> Result<()> {
-    let target = builder.env.target;
-    match target.os == Os::Windows && !target.triple.as_ref().is_some_and(|it| it.ends_with("gnu"))
-    {
-        true => Err(builder.unsupported("circlet does not implement Microsoft's C++ ABI")),
-        false => Ok(()),
-    }
-}
-
-pub fn number(op: OpRef<'_>, property: &str) -> i128 {
-    op.attr(property).and_then(|it| it.int()).expect("required").into()
 }
 
 fn adjust<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, direction: i128) -> Result<()> {
@@ -158,11 +142,6 @@ fn slot(builder: &mut Builder<'_>, table: Val, index: i128) -> Result<()> {
     let address =
         builder.offset(table, index * i128::from(builder.env.target.llvm.pointer(0).size));
     pointer_result(builder, address)
-}
-
-pub fn pointer_result(builder: &mut Builder<'_>, address: Val) -> Result<()> {
-    let address = builder.cast("addrspacecast", address, builder.result_type()?);
-    builder.result(address)
 }
 
 fn lower_address_point<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
@@ -283,8 +262,7 @@ fn search_classes(builder: &mut Builder<'_>, op: OpRef<'_>, object: Val) -> Resu
         let null = builder.zero(Ty::PTR);
         let failed = builder.compare("eq", found, null);
         builder.when(failed, |builder| {
-            let attrs = vec![FunctionAttr::Flag("noreturn")];
-            call_throwing(builder, fail, &[], attrs, Unwind::Outward)
+            call_throwing(builder, fail, &[], never_returns(), Unwind::Outward)
         })?;
     }
     Ok(found)

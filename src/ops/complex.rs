@@ -1,7 +1,5 @@
 //! Complex numbers, which lower to pairs.
 
-use super::bits::like_first;
-use super::math::require_default_environment;
 use super::prelude::*;
 use crate::emit::{CallSite, Convention, Unwind};
 use crate::ir::{FloatFormat, Signature, ValueRef};
@@ -76,9 +74,7 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.complex.real_ptr %operand : !operand -> !result {...}"],
         properties: &[],
         verify: check_part_address,
-        lower: Lower::With(|builder, _| {
-            builder.operand("operand").and_then(|it| builder.result(it))
-        }),
+        lower: Lower::With(pass_on),
     },
     OpDef {
         name: "cir.complex.imag_ptr",
@@ -174,14 +170,10 @@ fn check_part_address(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let (whole, result) = (op.operand("operand"), op.result());
     let problem = format!("type mismatch in `{}`", op.name());
     match checker.context[checker.pointee(whole)] {
-        Type::Complex(part) if part == checker.pointee(result) => {
+        Type::Complex(part) => {
+            require_pointee(checker, result, part, &problem)?;
             checker.require_same_space(whole, result)
         }
-        Type::Complex(part) => Err(checker.wrong_type(
-            result,
-            &problem,
-            &format!("a pointer to `{}`", checker.context.show(part)),
-        )),
         _ => Err(checker.wrong_type(whole, &problem, "a pointer to a complex number")),
     }
 }

@@ -1,6 +1,5 @@
 //! What a program tells the optimiser, and asks it.
 
-use super::bits::like_first;
 use super::prelude::*;
 use crate::ir::{Constant, FloatFormat};
 use crate::llvm::{Const, ConstValue};

@@ -5,9 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::class::require_itanium;
+use super::linkage::{alias_linking, linking, priority, tls_model};
 use super::prelude::*;
-use super::symbol::{linking, tls_model};
 use crate::emit::{Definitions, Lowering, Unwind, unsupported};
 use crate::ir::{AttrRef, RegionRef};
 use crate::layout::{Arch, Os};
@@ -69,9 +68,16 @@ fn is_static_local(global: OpRef<'_>) -> bool {
     stated.map_or(guard_attr(global).is_some(), AttrRef::is_set)
 }
 
-/// The names that the ABI gives a thread-local's wrapper (0), initialiser (1) and guard (2).
-fn tls_name(global: OpRef<'_>, position: usize) -> Option<&str> {
-    global.attr("tls_refs")?.params().nth(position)?.1.string()
+/// What the ABI gives a thread-local, in the order of `tls_refs`.
+#[derive(Clone, Copy)]
+enum Tls {
+    Wrapper,
+    Initialiser,
+    Guard,
+}
+
+fn tls_name(global: OpRef<'_>, part: Tls) -> Option<&str> {
+    global.attr("tls_refs")?.params().nth(part as usize)?.1.string()
 }
 
 fn guard_attr(global: OpRef<'_>) -> Option<AttrRef<'_>> {
@@ -89,7 +95,7 @@ fn require_plain(global: OpRef<'_>, name: &str) -> Result<()> {
 pub fn stated_guard(global: OpRef<'_>) -> Option<&str> {
     guard_attr(global)
         .and_then(|it| it.param_or("name", 0)?.string())
-        .or_else(|| tls_name(global, 2))
+        .or_else(|| tls_name(global, Tls::Guard))
 }
 
 /// A variable that several modules define needs a guard, even in the eras that named none.
@@ -261,13 +267,12 @@ fn first_use_function(shared: &Lowering<'_>, global: OpRef<'_>) -> Symbol {
 /// The initialiser that another module may have for a thread-local. In a module that has been
 /// through upstream's passes, the wrapper calls it instead.
 fn foreign_initialiser<'m>(shared: &Lowering<'_>, global: OpRef<'m>) -> Option<&'m str> {
-    let function = tls_name(global, 1)?;
-    let is_missing = |position| {
-        tls_name(global, position).is_some_and(|it| !shared.env.symbols.contains_key(it))
-    };
+    let function = tls_name(global, Tls::Initialiser)?;
+    let is_missing =
+        |part| tls_name(global, part).is_some_and(|it| !shared.env.symbols.contains_key(it));
     let is_foreign =
         is_thread_local(global) && global.attr("initial_value").is_none() && !has_code(global);
-    (is_foreign && is_missing(0) && is_missing(1)).then_some(function)
+    (is_foreign && is_missing(Tls::Wrapper) && is_missing(Tls::Initialiser)).then_some(function)
 }
 
 /// Initialises a variable that waits for its first use.
@@ -297,10 +302,7 @@ fn call_each(builder: &mut Builder<'_>, globals: &[OpRef<'_>]) -> Result<()> {
 fn at_program_start<'m>(shared: &'m Lowering<'m>, globals: &[OpRef<'m>]) -> Result<Definitions> {
     let mut groups: BTreeMap<u32, Vec<_>> = BTreeMap::new();
     for &global in globals.iter().filter(|it| has_code(**it) && !is_static_local(**it)) {
-        let priority = global.attr("init_priority");
-        let priority = priority.map_or(Some(Structor::LAST), |it| it.unsigned()?.try_into().ok());
-        let too_large = || unsupported(global, "its priority does not fit 32 bits");
-        groups.entry(priority.ok_or_else(too_large)?).or_default().push(global);
+        groups.entry(priority(global, "init_priority")?).or_default().push(global);
     }
     let mut all = Definitions::default();
     for (priority, mut group) in groups {
@@ -338,7 +340,7 @@ fn at_thread_start<'m>(shared: &'m Lowering<'m>, globals: &[OpRef<'m>]) -> Resul
 
     let mut named = rustc_hash::FxHashSet::default();
     for &global in globals {
-        let Some(name) = tls_name(global, 1) else { continue };
+        let Some(name) = tls_name(global, Tls::Initialiser) else { continue };
         if shared.env.symbols.contains_key(name) || !named.insert(name) {
             continue;
         }
@@ -354,12 +356,7 @@ fn at_thread_start<'m>(shared: &'m Lowering<'m>, globals: &[OpRef<'m>]) -> Resul
         if has_code(global) {
             let own = first_use_function(shared, global);
             let target = together.clone().filter(|_| is_in_thread_group(global)).unwrap_or(own);
-            let linking = Linking {
-                comdat: None,
-                section: None,
-                align: None,
-                ..linking(shared, global, true)?
-            };
+            let linking = alias_linking(shared, global)?;
             all.aliases.push(Alias { name: name.into(), linking, target });
         } else if foreign_initialiser(shared, global).is_some() {
             all.functions.push(Function {

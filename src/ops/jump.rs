@@ -62,8 +62,7 @@ pub const OPS: &[OpDef] = &[
         lower: Lower::With(|builder, op| {
             let (_, label) = op.addressed_label().expect("verified");
             let address = builder.label_address(label)?;
-            let address = builder.cast("addrspacecast", address, builder.result_type()?);
-            builder.result(address)
+            pointer_result(builder, address)
         }),
     },
     OpDef {

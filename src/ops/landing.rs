@@ -2,13 +2,28 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::exception::{Catches, catches, check_throw, filter, handler_word, throw, type_number};
+use super::call;
+use super::clause::{Catches, catches, filter, handler_word, type_number};
+use super::exception::{check_throw, throw};
 use super::prelude::*;
 use crate::emit::Unwind;
 use crate::ir::{AttrRef, BlockId, BlockRef, EdgeRef, RegionRef};
 use crate::llvm::{Access, Const, Label};
 
 pub const OPS: &[OpDef] = &[
+    OpDef {
+        name: "cir.try_call",
+        doc: "A call in flattened code: goes on in one block if it returns, in the other if it throws.",
+        shape: "(operands*) -> (result?) ^normal ^unwind terminator",
+        spellings: &["cir.try_call &[$callee:symbol|%operands](%operands*) ^normal, ^unwind \
+            *[ cc($calling_conv:any) | nothrow=nothrow | nounwind=nounwind | willreturn=willreturn \
+            | side_effect($side_effect#side_effect(all|pure|const)) ] \
+            {...} : (!operands*) -> !(result) \
+            *[ cc($calling_conv:any) | side_effect($side_effect#side_effect(all|pure|const)) | extra($extra_attrs:any) ]"],
+        properties: call::PROPERTIES,
+        verify: call::check,
+        lower: Lower::With(|builder, op| with_landing_pad(builder, op, call::lower)),
+    },
     OpDef {
         name: "cir.try_throw",
         doc: "As `cir.throw`, unwinding to the second block.",
@@ -19,12 +34,7 @@ pub const OPS: &[OpDef] = &[
         ],
         properties: &[],
         verify: check_throw,
-        lower: Lower::With(|builder, op| {
-            let edges: Vec<_> = op.successors().collect();
-            let pad = pad_for(builder, edges[1])?;
-            throw(builder, op, Unwind::To(pad))?;
-            builder.follow(edges[0])
-        }),
+        lower: Lower::With(|builder, op| with_landing_pad(builder, op, throw)),
     },
     OpDef {
         name: "cir.eh.initiate",
@@ -56,7 +66,7 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.begin_cleanup %token : !token -> !cleanup_token {...}"],
         properties: &[],
         verify: shape_suffices,
-        lower: Lower::With(|builder, _| builder.operand("token").and_then(|it| builder.result(it))),
+        lower: Lower::With(pass_on),
     },
     OpDef {
         name: "cir.end_cleanup",
@@ -191,8 +201,19 @@ fn lower_dispatch<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     Ok(())
 }
 
-/// The landing pad of a flattened call.
-pub fn pad_for<'m>(builder: &mut Builder<'m>, edge: EdgeRef<'m>) -> Result<Label> {
+/// Lowers an op whose first block is for when it returns, and its second for when it throws.
+fn with_landing_pad<'m>(
+    builder: &mut Builder<'m>,
+    op: OpRef<'m>,
+    lower: fn(&mut Builder<'m>, OpRef<'m>, Unwind) -> Result<()>,
+) -> Result<()> {
+    let edges: Vec<_> = op.successors().collect();
+    let pad = pad_for(builder, edges[1])?;
+    lower(builder, op, Unwind::To(pad))?;
+    builder.follow(edges[0])
+}
+
+fn pad_for<'m>(builder: &mut Builder<'m>, edge: EdgeRef<'m>) -> Result<Label> {
     let lands = |op: &OpRef<'_>| op.is("cir.eh.inflight_exception") || op.is("cir.eh.initiate");
     let kinds = match edge.block.ops().find(lands) {
         Some(landing) if landing.is("cir.eh.inflight_exception") => listed_by(builder, landing),

@@ -88,8 +88,7 @@ fn of_frame<'m>(
     let level = level.ok_or_else(|| builder.unsupported("its level is not a constant"))?;
     let level = builder.int(Ty::I32, level);
     let address = builder.intrinsic(intrinsic, overloads, &[level], Ty::PTR);
-    let address = builder.cast("addrspacecast", address, builder.result_type()?);
-    builder.result(address)
+    pointer_result(builder, address)
 }
 
 fn lower_mask<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {

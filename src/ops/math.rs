@@ -129,14 +129,6 @@ pub const OPS: &[OpDef] = &[
     },
 ];
 
-/// Refuses an op that must honour the floating-point environment.
-pub fn require_default_environment(builder: &Builder<'_>, op: OpRef<'_>) -> Result<()> {
-    match op.attr("fenv") {
-        Some(_) => Err(builder.unsupported("`fenv` asks for strict floating point")),
-        None => Ok(()),
-    }
-}
-
 /// An intrinsic is overloaded on its result, and on its operand too if that has another type.
 fn call<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, name: &'static str) -> Result<()> {
     require_default_environment(builder, op)?;

@@ -1,7 +1,6 @@
 //! Pointers to members, by the Itanium C++ ABI. One to data is an offset, and -1 if null. One to a
 //! method is a function or a vtable offset, and what to add to `this`.
 
-use super::class::{number, pointer_result, require_itanium};
 use super::prelude::*;
 use crate::ir::ValueRef;
 
@@ -96,19 +95,6 @@ fn check_data_member(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         ),
         _ => Ok(()),
     }
-}
-
-fn require_pointee(
-    checker: &Checker<'_>,
-    pointer: ValueRef<'_>,
-    expected: TypeId,
-    problem: &str,
-) -> Result<()> {
-    if checker.agree(checker.pointee(pointer), expected) {
-        return Ok(());
-    }
-    let expected = format!("a pointer to `{}`", checker.context.show(expected));
-    Err(checker.wrong_type(pointer, problem, &expected))
 }
 
 fn move_data_member(builder: &mut Builder<'_>, bytes: i128) -> Result<()> {

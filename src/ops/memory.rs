@@ -1,10 +1,11 @@
 //! Variables, loads and stores, and addresses other than those of members.
 
+use super::linkage::address_space;
 use super::prelude::*;
-use super::symbol::address_space;
+
 use crate::emit::tbaa;
 use crate::ir::{AttrRef, ValueRef};
-use crate::llvm::{Access, Atomic, Const, ConstValue, Ordering};
+use crate::llvm::{Access, Atomic, Const, Ordering};
 
 pub const OPS: &[OpDef] = &[
     OpDef {
@@ -134,13 +135,8 @@ pub const OPS: &[OpDef] = &[
 
 fn check_alloca(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let pointee = checker.pointee(op.result());
-    if let Some(stated) = op.attr("allocaType").and_then(AttrRef::ty).filter(|it| *it != pointee) {
-        let expected = format!("a pointer to `{}`", checker.context.show(stated));
-        return Err(checker.wrong_type(
-            op.result(),
-            "result type mismatch in `cir.alloca`",
-            &expected,
-        ));
+    if let Some(stated) = op.attr("allocaType").and_then(AttrRef::ty) {
+        require_pointee(checker, op.result(), stated, "result type mismatch in `cir.alloca`")?;
     }
     checker.require_alignment(op, "alignment")?;
     checker.require_sized(op, pointee)
@@ -157,8 +153,7 @@ fn lower_alloca<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         }
         None => builder.memory_in_place(op.result()).unwrap_or_else(|| builder.alloca(ty, align)),
     };
-    let address = builder.cast("addrspacecast", slot, builder.result_type()?);
-    builder.result(address)
+    pointer_result(builder, slot)
 }
 
 fn check_access(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -177,6 +172,14 @@ pub fn atomic(op: OpRef<'_>, property: &str) -> Option<Atomic> {
         _ => Ordering::SeqCst,
     };
     Some(Atomic { ordering, single_thread: op.keyword("sync_scope") == Some("single_thread") })
+}
+
+/// The size of a type, if LLVM has atomic accesses that wide.
+pub fn atomic_size(builder: &Builder<'_>, ty: TypeId) -> Result<u64> {
+    match builder.layout(ty)?.size {
+        size if size.is_power_of_two() && size <= 1 << 16 => Ok(size),
+        size => Err(builder.unsupported(format!("an atomic access cannot be {size} bytes wide"))),
+    }
 }
 
 fn access<'m>(builder: &Builder<'m>, op: OpRef<'m>, address: ValueRef<'m>) -> Result<Access> {
@@ -202,10 +205,7 @@ fn atomic_carrier(
     if access.atomic.is_none() {
         return Ok(None);
     }
-    let size = builder.layout(ty)?.size;
-    if !size.is_power_of_two() || size > 1 << 16 {
-        return Err(builder.unsupported(format!("an atomic access cannot be {size} bytes wide")));
-    }
+    let size = atomic_size(builder, ty)?;
     Ok(match builder.env.types.access(ty) {
         Ok(Ty::Ptr(_)) => None,
         Ok(Ty::Int(bits)) if u64::from(bits) == 8 * size => None,
@@ -304,20 +304,11 @@ fn lower_get_global<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> 
     let symbol = builder.env.symbols[name];
     super::initialiser::before_use(builder, symbol)?;
     let ty = Ty::Ptr(address_space(symbol).unwrap_or(0));
-    let mut address = builder.constant(Const {
-        ty: ty.clone(),
-        value: ConstValue::Address(builder.shared.symbol(name), 0),
-    });
+    let mut address = builder.constant(Const { ty, ..Const::address(builder.shared.symbol(name)) });
     if symbol.attr("tls_model").is_some() && symbol.attr("aliasee").is_none() {
-        address = builder.intrinsic(
-            "llvm.threadlocal.address",
-            std::slice::from_ref(&ty),
-            &[address],
-            ty.clone(),
-        );
+        address = like_first(builder, "llvm.threadlocal.address", &[address]);
     }
-    let address = builder.cast("addrspacecast", address, builder.result_type()?);
-    builder.result(address)
+    pointer_result(builder, address)
 }
 
 fn check_get_element(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -329,10 +320,7 @@ fn check_get_element(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             "a pointer to an array",
         ));
     };
-    if checker.pointee(result) != element {
-        let expected = format!("a pointer to `{}`", checker.context.show(element));
-        return Err(checker.wrong_type(result, "element type mismatch", &expected));
-    }
+    require_pointee(checker, result, element, "element type mismatch")?;
     checker.require_same_space(base, result)?;
     checker.require_sized(op, element)
 }

@@ -1,24 +1,34 @@
 //! The op table. Each op is one row in its family's file, with its check and its lowering below.
 //! spec/adding-an-op.md explains the notation.
+//!
+//! `attributes`, `clause`, `linkage` and `shared` have no rows: they hold what families share.
 
 mod arithmetic;
 mod array;
 mod assembly;
 mod atomic;
+mod attributes;
 mod bitfield;
 mod bits;
 mod call;
 mod cast;
+mod catch;
 mod class;
+mod clause;
+mod compare;
 mod complex;
+mod constant;
 mod control;
 mod exception;
+mod function;
+mod global;
 mod hint;
 mod initialiser;
 mod jump;
 mod landing;
 mod libc;
 mod library;
+mod linkage;
 mod machine;
 mod math;
 mod member_pointer;
@@ -26,14 +36,15 @@ mod memory;
 mod record;
 #[cfg(test)]
 mod reference;
+mod shared;
 mod switch;
-mod symbol;
 mod table;
+mod unary;
 mod variadic;
 mod vector;
 
+pub use attributes::{assigned_union, has_trait, inline_kind};
 pub use initialiser::start_up;
-pub use symbol::{assigned_union, has_trait, inline_kind};
 pub use table::*;
 
 use crate::check::Checker;
@@ -43,11 +54,15 @@ use crate::ir::OpRef;
 
 /// Each family's title and rows.
 pub const FAMILIES: &[(&str, &[OpDef])] = &[
-    ("Functions and globals", symbol::OPS),
+    ("Functions", function::OPS),
+    ("Globals", global::OPS),
     ("Memory", memory::OPS),
     ("Records", record::OPS),
     ("Bit-fields", bitfield::OPS),
+    ("Constants", constant::OPS),
     ("Arithmetic", arithmetic::OPS),
+    ("Unary arithmetic", unary::OPS),
+    ("Comparisons", compare::OPS),
     ("Casts", cast::OPS),
     ("Structured control flow", control::OPS),
     ("Switches", switch::OPS),
@@ -60,6 +75,7 @@ pub const FAMILIES: &[(&str, &[OpDef])] = &[
     ("Static initialisers", initialiser::OPS),
     ("The C++ library", library::OPS),
     ("Exceptions", exception::OPS),
+    ("Handlers", catch::OPS),
     ("Flattened exceptions", landing::OPS),
     ("Memory functions", libc::OPS),
     ("Integer builtins", bits::OPS),
@@ -96,14 +112,10 @@ pub enum Lower {
     Symbol(for<'m> fn(&'m Lowering<'m>, OpRef<'m>) -> Result<Definitions>),
 }
 
-/// For an op whose shape says it all.
-fn shape_suffices(_: &Checker<'_>, _: OpRef<'_>) -> Result<()> {
-    Ok(())
-}
-
 /// What every family's file needs.
 mod prelude {
-    pub(super) use super::{Lower, OpDef, shape_suffices};
+    pub(super) use super::shared::*;
+    pub(super) use super::{Lower, OpDef};
     pub use crate::check::Checker;
     pub(crate) use crate::diag::{Code, Diagnostic, Result};
     pub use crate::emit::Builder;

@@ -68,13 +68,8 @@ fn check_start(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         .with_help("end the function's parameters with `...`"))
 }
 
-fn list_operand(builder: &mut Builder<'_>, part: &str) -> Result<Val> {
-    let list = builder.operand(part)?;
-    Ok(builder.cast("addrspacecast", list, Ty::PTR))
-}
-
 fn on_lists(builder: &mut Builder<'_>, intrinsic: &str, parts: &[&str]) -> Result<()> {
-    let lists = parts.iter().map(|part| list_operand(builder, part)).collect::<Result<Vec<_>>>()?;
+    let lists = parts.iter().map(|part| builder.plain_pointer(part)).collect::<Result<Vec<_>>>()?;
     builder.intrinsic(intrinsic, &[Ty::PTR], &lists, Ty::Void);
     Ok(())
 }
@@ -82,7 +77,7 @@ fn on_lists(builder: &mut Builder<'_>, intrinsic: &str, parts: &[&str]) -> Resul
 fn lower_arg<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let ty = op.result().ty;
     let slot = abi::va_slot(builder.env, ty).map_err(|why| builder.unsupported(why))?;
-    let list = list_operand(builder, "arg_list")?;
+    let list = builder.plain_pointer("arg_list")?;
     let (address, align) = match &slot {
         None => (builder.temporary(ty)?, 1),
         Some(slot) if slot.by_reference => {

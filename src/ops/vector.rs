@@ -1,9 +1,8 @@
 //! Vectors. Arithmetic on them is that of scalars, lane by lane.
 
-use super::arithmetic::{predicate, require_same_lanes};
-use super::math::require_default_environment;
+use super::compare::predicate;
 use super::prelude::*;
-use crate::ir::{Context, ValueRef};
+use crate::ir::ValueRef;
 use crate::llvm::{Param, ParamAttr};
 
 /// Ops that need an instruction for each lane refuse a longer vector.
@@ -172,21 +171,16 @@ pub const OPS: &[OpDef] = &[
     reduction!("fmul", "The accumulator times each lane in turn."),
 ];
 
-/// 0 for anything but a vector.
-fn lanes(context: &Context, value: ValueRef<'_>) -> u64 {
-    if let Type::Vector { length, .. } = context[value.ty] { length } else { 0 }
-}
-
 fn require_vector(checker: &Checker<'_>, value: ValueRef<'_>) -> Result<()> {
     match lanes(checker.context, value) {
-        0 => Err(checker.wrong_type(value, "operand type mismatch in a reduction", "a vector")),
-        _ => Ok(()),
+        Some(_) => Ok(()),
+        None => Err(checker.wrong_type(value, "operand type mismatch in a reduction", "a vector")),
     }
 }
 
 /// Requires one of `what` for each lane of the result.
 fn require_count(checker: &Checker<'_>, op: OpRef<'_>, found: usize, what: &str) -> Result<()> {
-    let expected = lanes(checker.context, op.result());
+    let expected = lanes(checker.context, op.result()).unwrap_or(0);
     if found as u64 == expected {
         return Ok(());
     }
@@ -223,7 +217,8 @@ fn check_shuffle(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         ));
     }
     require_count(checker, op, op.list("indices").count(), "indices")?;
-    let end = lanes(checker.context, source).saturating_mul(2).min(i32::MAX as u64) as i64;
+    let end = lanes(checker.context, source).map_or(0, |it| it.saturating_mul(2));
+    let end = end.min(i32::MAX as u64) as i64;
     if op.list("indices").all(|index| index.int().is_some_and(|index| (-1..end).contains(&index))) {
         return Ok(());
     }
@@ -232,7 +227,7 @@ fn check_shuffle(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 fn unrolled_lanes(builder: &Builder<'_>, op: OpRef<'_>) -> Result<u64> {
     match lanes(op.context, op.result()) {
-        lanes @ ..=MOST_UNROLLED_LANES => Ok(lanes),
+        Some(lanes @ ..=MOST_UNROLLED_LANES) => Ok(lanes),
         _ => {
             Err(builder
                 .unsupported(format!("its vector has more than {MOST_UNROLLED_LANES} lanes")))

@@ -1,0 +1,186 @@
+//! Functions: their header, their labels, and the way into their body.
+
+use rustc_hash::FxHashMap;
+
+use super::attributes::{assigned_union, function_attrs};
+use super::linkage::{check_header, linking, llvm_name, lower_alias, priority};
+use super::prelude::*;
+use crate::emit::{Definitions, Lowering, unsupported};
+use crate::llvm::{self, Prototype, Structor};
+
+pub const OPS: &[OpDef] = &[OpDef {
+    name: "cir.func",
+    doc: "A function, or with no body its declaration.",
+    shape: "() {body} symbol",
+    spellings: &[
+        "cir.func *[ builtin=builtin | coroutine=coroutine | flattened_coroutine=flattened_coroutine \
+            | lambda=lambda | no_proto=no_proto \
+            | $inline_kind#inline(no_inline|always_inline|inline_hint) | optnone=optnone | cold=cold \
+            | comdat=comdat?[($comdat_key:string)] | alignment($alignment:int) \
+            | preferred_alignment($preferred_alignment:int) \
+            | $linkage#linkage(external|available_externally|linkonce|linkonce_odr|weak|weak_odr| \
+              internal|cir_private|extern_weak) \
+            | $sym_visibility(private|public|nested) \
+            | $global_visibility#visibility(default|hidden|protected) \
+            | dso_local=dso_local | dsolocal=dso_local ] \
+            $sym_name:symbol<signature> \
+            *[ alias($aliasee:symbol) | cc($calling_conv:any) | personality($personality:symbol) \
+            | special_member<$cxx_special_member:any> | func_info<$func_info:any> \
+            | global_ctor=global_ctor?[($global_ctor_priority:int)] \
+            | global_dtor=global_dtor?[($global_dtor_priority:int)] \
+            | inline($inline_kind(never|always|hint)) | side_effect($side_effect#side_effect(all|pure|const)) \
+            | [$annotations:any*] | requires_call_conv_lowering=requires_call_conv_lowering \
+            | extra($extra_attrs:any) | attributes {...} ] ?[{body}]",
+    ],
+    properties: &[
+        "function_type: type",
+        "arg_attrs: any",
+        "res_attrs: any",
+        "nothrow",
+        "nounwind",
+        "noreturn",
+        "returns_twice",
+        "hot",
+        "noduplicate",
+        "convergent",
+        "nobuiltin",
+        "willreturn",
+        "nocallback",
+        "optsize",
+        "minsize",
+        "norecurse",
+        "mustprogress",
+        "cir.eh.catch_copy_thunk",
+        "nobuiltins: any",
+        "allocsize: any",
+        "memory_effects: any",
+        "uwtable: any",
+        "frame_pointer: any",
+        "modular_format: any",
+        "section: string",
+        "cir.target-cpu: string",
+        "cir.target-features: string",
+        "cir.tune-cpu: string",
+    ],
+    verify: check_function,
+    lower: Lower::Symbol(lower_function),
+}];
+
+fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    check_header(checker, op)?;
+    checker.function(op, "personality")?;
+    let Some(signature) = &checker.signature else {
+        return Err(checker.bad_property(
+            op,
+            "function_type",
+            "`cir.func` requires a `function_type` that is a `!cir.func`",
+        ));
+    };
+    let is_no_value =
+        |ty: &TypeId| matches!(checker.context[*ty], Type::Function(_) | Type::Bitfield { .. });
+    let mut types = signature.params.iter().chain([&signature.result]);
+    if let Some(ty) =
+        types.find(|ty| is_no_value(ty)).or(signature.params.iter().find(|ty| **ty == TypeId::VOID))
+    {
+        let message = format!("a function cannot take or give `{}`", checker.context.show(*ty));
+        return Err(Diagnostic::new(Code::InvalidType, op.span(), message));
+    }
+    let Some(entry) = op.region("body").entry() else { return Ok(()) };
+    if op.attr("aliasee").is_some() {
+        return Err(checker.bad_property(op, "aliasee", "an alias cannot have a body"));
+    }
+    checker.require_types(
+        op.span(),
+        entry.args(),
+        signature.params.iter().copied(),
+        "entry block argument",
+        Default::default(),
+    )?;
+    check_labels(op)
+}
+
+fn check_labels(function: OpRef<'_>) -> Result<()> {
+    let named = |name| {
+        function.walk().filter(move |op| op.is(name)).filter_map(move |op| {
+            let own = op.addressed_label().filter(|it| Some(it.0) == function.symbol_name());
+            Some((op.string("label").or(own.map(|it| it.1))?, op))
+        })
+    };
+    let mut labels = FxHashMap::default();
+    for (name, label) in named("cir.label") {
+        if let Some(first) = labels.insert(name, label) {
+            let message = format!("redefinition of label \"{}\"", name.escape_debug());
+            return Err(Diagnostic::new(Code::Redefinition, label.span(), message)
+                .label(first.span(), "first defined here"));
+        }
+    }
+    // An address that names another function is reported by its own op.
+    let is_own =
+        |(_, op): &(_, OpRef<'_>)| op.addressed_label().map(|it| it.0) == function.symbol_name();
+    let mut uses = named("cir.goto").chain(named("cir.block_address").filter(is_own));
+    match uses.find(|(name, _)| !labels.contains_key(name)) {
+        Some((name, goto)) => {
+            let message = format!(
+                "goto/label mismatch: the function has no label \"{}\"",
+                name.escape_debug()
+            );
+            Err(Diagnostic::new(Code::UndefinedLabel, goto.attr_span("label"), message)
+                .suggest(name, labels.into_keys()))
+        }
+        None => Ok(()),
+    }
+}
+
+fn lower_function<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions> {
+    if op.attr("aliasee").is_some() {
+        return lower_alias(shared, op);
+    }
+    let (name, region) = (llvm_name(shared, op, !op.region("body").is_empty())?, op.region("body"));
+    let (prototype, body, personality, mut definitions) = match shared.convention(op) {
+        Ok(convention) if !region.is_empty() => {
+            let mut builder = Builder::new(shared, op);
+            builder.personality = op.symbol("personality").map(|name| shared.symbol(name));
+            let prototype = convention.prototype.clone();
+            let arguments = builder.enter(convention)?;
+            if let Some(union) = assigned_union(op) {
+                builder.copy(union, (arguments[0], 1), (arguments[1], 1), false)?;
+            }
+            builder.region_with(region, &arguments, &[])?;
+            let personality = builder.personality.take();
+            let (body, definitions) = builder.finish()?;
+            (prototype, Some(body), personality, definitions)
+        }
+        Ok(convention) => (convention.prototype.clone(), None, None, Definitions::default()),
+        // clang declares a function that takes an incomplete record like this. A call is an error.
+        Err(_) if region.is_empty() && takes_incomplete(shared, op) => {
+            (Prototype::of_procedure(Vec::new()), None, None, Definitions::default())
+        }
+        Err(why) => return Err(unsupported(op, why)),
+    };
+    for (flag, property, list) in [
+        ("global_ctor", "global_ctor_priority", &mut definitions.constructors),
+        ("global_dtor", "global_dtor_priority", &mut definitions.destructors),
+    ] {
+        if op.flag(flag) || op.attr(property).is_some() {
+            list.push(Structor { function: name.clone(), priority: priority(op, property)? });
+        }
+    }
+    let linking = linking(shared, op, body.is_some())?;
+    let attrs = function_attrs(op, body.is_some())?;
+    definitions.functions.push(llvm::Function {
+        name,
+        linking,
+        prototype,
+        attrs,
+        personality,
+        body,
+    });
+    Ok(definitions)
+}
+
+fn takes_incomplete(shared: &Lowering<'_>, function: OpRef<'_>) -> bool {
+    let types = &shared.env.context.types;
+    let is_incomplete =
+        |ty: &TypeId| types.as_record(*ty).is_some_and(|id| types[id].body.is_none());
+    function.signature().is_some_and(|it| it.params.iter().chain([&it.result]).any(is_incomplete))
+}

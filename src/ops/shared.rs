@@ -1,0 +1,92 @@
+//! Rules and lowering steps that several families use.
+
+use crate::check::Checker;
+use crate::diag::Result;
+use crate::emit::Builder;
+use crate::ir::{Context, OpRef, Type, TypeId, ValueRef};
+use crate::layout::Os;
+use crate::llvm::Val;
+
+/// For an op whose shape says it all.
+pub fn shape_suffices(_: &Checker<'_>, _: OpRef<'_>) -> Result<()> {
+    Ok(())
+}
+
+pub fn require_pointee(
+    checker: &Checker<'_>,
+    pointer: ValueRef<'_>,
+    expected: TypeId,
+    problem: &str,
+) -> Result<()> {
+    if checker.agree(checker.pointee(pointer), expected) {
+        return Ok(());
+    }
+    let expected = format!("a pointer to `{}`", checker.context.show(expected));
+    Err(checker.wrong_type(pointer, problem, &expected))
+}
+
+/// `None` for anything but a vector.
+pub fn lanes(context: &Context, value: ValueRef<'_>) -> Option<u64> {
+    match context[value.ty] {
+        Type::Vector { length, .. } => Some(length),
+        _ => None,
+    }
+}
+
+/// Requires `value` to be a vector as long as `model`, or a scalar if that is one.
+pub fn require_same_lanes(
+    checker: &Checker<'_>,
+    value: ValueRef<'_>,
+    model: ValueRef<'_>,
+) -> Result<()> {
+    match lanes(checker.context, model) {
+        expected if expected == lanes(checker.context, value) => Ok(()),
+        Some(length) => Err(checker.wrong_type(
+            value,
+            "vector length mismatch",
+            &format!("a vector of {length} elements"),
+        )),
+        None => Err(checker.wrong_type(value, "vector length mismatch", "a scalar")),
+    }
+}
+
+/// Refuses what Microsoft's ABI does in another way.
+pub fn require_itanium(builder: &Builder<'_>) -> Result<()> {
+    let target = builder.env.target;
+    match target.os == Os::Windows && !target.triple.as_ref().is_some_and(|it| it.ends_with("gnu"))
+    {
+        true => Err(builder.unsupported("circlet does not implement Microsoft's C++ ABI")),
+        false => Ok(()),
+    }
+}
+
+/// Refuses an op that must honour the floating-point environment.
+pub fn require_default_environment(builder: &Builder<'_>, op: OpRef<'_>) -> Result<()> {
+    match op.attr("fenv") {
+        Some(_) => Err(builder.unsupported("`fenv` asks for strict floating point")),
+        None => Ok(()),
+    }
+}
+
+/// An integer property that every spelling of the op has.
+pub fn number(op: OpRef<'_>, property: &str) -> i128 {
+    op.attr(property).and_then(|it| it.int()).expect("required").into()
+}
+
+/// Lowers an op whose result is its first operand.
+pub fn pass_on<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let value = builder.value(op.operands().next().expect("the shape has an operand"))?;
+    builder.result(value)
+}
+
+/// Makes an address the op's result, in the address space of that.
+pub fn pointer_result(builder: &mut Builder<'_>, address: Val) -> Result<()> {
+    let address = builder.cast("addrspacecast", address, builder.result_type()?);
+    builder.result(address)
+}
+
+/// Calls an intrinsic that is overloaded on its first argument and gives that type.
+pub fn like_first(builder: &mut Builder<'_>, intrinsic: &str, arguments: &[Val]) -> Val {
+    let ty = builder.type_of(arguments[0]);
+    builder.intrinsic(intrinsic, std::slice::from_ref(&ty), arguments, ty.clone())
+}
