@@ -2,7 +2,7 @@
 
 use super::{Layout, Target, problems};
 use crate::diag::Diagnostic;
-use crate::ir::{AddressSpace, Context, Module, RecordId, RecordKind, Type, TypeId};
+use crate::ir::{AddressSpace, Context, Module, RecordId, RecordKind, Type, TypeId, Types};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RecordLayout {
@@ -92,6 +92,15 @@ impl Layouts {
 
     pub fn record(&self, id: RecordId) -> Option<&RecordLayout> {
         self.records.get(id.index())?.as_ref()
+    }
+
+    /// How many bits a member has for bit-fields. An integer such as `i24` has only its own bytes,
+    /// and not the padding after them.
+    pub fn unit_bits(&self, types: &Types, member: TypeId) -> u64 {
+        match types.storage(member).and_then(|storage| types.int_bits(storage)) {
+            Some(bits) => u64::from(bits).next_multiple_of(8),
+            None => self.of(member).map_or(0, |layout| layout.size * 8),
+        }
     }
 
     /// Every type, each after those that it holds by value.

@@ -390,6 +390,20 @@ fn the_report_shows_holes_padding_and_bit_fields() {
 }
 
 #[test]
+fn a_graph_shows_only_the_start_of_a_long_type() {
+    let nested =
+        |inner: &str| format!("!t = {}{inner}{}", "!cir.struct<{".repeat(9), "}>".repeat(9));
+    let graph = report(&nested("!s8i"), None, LayoutFormat::Dot).unwrap();
+    let start = "!cir.struct&#60;{".repeat(3) + "!cir.stru…</td>";
+    assert_eq!(graph.matches(&start).count(), 5, "{graph}");
+
+    // Each of these characters takes four bytes.
+    let wide = format!("!S = !cir.struct<\"S\", !cir.ptr<!wide.type<\"{}\">>>", "🙂".repeat(60));
+    let graph = report(&wide, None, LayoutFormat::Dot).unwrap();
+    assert!(graph.contains(&format!("&#34;{}…</td>", "🙂".repeat(27))), "{graph}");
+}
+
+#[test]
 fn a_misspelt_record_gets_the_nearest_name() {
     let errors = report(REPORTED, Some("Nod"), LayoutFormat::Text).unwrap_err();
     assert_eq!(errors[0].help.as_deref(), Some("did you mean `Node`?"));

@@ -15,6 +15,7 @@ pub const COMMANDS: &[&str] = &[
     "lower -g --locations --tbaa derive",
     "lower -g --emit llvm-ir",
     "layout",
+    "layout --format dot",
     "accesses",
     "inline",
 ];
@@ -81,7 +82,7 @@ fn nesting_at_the_limit_works_in_every_command() {
     for (kind, text) in nestings(MAX_NESTING) {
         // Two parts, so that a worker thread gets one.
         folder.write("deep.cir", format!("{text}// -----\n{text}"));
-        // `layout` spells out each nameless record, which at this depth is slow in a debug build.
+        // The table spells out each nameless record, which at this depth makes 30 MB.
         for command in COMMANDS.iter().filter(|it| (kind, **it) != ("nameless records", "layout")) {
             let run = folder.run(&format!("{command} --threads 2 --split-input-file deep.cir"));
             assert_eq!((run.status, &*run.stderr), (Some(0), ""), "{command} of {kind}");

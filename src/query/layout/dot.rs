@@ -18,7 +18,9 @@ struct Link {
     by_pointer: bool,
 }
 
-pub fn graph(survey: &Survey, chosen: &[RecordId]) -> String {
+pub fn graph(survey: Survey, chosen: &[RecordId]) -> String {
+    // One character more than a label shows tells it that there is more.
+    let survey = &Survey { longest_type: (LONGEST_LABEL + 1) * char::MAX_LEN_UTF8, ..survey };
     let links = links(survey.context);
     // Node 0 leads to the chosen records.
     let node = |id: RecordId| id.index() + 1;

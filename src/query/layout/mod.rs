@@ -3,6 +3,8 @@
 mod dot;
 mod text;
 
+use std::fmt::{self, Write};
+
 use serde::Serialize;
 
 use super::columns::printable;
@@ -125,7 +127,7 @@ pub fn layout(verified: &Verified, options: &LayoutOptions) -> Result<Text, Diag
     Ok(Text::from(match options.format {
         LayoutFormat::Text => text::report(&survey, &chosen),
         LayoutFormat::Json => json(&survey, &chosen),
-        LayoutFormat::Dot => dot::graph(&survey, &chosen),
+        LayoutFormat::Dot => dot::graph(survey, &chosen),
     }))
 }
 
@@ -153,12 +155,16 @@ struct Survey<'m> {
     verified: &'m Verified<'m>,
     context: &'m Context,
     names: MemberNames<'m>,
+    /// How many bytes of a type are spelt. A nameless record's text holds that of every
+    /// record inside it, so spelling more than a report shows would take quadratic time.
+    longest_type: usize,
 }
 
 impl<'m> Survey<'m> {
     fn new(verified: &'m Verified) -> Self {
         let module = &verified.module;
-        Self { verified, context: &module.context, names: MemberNames::new(module) }
+        let (context, names) = (&module.context, MemberNames::new(module));
+        Self { verified, context, names, longest_type: usize::MAX }
     }
 
     fn name(&self, id: RecordId) -> Option<&'m str> {
@@ -170,6 +176,12 @@ impl<'m> Survey<'m> {
         let record = &self.context[id];
         let name = self.name(id).or(self.context.alias_of(record.ty)).unwrap_or("(nameless)");
         format!("{} {}", record.kind.keyword(), printable(name))
+    }
+
+    fn type_name(&self, ty: TypeId) -> String {
+        let mut start = Start { text: String::new(), room: self.longest_type };
+        _ = write!(start, "{}", self.context.show(ty));
+        start.text
     }
 
     fn why_no_layout(&self, id: RecordId) -> &'static str {
@@ -184,7 +196,7 @@ impl<'m> Survey<'m> {
             Some(MemberInfo {
                 index,
                 name: self.names.name(id, index).map(str::to_owned),
-                type_name: context.show(shown).to_string(),
+                type_name: self.type_name(shown),
                 offset: layout.offsets[index],
                 size: layouts.of(member.ty)?.size,
                 padding: member.mark == Some(Mark::Pad),
@@ -207,7 +219,7 @@ impl<'m> Survey<'m> {
             size: layout.size,
             align: layout.source_align,
             packed: body.packed,
-            type_name: context.show(context[id].ty).to_string(),
+            type_name: self.type_name(context[id].ty),
             members,
             holes,
             tail_padding: layout.size - end,
@@ -218,8 +230,7 @@ impl<'m> Survey<'m> {
     fn bitfields(&self, record: RecordId, index: usize, ty: TypeId) -> Vec<BitfieldInfo> {
         let Verified { target, layouts, .. } = self.verified;
         let types = &self.context.types;
-        let int_bits = types.storage(ty).and_then(|storage| types.int_bits(storage));
-        let unit_bits = int_bits.map_or(layouts.of(ty).map_or(0, |it| it.size * 8), u64::from);
+        let unit_bits = layouts.unit_bits(types, ty);
         let named = self.names.bitfields(record, index).iter().map(|field| BitfieldInfo {
             name: Some(field.name.to_owned()),
             bit_offset: match target.big_endian() {
@@ -251,5 +262,20 @@ impl<'m> Survey<'m> {
         }
         merged.extend(named);
         merged
+    }
+}
+
+/// Keeps the first bytes of a text, and then stops its writer with an error.
+struct Start {
+    text: String,
+    room: usize,
+}
+
+impl Write for Start {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        let kept = &piece[..piece.floor_char_boundary(self.room)];
+        self.text += kept;
+        self.room -= kept.len();
+        if kept.len() < piece.len() { Err(fmt::Error) } else { Ok(()) }
     }
 }
