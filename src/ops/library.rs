@@ -17,6 +17,26 @@ pub const OPS: &[OpDef] = &[
         lower: Lower::With(call_original),
     },
     OpDef {
+        name: "cir.std.begin",
+        doc: "A call of a container's `begin`.",
+        shape: "(container) -> (result)",
+        spellings: &[
+            "cir.std.begin($original_fn:symbol, %container : !container) -> !result {...}",
+        ],
+        properties: &[],
+        verify: check_original,
+        lower: Lower::With(call_original),
+    },
+    OpDef {
+        name: "cir.std.end",
+        doc: "A call of a container's `end`.",
+        shape: "(container) -> (result)",
+        spellings: &["cir.std.end($original_fn:symbol, %container : !container) -> !result {...}"],
+        properties: &[],
+        verify: check_original,
+        lower: Lower::With(call_original),
+    },
+    OpDef {
         name: "cir.std.strlen",
         doc: "A call of `strlen`.",
         shape: "(string: pointer) -> (result: int)",
