@@ -1,5 +1,5 @@
-//! Says what a file is when it is not CIR. Nothing here changes how a file is read: it only words
-//! the refusal.
+//! Says what a file is when it is not CIR: to word the refusal, and for the commands that also
+//! read LLVM IR.
 
 use regex_lite::Regex;
 
@@ -27,6 +27,9 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"\xFF\xFE", "UTF-16 text", SAVE_AS_UTF8),
     (b"\xFE\xFF", "UTF-16 text", SAVE_AS_UTF8),
 ];
+
+/// What shows text to be CIR. LLVM IR has `module asm`, and its strings and comments may hold anything.
+const CIR: &str = r#"(?m)^\s*(module\s*([{@]|attributes\b|$)|"?cir\.\w)|^[^";\n]*[!#]cir\.\w"#;
 
 const LLVM_IR: &str = "LLVM IR";
 
@@ -101,7 +104,7 @@ pub fn is_llvm_ir(text: &str) -> bool {
 fn foreign_language(text: &str) -> Option<(Span, &'static str, &'static str)> {
     let sample = &text[..text.floor_char_boundary(SAMPLE)];
     let finds = |pattern| Regex::new(pattern).expect("the pattern is valid").find(sample);
-    if finds(r#"(?m)^\s*(module\b|"?cir\.\w)|[!#]cir\.\w"#).is_some() {
+    if finds(CIR).is_some() {
         return None;
     }
     LANGUAGES.iter().find_map(|(pattern, language, help)| {

@@ -1,4 +1,4 @@
-//! Spans, diagnostics and their rendering. Knows nothing about CIR.
+//! Spans, diagnostics and their rendering. Knows nothing of CIR's types or ops.
 
 mod code;
 mod expect;

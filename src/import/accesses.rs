@@ -1,4 +1,4 @@
-//! The member behind each load and store of LLVM IR: every view of its address goes to the
+//! The member behind each read and write of LLVM IR: every view of its address goes to the
 //! resolver, and the access's size, type, masks and TBAA tag decide between the answers.
 
 use rayon::prelude::*;
@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Imported;
 use super::bits::masks;
 use super::catalogue::Catalogue;
-use super::code::{Body, Op, Transfer};
+use super::code::{Body, Op, Operand, Transfer};
 use super::machine::MachineTypes;
 use super::metadata::Metadata;
 use super::outline::{Function, Symbol, span_in, unquote};
@@ -84,14 +84,29 @@ impl File<'_> {
 
         let mut accesses = Vec::new();
         for (instruction, mask) in body.instructions.iter().zip(masks(&body, machine)) {
-            let Op::Transfer(transfer) = &instruction.op else { continue };
-            let kind = if transfer.stored.is_some() { AccessKind::Store } else { AccessKind::Load };
-            let span = span_in(self.source, instruction.text);
-            let mut access = Access::new(&name, kind, transfer.ty_text.to_owned(), span);
-            access.location = transfer.location.map(|it| self.location(it)).transpose()?.flatten();
-            access.tbaa = self.tag(transfer)?;
-            tracer.resolve(&mut access, transfer, mask)?;
-            accesses.push(access);
+            let (transfers, op, length) = match &instruction.op {
+                Op::Transfer(transfer) => (std::slice::from_ref(transfer), None, None),
+                Op::Compound(it) => (&it.transfers[..], Some(it.name), it.length),
+                _ => continue,
+            };
+            for transfer in transfers {
+                let moved = match length {
+                    Some(Operand::Int(bytes)) => Moved::Bytes(bytes.try_into().ok()),
+                    Some(_) => Moved::Bytes(None),
+                    None => tracer.value(transfer, mask),
+                };
+                let kind =
+                    if transfer.stored.is_some() { AccessKind::Store } else { AccessKind::Load };
+                let span = span_in(self.source, instruction.text);
+                let mut access = Access::new(&name, kind, transfer.ty_text.to_owned(), span);
+                access.op = op.map(str::to_owned);
+                access.size = machine.size(transfer.ty).and(moved.size());
+                access.location =
+                    transfer.location.map(|it| self.location(it)).transpose()?.flatten();
+                access.tbaa = self.tag(transfer)?;
+                tracer.resolve(&mut access, transfer, moved)?;
+                accesses.push(access);
+            }
         }
         Ok(accesses)
     }
@@ -121,13 +136,19 @@ impl File<'_> {
 }
 
 impl<'a> Tracer<'a, '_> {
+    /// The value that a transfer moves. One of a type with no size here has the size 0.
+    pub fn value(&self, transfer: &Transfer, mask: Option<u128>) -> Moved {
+        let size = self.machine.access_size(transfer.ty).unwrap_or(0);
+        Moved::Value { size, class: Class::of(&self.machine.context[transfer.ty]), mask }
+    }
+
     fn resolve(
         &mut self,
         access: &mut Access,
         transfer: &Transfer<'a>,
-        mask: Option<u128>,
+        moved: Moved,
     ) -> Result<()> {
-        let readings = self.readings(transfer, mask)?;
+        let readings = self.readings(transfer, moved)?;
         let (records, scalars): (Vec<_>, Vec<_>) =
             readings.iter().partition(|reading| self.record_of(&reading.view).is_some());
         let reading = match (&records[..], scalars.first()) {
@@ -141,18 +162,17 @@ impl<'a> Tracer<'a, '_> {
                 return Ok(());
             }
         };
-        if let Some(variable) = reading.view.variable {
-            access.variable = self.file.metadata.node(variable)?.string("name");
-        }
-        match (self.record_of(&reading.view), self.machine.access_size(transfer.ty)) {
-            (Some(record), _) if reading.hits.iter().any(|hit| self.is_undescribed(hit)) => {
+        access.variable =
+            reading.view.variable.map(|name| unquote(&self.file.source[name.range()]));
+        match self.record_of(&reading.view) {
+            Some(record) if reading.hits.iter().any(|hit| self.is_undescribed(hit)) => {
                 access.record = Some(self.file.resolver.record_name(record));
                 access.reason = Some(UNDESCRIBED);
             }
-            (Some(record), Some(size)) => {
-                self.file.resolver.conclude(access, record, &reading.hits, size)
+            Some(record) => {
+                self.file.resolver.conclude(access, record, &reading.hits, moved.size())
             }
-            _ => access.resolution = Resolution::Scalar,
+            None => access.resolution = Resolution::Scalar,
         }
         Ok(())
     }
@@ -166,7 +186,7 @@ impl<'a> Tracer<'a, '_> {
             "its address leads back to no debug type"
         } else if views.iter().any(is_incomplete) {
             UNDESCRIBED
-        } else if views.iter().any(|view| self.probe(view, 1).1) {
+        } else if views.iter().any(|view| self.probe(view, Moved::FIRST_BYTE).1) {
             "its address leaves the record, for the next one in an array or for one around it"
         } else {
             "its address is in no member of the type it leads back to"
@@ -185,17 +205,14 @@ impl<'a> Tracer<'a, '_> {
     }
 
     /// The distinct answers that survive all the evidence. More than one means a conflict.
-    pub fn readings(
-        &mut self,
-        transfer: &Transfer<'a>,
-        mask: Option<u128>,
-    ) -> Result<Vec<Reading>> {
-        let Some(size) = self.machine.access_size(transfer.ty).filter(|size| *size > 0) else {
+    pub fn readings(&mut self, transfer: &Transfer<'a>, moved: Moved) -> Result<Vec<Reading>> {
+        if moved.size() == Some(0) {
             return Ok(Vec::new());
-        };
-        let moved = Moved { size, class: Class::of(&self.machine.context[transfer.ty]), mask };
-        // A tag with a struct as its base states the source's own member path.
-        let tag = self.file.tag(transfer)?.filter(|it| it.base != it.access && !it.base.is_empty());
+        }
+        // A tag with a struct as its base states the source's own member path. On a `memset` that was
+        // merged from stores, it is true of only one of them.
+        let tag = self.file.tag(transfer)?.filter(|_| matches!(moved, Moved::Value { .. }));
+        let tag = tag.filter(|it| it.base != it.access && !it.base.is_empty());
         let views = self.views(transfer.address)?;
         let mut readings: Vec<_> =
             views.into_iter().filter_map(|view| self.read(view, moved, tag.as_ref())).collect();
@@ -210,7 +227,8 @@ impl<'a> Tracer<'a, '_> {
             ));
         }
 
-        let is_exact = |hit: &Hit| hit.bits.is_some() || (hit.inside == 0 && hit.size == size);
+        let is_exact =
+            |hit: &Hit| hit.bits.is_some() || (hit.inside == 0 && Some(hit.size) == moved.size());
         prefer(&mut readings, |reading| reading.hits.iter().any(is_exact));
         prefer(&mut readings, |reading| reading.hits.len() == 1);
         let mut distinct: Vec<Reading> = Vec::new();
@@ -224,7 +242,7 @@ impl<'a> Tracer<'a, '_> {
 
     fn read(&self, view: View, moved: Moved, tag: Option<&AliasTag>) -> Option<Reading> {
         let resolver = &self.file.resolver;
-        let (probe, is_doubtful) = self.probe(&view, moved.size);
+        let (probe, is_doubtful) = self.probe(&view, moved);
         let mut found = resolver.leaves(view.root, &probe);
         let is_unsure = found.hits.is_empty() || found.hits.iter().any(|hit| hit.is_shifted);
         if view.is_loose && is_unsure && !probe.strides.is_empty() {
@@ -242,7 +260,9 @@ impl<'a> Tracer<'a, '_> {
             None if self.record_of(&view).is_none() => return Some(Reading { view, hits }),
             None => {}
         }
-        if hits.len() > 1 {
+        // Bytes run on into the neighbours of what was indexed, so only alternatives are in doubt.
+        let is_value = matches!(moved, Moved::Value { .. });
+        if hits.len() > 1 && (is_value || resolver.diverge(&hits)) {
             for &ty in &view.indexed {
                 prefer(&mut hits, |hit| hit.steps.iter().any(|step| self.is_step_in(step, ty)));
             }

@@ -1,7 +1,7 @@
 //! Which bits of an integer a load is used for or a store changes. Bit-fields that share a unit
 //! have one address, and only the masks and shifts around the access tell them apart.
 
-use super::code::{Body, Op, Operand};
+use super::code::{Body, Compound, Op, Operand};
 use super::machine::MachineTypes;
 use crate::ir::TypeId;
 
@@ -71,7 +71,9 @@ impl Analysis<'_> {
             Op::Other { ref locals, .. } => {
                 locals.iter().for_each(|it| report(Operand::Local(it), ALL))
             }
-            Op::Choice(ref options) => options.iter().for_each(|it| report(*it, ALL)),
+            Op::Choice(ref operands) | Op::Compound(Compound { ref operands, .. }) => {
+                operands.iter().for_each(|it| report(*it, ALL))
+            }
             Op::Alloca(_) => {}
             Op::Cast { kind, ty, value, result } => {
                 let bits =

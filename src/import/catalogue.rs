@@ -5,15 +5,17 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::machine::MachineTypes;
+use super::machine::{ClassName, MachineTypes};
 use super::metadata::Metadata;
 use super::naming::own_name;
-use super::types::DebugTypes;
+use super::types::{DebugTypes, innermost};
 use crate::diag::Result;
-use crate::ir::{Context, RecordId, Type, TypeId};
+use crate::ir::{RecordId, TypeId};
 use crate::verify::Verified;
 
 struct Identity<'a> {
+    /// With scopes and template arguments.
+    name: &'a str,
     /// Without scopes or template arguments.
     simple_name: &'a str,
     has_tag: bool,
@@ -36,14 +38,6 @@ fn simple_name(qualified: &str) -> &str {
     &qualified[own_name(qualified)]
 }
 
-/// What an array of any rank is made of, or any other type itself.
-pub fn innermost(context: &Context, mut ty: TypeId) -> TypeId {
-    while let Type::Array { element, .. } = context[ty] {
-        ty = element;
-    }
-    ty
-}
-
 impl<'a> Catalogue<'a> {
     pub fn new(verified: &Verified, types: &'a DebugTypes, metadata: &Metadata) -> Result<Self> {
         let (context, layouts) = (&verified.module.context, &verified.layouts);
@@ -51,17 +45,20 @@ impl<'a> Catalogue<'a> {
         for ((id, record), origin) in context.types.records().zip(&types.origins) {
             let node = metadata.node(origin.node)?;
             let mangled = node.string("identifier");
+            // circlet's own debug info has CIR's names, which are numbered as LLVM's types are.
+            let name = ClassName::of(&origin.name).qualified;
             if types.of_node[origin.node as usize] == Some(record.ty) {
-                for name in mangled.iter().chain([&origin.name]) {
+                for name in mangled.as_deref().into_iter().chain([name]) {
                     catalogue
                         .by_name
-                        .entry(name.clone())
+                        .entry(name.to_owned())
                         .and_modify(|it| *it = None)
                         .or_insert(Some(id));
                 }
             }
             catalogue.identities.push(Identity {
-                simple_name: simple_name(&origin.name),
+                name,
+                simple_name: simple_name(name),
                 has_tag: node.text("name").is_some(),
                 mangled,
                 size: node.bytes("size"),
@@ -118,13 +115,14 @@ impl<'a> Catalogue<'a> {
 
     /// Whether a TBAA struct node of this name could describe this record.
     pub fn fits_tag(&self, id: RecordId, name: &str) -> bool {
-        let Identity { simple_name, mangled, has_tag, .. } = &self.identities[id.index()];
+        let Identity { name: whole_name, simple_name, mangled, has_tag, .. } =
+            &self.identities[id.index()];
         match mangled {
             Some(mangled) => mangled == name,
             None if name.starts_with("_ZTS") || name.starts_with(".?A") => {
                 !has_tag || name.contains(simple_name)
             }
-            None => name == *simple_name,
+            None => name == *simple_name || name == *whole_name,
         }
     }
 

@@ -30,19 +30,32 @@ pub struct Gep<'s> {
     pub in_bounds: bool,
 }
 
-/// A load or store.
+/// A read or a write.
+#[derive(Clone, Copy)]
 pub struct Transfer<'s> {
     pub ty: TypeId,
     pub ty_text: &'s str,
     pub address: Operand<'s>,
-    /// `None` for a load.
+    /// `None` for a read.
     pub stored: Option<Operand<'s>>,
     pub location: Option<&'s str>,
     pub tbaa: Option<&'s str>,
 }
 
+/// An atomic update, or a call of `memcpy` or its like.
+pub struct Compound<'s> {
+    pub name: &'s str,
+    /// The read, if there is one, and then the write.
+    pub transfers: Vec<Transfer<'s>>,
+    /// How many bytes each of them moves. `None` if that is one value.
+    pub length: Option<Operand<'s>>,
+    pub operands: Vec<Operand<'s>>,
+}
+
 pub enum Op<'s> {
+    /// A load or store.
     Transfer(Transfer<'s>),
+    Compound(Compound<'s>),
     Gep(Gep<'s>),
     Alloca(TypeId),
     /// `ty` is the operand's.
@@ -138,11 +151,12 @@ impl<'s> Body<'s> {
                 let stored = (rule == Rule::store).then(|| parts.next()).flatten();
                 let stored = stored.map(|value| self.operand(value, types));
                 let address = self.operand(parts.nth(1)?, types);
-                let attachments = parts.next()?.into_inner();
-                let (location, tbaa) =
-                    (find(&attachments, Rule::dbg), find(&attachments, Rule::tbaa));
+                let (location, tbaa) = attachments(parts)?;
                 let ty = types.convert(ty);
                 Op::Transfer(Transfer { ty, ty_text, address, stored, location, tbaa })
+            }
+            Rule::atomicrmw | Rule::cmpxchg | Rule::byte_call => {
+                Op::Compound(self.compound(rule, parts, types)?)
             }
             Rule::gep => Op::Gep(self.gep(parts, types)?),
             Rule::alloca => Op::Alloca(types.convert(parts.next()?)),
@@ -167,6 +181,41 @@ impl<'s> Body<'s> {
                 let locals = locals.map(|local| local.as_str()).collect();
                 Op::Other { callee: globals.next(), argument: globals.next(), locals }
             }
+        })
+    }
+
+    fn compound(
+        &mut self,
+        rule: Rule,
+        mut parts: Pairs<'s, Rule>,
+        types: &mut MachineTypes<'s>,
+    ) -> Option<Compound<'s>> {
+        let (location, tbaa) = attachments(parts.clone())?;
+        let first = parts.peek()?.as_str();
+        let (mut stated_types, mut operands) = (Vec::new(), Vec::new());
+        while let Some(ty) = parts.find(|part| part.as_rule() == Rule::r#type) {
+            let value = parts.find(|part| part.as_rule() != Rule::attribute)?;
+            stated_types.push(ty);
+            operands.push(self.operand(value, types));
+        }
+        let (address, source) = (operands[0], operands[1]);
+        let (name, read, length) = match rule {
+            Rule::atomicrmw => ("atomicrmw", Some(address), None),
+            Rule::cmpxchg => ("cmpxchg", Some(address), None),
+            _ => (first, Some(source).filter(|_| !first.contains("memset")), Some(operands[2])),
+        };
+        let value_type = stated_types.swap_remove(1);
+        let (ty_text, ty) = match length {
+            Some(_) => ("i8", TypeId::U8),
+            None => (value_type.as_str().trim_end(), types.convert(value_type)),
+        };
+        let write = Transfer { ty, ty_text, address, stored: Some(Operand::Other), location, tbaa };
+        let read = read.map(|address| Transfer { address, stored: None, ..write });
+        Some(Compound {
+            name,
+            transfers: read.into_iter().chain([write]).collect(),
+            length,
+            operands,
         })
     }
 
@@ -232,8 +281,11 @@ fn is_debug_record(line: &str) -> bool {
     line.starts_with("#dbg_") || line.contains("@llvm.dbg.")
 }
 
-fn find<'s>(parts: &Pairs<'s, Rule>, rule: Rule) -> Option<&'s str> {
-    parts.clone().find(|part| part.as_rule() == rule).map(|part| part.as_str())
+/// The `!dbg` and `!tbaa` that end an instruction.
+fn attachments(mut parts: Pairs<'_, Rule>) -> Option<(Option<&str>, Option<&str>)> {
+    let all = parts.next_back()?.into_inner();
+    let find = |rule| all.clone().find(|part| part.as_rule() == rule).map(|part| part.as_str());
+    Some((find(Rule::dbg), find(Rule::tbaa)))
 }
 
 /// Whether the operations of a `DIExpression` dereference the value, and the byte offset of the

@@ -1,15 +1,17 @@
 //! What a record's debug node says it holds: fields, bit-fields and bases, each at its offset.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::metadata::{Kind, Node};
 use super::naming::is_declaration;
 use super::records::Progress;
-use super::types::{Converter, invalid, stated_align};
+use super::types::{Converter, innermost, invalid, stated_align};
 use crate::diag::{Result, Span};
 use crate::ir::{RecordId, Type, TypeId};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum FieldKind {
     Named(String),
     Anonymous,
@@ -20,6 +22,8 @@ pub enum FieldKind {
         bit: u64,
         width: u32,
     },
+    /// The storage of bit-fields, listed as a member, with those of them that are known.
+    Unit(Vec<Field>),
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +73,14 @@ pub struct Contents {
 }
 
 impl Field {
+    /// From the start of the record, in memory order.
+    pub fn bits(&self) -> Range<u64> {
+        match self.kind {
+            FieldKind::Bitfield { bit, width, .. } => bit..bit + u64::from(width),
+            _ => self.offset * 8..(self.offset + self.size).saturating_mul(8),
+        }
+    }
+
     fn is_vptr(&self) -> bool {
         matches!(&self.kind, FieldKind::Named(name) if name.starts_with("_vptr$"))
     }
@@ -101,7 +113,9 @@ impl<'m> Converter<'m> {
                             || element.has_flag("DIFlagPrivate")
                             || element.has_flag("DIFlagProtected"));
                     is_plain_data &= is_public;
-                    contents.fields.extend(self.member(element)?);
+                    if let Some(field) = self.member(element)? {
+                        self.add_member(&mut contents.fields, field, node.tag() == "union_type");
+                    }
                 }
                 "inheritance" => {
                     is_plain_data = false;
@@ -185,12 +199,7 @@ impl<'m> Converter<'m> {
             }
         };
         let types = &self.context.types;
-        let element = |ty: &TypeId| match types[*ty] {
-            Type::Array { element, .. } => Some(element),
-            _ => None,
-        };
-        let innermost = std::iter::successors(Some(ty), element).last();
-        let record = innermost.and_then(|ty| types.as_record(ty));
+        let record = types.as_record(innermost(&self.context, ty));
         let imposed = base.and_then(|base| self.imposed_align.get(&base.id).copied());
         let of_record = record.and_then(|record| self.types.origins[record.index()].align);
         let is_atomic = base.is_some_and(|base| base.tag() == "atomic_type");
@@ -230,6 +239,23 @@ impl<'m> Converter<'m> {
             return Err(invalid(node.span(), "expected a bit-field to be an integer"));
         }
         Ok(Some(Field { size: (bit % 8 + u64::from(width)).div_ceil(8), ..field }))
+    }
+
+    /// circlet's own debug info lists a unit of bit-fields as a member, and then the bit-fields in
+    /// it. In clang's, only a class lends bytes to the member after it.
+    fn add_member(&self, fields: &mut Vec<Field>, field: Field, in_union: bool) {
+        let is_its_unit = |unit: &&mut Field| {
+            matches!(field.kind, FieldKind::Bitfield { .. })
+                && matches!(unit.kind, FieldKind::Named(_) | FieldKind::Unit(_))
+                && self.context.types.as_record(innermost(&self.context, unit.ty)).is_none()
+                && unit.offset <= field.offset
+                && field.offset + field.size <= unit.offset + unit.size
+        };
+        match fields.last_mut().filter(|_| !in_union).filter(is_its_unit) {
+            Some(Field { kind: FieldKind::Unit(known), .. }) => known.push(field),
+            Some(unit) => unit.kind = FieldKind::Unit(vec![field]),
+            None => fields.push(field),
+        }
     }
 
     fn base(&mut self, node: Node<'m>, derived_size: u64) -> Result<(RecordId, Field)> {

@@ -139,6 +139,15 @@ impl<'s> Metadata<'s> {
         (!matches!(reference, "null" | "!{}")).then(|| self.get(reference)).transpose()
     }
 
+    /// A field of a node that is either referred to or written in place, as subranges and global
+    /// variables may be.
+    pub fn field<'m>(&'m self, node: &'m str, key: &str) -> Result<Option<&'m str>> {
+        Ok(match items_in_place(node) {
+            Some(items) => value_of(items, key),
+            None => self.get(node)?.text(key),
+        })
+    }
+
     pub fn kind(&self, id: NodeId) -> Kind {
         self.entries[id as usize].kind
     }
@@ -160,9 +169,7 @@ impl<'m> Node<'m> {
     }
 
     pub fn text(self, key: &str) -> Option<&'m str> {
-        self.items()
-            .find_map(|field| field.strip_prefix(key)?.strip_prefix(':'))
-            .map(str::trim_start)
+        value_of(self.items(), key)
     }
 
     /// Without its `DW_TAG_`.
@@ -195,10 +202,20 @@ impl<'m> Node<'m> {
 
     /// The items of the tuple that a field refers to, or holds in place.
     pub fn list(self, key: &str) -> Result<impl Iterator<Item = &'m str> + use<'m>> {
-        let tuple = self.text(key).filter(|text| text.starts_with("!{"));
-        let in_place = tuple.and_then(|text| read_parts(Rule::node, text));
+        let in_place =
+            self.text(key).filter(|text| text.starts_with("!{")).and_then(items_in_place);
         let linked = if in_place.is_some() { None } else { self.link(key)? };
-        let in_place = in_place.into_iter().flatten().map(|item| item.as_str().trim_end());
-        Ok(in_place.chain(linked.into_iter().flat_map(Node::items)))
+        Ok(in_place.into_iter().flatten().chain(linked.into_iter().flat_map(Node::items)))
     }
+}
+
+/// `None` if `node` is only a reference, such as `!12`.
+fn items_in_place(node: &str) -> Option<impl Iterator<Item = &str>> {
+    let is_reference = node.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
+    let items = if is_reference { None } else { read_parts(Rule::node, node) };
+    Some(items?.map(|item| item.as_str().trim_end()))
+}
+
+fn value_of<'m>(mut fields: impl Iterator<Item = &'m str>, key: &str) -> Option<&'m str> {
+    fields.find_map(|field| field.strip_prefix(key)?.strip_prefix(':')).map(str::trim_start)
 }

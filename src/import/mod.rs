@@ -1,4 +1,4 @@
-//! Reads textual LLVM IR: its debug types into the record table, and its loads and stores back to
+//! Reads textual LLVM IR: its debug types into the record table, and its reads and writes back to
 //! the members of those records. Knows nothing of CIR's ops.
 
 mod accesses;
@@ -81,7 +81,7 @@ impl<'s> Imported<'s> {
         module::print(&self.verified.module).into()
     }
 
-    /// The source member behind each load and store. This reads the functions, which importing
+    /// The source member behind each read and write. This reads the functions, which importing
     /// passes over, and so may find that one is malformed.
     pub fn accesses(&self) -> Result<Accesses, Diagnostics> {
         Ok(accesses::accesses(self)?)

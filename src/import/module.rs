@@ -3,7 +3,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::records::Described;
+use super::records::{Bitfield, Described};
 use super::types::Converter;
 use crate::diag::Span;
 use crate::ir::{
@@ -105,7 +105,10 @@ impl Attrs<'_> {
                 self.dict(&[("base", name)])
             }
             Described::Bitfields(fields) => {
-                let field = |(name, shift, width): &(String, u64, u32)| {
+                let field = |field: &Option<Bitfield>| {
+                    let Some(Bitfield { name, shift, width }) = field else {
+                        return self.string("");
+                    };
                     let (name, offset) = (self.string(name), self.number(*shift));
                     let size = self.number(u64::from(*width));
                     self.dict(&[("name", name), ("offset", offset), ("size", size)])

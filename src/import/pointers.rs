@@ -3,13 +3,14 @@
 use smallvec::SmallVec;
 
 use super::accesses::Tracer;
-use super::catalogue::innermost;
 use super::code::{Binding, Gep, Op, Operand, read_expression};
-use super::metadata::{Node, NodeId};
-use crate::diag::Result;
+use super::metadata::Node;
+use super::outline::span_in;
+use super::types::innermost;
+use crate::diag::{Result, Span};
 use crate::ir::{RecordId, Type, TypeId};
 use crate::limits::recurse;
-use crate::query::{Hit, Probe, Stride, Strides, prefer};
+use crate::query::{Hit, Moved, Probe, Stride, Strides, prefer};
 
 /// One reading of a pointer. Casts and inlining can give a pointer several.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +27,8 @@ pub struct View {
     /// Every step from the root was an instruction. Steps from a global fold into constants, and
     /// those that add nothing then vanish.
     pub is_literal: bool,
-    pub variable: Option<NodeId>,
+    /// The quoted name of the variable that is the root.
+    pub variable: Option<Span>,
 }
 
 /// Whether more of the root's type lie around it.
@@ -111,11 +113,14 @@ impl<'a> Tracer<'a, '_> {
     }
 
     /// The memory of a variable, from `offset` on.
-    fn of_variable(&self, variable: Node, offset: u64) -> Result<Option<View>> {
-        Ok(self.type_of(variable.link("type")?).map(|ty| {
+    fn of_variable(&self, variable: &str, offset: u64) -> Result<Option<View>> {
+        let metadata = self.file.metadata;
+        let ty = metadata.get_or_null(metadata.field(variable, "type")?.unwrap_or("null"))?;
+        let name = metadata.field(variable, "name")?.map(|name| span_in(self.file.source, name));
+        Ok(self.type_of(ty).map(|ty| {
             let root = innermost(self.file.resolver.context, ty);
             let view = View::new(root, if root == ty { Extent::Single } else { Extent::Array });
-            View { offset: offset.into(), variable: Some(variable.id), ..view }
+            View { offset: offset.into(), variable: name, ..view }
         }))
     }
 
@@ -142,7 +147,7 @@ impl<'a> Tracer<'a, '_> {
             let node = self.file.metadata.get(reference)?;
             let operations = node.text("expr").and_then(|it| it.split(['(', ')']).nth(1));
             if let (Some(variable), Some((false, offset))) =
-                (node.link("var")?, operations.and_then(read_expression))
+                (node.text("var"), operations.and_then(read_expression))
             {
                 let view = self.of_variable(variable, offset)?;
                 views.extend(view.map(|view| View { is_literal: false, ..view }));
@@ -156,13 +161,13 @@ impl<'a> Tracer<'a, '_> {
         for &Binding { variable, is_address, offset } in
             self.body.bindings.get(name).into_iter().flatten()
         {
-            let Some(memory) = self.of_variable(self.file.metadata.get(variable)?, offset)? else {
+            let Some(memory) = self.of_variable(variable, offset)? else {
                 continue;
             };
             if is_address {
                 views.push(memory);
             } else {
-                let (probe, _) = self.probe(&memory, 1);
+                let (probe, _) = self.probe(&memory, Moved::FIRST_BYTE);
                 let hits = self.file.resolver.leaves(memory.root, &probe).hits;
                 views.extend(self.of_pointers(hits.iter()));
             }
@@ -176,7 +181,7 @@ impl<'a> Tracer<'a, '_> {
             Op::Gep(gep) => self.of_gep(gep)?,
             Op::Cast { value, .. } => self.views(*value)?,
             Op::Transfer(load) => {
-                let readings = self.readings(load, None)?;
+                let readings = self.readings(load, self.value(load, None))?;
                 self.of_pointers(readings.iter().flat_map(|reading| &reading.hits))
             }
             Op::Choice(options) => self.of_choice(pointer, options)?,
@@ -298,7 +303,7 @@ impl<'a> Tracer<'a, '_> {
         }
         let fits = |id| self.file.catalogue.fits_type(id, ty, self.machine);
         views.retain(|view| {
-            let (probe, is_doubtful) = self.probe(view, 1);
+            let (probe, is_doubtful) = self.probe(view, Moved::FIRST_BYTE);
             let holds = |is_loose| {
                 let probe = Probe { is_loose, ..probe.clone() };
                 !self.file.resolver.records_at(view.root, &probe, &fits).is_empty()
@@ -391,12 +396,12 @@ impl<'a> Tracer<'a, '_> {
         factor
     }
 
-    /// The `size` bytes at a view, within one element of the root's array. Also says whether it is
+    /// What is moved at a view, within one element of the root's array. Also says whether it is
     /// doubtful that there is such an array: the pointer may have gone to a record around the root,
     /// by a downcast or `container_of`.
-    pub fn probe(&self, view: &View, size: u64) -> (Probe, bool) {
+    pub fn probe(&self, view: &View, moved: Moved) -> (Probe, bool) {
         let resolver = &self.file.resolver;
-        let mut probe = Probe { strides: view.strides.clone(), ..Probe::at(view.offset, size) };
+        let mut probe = Probe { strides: view.strides.clone(), ..moved.probe(view.offset) };
         let each = resolver.size_of(view.root);
         let tail = self.trailing_length(view.root);
         if each == 0 || view.extent == Extent::Single || tail == Some(0) {

@@ -10,6 +10,9 @@ use crate::ir::{BitfieldDecl, Mark, Member, RecordBody, RecordId, RecordKind, Si
 use crate::layout::Layout;
 use crate::limits::recurse;
 
+/// In bytes. The width of a unit must fit 32 bits, with room to spare.
+const LARGEST_UNIT: u64 = 1 << 20;
+
 pub enum Progress {
     Defining,
     Defined(Contents),
@@ -23,8 +26,16 @@ pub enum Described {
     Named(String),
     Anonymous,
     Base(String),
-    /// Names, shifts within the unit and widths.
-    Bitfields(Vec<(String, u64, u32)>),
+    /// `None` for bits that the file says nothing of.
+    Bitfields(Vec<Option<Bitfield>>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Bitfield {
+    pub name: String,
+    /// From the lowest bit of its unit, read as one integer.
+    pub shift: u64,
+    pub width: u32,
 }
 
 /// A member with its place.
@@ -215,9 +226,10 @@ impl Converter<'_> {
                 _ => limits[index],
             };
             let room = limit.saturating_sub(field.offset);
-            slots.push(match run {
-                [] => self.fitted(field, room)?,
-                _ => self.unit(run, room)?,
+            slots.push(match (&field.kind, run) {
+                (FieldKind::Unit(known), _) => self.stated_unit(field, known, room)?,
+                (_, []) => self.fitted(field, room)?,
+                _ => self.chosen_unit(run, room)?,
             });
         }
         Ok(slots)
@@ -247,10 +259,10 @@ impl Converter<'_> {
 
     /// The access unit of a run of bit-fields: as wide as their declared type if there is room,
     /// else just the bytes they touch.
-    fn unit(&mut self, run: &[Field], room: u64) -> Result<Slot> {
+    fn chosen_unit(&mut self, run: &[Field], room: u64) -> Result<Slot> {
         let Field { offset, span, .. } = run[0];
         let needed = run.iter().map(|field| field.offset + field.size - offset).max().unwrap_or(0);
-        if needed > room || needed > 1 << 20 {
+        if needed > room || needed > LARGEST_UNIT {
             return Err(overlap(span));
         }
         let declared = run.iter().filter_map(|field| Some(self.layouts.of(field.ty)?.size)).max();
@@ -262,25 +274,91 @@ impl Converter<'_> {
             true => self.integer(size, Sign::Unsigned),
             false => self.bytes(size),
         };
+        self.unit(offset, storage, run, Gaps::Unused, span)
+    }
 
-        let (mut decls, mut named) = (Vec::new(), Vec::new());
+    /// A unit that the file lists as a member. It stays a plain one if CIR cannot hold bit-fields
+    /// in its type, or if they overlap, as when several records have become one nameless type.
+    fn stated_unit(&mut self, unit: &Field, known: &[Field], room: u64) -> Result<Slot> {
+        let Field { offset, ty, span, .. } = *unit;
+        if unit.size > room {
+            return Err(overlap(span));
+        }
+        let mut run = known.to_vec();
+        run.sort_by_key(|field| field.bits().start);
+        let types = &self.context.types;
+        let is_storage = match types[ty] {
+            Type::Array { element, .. } => types.int_bits(element).is_some(),
+            _ => types.int_bits(ty).is_some(),
+        };
+        let are_apart = run.is_sorted_by(|a, b| a.bits().end <= b.bits().start);
+        match is_storage && are_apart && unit.size <= LARGEST_UNIT {
+            true => self.unit(offset, ty, &run, Gaps::Unknown, span),
+            false => self.slot(offset, ty, Mark::Data, Described::Nothing, span),
+        }
+    }
+
+    /// `storage` as the unit of a run of bit-fields, which are in order.
+    fn unit(
+        &mut self,
+        offset: u64,
+        storage: TypeId,
+        run: &[Field],
+        gaps: Gaps,
+        span: Span,
+    ) -> Result<Slot> {
+        self.layout(storage)?;
+        let unit_bits = self.layouts.unit_bits(&self.context.types, storage);
+        let (mut decls, mut described) = (Vec::new(), Vec::new());
         let mut end = 0;
         for field in run {
             let FieldKind::Bitfield { name, bit, width } = &field.kind else { continue };
             let start = bit - offset * 8;
-            let mut gap = start.checked_sub(end).ok_or_else(|| overlap(field.span))?;
-            while gap > 0 {
-                decls.push(BitfieldDecl { ty: TypeId::U8, width: gap.min(8) as u32, named: false });
-                gap -= gap.min(8);
-            }
+            let gap = start.checked_sub(end).ok_or_else(|| overlap(field.span))?;
+            gaps.fill(gap, storage, &mut decls, &mut described);
             decls.push(BitfieldDecl { ty: field.ty, width: *width, named: true });
             end = start + u64::from(*width);
-            let shift = if self.target.big_endian() { size * 8 - end } else { start };
-            named.push((name.clone(), shift, *width));
+            let after = unit_bits.checked_sub(end).ok_or_else(|| overlap(field.span))?;
+            let shift = if self.target.big_endian() { after } else { start };
+            described.push(Some(Bitfield { name: name.clone(), shift, width: *width }));
+        }
+        if gaps == Gaps::Unknown {
+            gaps.fill(unit_bits - end, storage, &mut decls, &mut described);
         }
         let unit = Type::Bitfield { storage: Some(storage), fields: decls.into() };
         let ty = self.context.types.intern(unit);
-        self.slot(offset, ty, Mark::Bitfield, Described::Bitfields(named), span)
+        self.slot(offset, ty, Mark::Bitfield, Described::Bitfields(described), span)
+    }
+}
+
+/// What the bits of a unit that no listed bit-field takes are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Gaps {
+    Unused,
+    /// They may be bit-fields too.
+    Unknown,
+}
+
+impl Gaps {
+    fn fill(
+        self,
+        bits: u64,
+        storage: TypeId,
+        decls: &mut Vec<BitfieldDecl>,
+        described: &mut Vec<Option<Bitfield>>,
+    ) {
+        match self {
+            Self::Unused => decls.extend((0..bits).step_by(8).map(|start| BitfieldDecl {
+                ty: TypeId::U8,
+                width: (bits - start).min(8) as u32,
+                named: false,
+            })),
+            Self::Unknown if bits == 0 => {}
+            Self::Unknown => {
+                decls.push(BitfieldDecl { ty: storage, width: bits as u32, named: true });
+                described.push(None);
+            }
+        }
     }
 }
 

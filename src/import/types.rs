@@ -9,7 +9,9 @@ use super::naming::source_records;
 use super::outline::StructBodies;
 use super::records::{Described, Progress};
 use crate::diag::{Code, Diagnostic, Result, Span};
-use crate::ir::{Context, FloatFormat, RecordId, RecordKind, Sign, Signature, Type, TypeId};
+use crate::ir::{
+    AddressSpace, Context, FloatFormat, RecordId, RecordKind, Sign, Signature, Type, TypeId,
+};
 use crate::layout::{Arch, Layout, Layouts, Target};
 use crate::limits::recurse;
 
@@ -178,10 +180,9 @@ impl<'m> Converter<'m> {
         };
         let ty = match node.text("encoding").and_then(|it| it.strip_prefix("DW_ATE_")) {
             // The type of `nullptr`.
-            _ if node.tag() == "unspecified_type" => Some(Type::Pointer {
-                pointee: TypeId::VOID,
-                space: crate::ir::AddressSpace::Target(0),
-            }),
+            _ if node.tag() == "unspecified_type" => {
+                Some(Type::Pointer { pointee: TypeId::VOID, space: AddressSpace::Target(0) })
+            }
             Some("boolean") if size == 1 => Some(Type::Bool),
             Some("float") => self.float(size, &name),
             Some("complex_float") => {
@@ -279,7 +280,8 @@ impl<'m> Converter<'m> {
         let ranges: Vec<_> = node.list("elements")?.collect();
         for range in ranges.into_iter().rev() {
             // A flexible array counts -1, and one of variable length names a variable.
-            let length = self.metadata.get(range)?.number("count").unwrap_or(0);
+            let count = self.metadata.field(range, "count")?;
+            let length = count.and_then(|count| count.parse().ok()).unwrap_or(0);
             ty = self.context.types.intern(match node.has_flag("DIFlagVector") && length > 0 {
                 true => Type::Vector { element: ty, length },
                 false => Type::Array { element: ty, length },
@@ -308,4 +310,12 @@ pub fn stated_align(node: Node) -> Option<u64> {
 
 pub fn invalid(span: Span, message: &str) -> Diagnostic {
     Diagnostic::new(Code::InvalidType, span, message)
+}
+
+/// What an array of any rank is made of, or any other type itself.
+pub fn innermost(context: &Context, mut ty: TypeId) -> TypeId {
+    while let Type::Array { element, .. } = context[ty] {
+        ty = element;
+    }
+    ty
 }

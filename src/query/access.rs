@@ -1,25 +1,23 @@
-//! What one load or store touches, whichever IR it was written in, and the report of them all.
+//! What one read or write touches, whichever IR it was written in, and the report of them all.
 
 use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
 use super::columns::{printable, write_columns};
-use super::path::{MemberPath, offset_of};
-use super::resolve::{Hit, Resolver};
+use super::path::MemberPath;
 use crate::diag::Span;
-use crate::ir::{RecordId, Type};
 
-/// Every load and store of a file, in order. Displays as the text report, and serialises as the
+/// Every read and write of a file, in order. Displays as the text report, and serialises as the
 /// JSON one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Accesses {
-    /// The loads and stores.
+    /// The reads and writes.
     pub accesses: Vec<Access>,
 }
 
-/// One load or store.
+/// One read or write. An op that does both, such as a copy or an atomic update, makes two.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Access {
@@ -27,6 +25,9 @@ pub struct Access {
     pub function: String,
     /// Whether it reads or writes.
     pub kind: AccessKind,
+    /// The op or intrinsic that makes it, unless that is a load, a store or a bit-field op.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub op: Option<String>,
     /// How much is known of what it touches.
     pub resolution: Resolution,
     /// The outermost record that its address is known to be in.
@@ -36,6 +37,8 @@ pub struct Access {
     /// Where in the record it starts, with each `[?]` taken as 0. For a bit-field, the first byte
     /// of that.
     pub offset: Option<u64>,
+    /// How many bytes it covers, if that is known before run time.
+    pub size: Option<u64>,
     /// The type of that member, else the type that is loaded or stored.
     #[serde(rename = "type")]
     pub ty: String,
@@ -75,7 +78,7 @@ pub enum AccessKind {
 pub enum Resolution {
     /// One member, or a part of one.
     Member,
-    /// Neighbouring members at once, as after vectorisation.
+    /// Neighbouring members at once, as after vectorisation, or one member and what follows it.
     Several,
     /// One of some members that the IR does not tell apart, such as a union's.
     Ambiguous,
@@ -107,41 +110,14 @@ pub struct AliasTag {
     pub offset: u64,
 }
 
-/// The kinds of value that tell a union's alternatives of one size apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    Int,
-    Float,
-    Pointer,
-    Other,
-}
-
-impl Class {
-    pub fn of(ty: &Type) -> Self {
-        match ty {
-            Type::Int { .. } | Type::Bool | Type::DataMember { .. } => Self::Int,
-            Type::Float(_) | Type::LongDouble(_) => Self::Float,
-            Type::Pointer { .. } | Type::VPtr => Self::Pointer,
-            _ => Self::Other,
-        }
-    }
-}
-
-/// What is loaded or stored.
-#[derive(Clone, Copy, Debug)]
-pub struct Moved {
-    pub size: u64,
-    pub class: Class,
-    /// The bits of an integer that are used or changed, if that is not all of them.
-    pub mask: Option<u128>,
-}
-
 impl Access {
     /// An access that is yet to be resolved.
     pub(crate) fn new(function: &str, kind: AccessKind, ty: String, span: Span) -> Self {
         Self {
             function: function.to_owned(),
             kind,
+            op: None,
+            size: None,
             resolution: Resolution::Unresolved,
             record: None,
             path: None,
@@ -172,104 +148,6 @@ impl Accesses {
     }
 }
 
-impl Resolver<'_> {
-    /// Of the members that an access touches, keeps those that fit it best.
-    pub(crate) fn narrow(&self, hits: &mut Vec<Hit>, moved: Moved) {
-        let is_exact = |hit: &Hit| match &hit.bits {
-            Some(bits) if moved.mask.is_none() => *bits == (0..i128::from(moved.size) * 8),
-            Some(_) => true,
-            None => hit.inside == 0 && hit.size == moved.size,
-        };
-        if let Some(mask) = moved.mask {
-            let width = i128::from(moved.size) * 8;
-            let is_set =
-                |bit| mask >> (if self.big_endian { width - 1 - bit } else { bit }) & 1 == 1;
-            prefer(hits, |hit| {
-                let bits = hit
-                    .bits
-                    .clone()
-                    .unwrap_or_else(|| -hit.inside * 8..(i128::from(hit.size) - hit.inside) * 8);
-                (bits.start.max(0)..bits.end.min(width)).any(is_set)
-            });
-        }
-        // A bit-field that fills its unit is no better a fit than the bytes beside it.
-        if hits.iter().any(|hit| hit.bits.is_none() && is_exact(hit)) || self.diverge(hits) {
-            prefer(hits, is_exact);
-        }
-        if self.diverge(hits) {
-            prefer(hits, |hit| Class::of(&self.context[hit.ty]) == moved.class);
-        }
-    }
-
-    /// Whether some of the hits are alternatives to each other, and not neighbours.
-    pub(crate) fn diverge(&self, hits: &[Hit]) -> bool {
-        hits.windows(2).any(|pair| {
-            let mut steps = pair[0].steps.iter().zip(&pair[1].steps);
-            let fork = steps.find(|(a, b)| a != b);
-            // Neighbours lie one after the other; the readings of a loose index do not.
-            let distance =
-                i128::from(offset_of(&pair[1].steps)) - i128::from(offset_of(&pair[0].steps));
-            fork.is_none_or(|(step, _)| self.is_union(step.container))
-                || distance != pair[0].inside - pair[1].inside
-        })
-    }
-
-    /// Records that an access of `size` bytes touches `hits`, which start inside `record`.
-    pub(crate) fn conclude(&self, access: &mut Access, record: RecordId, hits: &[Hit], size: u64) {
-        access.record = Some(self.record_name(record));
-        let start = |hit: &Hit| u64::try_from(i128::from(offset_of(&hit.steps)) + hit.inside).ok();
-        let whole = self.whole_aggregate(hits, size);
-        match whole.as_ref().map_or(hits, std::slice::from_ref) {
-            [] => access.reason = Some("no member of the record lies at this address"),
-            [hit] => {
-                let member = self.describe(hit);
-                access.offset = if hit.bits.is_some() { Some(member.offset) } else { start(hit) };
-                access.resolution = Resolution::Member;
-                if hit.bits.is_none() && hit.inside + i128::from(size) > hit.size.into() {
-                    access.resolution = Resolution::Several;
-                    access.members = vec![member];
-                } else {
-                    (access.path, access.ty) = (Some(member.path), member.ty);
-                }
-            }
-            [first, rest @ ..] => {
-                access.offset =
-                    start(first).filter(|_| rest.iter().all(|it| start(it) == start(first)));
-                access.members = hits.iter().map(|hit| self.describe(hit)).collect();
-                access.resolution =
-                    if self.diverge(hits) { Resolution::Ambiguous } else { Resolution::Several };
-            }
-        }
-    }
-
-    /// The record or array that holds all the hits, if the access covers just that.
-    fn whole_aggregate(&self, hits: &[Hit], size: u64) -> Option<Hit> {
-        let (first, rest) = hits.split_first()?;
-        let shared =
-            |hit: &Hit| first.steps.iter().zip(&hit.steps).take_while(|(a, b)| a == b).count();
-        let depth = rest.iter().map(shared).min().unwrap_or(first.steps.len().checked_sub(1)?);
-        let (steps, below) = first.steps.split_at(depth);
-        let ty = below.first()?.container;
-        let covers = first.inside + i128::from(offset_of(below)) == 0 && self.size_of(ty) == size;
-        let is_piecemeal = hits.iter().any(|hit| hit.bits.is_some() || hit.size >= size);
-        (covers && !is_piecemeal).then(|| Hit {
-            steps: steps.to_vec(),
-            ty,
-            size,
-            inside: 0,
-            bits: None,
-            is_shifted: false,
-        })
-    }
-}
-
-/// Keeps the items that pass, unless none does.
-pub fn prefer<T>(items: &mut Vec<T>, passes: impl Fn(&T) -> bool) {
-    if items.iter().any(&passes) {
-        items.retain(passes);
-    }
-}
-
 impl Access {
     /// What it touches, for the text report.
     fn target(&self) -> String {
@@ -280,9 +158,10 @@ impl Access {
         match (self.resolution, self.path.as_deref()) {
             (Resolution::Member, Some("") | None) => format!("{record} (all of it)"),
             (Resolution::Member, Some(path)) => format!("{record}.{path}"),
-            (Resolution::Several, _) if self.members.len() == 1 => {
-                format!("{record}.{} and on", members(""))
-            }
+            (Resolution::Several, _) if self.members.len() == 1 => match &*self.members[0].path {
+                "" => format!("{record} and on"),
+                path => format!("{record}.{path} and on"),
+            },
             (Resolution::Several, _) => format!("{record}.{{{}}}", members(", ")),
             (Resolution::Ambiguous, _) => format!("{record}.{{{}}}", members(" | ")),
             (Resolution::Scalar, _) => match &self.variable {
@@ -300,7 +179,13 @@ impl Access {
                 false => format!("tbaa {access} at {base}+{offset}"),
             }
         });
-        let notes: Vec<_> = self.reason.map(str::to_owned).into_iter().chain(tag).collect();
+        let op = self.op.as_ref().map(|op| match self.size {
+            Some(1) => format!("{op} of 1 byte"),
+            Some(size) => format!("{op} of {size} bytes"),
+            None => format!("{op} of a run-time size"),
+        });
+        let notes: Vec<_> =
+            [op, self.reason.map(str::to_owned), tag].into_iter().flatten().collect();
         [
             if self.kind == AccessKind::Load { "load" } else { "store" }.to_owned(),
             self.target(),

@@ -1,27 +1,69 @@
-//! The member behind each load and store of CIR, found by following the ops that made its address.
+//! The member behind each read and write of CIR, found by following the ops that made its address.
 
 use rayon::prelude::*;
 
-use super::access::{
-    Access, AccessKind, Accesses, AliasTag, Class, Moved, Resolution, SourceLocation,
-};
-use super::path::{Part, Step, offset_of};
+use super::access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation};
+use super::conclude::{Class, Moved};
+use super::path::{Part, Step};
 use super::resolve::{Hit, Probe, Resolver};
 use crate::ir::{AttrRef, Module, OpRef, RecordId, TypeId, ValueRef};
 use crate::limits::{MAX_NESTING, recurse};
 use crate::syntax::{Frame, frames};
 use crate::verify::Verified;
 
-/// The source member behind each load and store of a module.
+/// The source member behind each read and write of a module.
 pub fn accesses(verified: &Verified<'_>) -> Accesses {
     let (module, resolver) = (&verified.module, Resolver::new(verified));
     let items: Vec<_> = module.items().collect();
     let of_item = |item: &OpRef| {
         let mut tracer = Tracer { resolver: &resolver, places: vec![None; item.body.values.len()] };
         let function = item.symbol_name().unwrap_or_default();
-        item.walk().filter_map(|op| tracer.access(module, function, op)).collect::<Vec<_>>()
+        let all = item.walk().flat_map(|op| effects(op).iter().map(move |effect| (op, *effect)));
+        all.filter_map(|(op, effect)| tracer.access(module, function, op, effect))
+            .collect::<Vec<_>>()
     };
     Accesses::new(module.source, items.par_iter().flat_map_iter(of_item).collect())
+}
+
+/// The ops that the report does not name, since the kind of access says it all.
+const PLAIN_OPS: &[&str] = &["cir.load", "cir.store", "cir.get_bitfield", "cir.set_bitfield"];
+
+/// A read or write, and the operand that is its address.
+type Effect = (AccessKind, &'static str);
+
+fn effects(op: OpRef) -> &'static [Effect] {
+    use AccessKind::{Load, Store};
+    match op.name() {
+        "cir.load" | "cir.get_bitfield" => &[(Load, "addr")],
+        "cir.store" | "cir.set_bitfield" => &[(Store, "addr")],
+        "cir.copy" | "cir.libc.memcpy" | "cir.libc.memmove" | "cir.memcpy_inline" => {
+            &[(Load, "src"), (Store, "dst")]
+        }
+        "cir.libc.memset" | "cir.memset_inline" => &[(Store, "dst")],
+        "cir.atomic.fetch"
+        | "cir.atomic.xchg"
+        | "cir.atomic.cmpxchg"
+        | "cir.atomic.test_and_set" => &[(Load, "ptr"), (Store, "ptr")],
+        "cir.atomic.clear" => &[(Store, "ptr")],
+        _ => &[],
+    }
+}
+
+/// How many bytes an op moves, if it counts them rather than going by its address's type.
+fn counted_bytes(op: OpRef) -> Option<Moved> {
+    let computed = op.operands_of("len").next().map(|len| known_int(len)?.try_into().ok());
+    computed.or(op.unsigned("len").map(Some)).map(Moved::Bytes)
+}
+
+/// An integer constant, perhaps after a conversion that keeps its value.
+fn known_int(value: ValueRef) -> Option<i64> {
+    let Some(cast) = value.defining_op().filter(|op| op.is("cir.cast")) else {
+        return value.constant()?.int();
+    };
+    let source =
+        cast.operand("src").constant().filter(|_| cast.keyword("kind") == Some("integral"));
+    let (number, bits) = (source?.int()?, cast.context.types.int_bits(value.ty)?);
+    (number >= 0 && number.unbounded_shr(bits - 1) == 0).then_some(number)
 }
 
 /// What a pointer points to.
@@ -51,68 +93,77 @@ struct Tracer<'a, 'm> {
 }
 
 impl<'m> Tracer<'_, 'm> {
-    fn access(&mut self, module: &Module, function: &str, op: OpRef<'m>) -> Option<Access> {
-        let kind = match op.name() {
-            "cir.load" | "cir.get_bitfield" => AccessKind::Load,
-            "cir.store" | "cir.set_bitfield" => AccessKind::Store,
-            _ => return None,
-        };
-        let Resolver { context, .. } = self.resolver;
-        let address = op.operand("addr");
-        let ty = context.types.pointee(address.ty)?;
+    fn access(
+        &mut self,
+        module: &Module,
+        function: &str,
+        op: OpRef<'m>,
+        (kind, operand): Effect,
+    ) -> Option<Access> {
+        let Resolver { context, layouts, .. } = self.resolver;
+        let (address, counted) = (op.operand(operand), counted_bytes(op));
+        let ty = if counted.is_some() { TypeId::U8 } else { context.types.pointee(address.ty)? };
+        let (size, class) = (self.resolver.size_of(ty), Class::of(&context[ty]));
+        let moved = counted.unwrap_or(Moved::Value { size, class, mask: None });
+
         let mut access = Access::new(function, kind, context.show(ty).to_string(), op.span());
+        access.op = (!PLAIN_OPS.contains(&op.name())).then(|| op.name().to_owned());
+        access.size = layouts.of(ty).and(moved.size());
         let frame = frames(module, op.data.location).into_iter().next();
         access.location =
             frame.map(|Frame { file, line, column, .. }| SourceLocation { file, line, column });
         access.tbaa = op.attr("tbaa").and_then(alias_tag);
 
-        let place = self.place(address);
+        let mut place = self.place(address);
         access.variable = place.variable.map(str::to_owned);
+        if place.record.is_none() && context.types.as_record(place.ty).is_none() {
+            place = Place::new(ty);
+        }
         let Some(record) = place.record.or(context.types.as_record(place.ty)) else {
-            match context.types.as_record(ty) {
-                Some(record) => self.conclude(&mut access, record, Place::new(ty), op, ty),
-                None => access.resolution = Resolution::Scalar,
-            }
+            access.resolution = Resolution::Scalar;
             return Some(access);
         };
-        self.conclude(&mut access, record, place, op, ty);
+        match self.bitfield(&place, op).map_or_else(|| self.hits(place, moved), |it| Ok(vec![it])) {
+            Ok(hits) => self.resolver.conclude(&mut access, record, &hits, moved.size()),
+            Err(reason) => {
+                access.record = Some(self.resolver.record_name(record));
+                access.reason = Some(reason);
+            }
+        }
         Some(access)
     }
 
-    fn conclude(&self, access: &mut Access, record: RecordId, place: Place, op: OpRef, ty: TypeId) {
+    /// The members that are moved at a place, or why they are not known.
+    fn hits(&self, place: Place, moved: Moved) -> Result<Vec<Hit>, &'static str> {
         let resolver = self.resolver;
-        let size = resolver.size_of(ty);
-        let hits = match (self.bitfield(&place, op), place.astray) {
-            (Some(hit), _) => vec![hit],
-            (None, None) => {
-                let steps = place.steps;
-                vec![Hit { steps, ty, size, inside: 0, bits: None, is_shifted: false }]
+        let Place { mut steps, mut ty, astray, .. } = place;
+        let mut at = match (astray, moved) {
+            (None, Moved::Value { .. } | Moved::Bytes(None))
+            | (Some(Some(0)), Moved::Bytes(None)) => {
+                let size = resolver.size_of(ty);
+                return Ok(vec![Hit { steps, ty, size, inside: 0, bits: None, is_shifted: false }]);
             }
-            (None, Some(None)) => {
-                access.record = Some(resolver.record_name(record));
-                access.reason = Some("pointer arithmetic leaves the member by a run-time distance");
-                return;
-            }
-            (None, Some(Some(bytes))) => {
-                // Within the member, its union alternatives stay chosen.
-                let is_within =
-                    bytes >= 0 && bytes + i128::from(size) <= resolver.size_of(place.ty).into();
-                let is_static = place.steps.iter().all(|step| step.part != Part::Element(None));
-                let (prefix, within, at) = match is_within || !is_static {
-                    true => (&place.steps[..], place.ty, bytes),
-                    false => {
-                        let at = bytes + i128::from(offset_of(&place.steps));
-                        (&[][..], resolver.context[record].ty, at)
-                    }
-                };
-                let hits = resolver.leaves(within, &Probe::at(at, size)).hits.into_iter();
-                let mut hits = hits.map(|hit| hit.behind(prefix)).collect();
-                let class = Class::of(&resolver.context[ty]);
-                resolver.narrow(&mut hits, Moved { size, class, mask: None });
-                hits
+            (None, Moved::Bytes(Some(_))) => 0,
+            (Some(Some(bytes)), _) => bytes,
+            (Some(None), _) => {
+                return Err("pointer arithmetic leaves the member by a run-time distance");
             }
         };
-        resolver.conclude(access, record, &hits, size);
+        // Go out only as far as the bytes reach, so that the union alternatives on the way stay
+        // chosen. Past a run-time index there is no telling where they lie.
+        let size = i128::from(moved.size().unwrap_or(1));
+        while (at < 0 || at + size > resolver.size_of(ty).into())
+            && let Some(step) = steps.pop_if(|step| step.part != Part::Element(None))
+        {
+            (ty, at) = (step.container, at + i128::from(step.offset));
+        }
+        let found = resolver.leaves(ty, &moved.probe(at));
+        if found.is_cut_short {
+            return Err("it may touch more members than can be listed");
+        }
+        let mut hits = found.hits.into_iter().map(|hit| hit.behind(&steps)).collect();
+        resolver.narrow(&mut hits, moved);
+        Ok(hits)
     }
 
     /// The bit-field that `op` reads or writes, if it is such an op.
@@ -151,7 +202,7 @@ impl<'m> Tracer<'_, 'm> {
     /// Where `op`'s result, a pointer to `ty`, points. `None` if only that type is known.
     fn follow(&mut self, op: OpRef<'m>, ty: TypeId) -> Option<Place<'m>> {
         let types = &self.resolver.context.types;
-        let index = || op.operands().nth(1)?.constant()?.int();
+        let index = || known_int(op.operands().nth(1)?);
         match op.name() {
             "cir.alloca" => Some(Place { variable: op.string("name"), ..Place::new(ty) }),
             "cir.get_global" => Some(Place { variable: op.symbol("name"), ..Place::new(ty) }),

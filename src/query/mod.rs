@@ -4,13 +4,15 @@ mod access;
 mod at;
 mod cir_accesses;
 mod columns;
+mod conclude;
 pub mod layout;
 mod names;
 mod path;
 mod resolve;
 
-pub use access::*;
+pub use access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation};
 pub use at::{AtByte, ByteStatus};
 pub use cir_accesses::accesses;
+pub use conclude::{Class, Moved, prefer};
 pub use path::{MemberPath, Part, Step};
 pub use resolve::{Hit, Probe, Resolver, Stride, Strides};

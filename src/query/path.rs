@@ -154,7 +154,7 @@ impl Resolver<'_> {
     /// The bits of a member's `nth` known bit-field, in memory order.
     pub(crate) fn bitfield_bits(&self, id: RecordId, member: usize, nth: usize) -> Range<u64> {
         let NamedBitfield { shift, width, .. } = self.names.bitfields(id, member)[nth];
-        let unit_bits = self.size_of(self.member_type(id, member)).saturating_mul(8);
+        let unit_bits = self.layouts.unit_bits(&self.context.types, self.member_type(id, member));
         let start = match self.big_endian {
             true => unit_bits.saturating_sub(shift.saturating_add(width)),
             false => shift,
@@ -186,13 +186,5 @@ impl Resolver<'_> {
             bits: Some(i128::from(bits.start) - at * 8..i128::from(bits.end) - at * 8),
             is_shifted: false,
         })
-    }
-}
-
-impl Hit {
-    /// The same hit, with the way to its container in front.
-    pub fn behind(mut self, steps: &[Step]) -> Self {
-        self.steps.splice(..0, steps.iter().copied());
-        self
     }
 }

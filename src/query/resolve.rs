@@ -38,11 +38,13 @@ pub struct Probe {
     /// A constant may have been moved out of a run-time index, so that `offset` need not lie in the
     /// array that is indexed.
     pub is_loose: bool,
+    /// A record or array that is covered is one hit, and so is an array of which several elements are.
+    pub takes_whole: bool,
 }
 
 impl Probe {
     pub fn at(offset: i128, size: u64) -> Self {
-        Self { offset, size, strides: Strides::new(), is_loose: false }
+        Self { offset, size, strides: Strides::new(), is_loose: false, takes_whole: false }
     }
 }
 
@@ -58,6 +60,14 @@ pub struct Hit {
     pub bits: Option<Range<i128>>,
     /// A run-time index on the way has a constant part.
     pub is_shifted: bool,
+}
+
+impl Hit {
+    /// The same hit, with the way to its container in front.
+    pub fn behind(mut self, steps: &[Step]) -> Self {
+        self.steps.splice(..0, steps.iter().copied());
+        self
+    }
 }
 
 #[derive(Default)]
@@ -141,18 +151,18 @@ struct Search<'a, 'm> {
 impl Search<'_, '_> {
     fn visit(&mut self, ty: TypeId, cursor: Cursor, strides: &[Stride]) {
         self.work += 1;
+        let size = self.resolver.size_of(ty);
         match self.resolver.context[ty] {
+            _ if self.probe.takes_whole && strides.is_empty() && self.covers(cursor, size) => {
+                self.hit(ty, size, cursor)
+            }
             Type::Record(id) if cursor.at == 0 && strides.is_empty() && (self.stops_at)(id) => {
-                self.hit(ty, self.resolver.size_of(ty), cursor);
+                self.hit(ty, size, cursor)
             }
             Type::Record(id) => self.record(id, cursor, strides),
             Type::Array { element, length } => self.array(ty, element, length, cursor, strides),
-            _ => {
-                let size = self.resolver.size_of(ty);
-                if strides.is_empty() && self.touches(cursor, size) {
-                    self.hit(ty, size, cursor);
-                }
-            }
+            _ if strides.is_empty() && self.touches(cursor, size) => self.hit(ty, size, cursor),
+            _ => {}
         }
     }
 
@@ -164,6 +174,10 @@ impl Search<'_, '_> {
 
     fn touches(&self, cursor: Cursor, size: u64) -> bool {
         size > 0 && cursor.at < size.into() && cursor.at + i128::from(self.probe.size) > 0
+    }
+
+    fn covers(&self, cursor: Cursor, size: u64) -> bool {
+        size > 0 && cursor.at <= 0 && cursor.at + i128::from(self.probe.size) >= size.into()
     }
 
     fn hit(&mut self, ty: TypeId, size: u64, cursor: Cursor) {
@@ -273,7 +287,12 @@ impl Search<'_, '_> {
         let (own, rest): (Strides, Strides) = strides.iter().copied().partition(is_own);
         if own.is_empty() && !is_loose {
             let last = (cursor.at + i128::from(self.probe.size) - 1).div_euclid(each.into());
-            for index in first.max(0)..=last.min(i128::from(end) - 1) {
+            let (first, last) = (first.max(0), last.min(i128::from(end) - 1));
+            if self.probe.takes_whole && strides.is_empty() && first < last {
+                let length = if is_flexible { last as u64 + 1 } else { length };
+                return self.hit(ty, length * each, cursor);
+            }
+            for index in first..=last {
                 if self.must_stop() {
                     return;
                 }

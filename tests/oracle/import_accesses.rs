@@ -213,3 +213,49 @@ fn generated_accesses_resolve_and_none_is_wrong() {
         assert!(tally.open * 20 <= tally.resolved + tally.in_union + tally.open);
     }
 }
+
+const COPIES: &str = r#"
+struct In { int a, b, c, d, e; };
+struct S { int n; struct In in; char name[40]; struct In all[4]; long last; } g;
+void assign(struct S *s, struct In *other) { s->in = *other; }
+void element(struct S *s, long i) { s->all[i] = g.in; }
+void part(struct S *s) { __builtin_memset(s->name, 1, 21); }
+void counted(struct S *s, long n) { __builtin_memmove(s->name, g.name, n); }
+void two(struct S *s) { __builtin_memset((char *)s + 4, 0, 60); }
+void add(struct S *s) { __atomic_fetch_add(&s->in.b, 1, __ATOMIC_SEQ_CST); }
+void swap(struct S *s) { __sync_val_compare_and_swap(&s->last, 1, 2); }
+"#;
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn clangs_copies_and_atomics_name_their_members() {
+    let expected = [
+        "assign: Load In., Store S.in",
+        "element: Load S.in, Store S.all[?]",
+        "part: Store S.name",
+        "counted: Load S.name[0], Store S.name[0]",
+        "two: Store S.in+name",
+        "add: Load S.in.b, Store S.in.b",
+        "swap: Load S.last, Store S.last",
+    ];
+    let describe = |access: &Access| {
+        let paths = access.path.iter().chain(access.members.iter().map(|member| &member.path));
+        let paths = paths.cloned().collect::<Vec<_>>().join("+");
+        format!("{:?} {}.{paths}", access.kind, access.record.as_deref().unwrap_or("?"))
+    };
+    for level in ["-O0", "-O2"] {
+        let flags = ["-xc", level, "-g", "-S", "-emit-llvm", "-o-", "-"];
+        let ir = Scratch::new().run("clang-22", &flags, COPIES);
+        let imported = circlet::import(&ir, &TargetOptions::default()).unwrap();
+        let mut accesses = imported.accesses().unwrap().accesses;
+        accesses.retain(|access| access.op.is_some());
+        let found = accesses.chunk_by(|a, b| a.function == b.function).map(|all| {
+            format!(
+                "{}: {}",
+                all[0].function,
+                all.iter().map(describe).collect::<Vec<_>>().join(", ")
+            )
+        });
+        assert_eq!(found.collect::<Vec<_>>(), expected, "{level}");
+    }
+}

@@ -1,5 +1,6 @@
 //! The same module, saved or named differently, gives the same result.
 
+use regex_lite::{Captures, Regex};
 use serde_json::Value;
 
 use crate::command::{assert_has, circlet};
@@ -57,17 +58,20 @@ fn comments_may_hold_any_text() {
 }
 
 /// Each name as CIR writes it, and what that stands for.
-pub const AWKWARD_NAMES: &[(&str, &str)] = &[
+const AWKWARD_NAMES: &[(&str, &str)] = &[
     ("größe大小", "größe大小"),
     (r#"a\"b"#, "a\"b"),
     (r"a\\", "a\\"),
     (r"a\0Ab\0Dc", "a\nb\rc"),
     (r"a\1B[2J", "a\x1b[2J"),
     ("ns::T<a, {b}|&c>; // %0", "ns::T<a, {b}|&c>; // %0"),
+    ("</b>&#60;]]>", "</b>&#60;]]>"),
+    ("x) = !1, @y: z", "x) = !1, @y: z"),
+    ("!cir.int", "!cir.int"),
 ];
 
 /// The module with its record, member, symbols and source file named after `name`.
-pub fn named(name: &str) -> String {
+fn named(name: &str) -> String {
     (CLEAN.replace("\"Node\"", &format!("\"{name}\"")))
         .replace("\"value\"", &format!("\"{name}\""))
         .replace("list.c", &format!("{name}.c"))
@@ -100,5 +104,49 @@ fn awkward_names_stay_text_in_every_output() {
         let message = circlet("check --message-format short", &broken).failure(1);
         assert_eq!(message.lines().count(), 1, "{message}");
         assert_has(&message, "[member-index]");
+    }
+}
+
+/// The text of a Graphviz HTML-like label.
+fn unescape_label(label: &str) -> String {
+    let entity = |code: &Captures| char::from_u32(code[1].parse().unwrap()).unwrap().to_string();
+    Regex::new(r"&#(\d+);").unwrap().replace_all(&label.replace(r"\\", r"\"), entity).into()
+}
+
+#[test]
+fn awkward_names_stay_inside_a_graphs_labels() {
+    let tags = Regex::new("<[^<>]*>").unwrap();
+    let markup =
+        |graph: &str| Vec::from_iter(tags.find_iter(graph).map(|it| it.as_str().to_owned()));
+    let plain = circlet("layout --format dot", named("plain name")).output();
+    let cell = Regex::new(r#"<b>struct (.*)</b>|<td align="left">([^<]*)</td>"#).unwrap();
+    for (written, meant) in AWKWARD_NAMES {
+        let graph = circlet("layout --format dot", named(written)).output();
+        assert_eq!(markup(&graph), markup(&plain));
+        let shown = meant.replace('\n', r"\n").replace('\r', r"\r").replace('\x1b', r"\u{1b}");
+        let labels = cell
+            .captures_iter(&graph)
+            .map(|it| unescape_label(it.get(1).or(it.get(2)).unwrap().as_str()));
+        assert_eq!(labels.collect::<Vec<_>>(), [&shown, &shown, "#1"]);
+    }
+}
+
+#[test]
+fn awkward_names_survive_the_way_through_llvm_ir() {
+    for (written, meant) in AWKWARD_NAMES {
+        let ir = circlet("lower -g --emit llvm-ir", named(written)).output();
+        let cir = circlet("import", &ir).output();
+        assert!(!cir.contains(['\r', '\x1b']), "{cir:?}");
+        let json = |command, input| {
+            serde_json::from_str::<Value>(&circlet(command, input).output()).unwrap()
+        };
+        for input in [&ir, &cir] {
+            let record = json("layout --format json", input)["records"][0].take();
+            assert_eq!([&record["name"], &record["members"][0]["name"]], [meant; 2]);
+        }
+        let accesses = json("accesses --format json", &ir)["accesses"].take();
+        let load = accesses.as_array().unwrap().iter().find(|it| it["kind"] == "load").unwrap();
+        assert_eq!([&load["function"], &load["record"], &load["path"]], [meant; 3]);
+        assert_eq!(load["location"]["file"], format!("{meant}.c"));
     }
 }

@@ -28,17 +28,3 @@ fn the_file_of_mistakes_has_exactly_those_that_it_expects() {
     assert_eq!(found.len(), 7);
     assert_eq!(circlet::match_expectations(text, &found).to_string(), "");
 }
-
-/// Its debug info writes lists in place, where clang's numbers them.
-#[test]
-fn circlets_own_llvm_ir_imports() {
-    let text = include_str!("../../examples/list.cir").into();
-    let options =
-        circlet::LowerOptions { emit: Emit::LlvmIr, debug_info: true, ..Default::default() };
-    let lowered = Fixture { name: "list".into(), text }.lower_with(&options);
-    let imported =
-        circlet::import(&lowered, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
-    let node = &circlet::records(imported.records())[0];
-    let members: Vec<_> = node.members.iter().map(|it| (it.name.as_deref(), it.offset)).collect();
-    assert_eq!(members, [(Some("value"), 0), (Some("next"), 8)]);
-}

@@ -20,6 +20,7 @@ mod lowered;
 mod members;
 mod mutate;
 mod recursive_records;
+mod reimport;
 mod robustness;
 mod round_trip;
 mod tbaa;

@@ -11,6 +11,7 @@ use crate::command::{assert_has, circlet};
 const C: &str = include_str!("../fixtures/import/c.ll");
 const CLASSES: &str = include_str!("../fixtures/import/classes.ll");
 const CIR: &str = include_str!("../fixtures/import/accesses.cir");
+const COPIES: &str = include_str!("../fixtures/import/copies.cir");
 
 const UNIT: &str = "!0 = distinct !DICompileUnit(emissionKind: FullDebug)\n";
 
@@ -43,6 +44,62 @@ fn imported_records_and_accesses() {
         );
     }
     insta::assert_snapshot!("accesses_cir", circlet("accesses", CIR).output());
+}
+
+/// Each access that is no plain load or store, as its kind, members, offset and size.
+fn compound_accesses(input: &str) -> Vec<String> {
+    let all = json_of("accesses --format json", input)["accesses"].take();
+    let describe = |access: &Value| {
+        let word = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+        let members = access["members"].as_array().into_iter().flatten();
+        let paths = members.chain([access]).filter_map(|it| it["path"].as_str());
+        let [kind, resolution, offset, size] =
+            ["kind", "resolution", "offset", "size"].map(|key| word(&access[key]));
+        format!("{kind} {resolution} {:?} {offset} {size}", paths.collect::<Vec<_>>().join(" "))
+    };
+    all.as_array().unwrap().iter().filter(|it| it["op"].is_string()).map(describe).collect()
+}
+
+#[test]
+fn copies_fills_and_atomics_are_reads_and_writes() {
+    let mut expected = vec![
+        r#"load member "" 0 8"#,
+        r#"store member "in" 4 8"#,
+        r#"load scalar "" null 5"#,
+        r#"store member "name" 12 5"#,
+        r#"load scalar "" null null"#,
+        r#"store several "name[0]" 12 null"#,
+        r#"store several "in name" 4 16"#,
+        r#"store member "" 0 72"#,
+        r#"store several "" 0 null"#,
+        r#"load member "all[?].a" 32 4"#,
+        r#"store member "u.raw" 24 4"#,
+        r#"store member "tail" 68 40"#,
+    ];
+    let atomics = [("n", 0, 4), ("in.a", 4, 4), ("n", 0, 4), ("flag", 64, 1)];
+    let atomics = atomics.map(|(path, offset, size)| {
+        ["load", "store"].map(|kind| format!("{kind} member {path:?} {offset} {size}"))
+    });
+    expected.extend(atomics.as_flattened().iter().map(String::as_str));
+    expected.push(r#"store member "flag" 64 1"#);
+    assert_eq!(compound_accesses(COPIES), expected);
+    insta::assert_snapshot!("accesses_copies", circlet("accesses", COPIES).output());
+
+    // In LLVM IR a parameter that is used directly has no debug type, and a union no chosen member.
+    let in_ir = compound_accesses(&circlet("lower -g --emit llvm-ir", COPIES).output());
+    for row in [1, 3, 5, 6, 9].into_iter().chain(11..20) {
+        assert_eq!(in_ir[row], expected[row]);
+    }
+    assert_eq!(in_ir[10], r#"store ambiguous "u.field0 u.raw" 24 4"#);
+}
+
+#[test]
+fn a_fill_of_a_huge_array_is_one_member() {
+    let cir = COPIES.replace("!In x 4>", "!In x 1000000000>").replace(
+        "40 bytes from %tail set to %zero : !cir.ptr<!Tail>",
+        "7999999999 bytes from %all set to %zero : !cir.ptr<!All>",
+    );
+    assert_eq!(compound_accesses(&cir)[11], r#"store member "all" 32 7999999999"#);
 }
 
 #[test]
@@ -153,6 +210,16 @@ fn line_ends_and_a_byte_order_mark_change_nothing() {
         let plain = C[C.find("target").unwrap()..].replace("x86_64", "aarch64");
         let marked = format!("\u{feff}{}", plain.replace('\n', "\r\n"));
         assert_eq!(circlet(command, marked).output(), circlet(command, plain).output());
+    }
+}
+
+/// The `<iostream>` of a recent libstdc++ puts such a line in every file.
+#[test]
+fn module_level_assembly_is_not_taken_for_a_cir_module() {
+    let with_assembly = C.replacen("\n\n", "\nmodule asm \".globl start\"\n", 1);
+    assert_ne!(with_assembly, C);
+    for command in ["layout", "accesses"] {
+        assert_eq!(circlet(command, &with_assembly).output(), circlet(command, C).output());
     }
 }
 
