@@ -6,12 +6,14 @@ use circlet::TbaaMode;
 use fastrand::Rng;
 
 use crate::random_records::{CType, Class, Field, Machine, Record, Records, Scalar, Shapes};
-use crate::tools::{Scratch, lower_to_ir, size_from_env};
+use crate::support::lowering::lower_to_ir;
+use crate::support::size_from_env;
+use crate::tools::Scratch;
 
 const SIGNATURES_PER_BATCH: usize = 100;
 
 fn batches() -> u64 {
-    size_from_env("CIRCLET_SIGNATURES", 100).div_ceil(SIGNATURES_PER_BATCH) as u64
+    size_from_env("CIRCLET_SIGNATURES", 100_usize).div_ceil(SIGNATURES_PER_BATCH) as u64
 }
 
 #[test]
@@ -36,7 +38,7 @@ fn aarch64_signatures_equal_clangs() {
             let source = batch.c_types() + &batch.each(Batch::c_use);
             let flags = ["-target", triple, "-w", "-S", "-emit-llvm", "-o-", "-xc", "-"];
             let clangs = Scratch::new().run("clang-22", &flags, &source);
-            let ours = lower_to_ir(&batch.cir(), triple, TbaaMode::Auto);
+            let ours = lower_to_ir(&batch.cir(), triple, TbaaMode::Auto).unwrap();
             for (index, signature) in batch.signatures.iter().enumerate() {
                 let [ours, clangs] =
                     [&ours, &clangs].map(|ir| declaration(ir, &format!("c{index}")));
@@ -180,7 +182,7 @@ impl Batch {
     fn files(&self) -> Scratch {
         let scratch = Scratch::new();
         let triple = &self.records.machine.triple;
-        scratch.write("lowered.ll", &lower_to_ir(&self.cir(), triple, TbaaMode::Auto));
+        scratch.write("lowered.ll", &lower_to_ir(&self.cir(), triple, TbaaMode::Auto).unwrap());
         scratch.write("main.c", &self.c_program());
         scratch
     }

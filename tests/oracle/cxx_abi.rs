@@ -2,7 +2,8 @@
 
 use circlet::TbaaMode;
 
-use crate::tools::{Scratch, lower_to_ir};
+use crate::support::lowering::lower_to_ir;
+use crate::tools::Scratch;
 
 const CIR: &str = r#"
 !s32i = !cir.int<s, 32>
@@ -81,7 +82,8 @@ int main() {
 #[ignore = "needs LLVM 22"]
 fn lowered_code_links_with_clangs() {
     let scratch = Scratch::new();
-    scratch.write("ours.ll", &lower_to_ir(CIR, "x86_64-unknown-linux-gnu", TbaaMode::Auto));
+    scratch
+        .write("ours.ll", &lower_to_ir(CIR, "x86_64-unknown-linux-gnu", TbaaMode::Auto).unwrap());
     scratch.write("theirs.cpp", CXX);
     for files in [["ours.ll", "theirs.cpp"], ["theirs.cpp", "ours.ll"]] {
         let printed = scratch.build_and_run(&[files[0], files[1], "-lstdc++"]);

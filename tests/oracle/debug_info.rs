@@ -1,8 +1,10 @@
 //! Debug info, as gdb and LLVM's DWARF tools read it from a built program.
 
-use circlet::{Emit, LowerOptions, Verified};
+use circlet::{Emit, LowerOptions};
 
-use crate::debug::*;
+use crate::support::fixtures::{CHAIN, LOCATIONS};
+use crate::support::lowering::{lowered, with_debug_info, with_locations};
+use crate::support::record_graphs::{chain, clique, doubling, pointing_records, ring};
 use crate::tools::Scratch;
 
 const FORMS: [Emit; 2] = [Emit::Dialect, Emit::LlvmIr];
@@ -14,14 +16,13 @@ __attribute__((weak)) int main(void) { return 0; }
 "#;
 
 /// A folder that holds `program`, whose DWARF is verified.
-fn build(module: &Verified, emit: Emit) -> Scratch {
-    build_with(module, options(emit))
+fn build(cir: &str, emit: Emit) -> Scratch {
+    build_with(cir, &with_debug_info(emit))
 }
 
-fn build_with(module: &Verified, options: LowerOptions) -> Scratch {
+fn build_with(cir: &str, options: &LowerOptions) -> Scratch {
     let scratch = Scratch::new();
-    let options = LowerOptions { debug_info: true, ..options };
-    let text = circlet::lower(module, &options).unwrap().to_string();
+    let text = lowered(cir, options);
     let ir = if options.emit == Emit::Dialect { scratch.translate(&text) } else { text };
     verify_ir(&scratch, &ir);
     scratch.write("input.ll", &ir);
@@ -69,7 +70,7 @@ fn gdb_walks_the_linked_list() {
     let text = include_str!("../../examples/walk-list.cir");
     let stop = break_at(text, "%next = cir.load");
     for emit in FORMS {
-        let scratch = build(&verified(text), emit);
+        let scratch = build(text, emit);
         scratch.write("input.cir", text);
         let commands = [&*stop, "run", "print *node->next->next", "print first", "next", "bt"];
         assert_in_order(
@@ -89,10 +90,10 @@ fn gdb_walks_the_linked_list() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn gdb_shows_parameters_locals_and_globals() {
-    let text = include_str!("../debug/variables.cir");
+    let text = include_str!("../fixtures/debug/variables.cir");
     let until_call = break_at(text, "cir.call @show");
     for emit in FORMS {
-        let scratch = build(&verified(text), emit);
+        let scratch = build(text, emit);
         let locals = ["continue", "up", "info locals"];
         let start =
             ["break main", "run", &until_call, "continue", "step", "info args", "break probe"];
@@ -119,7 +120,7 @@ fn gdb_shows_parameters_locals_and_globals() {
 fn every_frame_of_a_chain_has_its_function_and_file() {
     for emit in FORMS {
         assert_eq!(
-            stacks(&build(&verified(CHAIN), emit)),
+            stacks(&build(CHAIN, emit)),
             [
                 "leaf at leaf.h:2:3, mid at mid.h:11:4, top at top.c:21:5, main at main.c:31:7",
                 "leaf at leaf.h:2:3, mid at mid.h:12:4, top at top.c:21:5, main at main.c:31:7",
@@ -132,9 +133,9 @@ fn every_frame_of_a_chain_has_its_function_and_file() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn inlined_calls_keep_their_frames_and_variables() {
-    let module = verified(include_str!("../debug/calls.cir"));
+    let text = include_str!("../fixtures/debug/calls.cir");
     for emit in FORMS {
-        let scratch = build_with(&module, LowerOptions { inline: true, ..options(emit) });
+        let scratch = build_with(text, &LowerOptions { inline: true, ..with_debug_info(emit) });
         assert_eq!(
             stacks(&scratch),
             [
@@ -154,7 +155,7 @@ fn inlined_calls_keep_their_frames_and_variables() {
 #[ignore = "needs LLVM 22"]
 fn forty_records_that_all_point_at_each_other() {
     for emit in FORMS {
-        let scratch = build(&verified(&pointing_records(&clique(40), &[0])), emit);
+        let scratch = build(&pointing_records(&clique(40), &[0]), emit);
         let dwarf = scratch.run("llvm-dwarfdump-22", &["--debug-info", "program"], "");
         assert_eq!(dwarf.matches("DW_TAG_member").count(), 1600);
         let commands = ["print sizeof(*g0.field39->field7)", "print &g0.field39->field7"];
@@ -167,7 +168,7 @@ fn forty_records_that_all_point_at_each_other() {
 fn a_cycle_can_be_entered_at_each_record() {
     let graph = [vec![1, 0], vec![2, 0], vec![0, 1]];
     for entries in [&[0][..], &[1], &[2], &[2, 0, 1]] {
-        let scratch = build(&verified(&pointing_records(&graph, entries)), Emit::Dialect);
+        let scratch = build(&pointing_records(&graph, entries), Emit::Dialect);
         let around = format!("whatis *g{}.field0->field0->field0->field0", entries[0]);
         assert_eq!(gdb(&scratch, &[&around]), format!("type = struct R{}\n", (entries[0] + 1) % 3));
     }
@@ -177,11 +178,11 @@ fn a_cycle_can_be_entered_at_each_record() {
 #[ignore = "needs LLVM 22"]
 fn mlir_translates_long_chains_and_deep_nests() {
     for graph in [chain(3000), ring(3000)] {
-        let scratch = build(&verified(&pointing_records(&graph, &[0])), Emit::Dialect);
+        let scratch = build(&pointing_records(&graph, &[0]), Emit::Dialect);
         let far = format!("whatis *g0{}", ".field0[0]".repeat(200) + ".field0");
         assert_eq!(gdb(&scratch, &[&far]), "type = struct R201\n");
     }
-    let scratch = build(&verified(&doubling(16)), Emit::Dialect);
+    let scratch = build(&doubling(16), Emit::Dialect);
     assert_eq!(gdb(&scratch, &["print sizeof(g.field1.field0)"]), "$1 = 16384\n");
 }
 
@@ -189,11 +190,11 @@ fn mlir_translates_long_chains_and_deep_nests() {
 #[ignore = "needs LLVM 22"]
 fn every_form_of_location_is_accepted() {
     let scratch = Scratch::new();
-    let dialect = with_locations(LOCATIONS, Emit::Dialect);
+    let dialect = lowered(LOCATIONS, &with_locations(Emit::Dialect));
     let args = ["--mlir-print-debuginfo", "--mlir-print-local-scope"];
     let chain = r#"loc(callsite("b.h":1:2 at callsite("c.h":3:4 at "a.c":5:6)))"#;
     assert!(scratch.run("mlir-opt-22", &args, &dialect).contains(chain));
     assert!(scratch.translate(&dialect).contains("define i32 @f("));
-    verify_ir(&scratch, &with_locations(LOCATIONS, Emit::LlvmIr));
-    FORMS.into_iter().for_each(|emit| _ = build(&verified(LOCATIONS), emit));
+    verify_ir(&scratch, &lowered(LOCATIONS, &with_locations(Emit::LlvmIr)));
+    FORMS.into_iter().for_each(|emit| _ = build(LOCATIONS, emit));
 }

@@ -6,6 +6,7 @@ use circlet::{Access, AccessKind, Resolution, TargetOptions};
 use fastrand::Rng;
 
 use crate::random_records::{CType, Field, Machine, Record, Records, Shapes};
+use crate::support::size_from_env;
 use crate::tools::Scratch;
 
 /// A function that makes one access of interest, as the last of its kind.
@@ -178,7 +179,7 @@ fn judge(case: &Case, access: &Access, tally: &mut Tally) -> Result<(), ()> {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn generated_accesses_resolve_and_none_is_wrong() {
-    let count = std::env::var("CIRCLET_ACCESSES").map_or(300, |count| count.parse().unwrap());
+    let count = size_from_env("CIRCLET_ACCESSES", 300);
     let clang = std::env::var("CIRCLET_CLANG").unwrap_or("clang-22".into());
     let scratch = Scratch::new();
     for level in ["-O0", "-O2"] {

@@ -8,6 +8,8 @@ use circlet::{ByteStatus, Resolver, TargetOptions, Verified};
 use fastrand::Rng;
 
 use crate::random_records::{Machine, Records, Shapes};
+use crate::support::lowering::verified;
+use crate::support::size_from_env;
 use crate::tools::Scratch;
 
 /// One record of `-fdump-record-layouts`.
@@ -121,18 +123,14 @@ fn check_source(clang: &str, flags: &[&str], source: &str, names: &[String]) -> 
     let fixed =
         ["-w", "-g", "-S", "-emit-llvm", "-Xclang", "-fdump-record-layouts", "-o", "x.ll", "-"];
     let dump = read_dump(&scratch.run(clang, &[flags, &fixed].concat(), source));
-    let ir = scratch.run("cat", &["x.ll"], "");
+    let ir = scratch.read("x.ll");
     let imported = circlet::import(&ir, &TargetOptions::default()).unwrap();
     let cir = imported.to_cir().to_string();
-    let reread = circlet::check(&cir, &TargetOptions::default()).unwrap();
+    let reread = verified(&cir);
     assert_eq!(reread.warnings().len(), 0, "{}", reread.warnings());
     let gaps = compare(imported.records(), names, &dump);
     assert_eq!(compare(&reread, names, &dump), gaps);
     gaps
-}
-
-fn count(default: usize) -> usize {
-    std::env::var("CIRCLET_RECORDS").map_or(default, |count| count.parse().unwrap())
 }
 
 #[test]
@@ -142,7 +140,12 @@ fn c_records_equal_clangs() {
     for (seed, triple) in triples.into_iter().enumerate() {
         for packed in [true, false] {
             let shapes = Shapes { packed, front_end_layout: packed, ..Shapes::DIRECT };
-            let records = Records::generate(seed as u64, count(100), shapes, &Machine::new(triple));
+            let records = Records::generate(
+                seed as u64,
+                size_from_env("CIRCLET_RECORDS", 100),
+                shapes,
+                &Machine::new(triple),
+            );
             let names: Vec<_> = (0..records.all.len()).map(|index| format!("R{index}")).collect();
             let mut source = records.c();
             (0..names.len()).for_each(|it| _ = writeln!(source, "{} v{it};", records.c_name(it)));
@@ -206,7 +209,8 @@ fn random_classes(seed: u64, count: usize) -> String {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn classes_with_bases_equal_clangs() {
-    let names: Vec<_> = (0..count(150)).map(|index| format!("C{index}")).collect();
+    let names: Vec<_> =
+        (0..size_from_env("CIRCLET_RECORDS", 150)).map(|index| format!("C{index}")).collect();
     let flags = ["-xc++", "-std=c++20", "-fstandalone-debug"];
     let gaps = check_source("clang-22", &flags, &random_classes(7, names.len()), &names);
     println!("{} classes, {gaps:?}", names.len());
@@ -241,7 +245,7 @@ fn the_standard_library_reads_from_every_clang() {
             let ir = scratch.run(clang, &flags, LIBRARY_USER);
             let imported = circlet::import(&ir, &TargetOptions::default()).unwrap();
             let cir = imported.to_cir().to_string();
-            let reread = circlet::check(&cir, &TargetOptions::default()).unwrap();
+            let reread = verified(&cir);
             assert_eq!(reread.warnings().len(), 0);
             let resolver = Resolver::new(&reread);
             assert_eq!(resolver.at("Entry", 88).unwrap().matches[0].path, "count");

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use circlet::{LowerOptions, TargetOptions};
+use circlet::LowerOptions;
 
+use crate::support::lowering::lowered;
 use crate::tools::Scratch;
 
 #[test]
@@ -26,8 +27,7 @@ fn large_tables_are_not_built_by_long_chains_of_inserts() {
     table("linked", "!Row", &|n| row(n, "#cir.global_view<@cell>"));
     text += "}\n";
 
-    let module = circlet::check(&text, &TargetOptions::default()).unwrap();
-    let dialect = circlet::lower(&module, &LowerOptions::default()).unwrap().to_string();
+    let dialect = lowered(&text, &LowerOptions::default());
     let positions = dialect.lines().filter(|line| line.contains("llvm.insertvalue"));
     let positions = positions.map(|line| line.split(['[', ']']).nth(1).unwrap().parse::<u32>());
     assert_eq!(positions.map(Result::unwrap).max(), Some(63));

@@ -3,10 +3,13 @@
 
 use std::fmt::Write;
 
-use circlet::{Emit, LowerOptions, RecordInfo, TargetOptions};
+use circlet::{Emit, RecordInfo};
 use fastrand::Rng;
 
 use crate::random_records::{CType, Class, Field, Machine, Record, Records, Scalar, Shapes};
+use crate::support::lowering::{lowered, on, options, try_lower};
+use crate::support::numbers_after;
+use crate::support::size_from_env;
 use crate::tools::Scratch;
 
 const TARGETS: &[&str] = &[
@@ -65,11 +68,7 @@ const OTHER_SPELLINGS: &[&str] = &[
 ];
 
 fn record_count() -> usize {
-    std::env::var("CIRCLET_RECORDS").map_or(60, |count| count.parse().unwrap())
-}
-
-fn options(triple: Option<&str>) -> TargetOptions {
-    TargetOptions { triple: triple.map(str::to_owned), data_layout: None }
+    size_from_env("CIRCLET_RECORDS", 60)
 }
 
 fn clang_ir(triple: &str, c: &str) -> String {
@@ -77,17 +76,13 @@ fn clang_ir(triple: &str, c: &str) -> String {
     Scratch::new().run("clang-22", &args, c)
 }
 
-fn lowered(cir: &str, triple: Option<&str>, emit: Emit) -> String {
-    let verified =
-        circlet::check(cir, &options(triple)).unwrap_or_else(|errors| panic!("{errors}"));
-    let lowered = circlet::lower(&verified, &LowerOptions { emit, ..Default::default() });
-    lowered.unwrap_or_else(|errors| panic!("{errors}")).to_string()
+fn lowered_for(cir: &str, triple: &str, emit: Emit) -> String {
+    try_lower(cir, &on(triple), &options(emit)).unwrap_or_else(|errors| panic!("{errors}"))
 }
 
 /// By name.
 fn layouts(cir: &str, triple: &str) -> std::collections::HashMap<String, RecordInfo> {
-    let verified =
-        circlet::check(cir, &options(Some(triple))).unwrap_or_else(|errors| panic!("{errors}"));
+    let verified = circlet::check(cir, &on(triple)).unwrap_or_else(|errors| panic!("{errors}"));
     circlet::records(&verified).into_iter().filter_map(|it| Some((it.name.clone()?, it))).collect()
 }
 
@@ -101,23 +96,18 @@ fn assert_clang_agrees(records: &Records, ours: &[(String, u64)]) {
     let questions: String = ours.iter().map(|(question, _)| format!("{question},\n")).collect();
     let ir = clang_ir(triple, &format!("{}unsigned facts[] = {{{questions} 1}};", records.c()));
     let line = ir.lines().find(|line| line.starts_with("@facts")).unwrap();
-    let theirs = numbers_after(line, "i32 ");
+    let theirs: Vec<_> = numbers_after(line, "i32 ").collect();
     assert_eq!(theirs.len(), ours.len() + 1);
     for ((question, ours), theirs) in ours.iter().zip(theirs) {
         assert_eq!(*ours, theirs, "{question} on {triple}");
     }
 }
 
-fn numbers_after(text: &str, marker: &str) -> Vec<u64> {
-    let number = |rest: &str| rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok();
-    text.split(marker).skip(1).filter_map(number).collect()
-}
-
 #[test]
 #[ignore = "needs LLVM 22"]
 fn each_triple_has_clangs_data_layout() {
     for triple in TARGETS.iter().chain(OTHER_SPELLINGS) {
-        let ours = lowered("module {}", Some(triple), Emit::LlvmIr);
+        let ours = lowered_for("module {}", triple, Emit::LlvmIr);
         assert_eq!(data_layout_line(&ours), data_layout_line(&clang_ir(triple, "")), "{triple}");
     }
 }
@@ -134,7 +124,7 @@ fn dlti_with_its_triple_gives_clangs_data_layout() {
             imported.split("dlti.dl_spec = ").nth(1).unwrap().split(", llvm.").next().unwrap();
         let cir =
             format!("module attributes {{cir.triple = \"{triple}\", dlti.dl_spec = {spec}}} {{}}");
-        let ours = lowered(&cir, None, Emit::LlvmIr);
+        let ours = lowered(&cir, &options(Emit::LlvmIr));
         assert_eq!(data_layout_line(&ours), data_layout_line(&theirs), "{triple}");
     }
 }
@@ -194,26 +184,17 @@ fn offsets_by_llvm(records: &Records) -> Vec<u64> {
         for (position, member) in records.cir_members(record).into_iter().enumerate() {
             let Some(storage) = member.storage else { continue };
             let access = format!("cir.get_member %base[{position}] {{name = \"\"}} : {pointer}");
-            note(&format!("m{position}"), access, &format!("!cir.ptr<{}>", resolved(&storage)));
+            note(
+                &format!("m{position}"),
+                access,
+                &format!("!cir.ptr<{}>", records.outside_body(&storage)),
+            );
         }
         cir += "cir.return\n}\n";
     }
-    let ir = lowered(&cir, Some(&records.machine.triple), Emit::LlvmIr);
+    let ir = lowered_for(&cir, &records.machine.triple, Emit::LlvmIr);
     let folded = Scratch::new().run("opt-22", &["-S", "-passes=instsimplify"], &ir);
-    numbers_after(&folded.replace("(i32 ", "(i64 "), "inttoptr (i64 ")
-        .iter()
-        .map(|at| at - BASE)
-        .collect()
-}
-
-/// A member's type as an op has to write it, with aliases in place of `!cir.self`.
-fn resolved(ty: &str) -> String {
-    let mut pieces = ty.split("!cir.self<\"");
-    let first = pieces.next().unwrap().to_owned();
-    pieces.fold(first, |text, piece| {
-        let (name, rest) = piece.split_once("\">").unwrap();
-        format!("{text}!{}{rest}", name.split_once('.').unwrap().1)
-    })
+    numbers_after(&folded.replace("(i32 ", "(i64 "), "inttoptr (i64 ").map(|at| at - BASE).collect()
 }
 
 /// With bit-fields, `#pragma pack` or `aligned`, the front end picks access units and padding. So
@@ -320,8 +301,8 @@ fn random_initialisers_have_clangs_bytes() {
         };
         let theirs = data("c", &c);
         assert!(theirs.len() > records.all.len());
-        let dialect = lowered(&cir, Some(triple), Emit::Dialect);
-        for ours in [lowered(&cir, Some(triple), Emit::LlvmIr), scratch.translate(&dialect)] {
+        let dialect = lowered_for(&cir, triple, Emit::Dialect);
+        for ours in [lowered_for(&cir, triple, Emit::LlvmIr), scratch.translate(&dialect)] {
             let ours = data("ir", &ours);
             assert_eq!(
                 ours.iter().zip(&theirs).find(|(ours, theirs)| ours != theirs),
@@ -363,7 +344,7 @@ impl Values<'_> {
             }
             CType::Record(index) => self.record(&self.records.all[*index]),
         };
-        (c, format!("{cir} : {}", resolved(&self.records.cir_type(ty))))
+        (c, format!("{cir} : {}", self.records.op_type(ty)))
     }
 
     fn scalar(&mut self, scalar: &Scalar) -> (String, String) {
@@ -389,7 +370,7 @@ impl Values<'_> {
             }
             Field::Flexible { element, .. } => {
                 let (c, cir) = self.list(&vec![element.clone(); 3]);
-                let element = resolved(&self.records.cir_type(element));
+                let element = self.records.op_type(element);
                 (c, format!("#cir.const_array<[{cir}]> : !cir.array<{element} x 3>"))
             }
             _ => unreachable!("the shapes leave these out"),

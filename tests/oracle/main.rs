@@ -3,19 +3,15 @@
 
 mod calling_convention;
 mod cxx_abi;
-#[path = "../debug/mod.rs"]
-mod debug;
 mod debug_info;
-#[path = "../support/fixtures.rs"]
-mod fixtures;
 mod import_accesses;
 mod import_records;
 mod large_constants;
 mod layout;
 mod mutants;
-#[path = "../suite/mutate.rs"]
-mod mutate;
 mod programs;
 mod random_records;
+#[path = "../support/mod.rs"]
+mod support;
 mod tbaa;
 mod tools;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use circlet::{Emit, LowerOptions, TargetOptions, TbaaMode};
 
-use crate::mutate::{Mutator, caught, finding, is_valid, mutant_numbers};
+use crate::support::lowering::options;
+use crate::support::mutate::{Mutator, caught, finding, is_valid, mutant_numbers};
 use crate::tools::Scratch;
 
 /// Starting a tool costs more than a module does, so modules are judged this many at a time.
@@ -61,13 +62,10 @@ fn lower(number: u64, source: &str) -> Option<Lowered> {
     let verified = circlet::check(source, &TargetOptions::default()).ok()?;
     let text = |emit| {
         let options = LowerOptions {
-            inline: false,
-            lines_before: 0,
-            emit,
             tbaa: if number.is_multiple_of(2) { TbaaMode::Auto } else { TbaaMode::Derive },
             locations: number.is_multiple_of(5),
             debug_info: number.is_multiple_of(3),
-            file_name: "mutant.cir".to_owned(),
+            ..options(emit)
         };
         circlet::lower(&verified, &options).ok().map(|text| text.to_string())
     };

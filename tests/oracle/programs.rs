@@ -3,7 +3,7 @@
 use circlet::{Emit, LowerOptions, PrintOptions};
 use rayon::prelude::*;
 
-use crate::fixtures::{self, Fixture};
+use crate::support::fixtures::{self, Fixture};
 use crate::tools::Scratch;
 
 fn expected_output(fixture: &Fixture) -> String {

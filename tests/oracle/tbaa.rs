@@ -6,7 +6,9 @@ use circlet::TbaaMode;
 use fastrand::Rng;
 
 use crate::random_records::{CType, Class, Field, Machine, Record, Records, Scalar, Shapes};
-use crate::tools::{Scratch, lower_to_ir, size_from_env};
+use crate::support::lowering::lower_to_ir;
+use crate::support::size_from_env;
+use crate::tools::Scratch;
 
 const TRIPLE: &str = "x86_64-linux-gnu";
 
@@ -15,7 +17,7 @@ const TRIPLE: &str = "x86_64-linux-gnu";
 fn derived_tags_answer_as_clangs_do() {
     let machine = Machine::new(TRIPLE);
     let (mut pairs, mut comparable, mut apart) = (0, 0, 0);
-    for seed in 0..size_from_env("CIRCLET_TBAA_PROGRAMS", 2) as u64 {
+    for seed in 0..size_from_env("CIRCLET_TBAA_PROGRAMS", 2) {
         let records = Records::generate(seed, 8, Shapes::DIRECT, &machine);
         let mut rng = Rng::with_seed(seed);
         let mut places = Vec::new();
@@ -30,7 +32,7 @@ fn derived_tags_answer_as_clangs_do() {
             let flags = ["-O1", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o-"];
             scratch.run("clang-22", &[&flags[..], &[pointers, "-w", "-xc", "-"]].concat(), &c)
         };
-        let ours = lower_to_ir(&cir, TRIPLE, TbaaMode::Derive);
+        let ours = lower_to_ir(&cir, TRIPLE, TbaaMode::Derive).unwrap();
         let [ours, finest, plain] = [ours, clang("-fpointer-tbaa"), clang("-fno-pointer-tbaa")]
             .map(|ir| never_alias(&scratch, &ir));
 
@@ -100,7 +102,7 @@ fn punning_programs_print_the_same_when_optimised() {
     machine.scalars.retain(|it| matches!(it.class, Class::Int | Class::Float) && it.bits <= 64);
     let shapes =
         Shapes { most_fields: 3, unions: true, packed: true, anonymous: true, ..Shapes::default() };
-    for seed in 0..size_from_env("CIRCLET_TBAA_PROGRAMS", 2) as u64 {
+    for seed in 0..size_from_env("CIRCLET_TBAA_PROGRAMS", 2) {
         let mut records = Records::generate(seed, FUNCTIONS, shapes, &machine);
         records.all.iter_mut().skip(2).step_by(2).for_each(|record| record.is_union = true);
         let mut rng = Rng::with_seed(seed);
@@ -109,7 +111,7 @@ fn punning_programs_print_the_same_when_optimised() {
         let runs: String = (0..FUNCTIONS).map(|n| format!("RUN(f{n}) ")).collect();
 
         let scratch = Scratch::new();
-        let lowered = lower_to_ir(&cir, TRIPLE, TbaaMode::Derive);
+        let lowered = lower_to_ir(&cir, TRIPLE, TbaaMode::Derive).unwrap();
         assert!(lowered.contains("!tbaa"));
         scratch.write("lowered.ll", &lowered);
         scratch.write("main.c", &format!("{PUNNING_DRIVER}int main(void) {{ {runs} }}\n"));

@@ -5,20 +5,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Command;
 
-use circlet::{Emit, LowerOptions, TargetOptions, TbaaMode};
 use tempfile::TempDir;
-
-/// How much a generator makes: what the variable says, else a quick amount.
-pub fn size_from_env(variable: &str, quick: usize) -> usize {
-    std::env::var(variable).map_or(quick, |size| size.parse().unwrap())
-}
-
-pub fn lower_to_ir(cir: &str, triple: &str, tbaa: TbaaMode) -> String {
-    let target = TargetOptions { triple: Some(triple.into()), data_layout: None };
-    let options = LowerOptions { emit: Emit::LlvmIr, tbaa, ..LowerOptions::default() };
-    let lowered = circlet::check(cir, &target).and_then(|it| circlet::lower(&it, &options));
-    lowered.unwrap_or_else(|errors| panic!("{errors}")).to_string()
-}
 
 /// A folder of files that lasts as long as one test.
 pub struct Scratch(TempDir);
@@ -32,6 +19,10 @@ impl Scratch {
         let path = self.0.path().join(name);
         fs::write(&path, text).unwrap();
         path
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
     /// Runs a program in the folder with `input` on stdin. Gives its stdout, or its stderr if it

@@ -2,7 +2,7 @@
 
 use circlet::{Code, Diagnostics, TbaaMode};
 
-use crate::lowered::lower_to_ir;
+use crate::support::lowering::lower_to_ir;
 
 const X86_64: &str = "x86_64-linux-gnu";
 const AARCH64: &str = "aarch64-linux-gnu";

@@ -2,7 +2,7 @@
 
 use circlet::TbaaMode;
 
-use crate::lowered::lower_to_ir;
+use crate::support::lowering::lower_to_ir;
 
 const X86_64: &str = "x86_64-unknown-linux-gnu";
 const PRELUDE: &str = r#"

@@ -2,28 +2,22 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use circlet::{Emit, LowerOptions};
+use circlet::Emit;
 
-use crate::debug::*;
+use crate::support::fixtures::{CHAIN, LOCATIONS};
+use crate::support::lowering::{lowered, with_debug_info, with_locations};
+use crate::support::numbers_after;
+use crate::support::record_graphs::{chain, clique, doubling, pointing_records, ring};
+use crate::support::size_from_env;
 
 fn both_forms(text: &str) -> [String; 2] {
-    let module = verified(text);
-    [Emit::Dialect, Emit::LlvmIr].map(|emit| {
-        let options = LowerOptions { debug_info: true, ..options(emit) };
-        circlet::lower(&module, &options).unwrap().to_string()
-    })
-}
-
-/// Each number that follows `prefix`.
-fn numbers_after<'t>(text: &'t str, prefix: &'t str) -> impl Iterator<Item = usize> + 't {
-    let digits = |rest: &str| rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok();
-    text.split(prefix).skip(1).filter_map(digits)
+    [Emit::Dialect, Emit::LlvmIr].map(|emit| lowered(text, &with_debug_info(emit)))
 }
 
 /// Fails if a type with an unbound self-reference is used anywhere but in another type. MLIR's own
 /// verifier does not check this.
 fn assert_no_dangling_reference(dialect: &str) {
-    let mut unbound: HashMap<usize, BTreeSet<usize>> = HashMap::new();
+    let mut unbound: HashMap<u64, BTreeSet<u64>> = HashMap::new();
     for line in dialect.lines() {
         let mut types = numbers_after(line, "#di_type");
         let defined = line.starts_with("#di_type").then(|| types.next().unwrap());
@@ -86,7 +80,7 @@ fn forty_records_that_all_point_at_each_other_stay_small() {
 
 #[test]
 fn long_chains_and_rings_grow_linearly() {
-    let length = std::env::var("CIRCLET_CHAIN").map_or(3000, |it| it.parse().unwrap());
+    let length = size_from_env("CIRCLET_CHAIN", 3000);
     for graph in [chain(length), ring(length)] {
         for form in both_forms(&pointing_records(&graph, &[0])) {
             assert_eq!(form.matches("DW_TAG_member").count(), length);
@@ -115,7 +109,7 @@ fn call_stacks_are_flat_however_the_input_nests_them() {
 
 #[test]
 fn locations_are_carried_as_written() {
-    let dialect = with_locations(LOCATIONS, Emit::Dialect);
+    let dialect = lowered(LOCATIONS, &with_locations(Emit::Dialect));
     for (op, location) in [
         ("@counter", r#"loc("a.c":1:5)"#),
         ("@declared", r#"loc("a.c":2:6)"#),
@@ -137,7 +131,7 @@ fn locations_are_carried_as_written() {
 
 #[test]
 fn locations_in_llvm_ir_are_line_tables() {
-    let ir = with_locations(LOCATIONS, Emit::LlvmIr);
+    let ir = lowered(LOCATIONS, &with_locations(Emit::LlvmIr));
     assert!(ir.contains("LineTablesOnly") && ir.contains("!DILocation(line: 4, column: 3,"));
     assert!(!ir.contains("Variable") && !ir.contains("DIBasicType"));
 }

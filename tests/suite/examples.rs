@@ -2,18 +2,17 @@
 
 use circlet::Emit;
 
-use crate::fixtures::Fixture;
+use crate::support::lowering::{lowered, options};
 
 #[test]
 fn the_readme_quotes_its_example_and_the_lowering() {
-    let example =
-        Fixture { name: "second".into(), text: include_str!("../../examples/second.cir").into() };
+    let example = include_str!("../../examples/second.cir");
     let excerpts =
         include_str!("../../README.md").split("```").filter_map(|block| block.strip_prefix("mlir"));
     let excerpts: Vec<_> = excerpts.collect();
     assert_eq!(excerpts.len(), 2);
     for (excerpt, whole) in
-        excerpts.into_iter().zip([example.text.clone(), example.lower(Emit::Dialect)])
+        excerpts.into_iter().zip([example, &lowered(example, &options(Emit::Dialect))])
     {
         for line in excerpt.lines().filter(|line| !matches!(line.trim(), "" | "...")) {
             assert!(whole.lines().any(|real| real == line), "{line}");

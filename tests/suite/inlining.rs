@@ -1,17 +1,14 @@
 //! What is inlined, what is left alone, and the locations that result.
 
-use circlet::TargetOptions;
+use crate::support::lowering::verified;
 
 const TYPES: &str = "!s32i = !cir.int<s, 32>\n";
 
 fn inline(functions: &str) -> String {
-    let check = |text| {
-        circlet::check(text, &TargetOptions::default()).unwrap_or_else(|e| panic!("{e}\n{text}"))
-    };
     let text = format!("{TYPES}{functions}");
-    let inlined = circlet::inline(&check(&text)).to_string();
-    check(&inlined);
-    inlined.clone()
+    let inlined = circlet::inline(&verified(&text)).to_string();
+    verified(&inlined);
+    inlined
 }
 
 #[test]

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use circlet::{
-    Code, Diagnostics, Emit, LayoutFormat, LayoutOptions, LowerOptions, RecordInfo, TargetOptions,
-    Verified,
+    Code, Diagnostics, Emit, LayoutFormat, LayoutOptions, RecordInfo, TargetOptions, Verified,
 };
 use serde_json::json;
+
+use crate::support::lowering::{on, options, try_lower};
 
 const X86_64: &str = "x86_64-linux-gnu";
 const I386: &str = "i386-linux-gnu";
@@ -21,10 +22,6 @@ const ALIASES: &str = "
     !u32i = !cir.int<u, 32>
     !s64i = !cir.int<s, 64>
 ";
-
-fn on(triple: &str) -> TargetOptions {
-    TargetOptions { triple: Some(triple.into()), data_layout: None }
-}
 
 fn with<T>(
     cir: &str,
@@ -50,8 +47,7 @@ fn of_members(members: &str, triple: &str) -> (u64, u64, u64) {
 }
 
 fn lower(cir: &str, target: &TargetOptions, emit: Emit) -> Result<String, Diagnostics> {
-    let options = LowerOptions { emit, ..Default::default() };
-    with(cir, target, |verified| Ok(circlet::lower(verified, &options)?.to_string()))
+    try_lower(&format!("{ALIASES}{cir}"), target, &options(emit))
 }
 
 #[track_caller]

@@ -3,6 +3,7 @@
 use circlet::MAX_NESTING;
 
 use crate::command::{Folder, assert_has};
+use crate::support::size_from_env;
 
 /// Every way to read CIR.
 pub const COMMANDS: &[&str] = &[
@@ -107,7 +108,7 @@ fn nesting_just_past_the_limit_is_refused() {
 #[cfg(target_os = "linux")]
 #[test]
 fn huge_nesting_is_refused_in_little_memory() {
-    let depth = std::env::var("CIRCLET_DEPTH").map_or(20_000, |it| it.parse().unwrap());
+    let depth = size_from_env("CIRCLET_DEPTH", 20_000);
     let unclosed =
         ["!a = !cir.ptr<", "cir.scope {", "module {", "(", "#a = {a = ", "my.op {", "#a<"]
             .map(|open| (open, open.repeat(depth)));

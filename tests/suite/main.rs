@@ -4,24 +4,20 @@ mod calling_convention;
 mod cli;
 mod command;
 mod cxx;
-#[path = "../debug/mod.rs"]
-mod debug;
 mod debug_info;
 mod diagnostics;
 mod encodings;
 mod examples;
 mod exercise;
-#[path = "../support/fixtures.rs"]
-mod fixtures;
 mod inlining;
 mod layout;
 mod limits;
-mod lowered;
 mod members;
-mod mutate;
 mod recursive_records;
 mod reimport;
 mod robustness;
 mod round_trip;
+#[path = "../support/mod.rs"]
+mod support;
 mod tbaa;
 mod unknown;

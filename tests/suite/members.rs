@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
-use circlet::{ByteStatus, Code, Imported, Resolution, Resolver, TargetOptions, Verified};
+use circlet::{ByteStatus, Code, Imported, Resolution, Resolver, TargetOptions};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::command::{assert_has, circlet};
+use crate::support::lowering::verified;
+use crate::support::size_from_env;
 
 const C: &str = include_str!("../fixtures/import/c.ll");
 const CLASSES: &str = include_str!("../fixtures/import/classes.ll");
@@ -17,10 +19,6 @@ const UNIT: &str = "!0 = distinct !DICompileUnit(emissionKind: FullDebug)\n";
 
 fn import(text: &str) -> Imported<'_> {
     circlet::import(text, &TargetOptions::default()).unwrap()
-}
-
-fn check(text: &str) -> Verified<'_> {
-    circlet::check(text, &TargetOptions::default()).unwrap()
 }
 
 fn refusal(text: &str) -> (Code, String) {
@@ -264,7 +262,7 @@ fn a_file_cut_short_is_refused() {
 
 #[test]
 fn whatever_mutant_imports_prints_valid_cir() {
-    let count = std::env::var("CIRCLET_MUTANTS").map_or(400, |count| count.parse().unwrap());
+    let count = size_from_env("CIRCLET_MUTANTS", 400);
     let mut rng = Rng::with_seed(7);
     let numbers = ["0", "1", "7", "8", "64", "4096", "-1", "4294967296", "18446744073709551615"];
     let mut imported_count = 0;
@@ -319,11 +317,11 @@ fn chain(length: usize, by_value: bool) -> String {
 
 #[test]
 fn long_chains_and_rings_are_ordinary_input() {
-    let length = std::env::var("CIRCLET_CHAIN").map_or(10_000, |length| length.parse().unwrap());
+    let length = size_from_env("CIRCLET_CHAIN", 10_000);
     for by_value in [false, true] {
         let cir = import(&chain(length, by_value)).to_cir().to_string();
         assert!(cir.len() < 120 * length);
-        let at = Resolver::new(&check(&cir)).at("R0", 0).unwrap();
+        let at = Resolver::new(&verified(&cir)).at("R0", 0).unwrap();
         assert_eq!(at.matches[0].path.len(), if by_value { 2 * length - 1 } else { 1 });
     }
 }
@@ -334,5 +332,5 @@ fn unions_of_unions_do_not_explode() {
     for level in 1..64 {
         _ = writeln!(cir, "!U{level} = !cir.struct<\"union.U{level}\", !U{0}, !U{0}>", level - 1);
     }
-    assert!(Resolver::new(&check(&(cir + "module {}"))).at("U63", 0).unwrap().truncated);
+    assert!(Resolver::new(&verified(&(cir + "module {}"))).at("U63", 0).unwrap().truncated);
 }

@@ -2,18 +2,17 @@
 
 use circlet::{Emit, PrintOptions};
 
-use crate::fixtures::Fixture;
+use crate::support::lowering::{lowered, options, verified};
 
 /// The text with each body written once, and its lowering. Both must be as short as the input.
 fn assert_linear(text: String, records: usize) {
-    let options = PrintOptions { self_refs: true, ..Default::default() };
-    let printed = circlet::print(&circlet::parse(&text).unwrap(), &options).to_string();
+    let self_refs = PrintOptions { self_refs: true, ..Default::default() };
+    let printed = circlet::print(&circlet::parse(&text).unwrap(), &self_refs).to_string();
     assert_eq!(printed.matches("!cir.struct<").count(), records);
     assert!(printed.len() < 2 * text.len());
-    let [before, after] = [text, printed].map(|text| Fixture { name: "records".into(), text });
-    let lowered = after.lower(Emit::Dialect);
-    assert!(lowered.len() < 4 * before.text.len());
-    assert_eq!(lowered.len(), before.lower(Emit::Dialect).len());
+    let [before, after] = [&text, &printed].map(|it| lowered(it, &options(Emit::Dialect)));
+    assert!(after.len() < 4 * text.len());
+    assert_eq!(after.len(), before.len());
 }
 
 fn graph(records: usize, targets: impl Fn(usize) -> Vec<usize>) -> String {
@@ -68,8 +67,7 @@ fn the_order_of_definitions_does_not_matter() {
     ];
     for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
         let text = order.map(|line| lines[line]).join("\n");
-        let verified =
-            circlet::check(&text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
+        let verified = verified(&text);
         let mut sizes: Vec<_> =
             circlet::records(&verified).iter().map(|record| record.size).collect();
         sizes.sort_unstable();

@@ -1,19 +1,16 @@
 //! `import` reads what `lower -g` writes. That differs from clang's debug info: some nodes stand
 //! in place, and a unit of bit-fields is listed as a member.
 
-use circlet::{ByteStatus, Emit, LowerOptions, RecordInfo, Resolver, Verified};
+use circlet::{ByteStatus, Emit, RecordInfo, Resolver, Verified};
 
-use crate::fixtures::{self, Fixture};
-
-fn with_debug_info(fixture: &Fixture) -> String {
-    fixture.lower_with(&LowerOptions { emit: Emit::LlvmIr, debug_info: true, ..Default::default() })
-}
+use crate::support::fixtures::{self, Fixture};
+use crate::support::lowering::{lowered, with_debug_info};
 
 /// Calls `test` with the module, and with the CIR that `import` makes of its lowering.
 fn with_reimport(fixture: &Fixture, test: impl FnOnce(&Verified, &Verified)) {
     let fail = |errors| -> ! { panic!("{}: {errors}", fixture.name) };
     let check = |text| circlet::check(text, &Default::default()).unwrap_or_else(|it| fail(it));
-    let ir = with_debug_info(fixture);
+    let ir = fixture.lower_with(&with_debug_info(Emit::LlvmIr));
     let imported = circlet::import(&ir, &Default::default()).unwrap_or_else(|it| fail(it));
     imported.accesses().unwrap_or_else(|it| fail(it));
     let printed = imported.to_cir().to_string();
@@ -119,7 +116,7 @@ fn records_that_differ_only_in_their_number_are_told_apart() {
         function("!A", "first"),
         function("!B", "second")
     );
-    let ir = with_debug_info(&Fixture { name: "numbered".into(), text });
+    let ir = lowered(&text, &with_debug_info(Emit::LlvmIr));
     let accesses = circlet::import(&ir, &Default::default()).unwrap().accesses().unwrap().accesses;
     let members = accesses.iter().filter_map(|it| it.record.as_deref().zip(it.path.as_deref()));
     assert_eq!(members.collect::<Vec<_>>(), [("A", "first"), ("A.1", "second")]);

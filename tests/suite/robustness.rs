@@ -2,7 +2,7 @@
 
 use crate::command::{assert_has, circlet};
 use crate::exercise::exercise;
-use crate::mutate::{Mutator, caught, finding, mutant_numbers};
+use crate::support::mutate::{Mutator, caught, finding, mutant_numbers};
 
 #[test]
 fn no_mutant_breaks_a_phase() {

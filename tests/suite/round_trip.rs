@@ -2,7 +2,7 @@
 
 use circlet::{Emit, PrintOptions, TargetOptions};
 
-use crate::fixtures::{self, Fixture};
+use crate::support::fixtures::{self, Fixture};
 
 fn print(fixture: &Fixture, options: PrintOptions) -> Fixture {
     let name = format!("{} as {options:?}", fixture.name);

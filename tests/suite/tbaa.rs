@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use circlet::{Code, Diagnostics, TbaaMode};
 
-use crate::lowered::lower_to_ir;
+use crate::support::lowering::lower_to_ir;
 
 const TYPES: &str = r#"
 !s8 = !cir.int<s, 8>

@@ -2,6 +2,8 @@
 
 use circlet::Code;
 
+use crate::support::lowering::verified;
+
 #[test]
 fn unknown_things_are_kept_warned_of_and_refused_by_name() {
     let bodies = [
@@ -26,8 +28,7 @@ fn unknown_things_are_kept_warned_of_and_refused_by_name() {
     ];
     for (body, name) in bodies {
         let text = format!("!s32i = !cir.int<s, 32>\ncir.func @f(%x: !s32i) {{\n  {body}\n}}\n");
-        let verified =
-            circlet::check(&text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
+        let verified = verified(&text);
         assert_eq!(circlet::print(verified.module(), &Default::default()).to_string(), text);
         assert!(verified.warnings()[0].message.contains(name), "{}", verified.warnings());
         let errors = circlet::lower(&verified, &Default::default()).unwrap_err();
@@ -58,7 +59,6 @@ module @"m" {
 #early = loc("a.c":1:2 to :9)
 #late = loc(fused[#early, #early])
 "#;
-    let verified =
-        circlet::check(text, &Default::default()).unwrap_or_else(|errors| panic!("{errors}"));
+    let verified = verified(text);
     assert_eq!(circlet::print(verified.module(), &Default::default()).to_string(), text);
 }

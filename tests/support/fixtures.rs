@@ -5,6 +5,11 @@ use std::path::Path;
 
 use circlet::{Emit, LowerOptions, TargetOptions};
 
+use super::lowering::{options, try_lower};
+
+pub const CHAIN: &str = include_str!("../fixtures/debug/chain.cir");
+pub const LOCATIONS: &str = include_str!("../fixtures/debug/locations.cir");
+
 pub struct Fixture {
     pub name: String,
     pub text: String,
@@ -30,12 +35,11 @@ pub fn valid() -> Vec<Fixture> {
 
 impl Fixture {
     pub fn lower(&self, emit: Emit) -> String {
-        self.lower_with(&LowerOptions { emit, ..Default::default() })
+        self.lower_with(&options(emit))
     }
 
     pub fn lower_with(&self, options: &LowerOptions) -> String {
-        let lowered = circlet::check(&self.text, &TargetOptions::default())
-            .and_then(|verified| circlet::lower(&verified, options));
-        lowered.unwrap_or_else(|errors| panic!("{}: {errors}", self.name)).to_string()
+        let lowered = try_lower(&self.text, &TargetOptions::default(), options);
+        lowered.unwrap_or_else(|errors| panic!("{}: {errors}", self.name))
     }
 }

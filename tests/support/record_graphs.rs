@@ -1,24 +1,6 @@
-//! Inputs for the tests of locations and debug info, shared by both test binaries.
+//! Modules whose records point at or hold each other in some pattern.
 
 use std::fmt::Write;
-
-use circlet::{Emit, LowerOptions, TargetOptions, Verified};
-
-pub const CHAIN: &str = include_str!("chain.cir");
-pub const LOCATIONS: &str = include_str!("locations.cir");
-
-pub fn verified(text: &str) -> Verified<'_> {
-    circlet::check(text, &TargetOptions::default()).unwrap()
-}
-
-pub fn options(emit: Emit) -> LowerOptions {
-    LowerOptions { emit, file_name: "input.cir".into(), ..LowerOptions::default() }
-}
-
-pub fn with_locations(text: &str, emit: Emit) -> String {
-    let options = LowerOptions { locations: true, ..options(emit) };
-    circlet::lower(&verified(text), &options).unwrap().to_string()
-}
 
 /// Records `R0`, `R1`, ..., whose members point to the records listed for them, and a zeroed
 /// global `gN` for each record `N` in `entries`.

@@ -9,6 +9,8 @@ use circlet::TargetOptions;
 use fastrand::Rng;
 use regex_lite::Regex;
 
+use super::size_from_env;
+
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"//.*|@?"(\\.|[^"\\])*"|->|-?[0-9][\w.+]*|[%!#@^]?[\w.$]+|\s+|."#).unwrap()
 });
@@ -276,9 +278,8 @@ fn excerpts(text: &str) -> Vec<String> {
 
 /// The numbers of the mutants to try: `CIRCLET_MUTANTS` of them, from `CIRCLET_FIRST_MUTANT`.
 pub fn mutant_numbers(default: u64) -> std::ops::Range<u64> {
-    let setting = |name| std::env::var(name).ok().map(|it| it.parse::<u64>().unwrap());
-    let first = setting("CIRCLET_FIRST_MUTANT").unwrap_or(0);
-    first..first + setting("CIRCLET_MUTANTS").unwrap_or(default)
+    let first = size_from_env("CIRCLET_FIRST_MUTANT", 0);
+    first..first + size_from_env("CIRCLET_MUTANTS", default)
 }
 
 /// Saves a mutant that shows a fault, and gives a line that says where and why.
