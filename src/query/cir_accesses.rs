@@ -51,8 +51,11 @@ fn effects(op: OpRef) -> &'static [Effect] {
 
 /// How many bytes an op moves, if it counts them rather than going by its address's type.
 fn counted_bytes(op: OpRef) -> Option<Moved> {
-    let computed = op.operands_of("len").next().map(|len| known_int(len)?.try_into().ok());
-    computed.or(op.unsigned("len").map(Some)).map(Moved::Bytes)
+    let length = match op.name() {
+        "cir.memcpy_inline" | "cir.memset_inline" => op.unsigned("len"),
+        _ => known_int(op.operands_of("len").next()?).and_then(|len| len.try_into().ok()),
+    };
+    Some(Moved::Bytes(length))
 }
 
 /// An integer constant, perhaps after a conversion that keeps its value.

@@ -67,21 +67,21 @@ fn stacks(scratch: &Scratch) -> Vec<String> {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn gdb_walks_the_linked_list() {
-    let text = include_str!("../../examples/walk-list.cir");
+    let text = include_str!("../../examples/list.cir");
     let stop = break_at(text, "%next = cir.load");
     for emit in FORMS {
         let scratch = build(text, emit);
         scratch.write("input.cir", text);
-        let commands = [&*stop, "run", "print *node->next->next", "print first", "next", "bt"];
+        let commands = [&*stop, "run", "print *node->next->next", "next", "up", "print first"];
         assert_in_order(
             &gdb(&scratch, &commands),
             &[
-                "sum (node=0x",
+                "walk (",
                 "%next = cir.load",
                 "$1 = {value = 3, next = 0x0}",
-                "$2 = {value = 1, next = 0x",
-                "%rest = cir.call",
+                "cir.store %next, %node",
                 "in main () at input.cir:",
+                "$2 = {value = 1, next = 0x",
             ],
         );
     }

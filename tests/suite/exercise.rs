@@ -1,8 +1,8 @@
 //! What must hold for any text at all. The fuzzer and the mutation tests share it.
 
 use circlet::{
-    Diagnostics, Emit, LowerOptions, MessageFormat, PrintOptions, Renderer, Source, TargetOptions,
-    TbaaMode, Verified,
+    Diagnostics, Emit, LayoutFormat, LayoutOptions, LowerOptions, MessageFormat, PrintOptions,
+    Renderer, Source, TargetOptions, TbaaMode, Verified,
 };
 
 /// Puts `text` through every phase, and panics if one of them does or if they disagree.
@@ -14,6 +14,7 @@ pub fn exercise(text: &str) {
     let lowering = lower(text, &verified, Emit::LlvmIr, false);
     lower(text, &verified, Emit::LlvmIr, true);
     lower(text, &verified, Emit::Dialect, true);
+    report(&verified);
 
     for (self_refs, generic) in [(false, false), (true, false), (false, true)] {
         let options = PrintOptions { self_refs, generic };
@@ -50,6 +51,18 @@ fn lower(text: &str, verified: &Verified, emit: Emit, debug_info: bool) -> Optio
     };
     let lowered = circlet::lower(verified, &options);
     lowered.map(|it| it.to_string()).map_err(|errors| explain(text, &errors)).ok()
+}
+
+/// The reports keep each row on its line, whatever the names hold.
+fn report(verified: &Verified) {
+    let accesses = circlet::accesses(verified);
+    let functions = accesses.accesses.chunk_by(|a, b| a.function == b.function).count();
+    assert_eq!(accesses.to_string().lines().count(), functions + accesses.accesses.len());
+    for format in [LayoutFormat::Text, LayoutFormat::Dot] {
+        let shown =
+            circlet::layout(verified, &LayoutOptions { record: None, format }).unwrap().to_string();
+        assert!(!shown.contains(|it: char| it.is_control() && it != '\n'), "{shown:?}");
+    }
 }
 
 /// A refusal has an error that points into the text and is safe to show.

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use circlet::{ByteStatus, Code, Imported, Resolution, Resolver, TargetOptions};
+use circlet::{ByteStatus, Code, Emit, Imported, Resolution, Resolver, TargetOptions};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::command::{assert_has, circlet};
-use crate::support::lowering::verified;
+use crate::support::lowering::{lowered, verified, with_debug_info};
 use crate::support::size_from_env;
 
 const C: &str = include_str!("../fixtures/import/c.ll");
@@ -265,9 +265,10 @@ fn whatever_mutant_imports_prints_valid_cir() {
     let count = size_from_env("CIRCLET_MUTANTS", 400);
     let mut rng = Rng::with_seed(7);
     let numbers = ["0", "1", "7", "8", "64", "4096", "-1", "4294967296", "18446744073709551615"];
+    let [own, own_copies] = [CIR, COPIES].map(|cir| lowered(cir, &with_debug_info(Emit::LlvmIr)));
     let mut imported_count = 0;
     for _ in 0..count {
-        let text = if rng.bool() { C } else { CLASSES };
+        let text = rng.choice([C, CLASSES, &own, &own_copies]).unwrap();
         let mut words: Vec<_> =
             text.split_inclusive([' ', ',', '(', ')', '\n']).map(str::to_owned).collect();
         for _ in 0..rng.u32(1..4) {

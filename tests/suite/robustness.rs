@@ -17,7 +17,7 @@ fn no_mutant_breaks_a_phase() {
 
 #[test]
 fn a_file_may_end_anywhere() {
-    let text = include_str!("../../examples/walk-list.cir");
+    let text = include_str!("../../examples/list.cir");
     (0..text.len()).step_by(7).for_each(|end| exercise(&text[..text.floor_char_boundary(end)]));
 }
 
