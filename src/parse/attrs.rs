@@ -1,7 +1,7 @@
 //! Builds attributes other than constants.
 
 use super::terms::{TermBuilder, string_bytes};
-use crate::diag::{Code, Diagnostic, Result};
+use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{Attr, AttrId, Constant, Param, TypeId};
 use crate::syntax::{Node, Rule};
 
@@ -95,6 +95,11 @@ fn is_known(name: &str) -> bool {
     }
 }
 
+pub fn malformed_dictionary(span: Span) -> Diagnostic {
+    Diagnostic::new(Code::Syntax, span, "malformed attribute dictionary")
+        .with_help("it is written like `{name = value, flag}`")
+}
+
 impl<'s> TermBuilder<'_, 's> {
     /// [`Attr::Undetermined`] if it has a mistake.
     pub fn attr(&mut self, node: Node<'_, 's>) -> AttrId {
@@ -109,7 +114,7 @@ impl<'s> TermBuilder<'_, 's> {
                 Some(meaning) => return Ok(meaning),
                 None => self.unknown(node),
             },
-            Rule::word | Rule::plain_word => match text {
+            Rule::word | Rule::plain_word | Rule::key => match text {
                 "true" | "false" => {
                     Attr::Constant(Constant::Int((text == "true").into()), TypeId::BOOL)
                 }
@@ -188,8 +193,9 @@ impl<'s> TermBuilder<'_, 's> {
         let mut seen = rustc_hash::FxHashMap::default();
         for entry in node.children() {
             let key = entry.child(0);
-            let is_name = matches!(key.rule(), Rule::word | Rule::plain_word | Rule::string)
-                || key.rule() == Rule::typed_string && key.children().count() == 1;
+            let is_name =
+                matches!(key.rule(), Rule::word | Rule::plain_word | Rule::key | Rule::string)
+                    || key.rule() == Rule::typed_string && key.children().count() == 1;
             if !is_name {
                 return Err(Diagnostic::new(
                     Code::Syntax,

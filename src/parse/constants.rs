@@ -68,7 +68,7 @@ impl<'s> TermBuilder<'_, 's> {
 
     /// A numeral and perhaps its type.
     pub fn number(&mut self, node: Node<'_, 's>) -> Result<Attr> {
-        let numeral = node.child(0);
+        let numeral = node.children().next().unwrap_or(node);
         let ty = match node.children().nth(1) {
             Some(ty) => self.ty(ty),
             None if numeral.text().contains('.') => TypeId::F64,

@@ -41,8 +41,7 @@ impl Reader<'_> {
                 && matches!(self.kind_at(index + 1), Kind::Word(_))
                 && self.is_punctuation(index + 2, b'=') =>
             {
-                error("malformed attribute dictionary")
-                    .with_help("it is written like `{name = value, flag}`")
+                super::attrs::malformed_dictionary(self.span_of(index))
             }
             _ => return None,
         })

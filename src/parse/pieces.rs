@@ -8,7 +8,7 @@ use super::terms::TermBuilder;
 use crate::diag::{Result, Span};
 use crate::ir::{Module, Name, Run, TermId};
 use crate::ops;
-use crate::syntax::{self, Cut, CutKind, Rule, Tree};
+use crate::syntax::{self, Cut, CutKind, Tree};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {
@@ -80,6 +80,9 @@ pub struct Pieces {
 /// Each distinct slice, and where it first occurs.
 type Distinct<'s> = IndexMap<&'s str, u32, FxBuildHasher>;
 
+/// Enough to be worth starting pest for, and few enough that its tokens stay in cache.
+const SLICES_AT_ONCE: usize = 64;
+
 impl Pieces {
     /// Also gives a module that has all its types and attributes but no entries yet.
     /// Past the limit of nesting it reads no further.
@@ -102,13 +105,18 @@ impl Pieces {
         let numbers: Vec<Vec<usize>> =
             local.into_iter().map(|slices| slices.into_iter().map(&mut number).collect()).collect();
 
-        let distinct: Vec<_> = distinct.into_iter().collect();
-        let parse = |&(text, at): &(_, u32)| Tree::parse(Rule::slice, text, at);
-        let trees: Vec<_> = distinct.par_iter().with_min_len(256).map(parse).collect();
+        let spans = distinct.into_iter().map(|(text, at)| Span::new(0, text.len()).shifted(at));
+        let spans: Vec<Span> = spans.collect();
+        let parse = |slices| Tree::of_slices(source, slices);
+        let trees: Vec<_> = spans.par_chunks(SLICES_AT_ONCE).map(parse).collect();
         let trees: Vec<_> = trees.into_iter().collect::<Result<_>>()?;
 
         let mut builder = TermBuilder::new(source, &trees);
-        let runs: Vec<_> = trees.iter().map(|tree| builder.slice(tree)).collect::<Result<_>>()?;
+        let runs: Vec<_> = trees
+            .iter()
+            .flat_map(Tree::roots)
+            .map(|it| builder.slice(it))
+            .collect::<Result<_>>()?;
         for (batch, numbers) in batches.iter_mut().zip(numbers) {
             batch.slices = numbers.into_iter().map(|number| runs[number]).collect();
         }
@@ -152,7 +160,7 @@ fn outline(source: &str, span: Span) -> (Batch, Distinct<'_>) {
     syntax::outline(source, span, |Cut { kind, span }| {
         let (at, length) = (span.start, span.end - span.start);
         let mark = match kind {
-            CutKind::Text | CutKind::Value => {
+            CutKind::Text => {
                 // Without its indentation, a slice is the same at every depth.
                 let text = source[span.range()].trim_ascii_start();
                 let (at, text) = (span.end - text.len() as u32, text.trim_ascii_end());

@@ -70,17 +70,17 @@ impl<'t, 's> TermBuilder<'t, 's> {
         self.module.diagnostics.push(diagnostic);
     }
 
-    pub fn slice(&mut self, tree: &Tree<'s>) -> Result<Run<Piece>> {
+    pub fn slice(&mut self, slice: Node<'_, 's>) -> Result<Run<Piece>> {
         let (first, reported) = (self.pool.len(), self.module.diagnostics.len());
-        let mut nodes = tree.root().children().peekable();
+        let mut nodes = slice.children().peekable();
         while let Some(node) = nodes.next() {
             match nodes.next_if(|next| next.rule() == Rule::definition) {
                 Some(definition) => self.define_alias(node, definition.child(0)),
                 None => self.piece(node),
             }
         }
-        self.comments(tree);
-        self.pool[first..].iter_mut().for_each(|piece| piece.at -= tree.offset());
+        self.comments(slice);
+        self.pool[first..].iter_mut().for_each(|piece| piece.at -= slice.span().start);
         match self.module.diagnostics[reported..].iter().find(|it| it.code == Code::TooDeep) {
             Some(limit) => Err(limit.clone()),
             None => Ok(Run::new(first..self.pool.len())),
@@ -88,11 +88,11 @@ impl<'t, 's> TermBuilder<'t, 's> {
     }
 
     /// A comment inside a type, attribute or location stays part of its text. The others are pieces.
-    fn comments(&mut self, tree: &Tree<'s>) {
-        let texts = tree.root().children().filter(|node| node.rule() != Rule::ambiguous_braces);
+    fn comments(&mut self, slice: Node<'_, 's>) {
+        let texts = slice.children().filter(|node| node.rule() != Rule::ambiguous_braces);
         let mut texts =
             texts.map(|it| if it.rule() == Rule::definition { it.child(0) } else { it }).peekable();
-        for &comment in &tree.comments {
+        for &comment in slice.comments() {
             while texts.next_if(|text| text.span().end <= comment.start).is_some() {}
             if !texts.peek().is_some_and(|text| text.span().contains(comment)) {
                 self.push(Kind::Comment(comment.end - comment.start), comment);
@@ -108,15 +108,15 @@ impl<'t, 's> TermBuilder<'t, 's> {
         let (text, span) = (node.text(), node.span());
         let length = text.len() as u32;
         let kind = match node.rule() {
-            Rule::EOI => return,
             Rule::word | Rule::plain_word => Kind::Word(self.term(node)),
-            Rule::punctuation | Rule::opener => {
+            Rule::lexeme | Rule::opener => {
                 Kind::Punctuation(text.as_bytes()[0], self.token(text, span))
             }
             Rule::value => Kind::Value(self.value_name(text, span)),
             Rule::label => Kind::Label(self.token(text, span)),
-            Rule::file_metadata => Kind::FileMetadata(length),
-            Rule::stray | Rule::unclosed => Kind::Stray(length),
+            Rule::file_metadata if text.ends_with("#-}") => Kind::FileMetadata(length),
+            Rule::file_metadata => Kind::Stray("{-#".len() as u32),
+            Rule::stray | Rule::unclosed => Kind::Stray(text.trim_end_matches('\n').len() as u32),
             Rule::location => return self.location(node, false),
             Rule::ambiguous_braces => return self.braces(node),
             _ => Kind::Term(self.term(node)),
@@ -255,9 +255,10 @@ impl<'t, 's> TermBuilder<'t, 's> {
         }
         let span = node.span();
         let tree =
-            Tree::parse(rule, node.text(), span.start).ok().filter(|it| it.root().span() == span);
+            Tree::parse(rule, self.module.source, span).ok().filter(|it| it.root().span() == span);
         let tree = tree.ok_or_else(|| match rule {
             Rule::pointer_type => super::types::malformed("cir.ptr", span).expect("a known type"),
+            Rule::dictionary => super::attrs::malformed_dictionary(span),
             _ => Diagnostic::new(Code::Syntax, span, "malformed attribute"),
         })?;
         let outer = std::mem::replace(&mut self.deepest, self.depth);

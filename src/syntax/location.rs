@@ -1,6 +1,7 @@
 //! Reads `loc(...)` on demand. Most runs never look inside a location, so the IR keeps only spans.
 
-use super::tree::{Node, Rule, Tree, unescape};
+use super::grammar::Rule;
+use super::tree::{Node, Tree, unescape};
 use crate::diag::Span;
 use crate::ir::Module;
 use crate::limits::{MAX_NESTING, recurse};
@@ -38,7 +39,7 @@ impl<'s> Location<'s> {
         {
             return Self::Alias(alias);
         }
-        let tree = Tree::parse(Rule::location, text, 0);
+        let tree = Tree::parse(Rule::location, text, Span::new(0, text.len()));
         tree.map_or(Self::Unknown, |tree| Self::from_node(tree.root().child(0)))
     }
 
@@ -128,7 +129,7 @@ struct Unfolding<'m> {
 
 impl Unfolding<'_> {
     fn read(&mut self, location: Span, visit: fn(&mut Self, Node<'_, '_>)) {
-        if let Ok(tree) = Tree::parse(Rule::location, self.module.text(location), 0) {
+        if let Ok(tree) = Tree::parse(Rule::location, self.module.source, location) {
             recurse(|| visit(self, tree.root().child(0)));
         }
     }

@@ -1,17 +1,26 @@
 //! Everything that pest reads: the outline of a file, its slices, locations, and the notations of
 //! the op table. Builds no IR and knows no op.
 
+mod comments;
 mod location;
+mod nesting;
 mod outline;
 mod shape;
 mod template;
 mod tree;
 
+pub use grammar::Rule;
 pub use location::{Frame, Location, call_stack, frames};
 pub use outline::{Cut, CutKind, outline, split_before, starts_alias};
 pub use shape::read_shape;
 pub use template::*;
-pub use tree::{Node, Rule, Tree, unescape};
+pub use tree::{Node, Tree, unescape};
+
+mod grammar {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "../grammar/cir.pest"]
+    pub struct Grammar;
+}
 
 mod notation {
     #[derive(pest_derive::Parser)]

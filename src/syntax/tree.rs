@@ -2,24 +2,21 @@
 
 use std::borrow::Cow;
 
+use pest::iterators::Tokens;
 use pest::{Parser, Token};
 
+use super::comments::without_comments;
+use super::grammar::{Grammar, Rule};
+use super::nesting::{STACK_PER_BRACKET, bracket_depth};
 use crate::diag::{Code, Diagnostic, Result, Span};
-use crate::limits::MAX_NESTING;
 
-#[derive(pest_derive::Parser)]
-#[grammar = "../grammar/cir.pest"]
-pub(super) struct Grammar;
-
-/// What one rule made of one stretch of the input.
+/// What the grammar made of some stretches of the input. Each stretch is a root.
 pub struct Tree<'s> {
-    text: &'s str,
-    /// Where `text` starts in the input.
-    offset: u32,
+    source: &'s str,
     /// In preorder.
     nodes: Vec<Entry>,
-    /// By their places in the input. The rule saw spaces there.
-    pub comments: Vec<Span>,
+    /// In order. The grammar saw spaces there.
+    comments: Vec<Span>,
 }
 
 struct Entry {
@@ -35,44 +32,42 @@ pub struct Node<'t, 's> {
     index: usize,
 }
 
-/// A slice may open regions up to the limit and then hold an attribute and a type that each nest
-/// up to it. The exact limits are checked later; this one only keeps pest on its stack.
-const MAX_BRACKETS: usize = 4 * MAX_NESTING;
-const STACK_PER_BRACKET: usize = if cfg!(debug_assertions) { 24 << 10 } else { 4 << 10 };
+/// Stands between slices that are read together. No piece can run across a lone quote.
+const SEPARATOR: &str = "\n\"\n";
 
 impl<'s> Tree<'s> {
-    pub fn parse(rule: Rule, text: &'s str, offset: u32) -> Result<Self> {
-        let (code, comments) = without_comments(text, offset);
-        let stack = (bracket_depth(&code, offset)? + 16) * STACK_PER_BRACKET;
-        let parsed = stacker::maybe_grow(stack, stack, || Grammar::parse(rule, &code));
-        let whole = Span::new(0, text.len()).shifted(offset);
-        let pairs = parsed.map_err(|_| Diagnostic::new(Code::Syntax, whole, "malformed text"))?;
+    /// Reads as much of `source[span]` as `rule` matches.
+    pub fn parse(rule: Rule, source: &'s str, span: Span) -> Result<Self> {
+        Self::read(rule, source, &[span])
+    }
 
-        let tokens = pairs.tokens();
-        let mut nodes: Vec<Entry> = Vec::with_capacity(tokens.len() / 2);
-        // Until a node is closed, its `end` links to its parent.
-        let mut open = 0;
-        for token in tokens {
-            match token {
-                Token::Start { rule, pos } => {
-                    nodes.push(Entry { rule, span: Span::new(pos.pos(), 0), end: open });
-                    open = nodes.len() as u32 - 1;
-                }
-                Token::End { pos, .. } => {
-                    let end = nodes.len() as u32;
-                    let node = &mut nodes[open as usize];
-                    node.span.end = pos.pos() as u32;
-                    open = std::mem::replace(&mut node.end, end);
-                }
-            }
+    /// Reads slices, given in the order of the input. Starting pest costs as much as reading a
+    /// short one, so it gets them all as one text.
+    pub fn of_slices(source: &'s str, slices: &[Span]) -> Result<Self> {
+        Self::read(Rule::slices, source, slices)
+    }
+
+    fn read(rule: Rule, source: &'s str, spans: &[Span]) -> Result<Self> {
+        let mut tree = Self { source, nodes: Vec::new(), comments: Vec::new() };
+        let (mut parts, mut deepest) = (Vec::with_capacity(spans.len()), 0);
+        for &span in spans {
+            let code = without_comments(source, span, |comment| tree.comments.push(comment));
+            deepest = deepest.max(bracket_depth(&code, span.start)?);
+            parts.push(code);
         }
-        Ok(Self { text, offset, nodes, comments })
+        let text = if parts.len() == 1 { parts.remove(0) } else { parts.join(SEPARATOR).into() };
+        let stack = (deepest + 16) * STACK_PER_BRACKET;
+        let pairs = stacker::maybe_grow(stack, stack, || Grammar::parse(rule, &text));
+        let pairs = pairs.map_err(|_| Diagnostic::new(Code::Syntax, spans[0], "malformed text"))?;
+        tree.nodes = flatten(pairs.tokens(), source, spans);
+        Ok(tree)
     }
 
-    pub fn offset(&self) -> u32 {
-        self.offset
+    pub fn roots(&self) -> Siblings<'_, 's> {
+        Siblings { tree: self, next: 0, end: self.nodes.len() }
     }
 
+    /// The root of a tree that has one.
     pub fn root(&self) -> Node<'_, 's> {
         Node { tree: self, index: 0 }
     }
@@ -83,55 +78,59 @@ impl<'s> Tree<'s> {
     }
 }
 
-/// `text` with spaces for its comments, and where they were.
-fn without_comments(text: &str, offset: u32) -> (Cow<'_, str>, Vec<Span>) {
-    let (mut code, mut comments) = (Cow::Borrowed(text), Vec::new());
-    if memchr::memchr(b'/', text.as_bytes()).is_some() && text.contains("//") {
-        let found =
-            Grammar::parse(Rule::comments, text).expect("any text has some comments or none");
-        for comment in found.flatten().filter(|pair| pair.as_rule() == Rule::found_comment) {
-            let (start, end) = (comment.as_span().start(), comment.as_span().end());
-            code.to_mut().replace_range(start..end, &" ".repeat(end - start));
-            comments
-                .push(Span::new(start, start + comment.as_str().trim_end().len()).shifted(offset));
+/// The nodes of a text that joins `spans`, with their places in the input.
+fn flatten(mut tokens: Tokens<'_, Rule>, source: &str, spans: &[Span]) -> Vec<Entry> {
+    let mut nodes: Vec<Entry> = Vec::with_capacity(tokens.len() / 2);
+    // The span being read, and where it starts in the text.
+    let (mut span, mut later, mut start) = (spans[0], spans[1..].iter(), 0);
+    // Until a node is closed, its `end` links to its parent.
+    let mut open = 0;
+    while let Some(token) = tokens.next() {
+        let (Token::Start { pos, rule } | Token::End { pos, rule }) = &token;
+        let (at, count) = (span.start + (pos.pos() - start) as u32, nodes.len() as u32);
+        match token {
+            Token::Start { .. } if at > span.end => {
+                tokens.next();
+                let root = &mut nodes[open as usize];
+                (root.span.end, root.end) = (span.end, count);
+                start += span.range().len() + SEPARATOR.len();
+                span = *later.next().expect("only a separator lies past the end of a slice");
+                nodes.push(Entry { rule: Rule::slices, span, end: 0 });
+                open = count;
+            }
+            Token::Start { .. } => {
+                let rule = match rule {
+                    Rule::lexeme => lexeme_rule(&source.as_bytes()[at as usize..span.end as usize]),
+                    rule => *rule,
+                };
+                nodes.push(Entry { rule, span: Span { start: at, end: at }, end: open });
+                open = count;
+            }
+            Token::End { .. } => {
+                let node = &mut nodes[open as usize];
+                node.span.end = at;
+                open = std::mem::replace(&mut node.end, count);
+            }
         }
     }
-    (code, comments)
+    nodes
 }
 
-/// How deep pest may have to recurse. Short text is not worth scanning.
-fn bracket_depth(text: &str, offset: u32) -> Result<usize> {
-    const SHORT: usize = 160;
-    if text.len() <= SHORT {
-        return Ok(text.len() / 4);
+/// The rule that stands for the `lexeme` at the start of `text`. Punctuation has none but that.
+fn lexeme_rule(text: &[u8]) -> Rule {
+    match text {
+        [b'a'..=b'z', ..] => Rule::plain_word,
+        [b'0'..=b'9', ..] => Rule::plain_number,
+        [b'!', b'c', b'i', b'r', b'.', ..] => Rule::common_pointer,
+        [b'!', ..] => Rule::type_alias,
+        [b'"'] | [b'"', b'\n', ..] => Rule::stray,
+        [b'"', ..] => Rule::string,
+        [b'{', b'a'..=b'z' | b'"', ..] => Rule::common_dictionary,
+        [b'@', ..] => Rule::symbol,
+        [b'^', ..] => Rule::label,
+        [b'%', ..] => Rule::value,
+        _ => Rule::lexeme,
     }
-    let (mut depth, mut deepest) = (0usize, 0);
-    let mut bytes = text.bytes().enumerate().peekable();
-    while let Some((at, byte)) = bytes.next() {
-        match byte {
-            b'<' | b'(' | b'[' | b'{' if depth == MAX_BRACKETS => {
-                return Err(Diagnostic::too_deep(
-                    Span::new(at, at + 1).shifted(offset),
-                    "brackets",
-                ));
-            }
-            b'<' | b'(' | b'[' | b'{' => {
-                depth += 1;
-                deepest = deepest.max(depth);
-            }
-            b'>' | b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            b'-' => drop(bytes.next_if(|(_, next)| *next == b'>')),
-            b'"' => {
-                while let Some((_, b'\\')) =
-                    bytes.find(|(_, it)| matches!(it, b'"' | b'\\' | b'\n'))
-                {
-                    bytes.next();
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(deepest)
 }
 
 impl<'t, 's> Node<'t, 's> {
@@ -144,12 +143,19 @@ impl<'t, 's> Node<'t, 's> {
     }
 
     pub fn text(self) -> &'s str {
-        &self.tree.text[self.entry().span.range()]
+        &self.tree.source[self.span().range()]
     }
 
     /// Its place in the input.
     pub fn span(self) -> Span {
-        self.entry().span.shifted(self.tree.offset)
+        self.entry().span
+    }
+
+    /// The comments within it.
+    pub fn comments(self) -> &'t [Span] {
+        let all = &self.tree.comments;
+        let before = |at| all.partition_point(|comment| comment.start < at);
+        &all[before(self.span().start)..before(self.span().end)]
     }
 
     pub fn children(self) -> Siblings<'t, 's> {
