@@ -61,6 +61,7 @@ mod limits;
 mod llvm;
 mod lower;
 mod ops;
+mod parallel;
 mod parse;
 mod print;
 mod query;

@@ -76,7 +76,7 @@ impl<'m> Carrier<'m> {
         recurse(|| match location {
             Location::Alias(name) if self.defined.insert(name) => {
                 let span = self.env.module.location_aliases.get(name);
-                let text = span.map_or_else(|| chain(&[]), |span| self.written(*span));
+                let text = span.map_or_else(|| chain(&[]), |span| self.written(span));
                 self.aliases.push((name.to_owned(), text));
             }
             Location::Named(_, Some(inner)) => self.define_aliases(*inner),

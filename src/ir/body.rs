@@ -4,7 +4,7 @@
 use id_arena::Arena;
 
 use super::id::{Run, arena_id, exact_arena, exact_vec};
-use super::{Name, Shape, Slot, TermId, TypeId};
+use super::{Name, NameFilter, Shape, Slot, TermId, TypeId};
 use crate::diag::Span;
 
 arena_id! {
@@ -68,8 +68,8 @@ pub struct Op {
     pub reported: bool,
     /// Its text in the input, for diagnostics.
     pub span: Span,
-    /// The end of its text before any region.
-    pub head_end: u32,
+    /// Covers the names of its properties, in whichever fields they stand.
+    pub properties: NameFilter,
     /// The text of its `loc(...)`, or an empty span.
     pub location: Span,
     /// The op's own operands, then the arguments of each successor.

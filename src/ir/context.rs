@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use id_arena::Arena;
 use indexmap::IndexSet;
-use lasso::Rodeo;
+use lasso::{Capacity, Rodeo};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::id::arena_id;
@@ -51,6 +51,12 @@ impl Default for Context {
 }
 
 impl Context {
+    /// With room for this many names, since growing hashes each again.
+    pub fn with_capacity(names: usize) -> Self {
+        let names = Rodeo::with_capacity_and_hasher(Capacity::for_strings(names), FxBuildHasher);
+        Self { names, ..Self::default() }
+    }
+
     pub fn intern_name(&mut self, text: &str) -> Name {
         self.names.get_or_intern(text)
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{AttrRef, Body, Context, Name, OpRef, TermId, TypeId};
+use super::{AttrRef, Body, Context, LocationAliases, Name, OpRef, TermId, TypeId};
 use crate::diag::{Diagnostic, Span};
 
 /// Parsed CIR. It borrows the text it was read from.
@@ -14,8 +14,7 @@ pub struct Module<'s> {
     pub(crate) entries: Vec<Entry>,
     /// Each `//` comment outside a type or attribute, in order.
     pub(crate) comments: Vec<Span>,
-    /// The text of the `loc(...)` that each `#name` stands for.
-    pub(crate) location_aliases: FxHashMap<&'s str, Span>,
+    pub(crate) location_aliases: LocationAliases<'s>,
     /// Each record type that is written out, other than inside another.
     pub(crate) written_records: Vec<(Span, TypeId)>,
     /// The symbols that constants refer to, each where it first stands.
@@ -39,6 +38,8 @@ pub enum Entry {
         name: Span,
         location: Span,
     },
+    /// Many of those, each on a line as MLIR prints it.
+    LocationLines(Span),
     /// The text of a module before its contents.
     ModuleStart(ModuleHeader),
     ModuleEnd {

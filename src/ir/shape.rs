@@ -92,6 +92,34 @@ pub struct Slot {
     pub role: Role,
 }
 
+/// A byte that tells most short names apart. For a literal name the compiler works it out.
+#[inline(always)]
+pub const fn name_hash(name: &str) -> u8 {
+    let (bytes, length) = (name.as_bytes(), name.len());
+    if length == 0 {
+        return 0;
+    }
+    let letters =
+        3 * bytes[0] as usize + 5 * bytes[length / 2] as usize + bytes[length - 1] as usize;
+    (letters + 7 * length) as u8
+}
+
+/// A set of names that may seem to hold more. Most questions about an op are about a property that
+/// it lacks, and this answers those at once.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NameFilter(u32);
+
+impl NameFilter {
+    pub fn add(&mut self, name: &str) {
+        self.0 |= 1 << (name_hash(name) % 32);
+    }
+
+    #[inline(always)]
+    pub fn may_hold(self, name: &str) -> bool {
+        self.0 & 1 << (name_hash(name) % 32) != 0
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Property,

@@ -72,7 +72,9 @@ impl<'m> OpRef<'m> {
 
     /// The op's text in the input, up to its first region.
     pub fn span(self) -> Span {
-        Span { start: self.data.span.start, end: self.data.head_end }
+        let written = self.regions().map(|it| it.data.span).filter(|span| !span.is_empty());
+        let end = written.map(|span| span.start).min();
+        Span { end: end.unwrap_or(self.data.span.end), ..self.data.span }
     }
 
     #[inline]
@@ -189,7 +191,6 @@ impl<'m> OpRef<'m> {
         field.term.map_or(self.context.unit(), |term| self.context.meaning(term))
     }
 
-    #[inline]
     fn find(self, name: &str) -> Option<(&'m Field, AttrRef<'m>)> {
         self.fields().iter().find_map(|field| match field.slot.role {
             Role::Property if field.slot.name == name => Some((field, self.meaning(field))),
@@ -199,8 +200,9 @@ impl<'m> OpRef<'m> {
     }
 
     /// A property, whether the spelling gave it a place or it stands in a dictionary.
+    #[inline(always)]
     pub(crate) fn attr(self, name: &str) -> Option<AttrRef<'m>> {
-        self.find(name).map(|(_, value)| value)
+        if self.data.properties.may_hold(name) { Some(self.find(name)?.1) } else { None }
     }
 
     /// Where a property is written, else the whole op.
@@ -220,24 +222,29 @@ impl<'m> OpRef<'m> {
         in_place.map(move |field| self.meaning(field)).chain(in_array)
     }
 
+    #[inline]
     pub(crate) fn flag(self, name: &str) -> bool {
         self.attr(name).is_some_and(AttrRef::is_set)
     }
 
+    #[inline]
     pub(crate) fn keyword(self, name: &str) -> Option<&'m str> {
         let value = self.attr(name)?;
         value.keyword().or(value.string())
     }
 
+    #[inline]
     pub(crate) fn unsigned(self, name: &str) -> Option<u64> {
         self.attr(name)?.unsigned()
     }
 
+    #[inline]
     pub(crate) fn string(self, name: &str) -> Option<&'m str> {
         self.attr(name)?.string()
     }
 
     /// A property that names a symbol. The generic form writes some of them as strings.
+    #[inline]
     pub(crate) fn symbol(self, name: &str) -> Option<&'m str> {
         self.attr(name)?.symbol_name()
     }

@@ -27,27 +27,44 @@ pub static GENERIC: LazyLock<Template> = LazyLock::new(|| {
     Template::compile(form, &UNKNOWN)
 });
 
+/// What an op's name may mean.
+#[derive(Default)]
+pub struct Meanings {
+    /// The rows and spellings that it starts.
+    pub spellings: Vec<(usize, u8)>,
+    /// The row that has it as its newest name.
+    own_row: Option<usize>,
+    pub is_symbol: bool,
+}
+
+impl Meanings {
+    /// The row that the generic form means, where it may be an older name that only one has had.
+    pub fn generic(&self) -> Option<&'static Row> {
+        let mut rows = self.spellings.iter().map(|(row, _)| *row);
+        let only = || rows.next().filter(|first| rows.all(|other| other == *first));
+        self.own_row.or_else(only).map(row)
+    }
+}
+
 struct Table {
     rows: Vec<(&'static OpDef, OnceLock<Row>)>,
-    /// For each name that starts a spelling, the rows and spellings that it starts.
-    spelt: FxHashMap<&'static str, Vec<(usize, u8)>>,
-    by_name: FxHashMap<&'static str, usize>,
+    names: FxHashMap<&'static str, Meanings>,
     symbol_ops: Vec<&'static str>,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let defs = FAMILIES.iter().flat_map(|(_, defs)| *defs);
-    let mut spelt: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    let mut names: FxHashMap<_, Meanings> = FxHashMap::default();
     for (row, def) in defs.clone().enumerate() {
         for (index, spelling) in def.spellings.iter().enumerate() {
             let name = spelling.split([' ', '(', '?', '*', '&']).next().unwrap_or(spelling);
-            spelt.entry(name).or_default().push((row, index as u8));
+            names.entry(name).or_default().spellings.push((row, index as u8));
         }
+        let own = names.entry(def.name).or_default();
+        (own.own_row, own.is_symbol) = (Some(row), matches!(def.lower, Lower::Symbol(_)));
     }
-    let by_name = defs.clone().map(|def| def.name).zip(0..).collect();
-    let symbol_ops = defs.clone().filter(|def| matches!(def.lower, Lower::Symbol(_)));
-    let symbol_ops = symbol_ops.map(|def| def.name).collect();
-    Table { rows: defs.map(|def| (def, OnceLock::new())).collect(), spelt, by_name, symbol_ops }
+    let symbol_ops = names.iter().filter(|it| it.1.is_symbol).map(|it| *it.0).collect();
+    Table { rows: defs.map(|def| (def, OnceLock::new())).collect(), names, symbol_ops }
 });
 
 pub fn row(index: usize) -> &'static Row {
@@ -59,25 +76,14 @@ pub fn row_of(op: OpRef<'_>) -> Option<&'static Row> {
     op.data.shape.row.map(row)
 }
 
-/// The rows and spellings that start with `name`.
-pub fn spelt(name: &str) -> &'static [(usize, u8)] {
-    TABLE.spelt.get(name).map_or(&[], Vec::as_slice)
-}
-
-/// The row that the generic form means by `name`, which may be an older name that only it has had.
-pub fn named(name: &str) -> Option<&'static Row> {
-    let mut rows = spelt(name).iter().map(|(row, _)| *row);
-    let exact = TABLE.by_name.get(name).copied();
-    exact.or_else(|| rows.next().filter(|first| rows.all(|other| other == *first))).map(row)
+pub fn meanings(name: &str) -> &'static Meanings {
+    static NONE: Meanings = Meanings { spellings: Vec::new(), own_row: None, is_symbol: false };
+    TABLE.names.get(name).unwrap_or(&NONE)
 }
 
 /// Every name that starts a spelling.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    TABLE.spelt.keys().copied()
-}
-
-pub fn is_symbol_op(name: &str) -> bool {
-    TABLE.symbol_ops.contains(&name)
+    TABLE.names.iter().filter(|it| !it.1.spellings.is_empty()).map(|it| *it.0)
 }
 
 /// Whether a line starts with a function or global, in either form.

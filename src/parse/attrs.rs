@@ -1,5 +1,7 @@
 //! Builds attributes other than constants.
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::terms::{TermBuilder, string_bytes};
 use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{Attr, AttrId, Constant, Param, TypeId};
@@ -100,7 +102,7 @@ pub fn malformed_dictionary(span: Span) -> Diagnostic {
         .with_help("it is written like `{name = value, flag}`")
 }
 
-impl<'s> TermBuilder<'_, 's> {
+impl<'s> TermBuilder<'s> {
     /// [`Attr::Undetermined`] if it has a mistake.
     pub fn attr(&mut self, node: Node<'_, 's>) -> AttrId {
         let built = self.nested(node, |builder| builder.try_attr(node));
@@ -189,8 +191,8 @@ impl<'s> TermBuilder<'_, 's> {
     }
 
     fn dictionary(&mut self, node: Node<'_, 's>) -> Result<Attr> {
-        let mut entries = Vec::new();
-        let mut seen = rustc_hash::FxHashMap::default();
+        let mut entries = Vec::with_capacity(node.children().count());
+        let mut seen = FxHashMap::with_capacity_and_hasher(entries.capacity(), FxBuildHasher);
         for entry in node.children() {
             let key = entry.child(0);
             let is_name =

@@ -61,7 +61,7 @@ fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::InvalidConstant, span, message)
 }
 
-impl<'s> TermBuilder<'_, 's> {
+impl<'s> TermBuilder<'s> {
     pub fn is_constant(&self, node: Node<'_, 's>) -> bool {
         form(node.child(0).text()).is_some()
     }

@@ -6,8 +6,8 @@ use super::reader::{Checkpoint, Read, Reader, Stop};
 use super::regions::Forward;
 use crate::diag::{Code, Diagnostic, Span};
 use crate::ir::{
-    Arity, Constraint, Op, OpId, OpRef, Part, Region, Role, Run, Shape, Spelling, Successor,
-    TermId, TypeId, Use, Value, ValueId,
+    Arity, Constraint, NameFilter, Op, OpId, OpRef, Part, Region, Role, Run, Shape, Spelling,
+    Successor, TermId, TypeId, Use, Value, ValueId,
 };
 use crate::syntax::PartIndex;
 
@@ -38,7 +38,7 @@ impl Reader<'_> {
         let uses = self.bind_operands(id, start, span);
         let results = self.define_results(id, head, &types, span);
         let successors = self.bind_successors(start);
-        let head_end = self.draft.regions.get(start.regions).map_or(span.end, |it| it.1.span.start);
+        let properties = self.property_names(start);
         let regions = self.place_regions(head, start);
         let fields = Run::append(&mut self.body.fields, self.draft.fields.drain(start.fields..));
         self.truncate_draft(start);
@@ -50,7 +50,7 @@ impl Reader<'_> {
             spelling,
             reported,
             span,
-            head_end,
+            properties,
             location,
             uses,
             results,
@@ -63,6 +63,20 @@ impl Reader<'_> {
             self.share_out_arguments(id);
         }
         Ok(id)
+    }
+
+    fn property_names(&self, start: &Checkpoint) -> NameFilter {
+        let mut names = NameFilter::default();
+        for field in &self.draft.fields[start.fields..] {
+            match (field.slot.role, field.term) {
+                (Role::Property, _) => names.add(field.slot.name),
+                (Role::Properties | Role::Attributes, Some(term)) => {
+                    self.context.meaning(term).entries().for_each(|(name, _)| names.add(name))
+                }
+                _ => {}
+            }
+        }
+        names
     }
 
     fn bind_operands(&mut self, op: OpId, start: &Checkpoint, span: Span) -> Run<Use> {

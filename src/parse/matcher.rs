@@ -11,7 +11,7 @@ use crate::ir::{OpId, Role, Slot, Spelling};
 use crate::ops;
 use crate::syntax::{Alternative, Element, PartIndex, Repetition, ValueKind, slots};
 
-impl<'a> Reader<'a> {
+impl Reader<'_> {
     pub fn op(&mut self) -> Read<OpId> {
         let first_piece = self.next;
         let names = self.result_names()?;
@@ -23,19 +23,19 @@ impl<'a> Reader<'a> {
             Kind::Term(term) => {
                 self.push_field(&slots::OP_NAME, (term, self.at()));
                 self.next += 1;
-                let known = ops::named(name);
+                let known = name.generic();
                 self.unknown_depth += usize::from(known.is_none());
                 let matched = self.whole_op(&ops::GENERIC.elements);
                 self.unknown_depth -= usize::from(known.is_none());
                 matched?;
                 (known.map_or(&*ops::UNKNOWN, |row| &row.shape), Spelling::Generic)
             }
-            _ if ops::spelt(name).is_empty() => {
+            _ if name.spellings.is_empty() => {
                 self.verbatim_op()?;
                 (&*ops::UNKNOWN, Spelling::Verbatim)
             }
             _ => 'found: {
-                for &(row, index) in ops::spelt(name) {
+                for &(row, index) in &name.spellings {
                     let row = ops::row(row);
                     // The first element is the name.
                     let elements = &row.templates[usize::from(index)].elements[1..];
@@ -294,11 +294,11 @@ impl<'a> Reader<'a> {
     }
 
     /// The name of the op that starts at this piece: a dotted word, or a string before `(`.
-    pub fn op_name(&self, index: usize) -> Option<&'a str> {
+    pub fn op_name(&self, index: usize) -> Option<&'static ops::Meanings> {
         match self.kind_at(index) {
-            Kind::Word(word) => Some(self.context.spelling(word)).filter(|it| it.contains('.')),
+            Kind::Word(_, word) => self.shared.op_names[word.index()],
             Kind::Term(term) if self.is_punctuation(index + 1, b'(') => {
-                self.context.meaning(term).string()
+                self.shared.op_names[term.index()]
             }
             _ => None,
         }
@@ -307,12 +307,7 @@ impl<'a> Reader<'a> {
     /// MLIR has no op terminator, so an op ends where something else can start.
     pub fn at_op_boundary(&self) -> bool {
         match self.peek() {
-            Kind::Location(_)
-            | Kind::Punctuation(b'}', _)
-            | Kind::Alias(_)
-            | Kind::LocationName(_)
-            | Kind::FileMetadata(_)
-            | Kind::End => true,
+            Kind::Location(_) | Kind::Punctuation(b'}', _) | Kind::FileMetadata(_) => true,
             Kind::Value(_) => {
                 let is_result_list = |index: &usize| match self.kind_at(*index) {
                     Kind::Value(_) => {
@@ -336,8 +331,8 @@ impl<'a> Reader<'a> {
                 }
                 self.is_punctuation(after, b':')
             }
-            Kind::Word(word) if self.context.spelling(word) == "module" => true,
-            _ => self.op_name(self.next).is_some(),
+            Kind::Word(_, word) if self.context.spelling(word) == "module" => true,
+            kind => kind.ends_item() || self.op_name(self.next).is_some(),
         }
     }
 }

@@ -31,14 +31,14 @@ impl Reader<'_> {
                 let name = text.split('<').next()?;
                 error(&format!("the brackets after `{name}` do not match"))
             }
-            Kind::Word(_) if text == "loc" && self.is_punctuation(index + 1, b'(') => {
+            Kind::Word(..) if text == "loc" && self.is_punctuation(index + 1, b'(') => {
                 malformed_location()
             }
             _ if text == "(" && self.text_of(index.checked_sub(1)?).ends_with("loc") => {
                 malformed_location()
             }
             _ if text == "{"
-                && matches!(self.kind_at(index + 1), Kind::Word(_))
+                && matches!(self.kind_at(index + 1), Kind::Word(..))
                 && self.is_punctuation(index + 2, b'=') =>
             {
                 super::attrs::malformed_dictionary(self.span_of(index))
@@ -121,17 +121,20 @@ impl Reader<'_> {
         let wants = |phrase| self.expectations().contains(&Expected::Phrase(phrase));
         let is_alias = || self.context.find_name(&format!("!{text}")).is_some();
         match self.kind_at(index) {
-            Kind::Word(_) if wants("an op") => match format!("cir.{text}") {
-                name if ops::spelt(&name).is_empty() => error.suggest(&name, ops::names()),
+            Kind::Word(..) if wants("an op") => match format!("cir.{text}") {
+                name if ops::meanings(&name).spellings.is_empty() => {
+                    error.suggest(&name, ops::names())
+                }
                 name => error.with_help(format!("did you mean `{name}`?")),
             },
-            Kind::Word(_)
+            Kind::Word(..)
                 if wants("a type")
-                    && (text.starts_with("cir.") && ops::spelt(text).is_empty() || is_alias()) =>
+                    && (text.starts_with("cir.") && ops::meanings(text).spellings.is_empty()
+                        || is_alias()) =>
             {
                 error.with_help(format!("a type starts with `!`: write `!{text}`"))
             }
-            Kind::Word(_) => {
+            Kind::Word(..) => {
                 error.suggest(text, self.expectations().iter().flat_map(words).copied())
             }
             _ if text == "/" || text == "#" => error.with_help("a comment starts with `//`"),

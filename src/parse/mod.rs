@@ -6,6 +6,7 @@
 mod attrs;
 mod constants;
 mod finish;
+mod links;
 mod matcher;
 mod mistakes;
 mod pieces;
@@ -18,30 +19,28 @@ mod types;
 mod verbatim;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diag::{Code, Diagnostic, check_length, foreign_text};
 use crate::ir::{Entry, Module, ModuleForm};
-use pieces::{LocationUse, Pieces};
 use top_level::TopLevel;
 
 /// Reads as much as it can. What it could not read is in [`Module::diagnostics`].
 pub fn parse(source: &str) -> Module<'_> {
     let refused = |error| Module { diagnostics: vec![error], ..Module::new(source) };
-    let (pieces, mut module) =
-        match check_length(source.len() as u64).and_then(|()| Pieces::read(source)) {
+    let (mut module, pieces, batches) =
+        match check_length(source.len() as u64).and_then(|()| pieces::read(source)) {
             Ok(read) => read,
             Err(limit) => return refused(limit),
         };
 
     let read = |batches| top_level::read(&module, &pieces, batches);
-    let mut parts: Vec<TopLevel> = pieces.batches.par_chunks(1).map(read).collect();
+    let mut parts: Vec<TopLevel> = batches.par_chunks(1).map(read).collect();
     if parts.len() > 1 && parts.iter().any(|part| part.cut_short) {
         // Some op runs on into the next batch, which only a mistake or an unknown op can do.
-        parts = vec![read(&pieces.batches)];
+        parts = vec![read(&batches)];
     }
     assemble(&mut module, parts);
-    link_locations(&mut module, &pieces);
+    links::link_aliases(&mut module, &pieces, &batches);
     if module.items().all(|item| !item.is_known())
         && module.diagnostics.iter().any(Diagnostic::is_error)
         && let Some(error) = foreign_text(source)
@@ -90,39 +89,4 @@ fn assemble(module: &mut Module<'_>, parts: Vec<TopLevel>) {
     if let Some((span, message)) = unbalanced.first().filter(|_| intact) {
         module.diagnostics.push(Diagnostic::new(Code::Syntax, *span, *message));
     }
-}
-
-/// An op may use a location alias that is defined later. Another alias may not, so none is cyclic.
-fn link_locations(module: &mut Module<'_>, pieces: &Pieces) {
-    let source = module.source;
-    let mut aliases = FxHashMap::default();
-    aliases.reserve(module.entries.len());
-    for entry in &module.entries {
-        if let Entry::LocationAlias { name, location } = *entry
-            && let Some(first) = aliases.insert(&source[name.range()], location)
-        {
-            module.diagnostics.push(terms::redefined("alias", &source[name.range()], name, first));
-        }
-    }
-
-    let is_broken = |used: &&LocationUse| match aliases.get(&source[used.span.range()]) {
-        Some(definition) => used.in_alias && definition.end > used.span.start,
-        None => true,
-    };
-    let lists = pieces.batches.par_iter().map(|batch| &batch.location_uses);
-    let mut broken: Vec<_> = lists.flat_map_iter(|uses| uses.iter().filter(is_broken)).collect();
-    broken.extend(pieces.location_uses.iter().filter(is_broken));
-
-    // An alias whose definition could not be read has been reported there.
-    let unread = module.unread_symbols.iter().map(|name| &module.context[*name]);
-    let unread: FxHashSet<String> = unread.map(str::to_owned).collect();
-    let mut reported = FxHashSet::default();
-    for used in broken {
-        let name = &source[used.span.range()];
-        if !unread.contains(name) && reported.insert(name) {
-            let error = terms::undefined_alias(module, name, used.span, reported.len());
-            module.diagnostics.push(error);
-        }
-    }
-    module.location_aliases = aliases;
 }

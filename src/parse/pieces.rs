@@ -1,14 +1,14 @@
 //! The input as a sequence of pieces, with each distinct slice of text read only once.
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::terms::TermBuilder;
 use crate::diag::{Result, Span};
 use crate::ir::{Module, Name, Run, TermId};
-use crate::ops;
-use crate::syntax::{self, Cut, CutKind, Tree};
+use crate::ops::{self, Meanings};
+use crate::parallel::in_order;
+use crate::syntax::{self, Cut, Tree};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {
@@ -19,7 +19,8 @@ pub struct Piece {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    Word(TermId),
+    /// By its [`name_hash`](crate::ir::name_hash).
+    Word(u8, TermId),
     /// By its first byte.
     Punctuation(u8, TermId),
     /// A type, attribute, string, number, symbol or dictionary.
@@ -32,12 +33,21 @@ pub enum Kind {
     Alias(u32),
     // The rest hold their length.
     Location(u32),
+    /// `#name` in `#name = loc(...)`.
     LocationName(u32),
+    LocationLines(u32),
     FileMetadata(u32),
     Comment(u32),
     /// Text that is no piece.
     Stray(u32),
     End,
+}
+
+impl Kind {
+    /// Whether no function or global can hold it.
+    pub fn ends_item(self) -> bool {
+        matches!(self, Self::End | Self::Alias(_) | Self::LocationName(_) | Self::LocationLines(_))
+    }
 }
 
 pub struct AliasDefinition {
@@ -56,10 +66,9 @@ pub struct LocationUse {
 #[derive(Default)]
 pub struct Batch {
     marks: Vec<Mark>,
-    /// For each of the batch's own slice numbers, its pieces in the pool.
-    slices: Vec<Run<Piece>>,
+    /// For each of the batch's own slice numbers, the file's.
+    slices: Vec<u32>,
     end: u32,
-    pub location_uses: Vec<LocationUse>,
 }
 
 enum Mark {
@@ -67,66 +76,119 @@ enum Mark {
     Piece(Piece),
 }
 
+/// What the batches share.
+#[derive(Default)]
 pub struct Pieces {
-    pub batches: Vec<Batch>,
-    pool: Vec<Piece>,
+    /// The pieces of each distinct slice.
+    pub slices: Vec<Run<Piece>>,
+    pub pool: Vec<Piece>,
     pub aliases: Vec<AliasDefinition>,
     /// Those that the outline left inside slices.
     pub location_uses: Vec<LocationUse>,
     /// The term of each `%x#1`, by name and number.
     pub numbered_values: FxHashMap<(Name, u16), TermId>,
+    /// By term, for the dotted words and the strings.
+    pub op_names: Vec<Option<&'static Meanings>>,
 }
 
 /// Each distinct slice, and where it first occurs.
-type Distinct<'s> = IndexMap<&'s str, u32, FxBuildHasher>;
+#[derive(Default)]
+struct Distinct<'s>(IndexMap<&'s str, u32, FxBuildHasher>);
+
+impl<'s> Distinct<'s> {
+    fn number(&mut self, text: &'s str, at: u32) -> u32 {
+        let entry = self.0.entry(text);
+        let number = entry.index() as u32;
+        entry.or_insert(at);
+        number
+    }
+}
+
+/// Not by the number of threads, which must not change the result.
+const BATCH_BYTES: usize = 128 << 10;
 
 /// Enough to be worth starting pest for, and few enough that its tokens stay in cache.
 const SLICES_AT_ONCE: usize = 64;
 
-impl Pieces {
-    /// Also gives a module that has all its types and attributes but no entries yet.
-    /// Past the limit of nesting it reads no further.
-    pub fn read(source: &str) -> Result<(Self, Module<'_>)> {
-        // Not by the number of threads, which must not change the result.
-        let size = (source.len() / 16).clamp(64 << 10, 1 << 20);
-        let starts_item = |line: &str| ops::starts_symbol_op(line) || syntax::starts_alias(line);
-        let spans: Vec<Span> =
-            syntax::split_before(source, Span::new(0, source.len()), size, starts_item).collect();
-        let (mut batches, local): (Vec<_>, Vec<_>) =
-            spans.into_par_iter().map(|span| outline(source, span)).unzip();
+/// Gives a module that has all its types and attributes but no entries yet. Past the limit of
+/// nesting it reads no further.
+pub fn read(source: &str) -> Result<(Module<'_>, Pieces, Vec<Batch>)> {
+    let (batches, slices) = outline_all(source);
+    let mut builder = TermBuilder::new(source, slices.len());
+    // A `!cir.self` may name a record from further on, so with one the records are noted first.
+    let looks_ahead = source.contains("!cir.self<");
+    let mut waiting = Vec::new();
+    let groups: Vec<_> = slices.chunks(SLICES_AT_ONCE).collect();
+    in_order(
+        &groups,
+        |slices| Tree::of_slices(source, slices),
+        |tree| match tree? {
+            tree if looks_ahead => {
+                builder.note_records(&tree);
+                waiting.push(tree);
+                Ok(())
+            }
+            tree => builder.slices(&tree),
+        },
+    )?;
+    waiting.into_iter().try_for_each(|tree| builder.slices(&tree))?;
+    let (module, pieces) = builder.finish();
+    Ok((module, pieces, batches))
+}
 
-        let mut distinct = Distinct::default();
-        let mut number = |(text, at)| {
-            let entry = distinct.entry(text);
-            let index = entry.index();
-            entry.or_insert(at);
-            index
-        };
-        let numbers: Vec<Vec<usize>> =
-            local.into_iter().map(|slices| slices.into_iter().map(&mut number).collect()).collect();
+/// The batches, and the first place of each distinct slice.
+fn outline_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
+    let starts_item = |line: &str| ops::starts_symbol_op(line) || syntax::starts_alias(line);
+    let whole = Span::new(0, source.len());
+    let spans: Vec<_> = syntax::split_before(source, whole, BATCH_BYTES, starts_item).collect();
+    let (mut batches, mut distinct) = (Vec::new(), Distinct::default());
+    let Ok(()) = in_order::<_, _, std::convert::Infallible>(
+        &spans,
+        |span| outline(source, *span),
+        |(batch, own)| {
+            let slices = own.0.into_iter().map(|(text, at)| distinct.number(text, at)).collect();
+            batches.push(Batch { slices, ..batch });
+            Ok(())
+        },
+    );
+    let places = distinct.0.into_iter().map(|(text, at)| Span::new(0, text.len()).shifted(at));
+    (batches, places.collect())
+}
 
-        let spans = distinct.into_iter().map(|(text, at)| Span::new(0, text.len()).shifted(at));
-        let spans: Vec<Span> = spans.collect();
-        let parse = |slices| Tree::of_slices(source, slices);
-        let trees: Vec<_> = spans.par_chunks(SLICES_AT_ONCE).map(parse).collect();
-        let trees: Vec<_> = trees.into_iter().collect::<Result<_>>()?;
-
-        let mut builder = TermBuilder::new(source, &trees);
-        let runs: Vec<_> = trees
-            .iter()
-            .flat_map(Tree::roots)
-            .map(|it| builder.slice(it))
-            .collect::<Result<_>>()?;
-        for (batch, numbers) in batches.iter_mut().zip(numbers) {
-            batch.slices = numbers.into_iter().map(|number| runs[number]).collect();
+fn outline(source: &str, span: Span) -> (Batch, Distinct<'_>) {
+    let mut marks = Vec::new();
+    let mut distinct = Distinct(IndexMap::with_capacity_and_hasher(800, FxBuildHasher));
+    let piece = |kind: fn(u32) -> Kind, Span { start, end }| {
+        Mark::Piece(Piece { kind: kind(end - start), at: start })
+    };
+    syntax::outline(source, span, |cut| match cut {
+        Cut::Text(span) => {
+            // Without its indentation, a slice is the same at every depth.
+            let text = source[span.range()].trim_ascii_start();
+            let (at, text) = (span.end - text.len() as u32, text.trim_ascii_end());
+            if !text.is_empty() {
+                marks.push(Mark::Slice { number: distinct.number(text, at), at });
+            }
         }
-        builder.check_constants();
-        let TermBuilder {
-            module, pool, definitions: aliases, location_uses, numbered_values, ..
-        } = builder;
-        Ok((Self { batches, pool, aliases, location_uses, numbered_values }, module))
-    }
+        Cut::Location(span) => marks.push(piece(Kind::Location, span)),
+        Cut::LocationLines(span) => marks.push(piece(Kind::LocationLines, span)),
+    });
+    (Batch { marks, slices: Vec::new(), end: span.end }, distinct)
+}
 
+impl Batch {
+    /// The locations that the outline cut out.
+    pub fn locations(&self) -> impl Iterator<Item = Span> {
+        self.marks.iter().filter_map(|mark| match *mark {
+            Mark::Piece(Piece { kind: Kind::Location(length), at }) => {
+                Some(Span { start: at, end: at + length })
+            }
+            _ => None,
+        })
+    }
+}
+
+impl Pieces {
     /// The pieces of consecutive batches, then [`Kind::End`]. Comments are set aside.
     pub fn expand(&self, batches: &[Batch], comments: &mut Vec<Span>) -> Vec<Piece> {
         let mut pieces = Vec::with_capacity(batches.iter().map(|it| 3 * it.marks.len()).sum());
@@ -135,7 +197,8 @@ impl Pieces {
                 match *mark {
                     Mark::Piece(piece) => pieces.push(piece),
                     Mark::Slice { number, at } => {
-                        for piece in batch.slices[number as usize].of(&self.pool) {
+                        let run = self.slices[batch.slices[number as usize] as usize];
+                        for piece in run.of(&self.pool) {
                             let start = at + piece.at;
                             match piece.kind {
                                 Kind::Comment(length) => {
@@ -151,41 +214,4 @@ impl Pieces {
         pieces.push(Piece { kind: Kind::End, at: batches.last().map_or(0, |batch| batch.end) });
         pieces
     }
-}
-
-fn outline(source: &str, span: Span) -> (Batch, Distinct<'_>) {
-    let mut batch = Batch { end: span.end, ..Batch::default() };
-    let mut distinct = Distinct::default();
-    let mut in_alias = false;
-    syntax::outline(source, span, |Cut { kind, span }| {
-        let (at, length) = (span.start, span.end - span.start);
-        let mark = match kind {
-            CutKind::Text => {
-                // Without its indentation, a slice is the same at every depth.
-                let text = source[span.range()].trim_ascii_start();
-                let (at, text) = (span.end - text.len() as u32, text.trim_ascii_end());
-                if text.is_empty() {
-                    return;
-                }
-                let entry = distinct.entry(text);
-                let number = entry.index() as u32;
-                entry.or_insert(at);
-                Mark::Slice { number, at }
-            }
-            CutKind::Location => {
-                in_alias = false;
-                Mark::Piece(Piece { kind: Kind::Location(length), at })
-            }
-            CutKind::LocationName => {
-                in_alias = true;
-                Mark::Piece(Piece { kind: Kind::LocationName(length), at })
-            }
-            CutKind::LocationUse => {
-                return batch.location_uses.push(LocationUse { span, in_alias });
-            }
-        };
-        batch.marks.push(mark);
-    });
-
-    (batch, distinct)
 }

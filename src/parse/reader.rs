@@ -188,13 +188,14 @@ impl<'a> Reader<'a> {
     pub fn span_of(&self, index: usize) -> Span {
         let Piece { kind, at } = self.pieces[index];
         let length = match kind {
-            Kind::Word(term)
+            Kind::Word(_, term)
             | Kind::Punctuation(_, term)
             | Kind::Term(term)
             | Kind::Value(term)
             | Kind::Label(term) => self.context.spelling(term).len() as u32,
             Kind::Location(length)
             | Kind::LocationName(length)
+            | Kind::LocationLines(length)
             | Kind::FileMetadata(length)
             | Kind::Comment(length)
             | Kind::Stray(length) => length,
@@ -229,23 +230,29 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline]
     pub fn is_literal(&self, literal: Literal) -> bool {
-        match (literal.punctuation, self.peek()) {
-            (Some(byte), _) => self.is_punctuation(self.next, byte),
-            (None, Kind::Word(word)) => self.context.spelling(word) == literal.text,
+        match self.peek() {
+            _ if literal.is_punctuation => self.is_punctuation(self.next, literal.hash),
+            Kind::Word(hash, word) => {
+                hash == literal.hash && self.context.spelling(word) == literal.text
+            }
             _ => false,
         }
     }
 
     /// Takes a word or punctuation if it is next.
+    #[inline]
     pub fn accept(&mut self, text: &'static str) -> bool {
         self.expect(text).is_ok()
     }
 
+    #[inline]
     pub fn expect(&mut self, text: &'static str) -> Read {
         self.literal(Literal::new(text))
     }
 
+    #[inline]
     pub fn literal(&mut self, literal: Literal) -> Read {
         if !self.is_literal(literal) {
             return Err(self.mismatch(Expected::Literal(literal.text)));
@@ -288,7 +295,7 @@ impl<'a> Reader<'a> {
     ) -> Read<(TermId, u32)> {
         let context = self.context;
         self.take(expected, |kind| match kind {
-            Kind::Term(term) | Kind::Word(term) => {
+            Kind::Term(term) | Kind::Word(_, term) => {
                 Some(term).filter(|it| test(context.meaning(*it)))
             }
             _ => None,

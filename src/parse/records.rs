@@ -1,14 +1,12 @@
 //! Builds records from every era's spelling, and resolves `!cir.self`.
 
-use rustc_hash::FxHashMap;
-
 use super::terms::TermBuilder;
 use super::types::{invalid_type, is_object, is_storage};
 use crate::diag::{Code, Diagnostic, Result};
 use crate::ir::{Mark, Member, Name, RecordBody, RecordId, RecordKind, Type, TypeId, split_kind};
-use crate::syntax::{Node, Rule};
+use crate::syntax::{Node, Rule, Tree};
 
-impl<'s> TermBuilder<'_, 's> {
+impl<'s> TermBuilder<'s> {
     pub fn record(&mut self, node: Node<'_, 's>) -> Result<TypeId> {
         let (kind, name) = self.record_identity(node)?;
         let named = name.map(|name| self.context().types.declare_record(name, kind, node.span()));
@@ -203,7 +201,7 @@ impl<'s> TermBuilder<'_, 's> {
         if let Some(record) = enclosing.find(|it| it.name == Some(name) && fits(it.kind)) {
             return Ok(record.ty);
         }
-        let kinds = self.record_kinds();
+        let kinds = &self.record_kinds;
         let found = [false, true]
             .into_iter()
             .find_map(|union| kinds.get(&(name, union)).copied().filter(|kind| fits(*kind)));
@@ -220,24 +218,18 @@ impl<'s> TermBuilder<'_, 's> {
         Ok(ty)
     }
 
-    fn record_kinds(&mut self) -> &FxHashMap<(Name, bool), RecordKind> {
-        if self.record_kinds.is_none() {
-            let mut kinds = FxHashMap::default();
-            for node in self.trees.iter().flat_map(|tree| tree.nodes()) {
-                if node.rule() == Rule::record_type
-                    && let Ok((kind, Some(name))) = self.record_identity(node)
-                {
-                    kinds.insert((name, kind == RecordKind::Union), kind);
-                }
+    /// Notes the records that a tree names, for a `!cir.self` that stands before it.
+    pub fn note_records(&mut self, tree: &Tree<'s>) {
+        for node in tree.nodes().filter(|node| node.rule() == Rule::record_type) {
+            if let Ok((kind, Some(name))) = self.record_identity(node) {
+                self.record_kinds.insert((name, kind == RecordKind::Union), kind);
             }
-            self.record_kinds = Some(kinds);
         }
-        self.record_kinds.get_or_insert_default()
     }
 
     fn no_such_record(&self, literal: Node<'_, 's>, name: Name) -> Diagnostic {
         let context = &self.module.context;
-        let known = self.record_kinds.iter().flatten().map(|((name, _), _)| &context[*name]);
+        let known = self.record_kinds.keys().map(|(name, _)| &context[*name]);
         let message = format!("no record named {}", literal.text());
         Diagnostic::new(Code::UndefinedRecord, literal.span(), message)
             .suggest(&context[name], known)

@@ -8,7 +8,6 @@ use super::terms::redefined;
 use crate::diag::{Code, Diagnostic, Span};
 use crate::ir::{Argument, Block, BlockId, OpId, Region, Run, TermId, TypeId, Value, ValueId};
 use crate::limits::{MAX_NESTING, recurse};
-use crate::ops;
 
 #[derive(Default)]
 pub struct OpenRegion {
@@ -102,9 +101,7 @@ impl Reader<'_> {
         let first = self.open_ops.len();
         while !matches!(self.peek(), Kind::Label(_) | Kind::Punctuation(b'}', _)) {
             // A function inside a function is a missing brace, and the next item starts here.
-            let ends_item =
-                matches!(self.peek(), Kind::End | Kind::Alias(_) | Kind::LocationName(_));
-            if ends_item || self.unknown_depth == 0 && self.at_symbol_op() {
+            if self.peek().ends_item() || self.unknown_depth == 0 && self.at_symbol_op() {
                 return Err(self.mismatch(Expected::Literal("}")));
             }
             let op = self.op()?;
@@ -116,7 +113,7 @@ impl Reader<'_> {
     }
 
     pub fn at_symbol_op(&self) -> bool {
-        self.op_name(self.next).is_some_and(ops::is_symbol_op)
+        self.op_name(self.next).is_some_and(|name| name.is_symbol)
     }
 
     /// The block of this label in the current region, which may be defined further on.

@@ -2,29 +2,28 @@
 
 use rustc_hash::FxHashMap;
 
-use super::pieces::{AliasDefinition, Kind, LocationUse, Piece};
+use super::pieces::{AliasDefinition, Kind, LocationUse, Piece, Pieces};
 use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{
-    Attr, AttrId, Context, Entry, Module, Name, RecordId, RecordKind, Run, Term, TermId, TypeId,
+    Attr, AttrId, Context, Module, Name, RecordId, RecordKind, Run, Term, TermId, TypeId, name_hash,
 };
 use crate::limits::{MAX_NESTING, recurse};
+use crate::ops;
 use crate::syntax::{Node, Rule, Tree, unescape};
 
-pub struct TermBuilder<'t, 's> {
+#[derive(Default)]
+pub struct TermBuilder<'s> {
     pub module: Module<'s>,
-    pub pool: Vec<Piece>,
-    pub definitions: Vec<AliasDefinition>,
-    pub location_uses: Vec<LocationUse>,
-    pub numbered_values: FxHashMap<(Name, u16), TermId>,
-    pub trees: &'t [Tree<'s>],
-    terms: FxHashMap<&'s str, TermId>,
-    aliases: FxHashMap<&'s str, Alias>,
+    pieces: Pieces,
+    /// By the name that spells it.
+    terms: Vec<Option<TermId>>,
+    aliases: FxHashMap<Name, Alias>,
     /// What each text that the grammar only cuts out has been found to mean.
-    common: FxHashMap<&'s str, Alias>,
+    common: FxHashMap<Name, Alias>,
     /// The records whose bodies are being read, outermost first. `None` for one with no name.
     pub enclosing: Vec<Option<RecordId>>,
-    /// The kind of every record that the file names. Filled when a `!cir.self` first needs it.
-    pub record_kinds: Option<FxHashMap<(Name, bool), RecordKind>>,
+    /// The kind of every record that the file names, by name and whether it is a union.
+    pub record_kinds: FxHashMap<(Name, bool), RecordKind>,
     /// Constants with parts, to be checked once every record has its body.
     pub unchecked_constants: Vec<(AttrId, Span)>,
     /// Inside a data layout, types of other dialects are expected.
@@ -41,25 +40,15 @@ struct Alias {
     span: Span,
 }
 
-impl<'t, 's> TermBuilder<'t, 's> {
-    pub fn new(source: &'s str, trees: &'t [Tree<'s>]) -> Self {
-        Self {
-            module: Module::new(source),
-            pool: Vec::new(),
-            definitions: Vec::new(),
-            location_uses: Vec::new(),
-            numbered_values: FxHashMap::default(),
-            trees,
-            terms: FxHashMap::default(),
-            aliases: FxHashMap::default(),
-            common: FxHashMap::default(),
-            enclosing: Vec::new(),
-            record_kinds: None,
-            unchecked_constants: Vec::new(),
-            in_data_layout: false,
-            depth: 0,
-            deepest: 0,
-        }
+impl<'s> TermBuilder<'s> {
+    pub fn new(source: &'s str, slices: usize) -> Self {
+        let module = Module { context: Context::with_capacity(slices), ..Module::new(source) };
+        Self { module, ..Self::default() }
+    }
+
+    pub fn finish(mut self) -> (Module<'s>, Pieces) {
+        self.check_constants();
+        (self.module, self.pieces)
     }
 
     pub fn context(&mut self) -> &mut Context {
@@ -70,8 +59,12 @@ impl<'t, 's> TermBuilder<'t, 's> {
         self.module.diagnostics.push(diagnostic);
     }
 
-    pub fn slice(&mut self, slice: Node<'_, 's>) -> Result<Run<Piece>> {
-        let (first, reported) = (self.pool.len(), self.module.diagnostics.len());
+    pub fn slices(&mut self, tree: &Tree<'s>) -> Result<()> {
+        tree.roots().try_for_each(|slice| self.slice(slice))
+    }
+
+    fn slice(&mut self, slice: Node<'_, 's>) -> Result<()> {
+        let (first, reported) = (self.pieces.pool.len(), self.module.diagnostics.len());
         let mut nodes = slice.children().peekable();
         while let Some(node) = nodes.next() {
             match nodes.next_if(|next| next.rule() == Rule::definition) {
@@ -80,11 +73,10 @@ impl<'t, 's> TermBuilder<'t, 's> {
             }
         }
         self.comments(slice);
-        self.pool[first..].iter_mut().for_each(|piece| piece.at -= slice.span().start);
-        match self.module.diagnostics[reported..].iter().find(|it| it.code == Code::TooDeep) {
-            Some(limit) => Err(limit.clone()),
-            None => Ok(Run::new(first..self.pool.len())),
-        }
+        self.pieces.pool[first..].iter_mut().for_each(|piece| piece.at -= slice.span().start);
+        self.pieces.slices.push(Run::new(first..self.pieces.pool.len()));
+        let limit = self.module.diagnostics[reported..].iter().find(|it| it.code == Code::TooDeep);
+        limit.cloned().map_or(Ok(()), Err)
     }
 
     /// A comment inside a type, attribute or location stays part of its text. The others are pieces.
@@ -101,14 +93,14 @@ impl<'t, 's> TermBuilder<'t, 's> {
     }
 
     fn push(&mut self, kind: Kind, span: Span) {
-        self.pool.push(Piece { kind, at: span.start });
+        self.pieces.pool.push(Piece { kind, at: span.start });
     }
 
     fn piece(&mut self, node: Node<'_, 's>) {
         let (text, span) = (node.text(), node.span());
         let length = text.len() as u32;
         let kind = match node.rule() {
-            Rule::word | Rule::plain_word => Kind::Word(self.term(node)),
+            Rule::word | Rule::plain_word => Kind::Word(name_hash(text), self.term(node)),
             Rule::lexeme | Rule::opener => {
                 Kind::Punctuation(text.as_bytes()[0], self.token(text, span))
             }
@@ -139,7 +131,9 @@ impl<'t, 's> TermBuilder<'t, 's> {
             ));
         }
         let uses = node.descendants().filter(|inner| inner.rule() == Rule::location_alias);
-        self.location_uses.extend(uses.map(|inner| LocationUse { span: inner.span(), in_alias }));
+        self.pieces
+            .location_uses
+            .extend(uses.map(|inner| LocationUse { span: inner.span(), in_alias }));
         self.push(Kind::Location(node.text().len() as u32), node.span());
     }
 
@@ -149,7 +143,7 @@ impl<'t, 's> TermBuilder<'t, 's> {
         let entries = word.map(|word| (context.intern_name(word), context.unit().id));
         let meaning = context.intern_attr(Attr::Dict(entries.into_iter().collect()));
         let spelling = context.intern_name(&format!("{{{}}}", word.unwrap_or("")));
-        let dictionary = context.add_term(Term { spelling, meaning, span: node.span() });
+        let dictionary = self.add_term(Term { spelling, meaning, span: node.span() });
         self.push(Kind::Braces(dictionary), node.span());
         node.children().for_each(|child| self.piece(child));
         let close = Span { start: node.span().end - 1, ..node.span() };
@@ -162,34 +156,47 @@ impl<'t, 's> TermBuilder<'t, 's> {
         if let Some((name, Ok(number))) = text.split_once('#').map(|(name, it)| (name, it.parse()))
         {
             let name = self.context().intern_name(name);
-            self.numbered_values.insert((name, number), term);
+            self.pieces.numbered_values.insert((name, number), term);
         }
         term
     }
 
     /// A term that stands for nothing but its text.
     fn token(&mut self, text: &'s str, span: Span) -> TermId {
-        self.terms.get(text).copied().unwrap_or_else(|| {
-            let unit = self.context().unit().id;
-            self.add_term(text, span, unit)
+        self.term_spelt(text, |builder, spelling| {
+            let meaning = builder.context().unit().id;
+            builder.add_term(Term { spelling, meaning, span })
         })
     }
 
     fn term(&mut self, node: Node<'_, 's>) -> TermId {
-        self.terms.get(node.text()).copied().unwrap_or_else(|| self.build_term(node))
+        self.term_spelt(node.text(), |builder, spelling| builder.build_term(node, spelling))
     }
 
-    fn build_term(&mut self, node: Node<'_, 's>) -> TermId {
+    fn term_spelt(&mut self, text: &str, build: impl FnOnce(&mut Self, Name) -> TermId) -> TermId {
+        let spelling = self.context().intern_name(text);
+        let index = lasso::Key::into_usize(spelling);
+        self.terms.get(index).copied().flatten().unwrap_or_else(|| {
+            let term = build(self, spelling);
+            self.terms.resize(self.terms.len().max(index + 1), None);
+            *self.terms[index].insert(term)
+        })
+    }
+
+    fn build_term(&mut self, node: Node<'_, 's>, spelling: Name) -> TermId {
         self.deepest = 0;
         let meaning = self.attr(node);
-        self.add_term(node.text(), node.span(), meaning)
+        self.add_term(Term { spelling, meaning, span: node.span() })
     }
 
-    fn add_term(&mut self, text: &'s str, span: Span, meaning: AttrId) -> TermId {
-        let spelling = self.context().intern_name(text);
-        let term = self.context().add_term(Term { spelling, meaning, span });
-        self.terms.insert(text, term);
-        term
+    fn add_term(&mut self, term: Term) -> TermId {
+        let context = &mut self.module.context;
+        let op_name = match context[term.meaning] {
+            Attr::Keyword(word) => Some(&context[word]).filter(|it| it.contains('.')),
+            _ => context.attr(term.meaning).string(),
+        };
+        self.pieces.op_names.push(op_name.map(ops::meanings));
+        context.add_term(term)
     }
 
     fn define_alias(&mut self, name: Node<'_, 's>, value: Node<'_, 's>) {
@@ -200,7 +207,9 @@ impl<'t, 's> TermBuilder<'t, 's> {
             return self.location(value, true);
         }
         let reported = self.module.diagnostics.len();
-        let term = self.build_term(value);
+        let spelling = self.context().intern_name(value.text());
+        let term = self.build_term(value, spelling);
+        self.term_spelt(value.text(), |_, _| term);
         let symbol = self.context().intern_name(name.text());
         let mut alias =
             Alias { meaning: self.context()[term].meaning, depth: self.deepest, span: name.span() };
@@ -228,19 +237,20 @@ impl<'t, 's> TermBuilder<'t, 's> {
             }
             None => {}
         }
-        let first = self.aliases.entry(name.text()).or_insert(alias).span;
+        let first = self.aliases.entry(symbol).or_insert(alias).span;
         if first != alias.span {
             self.report(redefined("alias", name.text(), name.span(), first));
         }
-        self.push(Kind::Alias(self.definitions.len() as u32), span);
-        self.definitions.push(AliasDefinition { name: symbol, value: term, span });
+        self.push(Kind::Alias(self.pieces.aliases.len() as u32), span);
+        self.pieces.aliases.push(AliasDefinition { name: symbol, value: term, span });
     }
 
     /// What an alias stands for. `None` if it is not defined yet, which is reported later: by then
     /// it is known whether it names a location, and which names it may be a misspelling of.
     pub fn alias(&mut self, node: Node<'_, 's>) -> Result<Option<AttrId>> {
-        let Some(alias) = self.aliases.get(node.text()).copied() else {
-            self.location_uses.push(LocationUse { span: node.span(), in_alias: true });
+        let name = self.context().find_name(node.text());
+        let Some(alias) = name.and_then(|name| self.aliases.get(&name)).copied() else {
+            self.pieces.location_uses.push(LocationUse { span: node.span(), in_alias: true });
             return Ok(None);
         };
         self.reach(self.depth - 1 + alias.depth, node)?;
@@ -249,7 +259,8 @@ impl<'t, 's> TermBuilder<'t, 's> {
 
     /// Reads a node that the grammar has only cut out, by `rule` the first time that its text is met.
     pub fn common(&mut self, node: Node<'_, 's>, rule: Rule) -> Result<AttrId> {
-        if let Some(known) = self.common.get(node.text()).copied() {
+        let text = self.context().intern_name(node.text());
+        if let Some(known) = self.common.get(&text).copied() {
             self.reach(self.depth - 1 + known.depth, node)?;
             return Ok(known.meaning);
         }
@@ -265,7 +276,7 @@ impl<'t, 's> TermBuilder<'t, 's> {
         let meaning = self.try_attr(tree.root())?;
         let depth = self.deepest + 1 - self.depth;
         self.deepest = self.deepest.max(outer);
-        self.common.insert(node.text(), Alias { meaning, depth, span });
+        self.common.insert(text, Alias { meaning, depth, span });
         Ok(meaning)
     }
 
@@ -318,30 +329,4 @@ pub fn redefined(what: &str, name: &str, again: Span, first: Span) -> Diagnostic
     Diagnostic::new(Code::Redefinition, again, format!("redefinition of {what} `{name}`"))
         .here("defined again here")
         .label(first, "first defined here")
-}
-
-/// `so_far` counts such errors: past a screenful, looking for the intended name is wasted time.
-pub fn undefined_alias(module: &Module<'_>, name: &str, span: Span, so_far: usize) -> Diagnostic {
-    let error = Diagnostic::new(Code::UndefinedAlias, span, format!("undefined alias `{name}`"));
-    if so_far > 100 {
-        return error;
-    }
-    let mut aliases = module.entries.iter().filter_map(|entry| match *entry {
-        Entry::Alias { name, span, .. } => Some((&module.context[name], span)),
-        Entry::LocationAlias { name, .. } => Some((module.text(name), name)),
-        _ => None,
-    });
-    let known = aliases.clone().map(|(name, _)| name);
-    match aliases.find(|(other, _)| *other == name) {
-        Some((_, later)) => error
-            .here("not defined yet")
-            .label(Span { end: later.start + name.len() as u32, ..later }, "defined here")
-            .with_help(if name.starts_with('!') {
-                "define an alias before its first use; inside a record body, \
-                 `!cir.self<\"name\">` reaches a record that is defined anywhere"
-            } else {
-                "define an alias before its first use"
-            }),
-        None => error.suggest(name, known.filter(|other| other[..1] == name[..1])),
-    }
 }

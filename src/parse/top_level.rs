@@ -68,6 +68,7 @@ impl Reader<'_> {
             Kind::LocationName(_) => {
                 return Ok(Entry::LocationAlias { name: span, location: self.location() });
             }
+            Kind::LocationLines(_) => return Ok(Entry::LocationLines(span)),
             Kind::FileMetadata(_) => return Ok(Entry::FileMetadata(span)),
             // A sound definition would have been one piece.
             _ if self.alias_name(first).is_some() => {
@@ -190,7 +191,7 @@ impl Reader<'_> {
         let mut symbol = self.alias_name(first);
         while !self.at_symbol_op() {
             match self.peek() {
-                Kind::End | Kind::Alias(_) | Kind::LocationName(_) => break,
+                kind if kind.ends_item() => break,
                 _ if self.alias_name(self.next).is_some()
                     && self.is_punctuation(self.next + 1, b'=') =>
                 {

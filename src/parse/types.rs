@@ -66,7 +66,7 @@ fn count<T: FromStr>(node: Node<'_, '_>) -> Result<T> {
     node.text().parse().map_err(too_large)
 }
 
-impl<'s> TermBuilder<'_, 's> {
+impl<'s> TermBuilder<'s> {
     /// [`TypeId::UNDETERMINED`] if it, or any part of it outside a record, has a mistake.
     pub fn ty(&mut self, node: Node<'_, 's>) -> TypeId {
         self.nested(node, |builder| builder.try_type(node)).unwrap_or(TypeId::UNDETERMINED)

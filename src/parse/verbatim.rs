@@ -3,7 +3,6 @@
 use super::pieces::Kind;
 use super::reader::{Expected, Read, Reader};
 use crate::ir::{TypeId, Value};
-use crate::ops;
 use crate::syntax::slots;
 
 impl Reader<'_> {
@@ -31,7 +30,7 @@ impl Reader<'_> {
             }
             match self.peek() {
                 Kind::Braces(_)
-                    if self.op_name(self.next + 1).is_none_or(|it| ops::spelt(it).is_empty()) =>
+                    if self.op_name(self.next + 1).is_none_or(|it| it.spellings.is_empty()) =>
                 {
                     let dictionary = self.dictionary().expect("braces are one");
                     self.push_field(&slots::RAW_TERM, dictionary);
@@ -70,7 +69,7 @@ impl Reader<'_> {
                     }
                     self.push_field(&slots::RAW_TERM, (term, at));
                 }
-                Kind::Word(term) | Kind::Term(term) | Kind::Label(term) => {
+                Kind::Word(_, term) | Kind::Term(term) | Kind::Label(term) => {
                     self.push_field(&slots::RAW_TERM, (term, at));
                 }
                 Kind::Location(length) => {

@@ -15,6 +15,7 @@ use crate::diag::Span;
 use crate::ir::{
     Entry, Module, ModuleForm, ModuleHeader, OpRef, Quoted, RecordAliases, Term, TermId, TypeId,
 };
+use crate::syntax::definitions_in;
 use crate::text::Text;
 pub use inlined::Inlining;
 use writer::Writer;
@@ -77,8 +78,9 @@ pub fn print(module: &Module<'_>, options: &PrintOptions, inlining: Option<&Inli
 /// The generic form writes types by their aliases, which must then come before all ops and hold
 /// every record's body.
 fn aliases_suffice(module: &Module<'_>) -> bool {
-    let is_alias =
-        |entry: &&Entry| matches!(entry, Entry::Alias { .. } | Entry::LocationAlias { .. });
+    let is_alias = |entry: &&Entry| {
+        matches!(entry, Entry::Alias { .. } | Entry::LocationAlias { .. } | Entry::LocationLines(_))
+    };
     let mut rest = module.entries.iter().skip_while(is_alias).peekable();
     let end = rest.peek().map_or(u32::MAX, |entry| start_of(entry));
     !rest.any(|entry| matches!(entry, Entry::Alias { .. }))
@@ -109,9 +111,10 @@ fn term_text<'m>(
 
 fn start_of(entry: &Entry) -> u32 {
     match entry {
-        Entry::Alias { span, .. } | Entry::ModuleEnd { span, .. } | Entry::FileMetadata(span) => {
-            span.start
-        }
+        Entry::Alias { span, .. }
+        | Entry::ModuleEnd { span, .. }
+        | Entry::LocationLines(span)
+        | Entry::FileMetadata(span) => span.start,
         Entry::LocationAlias { name, .. } => name.start,
         Entry::ModuleStart(header) => header.span.start,
         Entry::Item(body) => body.ops[body.root()].span.start,
@@ -171,6 +174,12 @@ fn print_run(shared: &Shared<'_>, Run { entries, mut open, span }: Run<'_>) -> S
                 out.start_line(name.start);
                 out.push_all([module.text(*name), " ="]);
                 out.location(*location);
+            }
+            Entry::LocationLines(lines) => {
+                for (name, location) in definitions_in(module.source, *lines) {
+                    out.start_line(name.start);
+                    out.push_all([module.text(name), " = ", module.text(location)]);
+                }
             }
             Entry::FileMetadata(span) => {
                 out.start_line(span.start);

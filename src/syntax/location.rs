@@ -95,7 +95,7 @@ fn collect(module: &Module<'_>, location: Location<'_>, found: &mut Vec<Frame>, 
         }
         Location::Alias(name) => {
             if let Some(span) = module.location_aliases.get(name) {
-                collect(module, Location::read(module.text(*span)), found, steps);
+                collect(module, Location::read(module.text(span)), found, steps);
             }
         }
         Location::CallSite(both) => {
@@ -136,7 +136,7 @@ impl Unfolding<'_> {
 
     fn definition(&mut self, alias: Node<'_, '_>) -> Option<Span> {
         self.steps = self.steps.checked_sub(1)?;
-        self.module.location_aliases.get(alias.text()).copied()
+        self.module.location_aliases.get(alias.text())
     }
 
     fn frames_of(&mut self, place: Node<'_, '_>) {

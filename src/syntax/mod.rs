@@ -2,6 +2,7 @@
 //! the op table. Builds no IR and knows no op.
 
 mod comments;
+mod flat_locations;
 mod location;
 mod nesting;
 mod outline;
@@ -9,9 +10,10 @@ mod shape;
 mod template;
 mod tree;
 
+pub use flat_locations::{aliases_in, definitions_in};
 pub use grammar::Rule;
 pub use location::{Frame, Location, call_stack, frames};
-pub use outline::{Cut, CutKind, outline, split_before, starts_alias};
+pub use outline::{Cut, outline, split_before, starts_alias};
 pub use shape::read_shape;
 pub use template::*;
 pub use tree::{Node, Tree, unescape};

@@ -1,7 +1,7 @@
 //! Spelling templates. The parser matches one against pieces; the printer runs it the other way.
 
 use super::notation::{Pair, Rule, read};
-use crate::ir::{Part, Role, Shape, Slot};
+use crate::ir::{Part, Role, Shape, Slot, name_hash};
 
 #[derive(Debug)]
 pub enum Element {
@@ -47,8 +47,9 @@ pub enum Element {
 #[derive(Clone, Copy, Debug)]
 pub struct Literal {
     pub text: &'static str,
-    /// The first byte, if it is punctuation and not a word.
-    pub punctuation: Option<u8>,
+    pub is_punctuation: bool,
+    /// The first byte of punctuation, or a word's [`name_hash`].
+    pub hash: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -288,9 +289,11 @@ fn position(parts: &[Part], name: &str) -> usize {
 }
 
 impl Literal {
+    #[inline]
     pub fn new(text: &'static str) -> Self {
         let first = text.as_bytes()[0];
-        Self { text, punctuation: (first.is_ascii_punctuation() && first != b'_').then_some(first) }
+        let is_punctuation = first.is_ascii_punctuation() && first != b'_';
+        Self { text, is_punctuation, hash: if is_punctuation { first } else { name_hash(text) } }
     }
 }
 

@@ -1,0 +1,42 @@
+//! What each `#name = loc(...)` stands for.
+
+use rustc_hash::FxHashMap;
+
+use crate::diag::Span;
+
+/// The text of each alias's `loc(...)`.
+#[derive(Default)]
+pub struct LocationAliases<'s> {
+    /// Those of `#loc1`, `#loc2` and so on, as MLIR names them, by number. Empty where undefined.
+    numbered: Vec<Span>,
+    /// A number past this counts as a name, so that the table above stays small.
+    most: usize,
+    named: FxHashMap<&'s str, Span>,
+}
+
+impl<'s> LocationAliases<'s> {
+    pub fn new(source: &str) -> Self {
+        Self { most: source.len() / "#loc1 = loc(unknown)".len(), ..Self::default() }
+    }
+
+    fn number(&self, name: &str) -> Option<usize> {
+        let digits =
+            name.strip_prefix("#loc").filter(|it| it.starts_with(|c| matches!(c, '1'..='9')));
+        digits?.parse().ok().filter(|number| *number <= self.most)
+    }
+
+    /// Gives the earlier definition, if there is one.
+    pub fn insert(&mut self, name: &'s str, location: Span) -> Option<Span> {
+        let Some(number) = self.number(name) else { return self.named.insert(name, location) };
+        self.numbered.resize(self.numbered.len().max(number + 1), Span::default());
+        Some(std::mem::replace(&mut self.numbered[number], location)).filter(|it| !it.is_empty())
+    }
+
+    pub fn get(&self, name: &str) -> Option<Span> {
+        match self.number(name) {
+            Some(number) => self.numbered.get(number).filter(|it| !it.is_empty()),
+            None => self.named.get(name),
+        }
+        .copied()
+    }
+}

@@ -1,0 +1,38 @@
+//! Overlaps work that any thread can do with work that must be done in order.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc;
+
+/// Runs `make` on the items in parallel, and meanwhile `take` on the results in order, until that
+/// fails. Few results are alive at once. `make` must not use rayon, since this thread waits for it.
+pub fn in_order<'i, I: Sync, T: Send, E>(
+    items: &'i [I],
+    make: impl Fn(&'i I) -> T + Sync,
+    mut take: impl FnMut(T) -> Result<(), E>,
+) -> Result<(), E> {
+    let unclaimed = AtomicUsize::new(0);
+    let make_next = || {
+        let index = unclaimed.fetch_add(1, Relaxed);
+        Some((index, make(items.get(index)?)))
+    };
+    rayon::in_place_scope(|scope| {
+        let (sender, receiver) = mpsc::channel();
+        let helpers = rayon::current_num_threads().min(items.len()).saturating_sub(1);
+        for sender in std::iter::repeat_n(sender, helpers) {
+            scope.spawn(move |_| {
+                _ = std::iter::from_fn(make_next).try_for_each(|it| sender.send(it))
+            });
+        }
+        let mut ready = BTreeMap::new();
+        (0..items.len()).try_for_each(|wanted| {
+            loop {
+                if let Some(result) = ready.remove(&wanted) {
+                    return take(result);
+                }
+                let made = receiver.try_recv().ok().or_else(make_next);
+                ready.extend([made.unwrap_or_else(|| receiver.recv().expect("a helper has it"))]);
+            }
+        })
+    })
+}
