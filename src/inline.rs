@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::diag::Source;
 use crate::emit::{Env, abi};
 use crate::graph::components_in_order;
-use crate::ir::{Attr, Constant, Entry, OpRef, Spelling, Symbols};
+use crate::ir::{Attr, Constant, Entry, OpRef, Spelling};
 use crate::limits::MAX_NESTING;
 use crate::ops::{assigned_union, has_trait, inline_kind};
 use crate::print::{self, Inlining, PrintOptions};
@@ -66,9 +66,7 @@ pub fn inline(verified: &Verified<'_>, positions: Option<Source<'_>>) -> Text {
 
 fn plan<'m>(verified: &'m Verified<'_>, items: &[OpRef<'m>], inlining: &mut Inlining<'m>) {
     let Verified { module, target, layouts, .. } = verified;
-    let symbols: Symbols<'_> =
-        items.iter().filter_map(|item| Some((item.symbol_name()?, *item))).collect();
-    let env = Env::new(module, target, layouts, symbols);
+    let env = Env::new(module, target, layouts, items);
 
     let functions: Vec<_> = items
         .iter()

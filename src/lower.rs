@@ -1,6 +1,5 @@
 //! Verified CIR to LLVM text. It walks the items and consults the op table.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::check::note_origins;
@@ -11,6 +10,7 @@ use crate::emit::{Builder, Definitions, Env, Lowering, carry_locations, unsuppor
 use crate::ir::{Module, OpRef, Type};
 use crate::llvm::{self, Linking, Structor};
 use crate::ops::{self, Lower, Row};
+use crate::parallel::in_order;
 use crate::text::Text;
 use crate::verify::{Verified, symbol_scopes, unknown_module_attributes};
 
@@ -50,10 +50,10 @@ impl LowerOptions {
 }
 
 pub fn lower(verified: &Verified<'_>, options: &LowerOptions) -> Result<Text, Diagnostics> {
-    let model = build(verified, options)?;
+    let mut model = build(verified, options)?;
     Ok(match options.emit {
-        Emit::Dialect => llvm::print_dialect(&model),
-        Emit::LlvmIr => llvm::print_ir(&model),
+        Emit::Dialect => llvm::print_dialect(&mut model),
+        Emit::LlvmIr => llvm::print_ir(&mut model),
     })
 }
 
@@ -62,52 +62,64 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
     target.conflict.clone().map_or(Ok(()), Err)?;
     let items = only_module(module)?;
     // Other items may refer to an unknown one, so none of them is safe to lower.
-    let unknown: Diagnostics = items
-        .iter()
-        .filter_map(|item| known_row(*item).err().filter(|_| !item.is_known()))
-        .collect();
+    let unknown = items.iter().filter(|item| !item.is_known());
+    let unknown: Diagnostics = unknown.filter_map(|item| known_row(*item).err()).collect();
     if !unknown.is_empty() {
         return Err(unknown);
     }
-    let symbols = items.iter().filter_map(|item| Some((item.symbol_name()?, *item))).collect();
-    let lowering =
-        Lowering::new(Env::new(module, target, layouts, symbols), options.tbaa, lower_op);
-
-    let mut lowered: Vec<_> =
-        items.par_iter().with_min_len(16).map(|item| lower_item(&lowering, *item)).collect();
-    lowered.extend(ops::start_up(&lowering, &items));
+    let lowering = Lowering::new(Env::new(module, target, layouts, &items), options.tbaa, lower_op);
     let mut model = llvm::Module {
         data_layout: target.data_layout().to_owned(),
         triple: target.triple.clone(),
         ..llvm::Module::default()
     };
     let mut errors: Vec<_> = module_attributes(&lowering, &mut model).err().into_iter().collect();
-    let (mut needed, mut needed_globals) = (Vec::new(), Vec::new());
-    for (index, definitions) in lowered.into_iter().enumerate() {
-        match definitions {
-            Ok(definitions) => {
-                model.functions.extend(definitions.functions);
-                model.globals.extend(definitions.globals);
-                model.aliases.extend(definitions.aliases);
-                model.constructors.extend(definitions.constructors);
-                model.destructors.extend(definitions.destructors);
-                needed.extend(definitions.needed);
-                needed_globals.extend(definitions.needed_globals);
-            }
-            Err(error) => {
-                let item = items.get(index).copied();
-                errors.extend(note_origins(module, item.into_iter(), vec![error]));
-            }
-        }
-    }
+    let definitions = lower_items(&lowering, &items, &mut errors);
     if !errors.is_empty() {
         return Err(errors.into_iter().collect());
     }
+    define(&mut model, definitions, &lowering.env);
+    add_source_info(&lowering.env, &mut model, options);
+    lowering.tbaa.finish(&mut model);
+    model.structs = lowering.env.types.into_structs();
+    Ok(model)
+}
+
+fn lower_items<'m>(
+    lowering: &'m Lowering<'m>,
+    items: &[OpRef<'m>],
+    errors: &mut Vec<Diagnostic>,
+) -> Definitions {
+    let module = lowering.env.module;
+    // With room for the declarations that are added to it.
+    let mut all =
+        Definitions { functions: Vec::with_capacity(items.len() + 64), ..Default::default() };
+    let mut add = |lowered: Result<Definitions>, item: Option<OpRef<'m>>| match lowered {
+        Ok(definitions) => all.append(definitions),
+        Err(error) => errors.extend(note_origins(module, item.into_iter(), vec![error])),
+    };
+    let groups: Vec<_> = items.chunks(16).collect();
+    let lower_group = |items: &&[OpRef<'m>]| -> Vec<_> {
+        items.iter().map(|item| (lower_item(lowering, *item), *item)).collect()
+    };
+    in_order(&groups, lower_group, |group| {
+        group.into_iter().for_each(|(lowered, item)| add(lowered, Some(item)))
+    });
+    ops::start_up(lowering, items).into_iter().for_each(|lowered| add(lowered, None));
+    all
+}
+
+/// Adds the definitions, and declares what they need unless the module has it.
+fn define(model: &mut llvm::Module, definitions: Definitions, env: &Env<'_>) {
+    let Definitions { mut needed, needed_globals, .. } = definitions;
+    (model.functions, model.globals) = (definitions.functions, definitions.globals);
+    model.aliases = definitions.aliases;
+    model.constructors.extend(definitions.constructors);
+    model.destructors.extend(definitions.destructors);
 
     let mut declared = FxHashSet::default();
-    let mut is_new = |name: &llvm::Symbol| {
-        !lowering.env.symbols.contains_key(&**name) && declared.insert(name.clone())
-    };
+    let mut is_new =
+        |name: &llvm::Symbol| declared.insert(name.clone()) && !env.symbols.contains_key(&**name);
     model.globals.extend(needed_globals.into_iter().filter(|global| is_new(&global.name)));
     needed.retain(|(name, _)| is_new(name));
     model.functions.extend(needed.into_iter().map(|(name, prototype)| llvm::Function {
@@ -123,10 +135,6 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
         let mut listed = FxHashSet::default();
         list.retain(|structor| listed.insert(structor.function.clone()));
     }
-    add_source_info(&lowering.env, &mut model, options);
-    lowering.tbaa.finish(&mut model);
-    model.structs = lowering.env.types.into_structs();
-    Ok(model)
 }
 
 fn add_source_info(env: &Env<'_>, model: &mut llvm::Module, options: &LowerOptions) {

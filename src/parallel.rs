@@ -1,12 +1,25 @@
 //! Overlaps work that any thread can do with work that must be done in order.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 
-/// Runs `make` on the items in parallel, and meanwhile `take` on the results in order, until that
-/// fails. Few results are alive at once. `make` must not use rayon, since this thread waits for it.
-pub fn in_order<'i, I: Sync, T: Send, E>(
+/// Runs `make` on the items in parallel, and meanwhile `take` on the results in order. Few results
+/// are alive at once. `make` must not use rayon, since this thread waits for it.
+pub fn in_order<'i, I: Sync, T: Send>(
+    items: &'i [I],
+    make: impl Fn(&'i I) -> T + Sync,
+    mut take: impl FnMut(T),
+) {
+    let Ok(()) = try_in_order(items, make, |result| {
+        take(result);
+        Ok::<_, Infallible>(())
+    });
+}
+
+/// As [`in_order`], until `take` fails.
+pub fn try_in_order<'i, I: Sync, T: Send, E>(
     items: &'i [I],
     make: impl Fn(&'i I) -> T + Sync,
     mut take: impl FnMut(T) -> Result<(), E>,

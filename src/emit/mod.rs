@@ -16,9 +16,9 @@ pub use types::TypeMap;
 
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::ir::{AttrRef, Context, Module, Symbols};
+use crate::ir::{AttrRef, Context, Module, OpRef, Symbols};
 use crate::layout::{Layouts, Target};
 
 /// What lowering knows about the whole module. Threads share it.
@@ -45,10 +45,15 @@ impl<'m> Env<'m> {
         module: &'m Module<'m>,
         target: &'m Target,
         layouts: &'m Layouts,
-        symbols: Symbols<'m>,
+        items: &[OpRef<'m>],
     ) -> Self {
         let context = &module.context;
-        let types = TypeMap::new(context, target, layouts);
+        let symbols = || {
+            let mut symbols = Symbols::with_capacity_and_hasher(items.len(), FxBuildHasher);
+            symbols.extend(items.iter().filter_map(|item| Some((item.symbol_name()?, *item))));
+            symbols
+        };
+        let (types, symbols) = rayon::join(|| TypeMap::new(context, target, layouts), symbols);
         let attributes = module.attributes().map(|(attributes, _)| attributes);
         Self {
             attributes,
@@ -66,7 +71,7 @@ impl<'m> Env<'m> {
     /// The [`address_tag`](crate::llvm::Block::address_tag) of a label: its place in its function.
     pub fn label_tag(&self, function: &str, label: &str) -> Option<u32> {
         let tags = self.label_tags.get_or_init(|| {
-            let of_function = |(name, item): (&&'m str, &crate::ir::OpRef<'m>)| {
+            let of_function = |(name, item): (&&'m str, &OpRef<'m>)| {
                 let (name, labels) = (*name, item.walk().filter(|op| op.is("cir.label")));
                 labels
                     .filter_map(move |op| Some((name.to_owned(), op.string("label")?.to_owned())))

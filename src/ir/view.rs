@@ -82,8 +82,12 @@ impl<'m> OpRef<'m> {
         self.data.shape.name == name
     }
 
+    #[inline]
     fn own_uses(self) -> &'m [Use] {
         let uses = self.data.uses.of(&self.body.uses);
+        if self.data.successors.is_empty() {
+            return uses;
+        }
         let successors = self.data.successors.of(&self.body.successors);
         &uses[..uses.len() - successors.iter().map(|edge| edge.args as usize).sum::<usize>()]
     }

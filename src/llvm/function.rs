@@ -92,6 +92,11 @@ pub struct FunctionBody {
 }
 
 impl FunctionBody {
+    /// The arguments of the entry block, if there is one.
+    pub fn params(&self) -> &[Val] {
+        self.order.first().map_or(&[], |entry| &self.blocks[*entry].args)
+    }
+
     /// Gives back the room that growing has left, since every function is kept until printing.
     pub fn compact(&mut self) {
         self.values = exact_arena(std::mem::take(&mut self.values));
@@ -135,6 +140,8 @@ pub struct Inst {
     pub result: Option<Val>,
     pub origin: Origin,
 }
+
+const _: () = assert!(size_of::<Inst>() <= 72);
 
 /// The CIR op that an instruction came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -196,10 +203,10 @@ pub enum Op {
     /// Callee, arguments. Intrinsics are called as the declared functions that they are.
     Call(Box<Call>),
     /// Address, value, with an operation such as `xchg` or `umax`.
-    AtomicRmw(&'static str, Access),
+    AtomicRmw(&'static str, Box<Access>),
     /// Address, expected, desired.
     CmpXchg {
-        access: Access,
+        access: Box<Access>,
         failure: Ordering,
         weak: bool,
     },

@@ -99,7 +99,9 @@ pub struct TbaaNode {
     pub members: Vec<(TbaaId, u64)>,
 }
 
+/// Packed, since its size decides that of every instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(4))]
 pub struct TbaaTag {
     pub base: TbaaId,
     pub access: TbaaId,

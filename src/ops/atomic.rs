@@ -51,7 +51,7 @@ pub const OPS: &[OpDef] = &[
             let (address, access) = (builder.operand("ptr")?, access(builder, op, "mem_order")?);
             let value = to_bits(builder, op, "val")?;
             let old = builder.inst(
-                Op::AtomicRmw("xchg", access),
+                Op::AtomicRmw("xchg", access.into()),
                 &[address, value],
                 builder.type_of(value),
             );
@@ -87,7 +87,7 @@ pub const OPS: &[OpDef] = &[
                 [builder.operand("ptr")?, builder.int(Ty::I8, 1)],
                 access(builder, op, "mem_order")?,
             );
-            let old = builder.inst(Op::AtomicRmw("xchg", access), &operands, Ty::I8);
+            let old = builder.inst(Op::AtomicRmw("xchg", access.into()), &operands, Ty::I8);
             let was_set = builder.is_nonzero(old);
             builder.result(was_set)
         }),
@@ -234,8 +234,11 @@ fn lower_fetch<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     if update.ends_with("num") {
         return Err(builder.unsupported(format!("LLVM 22 has no `atomicrmw {update}`")));
     }
-    let old =
-        builder.inst(Op::AtomicRmw(update, access), &[address, value], builder.type_of(value));
+    let old = builder.inst(
+        Op::AtomicRmw(update, access.into()),
+        &[address, value],
+        builder.type_of(value),
+    );
     let result = match update {
         _ if op.flag("fetch_first") => old,
         "xchg" => value,
@@ -274,8 +277,11 @@ fn lower_compare_exchange<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Resul
         other => other,
     };
     let ty = Ty::tuple([builder.type_of(operands[1]), Ty::I1]);
-    let outcome =
-        builder.inst(Op::CmpXchg { access, failure, weak: op.flag("weak") }, &operands, ty);
+    let outcome = builder.inst(
+        Op::CmpXchg { access: access.into(), failure, weak: op.flag("weak") },
+        &operands,
+        ty,
+    );
     let [old, success] = [0, 1].map(|index| builder.extract(outcome, index));
     builder.bind(op.results().nth(1).expect("the shape has two results"), success);
     bind_from_bits(builder, op, old)

@@ -7,7 +7,7 @@ use super::terms::TermBuilder;
 use crate::diag::{Result, Span};
 use crate::ir::{Module, Name, Run, TermId};
 use crate::ops::{self, Meanings};
-use crate::parallel::in_order;
+use crate::parallel::{in_order, try_in_order};
 use crate::syntax::{self, Cut, Tree};
 
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +37,6 @@ pub enum Kind {
     LocationName(u32),
     LocationLines(u32),
     FileMetadata(u32),
-    Comment(u32),
     /// Text that is no piece.
     Stray(u32),
     End,
@@ -63,25 +62,33 @@ pub struct LocationUse {
 }
 
 /// Some top-level items, outlined.
-#[derive(Default)]
 pub struct Batch {
-    marks: Vec<Mark>,
-    /// For each of the batch's own slice numbers, the file's.
-    slices: Vec<u32>,
+    slices: Box<[Occurrence]>,
+    /// The pieces between the slices.
+    cuts: Box<[Piece]>,
     end: u32,
 }
 
-enum Mark {
-    Slice { number: u32, at: u32 },
-    Piece(Piece),
+#[derive(Clone, Copy)]
+struct Occurrence {
+    /// Among the distinct slices.
+    number: u32,
+    at: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Slice {
+    pub pieces: Run<Piece>,
+    pub comments: Run<Span>,
 }
 
 /// What the batches share.
 #[derive(Default)]
 pub struct Pieces {
-    /// The pieces of each distinct slice.
-    pub slices: Vec<Run<Piece>>,
+    /// Each distinct slice. The two pools count from the start of the slice.
+    pub slices: Vec<Slice>,
     pub pool: Vec<Piece>,
+    pub comments: Vec<Span>,
     pub aliases: Vec<AliasDefinition>,
     /// Those that the outline left inside slices.
     pub location_uses: Vec<LocationUse>,
@@ -119,7 +126,7 @@ pub fn read(source: &str) -> Result<(Module<'_>, Pieces, Vec<Batch>)> {
     let looks_ahead = source.contains("!cir.self<");
     let mut waiting = Vec::new();
     let groups: Vec<_> = slices.chunks(SLICES_AT_ONCE).collect();
-    in_order(
+    try_in_order(
         &groups,
         |slices| Tree::of_slices(source, slices),
         |tree| match tree? {
@@ -142,47 +149,49 @@ fn outline_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
     let whole = Span::new(0, source.len());
     let spans: Vec<_> = syntax::split_before(source, whole, BATCH_BYTES, starts_item).collect();
     let (mut batches, mut distinct) = (Vec::new(), Distinct::default());
-    let Ok(()) = in_order::<_, _, std::convert::Infallible>(
+    in_order(
         &spans,
         |span| outline(source, *span),
-        |(batch, own)| {
-            let slices = own.0.into_iter().map(|(text, at)| distinct.number(text, at)).collect();
-            batches.push(Batch { slices, ..batch });
-            Ok(())
+        |(mut batch, own)| {
+            let numbers: Vec<_> = own.0.into_iter().map(|it| distinct.number(it.0, it.1)).collect();
+            batch.slices.iter_mut().for_each(|it| it.number = numbers[it.number as usize]);
+            batches.push(batch);
         },
     );
     let places = distinct.0.into_iter().map(|(text, at)| Span::new(0, text.len()).shifted(at));
     (batches, places.collect())
 }
 
+/// Numbers the batch's slices by its own table.
 fn outline(source: &str, span: Span) -> (Batch, Distinct<'_>) {
-    let mut marks = Vec::new();
+    let mut slices = Vec::with_capacity(span.range().len() / 16);
+    let mut cuts = Vec::with_capacity(span.range().len() / 64);
     let mut distinct = Distinct(IndexMap::with_capacity_and_hasher(800, FxBuildHasher));
-    let piece = |kind: fn(u32) -> Kind, Span { start, end }| {
-        Mark::Piece(Piece { kind: kind(end - start), at: start })
-    };
     syntax::outline(source, span, |cut| match cut {
         Cut::Text(span) => {
             // Without its indentation, a slice is the same at every depth.
             let text = source[span.range()].trim_ascii_start();
             let (at, text) = (span.end - text.len() as u32, text.trim_ascii_end());
             if !text.is_empty() {
-                marks.push(Mark::Slice { number: distinct.number(text, at), at });
+                slices.push(Occurrence { number: distinct.number(text, at), at });
             }
         }
-        Cut::Location(span) => marks.push(piece(Kind::Location, span)),
-        Cut::LocationLines(span) => marks.push(piece(Kind::LocationLines, span)),
+        Cut::Location(it) => {
+            cuts.push(Piece { kind: Kind::Location(it.end - it.start), at: it.start })
+        }
+        Cut::LocationLines(it) => {
+            cuts.push(Piece { kind: Kind::LocationLines(it.end - it.start), at: it.start })
+        }
     });
-    (Batch { marks, slices: Vec::new(), end: span.end }, distinct)
+    // Every batch is kept until its ops are read, so it is copied to leave no spare room.
+    (Batch { slices: slices[..].into(), cuts: cuts[..].into(), end: span.end }, distinct)
 }
 
 impl Batch {
     /// The locations that the outline cut out.
     pub fn locations(&self) -> impl Iterator<Item = Span> {
-        self.marks.iter().filter_map(|mark| match *mark {
-            Mark::Piece(Piece { kind: Kind::Location(length), at }) => {
-                Some(Span { start: at, end: at + length })
-            }
+        self.cuts.iter().filter_map(|&Piece { kind, at }| match kind {
+            Kind::Location(length) => Some(Span { start: at, end: at + length }),
             _ => None,
         })
     }
@@ -191,25 +200,17 @@ impl Batch {
 impl Pieces {
     /// The pieces of consecutive batches, then [`Kind::End`]. Comments are set aside.
     pub fn expand(&self, batches: &[Batch], comments: &mut Vec<Span>) -> Vec<Piece> {
-        let mut pieces = Vec::with_capacity(batches.iter().map(|it| 3 * it.marks.len()).sum());
+        let mut pieces = Vec::with_capacity(batches.iter().map(|it| 4 * it.slices.len()).sum());
         for batch in batches {
-            for mark in &batch.marks {
-                match *mark {
-                    Mark::Piece(piece) => pieces.push(piece),
-                    Mark::Slice { number, at } => {
-                        let run = self.slices[batch.slices[number as usize] as usize];
-                        for piece in run.of(&self.pool) {
-                            let start = at + piece.at;
-                            match piece.kind {
-                                Kind::Comment(length) => {
-                                    comments.push(Span { start, end: start + length });
-                                }
-                                kind => pieces.push(Piece { kind, at: start }),
-                            }
-                        }
-                    }
-                }
+            let mut cuts = batch.cuts.iter().peekable();
+            for &Occurrence { number, at } in &batch.slices {
+                pieces.extend(std::iter::from_fn(|| cuts.next_if(|cut| cut.at < at)));
+                let slice = self.slices[number as usize];
+                let own = slice.pieces.of(&self.pool).iter();
+                pieces.extend(own.map(|piece| Piece { at: at + piece.at, ..*piece }));
+                comments.extend(slice.comments.of(&self.comments).iter().map(|it| it.shifted(at)));
             }
+            pieces.extend(cuts);
         }
         pieces.push(Piece { kind: Kind::End, at: batches.last().map_or(0, |batch| batch.end) });
         pieces

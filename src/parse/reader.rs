@@ -197,7 +197,6 @@ impl<'a> Reader<'a> {
             | Kind::LocationName(length)
             | Kind::LocationLines(length)
             | Kind::FileMetadata(length)
-            | Kind::Comment(length)
             | Kind::Stray(length) => length,
             Kind::Alias(alias) => self.shared.aliases[alias as usize].span.range().len() as u32,
             Kind::Braces(_) => 1,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::pieces::{AliasDefinition, Kind, LocationUse, Piece, Pieces};
+use super::pieces::{AliasDefinition, Kind, LocationUse, Piece, Pieces, Slice};
 use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{
     Attr, AttrId, Context, Module, Name, RecordId, RecordKind, Run, Term, TermId, TypeId, name_hash,
@@ -72,24 +72,13 @@ impl<'s> TermBuilder<'s> {
                 None => self.piece(node),
             }
         }
-        self.comments(slice);
+        let comments = Run::append(&mut self.pieces.comments, free_comments(slice));
         self.pieces.pool[first..].iter_mut().for_each(|piece| piece.at -= slice.span().start);
-        self.pieces.slices.push(Run::new(first..self.pieces.pool.len()));
+        self.pieces
+            .slices
+            .push(Slice { pieces: Run::new(first..self.pieces.pool.len()), comments });
         let limit = self.module.diagnostics[reported..].iter().find(|it| it.code == Code::TooDeep);
         limit.cloned().map_or(Ok(()), Err)
-    }
-
-    /// A comment inside a type, attribute or location stays part of its text. The others are pieces.
-    fn comments(&mut self, slice: Node<'_, 's>) {
-        let texts = slice.children().filter(|node| node.rule() != Rule::ambiguous_braces);
-        let mut texts =
-            texts.map(|it| if it.rule() == Rule::definition { it.child(0) } else { it }).peekable();
-        for &comment in slice.comments() {
-            while texts.next_if(|text| text.span().end <= comment.start).is_some() {}
-            if !texts.peek().is_some_and(|text| text.span().contains(comment)) {
-                self.push(Kind::Comment(comment.end - comment.start), comment);
-            }
-        }
     }
 
     fn push(&mut self, kind: Kind, span: Span) {
@@ -316,6 +305,20 @@ impl<'s> TermBuilder<'s> {
         }
         Ok(self.context().intern_name(name))
     }
+}
+
+/// A slice's comments, counting from its start, but for those inside a type, attribute or location.
+/// These stay part of its text.
+fn free_comments(slice: Node<'_, '_>) -> impl Iterator<Item = Span> {
+    let texts = slice.children().filter(|node| node.rule() != Rule::ambiguous_braces);
+    let mut texts =
+        texts.map(|it| if it.rule() == Rule::definition { it.child(0) } else { it }).peekable();
+    let free = slice.comments().iter().filter(move |comment| {
+        while texts.next_if(|text| text.span().end <= comment.start).is_some() {}
+        !texts.peek().is_some_and(|text| text.span().contains(**comment))
+    });
+    let start = slice.span().start;
+    free.map(move |comment| Span { start: comment.start - start, end: comment.end - start })
 }
 
 pub fn string_bytes(literal: &str, span: Span) -> Result<std::borrow::Cow<'_, [u8]>> {

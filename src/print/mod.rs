@@ -65,14 +65,11 @@ pub fn print(module: &Module<'_>, options: &PrintOptions, inlining: Option<&Inli
         types: std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect(),
         records,
     };
-    let mut pieces: Vec<String> =
-        runs(module).into_par_iter().map(|run| print_run(&shared, run)).collect();
-    // Each line is written with the line break before it, so the first one moves to the end.
-    if let Some(first) = pieces.iter_mut().find(|piece| !piece.is_empty()) {
-        first.drain(..first.len() - first.trim_start_matches('\n').len());
-        pieces.push("\n".into());
-    }
-    Text(pieces)
+    let runs: Vec<_> = runs(module).into_par_iter().map(|run| print_run(&shared, run)).collect();
+    let mut text = Text::join(runs);
+    // Each line is written with the line break before it.
+    text.end_lines();
+    text
 }
 
 /// The generic form writes types by their aliases, which must then come before all ops and hold
@@ -122,7 +119,7 @@ fn start_of(entry: &Entry) -> u32 {
 }
 
 fn runs<'m>(module: &'m Module<'_>) -> Vec<Run<'m>> {
-    let size = (module.source.len() as u32 / 64).max(64 << 10);
+    const RUN_BYTES: u32 = 64 << 10;
     let mut runs = vec![Run {
         entries: &module.entries,
         open: Vec::new(),
@@ -131,7 +128,7 @@ fn runs<'m>(module: &'m Module<'_>) -> Vec<Run<'m>> {
     let (mut open, mut first) = (Vec::new(), 0);
     for (index, entry) in module.entries.iter().enumerate() {
         let (run, start) = (runs.last_mut().expect("never empty"), start_of(entry));
-        if index > 0 && start - run.span.start > size {
+        if index > 0 && start - run.span.start > RUN_BYTES {
             let span = Span { start, ..run.span };
             (run.entries, run.span.end) = (&module.entries[first..index], start);
             runs.push(Run { entries: &module.entries[index..], open: open.clone(), span });
@@ -146,7 +143,7 @@ fn runs<'m>(module: &'m Module<'_>) -> Vec<Run<'m>> {
     runs
 }
 
-fn print_run(shared: &Shared<'_>, Run { entries, mut open, span }: Run<'_>) -> String {
+fn print_run(shared: &Shared<'_>, Run { entries, mut open, span }: Run<'_>) -> Text {
     let module = shared.module;
     let mut out = Writer::new(shared, span, open.len());
     if let (Some(records), 0, Some(first)) = (&shared.records, span.start, entries.first()) {
@@ -197,7 +194,7 @@ fn print_run(shared: &Shared<'_>, Run { entries, mut open, span }: Run<'_>) -> S
         }
     }
     out.comments_before(span.end);
-    out.text
+    Text::in_pieces(&out.text)
 }
 
 impl Shared<'_> {

@@ -74,7 +74,7 @@ impl<'m> Builder<'m> {
 
     /// Memory that holds the parameter. A register would be reused before the function ends.
     fn address_of(&self, param: &LlvmParam, body: &mut FunctionBody) -> Option<Val> {
-        let args = body.blocks[body.order[0]].args[param.positions.clone()].to_vec();
+        let args = body.params()[param.positions.clone()].to_vec();
         let layout = self.env.layouts.of(param.value.ty)?;
         // A piece may reach past the end of its record, but by less than a register.
         let (offsets, slack) = match &param.pass {

@@ -82,13 +82,9 @@ pub fn llvm_params<'m>(
     let params =
         entry.args().zip(&entry.data.args).zip(passing.args).map(|((value, arg), pass)| {
             let start = next;
-            next += match &pass {
-                Pass::Ignore => 0,
-                Pass::Direct(_) | Pass::Indirect(_) => 1,
-                Pass::Pieces(pieces) => pieces.len(),
-            };
+            next += pass.count();
             LlvmParam { value, location: arg.location, pass, positions: start..next }
         });
     let params = params.collect();
-    if next == lowered.blocks[lowered.order[0]].args.len() { params } else { Vec::new() }
+    if next == lowered.params().len() { params } else { Vec::new() }
 }

@@ -454,7 +454,7 @@ impl<'m> Builder<'m> {
 
 impl Pass {
     /// How many LLVM values it travels as.
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         match self {
             Self::Ignore => 0,
             Self::Direct(_) | Self::Indirect(_) => 1,

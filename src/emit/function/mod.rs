@@ -68,7 +68,7 @@ impl<'m> Lowering<'m> {
     }
 }
 
-/// What one top-level op adds to the module.
+/// What top-level ops add to the module.
 #[derive(Default)]
 pub struct Definitions {
     pub functions: Vec<llvm::Function>,
@@ -80,6 +80,18 @@ pub struct Definitions {
     pub needed: Vec<(Symbol, Arc<Prototype>)>,
     /// Guards and variables of the runtime, likewise added once unless the module has them.
     pub needed_globals: Vec<llvm::Global>,
+}
+
+impl Definitions {
+    pub fn append(&mut self, mut other: Self) {
+        self.functions.append(&mut other.functions);
+        self.globals.append(&mut other.globals);
+        self.aliases.append(&mut other.aliases);
+        self.constructors.append(&mut other.constructors);
+        self.destructors.append(&mut other.destructors);
+        self.needed.append(&mut other.needed);
+        self.needed_globals.append(&mut other.needed_globals);
+    }
 }
 
 pub struct Builder<'m> {

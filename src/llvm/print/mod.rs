@@ -7,17 +7,18 @@ mod number;
 mod writer;
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use dialect::print_dialect;
 pub use ir::print_ir;
 
-use super::{Function, Global, Label, Linking, Module, Op, Struct, StructId, TbaaTag, Ty};
+use super::{
+    Function, FunctionBody, Global, Label, Linking, Module, Op, Struct, StructId, TbaaTag, Ty,
+};
 use crate::limits::recurse;
 
 /// A module, with what printing one part of it needs to know about the others.
@@ -29,8 +30,8 @@ struct Index<'m> {
     tags: Vec<TbaaTag>,
     /// Which structs the text printed so far mentions.
     mentioned: Vec<AtomicBool>,
-    /// The block that each function gives each address tag. Few modules ask.
-    tagged_blocks: OnceLock<FxHashMap<(&'m str, u32), Label>>,
+    /// The block that each function gives each address tag.
+    tagged_blocks: FxHashMap<(&'m str, u32), Label>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +41,7 @@ enum Definition<'m> {
 }
 
 impl<'m> Index<'m> {
-    fn new(module: &'m Module) -> Self {
+    fn new(module: &'m Module, bodies: &[FunctionBody]) -> Self {
         let functions = module.functions.iter().map(|it| (&*it.name, Definition::Function(it)));
         let globals = module.globals.iter().map(|it| (&*it.name, Definition::Global(it)));
         let mut symbols: FxHashMap<_, _> = functions.chain(globals).collect();
@@ -50,13 +51,14 @@ impl<'m> Index<'m> {
             }
         }
         let mentioned = module.structs.iter().map(|_| AtomicBool::new(false)).collect();
-        Self {
-            module,
-            symbols,
-            tags: tags_in_use(module),
-            mentioned,
-            tagged_blocks: OnceLock::new(),
+        let mut tagged_blocks = FxHashMap::default();
+        for (function, body) in module.functions.iter().zip(bodies) {
+            for (label, block) in body.blocks.iter() {
+                tagged_blocks.extend(block.address_tag.map(|tag| ((&*function.name, tag), label)));
+            }
         }
+        let tags = if module.tbaa.len() == 0 { Vec::new() } else { tags_in_use(bodies) };
+        Self { module, symbols, tags, mentioned, tagged_blocks }
     }
 
     fn address_space(&self, symbol: &str) -> u32 {
@@ -76,18 +78,6 @@ impl<'m> Index<'m> {
 
     fn tag_number(&self, tag: TbaaTag) -> usize {
         self.tags.partition_point(|other| *other < tag)
-    }
-
-    fn tagged_blocks(&self) -> &FxHashMap<(&'m str, u32), Label> {
-        self.tagged_blocks.get_or_init(|| {
-            let mut tagged = FxHashMap::default();
-            for function in &self.module.functions {
-                for (label, block) in function.body.iter().flat_map(|body| body.blocks.iter()) {
-                    tagged.extend(block.address_tag.map(|tag| ((&*function.name, tag), label)));
-                }
-            }
-            tagged
-        })
     }
 
     fn mention(&self, id: StructId) {
@@ -130,17 +120,16 @@ impl<'m> Index<'m> {
     }
 }
 
-fn tags_in_use(module: &Module) -> Vec<TbaaTag> {
-    if module.tbaa.len() == 0 {
-        return Vec::new();
-    }
-    let bodies = module.functions.par_iter().filter_map(|function| function.body.as_ref());
-    let tags = bodies.fold(BTreeSet::new, |mut tags, body| {
+/// The body of each function. One that is defined keeps an empty one, to say so.
+fn take_bodies(module: &mut Module) -> Vec<FunctionBody> {
+    let take = |it: &mut Function| it.body.as_mut().map(std::mem::take).unwrap_or_default();
+    module.functions.iter_mut().map(take).collect()
+}
+
+fn tags_in_use(bodies: &[FunctionBody]) -> Vec<TbaaTag> {
+    let tags = bodies.par_iter().fold(FxHashSet::default, |mut tags, body| {
         tags.extend(body.insts.iter().filter_map(|inst| match &inst.op {
-            Op::Load(access)
-            | Op::Store(access)
-            | Op::AtomicRmw(_, access)
-            | Op::CmpXchg { access, .. } => access.tbaa,
+            Op::Load(access) | Op::Store(access) => access.tbaa,
             _ => None,
         }));
         tags

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 
 use super::Index;
-use crate::llvm::{Atomic, Const, FunctionBody, Ty, Val, Value};
+use crate::llvm::{Atomic, Const, Function, FunctionBody, Ty, Val, Value};
+use crate::text::Text;
 
 /// One thread's output. `S` is the syntax, and holds whatever state that needs.
 pub struct Writer<'m, S> {
@@ -54,19 +55,35 @@ impl<'m, S> Writer<'m, S> {
     }
 }
 
-/// Writes items in parallel. The pieces of text come back in order.
-pub fn in_batches<'i, 'm, T: Sync, S>(
-    items: &'i [T],
+/// Writes items in parallel.
+pub fn in_batches<'m, T: Send, S>(
+    items: impl IntoParallelIterator<Item = T, Iter: IndexedParallelIterator>,
     writer: impl Fn() -> Writer<'m, S> + Sync,
-    write: impl Fn(&mut Writer<'m, S>, &'i T) + Sync,
-) -> Vec<String> {
-    let batch = (items.len() / (16 * rayon::current_num_threads())).clamp(4, 256);
-    let write_batch = |items: &'i [T]| {
-        let mut w = writer();
-        items.iter().for_each(|item| write(&mut w, item));
-        w.out
+    write: impl Fn(&mut Writer<'m, S>, T) + Sync,
+) -> Text {
+    let write_batch = |w: &mut Writer<'m, S>, batch: Vec<T>| {
+        w.out.clear();
+        batch.into_iter().for_each(|item| write(w, item));
+        Text::in_pieces(&w.out)
     };
-    items.par_chunks(batch).map(write_batch).collect()
+    let batches = items.into_par_iter().chunks(32).map_init(&writer, write_batch);
+    Text::join(batches.collect::<Vec<_>>())
+}
+
+/// Writes the functions in parallel. Each body is dropped as soon as it is written, so the text
+/// takes its place in memory.
+pub(super) fn functions<'m, S: Clone>(
+    index: &'m Index<'m>,
+    bodies: Vec<FunctionBody>,
+    writer: impl Fn() -> Writer<'m, S> + Sync,
+    write: impl Fn(&mut Writer<'_, S>, &Function) + Sync,
+) -> Text {
+    in_batches(index.module.functions.par_iter().zip(bodies), writer, |outer, (function, body)| {
+        let out = std::mem::take(&mut outer.out);
+        let mut w = Writer { out, index, body: &body, syntax: outer.syntax.clone() };
+        write(&mut w, function);
+        outer.out = w.out;
+    })
 }
 
 pub trait Piece<S> {

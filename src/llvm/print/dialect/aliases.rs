@@ -37,8 +37,8 @@ impl Aliases {
             .map(|(_, it)| node_name(if it.members.is_empty() { "root" } else { &it.id }))
             .collect();
         let tags = index.tags.iter();
-        let tags =
-            tags.map(|tag| attrs.name(&format!("{}_at_{}", nodes[tag.base.index()], tag.offset)));
+        let tags = tags
+            .map(|tag| attrs.name(&format!("{}_at_{}", nodes[tag.base.index()], { tag.offset })));
         let comdats = index.unused_symbol("__llvm_global_comdat");
         let debug_types = module.debug.as_ref().map(unfold).unwrap_or_default();
         Self { structs: structs.collect(), tags: tags.collect(), nodes, comdats, debug_types }

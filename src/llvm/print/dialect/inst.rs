@@ -101,11 +101,11 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::AtomicRmw(name, access) => {
             let escape = matches!(*name, "and" | "or" | "xor").then_some("_");
             put!(w, "atomicrmw", access.volatile_keyword(), " ", escape, *name, " ", all);
-            put!(w, access.atomic, access, " : ", types);
+            put!(w, access.atomic, &**access, " : ", types);
         }
         Op::CmpXchg { access, failure, weak } => {
             put!(w, "cmpxchg", weak.then_some(" weak"), access.volatile_keyword(), " ", all);
-            put!(w, access.atomic, " ", failure.keyword(), access);
+            put!(w, access.atomic, " ", failure.keyword(), &**access);
             put!(w, " : ", first, ", ", TypeOf(args[1]));
         }
         Op::Fence(atomic) => put!(w, "fence", *atomic),

@@ -12,12 +12,13 @@ use rustc_hash::FxHashMap;
 
 use self::aliases::Aliases;
 use self::attrs::{Convention, ParamAttrs};
-use super::writer::{Commas, Each, Quoted, Writer, in_batches, put, symbol};
-use super::{Definition, Index, Link};
+use super::writer::{Commas, Each, Quoted, Writer, functions, in_batches, put, symbol};
+use super::{Definition, Index, Link, take_bodies};
 use crate::llvm::{Alias, Const, Function, Global, Linking, Module, Structor, Ty};
 use crate::text::Text;
 
 /// The syntax of the LLVM dialect, in which a constant is an op.
+#[derive(Clone)]
 struct Dialect<'d> {
     aliases: &'d Aliases,
     /// The ops that make the constants of the current function, which open its entry block.
@@ -30,15 +31,16 @@ struct Dialect<'d> {
 type W<'m, 'd> = Writer<'m, Dialect<'d>>;
 
 /// Text that `mlir-translate --mlir-to-llvmir` accepts.
-pub fn print_dialect(module: &Module) -> Text {
-    let index = Index::new(module);
+pub fn print_dialect(module: &mut Module) -> Text {
+    let (bodies, module) = (take_bodies(module), &*module);
+    let index = Index::new(module, &bodies);
     let aliases = Aliases::new(&index);
     let writer = || {
         let (prologue, constants) = Default::default();
         Writer::new(&index, Dialect { aliases: &aliases, prologue, constants, next_constant: 0 })
     };
     let globals = in_batches(&module.globals, writer, global);
-    let functions = in_batches(&module.functions, writer, function);
+    let functions = functions(&index, bodies, writer, function);
 
     let mut tail = writer();
     module.aliases.iter().for_each(|it| alias(&mut tail, it));
@@ -51,7 +53,7 @@ pub fn print_dialect(module: &Module) -> Text {
     let mut head = writer();
     aliases::define(&mut head);
     header(&mut head);
-    Text([head.out].into_iter().chain(globals).chain(functions).chain([tail.out]).collect())
+    Text::join([head.out.into(), globals, functions, tail.out.into()])
 }
 
 fn header(w: &mut W) {
@@ -157,16 +159,13 @@ fn structors(w: &mut W, kind: &str, list: &[Structor]) {
     put!(w, Commas(list.iter().map(|_| "#llvm.zero")), "]\n");
 }
 
-fn function<'m>(w: &mut W<'m, '_>, function: &'m Function) {
+fn function(w: &mut W, function: &Function) {
     let (link, prototype) = (Link::of_function(function), &*function.prototype);
     put!(w, "  llvm.func");
     linkage(w, &link);
     put!(w, function.linking.unnamed_addr.then_some(" unnamed_addr"));
     put!(w, prototype.convention.map(Convention), " ", symbol(&function.name), "(");
-    let args = function.body.as_ref().map_or(&[][..], |body| {
-        w.body = body;
-        &body.blocks[body.order[0]].args
-    });
+    let args = w.body.params();
     w.commas(prototype.params.iter().enumerate(), |w, (position, param)| {
         put!(w, args.get(position).map(|arg| (*arg, ": ")), &param.ty, ParamAttrs(&param.attrs));
         debug::param_location(w, &function.name, position);

@@ -4,6 +4,7 @@ use super::{Ir, W};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, Writer, in_batches, put};
 use crate::llvm::print::{Index, keywords};
 use crate::llvm::{DebugInfo, DebugType, DebugTypeId, Entity, Node, NodeId};
+use crate::text::Text;
 
 /// The compile unit's number. TBAA comes before it; the module flag, types and nodes after it.
 fn unit(w: &W) -> usize {
@@ -32,7 +33,7 @@ pub fn subprogram(w: &W, function: &str) -> Option<NodeId> {
     }
 }
 
-pub(super) fn metadata<'m>(index: &'m Index<'m>, info: &DebugInfo) -> Vec<String> {
+pub(super) fn metadata<'m>(index: &'m Index<'m>, info: &DebugInfo) -> Text {
     let writer = || Writer::new(index, Ir);
     let nodes = info.nodes.iter().enumerate().map(|(at, node)| (NodeId::from_index(at), node));
     let (nodes, types): (Vec<_>, Vec<_>) = (nodes.collect(), info.types.iter().collect());
@@ -48,10 +49,9 @@ pub(super) fn metadata<'m>(index: &'m Index<'m>, info: &DebugInfo) -> Vec<String
     put!(w, "}, nameTableKind: None)\n");
     put!(w, "!", unit(w) + 1, " = !{i32 2, !\"Debug Info Version\", i32 3}\n");
 
-    let mut pieces = vec![head.out];
-    pieces.extend(in_batches(&types, writer, |w, it| put!(w, it.0, " = ", it.1, ")\n")));
-    pieces.extend(in_batches(&nodes, writer, |w, it| put!(w, it.0, " = ", it.1, ")\n")));
-    pieces
+    let types = in_batches(types, writer, |w, it| put!(w, it.0, " = ", it.1, ")\n"));
+    let nodes = in_batches(nodes, writer, |w, it| put!(w, it.0, " = ", it.1, ")\n"));
+    Text::join([head.out.into(), types, nodes])
 }
 
 /// Without the closing parenthesis.

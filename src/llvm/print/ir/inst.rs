@@ -80,11 +80,11 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::Call(details) => call(w, details, args),
         Op::AtomicRmw(name, access) => {
             put!(w, "atomicrmw", access.volatile_keyword(), " ", *name, " ", all);
-            put!(w, access.atomic, access);
+            put!(w, access.atomic, &**access);
         }
         Op::CmpXchg { access, failure, weak } => {
             put!(w, "cmpxchg", weak.then_some(" weak"), access.volatile_keyword(), " ", all);
-            put!(w, access.atomic, " ", failure.keyword(), access);
+            put!(w, access.atomic, " ", failure.keyword(), &**access);
         }
         Op::Fence(atomic) => put!(w, "fence", *atomic),
         Op::InlineAsm(asm) => inline_asm(w, asm, args, result),

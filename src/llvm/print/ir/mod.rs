@@ -4,24 +4,28 @@ mod debug;
 mod inst;
 mod value;
 
-use super::writer::{Comment, Each, Name, Piece, Quoted, Writer, in_batches, put, symbol};
-use super::{Definition, Index, Link};
+use super::writer::{
+    Comment, Each, Name, Piece, Quoted, Writer, functions, in_batches, put, symbol,
+};
+use super::{Definition, Index, Link, take_bodies};
 use crate::llvm::{
     Alias, Function, FunctionAttr, Global, Linking, Module, ParamAttr, Structor, TlsModel, Ty,
 };
 use crate::text::Text;
 
 /// The syntax of LLVM IR.
+#[derive(Clone)]
 struct Ir;
 
 type W<'m> = Writer<'m, Ir>;
 
 /// Text that `clang -x ir` compiles.
-pub fn print_ir(module: &Module) -> Text {
-    let index = Index::new(module);
+pub fn print_ir(module: &mut Module) -> Text {
+    let (bodies, module) = (take_bodies(module), &*module);
+    let index = Index::new(module, &bodies);
     let writer = || Writer::new(&index, Ir);
     let globals = in_batches(&module.globals, writer, global);
-    let functions = in_batches(&module.functions, writer, function);
+    let functions = functions(&index, bodies, writer, function);
 
     let mut tail = writer();
     module.aliases.iter().for_each(|it| alias(&mut tail, it));
@@ -31,8 +35,8 @@ pub fn print_ir(module: &Module) -> Text {
 
     let mut head = writer();
     header(&mut head);
-    let code = [head.out].into_iter().chain(globals).chain(functions).chain([tail.out]);
-    Text(code.chain(module.debug.iter().flat_map(|info| debug::metadata(&index, info))).collect())
+    let debug = module.debug.as_ref().map(|info| debug::metadata(&index, info)).unwrap_or_default();
+    Text::join([head.out.into(), globals, functions, tail.out.into(), debug])
 }
 
 fn header(w: &mut W) {
@@ -117,17 +121,14 @@ fn structors(w: &mut W, kind: &str, list: &[Structor]) {
     put!(w, "]\n");
 }
 
-fn function<'m>(w: &mut W<'m>, function: &'m Function) {
+fn function(w: &mut W, function: &Function) {
     let (link, prototype) = (Link::of_function(function), &*function.prototype);
     put!(w, if function.body.is_some() { "\ndefine " } else { "\ndeclare " });
     linkage(w, &link, &function.linking);
     put!(w, prototype.convention.map(|it| (it, " ")));
     put!(w, Each(prototype.result.attrs.iter().map(|attr| (attr, " "))), &prototype.result.ty);
     put!(w, " ", symbol(&function.name), "(");
-    let args = function.body.as_ref().map_or(&[][..], |body| {
-        w.body = body;
-        &body.blocks[body.order[0]].args
-    });
+    let args = w.body.params();
     w.commas(prototype.params.iter().enumerate(), |w, (position, param)| {
         put!(w, &param.ty, &*param.attrs, args.get(position).map(|arg| (" ", *arg)));
     });

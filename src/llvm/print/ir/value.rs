@@ -140,5 +140,5 @@ fn address(w: &mut W, name: &str, offset: i64, wanted: &Ty) {
 }
 
 fn tagged_block(w: &W, function: &str, tag: u32) -> Option<Label> {
-    w.index.tagged_blocks().get(&(function, tag)).copied()
+    w.index.tagged_blocks.get(&(function, tag)).copied()
 }
