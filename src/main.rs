@@ -2,9 +2,8 @@
 
 mod cli;
 
-/// Many small allocations on several threads are what this program does most.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: cli::Allocator = cli::Allocator;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -1,6 +1,7 @@
 //! The command line. Each file in `commands` holds one command's arguments and says what to do with
 //! one input; `session` does that to every input and deals with what comes back.
 
+mod allocator;
 mod commands;
 mod input;
 mod options;
@@ -12,6 +13,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+pub use allocator::Allocator;
 use commands::Command;
 use options::Global;
 

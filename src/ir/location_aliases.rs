@@ -7,7 +7,7 @@ use crate::diag::Span;
 /// The text of each alias's `loc(...)`.
 #[derive(Default)]
 pub struct LocationAliases<'s> {
-    /// Those of `#loc1`, `#loc2` and so on, as MLIR names them, by number. Empty where undefined.
+    /// Those of `#loc`, `#loc1` and so on, as MLIR names them, by number. Empty where undefined.
     numbered: Vec<Span>,
     /// A number past this counts as a name, so that the table above stays small.
     most: usize,
@@ -21,14 +21,18 @@ impl<'s> LocationAliases<'s> {
 
     fn number(&self, name: &str) -> Option<usize> {
         let digits =
-            name.strip_prefix("#loc").filter(|it| it.starts_with(|c| matches!(c, '1'..='9')));
-        digits?.parse().ok().filter(|number| *number <= self.most)
+            name.strip_prefix("#loc").filter(|it| !it.starts_with('0') && it.len() < 10)?;
+        let add =
+            |sum, digit: u8| digit.is_ascii_digit().then(|| 10 * sum + usize::from(digit - b'0'));
+        digits.bytes().try_fold(0, add).filter(|number| *number <= self.most)
     }
 
     /// Gives the earlier definition, if there is one.
     pub fn insert(&mut self, name: &'s str, location: Span) -> Option<Span> {
         let Some(number) = self.number(name) else { return self.named.insert(name, location) };
-        self.numbered.resize(self.numbered.len().max(number + 1), Span::default());
+        if number >= self.numbered.len() {
+            self.numbered.resize(2 * number + 1, Span::default());
+        }
         Some(std::mem::replace(&mut self.numbered[number], location)).filter(|it| !it.is_empty())
     }
 

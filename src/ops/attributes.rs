@@ -14,8 +14,9 @@ fn extra_attrs(op: OpRef<'_>) -> impl Iterator<Item = (&str, AttrRef<'_>)> {
 }
 
 /// Whether a function or call has a property, in any era's place for it.
+#[inline]
 pub fn has_trait(op: OpRef<'_>, name: &str) -> bool {
-    op.flag(name) || extra_attrs(op).any(|(key, _)| key == name)
+    op.flag(name) || op.attr("extra_attrs").is_some() && extra_attrs(op).any(|(key, _)| key == name)
 }
 
 pub fn never_throws(op: OpRef<'_>) -> bool {

@@ -3,62 +3,80 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::pieces::{Batch, Pieces};
+use super::pieces::{Batch, LocationUse, Pieces};
 use super::terms::redefined;
 use crate::diag::{Code, Diagnostic, Span};
 use crate::ir::{Entry, LocationAliases, Module};
 use crate::syntax::{aliases_in, definitions_in};
 
-/// An op may use a location alias that is defined later. Another alias may not, so none is cyclic.
-pub fn link_aliases(module: &mut Module<'_>, pieces: &Pieces, batches: &[Batch]) {
-    let source = module.source;
-    let mut aliases = LocationAliases::new(source);
-    let mut broken = Vec::new();
-    for entry in &module.entries {
-        for (name, location) in locations_defined(source, entry) {
-            if let Entry::LocationLines(_) = entry {
-                let is_unknown = |used: &Span| aliases.get(&source[used.range()]).is_none();
-                broken.extend(aliases_in(source, location).filter(is_unknown));
-            }
-            if let Some(first) = aliases.insert(&source[name.range()], location) {
-                module.diagnostics.push(redefined("alias", &source[name.range()], name, first));
-            }
-        }
-    }
-
-    let is_broken = |span: Span, in_alias| {
-        aliases.get(&source[span.range()]).is_none_or(|it| in_alias && it.end > span.start)
-    };
-    broken.par_extend(batches.par_iter().flat_map_iter(|batch| {
-        let uses = batch.locations().flat_map(|location| aliases_in(source, location));
-        uses.filter(|used| is_broken(*used, false))
-    }));
-    let in_slices = pieces.location_uses.iter();
-    broken.extend(in_slices.filter(|it| is_broken(it.span, it.in_alias)).map(|it| it.span));
-    broken.sort_by_key(|used| used.start);
-
-    // An alias whose definition could not be read has been reported there.
-    let unread = module.unread_symbols.iter().map(|name| &module.context[*name]);
-    let unread: FxHashSet<String> = unread.map(str::to_owned).collect();
-    let mut reported = FxHashSet::default();
-    for used in broken {
-        let name = &source[used.range()];
-        if !unread.contains(name) && reported.insert(name) {
-            let error = undefined_alias(module, name, used, reported.len());
-            module.diagnostics.push(error);
-        }
-    }
-    module.location_aliases = aliases;
+pub struct Links<'s> {
+    source: &'s str,
+    aliases: LocationAliases<'s>,
+    redefinitions: Vec<Diagnostic>,
+    /// The aliases that a definition used before they were defined, unless a slice defines them.
+    early: Vec<Span>,
 }
 
-/// The name and the location of each.
-fn locations_defined(source: &str, entry: &Entry) -> impl Iterator<Item = (Span, Span)> {
-    let (one, lines) = match *entry {
-        Entry::LocationAlias { name, location } => (Some((name, location)), Span::default()),
-        Entry::LocationLines(lines) => (None, lines),
-        _ => (None, Span::default()),
-    };
-    one.into_iter().chain(definitions_in(source, lines))
+impl<'s> Links<'s> {
+    /// Starts with the definitions that the outline cut out, which need not wait for the ops.
+    pub fn of_outline(source: &'s str, batches: &[Batch]) -> Self {
+        let aliases = LocationAliases::new(source);
+        let mut links = Self { source, aliases, redefinitions: Vec::new(), early: Vec::new() };
+        for lines in batches.iter().flat_map(Batch::location_lines) {
+            for (name, location) in definitions_in(source, lines) {
+                let is_early = |used: &Span| links.aliases.get(&source[used.range()]).is_none();
+                links.early.extend(aliases_in(source, location).filter(is_early));
+                links.define(name, location);
+            }
+        }
+        links
+    }
+
+    fn define(&mut self, name: Span, location: Span) {
+        let text = &self.source[name.range()];
+        if let Some(other) = self.aliases.insert(text, location) {
+            let (again, first) =
+                if other.start < name.start { (name, other) } else { (other, name) };
+            self.redefinitions.push(redefined("alias", text, again, first));
+        }
+    }
+
+    /// An op may use a location alias that is defined later. Another alias may not, so none is cyclic.
+    pub fn finish(mut self, module: &mut Module<'s>, pieces: &Pieces, batches: &[Batch]) {
+        for entry in &module.entries {
+            if let Entry::LocationAlias { name, location } = *entry {
+                self.define(name, location);
+            }
+        }
+        let Self { source, aliases, redefinitions, early } = self;
+        module.diagnostics.extend(redefinitions);
+
+        let is_broken = |used: &LocationUse| {
+            let definition = aliases.get(&source[used.span.range()]);
+            definition.is_none_or(|it| used.in_alias && it.end > used.span.start)
+        };
+        let early = early.into_iter().map(|span| LocationUse { span, in_alias: true });
+        let mut broken: Vec<_> =
+            early.chain(pieces.location_uses.iter().copied()).filter(is_broken).collect();
+        broken.par_extend(batches.par_iter().flat_map_iter(|batch| {
+            let uses = batch.locations().flat_map(|location| aliases_in(source, location));
+            uses.map(|span| LocationUse { span, in_alias: false }).filter(is_broken)
+        }));
+        broken.sort_by_key(|used| used.span.start);
+
+        // An alias whose definition could not be read has been reported there.
+        let unread = module.unread_symbols.iter().map(|name| &module.context[*name]);
+        let unread: FxHashSet<String> = unread.map(str::to_owned).collect();
+        let mut reported = FxHashSet::default();
+        for LocationUse { span, .. } in broken {
+            let name = &source[span.range()];
+            if !unread.contains(name) && reported.insert(name) {
+                let error = undefined_alias(module, name, span, reported.len());
+                module.diagnostics.push(error);
+            }
+        }
+        module.location_aliases = aliases;
+    }
 }
 
 /// `so_far` counts such errors: past a screenful, looking for the intended name is wasted time.
@@ -67,13 +85,18 @@ fn undefined_alias(module: &Module<'_>, name: &str, span: Span, so_far: usize) -
     if so_far > 100 {
         return error;
     }
-    let others = module.entries.iter().filter_map(|entry| match *entry {
-        Entry::Alias { name, span, .. } => Some((&module.context[name], span)),
-        _ => None,
-    });
-    let locations = module.entries.iter().flat_map(|entry| locations_defined(module.source, entry));
-    let aliases: Vec<_> =
-        others.chain(locations.map(|(name, _)| (module.text(name), name))).collect();
+    let mut aliases = Vec::new();
+    for entry in &module.entries {
+        let named = |name| (module.text(name), name);
+        match *entry {
+            Entry::Alias { name, span, .. } => aliases.push((&module.context[name], span)),
+            Entry::LocationAlias { name, .. } => aliases.push(named(name)),
+            Entry::LocationLines(lines) => {
+                aliases.extend(definitions_in(module.source, lines).map(|it| named(it.0)))
+            }
+            _ => {}
+        }
+    }
     let known = aliases.iter().map(|(name, _)| *name);
     match aliases.iter().copied().find(|(other, _)| *other == name) {
         Some((_, later)) => error

@@ -22,6 +22,7 @@ use rayon::prelude::*;
 
 use crate::diag::{Code, Diagnostic, check_length, foreign_text};
 use crate::ir::{Entry, Module, ModuleForm};
+use links::Links;
 use top_level::TopLevel;
 
 /// Reads as much as it can. What it could not read is in [`Module::diagnostics`].
@@ -34,13 +35,14 @@ pub fn parse(source: &str) -> Module<'_> {
         };
 
     let read = |batches| top_level::read(&module, &pieces, batches);
-    let mut parts: Vec<TopLevel> = batches.par_chunks(1).map(read).collect();
+    let read_each = || batches.par_chunks(1).with_max_len(1).map(read).collect::<Vec<_>>();
+    let (links, mut parts) = rayon::join(|| Links::of_outline(source, &batches), read_each);
     if parts.len() > 1 && parts.iter().any(|part| part.cut_short) {
         // Some op runs on into the next batch, which only a mistake or an unknown op can do.
         parts = vec![read(&batches)];
     }
     assemble(&mut module, parts);
-    links::link_aliases(&mut module, &pieces, &batches);
+    links.finish(&mut module, &pieces, &batches);
     if module.items().all(|item| !item.is_known())
         && module.diagnostics.iter().any(Diagnostic::is_error)
         && let Some(error) = foreign_text(source)

@@ -55,6 +55,7 @@ pub struct AliasDefinition {
     pub span: Span,
 }
 
+#[derive(Clone, Copy)]
 pub struct LocationUse {
     pub span: Span,
     /// It stands in the definition of another alias.
@@ -188,10 +189,16 @@ fn outline(source: &str, span: Span) -> (Batch, Distinct<'_>) {
 }
 
 impl Batch {
-    /// The locations that the outline cut out.
     pub fn locations(&self) -> impl Iterator<Item = Span> {
         self.cuts.iter().filter_map(|&Piece { kind, at }| match kind {
             Kind::Location(length) => Some(Span { start: at, end: at + length }),
+            _ => None,
+        })
+    }
+
+    pub fn location_lines(&self) -> impl Iterator<Item = Span> {
+        self.cuts.iter().filter_map(|&Piece { kind, at }| match kind {
+            Kind::LocationLines(length) => Some(Span { start: at, end: at + length }),
             _ => None,
         })
     }

@@ -65,7 +65,8 @@ pub fn print(module: &Module<'_>, options: &PrintOptions, inlining: Option<&Inli
         types: std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect(),
         records,
     };
-    let runs: Vec<_> = runs(module).into_par_iter().map(|run| print_run(&shared, run)).collect();
+    let runs: Vec<_> =
+        runs(module).into_par_iter().with_max_len(1).map(|run| print_run(&shared, run)).collect();
     let mut text = Text::join(runs);
     // Each line is written with the line break before it.
     text.end_lines();

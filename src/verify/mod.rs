@@ -143,7 +143,12 @@ fn check_items(module: &Module<'_>, layouts: &Layouts, found: &mut Vec<Diagnosti
     let tables: Vec<_> = scopes.iter().map(|items| symbol_table(items, found)).collect();
     for (items, symbols) in scopes.iter().zip(&tables) {
         let check = |item: &OpRef<'_>| item::check(checker(symbols), *item);
-        found.par_extend(items.par_iter().with_min_len(16).flat_map_iter(check));
+        found.par_extend(
+            items
+                .par_chunks(16)
+                .with_max_len(4)
+                .flat_map_iter(|items| items.iter().flat_map(check)),
+        );
     }
 
     // Constants are shared by the whole file, so any of its modules may define what they name.

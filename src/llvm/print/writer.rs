@@ -66,7 +66,7 @@ pub fn in_batches<'m, T: Send, S>(
         batch.into_iter().for_each(|item| write(w, item));
         Text::in_pieces(&w.out)
     };
-    let batches = items.into_par_iter().chunks(32).map_init(&writer, write_batch);
+    let batches = items.into_par_iter().chunks(32).with_max_len(8).map_init(&writer, write_batch);
     Text::join(batches.collect::<Vec<_>>())
 }
 
