@@ -9,7 +9,7 @@ use mimalloc::MiMalloc;
 pub struct Allocator;
 
 fn is_middling(size: usize) -> bool {
-    (1025..4 << 20).contains(&size)
+    (1025..16 << 20).contains(&size)
 }
 
 // SAFETY: A block's size is passed with every call about it, so it returns to where it came from.

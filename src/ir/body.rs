@@ -42,9 +42,9 @@ impl Body {
     /// Moves the contents into a body with no spare room.
     pub fn take_compact(&mut self) -> Self {
         Self {
-            ops: exact_arena(std::mem::take(&mut self.ops)),
-            blocks: exact_arena(std::mem::take(&mut self.blocks)),
-            values: exact_arena(std::mem::take(&mut self.values)),
+            ops: exact_arena(&mut self.ops),
+            blocks: exact_arena(&mut self.blocks),
+            values: exact_arena(&mut self.values),
             uses: exact_vec(&mut self.uses),
             fields: exact_vec(&mut self.fields),
             regions: exact_vec(&mut self.regions),

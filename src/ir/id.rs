@@ -63,8 +63,9 @@ pub fn exact_vec<T>(pool: &mut Vec<T>) -> Vec<T> {
     exact
 }
 
-/// The same arena with no spare room.
-pub fn exact_arena<T, A: ArenaBehavior>(arena: Arena<T, A>) -> Arena<T, A> {
+/// As [`exact_vec`], for an arena.
+pub fn exact_arena<T, A: ArenaBehavior>(arena: &mut Arena<T, A>) -> Arena<T, A> {
+    let arena = std::mem::take(arena);
     if arena.len() > WORTH_TRIMMING {
         return arena;
     }

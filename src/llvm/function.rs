@@ -99,8 +99,8 @@ impl FunctionBody {
 
     /// Gives back the room that growing has left, since every function is kept until printing.
     pub fn compact(&mut self) {
-        self.values = exact_arena(std::mem::take(&mut self.values));
-        self.blocks = exact_arena(std::mem::take(&mut self.blocks));
+        self.values = exact_arena(&mut self.values);
+        self.blocks = exact_arena(&mut self.blocks);
         self.insts = exact_vec(&mut self.insts);
     }
 }

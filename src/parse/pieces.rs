@@ -124,7 +124,7 @@ pub fn read(source: &str) -> Result<(Module<'_>, Pieces, Vec<Batch>)> {
     let (batches, slices) = outline_all(source);
     let mut builder = TermBuilder::new(source, slices.len());
     // A `!cir.self` may name a record from further on, so with one the records are noted first.
-    let looks_ahead = source.contains("!cir.self<");
+    let looks_ahead = memchr::memmem::find(source.as_bytes(), b"!cir.self<").is_some();
     let mut waiting = Vec::new();
     let groups: Vec<_> = slices.chunks(SLICES_AT_ONCE).collect();
     try_in_order(

@@ -17,6 +17,8 @@ pub struct TermBuilder<'s> {
     pieces: Pieces,
     /// By the name that spells it.
     terms: Vec<Option<TermId>>,
+    /// By its first byte.
+    punctuation: Vec<Option<TermId>>,
     aliases: FxHashMap<Name, Alias>,
     /// What each text that the grammar only cuts out has been found to mean.
     common: FxHashMap<Name, Alias>,
@@ -43,7 +45,7 @@ struct Alias {
 impl<'s> TermBuilder<'s> {
     pub fn new(source: &'s str, slices: usize) -> Self {
         let module = Module { context: Context::with_capacity(slices), ..Module::new(source) };
-        Self { module, ..Self::default() }
+        Self { module, punctuation: vec![None; 128], ..Self::default() }
     }
 
     pub fn finish(mut self) -> (Module<'s>, Pieces) {
@@ -91,7 +93,11 @@ impl<'s> TermBuilder<'s> {
         let kind = match node.rule() {
             Rule::word | Rule::plain_word => Kind::Word(name_hash(text), self.term(node)),
             Rule::lexeme | Rule::opener => {
-                Kind::Punctuation(text.as_bytes()[0], self.token(text, span))
+                let first = text.as_bytes()[0];
+                let term =
+                    self.punctuation[usize::from(first)].unwrap_or_else(|| self.token(text, span));
+                self.punctuation[usize::from(first)] = Some(term);
+                Kind::Punctuation(first, term)
             }
             Rule::value => Kind::Value(self.value_name(text, span)),
             Rule::label => Kind::Label(self.token(text, span)),
@@ -254,6 +260,10 @@ impl<'s> TermBuilder<'s> {
             return Ok(known.meaning);
         }
         let span = node.span();
+        if let Some(known) = self.pointer_to_known(node.text()) {
+            self.reach(self.depth - 1 + known.depth, node)?;
+            return Ok(self.common.entry(text).or_insert(known).meaning);
+        }
         let tree =
             Tree::parse(rule, self.module.source, span).ok().filter(|it| it.root().span() == span);
         let tree = tree.ok_or_else(|| match rule {
@@ -267,6 +277,18 @@ impl<'s> TermBuilder<'s> {
         self.deepest = self.deepest.max(outer);
         self.common.insert(text, Alias { meaning, depth, span });
         Ok(meaning)
+    }
+
+    /// Most new pointer types point to an alias, or to a pointer that has been read.
+    fn pointer_to_known(&mut self, text: &str) -> Option<Alias> {
+        let inside = text.strip_prefix("!cir.ptr<")?.strip_suffix('>')?;
+        let name = self.context().find_name(inside).filter(|_| inside.starts_with('!'));
+        let known = name.and_then(|name| self.aliases.get(&name).or(self.common.get(&name)));
+        let known = known.copied().or_else(|| self.pointer_to_known(inside))?;
+        let context = self.context();
+        let pointee = context.attr(known.meaning).ty().filter(|it| *it != TypeId::UNDETERMINED)?;
+        let pointer = Attr::Type(context.types.pointer_to(pointee));
+        Some(Alias { meaning: context.intern_attr(pointer), depth: known.depth + 1, ..known })
     }
 
     /// Reads one node inside another.

@@ -1,5 +1,7 @@
 //! Reads what stands outside functions: aliases, the braces of modules, and each top-level op.
 
+use id_arena::Arena;
+
 use super::pieces::{Batch, Kind, Pieces};
 use super::reader::{Draft, Expected, Read, Reader, Stop};
 use super::terms::redefined;
@@ -140,6 +142,8 @@ impl Reader<'_> {
     }
 
     fn item(&mut self) -> Read<Box<Body>> {
+        // Unlike the pools, an arena cannot keep its room for the next item.
+        (self.body.ops, self.body.values) = (Arena::with_capacity(512), Arena::with_capacity(512));
         self.op()?;
         if let Some(outermost) = self.open_regions.pop() {
             self.check_labels(&outermost)?;

@@ -2,6 +2,7 @@
 //! spec/speed.md explains the method.
 
 mod commands;
+mod real;
 mod shapes;
 
 use std::fs::{self, File};
@@ -27,9 +28,12 @@ struct Options {
     /// Report the best of this many runs
     #[arg(long, default_value_t = 5)]
     runs: usize,
-    /// Take at most about this many megabytes from a folder, from files spread evenly over it
+    /// Take about this many megabytes from a folder, from files spread evenly over it
     #[arg(long, default_value_t = 25)]
-    megabytes: u64,
+    megabytes: usize,
+    /// Make one module of a folder's files, and not one part of each
+    #[arg(long)]
+    merge: bool,
     /// Compare each shape with one a tenth of its size, and not with the baseline
     #[arg(long)]
     scaling: bool,
@@ -68,6 +72,9 @@ impl Input {
         let path = self.folder.path().join(name);
         if !path.exists() {
             assert!(self.run(arguments, Form::Cir, &path).is_some(), "{arguments:?} failed");
+            // In LLVM IR the marker between parts is written inside a comment.
+            let text = fs::read_to_string(&path).unwrap();
+            fs::write(&path, text.replace(&format!("; {SEPARATOR}"), SEPARATOR)).unwrap();
         }
         path
     }
@@ -115,12 +122,11 @@ fn main() {
         for (name, generate) in shapes::SHAPES {
             let inputs = [1, 10].map(|scale| Input::new(&generate(scale)));
             for command in selected(name) {
-                if let [Some(small), Some(large)] =
-                    inputs.each_ref().map(|it| it.our_cost(command, options.runs))
-                {
-                    let (time, memory) = (large.time / small.time, large.memory / small.memory);
-                    println!("| {name} | {} | {time:.1}x | {memory:.1}x |", command.name);
-                }
+                let [small, large] = inputs.each_ref().map(|it| {
+                    it.our_cost(command, options.runs).expect("every command takes every shape")
+                });
+                let (time, memory) = (large.time / small.time, large.memory / small.memory);
+                println!("| {name} | {} | {time:.1}x | {memory:.1}x |", command.name);
             }
         }
         return;
@@ -130,7 +136,7 @@ fn main() {
     );
     println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
     let given = options.inputs.iter().map(|path| {
-        (path.file_name().unwrap().to_string_lossy().into_owned(), read(path, options.megabytes))
+        (path.file_name().unwrap().to_string_lossy().into_owned(), read(path, &options))
     });
     let generated = shapes::SHAPES.iter().filter(|_| options.inputs.is_empty());
     for (name, text) in
@@ -166,22 +172,10 @@ fn report(name: &str, input: &Input, command: &Command, runs: usize) {
     );
 }
 
-/// A file, or a sample of a folder's files as the parts of one.
-fn read(path: &Path, megabytes: u64) -> String {
+fn read(path: &Path, options: &Options) -> String {
     if path.is_file() {
         return fs::read_to_string(path).unwrap();
     }
-    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().map(Result::unwrap);
-    let files: Vec<_> = entries
-        .filter(|it| it.path().extension().is_some_and(|it| it == "cir" || it == "mlir"))
-        .collect();
-    let bytes: u64 = files.iter().map(|file| file.metadata().unwrap().len()).sum();
-    let sample = files.iter().step_by((bytes / (megabytes * 1_000_000)).max(1) as usize);
-    let texts = sample.map(|file| fs::read_to_string(file.path()).unwrap());
-    let lowers = |text: &String| {
-        circlet::check(text, &Default::default())
-            .and_then(|it| circlet::lower(&it, &Default::default()))
-            .is_ok()
-    };
-    texts.filter(lowers).collect::<Vec<_>>().join(SEPARATOR)
+    let modules = real::sample(path, options.megabytes);
+    if options.merge { real::merge(&modules) } else { modules.join(SEPARATOR) }
 }

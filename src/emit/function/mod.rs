@@ -15,7 +15,8 @@ mod unwind;
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use id_arena::Arena;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::call::{CallSite, Convention, Unwind};
 pub use self::flow::{Cases, Destination, Scope};
@@ -122,8 +123,9 @@ pub struct Builder<'m> {
 impl<'m> Builder<'m> {
     /// Starts in the entry block of a function that so far has no parameters and no result.
     pub fn new(shared: &'m Lowering<'m>, item: OpRef<'m>) -> Self {
-        let mut body = FunctionBody::default();
-        body.insts.reserve(item.body.ops.len() + 4);
+        let room = item.body.ops.len() + item.body.ops.len() / 4 + 4;
+        let (values, insts) = (Arena::with_capacity(room), Vec::with_capacity(room));
+        let body = FunctionBody { values, insts, ..FunctionBody::default() };
         let mut builder = Self {
             shared,
             env: &shared.env,
@@ -135,7 +137,7 @@ impl<'m> Builder<'m> {
             body,
             current: None,
             allocas: Vec::new(),
-            constants: FxHashMap::default(),
+            constants: FxHashMap::with_capacity_and_hasher((room / 4).min(100), FxBuildHasher),
             values: vec![None; item.body.values.len()],
             flow: flow::Flow::new(item),
             frame: call::Frame::default(),

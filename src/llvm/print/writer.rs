@@ -169,12 +169,20 @@ impl<S, T: AsRef<[u8]>> Piece<S> for Quoted<T> {
     }
 }
 
+/// With no early exit the compiler tests many bytes at once, which pays for mangled names.
+fn all_bytes(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    bytes.iter().fold(true, |all, byte| all & test(*byte))
+}
+
 fn quote(bytes: &[u8], out: &mut String) {
     const DIGITS: &[u8; 16] = b"0123456789ABCDEF";
-    out.reserve(bytes.len() + 2);
+    let is_plain = |byte| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
+    if all_bytes(bytes, is_plain) {
+        return out.extend(["\"", str::from_utf8(bytes).expect("it is ASCII"), "\""]);
+    }
     out.push('"');
     for &byte in bytes {
-        if matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\' {
+        if is_plain(byte) {
             out.push(byte.into());
         } else {
             out.push('\\');
@@ -191,7 +199,9 @@ pub struct Name<'a>(pub &'a str);
 impl<S> Piece<S> for Name<'_> {
     fn put(self, w: &mut Writer<'_, S>) {
         let bare = self.0.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-            && self.0.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_' || it == b'.');
+            && all_bytes(self.0.as_bytes(), |it| {
+                it.is_ascii_alphanumeric() | (it == b'_') | (it == b'.')
+            });
         if bare { put!(w, self.0) } else { put!(w, Quoted(self.0)) }
     }
 }
