@@ -23,7 +23,7 @@
 //! let node = &circlet::records(&verified)[0];
 //! assert_eq!((node.size, node.members[1].offset), (16, 8));
 //!
-//! // The member and alias tag behind each load and store.
+//! // The member and alias tag behind each read and write.
 //! let load = &circlet::accesses(&verified).accesses[0];
 //! assert_eq!(load.path.as_deref(), Some("next"));
 //!

@@ -129,12 +129,8 @@ impl<'m> Checker<'m> {
         if self.layouts.of(ty).is_some() {
             return Ok(());
         }
-        let mut inner = ty;
-        while let Type::Array { element, .. } = self.context[inner] {
-            inner = element;
-        }
         let needs = format!("`{}` needs the size of `{}`", op.name(), self.context.show(ty));
-        match self.context[inner] {
+        match self.context[self.context.types.innermost(ty)] {
             Type::Record(id) if self.context[id].body.is_none() => {
                 let message =
                     format!("{needs}, but {} is incomplete", self.context.describe_record(id));

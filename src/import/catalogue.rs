@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::machine::{ClassName, MachineTypes};
 use super::metadata::Metadata;
 use super::naming::own_name;
-use super::types::{DebugTypes, innermost};
+use super::types::DebugTypes;
 use crate::diag::Result;
 use crate::ir::{RecordId, TypeId};
 use crate::verify::Verified;
@@ -78,7 +78,8 @@ impl<'a> Catalogue<'a> {
             };
             let around = catalogue.identities[entry(outer)].surroundings.clone();
             for (member, &offset) in body.members.iter().zip(&layout.offsets) {
-                let Some(inner) = context.types.as_record(innermost(context, member.ty)) else {
+                let Some(inner) = context.types.as_record(context.types.innermost(member.ty))
+                else {
                     continue;
                 };
                 let last = offset + layouts.of(member.ty).map_or(0, |it| it.size.saturating_sub(1));

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::metadata::{Kind, Node};
 use super::naming::is_declaration;
 use super::records::Progress;
-use super::types::{Converter, innermost, invalid, stated_align};
+use super::types::{Converter, invalid, stated_align};
 use crate::diag::{Result, Span};
 use crate::ir::{RecordId, Type, TypeId};
 
@@ -199,7 +199,7 @@ impl<'m> Converter<'m> {
             }
         };
         let types = &self.context.types;
-        let record = types.as_record(innermost(&self.context, ty));
+        let record = types.as_record(self.context.types.innermost(ty));
         let imposed = base.and_then(|base| self.imposed_align.get(&base.id).copied());
         let of_record = record.and_then(|record| self.types.origins[record.index()].align);
         let is_atomic = base.is_some_and(|base| base.tag() == "atomic_type");
@@ -247,7 +247,7 @@ impl<'m> Converter<'m> {
         let is_its_unit = |unit: &&mut Field| {
             matches!(field.kind, FieldKind::Bitfield { .. })
                 && matches!(unit.kind, FieldKind::Named(_) | FieldKind::Unit(_))
-                && self.context.types.as_record(innermost(&self.context, unit.ty)).is_none()
+                && self.context.types.as_record(self.context.types.innermost(unit.ty)).is_none()
                 && unit.offset <= field.offset
                 && field.offset + field.size <= unit.offset + unit.size
         };

@@ -6,7 +6,6 @@ use super::accesses::Tracer;
 use super::code::{Binding, Gep, Op, Operand, read_expression};
 use super::metadata::Node;
 use super::outline::span_in;
-use super::types::innermost;
 use crate::diag::{Result, Span};
 use crate::ir::{RecordId, Type, TypeId};
 use crate::limits::recurse;
@@ -118,7 +117,7 @@ impl<'a> Tracer<'a, '_> {
         let ty = metadata.get_or_null(metadata.field(variable, "type")?.unwrap_or("null"))?;
         let name = metadata.field(variable, "name")?.map(|name| span_in(self.file.source, name));
         Ok(self.type_of(ty).map(|ty| {
-            let root = innermost(self.file.resolver.context, ty);
+            let root = self.file.resolver.context.types.innermost(ty);
             let view = View::new(root, if root == ty { Extent::Single } else { Extent::Array });
             View { offset: offset.into(), variable: name, ..view }
         }))
@@ -128,7 +127,7 @@ impl<'a> Tracer<'a, '_> {
     fn of_pointee(&self, pointer: TypeId) -> Option<View> {
         let context = self.file.resolver.context;
         let pointee = context.types.pointee(pointer).filter(|pointee| *pointee != TypeId::VOID)?;
-        Some(View::new(innermost(context, pointee), Extent::Unknown))
+        Some(View::new(context.types.innermost(pointee), Extent::Unknown))
     }
 
     fn of_pointers<'h>(&self, hits: impl Iterator<Item = &'h Hit>) -> Views {
@@ -335,7 +334,7 @@ impl<'a> Tracer<'a, '_> {
     ) -> Option<()> {
         let context = &self.machine.context;
         let is_root =
-            |id| self.file.catalogue.fits_type(id, innermost(context, element), self.machine);
+            |id| self.file.catalogue.fits_type(id, context.types.innermost(element), self.machine);
         let is_at_root = view.offset == 0 && view.strides.is_empty();
         let may_be_array = view.extent != Extent::Single && !self.may_overrun(view);
         if is_at_root && may_be_array && self.record_of(view).is_some_and(is_root) {

@@ -311,11 +311,3 @@ pub fn stated_align(node: Node) -> Option<u64> {
 pub fn invalid(span: Span, message: &str) -> Diagnostic {
     Diagnostic::new(Code::InvalidType, span, message)
 }
-
-/// What an array of any rank is made of, or any other type itself.
-pub fn innermost(context: &Context, mut ty: TypeId) -> TypeId {
-    while let Type::Array { element, .. } = context[ty] {
-        ty = element;
-    }
-    ty
-}

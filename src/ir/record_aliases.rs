@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Context, Quoted, RecordId, Type, TypeId, Types};
+use super::{Context, Quoted, RecordId, TypeId, Types};
 use crate::graph::reverse_postorder;
 
 /// A type with more parts than this gets an alias. Function types can share their parts, so
@@ -44,7 +44,7 @@ impl<'c> RecordAliases<'c> {
         let mut last = Vec::new();
         for (ty, _) in types.iter() {
             let record = types.as_record(ty);
-            let parts = if record.is_some() { SmallVec::new() } else { parts_of(types, ty) };
+            let parts = if record.is_some() { SmallVec::new() } else { types.parts(ty) };
             let weight = 1 + parts.iter().map(|part| weights[part.index()]).sum::<usize>();
             let is_heavy = weight > MOST_PARTS_IN_PLACE;
             let mentions = parts.iter().any(|part| mentions_record[part.index()]);
@@ -114,14 +114,13 @@ impl Display for RecordAliases<'_> {
 /// enters a named record, and at a pointer if it has one.
 fn definition_order<R: Ord>(types: &Types, rank: impl Fn(TypeId) -> R) -> Vec<TypeId> {
     let all: Vec<_> = types.iter().map(|(ty, _)| ty).collect();
-    let mut preferred = postorder(&all, |ty| parts_of(types, ty));
+    let mut preferred = postorder(&all, |ty| types.parts(ty));
     preferred.sort_by_key(|ty| rank(*ty));
     postorder(&preferred, |ty| {
-        let mut needed = parts_of(types, ty);
+        let mut needed = types.parts(ty);
         let mut by_value: SmallVec<[TypeId; 2]> = SmallVec::new();
         if named_record(types, ty).is_some() {
-            let innermost = |ty| std::iter::successors(Some(ty), |ty| types.element(*ty)).last();
-            by_value.extend(needed.iter().filter_map(|ty| innermost(*ty)));
+            by_value.extend(needed.iter().map(|ty| types.innermost(*ty)));
         }
         needed.retain(|part| named_record(types, *part).is_none());
         needed.extend(by_value);
@@ -141,25 +140,6 @@ fn postorder(all: &[TypeId], parts: impl Fn(TypeId) -> SmallVec<[TypeId; 2]>) ->
 
 fn named_record(types: &Types, ty: TypeId) -> Option<RecordId> {
     types.as_record(ty).filter(|record| types[*record].name.is_some())
-}
-
-/// The types that spelling out `ty` mentions.
-fn parts_of(types: &Types, ty: TypeId) -> SmallVec<[TypeId; 2]> {
-    match &types[ty] {
-        Type::Record(id) => (types[*id].body.iter())
-            .flat_map(|body| body.members.iter().map(|member| member.ty).chain(body.union_padding))
-            .collect(),
-        Type::Function(signature) => {
-            signature.params.iter().copied().chain([signature.result]).collect()
-        }
-        Type::Bitfield { storage, fields } => {
-            storage.iter().copied().chain(fields.iter().map(|field| field.ty)).collect()
-        }
-        Type::DataMember { member: part, class } | Type::Method { function: part, class } => {
-            [*part, *class].into()
-        }
-        _ => types.pointee(ty).or(types.element(ty)).into_iter().collect(),
-    }
 }
 
 struct FreshNames<'c> {
@@ -200,7 +180,7 @@ impl FreshNames<'_> {
 mod tests {
     use super::*;
     use crate::diag::Span;
-    use crate::ir::{Member, RecordBody, RecordKind, Signature};
+    use crate::ir::{Member, RecordBody, RecordKind, Signature, Type};
 
     fn declare(context: &mut Context, name: &str) -> TypeId {
         let name = context.intern_name(name);

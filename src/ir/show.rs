@@ -62,17 +62,27 @@ pub fn split_kind(name: &str) -> Option<(RecordKind, &str)> {
 /// Bytes as a string literal that both MLIR and LLVM read.
 pub struct Quoted<'a>(pub &'a [u8]);
 
-impl Display for Quoted<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        for &byte in self.0 {
-            match byte {
-                b'\\' => f.write_str("\\\\")?,
-                b' '..=b'~' if byte != b'"' => f.write_char(byte as char)?,
-                _ => write!(f, "\\{byte:02X}")?,
+impl Quoted<'_> {
+    pub fn write_to(&self, out: &mut impl Write) -> fmt::Result {
+        let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+        let hex = |digit: u8| char::from(b"0123456789ABCDEF"[usize::from(digit)]);
+        out.write_char('"')?;
+        for run in self.0.chunk_by(|a, b| is_plain(a) && is_plain(b)) {
+            match *run {
+                [b'\\'] => out.write_str("\\\\")?,
+                [odd] if !is_plain(&odd) => ['\\', hex(odd >> 4), hex(odd & 15)]
+                    .into_iter()
+                    .try_for_each(|it| out.write_char(it))?,
+                _ => out.write_str(str::from_utf8(run).expect("it is ASCII"))?,
             }
         }
-        f.write_char('"')
+        out.write_char('"')
+    }
+}
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write_to(f)
     }
 }
 

@@ -327,6 +327,14 @@ impl Types {
         }
     }
 
+    /// What an array of any rank is made of, or any other type itself.
+    pub fn innermost(&self, mut ty: TypeId) -> TypeId {
+        while let Type::Array { element, .. } = self[ty] {
+            ty = element;
+        }
+        ty
+    }
+
     /// The types that `ty` is written in terms of, whether it holds them or points to them.
     pub fn parts(&self, ty: TypeId) -> SmallVec<[TypeId; 2]> {
         match &self[ty] {

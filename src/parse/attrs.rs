@@ -132,7 +132,7 @@ impl<'s> TermBuilder<'s> {
             }
             Rule::symbol => Attr::Symbol(self.name(&text[1..], span)?),
             Rule::number | Rule::plain_number | Rule::int_constant => self.number(node)?,
-            Rule::array => Attr::Array(self.attrs(node.children())),
+            Rule::array | Rule::int_list => Attr::Array(self.elements(node)),
             Rule::number_list => {
                 let items =
                     node.children().filter(|it| matches!(it.rule(), Rule::number | Rule::word));
@@ -164,6 +164,14 @@ impl<'s> TermBuilder<'s> {
             _ => Attr::Type(self.try_type(node)?),
         };
         Ok(self.context().intern_attr(attr))
+    }
+
+    /// The elements of an `array` or an `int_list`.
+    pub fn elements(&mut self, list: Node<'_, 's>) -> Box<[AttrId]> {
+        match list.rule() {
+            Rule::int_list => self.integers(list),
+            _ => self.attrs(list.children()),
+        }
     }
 
     /// A type after a list, as 2023 wrote in `#cir.const_array`, is no element.

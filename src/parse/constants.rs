@@ -7,7 +7,7 @@ use rustc_apfloat::{Float, ieee};
 use super::terms::{TermBuilder, string_bytes};
 use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, Context, FloatFormat, Name, RecordId, RecordKind, Sign, Type,
+    Attr, AttrId, AttrRef, Constant, FloatFormat, Module, Name, RecordId, RecordKind, Sign, Type,
     TypeId,
 };
 use crate::syntax::{Node, Rule};
@@ -74,16 +74,36 @@ impl<'s> TermBuilder<'s> {
             None if numeral.text().contains('.') => TypeId::F64,
             None => TypeId::I64,
         };
-        let context = &self.module.context;
-        let value = match (&context[ty], context.types.float_format(ty)) {
-            (Type::Undetermined, _) => return Ok(Attr::Undetermined),
-            (Type::Unknown(_), _) => {
-                return Ok(Attr::Unknown(self.context().intern_name(node.text())));
+        match self.module.context.types.float_format(ty) {
+            Some(format) if node.rule() != Rule::int_constant => {
+                Ok(Attr::Constant(float(numeral, format)?, ty))
             }
-            (_, Some(format)) if node.rule() != Rule::int_constant => float(numeral, format)?,
-            _ => integer(context, numeral, ty)?,
-        };
-        Ok(Attr::Constant(value, ty))
+            _ => self.integer_attr(node.span(), numeral.span(), ty),
+        }
+    }
+
+    fn integer_attr(&mut self, whole: Span, numeral: Span, ty: TypeId) -> Result<Attr> {
+        let source = self.module.source;
+        Ok(match self.context()[ty] {
+            Type::Undetermined => Attr::Undetermined,
+            Type::Unknown(_) => Attr::Unknown(self.context().intern_name(&source[whole.range()])),
+            _ => Attr::Constant(integer(&self.module, numeral, ty)?, ty),
+        })
+    }
+
+    /// The elements of an `int_list`, in which the only `<` and `>` are those around each numeral.
+    pub fn integers(&mut self, list: Node<'_, 's>) -> Box<[AttrId]> {
+        let (alias, ty) = (list.child(0).text(), self.ty(list.child(0)));
+        let mut brackets = memchr::memchr2_iter(b'<', b'>', list.text().as_bytes());
+        let elements = std::iter::from_fn(|| {
+            let (open, close) = (brackets.next()?, brackets.next()?);
+            let whole = Span::new(open - "#cir.int".len(), close + "> : ".len() + alias.len());
+            let [whole, numeral] =
+                [whole, Span::new(open + 1, close)].map(|it| it.shifted(list.span().start));
+            let element = self.integer_attr(whole, numeral, ty).map_err(|error| self.report(error));
+            Some(self.context().intern_attr(element.unwrap_or(Attr::Undetermined)))
+        });
+        elements.collect()
     }
 
     /// `None` if the attribute is no constant.
@@ -144,7 +164,9 @@ impl<'s> TermBuilder<'s> {
             (Form::Zero, []) => Some(Constant::Zero),
             (Form::Undef, []) => Some(Constant::Undef),
             (Form::Poison, []) => Some(Constant::Poison),
-            (Form::Int, [(Rule::number, _)]) => Some(integer(context, values[0].child(0), ty)?),
+            (Form::Int, [(Rule::number, _)]) => {
+                Some(integer(&self.module, values[0].child(0).span(), ty)?)
+            }
             (Form::Float, [(Rule::number, _)]) => {
                 let format = context.types.float_format(ty);
                 format.map(|format| float(values[0].child(0), format)).transpose()?
@@ -167,9 +189,9 @@ impl<'s> TermBuilder<'s> {
                 self.check_length(ty, bytes.len(), values.len() == 2, values[0].span())?;
                 Some(Constant::Bytes(bytes.into()))
             }
-            (Form::Array | Form::Vector, [(Rule::array, _)])
-            | (Form::Array, [(Rule::array, _), (_, "trailing_zeros")]) => {
-                let elements = self.attrs(values[0].children());
+            (Form::Array | Form::Vector, [(Rule::array | Rule::int_list, _)])
+            | (Form::Array, [(Rule::array | Rule::int_list, _), (_, "trailing_zeros")]) => {
+                let elements = self.elements(values[0]);
                 self.check_length(ty, elements.len(), values.len() == 2, values[0].span())?;
                 Some(Constant::Elements(elements))
             }
@@ -181,14 +203,10 @@ impl<'s> TermBuilder<'s> {
                 let symbol = self.symbol_use(values[0])?;
                 let indices = match rest {
                     [] | [(_, "address_point")] => Some(Box::default()),
-                    [(Rule::array, _)] | [(Rule::array, _), (_, "address_point")] => {
-                        let is_number = |it: &Node<'_, '_>| {
-                            matches!(it.rule(), Rule::number | Rule::int_constant)
-                        };
-                        values[1]
-                            .children()
-                            .map(|it| Some(it).filter(is_number).and_then(small))
-                            .collect()
+                    [(Rule::array | Rule::int_list, _)]
+                    | [(Rule::array | Rule::int_list, _), (_, "address_point")] => {
+                        let indices = self.elements(values[1]);
+                        indices.iter().map(|it| self.module.context.attr(*it).int()).collect()
                     }
                     _ => None,
                 };
@@ -300,12 +318,13 @@ fn int_literal(text: &str) -> Option<BigInt> {
     Some(if negative { -magnitude } else { magnitude })
 }
 
-fn integer(context: &Context, numeral: Node<'_, '_>, ty: TypeId) -> Result<Constant> {
-    let (span, shown) = (numeral.span(), context.show(ty));
+fn integer(module: &Module<'_>, span: Span, ty: TypeId) -> Result<Constant> {
+    let (context, numeral) = (&module.context, module.text(span));
+    let shown = context.show(ty);
     let Type::Int { bits, sign, .. } = context[ty] else {
         return Err(invalid(span, format!("an integer cannot have the type `{shown}`")));
     };
-    if numeral.text().contains('.') {
+    if numeral.contains('.') {
         return Err(invalid(span, format!("expected an integer for the type `{shown}`")));
     }
     let fits = |value: &BigInt| match (value.is_negative(), sign) {
@@ -314,7 +333,7 @@ fn integer(context: &Context, numeral: Node<'_, '_>, ty: TypeId) -> Result<Const
         (false, Sign::Signed) => value.bits() < u64::from(bits),
         (false, _) => value.bits() <= u64::from(bits),
     };
-    int_literal(numeral.text()).filter(fits).map(Constant::Int).ok_or_else(|| {
+    int_literal(numeral).filter(fits).map(Constant::Int).ok_or_else(|| {
         invalid(span, format!("integer value too large for the given type `{shown}`"))
     })
 }

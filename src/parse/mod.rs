@@ -35,7 +35,8 @@ pub fn parse(source: &str) -> Module<'_> {
         };
 
     let read = |batches| top_level::read(&module, &pieces, batches);
-    let read_each = || batches.par_chunks(1).with_max_len(1).map(read).collect::<Vec<_>>();
+    let wholes: Vec<_> = batches.chunk_by(|_, next| next.continues).collect();
+    let read_each = || wholes.into_par_iter().with_max_len(1).map(read).collect::<Vec<_>>();
     let (links, mut parts) = rayon::join(|| Links::of_outline(source, &batches), read_each);
     if parts.len() > 1 && parts.iter().any(|part| part.cut_short) {
         // Some op runs on into the next batch, which only a mistake or an unknown op can do.

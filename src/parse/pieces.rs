@@ -68,6 +68,8 @@ pub struct Batch {
     /// The pieces between the slices.
     cuts: Box<[Piece]>,
     end: u32,
+    /// It starts inside a long function, so its ops are read together with those of the one before.
+    pub continues: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -116,7 +118,7 @@ impl<'s> Distinct<'s> {
 const BATCH_BYTES: usize = 128 << 10;
 
 /// Enough to be worth starting pest for, and few enough that its tokens stay in cache.
-const SLICES_AT_ONCE: usize = 64;
+const SLICE_BYTES_AT_ONCE: usize = 8 << 10;
 
 /// Gives a module that has all its types and attributes but no entries yet. Past the limit of
 /// nesting it reads no further.
@@ -126,7 +128,15 @@ pub fn read(source: &str) -> Result<(Module<'_>, Pieces, Vec<Batch>)> {
     // A `!cir.self` may name a record from further on, so with one the records are noted first.
     let looks_ahead = memchr::memmem::find(source.as_bytes(), b"!cir.self<").is_some();
     let mut waiting = Vec::new();
-    let groups: Vec<_> = slices.chunks(SLICES_AT_ONCE).collect();
+    let mut bytes = 0;
+    let fits = |slice: &Span, _: &Span| {
+        bytes += slice.range().len();
+        if bytes >= SLICE_BYTES_AT_ONCE {
+            bytes = 0;
+        }
+        bytes > 0
+    };
+    let groups: Vec<_> = slices.chunk_by(fits).collect();
     try_in_order(
         &groups,
         |slices| Tree::of_slices(source, slices),
@@ -148,11 +158,16 @@ pub fn read(source: &str) -> Result<(Module<'_>, Pieces, Vec<Batch>)> {
 fn outline_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
     let starts_item = |line: &str| ops::starts_symbol_op(line) || syntax::starts_alias(line);
     let whole = Span::new(0, source.len());
-    let spans: Vec<_> = syntax::split_before(source, whole, BATCH_BYTES, starts_item).collect();
+    let parts_of = |items| {
+        let parts = syntax::split_before(source, items, 2 * BATCH_BYTES, syntax::starts_value);
+        parts.map(move |part| (part, part.start > items.start))
+    };
+    let spans: Vec<_> =
+        syntax::split_before(source, whole, BATCH_BYTES, starts_item).flat_map(parts_of).collect();
     let (mut batches, mut distinct) = (Vec::new(), Distinct::default());
     in_order(
         &spans,
-        |span| outline(source, *span),
+        |&(span, continues)| outline(source, span, continues),
         |(mut batch, own)| {
             let numbers: Vec<_> = own.0.into_iter().map(|it| distinct.number(it.0, it.1)).collect();
             batch.slices.iter_mut().for_each(|it| it.number = numbers[it.number as usize]);
@@ -164,7 +179,7 @@ fn outline_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
 }
 
 /// Numbers the batch's slices by its own table.
-fn outline(source: &str, span: Span) -> (Batch, Distinct<'_>) {
+fn outline(source: &str, span: Span, continues: bool) -> (Batch, Distinct<'_>) {
     let mut slices = Vec::with_capacity(span.range().len() / 16);
     let mut cuts = Vec::with_capacity(span.range().len() / 64);
     let mut distinct = Distinct(IndexMap::with_capacity_and_hasher(800, FxBuildHasher));
@@ -185,7 +200,7 @@ fn outline(source: &str, span: Span) -> (Batch, Distinct<'_>) {
         }
     });
     // Every batch is kept until its ops are read, so it is copied to leave no spare room.
-    (Batch { slices: slices[..].into(), cuts: cuts[..].into(), end: span.end }, distinct)
+    (Batch { slices: slices[..].into(), cuts: cuts[..].into(), end: span.end, continues }, distinct)
 }
 
 impl Batch {
@@ -207,7 +222,11 @@ impl Batch {
 impl Pieces {
     /// The pieces of consecutive batches, then [`Kind::End`]. Comments are set aside.
     pub fn expand(&self, batches: &[Batch], comments: &mut Vec<Span>) -> Vec<Piece> {
-        let mut pieces = Vec::with_capacity(batches.iter().map(|it| 4 * it.slices.len()).sum());
+        let count = |batch: &Batch| {
+            let slices = batch.slices.iter().map(|it| self.slices[it.number as usize].pieces.len());
+            slices.sum::<usize>() + batch.cuts.len()
+        };
+        let mut pieces = Vec::with_capacity(batches.iter().map(count).sum::<usize>() + 1);
         for batch in batches {
             let mut cuts = batch.cuts.iter().peekable();
             for &Occurrence { number, at } in &batch.slices {

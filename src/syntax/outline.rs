@@ -34,7 +34,7 @@ pub fn outline(source: &str, span: Span, mut report: impl FnMut(Cut)) {
 }
 
 fn outline_code(source: &str, span: Span, report: &mut impl FnMut(Cut)) {
-    let is_boundary = |line: &str| line.starts_with('%') || starts_alias(line);
+    let is_boundary = |line: &str| starts_value(line) || starts_alias(line);
     for chunk in split_before(source, span, CHUNK_BYTES, is_boundary) {
         let code = without_comments(source, chunk, |_| {});
         let pairs = Grammar::parse(Rule::outline, &code).expect("the outline accepts any text");
@@ -69,6 +69,11 @@ fn outline_code(source: &str, span: Span, report: &mut impl FnMut(Cut)) {
 fn ends_op(before: &str) -> bool {
     let joined = before.ends_with(|last: char| last.is_alphanumeric() || "_.$@".contains(last));
     !joined && !before.trim_ascii_end().ends_with(['=', '[', ',', '<', '(', '{'])
+}
+
+/// Whether a line starts with a value's name, where the outline would cut anyway.
+pub fn starts_value(line: &str) -> bool {
+    line.starts_with('%')
 }
 
 /// Whether a line starts with `!name =` or `#name =`.

@@ -8,7 +8,7 @@ use crate::cli::options::{Filter, Global, Reading};
 use crate::cli::output::json;
 use crate::cli::session::Session;
 
-/// Name the source member behind each load and store of CIR or LLVM IR
+/// Name the source member behind each read and write of CIR or LLVM IR
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -38,7 +38,7 @@ pub enum Detail {
 pub fn describe(env: &Env, lowered: &mut llvm::Module, detail: Detail, source: &Source) {
     let stacks = Stacks::new(env, source);
     let (unit_file, directory) = stacks.unit_file();
-    let local = lowered.functions.iter().filter(|it| is_local(&it.linking));
+    let local = lowered.functions.iter().filter(|it| it.body.is_some() && is_local(&it.linking));
     let mut builder = Builder {
         env,
         stacks: &stacks,

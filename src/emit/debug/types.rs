@@ -193,13 +193,7 @@ impl<'m> DebugTypes<'m> {
         let name = name.map_or_else(|| format!("field{index}"), str::to_owned);
         members.push(self.types.alloc(DebugType::Member { name, ty, offset, size, unit: None }));
 
-        // The value of an odd-sized integer lies at the start of its allocation.
-        let unit_bits = self
-            .env
-            .context
-            .types
-            .int_bits(storage)
-            .map_or(size, |bits| bits.next_multiple_of(8).into());
+        let unit_bits = self.env.layouts.unit_bits(&self.env.context.types, storage);
         for field in fields {
             let Some(above) = unit_bits.checked_sub(field.shift.saturating_add(field.width)) else {
                 continue;

@@ -165,32 +165,8 @@ pub struct Quoted<T>(pub T);
 
 impl<S, T: AsRef<[u8]>> Piece<S> for Quoted<T> {
     fn put(self, w: &mut Writer<'_, S>) {
-        quote(self.0.as_ref(), &mut w.out);
+        let _ = crate::ir::Quoted(self.0.as_ref()).write_to(&mut w.out);
     }
-}
-
-/// With no early exit the compiler tests many bytes at once, which pays for mangled names.
-fn all_bytes(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    bytes.iter().fold(true, |all, byte| all & test(*byte))
-}
-
-fn quote(bytes: &[u8], out: &mut String) {
-    const DIGITS: &[u8; 16] = b"0123456789ABCDEF";
-    let is_plain = |byte| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
-    if all_bytes(bytes, is_plain) {
-        return out.extend(["\"", str::from_utf8(bytes).expect("it is ASCII"), "\""]);
-    }
-    out.push('"');
-    for &byte in bytes {
-        if is_plain(byte) {
-            out.push(byte.into());
-        } else {
-            out.push('\\');
-            out.push(DIGITS[usize::from(byte >> 4)].into());
-            out.push(DIGITS[usize::from(byte & 15)].into());
-        }
-    }
-    out.push('"');
 }
 
 /// A name after its sigil, quoted unless both syntaxes take it bare.
@@ -199,8 +175,9 @@ pub struct Name<'a>(pub &'a str);
 impl<S> Piece<S> for Name<'_> {
     fn put(self, w: &mut Writer<'_, S>) {
         let bare = self.0.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-            && all_bytes(self.0.as_bytes(), |it| {
-                it.is_ascii_alphanumeric() | (it == b'_') | (it == b'.')
+            // With no early exit the compiler tests many bytes at once, which pays for mangled names.
+            && self.0.bytes().fold(true, |all, it| {
+                all & (it.is_ascii_alphanumeric() | (it == b'_') | (it == b'.'))
             });
         if bare { put!(w, self.0) } else { put!(w, Quoted(self.0)) }
     }
