@@ -49,3 +49,21 @@ pub fn try_in_order<'i, I: Sync, T: Send, E>(
         })
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_come_in_order_and_stop_at_a_failure() {
+        let items: Vec<u64> = (0..2_000).collect();
+        for threads in [1, 2, 7] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let mut taken = Vec::new();
+            let uneven = |n: &u64| (0..n % 13 * 100).fold(*n, |n, _| std::hint::black_box(n));
+            let take = |n| (n < 1_500).then(|| taken.push(n)).ok_or(n);
+            assert_eq!(pool.install(|| try_in_order(&items, uneven, take)), Err(1_500));
+            assert_eq!(taken, items[..1_500]);
+        }
+    }
+}

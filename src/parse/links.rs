@@ -35,8 +35,12 @@ impl<'s> Links<'s> {
     fn define(&mut self, name: Span, location: Span) {
         let text = &self.source[name.range()];
         if let Some(other) = self.aliases.insert(text, location) {
+            // Those that the outline cut out were defined first, wherever they stand.
+            let its_name = || {
+                Span::new(0, text.len()).shifted(other.start - (text.len() + " = ".len()) as u32)
+            };
             let (again, first) =
-                if other.start < name.start { (name, other) } else { (other, name) };
+                if other.start < name.start { (name, other) } else { (its_name(), location) };
             self.redefinitions.push(redefined("alias", text, again, first));
         }
     }

@@ -103,6 +103,8 @@ impl<'s> TermBuilder<'s> {
             Rule::label => Kind::Label(self.token(text, span)),
             Rule::file_metadata if text.ends_with("#-}") => Kind::FileMetadata(length),
             Rule::file_metadata => Kind::Stray("{-#".len() as u32),
+            // Files that were joined bring their byte order marks with them.
+            Rule::stray if text == "\u{feff}" && starts_line(self.module.source, span) => return,
             Rule::stray | Rule::unclosed => Kind::Stray(text.trim_end_matches('\n').len() as u32),
             Rule::location => return self.location(node, false),
             Rule::ambiguous_braces => return self.braces(node),
@@ -327,6 +329,10 @@ impl<'s> TermBuilder<'s> {
         }
         Ok(self.context().intern_name(name))
     }
+}
+
+fn starts_line(source: &str, span: Span) -> bool {
+    span.start == 0 || source[..span.start as usize].ends_with('\n')
 }
 
 /// A slice's comments, counting from its start, but for those inside a type, attribute or location.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use memchr::{memchr2, memrchr2};
+use memchr::{memchr2, memrchr};
 use pest::Parser;
 
 use super::grammar::{Grammar, Rule};
@@ -19,8 +19,7 @@ pub fn without_comments(source: &str, span: Span, mut report: impl FnMut(Span)) 
     // No string spans a line break, so only the lines that have two slashes matter, and of those
     // only the ones with a quote before the slashes need reading.
     while let Some(mut start) = SLASHES.find(&text.as_bytes()[done..]).map(|at| done + at) {
-        let line =
-            memrchr2(b'\n', b'\r', &text.as_bytes()[done..start]).map_or(done, |at| done + at);
+        let line = memrchr(b'\n', &text.as_bytes()[done..start]).map_or(done, |at| done + at);
         done = memchr2(b'\n', b'\r', &text.as_bytes()[start..]).map_or(text.len(), |at| start + at);
         if text.as_bytes()[line..start].contains(&b'"') {
             let before = Grammar::parse(Rule::before_comment, &text[line..done]);

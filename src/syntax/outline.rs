@@ -50,7 +50,7 @@ fn outline_code(source: &str, span: Span, report: &mut impl FnMut(Cut)) {
                 }
                 Token::End { rule, pos } => (rule, pos.pos()),
             };
-            let is_value = rule == Rule::value_cut;
+            let is_value = rule == Rule::value;
             let is_location = rule == Rule::flat_location
                 && ends_op(&code[done..start])
                 && has_small_numbers(&code.as_bytes()[start..end]);
@@ -77,8 +77,10 @@ pub fn starts_value(line: &str) -> bool {
 }
 
 /// Whether a line starts with `!name =` or `#name =`.
-pub fn starts_alias(line: &str) -> bool {
-    line.starts_with(['!', '#']) && Grammar::parse(Rule::alias_start, line).is_ok()
+pub fn starts_alias(text: &str) -> bool {
+    // To word its error pest goes through all that it was given, so it gets only the line.
+    let line = || text.lines().next().unwrap_or(text);
+    text.starts_with(['!', '#']) && Grammar::parse(Rule::alias_start, line()).is_ok()
 }
 
 /// Splits `source[span]` into parts of at least `size` bytes, each time before a line that

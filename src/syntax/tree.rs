@@ -108,7 +108,7 @@ fn flatten(mut tokens: Tokens<'_, Rule>, source: &str, spans: &[Span]) -> Vec<En
             }
             Token::End { .. } => {
                 let node = &mut nodes[open as usize];
-                node.span.end = at;
+                node.span.end = at.min(span.end);
                 open = std::mem::replace(&mut node.end, count);
             }
         }
@@ -128,7 +128,6 @@ fn lexeme_rule(text: &[u8]) -> Rule {
         [b'{', b'a'..=b'z' | b'"', ..] => Rule::common_dictionary,
         [b'@', ..] => Rule::symbol,
         [b'^', ..] => Rule::label,
-        [b'%', ..] => Rule::value,
         _ => Rule::lexeme,
     }
 }

@@ -17,6 +17,7 @@ mod recursive_records;
 mod reimport;
 mod robustness;
 mod round_trip;
+mod shortcuts;
 #[path = "../support/mod.rs"]
 mod support;
 mod tbaa;
