@@ -1,5 +1,7 @@
 //! Graph walks that both the verifier and the lowering need. Nodes are indices; node 0 is the entry.
 
+use smallvec::SmallVec;
+
 /// The nodes that the entry reaches, each before its successors except along a back edge.
 pub fn reverse_postorder<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
     let mut seen = vec![false; successors.len()];
@@ -35,7 +37,7 @@ pub fn components<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
 /// Kosaraju's algorithm, and needs no entry.
 pub fn components_in_order<S: AsRef<[usize]>>(successors: &[S]) -> Vec<Vec<usize>> {
     // The reversed graph, behind an entry that leads to every node.
-    let mut reversed = vec![Vec::new(); successors.len() + 1];
+    let mut reversed = vec![SmallVec::<[usize; 2]>::new(); successors.len() + 1];
     reversed[0].extend(1..=successors.len());
     for (from, targets) in successors.iter().enumerate() {
         targets.as_ref().iter().for_each(|to| reversed[to + 1].push(from + 1));
@@ -69,7 +71,7 @@ impl Dominators {
         let order = reverse_postorder(successors);
         let mut rank = vec![0; successors.len()];
         order.iter().enumerate().for_each(|(position, node)| rank[*node] = position);
-        let mut predecessors = vec![Vec::new(); order.len()];
+        let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); order.len()];
         for (from, node) in order.iter().enumerate() {
             successors[*node].as_ref().iter().for_each(|to| predecessors[rank[*to]].push(from));
         }

@@ -23,7 +23,7 @@
 //! let node = &circlet::records(&verified)[0];
 //! assert_eq!((node.size, node.members[1].offset), (16, 8));
 //!
-//! // The member and alias tag behind each read and write.
+//! // The member behind each read and write.
 //! let load = &circlet::accesses(&verified).accesses[0];
 //! assert_eq!(load.path.as_deref(), Some("next"));
 //!
@@ -32,7 +32,8 @@
 //! # Ok::<(), circlet::Diagnostics>(())
 //! ```
 //!
-//! Mistakes come back as [`Diagnostics`], which a [`Renderer`] shows as the command line does:
+//! [`AliasTags`] gives the TBAA tag of a load or store. Mistakes come back as [`Diagnostics`],
+//! which a [`Renderer`] shows as the command line does:
 //!
 //! ```
 //! use circlet::{Code, MessageFormat, Renderer, Source};
@@ -84,8 +85,8 @@ pub use query::layout::{
     BitfieldInfo, Hole, LayoutFormat, LayoutOptions, MemberInfo, RecordInfo, layout, records,
 };
 pub use query::{
-    Access, AccessKind, Accesses, AliasTag, AtByte, ByteStatus, MemberPath, Resolution, Resolver,
-    SourceLocation, accesses,
+    Access, AccessKind, Accesses, AliasTag, AliasTags, AtByte, ByteStatus, MemberPath, Resolution,
+    Resolver, SourceLocation, accesses,
 };
 pub use text::Text;
 pub use verify::Verified;

@@ -2,6 +2,8 @@
 //! where its rules would differ from C's, the type is made of packed fields and padding.
 
 use id_arena::Arena;
+use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::record_comment;
 use crate::graph::components;
@@ -230,16 +232,23 @@ impl<'m> TypeMap<'m> {
 
     fn comment_recursive_records(&mut self) {
         let types = &self.context.types;
-        let parts = |ty| types.parts(ty).iter().map(|part| part.index()).collect::<Vec<_>>();
+        let parts =
+            |ty| types.parts(ty).iter().map(|part| part.index()).collect::<SmallVec<[_; 2]>>();
         let parts: Vec<_> = types.iter().map(|(ty, _)| parts(ty)).collect();
         let component = components(&parts);
-        for (id, record) in types.records().filter(|(_, record)| record.name.is_some()) {
+        let recursive = types.records().filter_map(|(id, record)| {
             let node = record.ty.index();
-            if let Ok(Lowered { memory: Ty::Struct(lowered), .. }) = self.lowered[node]
-                && parts[node].iter().any(|part| component[*part] == component[node])
-            {
-                self.structs[lowered].comment = Some(record_comment::describe(self.context, id));
-            }
+            let Ok(Lowered { memory: Ty::Struct(lowered), .. }) = self.lowered[node] else {
+                return None;
+            };
+            let is_on_cycle = parts[node].iter().any(|part| component[*part] == component[node]);
+            (is_on_cycle && record.name.is_some()).then_some((id, lowered))
+        });
+        let recursive: Vec<_> = recursive.collect();
+        let describe = |(id, _): &(RecordId, _)| record_comment::describe(self.context, *id);
+        let comments: Vec<_> = recursive.par_iter().with_min_len(256).map(describe).collect();
+        for ((_, lowered), comment) in recursive.into_iter().zip(comments) {
+            self.structs[lowered].comment = Some(comment);
         }
     }
 }
@@ -247,7 +256,7 @@ impl<'m> TypeMap<'m> {
 /// Such as `struct.Node`.
 pub(super) fn struct_name(context: &Context, id: RecordId) -> Option<String> {
     let record = &context[id];
-    Some(format!("{}.{}", record.kind.keyword(), &context[record.name?]))
+    Some([record.kind.keyword(), ".", &context[record.name?]].concat())
 }
 
 /// Filler of this size.

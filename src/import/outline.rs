@@ -40,7 +40,7 @@ pub fn span_in(source: &str, part: &str) -> Span {
     Span::new(start, start + part.len())
 }
 
-/// The text from each named type's body on, by its `%name`.
+/// The text from each named type's body to the next entity, by its `%name`.
 pub type StructBodies<'s> = FxHashMap<&'s str, &'s str>;
 
 pub struct Function<'s> {
@@ -73,7 +73,8 @@ impl<'s> Outline<'s> {
 
         let mut outline = Self { source, ..Self::default() };
         let mut open: Option<&str> = None;
-        for (rule, text) in chunks.into_iter().flatten() {
+        let mut entities = chunks.into_iter().flatten().peekable();
+        while let Some((rule, text)) = entities.next() {
             let span = span_in(source, text);
             if let Some(header) = open.take() {
                 match rule {
@@ -92,7 +93,11 @@ impl<'s> Outline<'s> {
                 Rule::global_line => outline.globals.push(text),
                 Rule::type_head => {
                     let name = text.rsplit_once('=').map_or(text, |(name, _)| name.trim_end());
-                    outline.struct_types.insert(name, &source[span.range().end..]);
+                    // To word an error pest goes through all that it was given.
+                    let end = entities
+                        .peek()
+                        .map_or(source.len(), |next| span_in(source, next.1).range().start);
+                    outline.struct_types.insert(name, &source[span.range().end..end]);
                 }
                 Rule::triple => outline.triple = text.split('"').nth(1),
                 Rule::data_layout => outline.data_layout = text.split('"').nth(1),

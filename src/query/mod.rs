@@ -9,6 +9,7 @@ pub mod layout;
 mod names;
 mod path;
 mod resolve;
+mod tags;
 
 pub use access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation};
 pub use at::{AtByte, ByteStatus};
@@ -16,3 +17,4 @@ pub use cir_accesses::accesses;
 pub use conclude::{Class, Moved, prefer};
 pub use path::{MemberPath, Part, Step};
 pub use resolve::{Hit, Probe, Resolver, Stride, Strides};
+pub use tags::AliasTags;

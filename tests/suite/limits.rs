@@ -149,3 +149,16 @@ fn a_record_too_large_for_the_target_is_refused() {
         assert_has(&message, "error[too-large]");
     }
 }
+
+/// pest words an error from all the text that it was given, and an opaque type is one to it.
+#[test]
+fn llvm_types_without_a_body_take_linear_time() {
+    let count = 20_000;
+    let each = |line: fn(usize) -> String| (0..count).map(line).collect::<String>();
+    let types = each(|n| format!("%T{n} = type opaque\n@g{n} = external global %T{n}\n"));
+    let stores = each(|n| format!("  store i32 0, ptr @g{n}\n"));
+    let unit = "!0 = distinct !DICompileUnit(language: DW_LANG_C11, emissionKind: FullDebug)";
+    let text = format!("{types}define void @f() {{\n{stores}  ret void\n}}\n{unit}\n");
+    let imported = circlet::import(&text, &Default::default()).unwrap();
+    assert_eq!(imported.accesses().unwrap().accesses.len(), count);
+}

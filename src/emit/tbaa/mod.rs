@@ -69,6 +69,10 @@ impl Tbaa {
         }
     }
 
+    pub fn name(&self, node: TbaaId) -> &str {
+        &self.nodes.get(node).id
+    }
+
     /// Gives `module` the nodes that its tags reach, and renumbers the tags to match.
     pub fn finish(&self, module: &mut llvm::Module) {
         if matches!(self.source, Source::None) {
