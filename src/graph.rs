@@ -66,34 +66,8 @@ pub struct Dominators {
 }
 
 impl Dominators {
-    /// The iterative algorithm of Cooper, Harvey and Kennedy, on reverse postorder ranks.
     pub fn new<S: AsRef<[usize]>>(successors: &[S]) -> Self {
-        let order = reverse_postorder(successors);
-        let mut rank = vec![0; successors.len()];
-        order.iter().enumerate().for_each(|(position, node)| rank[*node] = position);
-        let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); order.len()];
-        for (from, node) in order.iter().enumerate() {
-            successors[*node].as_ref().iter().for_each(|to| predecessors[rank[*to]].push(from));
-        }
-
-        let mut parent = vec![usize::MAX; order.len()];
-        parent[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for node in 1..order.len() {
-                // Deepest first, so that many branches to one exit climb the tree only once.
-                let known = predecessors[node].iter().rev().filter(|it| parent[**it] != usize::MAX);
-                let common = known.copied().reduce(|mut a, mut b| {
-                    while a != b {
-                        if a > b { a = parent[a] } else { b = parent[b] }
-                    }
-                    a
-                });
-                let common = common.expect("a reachable node has an earlier predecessor");
-                changed |= std::mem::replace(&mut parent[node], common) != common;
-            }
-        }
-
+        let (order, parent) = immediate_dominators(successors);
         let mut size = vec![1; order.len()];
         (1..order.len()).rev().for_each(|node| size[parent[node]] += size[node]);
         let mut next_free = vec![1; order.len()];
@@ -115,5 +89,97 @@ impl Dominators {
             (None, _) => false,
             (Some((start, end)), Some((position, _))) => (start..end).contains(&position),
         }
+    }
+}
+
+/// The reachable nodes in preorder, and for each the position there of its immediate dominator.
+/// This is the simple form of Lengauer and Tarjan's algorithm, since the iterative one is quadratic
+/// on long ladders of branches.
+fn immediate_dominators<S: AsRef<[usize]>>(successors: &[S]) -> (Vec<usize>, Vec<usize>) {
+    const NONE: usize = usize::MAX;
+    // From here on a node is known by its position in the order.
+    let mut position = vec![NONE; successors.len()];
+    let (mut order, mut parent) = (Vec::new(), Vec::new());
+    let mut predecessors: Vec<SmallVec<[usize; 2]>> = Vec::new();
+    let mut pending = vec![(0, 0)];
+    while let Some((from, node)) = pending.pop() {
+        if position[node] == NONE {
+            position[node] = order.len();
+            pending.extend(successors[node].as_ref().iter().map(|next| (order.len(), *next)));
+            order.push(node);
+            parent.push(from);
+            predecessors.push(SmallVec::new());
+        }
+        predecessors[position[node]].push(from);
+    }
+
+    let mut semi: Vec<usize> = (0..order.len()).collect();
+    let (mut ancestor, mut least) = (vec![NONE; order.len()], semi.clone());
+    let mut path = Vec::new();
+    // The node with the least semidominator on the way up the forest, whose path it also shortens.
+    let mut evaluate = |node: usize, ancestor: &mut [usize], semi: &[usize]| {
+        let way_up = std::iter::successors(Some(node), |it| Some(ancestor[*it]));
+        let way_up =
+            way_up.take_while(|it| ancestor[*it] != NONE && ancestor[ancestor[*it]] != NONE);
+        path.extend(way_up);
+        while let Some(below) = path.pop() {
+            let above = ancestor[below];
+            least[below] = std::cmp::min_by_key(least[below], least[above], |it| semi[*it]);
+            ancestor[below] = ancestor[above];
+        }
+        least[node]
+    };
+    let mut waiting = vec![SmallVec::<[usize; 2]>::new(); order.len()];
+    let mut dominator = vec![0; order.len()];
+    for node in (1..order.len()).rev() {
+        for &from in &predecessors[node] {
+            semi[node] = semi[node].min(semi[evaluate(from, &mut ancestor, &semi)]);
+        }
+        waiting[semi[node]].push(node);
+        ancestor[node] = parent[node];
+        for other in std::mem::take(&mut waiting[parent[node]]) {
+            let lowest = evaluate(other, &mut ancestor, &semi);
+            dominator[other] = if semi[lowest] < semi[other] { lowest } else { parent[node] };
+        }
+    }
+    for node in 1..order.len() {
+        if dominator[node] != semi[node] {
+            dominator[node] = dominator[dominator[node]];
+        }
+    }
+    (order, dominator)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_node_dominates_what_is_out_of_reach_without_it() {
+        for seed in 0..2_000 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let count = rng.usize(1..14);
+            let edges = |_| (0..rng.usize(..4)).map(|_| rng.usize(..count)).collect();
+            let graph: Vec<Vec<usize>> = (0..count).map(edges).collect();
+            let dominators = Dominators::new(&graph);
+            for above in 0..count {
+                let mut cut = graph.clone();
+                cut[above].clear();
+                let reached = reverse_postorder(&cut);
+                for below in 0..count {
+                    let expected = below == above || !reached.contains(&below);
+                    assert_eq!(dominators.dominates(above, below), expected, "{graph:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_ladder_that_is_entered_at_both_ends_takes_linear_time() {
+        let count = 200_000;
+        let rung =
+            |node: usize| if node == 0 { [1, count - 1] } else { [node - 1, (node + 1) % count] };
+        let dominators = Dominators::new(&(0..count).map(rung).collect::<Vec<_>>());
+        assert!(dominators.dominates(0, count / 2) && !dominators.dominates(1, 2));
     }
 }

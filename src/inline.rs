@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::diag::Source;
 use crate::emit::{Env, abi};
 use crate::graph::components_in_order;
-use crate::ir::{Attr, Constant, Entry, OpRef, Spelling};
+use crate::ir::{Attr, Constant, Entry, OpRef, Spelling, symbols_of};
 use crate::limits::MAX_NESTING;
 use crate::ops::{assigned_union, has_trait, inline_kind};
 use crate::print::{self, Inlining, PrintOptions};
@@ -51,8 +51,15 @@ struct Summary {
 pub fn inline(verified: &Verified<'_>, positions: Option<Source<'_>>) -> Text {
     let module = &verified.module;
     let mut inlining = Inlining::new(module, positions);
+    let mut env = Env::new(module, &verified.target, &verified.layouts, &[]);
+    let alias_starts = module.entries.iter().filter_map(|entry| match entry {
+        Entry::Alias { span, .. } => Some(span.start),
+        _ => None,
+    });
+    let alias_starts: Vec<_> = alias_starts.collect();
     for items in symbol_scopes(module) {
-        plan(verified, &items, &mut inlining);
+        env.symbols = symbols_of(&items);
+        plan(&env, &items, &alias_starts, &mut inlining);
     }
     let text = print::print(module, &PrintOptions::default(), Some(&inlining));
     if inlining.is_empty() || !module.items().all(|item| item.data.spelling == Spelling::Generic) {
@@ -64,10 +71,8 @@ pub fn inline(verified: &Verified<'_>, positions: Option<Source<'_>>) -> Text {
     print::print(&crate::parse::parse(&text), &generic, None)
 }
 
-fn plan<'m>(verified: &'m Verified<'_>, items: &[OpRef<'m>], inlining: &mut Inlining<'m>) {
-    let Verified { module, target, layouts, .. } = verified;
-    let env = Env::new(module, target, layouts, items);
-
+/// Decides for the items of one module.
+fn plan<'m>(env: &Env<'m>, items: &[OpRef<'m>], alias_starts: &[u32], inlining: &mut Inlining<'m>) {
     let functions: Vec<_> = items
         .iter()
         .copied()
@@ -80,11 +85,6 @@ fn plan<'m>(verified: &'m Verified<'_>, items: &[OpRef<'m>], inlining: &mut Inli
         .map(|function| function.walk().filter_map(node_called_by).collect())
         .collect();
 
-    let alias_starts = module.entries.iter().filter_map(|entry| match entry {
-        Entry::Alias { span, .. } => Some(span.start),
-        _ => None,
-    });
-    let alias_starts: Vec<_> = alias_starts.collect();
     let aliases_before =
         |op: OpRef<'_>| alias_starts.partition_point(|start| *start < op.data.span.start);
 
@@ -128,7 +128,7 @@ fn plan<'m>(verified: &'m Verified<'_>, items: &[OpRef<'m>], inlining: &mut Inli
             }
         }
         let is_recursive = cycle.len() > 1 || graph[node].contains(&node);
-        summaries[node] = (!is_recursive && can_move(&env, caller)).then_some(summary);
+        summaries[node] = (!is_recursive && can_move(env, caller)).then_some(summary);
     }
 }
 

@@ -253,6 +253,9 @@ impl std::error::Error for Diagnostics {}
 
 pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
+/// Past this many mistakes, searching a large file for each intended name is wasted time.
+pub const MOST_SUGGESTIONS: usize = 50;
+
 /// The closest of `known` to `name`. Ties go to the first in alphabetical order, so the answer does
 /// not depend on the order of a hash map.
 fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -266,11 +269,15 @@ fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&
         return None;
     }
     let allowed = bare.len().div_ceil(3).min(4);
+    // Each letter that the other name lacks takes an edit, which rules most names out cheaply.
+    let letters = |text: &str| text.bytes().fold(0u128, |set, byte| set | 1 << byte.min(127));
+    let own_letters = letters(name);
     known
         .into_iter()
         .take(MOST_CANDIDATES)
         .filter(|other| *other != name && other.len() <= LONGEST)
         .filter(|other| other.len().abs_diff(name.len()) <= allowed)
+        .filter(|other| (own_letters & !letters(other)).count_ones() as usize <= allowed)
         .map(|other| (strsim::osa_distance(name, other), other))
         .filter(|(distance, _)| *distance <= allowed)
         .min()

@@ -16,9 +16,9 @@ pub use types::TypeMap;
 
 use std::sync::OnceLock;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
-use crate::ir::{AttrRef, Context, Module, OpRef, Symbols};
+use crate::ir::{AttrRef, Context, Module, OpRef, Symbols, symbols_of};
 use crate::layout::{Layouts, Target};
 
 /// What lowering knows about the whole module. Threads share it.
@@ -48,12 +48,8 @@ impl<'m> Env<'m> {
         items: &[OpRef<'m>],
     ) -> Self {
         let context = &module.context;
-        let symbols = || {
-            let mut symbols = Symbols::with_capacity_and_hasher(items.len(), FxBuildHasher);
-            symbols.extend(items.iter().filter_map(|item| Some((item.symbol_name()?, *item))));
-            symbols
-        };
-        let (types, symbols) = rayon::join(|| TypeMap::new(context, target, layouts), symbols);
+        let (types, symbols) =
+            rayon::join(|| TypeMap::new(context, target, layouts), || symbols_of(items));
         let attributes = module.attributes().map(|(attributes, _)| attributes);
         Self {
             attributes,

@@ -124,3 +124,10 @@ impl std::fmt::Debug for Module<'_> {
 
 /// The functions and globals of a module, by name.
 pub type Symbols<'m> = FxHashMap<&'m str, OpRef<'m>>;
+
+pub fn symbols_of<'m>(items: &[OpRef<'m>]) -> Symbols<'m> {
+    let mut symbols = Symbols::default();
+    symbols.reserve(items.len());
+    symbols.extend(items.iter().filter_map(|item| Some((item.symbol_name()?, *item))));
+    symbols
+}

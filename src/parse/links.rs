@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::pieces::{Batch, LocationUse, Pieces};
 use super::terms::redefined;
-use crate::diag::{Code, Diagnostic, Span};
+use crate::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Span};
 use crate::ir::{Entry, LocationAliases, Module};
 use crate::syntax::{aliases_in, definitions_in};
 
@@ -83,10 +83,10 @@ impl<'s> Links<'s> {
     }
 }
 
-/// `so_far` counts such errors: past a screenful, looking for the intended name is wasted time.
+/// `so_far` counts such errors.
 fn undefined_alias(module: &Module<'_>, name: &str, span: Span, so_far: usize) -> Diagnostic {
     let error = Diagnostic::new(Code::UndefinedAlias, span, format!("undefined alias `{name}`"));
-    if so_far > 100 {
+    if so_far > MOST_SUGGESTIONS {
         return error;
     }
     let mut aliases = Vec::new();

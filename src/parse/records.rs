@@ -2,7 +2,7 @@
 
 use super::terms::TermBuilder;
 use super::types::{invalid_type, is_object, is_storage};
-use crate::diag::{Code, Diagnostic, Result};
+use crate::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Result};
 use crate::ir::{Mark, Member, Name, RecordBody, RecordId, RecordKind, Type, TypeId, split_kind};
 use crate::syntax::{Node, Rule, Tree};
 
@@ -230,6 +230,7 @@ impl<'s> TermBuilder<'s> {
     fn no_such_record(&self, literal: Node<'_, 's>, name: Name) -> Diagnostic {
         let context = &self.module.context;
         let known = self.record_kinds.keys().map(|(name, _)| &context[*name]);
+        let known = known.take_while(|_| self.module.diagnostics.len() < MOST_SUGGESTIONS);
         let message = format!("no record named {}", literal.text());
         Diagnostic::new(Code::UndefinedRecord, literal.span(), message)
             .suggest(&context[name], known)

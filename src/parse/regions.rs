@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::pieces::Kind;
 use super::reader::{Expected, Read, Reader, Stop};
 use super::terms::redefined;
-use crate::diag::{Code, Diagnostic, Span};
+use crate::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Span};
 use crate::ir::{Argument, Block, BlockId, OpId, Region, Run, TermId, TypeId, Value, ValueId};
 use crate::limits::{MAX_NESTING, recurse};
 
@@ -128,10 +128,14 @@ impl Reader<'_> {
 
     pub fn check_labels(&mut self, region: &OpenRegion) -> Read {
         let is_defined = |block: BlockId| !self.body.blocks[block].span.is_empty();
-        let mut result = Ok(());
-        for (label, (_, at)) in region.labels.iter().filter(|(_, (block, _))| !is_defined(*block)) {
+        if region.labels.values().all(|(block, _)| is_defined(*block)) {
+            return Ok(());
+        }
+        let (known, undefined): (Vec<_>, Vec<_>) =
+            region.labels.iter().partition(|(_, (block, _))| is_defined(*block));
+        for (label, (_, at)) in undefined {
             let name = self.context.spelling(*label);
-            let known = region.labels.iter().filter(|(_, (block, _))| is_defined(*block));
+            let known = known.iter().take_while(|_| self.diagnostics.len() < MOST_SUGGESTIONS);
             let span = Span { start: *at, end: at + name.len() as u32 };
             let error = Diagnostic::new(
                 Code::UndefinedBlock,
@@ -139,11 +143,10 @@ impl Reader<'_> {
                 format!("reference to an undefined block `{name}`"),
             )
             .here("no such block in this region")
-            .suggest(name, known.map(|(label, _)| self.context.spelling(*label)));
+            .suggest(name, known.map(|(label, _)| self.context.spelling(**label)));
             self.diagnostics.push(error);
-            result = Err(Stop::Reported);
         }
-        result
+        Err(Stop::Reported)
     }
 
     pub fn define(&mut self, name: TermId, value: ValueId) {
@@ -201,9 +204,8 @@ impl Reader<'_> {
         let name = self.context.spelling(term);
         let message = format!("use of undeclared SSA value name `{name}`");
         let error = Diagnostic::new(Code::UndefinedValue, self.name_span(term, at), message);
-        // Past a screenful of these, searching the function each time is wasted.
         let values = self.body.values.iter().map(|(_, value)| value);
-        let values: Vec<_> = if so_far < 20 { values.collect() } else { Vec::new() };
+        let values: Vec<_> = if so_far < MOST_SUGGESTIONS { values.collect() } else { Vec::new() };
         match values.iter().find(|value| value.name == Some(self.context[term].spelling)) {
             Some(value) => error
                 .here("not visible here")
