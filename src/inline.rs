@@ -9,6 +9,7 @@ use crate::ir::{Attr, Constant, Entry, OpRef, Spelling, symbols_of};
 use crate::limits::MAX_NESTING;
 use crate::ops::{assigned_union, has_trait, inline_kind};
 use crate::print::{self, Inlining, PrintOptions};
+use crate::syntax::overlong_location;
 use crate::text::Text;
 use crate::verify::{Verified, symbol_scopes};
 
@@ -50,6 +51,9 @@ struct Summary {
 /// With `positions`, an op that has no location is given its place in that file.
 pub fn inline(verified: &Verified<'_>, positions: Option<Source<'_>>) -> Text {
     let module = &verified.module;
+    if overlong_location(module).is_some() {
+        return print::print(module, &PrintOptions::default(), None);
+    }
     let mut inlining = Inlining::new(module, positions);
     let mut env = Env::new(module, &verified.target, &verified.layouts, &[]);
     let alias_starts = module.entries.iter().filter_map(|entry| match entry {

@@ -8,9 +8,11 @@ use crate::emit::debug::{Detail, describe};
 use crate::emit::tbaa::TbaaMode;
 use crate::emit::{Builder, Definitions, Env, Lowering, carry_locations, unsupported};
 use crate::ir::{Module, OpRef, Type};
+use crate::limits::MAX_NESTING;
 use crate::llvm::{self, Linking, Structor};
 use crate::ops::{self, Lower, Row};
 use crate::parallel::in_order;
+use crate::syntax::overlong_location;
 use crate::text::Text;
 use crate::verify::{Verified, symbol_scopes, unknown_module_attributes};
 
@@ -61,6 +63,13 @@ fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module
     let Verified { module, target, layouts, .. } = verified;
     target.conflict.clone().map_or(Ok(()), Err)?;
     let items = only_module(module)?;
+    if (options.debug_info || options.locations)
+        && let Some(span) = overlong_location(module)
+    {
+        let message = format!("this location takes more than {MAX_NESTING} aliases to write out");
+        let error = Diagnostic::new(Code::TooDeep, span, message);
+        return Err(error.with_help("lower without `-g` and `--locations`").into());
+    }
     // Other items may refer to an unknown one, so none of them is safe to lower.
     let unknown = items.iter().filter(|item| !item.is_known());
     let unknown: Diagnostics = unknown.filter_map(|item| known_row(*item).err()).collect();

@@ -1,9 +1,11 @@
 //! Reads `loc(...)` on demand. Most runs never look inside a location, so the IR keeps only spans.
 
+use rustc_hash::FxHashMap;
+
 use super::grammar::Rule;
 use super::tree::{Node, Tree, unescape};
 use crate::diag::Span;
-use crate::ir::Module;
+use crate::ir::{Module, OpRef};
 use crate::limits::{MAX_NESTING, recurse};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,6 +72,49 @@ impl<'s> Location<'s> {
     }
 }
 
+/// The first location of an op that takes more than [`MAX_NESTING`] aliases to write out. In a
+/// chain of `callsite` aliases, the call stacks are quadratic in the input or worse.
+pub fn overlong_location(module: &Module<'_>) -> Option<Span> {
+    memchr::memmem::find(module.source.as_bytes(), b"callsite")?;
+    let mut counts = FxHashMap::default();
+    module.items().flat_map(OpRef::walk).map(|op| op.data.location).find(|span| {
+        let location = Location::read(module.text(*span));
+        count_aliases(module, location, MAX_NESTING, &mut counts).is_none()
+    })
+}
+
+/// `None` if there are more than `most`. `counts` remembers the answer for each alias.
+fn count_aliases<'s>(
+    module: &'s Module<'s>,
+    location: Location<'s>,
+    most: usize,
+    counts: &mut FxHashMap<&'s str, usize>,
+) -> Option<usize> {
+    let mut sum = |parts: Vec<Location<'s>>| {
+        parts.into_iter().try_fold(0, |sum, part| {
+            Some(sum + recurse(|| count_aliases(module, part, most - sum, counts))?)
+        })
+    };
+    match location {
+        Location::Alias(name) => {
+            let definition = module.location_aliases.get(name).unwrap_or_default();
+            let count = match counts.get(name) {
+                Some(count) => *count,
+                None => {
+                    let inner = Location::read(module.text(definition));
+                    1 + recurse(|| count_aliases(module, inner, most.checked_sub(1)?, counts))?
+                }
+            };
+            counts.insert(name, count);
+            (count <= most).then_some(count)
+        }
+        Location::Named(_, Some(inner)) => sum(vec![*inner]),
+        Location::CallSite(both) => sum(Vec::from(*both)),
+        Location::Fused(parts) => sum(parts),
+        _ => Some(0),
+    }
+}
+
 /// The call stack that a location describes, innermost first. A fused location counts as its first
 /// part that has a position.
 pub fn frames(module: &Module<'_>, location: Span) -> Vec<Frame> {
@@ -115,7 +160,7 @@ fn collect(module: &Module<'_>, location: Location<'_>, found: &mut Vec<Frame>, 
 /// The text of each frame of a location, innermost first, however its call sites nest. Aliases are
 /// written out: MLIR lets a location use one that is defined later only as its whole text.
 pub fn call_stack(module: &Module<'_>, location: Span) -> Vec<String> {
-    let mut stack = Unfolding { module, frames: Vec::new(), steps: MAX_NESTING / 8 };
+    let mut stack = Unfolding { module, frames: Vec::new(), steps: MAX_NESTING };
     stack.read(location, Unfolding::frames_of);
     stack.frames
 }
@@ -123,7 +168,8 @@ pub fn call_stack(module: &Module<'_>, location: Span) -> Vec<String> {
 struct Unfolding<'m> {
     module: &'m Module<'m>,
     frames: Vec<String>,
-    /// Aliases can double a location at each step. Past this budget the rest is `unknown`.
+    /// Aliases can double a location at each step. Past this budget the rest is `unknown`, which
+    /// [`overlong_location`] leaves possible only for the later parts of a fused location.
     steps: usize,
 }
 

@@ -12,7 +12,7 @@ mod tree;
 
 pub use flat_locations::{aliases_in, definitions_in};
 pub use grammar::Rule;
-pub use location::{Frame, Location, call_stack, frames};
+pub use location::{Frame, Location, call_stack, frames, overlong_location};
 pub use outline::{Cut, outline, split_before, starts_alias, starts_value};
 pub use shape::read_shape;
 pub use template::*;

@@ -2,7 +2,7 @@
 
 use circlet::MAX_NESTING;
 
-use crate::command::{Folder, assert_has};
+use crate::command::{Folder, assert_has, circlet};
 use crate::support::size_from_env;
 
 /// Every way to read CIR.
@@ -104,6 +104,34 @@ fn nesting_just_past_the_limit_is_refused() {
     }
 }
 
+/// A call at a location that takes `2 * frames - 1` aliases to write out.
+fn call_stack(frames: usize) -> String {
+    let caller = |n| format!("#loc{} = loc(callsite(#leaf at #loc{n}))\n", n + 1);
+    let aliases: String = (1..frames).map(caller).collect();
+    let call = function(&format!("cir.call @g() : () -> () loc(#loc{frames})\n"));
+    format!(
+        "#leaf = loc(\"a.c\":1:1)\n#loc1 = loc(\"b.c\":2:2)\n{aliases}{call}\
+         cir.func @g() {{\ncir.trap loc(\"g.c\":3:3)\n}}\n"
+    )
+}
+
+#[test]
+fn a_call_stack_of_aliases_is_kept_whole_or_refused() {
+    let frames = MAX_NESTING / 2;
+    let inlined = circlet("inline", call_stack(frames)).output();
+    assert!(!inlined.contains("unknown"));
+    assert_has(&inlined, &format!("\"b.c\":2:2{}", ")".repeat(frames)));
+    let lowered = circlet("lower -g --emit llvm-ir", call_stack(frames)).output();
+    assert_eq!(lowered.matches("inlinedAt").count(), frames - 1);
+
+    let text = call_stack(frames + 1);
+    for command in ["lower -g", "lower --locations", "lower --inline -g"] {
+        assert_has(&circlet(command, &text).failure(1), "error[too-deep]");
+    }
+    assert_eq!(circlet("inline", &text).output(), circlet("fmt", &text).output());
+    circlet("lower", &text).output();
+}
+
 /// `CIRCLET_DEPTH=1000000` is the full size.
 #[cfg(target_os = "linux")]
 #[test]
@@ -127,7 +155,7 @@ fn huge_nesting_is_refused_in_little_memory() {
 #[test]
 fn unclosed_brackets_are_not_read_twice_at_each_level() {
     for open in ["!cir.ptr<", "!cir.func<(", "!cir.struct<{", "#cir.x<{a = ", "[<", "loc(fused["] {
-        crate::command::circlet("check", format!("#a = {}", open.repeat(100))).failure(1);
+        circlet("check", format!("#a = {}", open.repeat(100))).failure(1);
     }
 }
 
