@@ -14,8 +14,8 @@ pub struct Input<'a> {
     /// The file's name as the user gave it, or `<stdin>`.
     pub name: &'a str,
     pub text: &'a str,
-    /// How many lines of the file stand above the text.
-    pub lines_before: usize,
+    /// Counts the lines of the file that stand above the text, which few runs need.
+    pub lines_before: &'a (dyn Fn() -> usize + Sync),
     pub target: &'a TargetOptions,
     /// Reported along with the command's result.
     pub warnings: Diagnostics,
@@ -100,12 +100,13 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
     let mut start = 0;
     for at in memchr::memmem::find_iter(text.as_bytes(), SPLIT_MARKER) {
         let before = text[..at].trim_end_matches([' ', '\t']);
-        let after = text[at + SPLIT_MARKER.len()..].trim_start_matches(['-', ' ', '\t', '\r']);
-        if (before.is_empty() || before.ends_with('\n'))
-            && (after.is_empty() || after.starts_with('\n'))
+        let after = text[at + SPLIT_MARKER.len()..].trim_start_matches(['-', ' ', '\t']);
+        let line_break = after.strip_prefix("\r\n").or(after.strip_prefix(['\n', '\r']));
+        if (before.is_empty() || before.ends_with(['\n', '\r']))
+            && let Some(below) = line_break.or(after.is_empty().then_some(after))
         {
             parts.push(start..before.len());
-            start = text.len() - after.len().saturating_sub(1);
+            start = text.len() - below.len();
         }
     }
     parts.push(start..text.len());

@@ -142,14 +142,9 @@ impl<'a> Session<'a> {
         let whole = 0..text.len();
         let parts = if self.reading.split_input_file { input::split(text) } else { vec![whole] };
         let is_alone = self.files.len() == 1 && parts.len() == 1;
-        let mut lines_before = vec![0];
-        for pair in parts.windows(2) {
-            let between = &text.as_bytes()[pair[0].start..pair[1].start];
-            lines_before.push(
-                lines_before[lines_before.len() - 1] + memchr::memchr_iter(b'\n', between).count(),
-            );
-        }
-        let process = |(part, lines_before): (&Range<usize>, usize)| {
+        let source = Source::new(name, text);
+        let process = |part: &Range<usize>| {
+            let lines_before = &|| source.position(part.start as u32).line - 1;
             let text = &text[part.clone()];
             self.part(
                 Input {
@@ -163,7 +158,7 @@ impl<'a> Session<'a> {
                 work,
             )
         };
-        let done: Vec<_> = parts.par_iter().zip(lines_before).map(process).collect();
+        let done: Vec<_> = parts.par_iter().map(process).collect();
 
         let (mut results, mut found) = (Vec::new(), Vec::new());
         for (index, (result, diagnostics)) in done.into_iter().enumerate() {

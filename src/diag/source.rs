@@ -61,7 +61,7 @@ impl<'s> Source<'s> {
         }
     }
 
-    pub(super) fn line_at(&self, offset: u32) -> usize {
+    pub(crate) fn line_at(&self, offset: u32) -> usize {
         self.index().line_starts.partition_point(|&start| start <= offset as usize).max(1)
     }
 
@@ -89,7 +89,8 @@ impl<'s> Source<'s> {
             let bytes = self.text.as_bytes();
             let first =
                 if self.text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-            let later = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1);
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes);
+            let later = breaks.filter(|at| !bytes[*at..].starts_with(b"\r\n")).map(|at| at + 1);
             let totals = bytes.chunks(BLOCK).scan(0, |total, block| {
                 *total += characters(block);
                 Some(*total)

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::columns::{printable, write_columns};
 use super::path::MemberPath;
-use crate::diag::Span;
+use crate::diag::{Source, Span};
 
 /// Every read and write of a file, in order. Displays as the text report, and serialises as the
 /// JSON one.
@@ -138,11 +138,9 @@ impl Accesses {
     /// Puts the accesses in the order of `source` and numbers their lines.
     pub(crate) fn new(source: &str, mut accesses: Vec<Access>) -> Self {
         accesses.sort_by_key(|access| access.span.start);
-        let (mut counted, mut line) = (0, 1);
+        let source = Source::new("", source);
         for access in &mut accesses {
-            let start = access.span.range().start;
-            line += memchr::memchr_iter(b'\n', &source.as_bytes()[counted..start]).count() as u32;
-            (counted, access.line) = (start, line);
+            access.line = source.line_at(access.span.start) as u32;
         }
         Self { accesses }
     }

@@ -157,6 +157,22 @@ fn parts_are_separate_modules_with_positions_in_the_whole_file() {
 }
 
 #[test]
+fn every_kind_of_line_end_gives_the_same_positions() {
+    let valid = format!("{TIDY}// -----\n{}", include_str!("../../examples/second.cir"));
+    let mistakes = include_str!("../../examples/mistakes.cir");
+    for (command, text) in [
+        ("lower --split-input-file -g", &*valid),
+        ("accesses --split-input-file", &valid),
+        ("check", mistakes),
+    ] {
+        let expected = circlet(command, text);
+        for line_end in ["\r\n", "\r"] {
+            assert_eq!(circlet(command, text.replace('\n', line_end)), expected, "{command}");
+        }
+    }
+}
+
+#[test]
 fn expectations_must_be_met_exactly() {
     let verify = |above: &str, beside: &str, below: &str| {
         let text = format!(

@@ -84,7 +84,11 @@ impl Args {
             debug_info: self.debug_info,
             inline: self.inline,
             file_name: input.name.to_owned(),
-            lines_before: input.lines_before,
+            lines_before: if self.locations || self.debug_info {
+                (input.lines_before)()
+            } else {
+                0
+            },
         }
     }
 }
