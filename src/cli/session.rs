@@ -144,7 +144,11 @@ impl<'a> Session<'a> {
         let is_alone = self.files.len() == 1 && parts.len() == 1;
         let source = Source::new(name, text);
         let process = |part: &Range<usize>| {
-            let lines_before = &|| source.position(part.start as u32).line - 1;
+            // Most files are one part, and need no second index of their lines.
+            let lines_before = &|| match part.start {
+                0 => 0,
+                start => source.position(start as u32).line - 1,
+            };
             let text = &text[part.clone()];
             self.part(
                 Input {

@@ -332,7 +332,7 @@ impl<'s> TermBuilder<'s> {
 }
 
 fn starts_line(source: &str, span: Span) -> bool {
-    span.start == 0 || source[..span.start as usize].ends_with('\n')
+    span.start == 0 || source[..span.start as usize].ends_with(['\n', '\r'])
 }
 
 /// A slice's comments, counting from its start, but for those inside a type, attribute or location.

@@ -164,6 +164,7 @@ fn every_kind_of_line_end_gives_the_same_positions() {
         ("lower --split-input-file -g", &*valid),
         ("accesses --split-input-file", &valid),
         ("check", mistakes),
+        ("check", &format!("{TIDY}\u{feff}cir.func private @joined()\n")),
     ] {
         let expected = circlet(command, text);
         for line_end in ["\r\n", "\r"] {
