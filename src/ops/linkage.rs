@@ -31,6 +31,7 @@ pub fn check_header(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 pub fn llvm_name(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<llvm::Symbol> {
     match op.symbol_name().unwrap_or("") {
+        "" => Err(unsupported(op, "LLVM cannot refer to a symbol by an empty name")),
         name if name.contains('\0') => Err(unsupported(op, "LLVM allows no NUL in a name")),
         name if name.starts_with("llvm.")
             && (defined || op.is("cir.global"))

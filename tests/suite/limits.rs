@@ -160,6 +160,19 @@ fn unclosed_brackets_are_not_read_twice_at_each_level() {
 }
 
 #[test]
+fn an_empty_symbol_name_is_kept_by_fmt_and_refused_by_lower() {
+    for text in [
+        "cir.func private @\"\"()\n",
+        "cir.global external @\"\" = #cir.zero : !cir.array<!cir.bool x 1>\n",
+    ] {
+        assert_has(&circlet("fmt", text).output(), "@\"\"");
+        for command in ["lower", "lower --emit llvm-ir"] {
+            assert_has(&circlet(command, text).stderr, "an empty name");
+        }
+    }
+}
+
+#[test]
 fn a_record_too_large_for_the_target_is_refused() {
     let doubling: String =
         (0..200).map(|n| format!("!r{} = !cir.struct<\"R{n}\", !r{n}, !r{n}>\n", n + 1)).collect();
