@@ -204,10 +204,11 @@ fn lower_cpuid<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         element_types: vec![None; 2],
     };
     let registers = builder.inst(Op::InlineAsm(Box::new(asm)), &leaves, Ty::tuple([Ty::I32; 4]));
+    let access = builder.along_path(op.operand("cpu_info"), builder.access(TypeId::U32)?);
     for index in 0..4 {
         let (value, address) =
             (builder.extract(registers, index), builder.offset(operands[0], 4 * index));
-        builder.store_raw(value, address, builder.access(TypeId::U32)?);
+        builder.store_raw(value, address, access);
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Atomic updates and fences. Atomic loads and stores are flags on the plain ops.
 
-use super::memory::{atomic, atomic_size};
+use super::memory::{aligned, atomic, atomic_size};
 use super::prelude::*;
 use crate::llvm::{Access, Atomic, Ordering};
 
@@ -103,7 +103,8 @@ pub const OPS: &[OpDef] = &[
         verify: |checker, op| checker.require_alignment(op, "alignment"),
         lower: Lower::With(|builder, op| {
             let (address, zero) = (builder.operand("ptr")?, builder.int(Ty::I8, 0));
-            builder.store_raw(zero, address, access(builder, op, "mem_order")?);
+            let access = access(builder, op, "mem_order")?;
+            builder.store_raw(zero, address, access);
             Ok(())
         }),
     },
@@ -184,11 +185,11 @@ fn check_fetch(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     Err(checker.wrong_type(value, &problem, expected))
 }
 
-/// Without a stated alignment, an atomic object is aligned to its size.
-fn access(builder: &Builder<'_>, op: OpRef<'_>, order: &str) -> Result<Access> {
+/// An atomic object is aligned to its size, unless the op or the path to it says otherwise.
+fn access<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, order: &str) -> Result<Access> {
     let size = op.operands().nth(1).map_or(Ok(1), |value| atomic_size(builder, value.ty))?;
-    let aligned = Access::aligned(op.unsigned("alignment").unwrap_or(size));
-    Ok(Access { volatile: op.flag("is_volatile"), atomic: atomic(op, order), ..aligned })
+    let (volatile, atomic) = (op.flag("is_volatile"), atomic(op, order));
+    Ok(aligned(builder, op.operand("ptr"), Access { volatile, atomic, ..Access::aligned(size) }))
 }
 
 /// LLVM exchanges only pointers and whole integers, so any other value passes through memory.

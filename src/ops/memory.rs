@@ -4,7 +4,7 @@ use super::linkage::address_space;
 use super::prelude::*;
 
 use crate::emit::tbaa;
-use crate::ir::{AttrRef, ValueRef};
+use crate::ir::{AttrRef, Constant, ValueRef};
 use crate::llvm::{Access, Atomic, Const, Ordering};
 
 pub const OPS: &[OpDef] = &[
@@ -182,18 +182,25 @@ pub fn atomic_size(builder: &Builder<'_>, ty: TypeId) -> Result<u64> {
     }
 }
 
-fn access<'m>(builder: &Builder<'m>, op: OpRef<'m>, address: ValueRef<'m>) -> Result<Access> {
-    let ty = builder.pointee(address);
-    let align =
-        op.unsigned("alignment").map_or_else(|| builder.layout(ty).map(|it| it.align), Ok)?;
-    Ok(Access {
+/// Gives an access the op's alignment. If the op states none, the access keeps as much of its own
+/// as the path to the address bears out.
+pub fn aligned<'m>(builder: &mut Builder<'m>, address: ValueRef<'m>, access: Access) -> Access {
+    match builder.op.unsigned("alignment") {
+        Some(stated) => Access { align: Access::aligned(stated).align, ..access },
+        None => builder.along_path(address, access),
+    }
+}
+
+fn access<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, address: ValueRef<'m>) -> Result<Access> {
+    let access = Access {
         volatile: op.flag("is_volatile"),
         nontemporal: op.flag("is_nontemporal"),
         invariant: op.flag("invariant"),
         atomic: atomic(op, "mem_order"),
         tbaa: builder.shared.tbaa.tag(builder.env, op, address)?,
-        ..Access::aligned(align)
-    })
+        ..builder.access(builder.pointee(address))?
+    };
+    Ok(aligned(builder, address, access))
 }
 
 /// LLVM's atomic accesses move only scalars. Anything else moves as an integer, through a temporary.
@@ -344,16 +351,60 @@ fn step<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, count: &str) -> Result<()>
     let Ty::Ptr(space) = builder.type_of(base) else {
         unreachable!("the shape requires a pointer")
     };
-    let index = builder.value(count)?;
-    let index = builder.resize(
-        index,
-        Ty::Int(builder.env.target.llvm.index_bits(space)),
-        builder.is_signed(count.ty),
-    );
+    let index = index(builder, op, count, builder.env.target.llvm.index_bits(space))?;
     let flags = [("inbounds", Flags::INBOUNDS), ("nusw", Flags::NUSW), ("nuw", Flags::NUW)];
     let flags = flags.into_iter().filter(|(name, _)| op.flag(name)).map(|(_, flag)| flag).collect();
     let address = builder.gep(element, flags, base, &[index]);
     builder.result(address)
+}
+
+/// A count of elements, `bits` wide. Front ends write `p - n` as a stride by `-n` in the type of
+/// `n`, so a negated count is widened first and negated afterwards.
+fn index<'m>(
+    builder: &mut Builder<'m>,
+    op: OpRef<'m>,
+    count: ValueRef<'m>,
+    bits: u32,
+) -> Result<Val> {
+    let (wide, mut signed) = (Ty::Int(bits), builder.is_signed(count.ty));
+    let width = op.context.types.int_bits(count.ty).unwrap_or(bits);
+    if let Some(magnitude) = negated(count).filter(|_| width < bits) {
+        let is_subtraction =
+            op.is("cir.ptr_stride") && count.defining_op().is_some_and(|it| it.is("cir.minus"));
+        if is_subtraction || width < 32 {
+            let magnitude = builder.value(magnitude)?;
+            let magnitude = builder.resize(magnitude, wide.clone(), signed);
+            let zero = builder.zero(wide);
+            return Ok(builder.binary("sub", zero, magnitude));
+        }
+        // This may also be C's `p[0u - n]`, which wraps. Taken as signed, it is right either way.
+        signed = true;
+    }
+    let count = builder.value(count)?;
+    Ok(builder.resize(count, wide, signed))
+}
+
+/// The `x` of `-x` or `0 - x`, also behind a few ops that change no bit.
+fn negated(value: ValueRef<'_>) -> Option<ValueRef<'_>> {
+    const MOST_OPS: usize = 8;
+    let mut op = value.defining_op()?;
+    let types = &op.context.types;
+    let bits = |it: ValueRef<'_>| types.int_bits(it.ty);
+    let is_zero = |it: ValueRef<'_>| {
+        let constant = it.constant().and_then(AttrRef::constant);
+        matches!(constant, Some((Constant::Zero, _)))
+            || it.constant().and_then(AttrRef::int) == Some(0)
+    };
+    for _ in 0..MOST_OPS {
+        let first = op.operands().next().filter(|it| bits(*it) == bits(value))?;
+        match op.name() {
+            "cir.minus" => return Some(first),
+            "cir.sub" if is_zero(first) && !op.flag("saturated") => return op.operands().nth(1),
+            "cir.cast" | "cir.plus" => op = first.defining_op()?,
+            _ => break,
+        }
+    }
+    None
 }
 
 fn lower_difference<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {

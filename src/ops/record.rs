@@ -238,9 +238,8 @@ fn member_of_value<'m>(
 /// A record's size without the padding at its end, where a derived class may keep its own members.
 pub fn data_size(builder: &Builder<'_>, ty: TypeId) -> Result<u64> {
     let context = builder.env.context;
-    let struct_of = context.types.as_record(ty).filter(|id| context[*id].kind != RecordKind::Union);
-    let Some((record, body)) = struct_of.and_then(|id| Some((id, context[id].body.as_ref()?)))
-    else {
+    let record = context.types.as_record(ty);
+    let Some((record, body)) = record.and_then(|id| Some((id, context[id].body.as_ref()?))) else {
         return Ok(builder.layout(ty)?.size);
     };
     let is_bytes = |it: TypeId| context.types.element(it).unwrap_or(it) == TypeId::U8;
@@ -248,14 +247,14 @@ pub fn data_size(builder: &Builder<'_>, ty: TypeId) -> Result<u64> {
         Some(mark) => mark == Mark::Pad,
         None => body.padded && index + 1 == body.members.len() && is_bytes(member.ty),
     };
-    let Some((index, last)) =
-        body.members.iter().enumerate().rfind(|(index, it)| !is_padding(*index, it))
-    else {
-        return Ok(0);
-    };
-    let size = context
-        .types
-        .storage(last.ty)
-        .map_or(Ok(0), |it| builder.layout(it).map(|layout| layout.size))?;
-    Ok(offsets(builder, record)?[index] + size)
+    let mut end = 0;
+    for ((index, member), offset) in body.members.iter().enumerate().zip(offsets(builder, record)?)
+    {
+        let Some(storage) = context.types.storage(member.ty) else { continue };
+        let size = builder.layout(storage)?.size;
+        if size > 0 && !is_padding(index, member) {
+            end = end.max(offset + size);
+        }
+    }
+    Ok(end)
 }

@@ -1,6 +1,7 @@
 //! Vectors. Arithmetic on them is that of scalars, lane by lane.
 
 use super::compare::predicate;
+use super::memory::aligned;
 use super::prelude::*;
 use crate::ir::ValueRef;
 use crate::llvm::{Param, ParamAttr};
@@ -269,11 +270,10 @@ fn lower_dynamic_shuffle<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result
 fn lower_masked_load<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let (mut arguments, ty) = (builder.values(op.operands())?, builder.result_type()?);
     arguments[1] = builder.is_nonzero(arguments[1]);
-    let lane = builder.layout(op.context.types.lane(op.result().ty))?;
+    let lane = builder.access(op.context.types.lane(op.result().ty))?;
+    let align = aligned(builder, op.operand("addr"), lane).align;
     let mut params: Vec<Param> = arguments.iter().map(|it| builder.type_of(*it).into()).collect();
-    params[0]
-        .attrs
-        .push(ParamAttr::Number("align", op.unsigned("alignment").unwrap_or(lane.align)));
+    params[0].attrs.push(ParamAttr::Number("align", align.into()));
     let overloads = [ty.clone(), params[0].ty.clone()];
     let result = builder.intrinsic_with("llvm.masked.load", &overloads, params, &arguments, ty);
     builder.result(result)

@@ -1,5 +1,6 @@
 //! The tests that need only Rust. One binary, because each more would be linked separately.
 
+mod alignment;
 mod calling_convention;
 mod cli;
 mod command;

@@ -4,6 +4,7 @@
 //! A CIR value of record or array type is held as the address of memory that nothing else writes.
 //! LLVM's own aggregate values would lose whatever a union keeps in another member's padding.
 
+mod alignment;
 mod call;
 mod flow;
 mod instructions;
@@ -16,7 +17,7 @@ mod unwind;
 use std::sync::{Arc, OnceLock};
 
 use id_arena::Arena;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use self::call::{CallSite, Convention, Unwind};
 pub use self::flow::{Cases, Destination, Scope};
@@ -116,6 +117,10 @@ pub struct Builder<'m> {
     constants: FxHashMap<Const, Val>,
     /// By CIR value.
     values: Vec<Option<Val>>,
+    /// Worked out when an access first needs them.
+    alignments: Option<alignment::Alignments>,
+    /// Addresses that are steps from null, as in the old way to write `offsetof`.
+    off_null: FxHashSet<Val>,
     flow: flow::Flow<'m>,
     frame: call::Frame,
 }
@@ -139,6 +144,8 @@ impl<'m> Builder<'m> {
             allocas: Vec::new(),
             constants: FxHashMap::with_capacity_and_hasher((room / 4).min(100), FxBuildHasher),
             values: vec![None; item.body.values.len()],
+            alignments: None,
+            off_null: FxHashSet::default(),
             flow: flow::Flow::new(item),
             frame: call::Frame::default(),
         };
