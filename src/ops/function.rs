@@ -162,7 +162,7 @@ fn lower_function<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definit
         ("global_dtor", "global_dtor_priority", &mut definitions.destructors),
     ] {
         if op.flag(flag) || op.attr(property).is_some() {
-            list.push(Structor { function: name.clone(), priority: priority(op, property)? });
+            list.push(Structor::new(name.clone(), priority(op, property)?));
         }
     }
     let linking = linking(shared, op, body.is_some())?;
