@@ -312,7 +312,7 @@ fn at_program_start<'m>(shared: &'m Lowering<'m>, globals: &[OpRef<'m>]) -> Resu
             (shared.fresh_symbol("start", group[0]), Builder::new(shared, group[0]));
         builder.outline(function.clone(), &[], |builder| call_each(builder, &group))?;
         all.functions.extend(builder.definitions.functions);
-        all.constructors.push(Structor { function, priority });
+        all.constructors.push(Structor::new(function, priority));
     }
     Ok(all)
 }
