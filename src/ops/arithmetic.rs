@@ -29,9 +29,12 @@ macro_rules! float {
             doc: $doc,
             shape: "(lhs: floats, rhs: =lhs) -> (result: =lhs)",
             spellings: &[concat!("cir.", $name, " %lhs, %rhs : !lhs=rhs {...}")],
-            properties: &["fastmath: any"],
+            properties: &["fastmath: any", "fenv: any"],
             verify: shape_suffices,
-            lower: Lower::With(|builder, op| binary(builder, op, [$name; 3])),
+            lower: Lower::With(|builder, op| {
+                require_default_environment(builder, op)?;
+                binary(builder, op, [$name; 3])
+            }),
         }
     };
 }
@@ -46,7 +49,7 @@ macro_rules! overflow {
                 $what,
                 " in the result's type, and whether the exact one does not fit that."
             ),
-            shape: "(lhs: int, rhs: =lhs) -> (result: int, overflow: bool)",
+            shape: "(lhs: int, rhs: =lhs) -> (result: int | bool, overflow: bool)",
             spellings: &[
                 concat!("cir.", $name, ".overflow %lhs, %rhs : !lhs=rhs -> !result {...}"),
                 concat!(
@@ -208,7 +211,7 @@ fn checked<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, operation: &str) -> Res
     let (input, output) = (op.operand("lhs").ty, op.result().ty);
     let signed = builder.is_signed(input) || builder.is_signed(output);
     let types = &builder.env.context.types;
-    let room = |ty| types.int_bits(ty).unwrap_or(0) + u32::from(signed && !types.is_signed(ty));
+    let room = |ty| types.int_bits(ty).unwrap_or(1) + u32::from(signed && !types.is_signed(ty));
     let wide = Ty::Int(room(input).max(room(output)));
     let operands = [builder.operand("lhs")?, builder.operand("rhs")?];
     let operands = operands.map(|it| builder.resize(it, wide.clone(), types.is_signed(input)));
@@ -232,7 +235,15 @@ fn checked<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, operation: &str) -> Res
 }
 
 fn check_shift(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    require_same_lanes(checker, op.operand("amount"), op.operand("value"))
+    let (value, amount, types) = (op.operand("value"), op.operand("amount"), &op.context.types);
+    require_same_lanes(checker, amount, value)?;
+    match [value, amount].map(|it| types.element(it.ty).and_then(|lane| types.int_bits(lane))) {
+        [Some(bits), Some(found)] if found != bits => {
+            let expected = format!("a vector of {bits}-bit integers");
+            Err(checker.wrong_type(amount, &operand_mismatch(op), &expected))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn lower_shift<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {

@@ -28,7 +28,7 @@ pub const OPS: &[OpDef] = &[
             "cir.cpuid %cpu_info, %function_id, %sub_function_id : !cpu_info, !function_id, !sub_function_id {...}",
         ],
         properties: &[],
-        verify: shape_suffices,
+        verify: check_cpuid,
         lower: Lower::With(lower_cpuid),
     },
     OpDef {
@@ -187,6 +187,20 @@ fn is_x86(builder: &Builder<'_>) -> bool {
     matches!(builder.env.target.arch, Arch::X86_64 | Arch::X86)
 }
 
+fn check_cpuid(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let types = &checker.context.types;
+    for operand in op.operands() {
+        let (number, expected) = match types.pointee(operand.ty) {
+            Some(pointee) => (types.innermost(pointee), "a pointer to 32-bit integers"),
+            None => (operand.ty, "a 32-bit integer"),
+        };
+        if types.int_bits(number) != Some(32) {
+            return Err(checker.wrong_type(operand, &operand_mismatch(op), expected));
+        }
+    }
+    Ok(())
+}
+
 fn lower_cpuid<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     // LLVM may keep a base pointer in the b register, so it is put back.
     let text = match builder.env.target.arch {
@@ -195,7 +209,6 @@ fn lower_cpuid<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         _ => return Err(builder.unsupported("the target is not x86")),
     };
     let operands = builder.values(op.operands())?;
-    let leaves = [operands[1], operands[2]].map(|leaf| builder.resize(leaf, Ty::I32, false));
     let asm = InlineAsm {
         text: text.as_bytes().into(),
         constraints: "={ax},=r,={cx},={dx},0,2".into(),
@@ -203,7 +216,8 @@ fn lower_cpuid<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         intel: false,
         element_types: vec![None; 2],
     };
-    let registers = builder.inst(Op::InlineAsm(Box::new(asm)), &leaves, Ty::tuple([Ty::I32; 4]));
+    let registers =
+        builder.inst(Op::InlineAsm(Box::new(asm)), &operands[1..], Ty::tuple([Ty::I32; 4]));
     let access = builder.along_path(op.operand("cpu_info"), builder.access(TypeId::U32)?);
     for index in 0..4 {
         let (value, address) =

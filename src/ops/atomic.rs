@@ -81,7 +81,7 @@ pub const OPS: &[OpDef] = &[
         spellings: &[spelling!("cir.atomic.test_and_set " order("mem_order") " " scope()
             " %ptr ?[align($alignment:int)] ?volatile=is_volatile : !ptr -> !result {...}")],
         properties: &[],
-        verify: |checker, op| checker.require_alignment(op, "alignment"),
+        verify: check_flag,
         lower: Lower::With(|builder, op| {
             let (operands, access) = (
                 [builder.operand("ptr")?, builder.int(Ty::I8, 1)],
@@ -100,7 +100,7 @@ pub const OPS: &[OpDef] = &[
             ?[syncscope($sync_scope#sync_scope(single_thread|system))] \
             %ptr ?[align($alignment:int)] ?volatile=is_volatile : !ptr {...}"],
         properties: &[],
-        verify: |checker, op| checker.require_alignment(op, "alignment"),
+        verify: check_flag,
         lower: Lower::With(|builder, op| {
             let (address, zero) = (builder.operand("ptr")?, builder.int(Ty::I8, 0));
             let access = access(builder, op, "mem_order")?;
@@ -128,6 +128,18 @@ pub const OPS: &[OpDef] = &[
         }),
     },
 ];
+
+fn check_flag(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let flag = op.operand("ptr");
+    if checker.context.types.int_bits(checker.pointee(flag)) != Some(8) {
+        return Err(checker.wrong_type(
+            flag,
+            &operand_mismatch(op),
+            "a pointer to an 8-bit integer",
+        ));
+    }
+    checker.require_alignment(op, "alignment")
+}
 
 /// Older front ends update a record through an integer of its size.
 fn check_object(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {

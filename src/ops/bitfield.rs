@@ -45,11 +45,14 @@ impl Field {
     fn read(info: AttrRef<'_>, layouts: &Layouts) -> Option<Self> {
         let number = |key| u32::try_from(info.param(key)?.unsigned()?).ok();
         let storage = info.param("storage_type")?.ty()?;
+        let types = &info.context.types;
+        let is_bytes = |it| matches!(types[it], Type::Array { element, .. } if types.int_bits(element) == Some(8));
         let in_bytes = || u32::try_from(layouts.of(storage)?.size).ok()?.checked_mul(8);
-        let unit_bits = info.context.types.int_bits(storage).or_else(in_bytes)?;
+        let unit_bits = if is_bytes(storage) { in_bytes() } else { types.int_bits(storage) }?;
         let (offset, width) = (number("offset")?, number("size")?);
+        let signed = number("is_signed")? != 0;
         let fits = width > 0 && offset.checked_add(width)? <= unit_bits && unit_bits <= 1 << 16;
-        fits.then_some(Self { unit_bits, offset, width, signed: info.param("is_signed")?.is_set() })
+        fits.then_some(Self { unit_bits, offset, width, signed })
     }
 }
 
@@ -64,8 +67,8 @@ fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     {
         return Ok(());
     }
-    let message =
-        "expected a `#cir.bitfield_info` whose `offset` and `size` lie within its `storage_type`";
+    let message = "expected a `#cir.bitfield_info` whose `offset` and `size` lie within its \
+        `storage_type`, an integer or an array of bytes, and whose `is_signed` is true or false";
     Err(checker.bad_property(op, "bitfield_info", message))
 }
 

@@ -1,10 +1,11 @@
 //! Builtins on integers.
 
 use super::prelude::*;
+use crate::ir::Sign;
 
 /// An op that counts some of an integer's bits. In 2024 the count had a type of its own.
 macro_rules! count {
-    ($name:literal, $flag:literal, $doc:literal, $count:expr) => {
+    ($name:literal, $sign:ident, $flag:literal, $doc:literal, $count:expr) => {
         OpDef {
             name: concat!("cir.", $name),
             doc: $doc,
@@ -15,7 +16,7 @@ macro_rules! count {
                 concat!("cir.bit.", $name, "(%input : !input)", $flag, " : !result {...}"),
             ],
             properties: &[],
-            verify: |checker, op| require_same_lanes(checker, op.result(), op.operand("input")),
+            verify: |checker, op| check_count(checker, op, Sign::$sign),
             lower: Lower::With(|builder, op| lower_count(builder, op, $count)),
         }
     };
@@ -24,23 +25,27 @@ macro_rules! count {
 pub const OPS: &[OpDef] = &[
     count!(
         "clz",
+        Unsigned,
         " ?[poison_zero=poison_zero|zero_poison=poison_zero]",
         "The number of leading zero bits.",
         |builder, input, poison| zeros(builder, "llvm.ctlz", input, poison)
     ),
     count!(
         "ctz",
+        Unsigned,
         " ?[poison_zero=poison_zero|zero_poison=poison_zero]",
         "The number of trailing zero bits.",
         |builder, input, poison| zeros(builder, "llvm.cttz", input, poison)
     ),
-    count!("popcount", "", "The number of one bits.", |builder, input, _| ones(builder, input)),
-    count!("parity", "", "The number of one bits, modulo 2.", |builder, input, _| {
+    count!("popcount", Unsigned, "", "The number of one bits.", |builder, input, _| ones(
+        builder, input
+    )),
+    count!("parity", Unsigned, "", "The number of one bits, modulo 2.", |builder, input, _| {
         let count = ones(builder, input);
         builder.with_constant("and", count, 1)
     }),
-    count!("ffs", "", "The position of the lowest one bit, from 1, or else 0.", first_set),
-    count!("clrsb", "", "How many bits after the sign bit equal it.", redundant_sign_bits),
+    count!("ffs", Signed, "", "The position of the lowest one bit, from 1, or else 0.", first_set),
+    count!("clrsb", Signed, "", "How many bits after the sign bit equal it.", redundant_sign_bits),
     OpDef {
         name: "cir.bitreverse",
         doc: "The bits in the opposite order.",
@@ -51,7 +56,7 @@ pub const OPS: &[OpDef] = &[
             "cir.bit.reverse %input : !input {...}",
         ],
         properties: &[],
-        verify: shape_suffices,
+        verify: |checker, op| check_sign(checker, op, Sign::Unsigned),
         lower: Lower::Intrinsic("llvm.bitreverse"),
     },
     OpDef {
@@ -111,11 +116,7 @@ pub const OPS: &[OpDef] = &[
         properties: &[],
         verify: |checker, op| match op.operand("src") {
             signed if checker.context.types.is_signed(signed.ty) => Ok(()),
-            other => Err(checker.wrong_type(
-                other,
-                "operand type mismatch in `cir.abs`",
-                "a signed integer",
-            )),
+            other => Err(checker.wrong_type(other, &operand_mismatch(op), "a signed integer")),
         },
         lower: Lower::With(|builder, op| {
             let arguments =
@@ -130,15 +131,51 @@ pub const OPS: &[OpDef] = &[
         shape: "(src: int) -> (result: int)",
         spellings: &["cir.builtin_int_cast %src : !src -> !result {...}"],
         properties: &[],
-        verify: shape_suffices,
+        verify: check_builtin_cast,
         lower: Lower::With(|builder, op| {
-            let (value, signed) =
-                (builder.operand("src")?, builder.is_signed(op.operand("src").ty));
+            // MLIR's integers have no sign, so CIR's side decides.
+            let signed = op.operands().chain(op.results()).any(|it| builder.is_signed(it.ty));
+            let value = builder.operand("src")?;
             let result = builder.resize(value, builder.result_type()?, signed);
             builder.result(result)
         }),
     },
 ];
+
+/// On vectors, which came later, either sign is taken.
+fn check_sign(checker: &Checker<'_>, op: OpRef<'_>, sign: Sign) -> Result<()> {
+    match lanes(checker.context, op.operand("input")) {
+        None => require_sign(checker, op, "input", sign),
+        Some(_) => Ok(()),
+    }
+}
+
+fn check_count(checker: &Checker<'_>, op: OpRef<'_>, sign: Sign) -> Result<()> {
+    let (input, count, types) = (op.operand("input"), op.result(), &checker.context.types);
+    require_same_lanes(checker, count, input)?;
+    check_sign(checker, op, sign)?;
+    if count.ty == input.ty || types.is_signed(count.ty) && types.int_bits(count.ty) == Some(32) {
+        return Ok(());
+    }
+    let problem = format!("result type mismatch in `{}`", op.name());
+    Err(checker.wrong_type(count, &problem, "the input's type or a signed 32-bit integer"))
+}
+
+/// `index` is read as `i64` and `siN` as CIR's own, so only what fits no such reading is refused.
+fn check_builtin_cast(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let sides = [op.operand("src"), op.result()].map(|it| match checker.context[it.ty] {
+        Type::Int { bits, sign, .. } => (sign == Sign::Signless, bits),
+        _ => unreachable!("the shape wants integers"),
+    });
+    let expected = match sides {
+        [(true, _), (true, _)] => "a `!cir.int`, as the operand is MLIR's own",
+        [(_, from), (_, to)] if from != to && !sides.contains(&(true, 64)) => {
+            "an integer of MLIR's or CIR's with the operand's width"
+        }
+        _ => return Ok(()),
+    };
+    Err(checker.wrong_type(op.result(), "result type mismatch in `cir.builtin_int_cast`", expected))
+}
 
 /// `count` takes the input, and whether the count of a zero is poison.
 fn lower_count<'m>(
@@ -179,11 +216,7 @@ fn redundant_sign_bits(builder: &mut Builder<'_>, input: Val, _: bool) -> Val {
 fn check_byte_swap(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let (input, types) = (op.operand("input"), &checker.context.types);
     if types.int_bits(types.lane(input.ty)).is_some_and(|bits| bits % 16 == 0) {
-        return Ok(());
+        return check_sign(checker, op, Sign::Unsigned);
     }
-    Err(checker.wrong_type(
-        input,
-        "operand type mismatch in `cir.byte_swap`",
-        "a width that is a multiple of 16",
-    ))
+    Err(checker.wrong_type(input, &operand_mismatch(op), "a width that is a multiple of 16"))
 }

@@ -11,7 +11,7 @@ pub const OPS: &[OpDef] = &[OpDef {
         "cir.cast $kind#cast:any %src : !src -> !result {...}",
         "cir.cast($kind#cast:any, %src : !src), !result {...}",
     ],
-    properties: &["fastmath: any"],
+    properties: &["fastmath: any", "fenv: any"],
     verify: check,
     lower: Lower::With(lower),
 }];
@@ -98,6 +98,7 @@ fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         );
         return Err(error.suggest(kind, KINDS.iter().map(|(name, ..)| *name)));
     };
+    check_environment(checker, op)?;
     if kind == "bitcast" {
         return check_bitcast(checker, source, result);
     }
@@ -111,10 +112,23 @@ fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         }
     }
     require_same_lanes(checker, result, source)?;
-    if kind != "array_to_ptrdecay" {
-        return Ok(());
+    let problem = || format!("wrong result for a `{kind}` cast");
+    match (from, to) {
+        (Pointer, Pointer) if kind == "array_to_ptrdecay" => check_decay(checker, source, result),
+        (Pointer, Pointer) => require_pointee(checker, result, checker.pointee(source), &problem()),
+        (IntComplex | FloatComplex, Int | Float) => {
+            checker.require_type(result, types.element(source.ty).expect("complex"), &problem())
+        }
+        (Int | Float, IntComplex | FloatComplex) if types.element(result.ty) != Some(source.ty) => {
+            let expected = format!("a complex number of `{}`", checker.context.show(source.ty));
+            Err(checker.wrong_type(result, &problem(), &expected))
+        }
+        _ => Ok(()),
     }
-    match types[checker.pointee(source)] {
+}
+
+fn check_decay(checker: &Checker<'_>, source: ValueRef<'_>, result: ValueRef<'_>) -> Result<()> {
+    match checker.context[checker.pointee(source)] {
         Type::Array { element, .. } => {
             require_pointee(
                 checker,
@@ -159,9 +173,12 @@ fn check_bitcast(checker: &Checker<'_>, source: ValueRef<'_>, result: ValueRef<'
 }
 
 fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    require_default_environment(builder, op)?;
     let (value, from, to) = (builder.operand("src")?, op.operand("src").ty, op.result().ty);
     let result = match op.keyword("kind") {
         Some("bitcast") => reinterpret(builder, value, from, to)?,
+        // As a constant, so that a step from it is seen to be one from null.
+        Some("int_to_ptr") if is_zero(op.operand("src")) => builder.zero(builder.result_type()?),
         _ => convert(builder, value, from, to)?,
     };
     builder.result(result)

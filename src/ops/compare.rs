@@ -1,7 +1,7 @@
 //! Comparisons, and choosing a value by one.
 
 use super::prelude::*;
-use crate::ir::Types;
+use crate::ir::{Attr, Types};
 
 pub const OPS: &[OpDef] = &[
     OpDef {
@@ -12,7 +12,7 @@ pub const OPS: &[OpDef] = &[
             "cir.cmp $kind#cmp(lt|le|gt|ge|eq|ne|one|uno) %lhs, %rhs : !lhs=rhs {...}",
             "cir.cmp($kind#cmp(lt|le|gt|ge|eq|ne|fone|funo), %lhs, %rhs) : !lhs=rhs, !result {...}",
         ],
-        properties: &["fastmath: any"],
+        properties: &["fastmath: any", "fenv: any"],
         verify: check_compare,
         lower: Lower::With(lower_compare),
     },
@@ -25,7 +25,7 @@ pub const OPS: &[OpDef] = &[
             "cir.cmp3way(%lhs : !lhs=rhs, %rhs, $info#cmp3way_info:attribute) : !result {...}",
         ],
         properties: &[],
-        verify: shape_suffices,
+        verify: check_three_way,
         lower: Lower::With(lower_three_way),
     },
     OpDef {
@@ -75,10 +75,11 @@ fn check_compare(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             format!("`{kind}` cannot compare values of type `{}`", checker.context.show(lhs.ty));
         return Err(Diagnostic::new(Code::TypeMismatch, op.attr_span("kind"), message));
     }
-    Ok(())
+    check_environment(checker, op)
 }
 
 fn lower_compare<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    require_default_environment(builder, op)?;
     let (kind, ty, types) =
         (op.keyword("kind").expect("required"), op.operand("lhs").ty, &builder.env.context.types);
     let (lhs, rhs) = (builder.operand("lhs")?, builder.operand("rhs")?);
@@ -104,6 +105,24 @@ fn lower_compare<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     }
     let result = builder.binary(both, first, second);
     builder.result(result)
+}
+
+fn check_three_way(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let info = op.attr("info").expect("required");
+    let has = |key| info.param(key).is_some_and(|it| it.int().is_some());
+    let message = match info.param_or("ordering", 0).and_then(|it| it.keyword()) {
+        _ if matches!(info.get(), Attr::Unknown(_) | Attr::Undetermined) => return Ok(()),
+        _ if !["lt", "eq", "gt"].into_iter().all(has) => {
+            "expected a `#cir.cmp3way_info` with a number for each of `lt`, `eq` and `gt`"
+        }
+        Some("partial") if !has("unordered") => "a partial ordering needs a number for `unordered`",
+        Some("strong" | "weak") if info.param("unordered").is_some() => {
+            "only a partial ordering has `unordered`"
+        }
+        Some("partial" | "strong" | "weak") => return Ok(()),
+        _ => "expected an ordering that is `strong`, `weak` or `partial`",
+    };
+    Err(checker.bad_property(op, "info", message))
 }
 
 fn lower_three_way<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {

@@ -14,8 +14,8 @@ macro_rules! binary {
             doc: $doc,
             shape: "(lhs: complex, rhs: =lhs) -> (result: =lhs)",
             spellings: &[$($spelling),+],
-            properties: &["fastmath: any"],
-            verify: shape_suffices,
+            properties: &["fastmath: any", "fenv: any"],
+            verify: check_binary,
             lower: Lower::With($lower),
         }
     };
@@ -159,6 +159,15 @@ pub type Opcodes = [&'static str; 2];
 const ADD: Opcodes = ["add", "fadd"];
 const SUB: Opcodes = ["sub", "fsub"];
 const MUL: Opcodes = ["mul", "fmul"];
+
+fn check_binary(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let (lhs, types) = (op.operand("lhs"), &checker.context.types);
+    let has_floats = types.element(lhs.ty).is_some_and(|part| types.is_float(part));
+    if op.name().starts_with("cir.complex.f") && !has_floats {
+        return Err(checker.wrong_type(lhs, &operand_mismatch(op), "a complex float"));
+    }
+    check_environment(checker, op)
+}
 
 fn check_part(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let whole = op.operand("operand").ty;

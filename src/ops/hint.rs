@@ -30,7 +30,7 @@ pub const OPS: &[OpDef] = &[
             "cir.assume %predicate ?[$bundle_kind#assume_bundle(align|separate_storage|dereferenceable)(%bundle* : !bundle*)] : !predicate {...}",
         ],
         properties: &[],
-        verify: shape_suffices,
+        verify: check_assume,
         lower: Lower::With(|builder, _| {
             let predicate = builder.operand("predicate")?;
             builder.intrinsic("llvm.assume", &[], &[predicate], Ty::Void);
@@ -97,7 +97,7 @@ pub const OPS: &[OpDef] = &[
         ],
         properties: &[],
         verify: |checker, op| match op.unsigned("locality") {
-            Some(0..=3) => Ok(()),
+            Some(0..=3) => require_untyped(checker, op, "addr"),
             _ => Err(checker.bad_property(op, "locality", "a locality is from 0 to 3")),
         },
         lower: Lower::With(|builder, op| {
@@ -150,6 +150,22 @@ pub const OPS: &[OpDef] = &[
         lower: Lower::With(|builder, op| mark_lifetime(builder, op, "llvm.lifetime.end")),
     },
 ];
+
+fn check_assume(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let (counts, expected) = match op.keyword("bundle_kind") {
+        None => (0..=0, "none without a kind"),
+        Some("align") => (2..=3, "2 or 3"),
+        Some(_) => (2..=2, "2"),
+    };
+    match op.operands_of("bundle").len() {
+        found if counts.contains(&found) => Ok(()),
+        found => {
+            let message =
+                format!("wrong number of bundle operands: expected {expected}, found {found}");
+            Err(Diagnostic::new(Code::WrongCount, op.span(), message))
+        }
+    }
+}
 
 fn lower_assume_aligned<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let pointer = builder.operand("pointer")?;

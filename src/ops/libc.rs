@@ -1,6 +1,7 @@
 //! The memory functions of `<string.h>`.
 
 use super::prelude::*;
+use crate::ir::Sign;
 
 pub const OPS: &[OpDef] = &[
     OpDef {
@@ -10,7 +11,7 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.libc.memcpy %len bytes from %src ?[align($src_alignment:int)] \
             to %dst ?[align($dst_alignment:int)] {...} : !len, !src -> !dst"],
         properties: &[],
-        verify: check_alignments,
+        verify: check_transfer,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memcpy")),
     },
     OpDef {
@@ -20,7 +21,7 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.libc.memmove %len bytes from %src ?[align($src_alignment:int)] \
             to %dst ?[align($dst_alignment:int)] {...} : !dst=src, !len"],
         properties: &[],
-        verify: check_alignments,
+        verify: check_transfer,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memmove")),
     },
     OpDef {
@@ -32,7 +33,7 @@ pub const OPS: &[OpDef] = &[
             "cir.libc.memset %len bytes from %dst set to %src {...} : !dst, !src, !len",
         ],
         properties: &[],
-        verify: check_alignments,
+        verify: check_transfer,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memset")),
     },
     OpDef {
@@ -41,7 +42,10 @@ pub const OPS: &[OpDef] = &[
         shape: "(src: void_pointer, pattern: int, len: int) -> (result: void_pointer)",
         spellings: &["cir.libc.memchr(%src, %pattern, %len) {...} ?[: !src, !pattern, !len]"],
         properties: &[],
-        verify: shape_suffices,
+        verify: |checker, op| {
+            require_sign(checker, op, "pattern", Sign::Signed)?;
+            require_sign(checker, op, "len", Sign::Unsigned)
+        },
         lower: Lower::With(|builder, op| {
             let mut arguments = builder.values(op.operands())?;
             arguments[1] = builder.resize(arguments[1], Ty::I32, true);
@@ -56,7 +60,7 @@ pub const OPS: &[OpDef] = &[
         shape: "(dst: pointer, src: pointer)",
         spellings: &["cir.memcpy_inline $len:int bytes from %src to %dst {...} : !src -> !dst"],
         properties: &[],
-        verify: check_length,
+        verify: check_transfer,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memcpy.inline")),
     },
     OpDef {
@@ -65,17 +69,21 @@ pub const OPS: &[OpDef] = &[
         shape: "(dst: pointer, src: int)",
         spellings: &["cir.memset_inline $len:int bytes from %dst set to %src {...} : !dst, !src"],
         properties: &[],
-        verify: check_length,
+        verify: check_transfer,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memset.inline")),
     },
 ];
 
-fn check_length(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let negative = || checker.bad_property(op, "len", "a length cannot be negative");
-    op.unsigned("len").map(drop).ok_or_else(negative)
-}
-
-fn check_alignments(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+fn check_transfer(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    require_untyped(checker, op, "dst")?;
+    if op.context.types.pointee(op.operand("src").ty).is_some() {
+        require_untyped(checker, op, "src")?;
+    }
+    if op.operands_of("len").len() > 0 {
+        require_sign(checker, op, "len", Sign::Unsigned)?;
+    } else if op.unsigned("len").is_none() {
+        return Err(checker.bad_property(op, "len", "a length cannot be negative"));
+    }
     checker.require_alignment(op, "alignment")?;
     checker.require_alignment(op, "src_alignment")?;
     checker.require_alignment(op, "dst_alignment")

@@ -7,7 +7,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.return_address",
         doc: "Where the function returns to, or at a higher level one of its callers.",
-        shape: "(level: int) -> (result: void_pointer)",
+        shape: "(level: u32) -> (result: void_pointer)",
         spellings: &["cir.return_address(%level) {...}"],
         properties: &[],
         verify: shape_suffices,
@@ -16,7 +16,7 @@ pub const OPS: &[OpDef] = &[
     OpDef {
         name: "cir.frame_address",
         doc: "The function's stack frame, or at a higher level that of one of its callers.",
-        shape: "(level: int) -> (result: void_pointer | pointer)",
+        shape: "(level: u32) -> (result: void_pointer | pointer)",
         spellings: &["cir.frame_address(%level) {...} ?[: !result]"],
         properties: &[],
         verify: shape_suffices,

@@ -4,7 +4,7 @@ use super::linkage::address_space;
 use super::prelude::*;
 
 use crate::emit::tbaa;
-use crate::ir::{AttrRef, Constant, ValueRef};
+use crate::ir::{AddressSpace, AttrRef, ValueRef};
 use crate::llvm::{Access, Atomic, Const, Ordering};
 
 pub const OPS: &[OpDef] = &[
@@ -263,6 +263,10 @@ fn check_copy(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     if checker.pointee(from) != checker.pointee(to) {
         checker.require_type(to, from.ty, "operand type mismatch in `cir.copy`")?;
     }
+    if op.flag("skip_tail_padding") && op.context.types.as_record(checker.pointee(to)).is_none() {
+        let problem = "`skip_tail_padding` is only valid for records";
+        return Err(checker.wrong_type(to, problem, "a pointer to a struct, class or union"));
+    }
     checker.require_alignment(op, "src_alignment")?;
     checker.require_alignment(op, "dst_alignment")?;
     check_access(checker, op)
@@ -285,6 +289,11 @@ fn lower_copy<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 
 fn check_get_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let Some(symbol) = checker.symbol(op, "name")? else { return Ok(()) };
+    let checked = check_storage(checker, op, symbol).and(check_symbol_type(checker, op, symbol));
+    checked.map_err(|error| error.label(symbol.attr_span("sym_name"), "declared here"))
+}
+
+fn check_symbol_type(checker: &Checker<'_>, op: OpRef<'_>, symbol: OpRef<'_>) -> Result<()> {
     let (context, pointee) = (checker.context, checker.pointee(op.result()));
     let expected =
         match (symbol.global_type(), symbol.signature().filter(|_| symbol.is("cir.func"))) {
@@ -295,15 +304,48 @@ fn check_get_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             {
                 crate::ir::function_type(&signature, |ty| context.show(ty)).to_string()
             }
-            _ => return Ok(()),
+            _ => return check_symbol_space(checker, op, symbol),
         };
-    Err(checker
-        .wrong_type(
-            op.result(),
-            "result type does not match the symbol's",
-            &format!("a pointer to `{expected}`"),
-        )
-        .label(symbol.attr_span("sym_name"), "declared here"))
+    let expected = format!("a pointer to `{expected}`");
+    Err(checker.wrong_type(op.result(), "result type does not match the symbol's", &expected))
+}
+
+/// A function has no address space of its own to compare with: the target gives it one.
+fn check_symbol_space(checker: &Checker<'_>, op: OpRef<'_>, symbol: OpRef<'_>) -> Result<()> {
+    let Type::Pointer { space, .. } = checker.context[op.result().ty] else { return Ok(()) };
+    let language = symbol.keyword("lang_address_space").filter(|it| *it != "default");
+    let expected = match (language, address_space(symbol), space) {
+        _ if !symbol.is("cir.global") => return Ok(()),
+        (Some(name), _, AddressSpace::Language(found)) if checker.context[found] == *name => {
+            return Ok(());
+        }
+        (Some(name), ..) => format!("a pointer into `{name}`"),
+        (None, Some(number), _) if space != AddressSpace::Target(number) => {
+            format!("a pointer into address space {number}")
+        }
+        _ => return Ok(()),
+    };
+    Err(checker.wrong_type(op.result(), "address space does not match the global's", &expected))
+}
+
+/// The op's keywords repeat what kind of variable the global is.
+fn check_storage(checker: &Checker<'_>, op: OpRef<'_>, symbol: OpRef<'_>) -> Result<()> {
+    let has = |property| symbol.attr(property).is_some();
+    // A global's own initialiser need not say so.
+    let in_function = || checker.parents.first().is_some_and(|(outer, _)| outer.is("cir.func"));
+    let message = match op.flag("static_local") {
+        _ if op.flag("tls") && !has("tls_model") && !has("aliasee") => {
+            "access to global not marked thread local: `thread_local` needs a global with a `tls_model`"
+        }
+        true if !has("static_local_guard") && !has("dynamic_init_guard") => {
+            "static_local attribute mismatch: `static_local` needs a global with a guard"
+        }
+        false if has("static_local_guard") && in_function() => {
+            "static_local attribute mismatch: a global with a `static_local_guard` needs `static_local`"
+        }
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::new(Code::InvalidAttribute, op.span(), message))
 }
 
 fn lower_get_global<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
@@ -390,11 +432,6 @@ fn negated(value: ValueRef<'_>) -> Option<ValueRef<'_>> {
     let mut op = value.defining_op()?;
     let types = &op.context.types;
     let bits = |it: ValueRef<'_>| types.int_bits(it.ty);
-    let is_zero = |it: ValueRef<'_>| {
-        let constant = it.constant().and_then(AttrRef::constant);
-        matches!(constant, Some((Constant::Zero, _)))
-            || it.constant().and_then(AttrRef::int) == Some(0)
-    };
     for _ in 0..MOST_OPS {
         let first = op.operands().next().filter(|it| bits(*it) == bits(value))?;
         match op.name() {

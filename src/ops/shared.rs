@@ -3,7 +3,7 @@
 use crate::check::Checker;
 use crate::diag::Result;
 use crate::emit::Builder;
-use crate::ir::{Context, OpRef, Type, TypeId, ValueRef};
+use crate::ir::{Constant, Context, OpRef, Sign, Type, TypeId, ValueRef};
 use crate::layout::Os;
 use crate::llvm::Val;
 
@@ -23,6 +23,29 @@ pub fn require_pointee(
     }
     let expected = format!("a pointer to `{}`", checker.context.show(expected));
     Err(checker.wrong_type(pointer, problem, &expected))
+}
+
+/// Requires a pointer to `void`, in any address space.
+pub fn require_untyped(checker: &Checker<'_>, op: OpRef<'_>, part: &str) -> Result<()> {
+    require_pointee(checker, op.operand(part), TypeId::VOID, &operand_mismatch(op))
+}
+
+/// Requires an integer, or a vector of them, of this sign. MLIR's own `iN` have either.
+pub fn require_sign(checker: &Checker<'_>, op: OpRef<'_>, part: &str, sign: Sign) -> Result<()> {
+    let (value, types) = (op.operand(part), &checker.context.types);
+    match types[types.lane(value.ty)] {
+        Type::Int { sign: found, .. } if found != sign && found != Sign::Signless => {
+            let expected =
+                if sign == Sign::Signed { "a signed integer" } else { "an unsigned integer" };
+            Err(checker.wrong_type(value, &operand_mismatch(op), expected))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// How the message about an operand of the wrong type starts.
+pub fn operand_mismatch(op: OpRef<'_>) -> String {
+    format!("operand type mismatch in `{}`", op.name())
 }
 
 /// `None` for anything but a vector.
@@ -60,6 +83,18 @@ pub fn require_itanium(builder: &Builder<'_>) -> Result<()> {
     }
 }
 
+/// Allows `fenv` only on an op that takes or gives floats.
+pub fn check_environment(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let types = &checker.context.types;
+    let has_floats = |it: ValueRef<'_>| types.is_float(types.element(it.ty).unwrap_or(it.ty));
+    if op.attr("fenv").is_none() || op.operands().chain(op.results()).any(has_floats) {
+        return Ok(());
+    }
+    let found = checker.context.show(op.operands().next().expect("the shape has an operand").ty);
+    let message = format!("`fenv` is only valid for floating-point values, found `{found}`");
+    Err(checker.bad_property(op, "fenv", message))
+}
+
 /// Refuses an op that must honour the floating-point environment.
 pub fn require_default_environment(builder: &Builder<'_>, op: OpRef<'_>) -> Result<()> {
     match op.attr("fenv") {
@@ -71,6 +106,13 @@ pub fn require_default_environment(builder: &Builder<'_>, op: OpRef<'_>) -> Resu
 /// An integer property that every spelling of the op has.
 pub fn number(op: OpRef<'_>, property: &str) -> i128 {
     op.attr(property).and_then(|it| it.int()).expect("required").into()
+}
+
+/// Whether a value is an integer constant, and that is zero.
+pub fn is_zero(value: ValueRef<'_>) -> bool {
+    value
+        .constant()
+        .is_some_and(|it| it.int() == Some(0) || matches!(it.constant(), Some((Constant::Zero, _))))
 }
 
 /// Lowers an op whose result is its first operand.

@@ -3,7 +3,7 @@
 use super::compare::predicate;
 use super::memory::aligned;
 use super::prelude::*;
-use crate::ir::ValueRef;
+use crate::ir::Sign;
 use crate::llvm::{Param, ParamAttr};
 
 /// Ops that need an instruction for each lane refuse a longer vector.
@@ -34,7 +34,7 @@ macro_rules! reduction {
             shape: $shape,
             spellings: &[concat!("cir.vec.reduce.", $name, $text, " -> !result ?[<{...}>] {...}")],
             properties: &["fastmath_flags: any"],
-            verify: |checker, op| require_vector(checker, op.operand("input")),
+            verify: check_reduction,
             lower: Lower::With(|builder, op| {
                 reduce(builder, op, concat!("llvm.vector.reduce.", $name))
             }),
@@ -153,6 +153,7 @@ pub const OPS: &[OpDef] = &[
         properties: &[],
         verify: |checker, op| {
             checker.require_alignment(op, "alignment")?;
+            require_pointee(checker, op.operand("addr"), op.result().ty, &operand_mismatch(op))?;
             require_same_lanes(checker, op.operand("mask"), op.result())
         },
         lower: Lower::With(lower_masked_load),
@@ -172,10 +173,15 @@ pub const OPS: &[OpDef] = &[
     reduction!("fmul", "The accumulator times each lane in turn."),
 ];
 
-fn require_vector(checker: &Checker<'_>, value: ValueRef<'_>) -> Result<()> {
-    match lanes(checker.context, value) {
-        Some(_) => Ok(()),
-        None => Err(checker.wrong_type(value, "operand type mismatch in a reduction", "a vector")),
+fn check_reduction(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let input = op.operand("input");
+    match op.name().trim_start_matches("cir.vec.reduce.") {
+        _ if lanes(checker.context, input).is_none() => {
+            Err(checker.wrong_type(input, "operand type mismatch in a reduction", "a vector"))
+        }
+        "smax" | "smin" => require_sign(checker, op, "input", Sign::Signed),
+        "umax" | "umin" => require_sign(checker, op, "input", Sign::Unsigned),
+        _ => Ok(()),
     }
 }
 
@@ -200,10 +206,11 @@ fn check_compare(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     if comparison(op).is_none() {
         return Err(checker.wrong_type(
             op.operand("lhs"),
-            "operand type mismatch in `cir.vec.cmp`",
+            &operand_mismatch(op),
             "a vector of floats",
         ));
     }
+    check_environment(checker, op)?;
     require_same_lanes(checker, op.result(), op.operand("lhs"))
 }
 

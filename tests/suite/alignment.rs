@@ -95,13 +95,16 @@ const PATHS: &[(&str, [u64; 3])] = &[
     ),
 ];
 
+const MASKED_LOAD: &str = "%lanes = cir.cast bitcast %a : !L -> !cir.ptr<!V>
+    %x = cir.vec.masked_load %lanes, %v, %v : !cir.ptr<!V>, !V, !V -> !V";
+
 #[test]
 fn an_access_claims_what_the_path_to_its_address_gives() {
     for &(path, [plain, volatile, atomic]) in PATHS {
         for (access, instruction, expected) in [
             ("%x = cir.load %a : !L, !long", "= load", plain),
             ("cir.store %n, %a : !long, !L", "store", plain),
-            ("%x = cir.vec.masked_load %a, %v, %v : !L, !V, !V -> !V", "masked.load", plain),
+            (MASKED_LOAD, "masked.load", plain),
             ("%x = cir.load volatile %a : !L, !long", "= load", volatile),
             ("cir.store atomic(seq_cst) %n, %a : !long, !L", "store", atomic),
             ("%x = cir.atomic.xchg seq_cst %a, %n : (!L, !long) -> !long", "atomicrmw", atomic),
