@@ -175,7 +175,7 @@ mod tests {
     }
 
     #[test]
-    fn a_ladder_that_is_entered_at_both_ends_takes_linear_time() {
+    fn only_the_entry_dominates_in_a_long_ladder_that_is_entered_at_both_ends() {
         let count = 200_000;
         let rung =
             |node: usize| if node == 0 { [1, count - 1] } else { [node - 1, (node + 1) % count] };

@@ -9,6 +9,9 @@ pub const SHAPES: &[(&str, Generator)] = &[
     ("huge function", huge_function),
     ("records", records),
     ("huge constant", huge_constant),
+    ("tall constant", tall_constant),
+    ("opaque records", opaque_records),
+    ("ladder", ladder),
     ("deep nesting", deep_nesting),
     ("locations", locations),
 ];
@@ -106,6 +109,34 @@ fn huge_constant(scale: usize) -> String {
     format!(
         "{TYPES}cir.global external @table = #cir.const_array<[{elements}]> : !cir.array<!s32i x {count}>\n"
     )
+}
+
+/// A line for each element, none of which starts a batch of the parser's.
+fn tall_constant(scale: usize) -> String {
+    huge_constant(scale).replace(", #cir.int", ",\n#cir.int")
+}
+
+/// These lower to LLVM types without a body. To `import` each is a failed parse, and pest words an
+/// error from all the text that it was given.
+fn opaque_records(scale: usize) -> String {
+    let one = |n: usize| {
+        let ty = format!("!cir.struct<\"O{n}\", incomplete>");
+        format!("cir.global \"private\" external @opaque{n} : {ty}\n")
+    };
+    TYPES.to_owned()
+        + &(0..10_000 * scale).map(one).collect::<String>()
+        + &function("visit", &visit(0, nowhere))
+}
+
+/// Blocks that each branch to both neighbours, entered at both ends. Finding dominators by
+/// iteration is quadratic here.
+fn ladder(scale: usize) -> String {
+    let last = 10_000 * scale;
+    let rung = |n: usize| format!("^b{n}:\n  cir.brcond %c ^b{}, ^b{}\n", (n - 1).max(1), n + 1);
+    let rungs: String = (1..=last).map(rung).collect();
+    let entry = format!("  %c = cir.cast ptr_to_bool %head : {NODE} -> !cir.bool\n");
+    let body = format!("{entry}  cir.brcond %c ^b1, ^b{last}\n{rungs}^b{}:\n", last + 1);
+    TYPES.to_owned() + &function("ladder", &body)
 }
 
 /// Each function is a thousand regions deep.

@@ -4,6 +4,7 @@ use circlet::{Emit, LowerOptions, PrintOptions};
 use rayon::prelude::*;
 
 use crate::support::fixtures::{self, Fixture};
+use crate::support::lowering::with_debug_info;
 use crate::tools::Scratch;
 
 fn expected_output(fixture: &Fixture) -> String {
@@ -12,10 +13,16 @@ fn expected_output(fixture: &Fixture) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
+/// The fixtures that call small functions of their own, through each kind of control flow.
+const WITH_CALLS_TO_INLINE: &[&str] =
+    &["classes", "cleanups", "control_flow", "exceptions", "inlining", "list", "tree"];
+
 #[test]
 #[ignore = "needs LLVM 22"]
 fn fixtures_verify_and_run_in_both_forms() {
-    fixtures::valid().par_iter().for_each(|fixture| {
+    let fixtures = fixtures::valid();
+    assert!(WITH_CALLS_TO_INLINE.iter().all(|name| fixtures.iter().any(|it| it.name == *name)));
+    fixtures.par_iter().for_each(|fixture| {
         let (scratch, expected) = (Scratch::new(), expected_output(fixture));
         let name = &fixture.name;
         let translated = scratch.try_run(
@@ -24,18 +31,16 @@ fn fixtures_verify_and_run_in_both_forms() {
             &fixture.lower(Emit::Dialect),
         );
         let translated = translated.unwrap_or_else(|error| panic!("{name}: {error}"));
-        let inlined = LowerOptions {
-            emit: Emit::LlvmIr,
-            inline: true,
-            debug_info: true,
-            file_name: name.clone(),
-            ..Default::default()
-        };
-        for (ir, level) in [
-            (translated, "-O2"),
-            (fixture.lower(Emit::LlvmIr), "-O0"),
-            (fixture.lower_with(&inlined), "-O1"),
-        ] {
+        let debug = with_debug_info(Emit::LlvmIr);
+        let inlined = fixture.lower_with(&LowerOptions { inline: true, ..debug.clone() });
+        if WITH_CALLS_TO_INLINE.contains(&name.as_str()) {
+            let frames = |ir: &str| ir.matches("inlinedAt:").count();
+            let before = frames(&fixture.lower_with(&debug));
+            assert!(frames(&inlined) > before, "nothing was inlined in {name}");
+        }
+        for (ir, level) in
+            [(translated, "-O2"), (fixture.lower(Emit::LlvmIr), "-O0"), (inlined, "-O1")]
+        {
             let verified = scratch.try_run("opt-22", &["-passes=verify", "-disable-output"], &ir);
             verified.unwrap_or_else(|error| panic!("{name}: {error}"));
             if !expected.is_empty() {

@@ -1,5 +1,7 @@
 //! What must hold for any text at all. The fuzzer and the mutation tests share it.
 
+use std::collections::{BTreeMap, VecDeque};
+
 use circlet::{
     Diagnostics, Emit, LayoutFormat, LayoutOptions, LowerOptions, MessageFormat, PrintOptions,
     Renderer, Source, TargetOptions, TbaaMode, Verified,
@@ -26,9 +28,9 @@ pub fn exercise(text: &str) {
             .unwrap_or_else(|errors| panic!("{options:?} is not read back: {errors}\n{printed}"));
         let reprinted = circlet::print(again.module(), &options).to_string();
         assert_eq!(reprinted, printed, "{options:?} is no fixed point");
-        // Records are defined in the order that they are first mentioned, which may change.
         let relowered = lower(&printed, &again, Emit::LlvmIr, false);
-        assert_eq!(sorted(&relowered), sorted(&lowering), "{options:?} changed the meaning");
+        let [before, after] = [&lowering, &relowered].map(|it| it.as_deref().map(comparable));
+        assert_eq!(after, before, "{options:?} changed the meaning");
     }
 
     let inlined = circlet::inline(&verified).to_string();
@@ -89,8 +91,43 @@ fn visible(text: &str) -> String {
     all.into_iter().collect()
 }
 
-fn sorted(text: &Option<String>) -> Option<Vec<&str>> {
-    let mut lines: Vec<_> = text.as_ref()?.lines().collect();
-    lines.sort_unstable();
-    Some(lines)
+/// LLVM IR without the two things that a respelling of the input may change: the order in which
+/// struct types are defined, and the numbers of metadata nodes. All else stays, in its order.
+pub fn comparable(ir: &str) -> String {
+    let (mut types, mut nodes, mut rest) = (Vec::new(), BTreeMap::new(), Vec::new());
+    let mut entry = String::new();
+    for line in ir.split_inclusive('\n') {
+        // A comment belongs to the line below it.
+        entry += line;
+        let node = line.strip_prefix('!').and_then(|it| it.split_once(" = "));
+        if let Some((number, body)) = node.filter(|it| it.0.parse::<u32>().is_ok()) {
+            nodes.insert(number, body);
+            entry.truncate(entry.len() - line.len());
+        } else if line.starts_with('%') {
+            types.push(std::mem::take(&mut entry));
+        } else if !line.starts_with(';') {
+            rest.push(std::mem::take(&mut entry));
+        }
+    }
+    types.sort_unstable();
+
+    // Nodes are numbered, and written, in the order of their first use.
+    let mut pending: VecDeque<&str> = rest.iter().chain([&entry]).map(String::as_str).collect();
+    let (mut numbers, mut text) = (BTreeMap::new(), types.concat());
+    while let Some(line) = pending.pop_front().or_else(|| Some(nodes.pop_first()?.1)) {
+        let mut in_string = false;
+        for piece in line.split_inclusive(['!', '"']) {
+            let digits = piece.bytes().take_while(u8::is_ascii_digit).count();
+            let (old, after) = piece.split_at(digits);
+            if digits > 0 && !in_string && text.ends_with('!') {
+                pending.extend(nodes.remove(old));
+                let next = numbers.len();
+                text += &format!("{}{after}", numbers.entry(old).or_insert(next));
+            } else {
+                text += piece;
+            }
+            in_string ^= piece.ends_with('"');
+        }
+    }
+    text
 }

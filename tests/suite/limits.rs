@@ -191,9 +191,8 @@ fn a_record_too_large_for_the_target_is_refused() {
     }
 }
 
-/// pest words an error from all the text that it was given, and an opaque type is one to it.
 #[test]
-fn llvm_types_without_a_body_take_linear_time() {
+fn each_access_is_found_among_many_llvm_types_without_a_body() {
     let count = 20_000;
     let each = |line: fn(usize) -> String| (0..count).map(line).collect::<String>();
     let types = each(|n| format!("%T{n} = type opaque\n@g{n} = external global %T{n}\n"));

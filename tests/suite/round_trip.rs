@@ -2,6 +2,7 @@
 
 use circlet::{Emit, PrintOptions, TargetOptions};
 
+use crate::exercise::comparable;
 use crate::support::fixtures::{self, Fixture};
 
 fn print(fixture: &Fixture, options: PrintOptions) -> Fixture {
@@ -23,16 +24,7 @@ fn fixtures_are_formatted() {
 #[test]
 fn every_form_is_a_fixed_point_and_lowers_alike() {
     for fixture in fixtures::valid() {
-        // Records may come in another order, and metadata is numbered in that order.
-        let lines = |fixture: &Fixture| {
-            let text = regex_lite::Regex::new(r"!\d+")
-                .unwrap()
-                .replace_all(&fixture.lower(Emit::LlvmIr), "!")
-                .into_owned();
-            let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
-            lines.sort();
-            lines
-        };
+        let lowered = |fixture: &Fixture| comparable(&fixture.lower(Emit::LlvmIr));
         for (self_refs, generic) in [(true, false), (false, true), (true, true)] {
             let options = PrintOptions { self_refs, generic };
             let printed = print(&fixture, options);
@@ -42,9 +34,27 @@ fn every_form_is_a_fixed_point_and_lowers_alike() {
                 "{}",
                 printed.name
             );
-            assert_eq!(lines(&printed), lines(&fixture), "{}", printed.name);
+            assert_eq!(lowered(&printed), lowered(&fixture), "{}", printed.name);
         }
     }
+}
+
+#[test]
+fn only_the_order_of_types_and_the_numbers_of_nodes_may_differ() {
+    let ir = |types: [&str; 2], body: [&str; 2], nodes: &str| {
+        comparable(&format!("{}\n{}\n{nodes}", types.join("\n"), body.join("\n")))
+    };
+    let [a, b] = ["; about A\n%A = type { ptr }", "%B = type { i8 }"];
+    let [load, store] = ["  load !tbaa !0", "  store !tbaa !1"];
+    let nodes = "!0 = !{!\"x!1\", !1}\n!1 = !{}\n";
+    let original = ir([a, b], [load, store], nodes);
+
+    let swapped = ["  load !tbaa !1", "  store !tbaa !0"];
+    assert_eq!(ir([b, a], swapped, "!0 = !{}\n!1 = !{!\"x!1\", !0}\n"), original);
+    assert_ne!(ir([a, b], [store, load], nodes), original);
+    assert_ne!(ir([a, b], swapped, nodes), original);
+    assert_ne!(ir([a, b], [load, store], &nodes.replace("x!1", "x!7")), original);
+    assert_ne!(ir([a, "%B = type { i9 }"], [load, store], nodes), original);
 }
 
 #[test]

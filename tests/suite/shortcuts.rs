@@ -92,7 +92,7 @@ fn a_function_longer_than_a_batch_is_read_whole() {
 }
 
 #[test]
-fn a_table_with_a_line_for_each_element_takes_linear_time() {
+fn a_table_with_a_line_for_each_element_is_read_whole() {
     let count = 100_000;
     let elements = vec!["#cir.int<7> : !s32i"; count].join(",\n");
     let text = format!(
