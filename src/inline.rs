@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diag::Source;
+use crate::diag::{Result, Source};
 use crate::emit::{Env, abi};
 use crate::graph::components_in_order;
-use crate::ir::{Attr, Constant, Entry, OpRef, Spelling, symbols_of};
+use crate::ir::{Attr, Constant, Entry, OpRef, RegionRef, Spelling, Type, symbols_of};
 use crate::limits::MAX_NESTING;
-use crate::ops::{assigned_union, has_trait, inline_kind};
+use crate::lower::require_short_locations;
+use crate::ops::{TARGET, Unknowns, assigned_union, has_trait, inline_kind, returns_twice};
 use crate::print::{self, Inlining, PrintOptions};
-use crate::syntax::overlong_location;
 use crate::text::Text;
 use crate::verify::{Verified, symbol_scopes};
 
@@ -34,10 +34,6 @@ const TIED_TO_THEIR_FRAME: &[&str] = &[
     "cir.local_init",
 ];
 
-/// The functions that clang knows to return twice, whether or not the file says so.
-const RETURN_TWICE: &[&str] =
-    &["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "savectx", "vfork", "getcontext"];
-
 /// A function as it will be once its own calls are inlined.
 #[derive(Clone, Copy, Default)]
 struct Summary {
@@ -49,11 +45,9 @@ struct Summary {
 }
 
 /// With `positions`, an op that has no location is given its place in that file.
-pub fn inline(verified: &Verified<'_>, positions: Option<Source<'_>>) -> Text {
+pub fn inline(verified: &Verified<'_>, positions: Option<Source<'_>>) -> Result<Text> {
     let module = &verified.module;
-    if overlong_location(module).is_some() {
-        return print::print(module, &PrintOptions::default(), None);
-    }
+    require_short_locations(module, "inlining adds to each call stack, so shorten this one")?;
     let mut inlining = Inlining::new(module, positions);
     let mut env = Env::new(module, &verified.target, &verified.layouts, &[]);
     let alias_starts = module.entries.iter().filter_map(|entry| match entry {
@@ -61,22 +55,28 @@ pub fn inline(verified: &Verified<'_>, positions: Option<Source<'_>>) -> Text {
         _ => None,
     });
     let alias_starts: Vec<_> = alias_starts.collect();
-    for items in symbol_scopes(module) {
-        env.symbols = symbols_of(&items);
-        plan(&env, &items, &alias_starts, &mut inlining);
+    for scope in symbol_scopes(module) {
+        env.symbols = symbols_of(&scope.items);
+        plan(&env, &verified.unknowns, &scope.items, &alias_starts, &mut inlining);
     }
     let text = print::print(module, &PrintOptions::default(), Some(&inlining));
     if inlining.is_empty() || !module.items().all(|item| item.data.spelling == Spelling::Generic) {
-        return text;
+        return Ok(text);
     }
     // The ops that inlining adds are written in custom form.
     let (text, generic) =
         (text.to_string(), PrintOptions { generic: true, ..PrintOptions::default() });
-    print::print(&crate::parse::parse(&text), &generic, None)
+    Ok(print::print(&crate::parse::parse(&text), &generic, None))
 }
 
 /// Decides for the items of one module.
-fn plan<'m>(env: &Env<'m>, items: &[OpRef<'m>], alias_starts: &[u32], inlining: &mut Inlining<'m>) {
+fn plan<'m>(
+    env: &Env<'m>,
+    unknowns: &Unknowns,
+    items: &[OpRef<'m>],
+    alias_starts: &[u32],
+    inlining: &mut Inlining<'m>,
+) {
     let functions: Vec<_> = items
         .iter()
         .copied()
@@ -115,14 +115,19 @@ fn plan<'m>(env: &Env<'m>, items: &[OpRef<'m>], alias_starts: &[u32], inlining: 
             else {
                 continue;
             };
-            let fits = (inner.ops <= SMALL || inline_kind(callee) == Some("alwaysinline"))
+            let fits = (is_always(op, callee)
+                || inner.ops <= SMALL && !has_trait(caller, "optnone"))
                 && inner.ops <= budget
                 && inner.frames < MOST_FRAMES
                 && nesting + inner.nesting < MAX_NESTING;
             // A cleanup is lowered twice, which a label in it cannot be.
             let may_stand_here = !(in_cleanup && inner.has_jumps)
                 && aliases_before(callee) <= aliases_before(caller);
-            if fits && may_stand_here && is_plain_call(op, caller, callee) {
+            if fits
+                && may_stand_here
+                && unknowns.on(op).next().is_none()
+                && is_plain_call(op, caller, callee)
+            {
                 inlining.add(op, callee);
                 budget -= inner.ops;
                 summary.ops += inner.ops;
@@ -132,7 +137,7 @@ fn plan<'m>(env: &Env<'m>, items: &[OpRef<'m>], alias_starts: &[u32], inlining: 
             }
         }
         let is_recursive = cycle.len() > 1 || graph[node].contains(&node);
-        summaries[node] = (!is_recursive && can_move(env, caller)).then_some(summary);
+        summaries[node] = (!is_recursive && can_move(env, unknowns, caller)).then_some(summary);
     }
 }
 
@@ -143,7 +148,11 @@ fn children(
     in_cleanup: bool,
 ) -> std::vec::IntoIter<(OpRef<'_>, usize, bool)> {
     let cleanup = op.region("cleanup").data.span;
-    let regions = op.regions().filter(|_| op.is_known());
+    // A destructor's region becomes a function of its own, which cannot see the caller's allocas.
+    let is_apart = |region: &RegionRef<'_>| {
+        op.is("cir.register_exit_dtor") || region.data.span == op.region("dtor").data.span
+    };
+    let regions = op.regions().filter(|region| op.is_known() && !is_apart(region));
     let ops = regions.flat_map(|region| {
         let in_cleanup = in_cleanup || region.data.span == cleanup;
         region.blocks().flat_map(|block| block.ops()).map(move |op| (op, nesting, in_cleanup))
@@ -151,21 +160,43 @@ fn children(
     ops.collect::<Vec<_>>().into_iter()
 }
 
+fn is_always(call: OpRef<'_>, callee: OpRef<'_>) -> bool {
+    inline_kind(call).or(inline_kind(callee)) == Some("alwaysinline")
+}
+
+/// Lowering gives this one to any function that needs one.
+fn has_usual_personality(function: OpRef<'_>) -> bool {
+    function.symbol("personality") == Some("__gxx_personality_v0")
+}
+
 fn is_plain_call(call: OpRef<'_>, caller: OpRef<'_>, callee: OpRef<'_>) -> bool {
-    let features = |function: OpRef<'_>| function.attr("cir.target-features").map(|it| it.id);
-    let row = crate::ops::row_of(call);
+    let value = |function: OpRef<'_>, key| function.attr(key).map(|it| it.id);
+    let is_shared = |key| value(callee, key) == value(caller, key);
+    let is_covered = |key| value(callee, key).is_none() || is_shared(key);
+    // The processor decides how the callee's own calls pass vectors.
+    let has_vectors = || {
+        let mut values = callee.body.values.iter();
+        values.any(|(_, value)| {
+            matches!(callee.context[value.ty], Type::Vector { .. } | Type::Record(_))
+        })
+    };
+    let passes_by_copy =
+        call.arg_attrs().into_iter().flatten().any(|it| it.entry("llvm.byval").is_some());
     call.is("cir.call")
         && call.region("cleanup").is_empty()
-        && !call.flag("musttail")
-        && call.dictionary_entries().all(|(_, key, _)| row.is_some_and(|row| row.knows(key)))
-        && features(callee).is_none_or(|needed| Some(needed) == features(caller))
+        && !(call.flag("musttail") || passes_by_copy || returns_twice(call))
+        && inline_kind(call) != Some("noinline")
+        && TARGET.into_iter().chain(["nobuiltins"]).all(is_covered)
+        && (is_covered("personality")
+            || has_usual_personality(callee) && value(caller, "personality").is_none())
+        && (TARGET.into_iter().all(is_shared) || !has_vectors())
         && callee
             .signature()
             .is_some_and(|it| it.params.iter().copied().eq(call.operands().map(|it| it.ty)))
 }
 
 /// Whether the function's body means the same inside another function.
-fn can_move(env: &Env<'_>, function: OpRef<'_>) -> bool {
+fn can_move(env: &Env<'_>, unknowns: &Unknowns, function: OpRef<'_>) -> bool {
     let Some(signature) = function.signature() else { return false };
     let is_interposable =
         matches!(function.keyword("linkage"), Some("weak" | "linkonce" | "extern_weak"));
@@ -177,29 +208,32 @@ fn can_move(env: &Env<'_>, function: OpRef<'_>) -> bool {
         || is_interposable
         || copies_for_its_caller
         || pins_an_object
-        || function.flag("coroutine"))
+        || function.flag("coroutine")
+        || function.flag("flattened_coroutine"))
         && inline_kind(function) != Some("noinline")
         && assigned_union(function).is_none()
-        && function.walk().all(|op| can_move_op(env, op))
+        && function
+            .walk()
+            .all(|op| op.is_known() && unknowns.on(op).next().is_none() && !is_tied(env, op))
 }
 
-fn can_move_op(env: &Env<'_>, op: OpRef<'_>) -> bool {
-    let Some(row) = crate::ops::row_of(op) else { return false };
-    let returns_twice = |name| {
-        RETURN_TWICE.contains(&name)
-            || env.symbols.get(name).is_some_and(|it| has_trait(*it, "returns_twice"))
-    };
+/// Whether an op would mean something else in another function, or in two places.
+fn is_tied(env: &Env<'_>, op: OpRef<'_>) -> bool {
+    // A function may also be called through its address.
+    let named =
+        op.symbol("callee").or_else(|| op.is("cir.get_global").then(|| op.symbol("name"))?);
+    let named = named.and_then(|name| env.symbols.get(name)).copied();
+    let stays = |it: OpRef<'_>| returns_twice(it) || it.flag("noduplicate");
     let names_a_label = op
         .attr("value")
         .is_some_and(|it| matches!(it.get(), Attr::Constant(Constant::Label { .. }, _)));
-    let is_tied = TIED_TO_THEIR_FRAME.contains(&op.name())
+    TIED_TO_THEIR_FRAME.contains(&op.name())
         // Its memory is freed only by returning, so in a loop of the caller's the stack would grow.
         || op.is("cir.alloca") && op.operands().len() > 0
         // A label inside a dictionary is not renamed.
         || op.data.spelling == Spelling::Generic && op.attr("label").is_some()
         || names_a_label
         || op.flag("musttail")
-        || has_trait(op, "returns_twice")
-        || op.symbol("callee").is_some_and(returns_twice);
-    !is_tied && op.dictionary_entries().all(|(_, key, _)| row.knows(key))
+        || stays(op)
+        || named.is_some_and(stays)
 }

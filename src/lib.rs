@@ -117,7 +117,7 @@ pub fn print(module: &Module<'_>, options: &PrintOptions) -> Text {
 
 /// Writes a module as CIR text in which calls to small and `always_inline` functions are inlined.
 pub fn inline(verified: &Verified<'_>) -> Text {
-    inline::inline(verified, None)
+    inline::inline(verified, None).unwrap_or_else(|_| print(&verified.module, &Default::default()))
 }
 
 /// Writes a module as LLVM dialect text or as LLVM IR.
@@ -127,10 +127,13 @@ pub fn lower(verified: &Verified<'_>, options: &LowerOptions) -> Result<Text, Di
     }
     let positions =
         (options.locations || options.debug_info).then(|| options.source(&verified.module));
-    let text = inline::inline(verified, positions).to_string();
+    let text = inline::inline(verified, positions)?.to_string();
     let inlined = verify::verify_for(parse::parse(&text), Ok(verified.target.clone()));
-    // Whatever cannot be lowered is in the input too, where a diagnostic can point at it.
-    inlined
-        .and_then(|inlined| lower::lower(&inlined, options))
-        .or_else(|_| lower::lower(verified, options))
+    inlined.and_then(|inlined| lower::lower(&inlined, options)).map_err(|errors| {
+        // What is wrong in the input too is best shown there.
+        lower::lower(verified, options).err().unwrap_or_else(|| {
+            let message = format!("cannot lower the module once inlined: {}", errors[0].message);
+            Diagnostic::new(Code::Unsupported, Span::default(), message).into()
+        })
+    })
 }

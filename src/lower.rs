@@ -3,18 +3,18 @@
 use rustc_hash::FxHashSet;
 
 use crate::check::note_origins;
-use crate::diag::{Code, Diagnostic, Diagnostics, Result, Source};
+use crate::diag::{Code, Diagnostic, Diagnostics, Result, Source, Span};
 use crate::emit::debug::{Detail, describe};
 use crate::emit::tbaa::TbaaMode;
 use crate::emit::{Builder, Definitions, Env, Lowering, carry_locations, unsupported};
 use crate::ir::{Module, OpRef, Type};
 use crate::limits::MAX_NESTING;
-use crate::llvm::{self, Linking, Structor};
-use crate::ops::{self, Lower, Row};
+use crate::llvm::{self, Linking};
+use crate::ops::{self, Lower, Row, Unknown, Unknowns};
 use crate::parallel::in_order;
 use crate::syntax::overlong_location;
 use crate::text::Text;
-use crate::verify::{Verified, symbol_scopes, unknown_module_attributes};
+use crate::verify::{Verified, only_scope};
 
 /// The language that [`lower`](crate::lower) writes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,42 +60,47 @@ pub fn lower(verified: &Verified<'_>, options: &LowerOptions) -> Result<Text, Di
 }
 
 fn build(verified: &Verified<'_>, options: &LowerOptions) -> Result<llvm::Module, Diagnostics> {
-    let Verified { module, target, layouts, .. } = verified;
+    let Verified { module, target, layouts, unknowns, .. } = verified;
     target.conflict.clone().map_or(Ok(()), Err)?;
-    let items = only_module(module)?;
-    if (options.debug_info || options.locations)
-        && let Some(span) = overlong_location(module)
-    {
-        let message = format!("this location takes more than {MAX_NESTING} aliases to write out");
-        let error = Diagnostic::new(Code::TooDeep, span, message);
-        return Err(error.with_help("lower without `-g` and `--locations`").into());
+    let items = only_scope(module)?;
+    if options.debug_info || options.locations {
+        require_short_locations(module, "lower without `-g` and `--locations`")?;
     }
     // Other items may refer to an unknown one, so none of them is safe to lower.
-    let unknown = items.iter().filter(|item| !item.is_known());
-    let unknown: Diagnostics = unknown.filter_map(|item| known_row(*item).err()).collect();
-    if !unknown.is_empty() {
-        return Err(unknown);
-    }
+    require_known(verified, &items)?;
     let lowering = Lowering::new(Env::new(module, target, layouts, &items), options.tbaa, lower_op);
     let mut model = llvm::Module {
         data_layout: target.data_layout().to_owned(),
         triple: target.triple.clone(),
         ..llvm::Module::default()
     };
-    let mut errors: Vec<_> = module_attributes(&lowering, &mut model).err().into_iter().collect();
-    let definitions = lower_items(&lowering, &items, &mut errors);
+    let mut errors: Vec<_> =
+        ops::module::lower_header(&lowering, &mut model).err().into_iter().collect();
+    let definitions = lower_items(&lowering, unknowns, &items, &mut errors);
     if !errors.is_empty() {
         return Err(errors.into_iter().collect());
     }
     define(&mut model, definitions, &lowering.env);
+    ops::module::apply_defaults(&lowering, &items, &mut model);
+    if options.emit == Emit::Dialect {
+        fit_to_dialect(&mut model)?;
+    }
     add_source_info(&lowering.env, &mut model, options);
     lowering.tbaa.finish(&mut model);
     model.structs = lowering.env.types.into_structs();
     Ok(model)
 }
 
+/// For what has to write each call stack out.
+pub fn require_short_locations(module: &Module<'_>, help: &str) -> Result<()> {
+    let Some(span) = overlong_location(module) else { return Ok(()) };
+    let message = format!("this location takes more than {MAX_NESTING} aliases to write out");
+    Err(Diagnostic::new(Code::TooDeep, span, message).with_help(help))
+}
+
 fn lower_items<'m>(
     lowering: &'m Lowering<'m>,
+    unknowns: &Unknowns,
     items: &[OpRef<'m>],
     errors: &mut Vec<Diagnostic>,
 ) -> Definitions {
@@ -109,7 +114,7 @@ fn lower_items<'m>(
     };
     let groups: Vec<_> = items.chunks(16).collect();
     let lower_group = |items: &&[OpRef<'m>]| -> Vec<_> {
-        items.iter().map(|item| (lower_item(lowering, *item), *item)).collect()
+        items.iter().map(|item| (lower_item(lowering, unknowns, *item), *item)).collect()
     };
     in_order(&groups, lower_group, |group| {
         group.into_iter().for_each(|(lowered, item)| add(lowered, Some(item)))
@@ -123,8 +128,14 @@ fn define(model: &mut llvm::Module, definitions: Definitions, env: &Env<'_>) {
     let Definitions { mut needed, needed_globals, .. } = definitions;
     (model.functions, model.globals) = (definitions.functions, definitions.globals);
     model.aliases = definitions.aliases;
-    model.constructors.extend(definitions.constructors);
-    model.destructors.extend(definitions.destructors);
+    // A function that the module lists also says so itself.
+    for (listed, own) in [
+        (&mut model.constructors, definitions.constructors),
+        (&mut model.destructors, definitions.destructors),
+    ] {
+        let names: FxHashSet<_> = listed.iter().map(|it| it.function.clone()).collect();
+        listed.extend(own.into_iter().filter(|it| !names.contains(&it.function)));
+    }
 
     let mut declared = FxHashSet::default();
     let mut is_new =
@@ -139,11 +150,16 @@ fn define(model: &mut llvm::Module, definitions: Definitions, env: &Env<'_>) {
         personality: None,
         body: None,
     }));
-    // A function that the module lists also says so itself.
-    for list in [&mut model.constructors, &mut model.destructors] {
-        let mut listed = FxHashSet::default();
-        list.retain(|structor| listed.insert(structor.function.clone()));
-    }
+}
+
+fn fit_to_dialect(model: &mut llvm::Module) -> Result<()> {
+    llvm::move_attrs_off_calls(model).map_err(|(at, name)| {
+        let message = format!(
+            "cannot lower `cir.call`: the LLVM dialect cannot say `{name}` of a call through a pointer"
+        );
+        Diagnostic::new(Code::Unsupported, Span { start: at, end: at }, message)
+            .with_help("pass `--emit llvm-ir`")
+    })
 }
 
 fn add_source_info(env: &Env<'_>, model: &mut llvm::Module, options: &LowerOptions) {
@@ -157,70 +173,57 @@ fn add_source_info(env: &Env<'_>, model: &mut llvm::Module, options: &LowerOptio
     }
 }
 
-fn only_module<'m>(module: &'m Module<'_>) -> Result<Vec<OpRef<'m>>> {
-    let mut scopes = symbol_scopes(module).into_iter().filter(|items| !items.is_empty());
-    let items = scopes.next().unwrap_or_default();
-    match scopes.next() {
-        None => Ok(items),
-        Some(other) => {
-            Err(unsupported(other[0], "it is in a second module, and the output is one")
-                .with_help("put `// -----` between the modules and pass `--split-input-file`"))
-        }
-    }
+/// Refuses whatever circlet does not know among the module's attributes and its items.
+fn require_known(verified: &Verified<'_>, items: &[OpRef<'_>]) -> Result<(), Diagnostics> {
+    let in_header = ops::module::unknown_in_headers(&verified.module, &verified.unknowns);
+    let in_header = in_header.map(|(unknown, span)| {
+        let message = format!("cannot lower the module: {}", not_known(&unknown));
+        Diagnostic::new(Code::Unsupported, span, message)
+    });
+    let unknown = items.iter().filter_map(|item| known_row(*item).err());
+    let errors: Diagnostics = in_header.chain(unknown).collect();
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
-fn module_attributes(lowering: &Lowering<'_>, model: &mut llvm::Module) -> Result<()> {
-    let module = lowering.env.module;
-    if let Some((name, span)) = unknown_module_attributes(module).next() {
-        let message =
-            format!("cannot lower the module: `{name}` is an attribute that circlet does not know");
-        return Err(Diagnostic::new(Code::Unsupported, span, message));
-    }
-    let Some((attributes, span)) = module.attributes() else { return Ok(()) };
-    let malformed =
-        |name| Diagnostic::new(Code::InvalidAttribute, span, format!("malformed `{name}`"));
-    let list = |name| attributes.entry(name).into_iter().flat_map(|it| it.elements());
-    for line in list("cir.module_asm") {
-        model.inline_asm.push(line.string().ok_or_else(|| malformed("cir.module_asm"))?.to_owned());
-    }
-    for (name, structors) in [
-        ("cir.global_ctors", &mut model.constructors),
-        ("cir.global_dtors", &mut model.destructors),
-    ] {
-        for entry in list(name) {
-            let function = entry.param_or("name", 0).and_then(|it| it.string());
-            let is_function =
-                |name: &&str| lowering.env.symbols.get(name).is_some_and(|it| it.is("cir.func"));
-            let function = function.filter(is_function).ok_or_else(|| malformed(name))?;
-            let priority = entry
-                .param_or("priority", 1)
-                .map_or(Some(Structor::LAST), |it| it.unsigned()?.try_into().ok());
-            structors.push(Structor {
-                function: lowering.symbol(function),
-                priority: priority.ok_or_else(|| malformed(name))?,
-            });
-        }
-    }
-    Ok(())
+fn not_known(unknown: &Unknown) -> String {
+    format!("{} is an attribute that circlet does not know", unknown.what)
 }
 
-/// The op's row, if circlet knows the op and everything on it that may bear on behaviour.
 fn known_row(op: OpRef<'_>) -> Result<&'static Row> {
-    let row = ops::row_of(op).ok_or_else(|| {
+    ops::row_of(op).ok_or_else(|| {
         unsupported(op, "circlet does not know this op").suggest(op.name(), ops::names())
-    })?;
-    match op.dictionary_entries().find(|(_, key, _)| !row.knows(key)) {
-        Some((_, key, _)) => {
-            Err(unsupported(op, format!("`{key}` is an attribute that circlet does not know")))
-        }
-        None => Ok(row),
-    }
+    })
 }
 
-fn lower_item<'m>(lowering: &'m Lowering<'m>, item: OpRef<'m>) -> Result<Definitions> {
-    match known_row(item)?.def.lower {
-        Lower::Symbol(lower) => lower(lowering, item),
-        _ => unreachable!("the verifier allows only symbols in a module"),
+fn lower_item<'m>(
+    lowering: &'m Lowering<'m>,
+    unknowns: &Unknowns,
+    item: OpRef<'m>,
+) -> Result<Definitions> {
+    let Lower::Symbol(lower) = known_row(item)?.def.lower else {
+        unreachable!("the verifier allows only symbols in a module")
+    };
+    for op in item.walk().filter(|op| op.is_known()) {
+        if let Some((unknown, _)) = unknowns.on(op).next() {
+            return Err(unsupported(op, not_known(&unknown)));
+        }
+    }
+    item.watching_reads(|| {
+        let definitions = lower(lowering, item)?;
+        require_all_read(item).map(|()| definitions)
+    })
+}
+
+/// Refuses a property that the op's lowering has not asked for, unless it is a hint.
+fn require_all_read(op: OpRef<'_>) -> Result<()> {
+    match op
+        .properties()
+        .find(|it| !op.was_read(it.place) && !ops::may_go_unread(op.name(), it.name))
+    {
+        Some(unread) => {
+            Err(unsupported(op, format!("circlet cannot honour `{}` here", unread.name)))
+        }
+        None => Ok(()),
     }
 }
 
@@ -240,5 +243,6 @@ fn lower_op<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
             builder.result(result)
         }
         Lower::Symbol(_) => unreachable!("the verifier allows symbols only in a module"),
-    }
+    }?;
+    require_all_read(op)
 }

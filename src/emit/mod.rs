@@ -30,15 +30,13 @@ pub struct Env<'m> {
     pub symbols: Symbols<'m>,
     pub types: TypeMap<'m>,
     abi: abi::Cache,
-    /// Found once, since the module's header may come after thousands of aliases.
-    attributes: Option<AttrRef<'m>>,
     label_tags: OnceLock<FxHashMap<(String, String), u32>>,
 }
 
 impl<'m> Env<'m> {
     /// An attribute of the module.
     pub fn attribute(&self, name: &str) -> Option<AttrRef<'m>> {
-        self.attributes?.entry(name)
+        self.module.attribute(name)
     }
 
     pub fn new(
@@ -50,9 +48,7 @@ impl<'m> Env<'m> {
         let context = &module.context;
         let (types, symbols) =
             rayon::join(|| TypeMap::new(context, target, layouts), || symbols_of(items));
-        let attributes = module.attributes().map(|(attributes, _)| attributes);
         Self {
-            attributes,
             module,
             context,
             target,

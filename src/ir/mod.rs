@@ -8,6 +8,7 @@ mod id;
 mod location_aliases;
 mod member_names;
 mod module;
+mod reads;
 mod record_aliases;
 mod shape;
 mod show;

@@ -1,5 +1,7 @@
 //! A whole file.
 
+use std::sync::OnceLock;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{AttrRef, Body, Context, LocationAliases, Name, OpRef, TermId, TypeId};
@@ -23,6 +25,8 @@ pub struct Module<'s> {
     pub(crate) unread_symbols: FxHashSet<Name>,
     /// What the parser found wrong or did not know.
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// Found once, since the header may come after thousands of aliases.
+    pub(crate) own_attributes: OnceLock<Option<TermId>>,
 }
 
 #[derive(Clone, Debug)]
@@ -91,10 +95,30 @@ impl<'s> Module<'s> {
         })
     }
 
-    /// The attribute dictionary of the first module that has one, and where it is written.
+    /// Each attribute of each module of the file, and where its dictionary is written.
+    pub(crate) fn header_entries(&self) -> impl Iterator<Item = (&str, AttrRef<'_>, Span)> {
+        self.headers().filter_map(|header| header.attributes).flat_map(move |term| {
+            let span = self.context[term].span;
+            self.context.meaning(term).entries().map(move |(name, value)| (name, value, span))
+        })
+    }
+
+    /// The attributes in force at the first item: those of the innermost module around it that has
+    /// any. With no item, those of the first module that has any.
     pub(crate) fn attributes(&self) -> Option<(AttrRef<'_>, Span)> {
-        let term = self.headers().find_map(|header| header.attributes)?;
-        Some((self.context.meaning(term), self.context[term].span))
+        let term = *self.own_attributes.get_or_init(|| {
+            let mut open = Vec::new();
+            for entry in &self.entries {
+                match entry {
+                    Entry::ModuleStart(header) => open.push(header.attributes),
+                    Entry::ModuleEnd { .. } => drop(open.pop()),
+                    Entry::Item(_) => return open.into_iter().flatten().next_back(),
+                    _ => {}
+                }
+            }
+            self.headers().find_map(|header| header.attributes)
+        });
+        term.map(|term| (self.context.meaning(term), self.context[term].span))
     }
 
     pub(crate) fn attribute(&self, key: &str) -> Option<AttrRef<'_>> {

@@ -1,5 +1,6 @@
 //! Views for reading ops by the names of their parts, whichever way they were spelt.
 
+use super::reads::Place;
 use super::{
     Attr, AttrRef, Block, BlockId, Body, Context, Field, Name, Op, OpId, Part, Region, Role,
     Signature, Spelling, TypeId, Use, Value, ValueId,
@@ -40,6 +41,15 @@ pub struct BlockRef<'m> {
     body: &'m Body,
     pub(crate) id: BlockId,
     pub(crate) data: &'m Block,
+}
+
+/// A property, wherever the op's text gives it. Each element of a list in place is one.
+#[derive(Clone, Copy)]
+pub struct Stated<'m> {
+    pub name: &'m str,
+    pub value: AttrRef<'m>,
+    pub field: &'m Field,
+    pub place: Place,
 }
 
 /// A branch's target and the values passed to it.
@@ -196,10 +206,43 @@ impl<'m> OpRef<'m> {
     }
 
     fn find(self, name: &str) -> Option<(&'m Field, AttrRef<'m>)> {
-        self.fields().iter().find_map(|field| match field.slot.role {
-            Role::Property if field.slot.name == name => Some((field, self.meaning(field))),
-            Role::Properties | Role::Attributes => Some((field, self.meaning(field).entry(name)?)),
-            _ => None,
+        self.indexed_fields().find_map(|(index, field)| {
+            let (entry, value) = match field.slot.role {
+                Role::Property if field.slot.name == name => (0, self.meaning(field)),
+                Role::Properties | Role::Attributes => {
+                    let mut entries = self.meaning(field).entries().enumerate();
+                    entries
+                        .find_map(|(entry, (key, value))| (key == name).then_some((entry, value)))?
+                }
+                _ => return None,
+            };
+            self.note_read(Place(index, entry));
+            Some((field, value))
+        })
+    }
+
+    /// Each field with its index in the body.
+    fn indexed_fields(self) -> impl Iterator<Item = (usize, &'m Field)> {
+        self.data.fields.range().zip(self.fields())
+    }
+
+    /// Every property, in the order of the text. This does not count as reading them.
+    pub(crate) fn properties(self) -> impl Iterator<Item = Stated<'m>> {
+        let states = |role| {
+            matches!(role, Role::Property | Role::Element | Role::Properties | Role::Attributes)
+        };
+        let fields = self.indexed_fields().filter(move |(_, field)| states(field.slot.role));
+        fields.flat_map(move |(index, field)| {
+            let value = self.meaning(field);
+            let in_place = matches!(field.slot.role, Role::Property | Role::Element);
+            let entries = value.entries().filter(move |_| !in_place);
+            let all = in_place.then_some((field.slot.name, value)).into_iter().chain(entries);
+            all.zip(0..).map(move |((name, value), entry)| Stated {
+                name,
+                value,
+                field,
+                place: Place(index, entry),
+            })
         })
     }
 
@@ -220,10 +263,11 @@ impl<'m> OpRef<'m> {
 
     /// The elements of a property that is an array.
     pub(crate) fn list(self, name: &str) -> impl Iterator<Item = AttrRef<'m>> {
-        let in_place = (self.fields().iter())
-            .filter(move |field| field.slot.role == Role::Element && field.slot.name == name);
+        let in_place = (self.indexed_fields())
+            .filter(move |(_, field)| field.slot.role == Role::Element && field.slot.name == name)
+            .inspect(move |(index, _)| self.note_read(Place(*index, 0)));
         let in_array = self.attr(name).into_iter().flat_map(AttrRef::elements);
-        in_place.map(move |field| self.meaning(field)).chain(in_array)
+        in_place.map(move |(_, field)| self.meaning(field)).chain(in_array)
     }
 
     #[inline]

@@ -80,6 +80,8 @@ pub struct Alias {
 pub struct Structor {
     pub function: Symbol,
     pub priority: u32,
+    /// It runs only if the linker keeps this module's definition of that symbol.
+    pub key: Option<Symbol>,
 }
 
 impl Structor {
@@ -87,7 +89,7 @@ impl Structor {
     pub const LAST: u32 = 65535;
 
     pub fn new(function: Symbol, priority: u32) -> Self {
-        Self { function, priority }
+        Self { function, priority, key: None }
     }
 }
 

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::attributes::{assigned_union, function_attrs};
+use super::attributes::{assigned_union, check_attributes, function_attrs, target_attrs};
 use super::linkage::{check_header, linking, llvm_name, lower_alias, priority};
 use super::prelude::*;
 use crate::emit::{Definitions, Lowering, unsupported};
+use crate::ir::Spelling;
 use crate::llvm::{self, Prototype, Structor};
 
 pub const OPS: &[OpDef] = &[OpDef {
@@ -68,7 +69,12 @@ pub const OPS: &[OpDef] = &[OpDef {
 
 fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     check_header(checker, op)?;
+    check_attributes(checker, op)?;
     checker.function(op, "personality")?;
+    if op.data.spelling != Spelling::Generic && op.attr("function_type").is_some() {
+        let message = "`function_type` is given twice: the parameters and result state it";
+        return Err(checker.bad_property(op, "function_type", message));
+    }
     let Some(signature) = &checker.signature else {
         return Err(checker.bad_property(
             op,
@@ -132,9 +138,40 @@ fn check_labels(function: OpRef<'_>) -> Result<()> {
 }
 
 fn lower_function<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions> {
-    if op.attr("aliasee").is_some() {
-        return lower_alias(shared, op);
+    // These decide how it is called, which the first caller on any thread may have worked out.
+    op.dismiss(&[
+        "function_type",
+        "arg_attrs",
+        "res_attrs",
+        "calling_conv",
+        "no_proto",
+        "requires_call_conv_lowering",
+        "cxx_special_member",
+        "func_info",
+    ]);
+    let attrs = function_attrs(op, !op.region("body").is_empty())?;
+    let mut definitions = match op.attr("aliasee") {
+        // A call of an alias has the attributes of the function behind it.
+        Some(_) => lower_alias(shared, op)?,
+        None => define(shared, op, attrs)?,
+    };
+    for (flag, property, list) in [
+        ("global_ctor", "global_ctor_priority", &mut definitions.constructors),
+        ("global_dtor", "global_dtor_priority", &mut definitions.destructors),
+    ] {
+        if op.flag(flag) || op.attr(property).is_some() {
+            let function = shared.symbol(op.symbol_name().unwrap_or(""));
+            list.push(Structor::new(function, priority(op, property)?));
+        }
     }
+    Ok(definitions)
+}
+
+fn define<'m>(
+    shared: &'m Lowering<'m>,
+    op: OpRef<'m>,
+    attrs: Vec<llvm::FunctionAttr>,
+) -> Result<Definitions> {
     let (name, region) = (llvm_name(shared, op, !op.region("body").is_empty())?, op.region("body"));
     let (prototype, body, personality, mut definitions) = match shared.convention(op) {
         Ok(convention) if !region.is_empty() => {
@@ -157,16 +194,10 @@ fn lower_function<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definit
         }
         Err(why) => return Err(unsupported(op, why)),
     };
-    for (flag, property, list) in [
-        ("global_ctor", "global_ctor_priority", &mut definitions.constructors),
-        ("global_dtor", "global_dtor_priority", &mut definitions.destructors),
-    ] {
-        if op.flag(flag) || op.attr(property).is_some() {
-            list.push(Structor::new(name.clone(), priority(op, property)?));
-        }
+    for outlined in &mut definitions.functions {
+        outlined.attrs.extend(target_attrs(op));
     }
     let linking = linking(shared, op, body.is_some())?;
-    let attrs = function_attrs(op, body.is_some())?;
     definitions.functions.push(llvm::Function {
         name,
         linking,

@@ -42,6 +42,10 @@ fn check_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     if op.attr("tls_refs").is_some() && op.attr("tls_model").is_none() {
         return Err(checker.bad_property(op, "tls_refs", "only a thread-local has `tls_refs`"));
     }
+    if op.attr("dynamic_init_info").is_some() && initialiser::stated_guard(op).is_none() {
+        let message = "'dynamic_init_guard' and 'dynamic_init_info' must be present together";
+        return Err(checker.bad_property(op, "dynamic_init_info", message));
+    }
     checker.symbol(op, "address_of")?;
     let Some(ty) = op.global_type() else {
         let missing =
@@ -67,7 +71,17 @@ fn check_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 fn lower_global<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions> {
     let (env, refuse) = (&shared.env, |why: String| unsupported(op, why));
+    // `initialiser` reads these, for the code that starts the program and for each use.
+    op.dismiss(&[
+        "dynamic_init_guard",
+        "dynamic_init_info",
+        "static_local_guard",
+        "tls_refs",
+        "init_priority",
+    ]);
     if op.attr("aliasee").is_some() {
+        // An alias has the storage of what it names.
+        op.dismiss(&["sym_type", "constant", "tls_model", "addr_space", "lang_address_space"]);
         return lower_alias(shared, op);
     }
     if op.attr("lang_address_space").is_some_and(|it| it.keyword() != Some("default")) {

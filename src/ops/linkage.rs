@@ -2,30 +2,19 @@
 
 use super::prelude::*;
 use crate::emit::{Definitions, Lowering, unsupported};
-use crate::ir::Role;
 use crate::llvm::{self, Linking, Structor, TlsModel};
 
-/// The words before and after the name may come in any order, but each only once.
 pub fn check_header(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let properties =
-        op.fields().iter().filter(|it| matches!(it.slot.role, Role::Property | Role::Attributes));
-    for (count, field) in properties.clone().enumerate() {
-        if let Some(first) =
-            properties.clone().take(count).find(|it| it.slot.name == field.slot.name)
-        {
-            let name = if field.slot.name.is_empty() { "attributes" } else { field.slot.name };
-            return Err(Diagnostic::new(
-                Code::InvalidAttribute,
-                op.field_span(field),
-                format!("`{name}` is given twice"),
-            )
-            .label(op.field_span(first), "first given here"));
-        }
-    }
     if op.symbol_name().is_none() {
         return Err(checker.bad_property(op, "sym_name", "a symbol needs a name"));
     }
     checker.require_alignment(op, "alignment")?;
+    checker.require_alignment(op, "preferred_alignment")?;
+    for property in ["global_ctor_priority", "global_dtor_priority", "init_priority"] {
+        if priority(op, property).is_err() {
+            return Err(checker.bad_property(op, property, "a priority must fit 32 bits"));
+        }
+    }
     checker.symbol(op, "aliasee").map(drop)
 }
 
@@ -60,22 +49,23 @@ pub fn linking(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<Li
             return Err(unsupported(op, "a definition cannot be `extern_weak`"));
         }
         Some("extern_weak") => Some("extern_weak"),
-
+        // The attribute that makes a definition weak lets a declaration stay undefined.
+        Some("weak") if !defined => Some("extern_weak"),
         Some("cir_private") => Some("private"),
         stated => LINKAGES.iter().copied().find(|it| Some(*it) == stated),
     };
     let is_local = defined && matches!(linkage, Some("internal" | "private"));
     let visibility =
         ["hidden", "protected"].into_iter().find(|it| op.keyword("global_visibility") == Some(it));
-    let key = op.string("comdat_key").filter(|it| !it.is_empty()).or(op.symbol_name());
+    // A private symbol has no name in the object file, so it cannot be its own comdat's key.
+    let own_name = op.symbol_name().filter(|_| linkage != Some("private"));
+    let (in_comdat, key) = (op.flag("comdat"), op.string("comdat_key").filter(|it| !it.is_empty()));
     Ok(Linking {
         linkage,
         visibility,
         dso_local: op.flag("dso_local") && !is_local && visibility.is_none(),
         unnamed_addr: op.flag("unnamed_addr"),
-        comdat: key
-            .filter(|_| op.flag("comdat") && linkage != Some("private"))
-            .map(|key| shared.symbol(key)),
+        comdat: key.or(own_name.filter(|_| in_comdat)).map(|key| shared.symbol(key)),
         section: op.string("section").map(str::to_owned),
         align: op.unsigned("alignment"),
     })

@@ -1,7 +1,8 @@
 //! The op table. Each op is one row in its family's file, with its check and its lowering below.
 //! spec/adding-an-op.md explains the notation.
 //!
-//! `attributes`, `clause`, `linkage` and `shared` have no rows: they hold what families share.
+//! `attributes`, `clause`, `hints`, `keys`, `linkage` and `shared` have no rows: they hold what
+//! families share. `module` has the attributes of a module.
 
 mod arithmetic;
 mod array;
@@ -23,8 +24,10 @@ mod exception;
 mod function;
 mod global;
 mod hint;
+mod hints;
 mod initialiser;
 mod jump;
+mod keys;
 mod landing;
 mod libc;
 mod library;
@@ -33,6 +36,7 @@ mod machine;
 mod math;
 mod member_pointer;
 mod memory;
+pub mod module;
 mod record;
 #[cfg(test)]
 mod reference;
@@ -43,8 +47,10 @@ mod unary;
 mod variadic;
 mod vector;
 
-pub use attributes::{assigned_union, has_trait, inline_kind};
+pub use attributes::{TARGET, assigned_union, has_trait, inline_kind, returns_twice};
+pub use hints::may_go_unread;
 pub use initialiser::start_up;
+pub use keys::{Unknown, Unknowns};
 pub use table::*;
 
 use crate::check::Checker;

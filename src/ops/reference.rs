@@ -83,3 +83,11 @@ fn every_spelling_is_read_from_some_fixture() {
         spellings.filter(|(key, _)| !seen.contains(key)).map(|(_, text)| text).collect();
     assert!(missing.is_empty(), "no fixture has {missing:#?}");
 }
+
+#[test]
+fn the_manual_lists_every_hint() {
+    let manual = include_str!("../../spec/lowering.md");
+    let missing: Vec<_> =
+        super::hints::HINTS.iter().filter(|it| !manual.contains(&format!("`{}`", it.1))).collect();
+    assert!(missing.is_empty(), "spec/lowering.md lacks {missing:?}");
+}

@@ -139,7 +139,6 @@ impl Row {
 
     /// Whether a dictionary entry is one that the op's lowering honours or can safely ignore.
     pub fn knows(&self, key: &str) -> bool {
-        const OF_ANY_OP: &[&str] = &["ast", "operandSegmentSizes", "case_operand_segments"];
-        self.property(key).is_some() || OF_ANY_OP.contains(&key)
+        self.property(key).is_some() || key == "ast" || super::hints::SEGMENTS.contains(&key)
     }
 }

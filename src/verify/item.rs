@@ -6,25 +6,30 @@ use crate::check::Checker;
 use crate::diag::{Code, Diagnostic, Result};
 use crate::graph::Dominators;
 use crate::ir::{
-    Attr, AttrRef, BlockRef, Constraint, OpId, OpRef, Part, RegionRef, Spelling, Type, TypeId,
-    ValueRef,
+    Attr, AttrRef, BlockRef, Constraint, Field, OpId, OpRef, Part, RegionRef, Role, Spelling, Type,
+    TypeId, ValueRef,
 };
 use crate::limits::recurse;
-use crate::ops::{self, Row};
+use crate::ops::{self, Row, Unknowns};
 
-pub fn check<'m>(mut checker: Checker<'m>, item: OpRef<'m>) -> Vec<Diagnostic> {
+pub fn check<'m>(
+    mut checker: Checker<'m>,
+    unknowns: &'m Unknowns,
+    item: OpRef<'m>,
+) -> Vec<Diagnostic> {
     if !item.is_known() {
         return vec![unknown_op(item)];
     }
     checker.signature = item.signature().filter(|_| item.is("cir.func"));
     let homes = vec![None; item.body.values.len()];
-    let mut walk = Walk { checker, homes, regions: Vec::new(), found: Vec::new() };
+    let mut walk = Walk { checker, unknowns, homes, regions: Vec::new(), found: Vec::new() };
     walk.op(item);
     walk.found
 }
 
 struct Walk<'m> {
     checker: Checker<'m>,
+    unknowns: &'m Unknowns,
     /// For each value of an open region, the depth of that region and the position of its block.
     homes: Vec<Option<(u32, u32)>>,
     regions: Vec<Position>,
@@ -98,18 +103,15 @@ impl<'m> Walk<'m> {
     }
 
     fn properties(&mut self, op: OpRef<'m>, row: &Row) -> Result<()> {
+        for unknown in self.unknowns.on(op) {
+            let key = unknown.0.what.trim_matches('`').to_owned();
+            let warning = super::unchecked(unknown, &format!(" on `{}`", op.name()));
+            let known = row.properties.iter().map(|it| it.name);
+            self.found.extend(warning.map(|it| it.suggest(&key, known)));
+        }
+        stated_once(op, row)?;
         for (field, key, value) in op.dictionary_entries() {
-            let Some(property) = row.property(key) else {
-                if !row.knows(key) {
-                    let message = format!(
-                        "unknown attribute `{key}` on `{}` is kept but not checked",
-                        op.name()
-                    );
-                    let warning = Diagnostic::new(Code::Unchecked, op.field_span(field), message);
-                    self.found.push(warning.suggest(key, row.properties.iter().map(|it| it.name)));
-                }
-                continue;
-            };
+            let Some(property) = row.property(key) else { continue };
             let fits = match property.list {
                 true => {
                     matches!(value.get(), Attr::Array(_))
@@ -216,6 +218,43 @@ impl<'m> Walk<'m> {
             .here("the block ends here")
             .with_help(format!("end it with `{ending}` or a branch")))
     }
+}
+
+/// Requires that no property has two places, such as its own and one in a dictionary.
+fn stated_once(op: OpRef<'_>, row: &Row) -> Result<()> {
+    let mut seen: SmallVec<[(&str, &Field); 8]> = SmallVec::new();
+    for field in op.fields() {
+        let (name, role) = (field.slot.name, field.slot.role);
+        let entries = match role {
+            Role::Properties | Role::Attributes => field.term.map(|it| op.context.meaning(it)),
+            Role::Property | Role::Element | Role::ArgAttrs | Role::ResultAttrs => None,
+            _ => continue,
+        };
+        let keys = entries.into_iter().flat_map(AttrRef::entries).map(|(key, _)| key);
+        let own = match role {
+            Role::Properties => None,
+            Role::Attributes => Some("attributes"),
+            _ => Some(name),
+        };
+        // A list has a field for each element.
+        let is_list = matches!(role, Role::Element | Role::ArgAttrs);
+        for name in own.into_iter().chain(keys.filter(|key| row.knows(key))) {
+            match seen.iter().find(|it| it.0 == name) {
+                None => seen.push((name, field)),
+                Some((_, first)) if is_list && first.slot.role == role => {}
+                Some((_, first)) => {
+                    let message = format!("`{name}` is given twice");
+                    return Err(Diagnostic::new(
+                        Code::InvalidAttribute,
+                        op.field_span(field),
+                        message,
+                    )
+                    .label(op.field_span(first), "first given here"));
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Whether nothing about the op is unknown or reported already.

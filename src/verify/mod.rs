@@ -1,14 +1,18 @@
 //! Checks a module. It walks the IR and consults the op table, with no case for any one op.
 
 mod item;
+mod scopes;
 
 use rayon::prelude::*;
 
+pub use self::scopes::{only_scope, symbol_scopes};
 use crate::check::{Checker, note_origins};
-use crate::diag::{Code, Diagnostic, Diagnostics};
+use crate::diag::{Code, Diagnostic, Diagnostics, Span};
 use crate::emit::tbaa;
-use crate::ir::{Entry, Module, OpRef, Symbols};
+use crate::ir::{Module, OpRef, Symbols};
 use crate::layout::{Layouts, Target, TargetOptions};
+use crate::ops::module::{check_header, unknown_in_headers};
+use crate::ops::{Unknown, Unknowns};
 
 /// A module that has passed every check, with the layout of its types. Lowering and the queries
 /// take nothing else.
@@ -17,6 +21,7 @@ pub struct Verified<'s> {
     pub(crate) module: Module<'s>,
     pub(crate) target: Target,
     pub(crate) layouts: Layouts,
+    pub(crate) unknowns: Unknowns,
     pub(crate) warnings: Diagnostics,
 }
 
@@ -30,36 +35,16 @@ impl<'s> Verified<'s> {
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
     }
-}
 
-/// Module attributes that lowering honours or that have no bearing on it.
-const MODULE_ATTRIBUTES: &[&str] = &[
-    "cir.lang",
-    "cir.sob",
-    "cir.triple",
-    "cir.module_asm",
-    "cir.opt_info",
-    "cir.type_size_info",
-    "cir.uwtable",
-    "cir.frame_pointer",
-    "cir.record_layouts",
-    "cir.global_ctors",
-    "cir.global_dtors",
-    "cir.global_annotations",
-    "cir.lowering_lang_options",
-    "cir.lowering_options",
-    "cir.size_type_width",
-    "cir.int_type_width",
-    "cir.default_tls_model",
-    "cir.sdk_version",
-    "cir.ptr_spec",
-    "dlti.dl_spec",
-    "llvm.data_layout",
-    "llvm.target_triple",
-    "llvm.ident",
-    "sym_name",
-    "sym_visibility",
-];
+    /// Fails if the file has modules for different targets. Sizes and offsets are worked out for
+    /// one target, so those of the other modules would be wrong.
+    pub fn require_one_target(&self) -> Result<(), Diagnostics> {
+        let Some((name, span)) = scopes::other_layout(&self.module) else { return Ok(()) };
+        let message =
+            format!("the file's modules differ in `{name}`, and a report is for one target");
+        Err(Diagnostic::new(Code::Unsupported, span, message).with_help(scopes::SPLIT).into())
+    }
+}
 
 /// Whatever the parser managed to read is checked too, so that one run finds every mistake.
 pub fn verify<'s>(
@@ -81,56 +66,36 @@ pub fn verify_for(
     });
     let (layouts, problems) = Layouts::compute(&module, &target);
     found.extend(problems);
-    found.extend(unknown_module_attributes(&module).map(|(name, span)| {
-        Diagnostic::new(
-            Code::Unchecked,
-            span,
-            format!("unknown attribute `{name}` is kept but not checked"),
-        )
+    let unknowns = Unknowns::find(&module.context);
+    found.extend(unknown_in_headers(&module, &unknowns).filter_map(|it| unchecked(it, "")));
+    let mixed = scopes::other_layout(&module);
+    found.extend(mixed.iter().map(|(name, span)| {
+        let message = format!("this module's `{name}` is kept but not used to check it");
+        Diagnostic::new(Code::Unchecked, *span, message).with_help(scopes::SPLIT)
     }));
     found.extend(tbaa::malformed_annotations(&module));
-    check_items(&module, &layouts, &mut found);
+    check_items(&module, &layouts, &unknowns, &mut found);
 
     let warnings: Diagnostics = note_origins(&module, module.items(), found).into_iter().collect();
     if warnings.has_errors() {
         Err(warnings)
     } else {
-        Ok(Verified { module, target, layouts, warnings })
+        Ok(Verified { module, target, layouts, unknowns, warnings })
     }
 }
 
-pub fn unknown_module_attributes<'m>(
-    module: &'m Module<'_>,
-) -> impl Iterator<Item = (&'m str, crate::diag::Span)> {
-    let context = &module.context;
-    let entries = module.headers().filter_map(|header| header.attributes).flat_map(move |term| {
-        context.meaning(term).entries().map(move |(name, _)| (name, context[term].span))
-    });
-    entries.filter(|(name, _)| !MODULE_ATTRIBUTES.contains(name) && !name.starts_with("circlet."))
+/// The warning for an unknown attribute, unless the parser has given it.
+fn unchecked((unknown, span): (Unknown, Span), place: &str) -> Option<Diagnostic> {
+    let message = || format!("unknown attribute {}{place} is kept but not checked", unknown.what);
+    (!unknown.reported).then(|| Diagnostic::new(Code::Unchecked, span, message()))
 }
 
-/// The items of each module of the file, since each has its own symbols. The first list holds
-/// those outside any module.
-pub fn symbol_scopes<'m>(module: &'m Module<'_>) -> Vec<Vec<OpRef<'m>>> {
-    let (mut scopes, mut open) = (vec![Vec::new()], Vec::new());
-    for entry in &module.entries {
-        match entry {
-            Entry::ModuleStart(_) => {
-                open.push(scopes.len());
-                scopes.push(Vec::new());
-            }
-            Entry::ModuleEnd { .. } => drop(open.pop()),
-            Entry::Item(body) => {
-                let scope = open.last().copied().unwrap_or(0);
-                scopes[scope].push(OpRef::new(&module.context, body, body.root()));
-            }
-            _ => {}
-        }
-    }
-    scopes
-}
-
-fn check_items(module: &Module<'_>, layouts: &Layouts, found: &mut Vec<Diagnostic>) {
+fn check_items(
+    module: &Module<'_>,
+    layouts: &Layouts,
+    unknowns: &Unknowns,
+    found: &mut Vec<Diagnostic>,
+) {
     let checker = |symbols| Checker {
         module,
         context: &module.context,
@@ -140,9 +105,15 @@ fn check_items(module: &Module<'_>, layouts: &Layouts, found: &mut Vec<Diagnosti
         signature: None,
     };
     let scopes = symbol_scopes(module);
-    let tables: Vec<_> = scopes.iter().map(|items| symbol_table(items, found)).collect();
-    for (items, symbols) in scopes.iter().zip(&tables) {
-        let check = |item: &OpRef<'_>| item::check(checker(symbols), *item);
+    let tables: Vec<_> = scopes.iter().map(|scope| symbol_table(&scope.items, found)).collect();
+    for (scopes::Scope { attributes, items }, symbols) in scopes.iter().zip(&tables) {
+        if let Some(term) = *attributes
+            && module.unread_symbols.is_empty()
+            && let Err(message) = check_header(module.context.meaning(term), symbols)
+        {
+            found.push(Diagnostic::new(Code::InvalidAttribute, module.context[term].span, message));
+        }
+        let check = |item: &OpRef<'_>| item::check(checker(symbols), unknowns, *item);
         found.par_extend(
             items
                 .par_chunks(16)

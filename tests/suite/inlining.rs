@@ -1,6 +1,8 @@
 //! What is inlined, what is left alone, and the locations that result.
 
-use crate::support::lowering::verified;
+use circlet::{Emit, LowerOptions};
+
+use crate::support::lowering::{lowered, options, verified};
 
 const TYPES: &str = "!s32i = !cir.int<s, 32>\n";
 
@@ -44,6 +46,13 @@ fn some_callees_are_left_alone() {
         "cir.func @f() { cir.call @g() : () -> () cir.return } cir.func @g() { cir.call @f() : () -> () cir.return }".into(),
         "cir.func @f() { %n = cir.const #cir.int<4> : !s32i %a = cir.alloca \"a\" size(%n) : !cir.ptr<!s32i> cir.return }".into(),
         "cir.func private @setjmp() cir.func @f() { cir.call @setjmp() : () -> () cir.return }".into(),
+        "cir.func private @vfork() cir.func @f() { %p = cir.get_global @vfork : !cir.ptr<!cir.func<()>> \
+         cir.call %p() : (!cir.ptr<!cir.func<()>>) -> () cir.return }".into(),
+        "cir.func private @g() attributes {noduplicate} cir.func @f() { cir.call @g() : () -> () cir.return }".into(),
+        format!("cir.func @f() attributes {{nobuiltins = []}} {body}"),
+        format!("cir.func @f() attributes {{\"cir.target-cpu\" = \"haswell\"}} {body}"),
+        format!("cir.func @f() extra(#cir<extra({{naked = #cir.hot}})>) {body}"),
+        format!("cir.func private @p() cir.func @f() personality(@p) {body}"),
         "cir.func @f() { other.op cir.return }".into(),
         format!("cir.func @f() {{ {} cir.return }}", "cir.scope {} ".repeat(100)),
     ];
@@ -54,6 +63,38 @@ fn some_callees_are_left_alone() {
         let (_, main) = inlined.split_once("@main").unwrap();
         assert!(main.contains("cir.call @f()"), "{inlined}");
     }
+}
+
+#[test]
+fn the_call_and_the_caller_have_a_say() {
+    let is_inlined = |callee: &str, caller: &str, call: &str| {
+        let text = format!(
+            "cir.func {callee} @f() {{ cir.return }}
+             cir.func {caller} @main() {{ cir.call @f() {call} : () -> () cir.return }}"
+        );
+        !inline(&text).contains("cir.call")
+    };
+    assert!(is_inlined("", "", ""));
+    assert!(!is_inlined("", "", "{inline_kind = #cir.inline<no_inline>}"));
+    assert!(!is_inlined("", "no_inline optnone", ""));
+    assert!(is_inlined("always_inline", "no_inline optnone", ""));
+    assert!(is_inlined("", "no_inline optnone", "{inline_kind = #cir.inline<always_inline>}"));
+}
+
+/// A destructor's region becomes a function, which cannot reach the allocas of the one around it.
+#[test]
+fn a_call_in_a_destructor_region_does_not_stop_other_inlining() {
+    let text = r#"
+        cir.global "private" internal static_local_guard<"guard"> @x = #cir.int<0> : i32
+        cir.func @destroy() { %slot = cir.alloca "slot" : !cir.ptr<i32>
+          %0 = cir.load %slot : !cir.ptr<i32>, i32  cir.return }
+        cir.func @main() {
+          cir.local_init static_local @x dtor { cir.call @destroy() : () -> () }
+          cir.call @destroy() : () -> ()
+          cir.return
+        }"#;
+    let options = LowerOptions { inline: true, ..options(Emit::LlvmIr) };
+    assert_eq!(lowered(text, &options).matches("call void @destroy").count(), 1);
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! What circlet does not know survives `fmt`, is warned of by `check` and is refused by `lower`.
 
+#[path = "attributes.rs"]
+mod attributes;
+
 use circlet::Code;
 
 use crate::support::lowering::verified;
@@ -24,6 +27,14 @@ fn unknown_things_are_kept_warned_of_and_refused_by_name() {
             "cir.matrix",
         ),
         ("%0 = cir.add %x, %x : !s32i {other.flag}\n  cir.return", "other.flag"),
+        (
+            "cir.call @f(%x) : (!s32i) -> () extra(#cir<extra({naked = #cir.hot})>)\n  cir.return",
+            "naked",
+        ),
+        (
+            "cir.call @f(%x) {nobuiltins = [#other.name]} : (!s32i) -> ()\n  cir.return",
+            "other.name",
+        ),
         ("%0 = cir.const #other.value<1> : !s32i\n  cir.return", "other.value"),
     ];
     for (body, name) in bodies {
@@ -32,6 +43,64 @@ fn unknown_things_are_kept_warned_of_and_refused_by_name() {
         assert_eq!(circlet::print(verified.module(), &Default::default()).to_string(), text);
         assert!(verified.warnings()[0].message.contains(name), "{}", verified.warnings());
         let errors = circlet::lower(&verified, &Default::default()).unwrap_err();
+        assert!(
+            errors[0].code == Code::Unsupported && errors[0].message.contains(name),
+            "{errors}"
+        );
+    }
+}
+
+#[test]
+fn a_stray_parameter_of_a_known_attribute_is_warned_of_and_refused() {
+    let info = |more: &str| {
+        format!(
+            "#bits = #cir.bitfield_info<name = \"b\", storage_type = i8, size = 1, offset = 0, \
+                     is_signed = false{more}>
+             cir.func @f(%p: !cir.ptr<i8>) {{
+               %0 = cir.get_bitfield (#bits, %p : !cir.ptr<i8>) -> i8
+               cir.return
+             }}"
+        )
+    };
+    let files = [
+        (info(", reversed = true"), "`reversed` in `#cir.bitfield_info`"),
+        (info(", size = 2"), "a second `size`"),
+        (info(", 7"), "parameter 6 of"),
+        (
+            "module attributes {cir.type_size_info = #cir.type_size_info<long = 32>} {}".into(),
+            "`long`",
+        ),
+        (
+            "cir.global external static_local_guard<\"g\", weak = true> @x = #cir.zero : !cir.array<i8 x 1>"
+                .into(),
+            "`weak` in `#cir.static_local_guard`",
+        ),
+    ];
+    for (text, name) in files {
+        let verified = verified(&text);
+        assert!(verified.warnings().to_string().contains(name), "{text}");
+        let errors = circlet::lower(&verified, &Default::default()).unwrap_err();
+        assert!(errors[0].message.contains(name), "{errors}");
+    }
+}
+
+#[test]
+fn a_property_that_lowering_does_not_honour_is_refused_by_name() {
+    let files = [
+        ("cir.func coroutine @f() { cir.return }", "`coroutine`"),
+        ("module attributes {cir.sob = #cir.sob<trapping>} {}", "`cir.sob`"),
+        ("module attributes {cir.int_type_width = 16} {}", "`int`"),
+        (
+            "module attributes {cir.type_size_info = #cir.type_size_info<size_t = 32>} {}",
+            "`size_t`",
+        ),
+        (
+            "module attributes {cir.lowering_options = #cir.lowering_options<cuda = true>} {}",
+            "`cuda`",
+        ),
+    ];
+    for (text, name) in files {
+        let errors = circlet::lower(&verified(text), &Default::default()).unwrap_err();
         assert!(
             errors[0].code == Code::Unsupported && errors[0].message.contains(name),
             "{errors}"

@@ -58,7 +58,7 @@ impl Piece<Dialect<'_>> for &Param {
     }
 }
 
-/// The dictionary entry for a flag that both `llvm.func` and `llvm.call` have a name for.
+/// The dictionary entry for a flag that the dialect has a name for.
 fn entry(attr: &FunctionAttr) -> Option<&'static str> {
     let FunctionAttr::Flag(flag) = attr else { return None };
     Some(match *flag {
@@ -69,19 +69,13 @@ fn entry(attr: &FunctionAttr) -> Option<&'static str> {
         "nounwind" => "no_unwind",
         "optnone" => "optimize_none",
         "willreturn" => "will_return",
-        "memory(none)" => {
-            "memory_effects = #llvm.memory_effects<other = none, argMem = none, \
-             inaccessibleMem = none, errnoMem = none, targetMem0 = none, targetMem1 = none>"
-        }
-        "memory(read)" => {
-            "memory_effects = #llvm.memory_effects<other = read, argMem = read, \
-             inaccessibleMem = read, errnoMem = read, targetMem0 = read, targetMem1 = read>"
-        }
+        "uwtable" => "uwtable_kind = #llvm.uwtableKind<async>",
+        "uwtable(sync)" => "uwtable_kind = #llvm.uwtableKind<sync>",
         _ => return None,
     })
 }
 
-/// `llvm.call` has no `passthrough`, so a call relies on its callee for the other attributes.
+/// `llvm.call` has no `passthrough`. The other attributes are hints, or have moved to the callee.
 pub fn of_call(w: &mut W, attrs: &[FunctionAttr]) {
     attrs.iter().filter_map(entry).for_each(|entry| put!(w, entry, ", "));
 }
@@ -92,7 +86,6 @@ pub fn of_function(w: &mut W, attrs: &[FunctionAttr]) {
     if others.peek().is_some() {
         put!(w, "passthrough = [");
         w.commas(others, |w, attr| match attr {
-            FunctionAttr::Flag("uwtable") => put!(w, "[\"uwtable\", \"2\"]"),
             FunctionAttr::Flag(name) => put!(w, Quoted(name)),
             FunctionAttr::Text(key, text) => put!(w, "[", Quoted(key), ", ", Quoted(&**text), "]"),
         });

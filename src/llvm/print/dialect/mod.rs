@@ -156,7 +156,11 @@ fn structors(w: &mut W, kind: &str, list: &[Structor]) {
     put!(w, "  llvm.mlir.global_", kind, " ", kind, " = [");
     put!(w, Commas(list.iter().map(|entry| symbol(&entry.function))), "], priorities = [");
     put!(w, Commas(list.iter().map(|entry| (entry.priority as i32, " : i32"))), "], data = [");
-    put!(w, Commas(list.iter().map(|_| "#llvm.zero")), "]\n");
+    w.commas(list, |w, entry| match &entry.key {
+        Some(key) => put!(w, symbol(key)),
+        None => put!(w, "#llvm.zero"),
+    });
+    put!(w, "]\n");
 }
 
 fn function(w: &mut W, function: &Function) {

@@ -116,7 +116,8 @@ fn structors(w: &mut W, kind: &str, list: &[Structor]) {
     put!(w, "@llvm.global_", kind, " = appending global [", list.len(), " x { i32, ptr, ptr }] [");
     w.commas(list, |w, entry| {
         put!(w, "{ i32, ptr, ptr } { i32 ", entry.priority as i32);
-        put!(w, ", ptr ", symbol(&entry.function), ", ptr null }");
+        put!(w, ", ptr ", symbol(&entry.function), ", ptr ");
+        put!(w, entry.key.as_deref().map(symbol), entry.key.is_none().then_some("null"), " }");
     });
     put!(w, "]\n");
 }
