@@ -60,7 +60,7 @@ pub const OPS: &[OpDef] = &[
         shape: "(dst: pointer, src: pointer)",
         spellings: &["cir.memcpy_inline $len:int bytes from %src to %dst {...} : !src -> !dst"],
         properties: &[],
-        verify: check_transfer,
+        verify: check_length,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memcpy.inline")),
     },
     OpDef {
@@ -69,21 +69,22 @@ pub const OPS: &[OpDef] = &[
         shape: "(dst: pointer, src: int)",
         spellings: &["cir.memset_inline $len:int bytes from %dst set to %src {...} : !dst, !src"],
         properties: &[],
-        verify: check_transfer,
+        verify: check_length,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memset.inline")),
     },
 ];
+
+fn check_length(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let negative = || checker.bad_property(op, "len", "a length cannot be negative");
+    op.unsigned("len").map(drop).ok_or_else(negative)
+}
 
 fn check_transfer(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     require_untyped(checker, op, "dst")?;
     if op.context.types.pointee(op.operand("src").ty).is_some() {
         require_untyped(checker, op, "src")?;
     }
-    if op.operands_of("len").len() > 0 {
-        require_sign(checker, op, "len", Sign::Unsigned)?;
-    } else if op.unsigned("len").is_none() {
-        return Err(checker.bad_property(op, "len", "a length cannot be negative"));
-    }
+    require_sign(checker, op, "len", Sign::Unsigned)?;
     checker.require_alignment(op, "alignment")?;
     checker.require_alignment(op, "src_alignment")?;
     checker.require_alignment(op, "dst_alignment")
