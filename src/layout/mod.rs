@@ -4,6 +4,7 @@ mod data_layout;
 mod dlti;
 mod problems;
 mod sizes;
+mod stated;
 mod target;
 mod triple;
 

@@ -1,7 +1,8 @@
 //! The size and alignment of every type of a module, computed once and without recursion.
 
+use super::stated::Stated;
 use super::{Layout, Target, problems};
-use crate::diag::Diagnostic;
+use crate::diag::{Code, Diagnostic};
 use crate::ir::{AddressSpace, Context, Module, RecordId, RecordKind, Type, TypeId, Types};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +13,7 @@ pub struct RecordLayout {
     pub align: u64,
     /// The source's `alignof` where the module's `cir.record_layouts` states it, else `align`.
     pub source_align: u64,
+    pub stated: Stated,
     /// One for each member.
     pub offsets: Vec<u64>,
     /// The member that stands for a union in LLVM: the most aligned, then largest, then first.
@@ -36,15 +38,21 @@ impl Layouts {
     /// Also reports by-value cycles, members that have no size and types that are too large.
     pub fn compute(module: &Module, target: &Target) -> (Self, Vec<Diagnostic>) {
         let context = &module.context;
-        let (mut layouts, problems) = Self::of_types(context, target);
+        let (mut layouts, mut problems) = Self::of_types(context, target);
         let stated = module.attribute("cir.record_layouts").into_iter().flat_map(|it| it.entries());
-        for (name, facts) in stated {
-            let align = facts.param_or("record_align", 2).and_then(|align| align.unsigned());
-            let Some(align) = align.filter(|align| align.is_power_of_two()) else { continue };
+        for (name, layout) in stated {
+            let stated = Stated::read(layout).unwrap_or_else(|why| {
+                let span = module.attributes().map(|(_, span)| span).unwrap_or_default();
+                let message =
+                    format!("malformed layout of `{name}` in `cir.record_layouts`: {why}");
+                problems.push(Diagnostic::new(Code::InvalidAttribute, span, message));
+                Stated::default()
+            });
             for kind in [RecordKind::Struct, RecordKind::Union] {
                 let id = context.find_name(name).and_then(|it| context.types.find_record(it, kind));
                 if let Some(layout) = id.and_then(|id| layouts.records[id.index()].as_mut()) {
-                    layout.source_align = align;
+                    layout.source_align = stated.align.unwrap_or(layout.align);
+                    layout.stated = stated;
                 }
             }
         }
@@ -191,7 +199,14 @@ impl Layouts {
             return Err(Unsized::TooLarge);
         }
         let storage_member = storage.map(|(index, _)| index);
-        Ok(RecordLayout { size, align, source_align: align, offsets, storage_member })
+        Ok(RecordLayout {
+            size,
+            align,
+            source_align: align,
+            stated: Stated::default(),
+            offsets,
+            storage_member,
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::attributes::{behaviour, never_throws};
 use super::prelude::*;
 use crate::diag::Span;
-use crate::emit::{CallSite, Convention, Unwind};
+use crate::emit::{CallSite, Convention, Env, Unwind};
 use crate::ir::{OpId, Signature, ValueRef};
 use crate::llvm::FunctionAttr;
 
@@ -70,6 +70,7 @@ pub fn check_call_of(checker: &Checker<'_>, op: OpRef<'_>, property: &str) -> Re
 }
 
 pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    check_attributes(checker, op)?;
     let (pointer, arguments) = split_operands(op);
     let pointer = match pointer {
         Some(pointer) => pointer,
@@ -82,6 +83,43 @@ pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let (signature, origin) = (signature.ok_or_else(not_callable)?, pointer.definition_span());
     check_arguments(checker, op, arguments, signature, origin)?;
     check_result(checker, op, signature, origin)
+}
+
+fn check_attributes(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    const INLINE_KINDS: &[&str] = &["no_inline", "always_inline", "inline_hint"];
+    if op.keyword("inline_kind").is_some_and(|kind| !INLINE_KINDS.contains(&kind)) {
+        let message = "`inline_kind` must be `no_inline`, `always_inline` or `inline_hint`";
+        return Err(checker.bad_property(op, "inline_kind", message));
+    }
+    if let Some(stated) = op.keyword("calling_conv")
+        && op.attr("callee").is_some()
+        && let Some(callee) = checker.function(op, "callee")?
+        && let Some(expected) =
+            callee.keyword("calling_conv").or(callee.attr("calling_conv").is_none().then_some("c"))
+        && stated != expected
+    {
+        let message = format!(
+            "calling convention mismatch: the callee has `{expected}`, and the call `{stated}`"
+        );
+        return Err(checker.bad_property(op, "calling_conv", message));
+    }
+    // Some targets extend a 32-bit integer by its sign whatever its type.
+    let types = &checker.context.types;
+    let is_narrow = |it: &ValueRef<'_>| types.int_bits(it.ty).is_some_and(|bits| bits < 32);
+    let Some((result, attrs)) = op.results().find(is_narrow).zip(op.result_attrs()) else {
+        return Ok(());
+    };
+    let (key, kind) = match types.is_signed(result.ty) {
+        true => ("llvm.zeroext", "a signed"),
+        false => ("llvm.signext", "an unsigned"),
+    };
+    match attrs.entry(key) {
+        Some(_) => {
+            let message = format!("{key} is incompatible with {kind} result type");
+            Err(checker.bad_property(op, "res_attrs", message))
+        }
+        None => Ok(()),
+    }
 }
 
 fn check_result(
@@ -208,41 +246,70 @@ pub fn never_returns() -> Vec<FunctionAttr> {
     vec![FunctionAttr::Flag("noreturn")]
 }
 
-fn convention(
-    builder: &Builder<'_>,
-    op: OpRef<'_>,
-    function: Option<OpRef<'_>>,
+fn convention<'m>(
+    builder: &Builder<'m>,
+    op: OpRef<'m>,
+    function: Option<OpRef<'m>>,
 ) -> Result<Arc<Convention>, String> {
     let (pointer, arguments) = split_operands(op);
-    let types = arguments.map(|argument| argument.ty);
-    let (fixed, variadic) = match (function, pointer) {
-        (Some(function), _) => {
+    let (env, types) = (builder.env, arguments.map(|argument| argument.ty));
+    let (fixed, variadic, has_prototype) = match function {
+        Some(function) => {
             let declared = builder.shared.convention(function)?;
             let Signature { params, variadic, .. } = &declared.signature;
-            match function.flag("no_proto") {
-                _ if types.clone().eq(params.iter().copied())
-                    && op.attr("calling_conv").is_none() =>
-                {
-                    return Ok(declared);
-                }
-                // clang calls a function that has no prototype as a variadic one.
-                true => (types.len(), true),
-                false => (params.len(), *variadic),
+            let matches = types.clone().eq(params.iter().copied());
+            // An old-style definition shows what it takes, as a prototype would.
+            let has_prototype = !function.flag("no_proto")
+                || matches && !variadic && !function.region("body").is_empty();
+            if matches && has_prototype && declared.serves(op) {
+                return Ok(declared);
             }
+            (params.len(), *variadic, has_prototype)
         }
-        (None, pointer) => {
-            let types = &builder.env.context.types;
-            let signature =
-                pointer.and_then(|it| types.signature(types.pointee(it.ty)?)).expect("verified");
-            (signature.params.len(), signature.variadic)
+        None => {
+            let pointer = pointer.expect("verified");
+            let signature = pointed_to(env, pointer).expect("verified");
+            (signature.params.len(), signature.variadic, !lacks_prototype(env, pointer))
         }
     };
+    let has_prototype = has_prototype || op.flag("musttail");
+    let (fixed, variadic) = if has_prototype { (fixed, variadic) } else { (types.len(), false) };
     let result = op.results().next().map_or(TypeId::VOID, |result| result.ty);
-    Convention::new(
-        builder.env,
-        Signature { params: types.collect(), result, variadic },
-        fixed,
-        Some(op),
-    )
-    .map(Arc::new)
+    let signature = Signature { params: types.collect(), result, variadic };
+    let callee = function.or_else(|| addressed(env, pointer?));
+    let convention = Convention::of_call(env, signature, fixed, op, builder.item, callee)?;
+    Ok(Arc::new(if has_prototype { convention } else { convention.without_prototype(env) }))
+}
+
+fn pointed_to<'m>(env: &Env<'m>, pointer: ValueRef<'_>) -> Option<&'m Signature> {
+    let types = &env.context.types;
+    types.signature(types.pointee(pointer.ty)?)
+}
+
+/// A pointer, and each that it was cast from. Front ends write one cast or two.
+fn through_casts(pointer: ValueRef<'_>) -> impl Iterator<Item = ValueRef<'_>> {
+    let casts = std::iter::successors(Some(pointer), |it| {
+        it.defining_op().filter(|op| op.is("cir.cast"))?.operands().next()
+    });
+    casts.take(8)
+}
+
+/// The function whose address a pointer evidently is.
+fn addressed<'m>(env: &Env<'m>, pointer: ValueRef<'m>) -> Option<OpRef<'m>> {
+    let source =
+        through_casts(pointer).last()?.defining_op().filter(|op| op.is("cir.get_global"))?;
+    env.symbols.get(source.symbol("name")?).copied().filter(|it| it.is("cir.func"))
+}
+
+/// C's `int (*)()` is a pointer to `(...)`, which is cast to the arguments' types for each call.
+fn lacks_prototype<'m>(env: &Env<'m>, pointer: ValueRef<'m>) -> bool {
+    let is_open = |it: &Signature| it.variadic && it.params.is_empty();
+    let called = pointed_to(env, pointer).expect("verified");
+    let is_marked = addressed(env, pointer).is_some_and(|function| function.flag("no_proto"));
+    match called.variadic {
+        true => is_open(called) && is_marked,
+        false => {
+            is_marked || through_casts(pointer).filter_map(|it| pointed_to(env, it)).any(is_open)
+        }
+    }
 }

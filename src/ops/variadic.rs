@@ -54,7 +54,7 @@ pub const OPS: &[OpDef] = &[
             "cir.va.arg %arg_list {...} : (!arg_list) -> !result",
         ],
         properties: &[],
-        verify: shape_suffices,
+        verify: |checker, op| checker.require_sized(op, op.result().ty),
         lower: Lower::With(lower_arg),
     },
 ];

@@ -170,7 +170,7 @@ fn a_class_that_cannot_be_copied_bytewise_goes_by_address() {
 #[test]
 fn narrow_integers_are_widened_where_the_target_says() {
     for (target, expected) in [
-        (X86_64, "signext i16 (i1 zeroext, i8 zeroext, i32)"),
+        (X86_64, "signext i16 (i1, i8, i32)"),
         (AARCH64, "i16 (i1, i8, i32)"),
         (APPLE, "signext i16 (i1 zeroext, i8 zeroext, i32)"),
         ("x86_64-pc-windows-msvc", "i16 (i1 zeroext, i8, i32)"),

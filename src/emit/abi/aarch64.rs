@@ -1,7 +1,7 @@
 //! AAPCS64 and Apple's variant of it. LLVM counts the registers here: it keeps the parts of an
 //! array argument together.
 
-use super::{Abi, Convention, Pass, coerced};
+use super::{Abi, Convention, Pass, Passing, Site, coerced, features};
 use crate::emit::Env;
 use crate::ir::{Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
@@ -54,6 +54,29 @@ impl Homogeneous {
     }
 }
 
+pub(super) fn classify(abi: Abi, site: &Site) -> Result<Passing, String> {
+    let passing = abi.one_by_one(site, argument, result)?;
+    let has_floats = |ty: TypeId| match abi.env.context[ty] {
+        Type::Float(_) | Type::LongDouble(_) | Type::Vector { .. } => true,
+        _ => abi.is_composite(ty) && abi.facts(ty).homogeneous.is_some(),
+    };
+    if site.callee.or(site.caller).is_some_and(features::lacks_float_registers)
+        && let Some(ty) = site.args.iter().chain([&site.result]).find(|ty| has_floats(**ty))
+    {
+        let name = abi.env.context.show(*ty);
+        return Err(format!("passing `{name}` without `fp-armv8` is not implemented"));
+    }
+    // Apple aligns a record of two words on the stack, which the first four arguments never reach.
+    for &ty in site.args.iter().skip(site.fixed.min(4)).filter(|ty| abi.is_composite(**ty)) {
+        let [least, most] = abi.facts(ty).alignment.of_slot();
+        let is_words = abi.layout(ty)?.size == 16 && !has_floats(ty) && !abi.facts(ty).identity;
+        if abi.convention == Convention::Apple && least != most && is_words {
+            return abi.unsure_of_alignment(ty);
+        }
+    }
+    Ok(passing)
+}
+
 pub(super) fn argument(abi: Abi, ty: TypeId) -> Result<Pass, String> {
     match abi.env.context[ty] {
         Type::Int { bits: 129.., .. } => return abi.by_reference(ty),
@@ -94,7 +117,7 @@ fn vector_argument(abi: Abi, ty: TypeId, length: u64) -> Result<Pass, String> {
     }
 }
 
-pub(super) fn result(abi: Abi, ty: TypeId) -> Result<Pass, String> {
+fn result(abi: Abi, ty: TypeId) -> Result<Pass, String> {
     match abi.env.context[ty] {
         Type::Int { bits: 129.., .. } => return abi.returned_in_memory(ty),
         Type::Vector { .. } if abi.layout(ty)?.size > 16 => return abi.returned_in_memory(ty),

@@ -3,6 +3,7 @@
 use std::ops::Index;
 
 use super::aarch64::Homogeneous;
+use super::alignment::{self, Alignment, Seen};
 use super::identity::Identities;
 use super::members::{Doubt, Field, Members, Purpose};
 use super::x86_64::Eightbytes;
@@ -12,9 +13,8 @@ use crate::layout::Layout;
 
 #[derive(Clone, Default)]
 pub struct Facts {
-    /// The source's `alignof`.
-    pub align: u64,
-    /// The same without an alignment that is written on the record itself.
+    pub alignment: Alignment,
+    /// The source's `alignof` without an alignment that is written on the record itself.
     pub member_align: u64,
     /// It cannot be copied bytewise.
     pub identity: bool,
@@ -49,10 +49,14 @@ impl Table {
         let facts = vec![Facts::default(); env.context.types.len()];
         let mut table = Self { facts, cxx: env.module.is_cxx() };
         let (members, identities) = (Members::new(env), Identities::new(env));
+        let seen = alignment::survey(env);
         for &ty in env.layouts.inner_first() {
             let Some(layout) = env.layouts.of(ty) else { continue };
             table.facts[ty.index()] = match env.context[ty] {
-                Type::Record(id) => table.record(env, id, &members, &identities, doubt),
+                Type::Record(id) => {
+                    let seen = seen.get(&ty).copied().unwrap_or_default();
+                    table.record(env, id, &members, &identities, seen, doubt)
+                }
                 Type::Array { element, length } => table.repeat(element, length, layout),
                 Type::Complex(element) => table.repeat(element, 2, layout),
                 _ => Self::scalar(env, ty, layout),
@@ -63,7 +67,7 @@ impl Table {
 
     fn scalar(env: &Env, ty: TypeId, layout: Layout) -> Facts {
         Facts {
-            align: layout.align,
+            alignment: Alignment::exactly(layout.align),
             member_align: layout.align,
             only_pointers: matches!(
                 env.context[ty],
@@ -78,7 +82,7 @@ impl Table {
     fn repeat(&self, element: TypeId, length: u64, layout: Layout) -> Facts {
         let element = &self[element];
         Facts {
-            member_align: element.align,
+            member_align: element.alignment.own,
             empty: element.empty || length == 0,
             homogeneous: element.homogeneous.and_then(|it| it.repeated(length)),
             eightbytes: element.eightbytes.repeated(length, layout.size),
@@ -92,6 +96,7 @@ impl Table {
         id: RecordId,
         members: &Members,
         identities: &Identities,
+        seen: Seen,
         doubt: Doubt,
     ) -> Facts {
         let record = &env.context[id];
@@ -101,6 +106,7 @@ impl Table {
         let fields = members.of(id, body, layout);
         let is_union = record.kind == RecordKind::Union;
         let holds_data = |field: &Field| match field.purpose {
+            _ if layout.stated.empty => false,
             Purpose::Data | Purpose::Bits => true,
             Purpose::Empty | Purpose::Padding => false,
             Purpose::Doubtful => doubt == Doubt::Data,
@@ -108,13 +114,15 @@ impl Table {
         let data = || fields.iter().filter(|field| holds_data(field));
         let any = |test: fn(&Facts) -> bool| fields.iter().any(|field| test(&self[field.ty]));
 
-        let of_members = fields.iter().map(|field| self[field.ty].align).fold(1, u64::max);
+        let of_members = fields.iter().map(|field| self[field.ty].alignment);
+        let of_members = of_members.fold(Alignment::exactly(1), Alignment::with);
         let (forced_inside, forced) = alignment_by_padding(&fields, layout.size);
-        let align = match identities.is_stated(record) {
-            true => layout.source_align,
-            false if body.packed => forced,
-            false => forced.max(of_members),
+        let alignment = match layout.stated.align {
+            Some(stated) => Alignment::exactly(stated),
+            None if body.packed => Alignment::exactly(forced).given(seen, layout.size),
+            None => Alignment::exactly(forced).with(of_members).given(seen, layout.size),
         };
+        let member_align = of_members.own.max(forced_inside).min(alignment.own);
 
         let has_no_elements =
             |field: &Field| matches!(env.context[field.ty], Type::Array { length: 0, .. });
@@ -135,7 +143,7 @@ impl Table {
         for field in fields.iter().filter(|_| layout.size <= Eightbytes::SIZE) {
             let facts = &self[field.ty];
             if holds_data(field) {
-                let align = if field.purpose == Purpose::Bits { 1 } else { facts.align };
+                let align = if field.purpose == Purpose::Bits { 1 } else { facts.alignment.own };
                 eightbytes.merge(&facts.eightbytes, field.offset, align);
             }
             if !matches!(field.purpose, Purpose::Padding | Purpose::Empty) {
@@ -143,12 +151,21 @@ impl Table {
             }
         }
 
+        if layout.size > Eightbytes::SIZE {
+            let members = fields.iter().filter(|field| !is_union || holds_data(field));
+            let members = members.map(|field| (&self[field.ty].eightbytes, field.size));
+            eightbytes = Eightbytes::large(members, layout.size, is_union);
+        }
+
         let by_members = any(|facts| facts.identity)
             || fields.iter().any(|field| env.context[field.ty] == Type::VPtr);
         Facts {
-            align,
-            member_align: of_members.max(forced_inside).min(align),
-            identity: identities.of(record).unwrap_or(by_members),
+            alignment,
+            member_align: layout.stated.member_align.unwrap_or(member_align),
+            identity: match layout.stated.in_registers {
+                Some(in_registers) => !in_registers,
+                None => by_members || identities.is_evident(record),
+            },
             empty,
             only_pointers: !empty
                 && data().all(|field| self[field.ty].only_pointers)

@@ -4,40 +4,39 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::emit::Env;
-use crate::ir::{AttrRef, Context, OpRef, Record, TypeId};
+use crate::ir::{Context, OpRef, Record, TypeId};
 
+/// What the module's functions give away, for the records that `cir.record_layouts` leaves out.
 pub struct Identities<'m> {
     context: &'m Context,
-    /// What the front end wrote in `cir.record_layouts`, by record name.
-    stated: FxHashMap<&'m str, bool>,
-    /// What the module's functions give away.
-    evident: FxHashSet<TypeId>,
+    names: FxHashSet<&'m str>,
+    types: FxHashSet<TypeId>,
 }
 
 impl<'m> Identities<'m> {
     pub fn new(env: &Env<'m>) -> Self {
-        let entries = env.module.attribute("cir.record_layouts").into_iter();
-        let stated = entries.flat_map(AttrRef::entries).filter_map(|(name, layout)| {
-            Some((name, layout.param("arg_passing_kind")?.keyword()? != "can_pass_in_regs"))
-        });
-        let stated: FxHashMap<_, _> = stated.collect();
-        let evident =
-            if stated.is_empty() { with_nontrivial_members(env) } else { FxHashSet::default() };
-        Self { context: env.context, stated, evident }
+        let (context, types) = (env.context, with_nontrivial_members(env));
+        let name = |ty: &TypeId| Some(&context[context[context.types.as_record(*ty)?].name?]);
+        Self { context, names: types.iter().filter_map(name).collect(), types }
     }
 
-    pub fn is_stated(&self, record: &Record) -> bool {
-        self.stated(record).is_some()
+    /// `A.base` is `A` without its tail padding.
+    pub fn is_evident(&self, record: &Record) -> bool {
+        let whole = record.name.and_then(|name| self.context[name].strip_suffix(".base"));
+        self.types.contains(&record.ty) || whole.is_some_and(|name| self.names.contains(name))
     }
+}
 
-    /// `None` if it is for the record's members to decide.
-    pub fn of(&self, record: &Record) -> Option<bool> {
-        self.stated(record).or(self.evident.contains(&record.ty).then_some(true))
-    }
-
-    fn stated(&self, record: &Record) -> Option<bool> {
-        self.stated.get(&self.context[record.name?]).copied()
-    }
+/// Whether the body of a function is evidence of how a class is passed. Changing such a body, as
+/// inlining does, could change every signature that holds the class.
+pub fn shows_how_its_class_is_passed(env: &Env, function: OpRef) -> bool {
+    Special::of(function).is_some_and(|special| {
+        let layout =
+            env.context.types.as_record(special.class).and_then(|id| env.layouts.record(id));
+        !special.destructor
+            && !special.marked_trivial
+            && layout.is_none_or(|layout| layout.stated.in_registers.is_none())
+    })
 }
 
 /// A destructor, or a copy or move constructor.
@@ -97,9 +96,9 @@ fn with_nontrivial_members(env: &Env) -> FxHashSet<TypeId> {
             }
         }
     }
-    if specials.is_empty() {
-        nontrivial.extend(env.module.items().filter_map(|item| destroyed_by(env, item)));
-    }
+    let unmarked = env.module.items().filter(|item| Special::of(*item).is_none());
+    nontrivial
+        .extend(unmarked.filter_map(|it| destroyed_by(env, it).or_else(|| copied_by(env, it))));
 
     let mut found = FxHashSet::default();
     while let Some(class) = nontrivial.pop() {
@@ -115,11 +114,30 @@ fn destroyed_by(env: &Env, function: OpRef) -> Option<TypeId> {
     if !(name.ends_with("D1") || name.ends_with("D2")) {
         return None;
     }
-    // An identifier, which is written after its length, may end the same way.
-    let is_identifier = (1..name.len()).any(|length| {
+    let this = *function.signature()?.params.first()?;
+    env.context.types.pointee(this).filter(|_| !ends_in_identifier(name))
+}
+
+/// The class of a copy or move constructor that only its mangled name shows to be one, and that
+/// is defined elsewhere, as a trivial one never is.
+fn copied_by(env: &Env, function: OpRef) -> Option<TypeId> {
+    let name = function.symbol_name().filter(|_| function.region("body").is_empty())?;
+    let (name, source) = name.strip_prefix("_ZN")?.strip_suffix('_')?.rsplit_once('E')?;
+    let earlier = ["RKS", "RS", "OS"].into_iter().find_map(|kind| source.strip_prefix(kind))?;
+    let is_copier = (name.ends_with("C1") || name.ends_with("C2"))
+        && earlier.bytes().all(|it| it.is_ascii_digit() || it.is_ascii_uppercase())
+        && function.attr("aliasee").is_none()
+        && !ends_in_identifier(name);
+    match function.signature().filter(|_| is_copier)?.params[..] {
+        [this, source] if this == source => env.context.types.pointee(this),
+        _ => None,
+    }
+}
+
+/// An identifier, which is written after its length, may end as a special name does.
+fn ends_in_identifier(name: &str) -> bool {
+    (1..name.len()).any(|length| {
         name.as_bytes()[..name.len() - length]
             .ends_with(itoa::Buffer::new().format(length).as_bytes())
-    });
-    let this = *function.signature()?.params.first()?;
-    env.context.types.pointee(this).filter(|_| !is_identifier)
+    })
 }

@@ -2,8 +2,11 @@
 //! classifies; the function builder moves the bytes.
 
 mod aarch64;
+mod alignment;
 mod facts;
+mod features;
 mod identity;
+mod lowered;
 mod members;
 mod portable;
 mod variadic;
@@ -11,11 +14,15 @@ mod x86_64;
 
 use std::sync::OnceLock;
 
+use smallvec::SmallVec;
+
+use self::alignment::Alignment;
 use self::facts::{Facts, Table};
+pub use self::identity::shows_how_its_class_is_passed;
 use self::members::Doubt;
 pub use self::variadic::{SavedRegister, VaList, VaSlot, va_slot};
 use super::Env;
-use crate::ir::{Sign, Type, TypeId};
+use crate::ir::{AttrRef, OpRef, RecordKind, Sign, Signature, Type, TypeId};
 use crate::layout::{Arch, Layout, Os};
 use crate::llvm::{Param, ParamAttr, Ty};
 
@@ -38,11 +45,45 @@ pub struct Passing {
     /// If it is [`Pass::Indirect`], it is the first parameter.
     pub result: Pass,
     pub args: Vec<Pass>,
+    /// A caller with other target features may not be able to pass it this way.
+    pub depends_on_features: bool,
 }
 
-/// What is known of the module's types, worked out when the first aggregate is met.
+/// A signature, or a call with its variadic arguments.
+pub struct Site<'a> {
+    pub args: &'a [TypeId],
+    pub result: TypeId,
+    /// How many arguments come before any `...`.
+    pub fixed: usize,
+    /// The function that has the signature, where that is known.
+    pub callee: Option<OpRef<'a>>,
+    /// The function that makes the call.
+    pub caller: Option<OpRef<'a>>,
+    /// The attributes of the result, and then of each argument. The list may end early.
+    pub stated: &'a [Option<AttrRef<'a>>],
+}
+
+impl<'a> Site<'a> {
+    pub fn of(signature: &'a Signature) -> Self {
+        let Signature { params, result, .. } = signature;
+        Self {
+            args: params,
+            result: *result,
+            fixed: params.len(),
+            callee: None,
+            caller: None,
+            stated: &[],
+        }
+    }
+}
+
+/// What is known of the whole module, each part worked out when it is first needed.
 #[derive(Default)]
-pub struct Cache([OnceLock<Table>; 2]);
+pub struct Cache {
+    tables: [OnceLock<Table>; 2],
+    lowered: OnceLock<Option<bool>>,
+    vector_width: OnceLock<u64>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Convention {
@@ -67,20 +108,82 @@ impl Convention {
     }
 }
 
-/// Classifies a signature, or a call with its variadic arguments: these conventions give both
-/// kinds of argument the same LLVM form.
 pub fn classify(env: &Env, args: &[TypeId], result: TypeId) -> Result<Passing, String> {
-    if args.iter().any(|ty| env.layouts.of(*ty).is_some_and(|layout| layout.size >= 1 << 32)) {
+    classify_at(env, &Site::of(&Signature { params: args.into(), result, variadic: false }))
+}
+
+/// How the arguments and the result travel, as their sender provides them.
+pub fn classify_at(env: &Env, site: &Site) -> Result<Passing, String> {
+    let written = site.args;
+    if written.iter().any(|ty| env.layouts.of(*ty).is_some_and(|layout| layout.size >= 1 << 32)) {
         return Err("LLVM cannot pass 4 GiB or more by value".into());
     }
-    let types = args.iter().copied().chain([result]);
-    beyond_doubt(env, types, |abi| match abi.convention {
-        Convention::SystemV => x86_64::classify(abi, args, result),
-        Convention::Aapcs64 | Convention::Apple => {
-            abi.one_by_one(args, result, aarch64::argument, aarch64::result)
+    let args: SmallVec<[_; 8]> =
+        written.iter().map(|ty| passed_as(env, *ty)).collect::<Result<_, _>>()?;
+    let site = &Site { args: &args, ..*site };
+    let types = args.iter().copied().chain([site.result]);
+    let mut passing = beyond_doubt(env, types, |abi| match abi.convention {
+        Convention::SystemV => x86_64::classify(abi, site),
+        Convention::Aapcs64 | Convention::Apple => aarch64::classify(abi, site),
+        Convention::Portable => abi.one_by_one(site, portable::argument, portable::result),
+    })?;
+    for (pass, (union, member)) in passing.args.iter_mut().zip(written.iter().zip(&args)) {
+        if let Pass::Direct(param) = pass
+            && union != member
+        {
+            *pass = coerced(param.clone());
         }
-        Convention::Portable => abi.one_by_one(args, result, portable::argument, portable::result),
+    }
+    Ok(passing)
+}
+
+/// How the parameters and the result of a function travel.
+pub fn classify_function(env: &Env, function: OpRef) -> Option<Passing> {
+    let (signature, stated) = (function.signature()?, stated_by(function));
+    classify_at(env, &Site { callee: Some(function), stated: &stated, ..Site::of(&signature) }).ok()
+}
+
+/// The attributes that a function or a call states for its result, and then for each argument.
+pub fn stated_by(op: OpRef<'_>) -> Vec<Option<AttrRef<'_>>> {
+    let mut stated = op.arg_attrs();
+    stated.insert(0, op.result_attrs());
+    stated
+}
+
+/// The first member of a transparent union. Any other type is passed as itself.
+fn passed_as(env: &Env, ty: TypeId) -> Result<TypeId, String> {
+    let types = &env.context.types;
+    let is_transparent = |id: &_| env.layouts.record(*id).is_some_and(|it| it.stated.transparent);
+    let Some(record) = types.as_record(ty).filter(is_transparent).map(|id| &types[id]) else {
+        return Ok(ty);
+    };
+    let size = |ty| env.layouts.of(ty).map(|layout| layout.size);
+    let first = record.body.as_ref().and_then(|body| types.storage(body.members.first()?.ty));
+    first.filter(|first| record.kind == RecordKind::Union && size(*first) == size(ty)).ok_or_else(|| {
+        let name = env.context.show(ty);
+        format!("`{name}` is marked `transparent_union`, but is no union that its first member fills")
     })
+}
+
+/// What the receiver of a value may assume of the way that it was sent.
+pub fn as_received(env: &Env, ty: TypeId, mut param: Param) -> Param {
+    // x86's ABI does not promise an extension, and a lowered record of one byte gets none.
+    if matches!(env.target.arch, Arch::X86_64 | Arch::X86) && env.target.os != Os::Windows {
+        param.attrs.retain(|it| !matches!(it, ParamAttr::Flag("signext" | "zeroext")));
+    }
+    if let [ParamAttr::Typed("byval", _), ParamAttr::Number("align", align)] = &mut param.attrs[..]
+        && Convention::of(env) == Convention::SystemV
+    {
+        let ty = passed_as(env, ty).unwrap_or(ty);
+        *align = Abi::new(env, Doubt::Data).facts(ty).alignment.of_slot()[0];
+    }
+    param
+}
+
+/// Whether a function without a prototype is called as a variadic one with these arguments. On
+/// x86-64 that sets `%al`, in case it is one, but would put a wide vector on the stack.
+pub fn is_variadic_without_prototype(env: &Env, passing: &Passing) -> bool {
+    Convention::of(env) == Convention::SystemV && !passing.args.iter().any(x86_64::is_wide)
 }
 
 /// Whether `ty` is a C++ record that must stay where it was made, as copying its bytes is no copy.
@@ -88,9 +191,30 @@ pub fn has_identity(env: &Env, ty: TypeId) -> bool {
     env.context.types.is_aggregate(ty) && Abi::new(env, Doubt::Data).facts(ty).identity
 }
 
-/// The source's alignment of a record or array, which only its padding may show. 1 for other types.
+/// The alignment for a temporary record or array: all that the module says of its type. 1 for
+/// other types.
 pub fn alignment(env: &Env, ty: TypeId) -> u64 {
-    if env.context.types.is_aggregate(ty) { Abi::new(env, Doubt::Data).facts(ty).align } else { 1 }
+    of_aggregate(env, ty).room
+}
+
+/// The same for a temporary that a callee uses.
+pub fn alignment_to_lend(env: &Env, ty: TypeId) -> u64 {
+    of_aggregate(env, ty).lent
+}
+
+fn of_aggregate(env: &Env, ty: TypeId) -> Alignment {
+    match env.context.types.is_aggregate(ty) {
+        true => Abi::new(env, Doubt::Data).facts(ty).alignment,
+        false => Alignment::exactly(1),
+    }
+}
+
+/// Whether C passes `ty` as a record.
+fn is_composite(env: &Env, ty: TypeId) -> bool {
+    matches!(
+        env.context[ty],
+        Type::Record(_) | Type::Array { .. } | Type::Complex(_) | Type::Method { .. }
+    )
 }
 
 /// Runs `decide` under both readings of any member that may or may not be padding, and refuses to
@@ -128,7 +252,7 @@ impl<'a> Abi<'a> {
     }
 
     fn table(self) -> &'a Table {
-        self.env.abi.0[self.doubt as usize].get_or_init(|| Table::new(self.env, self.doubt))
+        self.env.abi.tables[self.doubt as usize].get_or_init(|| Table::new(self.env, self.doubt))
     }
 
     fn facts(self, ty: TypeId) -> &'a Facts {
@@ -138,7 +262,7 @@ impl<'a> Abi<'a> {
     /// The size, and the alignment that the source gave the type.
     fn layout(self, ty: TypeId) -> Result<Layout, String> {
         match self.env.layouts.of(ty) {
-            Some(layout) => Ok(Layout { align: self.facts(ty).align, ..layout }),
+            Some(layout) => Ok(Layout { align: self.facts(ty).alignment.own, ..layout }),
             None => Err(format!(
                 "`{}` is passed by value, but its size is not known",
                 self.env.context.show(ty)
@@ -150,25 +274,32 @@ impl<'a> Abi<'a> {
         self.env.target.triple.as_deref().unwrap_or("a target with no triple")
     }
 
-    /// Whether C passes `ty` as a record.
     fn is_composite(self, ty: TypeId) -> bool {
-        matches!(
-            self.env.context[ty],
-            Type::Record(_) | Type::Array { .. } | Type::Complex(_) | Type::Method { .. }
-        )
+        is_composite(self.env, ty)
+    }
+
+    /// Refuses a record whose place among the arguments depends on an alignment that is not known.
+    fn unsure_of_alignment<T>(self, ty: TypeId) -> Result<T, String> {
+        let [least, most] = self.facts(ty).alignment.range;
+        Err(format!(
+            "where `{}` lies on the stack depends on whether its type is aligned to {least} or to \
+             {most} bytes, and the module does not say; give its `record_align` in \
+             `cir.record_layouts`",
+            self.env.context.show(ty)
+        ))
     }
 
     /// For a convention in which no argument depends on those before it.
     fn one_by_one(
         self,
-        args: &[TypeId],
-        result: TypeId,
+        &Site { args, result, .. }: &Site,
         pass_argument: Rule,
         pass_result: Rule,
     ) -> Result<Passing, String> {
         Ok(Passing {
             result: if result == TypeId::VOID { Pass::Ignore } else { pass_result(self, result)? },
             args: args.iter().map(|ty| pass_argument(self, *ty)).collect::<Result<_, _>>()?,
+            depends_on_features: false,
         })
     }
 
@@ -196,7 +327,7 @@ impl<'a> Abi<'a> {
 
     /// A result that the callee writes where the caller says.
     fn returned_in_memory(self, ty: TypeId) -> Result<Pass, String> {
-        self.pointer_with("sret", ty, self.layout(ty)?.align)
+        self.pointer_with("sret", ty, self.proved_alignment(ty)?)
     }
 
     /// An argument that the call copies to the stack.
@@ -206,8 +337,12 @@ impl<'a> Abi<'a> {
 
     /// An argument that stays in a temporary of the caller's.
     fn by_reference(self, ty: TypeId) -> Result<Pass, String> {
-        let attrs = vec![ParamAttr::Number("align", self.layout(ty)?.align)];
+        let attrs = vec![ParamAttr::Number("align", self.proved_alignment(ty)?)];
         Ok(Pass::Indirect(Param { ty: Ty::PTR, attrs }))
+    }
+
+    fn proved_alignment(self, ty: TypeId) -> Result<u64, String> {
+        self.layout(ty).map(|_| self.facts(ty).alignment.proved)
     }
 
     fn pointer_with(self, attr: &'static str, ty: TypeId, align: u64) -> Result<Pass, String> {

@@ -1,6 +1,6 @@
 //! Where `va_arg` finds an argument, which follows from how a call passes it.
 
-use super::{Abi, Convention, Pass, aarch64, beyond_doubt, portable, x86_64};
+use super::{Abi, Convention, Pass, aarch64, beyond_doubt, passed_as, portable, x86_64};
 use crate::emit::Env;
 use crate::ir::{Type, TypeId};
 use crate::layout::{Arch, Layout, Os};
@@ -40,9 +40,10 @@ pub struct SavedRegister {
 
 /// `None` for an argument that takes no room.
 pub fn va_slot(env: &Env, ty: TypeId) -> Result<Option<VaSlot>, String> {
+    let ty = passed_as(env, ty)?;
     beyond_doubt(env, [ty].into_iter(), |abi| {
         let pass = match abi.convention {
-            Convention::SystemV => x86_64::first_argument(abi, ty)?,
+            Convention::SystemV => x86_64::variadic_argument(abi, ty)?,
             Convention::Aapcs64 | Convention::Apple => aarch64::argument(abi, ty)?,
             Convention::Portable => portable::argument(abi, ty)?,
         };
@@ -58,7 +59,10 @@ fn slot(abi: Abi, ty: TypeId, pass: &Pass) -> Result<VaSlot, String> {
     let own = if by_reference { Layout { size: word, align: word } } else { abi.layout(ty)? };
     let align = match abi.convention {
         _ if by_reference => word,
-        Convention::SystemV | Convention::Apple => own.align,
+        Convention::SystemV | Convention::Apple => match abi.facts(ty).alignment.of_slot() {
+            [least, most] if least == most => most,
+            _ => return abi.unsure_of_alignment(ty),
+        },
         Convention::Aapcs64 => abi.facts(ty).member_align.min(16),
         Convention::Portable => portable_align(abi, ty, pass)?,
     };

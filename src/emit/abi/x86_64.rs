@@ -1,8 +1,8 @@
-//! The x86-64 System V ABI, without AVX.
+//! The x86-64 System V ABI.
 
-use super::{Abi, Pass, Passing, coerced};
+use super::{Abi, Pass, Passing, Site, coerced, features, lowered};
 use crate::emit::Env;
-use crate::ir::{FloatFormat, Type, TypeId};
+use crate::ir::{AttrRef, FloatFormat, Type, TypeId};
 use crate::layout::Os;
 use crate::llvm::{Param, Ty};
 
@@ -22,6 +22,7 @@ enum Class {
 type Classes = [Class; 2];
 
 const IN_MEMORY: Classes = [Class::Memory; 2];
+const ONE_VECTOR: Classes = [Class::Sse, Class::SseUp];
 
 impl Class {
     fn merged(self, other: Self) -> Self {
@@ -44,6 +45,8 @@ pub struct Eightbytes {
     data: u16,
     pointers: u16,
     floats: u16,
+    /// It is too large for the classes, but one AVX register holds it if that is wide enough.
+    wide: bool,
 }
 
 impl Default for Eightbytes {
@@ -53,18 +56,22 @@ impl Default for Eightbytes {
 }
 
 impl Eightbytes {
-    /// Anything larger goes in memory.
+    /// Without AVX, anything larger goes in memory.
     pub const SIZE: u64 = 16;
 
     pub fn blank() -> Self {
-        Self { classes: [[Class::None; 2]; _], data: 0, pointers: 0, floats: 0 }
+        Self { classes: [[Class::None; 2]; _], data: 0, pointers: 0, floats: 0, wide: false }
     }
 
     pub fn scalar(env: &Env, ty: TypeId, size: u64) -> Self {
-        if size > Self::SIZE {
-            return Self::default();
-        }
         let types = &env.context.types;
+        if size > Self::SIZE {
+            // Linux follows GCC, which has no vectors of `__int128`.
+            let is_excepted =
+                types.int_bits(types.lane(ty)) == Some(128) && env.target.os == Os::Linux;
+            let wide = matches!(types[ty], Type::Vector { .. }) && size <= 64 && !is_excepted;
+            return Self { wide, ..Self::default() };
+        }
         let (low, high) = match types[ty] {
             Type::Vector { element, .. } => match size {
                 ..8 => (Class::Integer, Class::Integer),
@@ -93,13 +100,14 @@ impl Eightbytes {
             data,
             pointers: if matches!(types[ty], Type::Pointer { .. }) { data } else { 0 },
             floats: if types[ty] == Type::Float(FloatFormat::Single) { data } else { 0 },
+            wide: false,
         }
     }
 
     /// `length` of this type in a row, which take `size` bytes.
     pub fn repeated(&self, length: u64, size: u64) -> Self {
         if size > Self::SIZE {
-            return Self::default();
+            return Self { wide: self.wide && length == 1, ..Self::default() };
         }
         let mut all = Self::blank();
         for index in 0..length.min(size) {
@@ -107,6 +115,24 @@ impl Eightbytes {
             all.carry(self, index * (size / length));
         }
         all
+    }
+
+    /// A record too large for the classes, from its members and their sizes.
+    pub fn large<'a>(
+        members: impl Iterator<Item = (&'a Self, u64)>,
+        size: u64,
+        is_union: bool,
+    ) -> Self {
+        let mut all = [Class::None; 2];
+        for (member, own_size) in members {
+            let own = match member.wide {
+                _ if !is_union && own_size != size => IN_MEMORY,
+                true => ONE_VECTOR,
+                false => member.classes[0],
+            };
+            all = [all[0].merged(own[0]), all[1].merged(own[1])];
+        }
+        Self { wide: all == ONE_VECTOR && matches!(size, 32 | 64), ..Self::default() }
     }
 
     /// Takes in the classes of a member, which forces memory wherever it would be misaligned.
@@ -132,7 +158,7 @@ impl Eightbytes {
     /// The ABI's clean-up after the last member of a record.
     pub fn finished(mut self, env: &Env, size: u64, flexible: bool) -> Self {
         if size > Self::SIZE || flexible {
-            return Self::default();
+            return Self { wide: self.wide && !flexible, ..Self::default() };
         }
         for classes in &mut self.classes {
             *classes = match *classes {
@@ -185,14 +211,95 @@ impl Eightbytes {
     }
 }
 
-/// The argument registers that are still free.
-struct Registers {
+/// Hands out the registers and the stack, one argument after another.
+struct Places<'a> {
+    abi: Abi<'a>,
     general: usize,
     vector: usize,
+    /// The bytes of stack that are taken if each record has its least possible alignment, and its most.
+    stack: [u64; 2],
+    /// The bytes of a vector register.
+    width: u64,
+    /// Short float vectors stand for records' registers.
+    is_lowered: bool,
 }
 
-impl Registers {
-    const ALL: Self = Self { general: 6, vector: 8 };
+pub(super) fn classify(abi: Abi, site: &Site) -> Result<Passing, String> {
+    let env = abi.env;
+    let types = || site.args.iter().copied().chain([site.result]);
+    let size = |ty| env.layouts.of(ty).map_or(0, |layout| layout.size);
+    let depends_on_features = types().any(|ty| {
+        size(ty) > Eightbytes::SIZE
+            && (abi.facts(ty).eightbytes.wide || matches!(env.context[ty], Type::Vector { .. }))
+    });
+    let width_of = |function: Option<_>| {
+        features::vector_width(env, function.filter(|_| depends_on_features)?)
+    };
+    let (callers, mut places) = (width_of(site.caller), Places::new(abi));
+    places.is_lowered = lowered::is_lowered(env, site)?;
+    if depends_on_features {
+        let common = || *env.abi.vector_width.get_or_init(|| features::common_vector_width(env));
+        places.width = width_of(site.callee).or(callers).unwrap_or_else(common);
+    }
+
+    let (result, width) = (places.result(site.result)?, places.width);
+    let mut args = Vec::with_capacity(site.args.len());
+    for (index, &ty) in site.args.iter().enumerate() {
+        if index == site.fixed {
+            places.width = features::SSE;
+        }
+        let stated = site.stated.get(index + 1).copied().flatten();
+        args.push(places.argument(ty, stated)?);
+    }
+
+    let is_split_otherwise = |(ty, pass): &(TypeId, &Pass)| {
+        is_wide(pass) && callers.is_some_and(|it| it.min(size(*ty)) != width.min(size(*ty)))
+    };
+    if let Some((ty, _)) = types().zip(args.iter().chain([&result])).find(is_split_otherwise) {
+        return Err(format!(
+            "the caller's and the callee's target features give them different registers for \
+             `{}`; give both the same AVX features",
+            env.context.show(ty)
+        ));
+    }
+    Ok(Passing { result, args, depends_on_features })
+}
+
+/// How a variadic argument travels while every register is free.
+pub(super) fn variadic_argument(abi: Abi, ty: TypeId) -> Result<Pass, String> {
+    Places::new(abi).argument(ty, None)
+}
+
+/// Whether a value travels as a vector that needs AVX to fit one register.
+pub(super) fn is_wide(pass: &Pass) -> bool {
+    let ty = match pass {
+        Pass::Direct(param) => &param.ty,
+        Pass::Pieces(pieces) => &pieces[0].1.ty,
+        Pass::Ignore | Pass::Indirect(_) => return false,
+    };
+    let Ty::Vector(vector) = ty else { return false };
+    let lane = match vector.1 {
+        Ty::Int(bits) => bits,
+        Ty::Float(format) => format.bits(),
+        _ => 64,
+    };
+    vector.0 * u64::from(lane) > 8 * features::SSE
+}
+
+/// The class of a scalar that LLVM places by itself, in a register or on the stack.
+fn simple_class(abi: Abi, ty: TypeId) -> Option<Class> {
+    match abi.env.context[ty] {
+        Type::Int { bits: 65.., .. } | Type::Vector { .. } => None,
+        Type::Float(FloatFormat::X87) | Type::LongDouble(FloatFormat::X87) => Some(Class::X87),
+        Type::Float(_) | Type::LongDouble(_) => Some(Class::Sse),
+        _ => (!abi.is_composite(ty)).then_some(Class::Integer),
+    }
+}
+
+impl<'a> Places<'a> {
+    fn new(abi: Abi<'a>) -> Self {
+        Self { abi, general: 6, vector: 8, stack: [0; 2], width: features::SSE, is_lowered: false }
+    }
 
     /// An argument gets all the registers that it needs, or none.
     fn take(&mut self, classes: Classes) -> bool {
@@ -207,74 +314,106 @@ impl Registers {
         }
         fits
     }
-}
 
-pub(super) fn classify(abi: Abi, args: &[TypeId], returned: TypeId) -> Result<Passing, String> {
-    let result = result(abi, returned)?;
-    let mut free = Registers::ALL;
-    free.general -= usize::from(matches!(result, Pass::Indirect(_)));
-    let mut passes = Vec::with_capacity(args.len());
-    for ty in args {
-        passes.push(argument(abi, *ty, &mut free)?);
+    /// Takes room on the stack. `false` if its place depends on which alignment is the true one.
+    fn push(&mut self, size: u64, aligns: [u64; 2]) -> bool {
+        let starts = [0, 1].map(|end| self.stack[end].next_multiple_of(aligns[end]));
+        self.stack = starts.map(|start| start + size.next_multiple_of(8));
+        starts[0] == starts[1]
     }
-    Ok(Passing { result, args: passes })
-}
 
-/// How an argument travels while every register is free.
-pub(super) fn first_argument(abi: Abi, ty: TypeId) -> Result<Pass, String> {
-    argument(abi, ty, &mut { Registers::ALL })
-}
-
-/// The class of a scalar that LLVM places by itself, in a register or on the stack.
-fn simple_class(abi: Abi, ty: TypeId) -> Option<Class> {
-    match abi.env.context[ty] {
-        Type::Int { bits: 65.., .. } | Type::Vector { .. } => None,
-        Type::Float(FloatFormat::X87) | Type::LongDouble(FloatFormat::X87) => Some(Class::X87),
-        Type::Float(_) | Type::LongDouble(_) => Some(Class::Sse),
-        _ => (!abi.is_composite(ty)).then_some(Class::Integer),
-    }
-}
-
-fn result(abi: Abi, ty: TypeId) -> Result<Pass, String> {
-    if ty == TypeId::VOID {
-        return Ok(Pass::Ignore);
-    }
-    if simple_class(abi, ty).is_some() {
-        return abi.direct(ty);
-    }
-    let types = &abi.env.context.types;
-    let (size, facts) = (abi.layout(ty)?.size, abi.facts(ty));
-    let in_memory = facts.identity || facts.eightbytes.classes[0] == IN_MEMORY;
-    match types[ty] {
-        Type::Complex(part) if types.float_format(part) == Some(FloatFormat::X87) => abi.direct(ty),
-        Type::Vector { .. } if in_memory => abi.direct(ty),
-        _ if in_memory => abi.returned_in_memory(ty),
-        _ => in_registers(abi, ty, size),
-    }
-}
-
-fn argument(abi: Abi, ty: TypeId, free: &mut Registers) -> Result<Pass, String> {
-    if let Some(class) = simple_class(abi, ty) {
-        free.take([class, Class::None]);
-        return abi.direct(ty);
-    }
-    let (layout, facts) = (abi.layout(ty)?, abi.facts(ty));
-    if facts.identity {
-        free.take([Class::Integer, Class::None]);
-        return abi.by_reference(ty);
-    }
-    if free.take(facts.eightbytes.classes[0]) {
-        return in_registers(abi, ty, layout.size);
-    }
-    let types = &abi.env.context.types;
-    match types[ty] {
-        Type::Int { bits: 128, bit_precise: false, .. } => abi.direct(ty),
-        Type::Vector { .. } if is_full_vector(abi, ty, layout.size) => abi.direct(ty),
-        // With no register left to land in, an integer takes the same stack slot.
-        _ if free.general == 0 && (1..=8).contains(&layout.size) && layout.align <= 8 => {
-            Ok(coerced(Ty::Int(layout.size as u32 * 8)))
+    /// One register of the class, or else a slot on the stack.
+    fn take_one(&mut self, class: Class, size: u64) {
+        if !self.take([class, Class::None]) {
+            self.push(size, [size.max(8); 2]);
         }
-        _ => abi.on_stack(ty, layout.align.max(8)),
+    }
+
+    fn fits_avx(&self, ty: TypeId, size: u64) -> bool {
+        self.abi.facts(ty).eightbytes.wide && size <= self.width
+    }
+
+    fn result(&mut self, ty: TypeId) -> Result<Pass, String> {
+        let (abi, env) = (self.abi, self.abi.env);
+        if ty == TypeId::VOID {
+            return Ok(Pass::Ignore);
+        }
+        if simple_class(abi, ty).is_some() || self.is_lowered && lowered::is_float_carrier(env, ty)
+        {
+            return abi.direct(ty);
+        }
+        if let Some(pair) = lowered::register_pair(env, ty).filter(|_| self.is_lowered) {
+            let piece = |(offset, ty)| Ok((offset, env.types.value(ty)?.into()));
+            return pair.into_iter().map(piece).collect::<Result<_, _>>().map(Pass::Pieces);
+        }
+        let types = &env.context.types;
+        let (size, facts) = (abi.layout(ty)?.size, abi.facts(ty));
+        let in_memory = facts.identity || facts.eightbytes.classes[0] == IN_MEMORY;
+        match types[ty] {
+            Type::Complex(part) if types.float_format(part) == Some(FloatFormat::X87) => {
+                abi.direct(ty)
+            }
+            Type::Vector { .. } if in_memory => abi.direct(ty),
+            _ if !facts.identity && self.fits_avx(ty, size) => in_avx_register(abi, ty, size),
+            _ if in_memory => {
+                self.general -= 1;
+                abi.returned_in_memory(ty)
+            }
+            _ => in_registers(abi, ty, size),
+        }
+    }
+
+    fn argument(&mut self, ty: TypeId, stated: Option<AttrRef>) -> Result<Pass, String> {
+        let (abi, env) = (self.abi, self.abi.env);
+        if let Some(class) = simple_class(abi, ty) {
+            let attr = |key| stated.and_then(|attrs| attrs.entry(key));
+            let size = |ty| env.layouts.of(ty).map_or(8, |layout| layout.size);
+            if let Some(copied) = attr("llvm.byval").and_then(AttrRef::ty) {
+                let natural = env.layouts.of(copied).map_or(8, |layout| layout.align);
+                let align = attr("llvm.align").and_then(AttrRef::unsigned).unwrap_or(natural);
+                self.push(size(copied).min(1 << 32), [align.clamp(8, 1 << 32); 2]);
+            } else if attr("llvm.nest").is_none() {
+                self.take_one(class, size(ty));
+            }
+            return abi.direct(ty);
+        }
+        let (layout, facts) = (abi.layout(ty)?, abi.facts(ty));
+        if facts.identity {
+            self.take_one(Class::Integer, 8);
+            return abi.by_reference(ty);
+        }
+        if self.is_lowered && lowered::is_float_carrier(env, ty) && self.take(ONE_VECTOR) {
+            return abi.direct(ty);
+        }
+        let fits_avx = self.fits_avx(ty, layout.size);
+        if fits_avx && self.take(ONE_VECTOR) {
+            return in_avx_register(abi, ty, layout.size);
+        }
+        if self.take(facts.eightbytes.classes[0]) {
+            return in_registers(abi, ty, layout.size);
+        }
+        let aligns = facts.alignment.of_slot();
+        if !self.push(layout.size, aligns) {
+            return abi.unsure_of_alignment(ty);
+        }
+        match env.context[ty] {
+            Type::Int { bits: 128, bit_precise: false, .. } => abi.direct(ty),
+            Type::Vector { .. } if fits_avx || is_full_vector(abi, ty, layout.size) => {
+                abi.direct(ty)
+            }
+            // With no register left to land in, an integer takes the same stack slot.
+            _ if self.general == 0 && (1..=8).contains(&layout.size) && layout.align <= 8 => {
+                Ok(coerced(Ty::Int(layout.size as u32 * 8)))
+            }
+            _ => abi.on_stack(ty, aligns[1]),
+        }
+    }
+}
+
+fn in_avx_register(abi: Abi, ty: TypeId, size: u64) -> Result<Pass, String> {
+    match abi.env.context[ty] {
+        Type::Vector { .. } => abi.direct(ty),
+        _ => Ok(coerced(Ty::vector(size / 8, Ty::Float(FloatFormat::Double)))),
     }
 }
 

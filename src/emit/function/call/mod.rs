@@ -1,141 +1,21 @@
 //! Both sides of a call: moves arguments and results as the target's ABI has classified them.
-//!
-//! CIR passes every record by value, even a C++ object that must not be moved. For those, the
-//! memory that CIR loads from or stores to is made the very memory that the ABI passes.
 
+mod attributes;
+mod convention;
+mod objects;
+
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Builder, Lowering};
+pub use self::convention::Convention;
+use super::Builder;
 use crate::diag::Result;
-use crate::emit::Env;
-use crate::emit::abi::{self, Pass, Passing};
-use crate::ir::{AttrId, AttrRef, OpRef, Signature, TypeId, ValueId, ValueRef};
+use crate::emit::abi::{self, Pass};
+use crate::ir::{AttrId, TypeId, ValueId};
 use crate::llvm::{Access, Call, FunctionAttr, Label, Op, Param, ParamAttr, Prototype, Ty, Val};
-
-/// A signature, and how it is passed.
-pub struct Convention {
-    /// With a call's variadic arguments among the parameters.
-    pub signature: Signature,
-    pub passing: Passing,
-    pub prototype: Arc<Prototype>,
-    pub extra_params: Vec<Param>,
-}
-
-impl Convention {
-    /// The first `fixed` parameters are declared. `op` gives the attributes.
-    pub fn new(
-        env: &Env<'_>,
-        signature: Signature,
-        fixed: usize,
-        op: Option<OpRef<'_>>,
-    ) -> Result<Self, String> {
-        let passing = abi::classify(env, &signature.params, signature.result)?;
-        let attrs = op.map(OpRef::arg_attrs).unwrap_or_default();
-        let (mut params, mut extra_params) = (Vec::new(), Vec::new());
-        let result = match &passing.result {
-            Pass::Ignore => Ty::Void.into(),
-            Pass::Direct(param) => with_attrs(env, param, op.and_then(OpRef::result_attrs))?,
-            Pass::Pieces(pieces) => match &pieces[..] {
-                [(_, only)] => only.clone(),
-                _ => {
-                    Ty::tuple(pieces.iter().map(|(_, piece)| piece.ty.clone()).collect::<Vec<_>>())
-                        .into()
-                }
-            },
-            Pass::Indirect(pointer) => {
-                params.push(pointer.clone());
-                Ty::Void.into()
-            }
-        };
-        for (index, pass) in passing.args.iter().enumerate() {
-            let list = if index < fixed { &mut params } else { &mut extra_params };
-            match pass {
-                Pass::Ignore => {}
-                Pass::Direct(param) => {
-                    list.push(with_attrs(env, param, attrs.get(index).copied().flatten())?)
-                }
-                Pass::Pieces(pieces) => list.extend(pieces.iter().map(|(_, piece)| piece.clone())),
-                Pass::Indirect(pointer) => list.push(pointer.clone()),
-            }
-        }
-        let convention = match op.and_then(|op| op.keyword("calling_conv")) {
-            None | Some("c") => None,
-            Some(other) => {
-                return Err(format!("the calling convention `{other}` belongs to a GPU target"));
-            }
-        };
-        let prototype =
-            Arc::new(Prototype { params, result, variadic: signature.variadic, convention });
-        Ok(Self { signature, passing, prototype, extra_params })
-    }
-}
-
-/// Adds what CIR states about a parameter that is passed as it is.
-fn with_attrs(env: &Env<'_>, param: &Param, stated: Option<AttrRef<'_>>) -> Result<Param, String> {
-    const OF_POINTERS: &[&str] = &["nonnull", "noalias"];
-    const SIZES: &[&str] = &["align", "dereferenceable", "dereferenceable_or_null"];
-    const HINTS: &[&str] = &[
-        "returned",
-        "nocapture",
-        "readonly",
-        "readnone",
-        "writeonly",
-        "writable",
-        "dead_on_unwind",
-        "dead_on_return",
-        "nofree",
-        "nofpclass",
-        "range",
-    ];
-    let mut param = param.clone();
-    let is_pointer = matches!(param.ty, Ty::Ptr(_));
-    for (key, value) in stated.into_iter().flat_map(AttrRef::entries) {
-        let name = key.strip_prefix("llvm.").unwrap_or("");
-        let among = |names: &[&'static str]| names.iter().copied().find(|it| *it == name);
-        let attr = if name == "noundef" {
-            ParamAttr::Flag("noundef")
-        } else if let Some(name) = among(OF_POINTERS).filter(|_| is_pointer) {
-            ParamAttr::Flag(name)
-        } else if let Some(name) = among(SIZES).filter(|_| is_pointer) {
-            let is_valid = |size: &u64| {
-                *size > 0 && (name != "align" || size.is_power_of_two() && *size <= 1 << 31)
-            };
-            let Some(size) = value.unsigned().filter(is_valid) else { continue };
-            ParamAttr::Number(name, size)
-        } else if let (Some(name), Some(ty), true) =
-            (among(&["byval", "sret"]), value.ty(), is_pointer)
-        {
-            ParamAttr::Typed(name, env.types.memory(ty)?)
-        } else if let (Some(name), Ty::Int(_)) = (among(&["signext", "zeroext"]), &param.ty) {
-            param.attrs.retain(|it| !matches!(it, ParamAttr::Flag("signext" | "zeroext")));
-            ParamAttr::Flag(name)
-        } else if [HINTS, OF_POINTERS, SIZES].iter().any(|names| names.contains(&name)) {
-            continue;
-        } else {
-            return Err(format!("`{key}` is a parameter attribute that circlet does not know"));
-        };
-        if !param.attrs.contains(&attr) {
-            param.attrs.push(attr);
-        }
-    }
-    Ok(param)
-}
-
-impl Lowering<'_> {
-    /// How a function of the module is called.
-    pub fn convention(&self, function: OpRef<'_>) -> Result<Arc<Convention>, String> {
-        let known = &self.symbols[function.symbol_name().unwrap_or("")];
-        let classify = || {
-            let signature = function.signature().ok_or("it is not a function")?;
-            let fixed = signature.params.len();
-            Convention::new(&self.env, signature, fixed, Some(function)).map(Arc::new)
-        };
-        known.convention.get_or_init(classify).clone()
-    }
-}
 
 pub struct CallSite<'c> {
     pub callee: Val,
@@ -164,8 +44,7 @@ pub struct Frame {
     exit: Option<Label>,
     /// The allocas that are the caller's memory.
     in_place: FxHashMap<ValueId, Val>,
-    /// For each value that a store or return consumes, the store's address, or `None`.
-    consumers: Option<FxHashMap<ValueId, Option<ValueId>>>,
+    users: OnceCell<objects::Users>,
     pub constants: FxHashMap<AttrId, Val>,
     pub exception: Option<Val>,
 }
@@ -187,49 +66,19 @@ impl<'m> Builder<'m> {
         let mut arguments = Vec::with_capacity(convention.passing.args.len());
         for (pass, &ty) in convention.passing.args.iter().zip(&convention.signature.params) {
             let pieces: SmallVec<[Val; 2]> = params.by_ref().take(pass.count()).collect();
-            arguments.push(self.receive(pass, ty, &pieces)?);
+            let mut argument = self.receive(pass, ty, &pieces)?;
+            if self.env.context.types.is_aggregate(ty) {
+                // A record's value has its members' alignment, which `#pragma pack` may not give it.
+                let access = self.access_through(pass, ty)?;
+                if access.align < self.access(ty)?.align {
+                    argument = self.load(ty, argument, access)?;
+                }
+            }
+            arguments.push(argument);
         }
         self.place_objects(&convention, &arguments);
         self.frame.convention = Some(convention);
         Ok(arguments)
-    }
-
-    /// Finds the variables that hold a parameter or the result which must not be moved.
-    fn place_objects(&mut self, convention: &Convention, arguments: &[Val]) {
-        let is_fixed = |ty: TypeId| abi::has_identity(self.env, ty);
-        let is_alloca = |it: &ValueRef<'_>| it.defining_op().is_some_and(|op| op.is("cir.alloca"));
-        let Some(entry) = self.item.region("body").entry() else { return };
-        if convention.signature.params.iter().any(|ty| is_fixed(*ty)) {
-            let passed: FxHashMap<_, _> = entry
-                .args()
-                .zip(arguments)
-                .filter(|it| is_fixed(it.0.ty))
-                .map(|it| (it.0.id, *it.1))
-                .collect();
-            for store in self.item.walk().filter(|op| op.is("cir.store")) {
-                let variable = Some(store.operand("addr")).filter(is_alloca);
-                if let Some((variable, object)) =
-                    variable.zip(passed.get(&store.operand("value").id))
-                {
-                    self.frame.in_place.entry(variable.id).or_insert(*object);
-                }
-            }
-        }
-        if let Some(result) = self.frame.result.filter(|_| is_fixed(convention.signature.result)) {
-            let returned =
-                self.item.walk().filter(|op| op.is("cir.return")).flat_map(OpRef::operands);
-            let loads = returned.filter_map(ValueRef::defining_op).filter(|op| op.is("cir.load"));
-            // Two variables cannot share the one place, so only the first gets it.
-            let mut variables = loads.map(|load| load.operand("addr")).filter(is_alloca);
-            if let Some(variable) = variables.find(|it| !self.frame.in_place.contains_key(&it.id)) {
-                self.frame.in_place.insert(variable.id, result);
-            }
-        }
-    }
-
-    /// The memory of a variable, if that is the caller's.
-    pub fn memory_in_place(&self, variable: ValueRef<'_>) -> Option<Val> {
-        self.frame.in_place.get(&variable.id).copied()
     }
 
     /// A CIR value from what the ABI delivered.
@@ -268,18 +117,15 @@ impl<'m> Builder<'m> {
             Pass::Indirect(pointer) => {
                 let by_value =
                     pointer.attrs.iter().any(|attr| matches!(attr, ParamAttr::Typed("byval", _)));
-                let align = pointer.attrs.iter().find_map(|attr| match attr {
-                    ParamAttr::Number("align", align) => Some(*align),
-                    _ => None,
-                });
-                let (own, natural) = (self.alignment(ty)?, self.layout(ty)?.align);
+                let (align, natural) = (alignment_of(pointer), self.layout(ty)?.align);
                 let is_aggregate = self.env.context.types.is_aggregate(ty);
-                if abi::has_identity(self.env, ty)
-                    || by_value && is_aggregate && align <= Some(natural)
-                {
+                if abi::has_identity(self.env, ty) || by_value && is_aggregate && align <= natural {
                     out.push(value);
                 } else {
-                    let copy = self.alloca(self.memory_type(ty)?, own.max(align.unwrap_or(1)));
+                    let copy = match by_value {
+                        true => self.alloca(self.memory_type(ty)?, self.alignment(ty)?.max(align)),
+                        false => self.temporary_to_lend(ty, align)?,
+                    };
                     self.store(ty, value, copy, self.access(ty)?)?;
                     out.push(copy);
                 }
@@ -311,7 +157,8 @@ impl<'m> Builder<'m> {
 
     /// `None` if the call gives nothing.
     pub fn call(&mut self, site: CallSite<'_>, arguments: &[Val]) -> Result<Option<Val>> {
-        let Convention { signature, passing, prototype, extra_params } = site.convention;
+        let Convention { signature, passing, called: prototype, extra_params, .. } =
+            site.convention;
         let mut passed = SmallVec::new();
         if let Pass::Indirect(_) = passing.result {
             passed.push(self.result_memory(signature.result, site.result)?);
@@ -334,7 +181,7 @@ impl<'m> Builder<'m> {
 
     /// A call that takes the place of the function's frame, and returns what the callee returns.
     pub fn tail_call(&mut self, site: CallSite<'_>, arguments: &[Val]) -> Result<()> {
-        let Convention { signature, passing, prototype, .. } = site.convention;
+        let Convention { signature, passing, called: prototype, .. } = site.convention;
         let own = self.frame.convention.as_ref().map(|it| &it.prototype);
         let in_memory = |pass: &Pass| matches!(pass, Pass::Indirect(_));
         let obstacle = match site.unwind {
@@ -351,13 +198,15 @@ impl<'m> Builder<'m> {
         if let Some(obstacle) = obstacle {
             return Err(self.unsupported(format!("it is `musttail`, but {obstacle}")));
         }
+        // LLVM makes no tail call unless the callee extends its result as the caller must.
+        let result = own.map_or(&prototype.result, |own| &own.result).clone();
         let mut passed: SmallVec<_> =
             self.frame.result.filter(|_| in_memory(&passing.result)).into_iter().collect();
         for ((pass, ty), argument) in passing.args.iter().zip(&signature.params).zip(arguments) {
             self.send(pass, *ty, *argument, &mut passed)?;
         }
         let call = Call {
-            prototype: prototype.clone(),
+            prototype: Arc::new(Prototype { result, ..Prototype::clone(prototype) }),
             extra_params: Vec::new(),
             attrs: site.attrs,
             must_tail: true,
@@ -386,26 +235,22 @@ impl<'m> Builder<'m> {
         Ok(self.emit_call(callee, call, arguments))
     }
 
-    fn result_memory(&mut self, ty: TypeId, result: Option<ValueId>) -> Result<Val> {
-        let Some(result) = result.filter(|_| abi::has_identity(self.env, ty)) else {
-            return self.temporary(ty);
-        };
-        let consumers = self.frame.consumers.get_or_insert_with(|| {
-            let consumed = self.item.walk().filter_map(|op| match op.name() {
-                "cir.store" => Some((op.operand("value").id, Some(op.operand("addr").id))),
-                "cir.return" => Some((op.operands().next()?.id, None)),
-                _ => None,
-            });
-            consumed.collect()
-        });
-        let home = match consumers.get(&result) {
-            Some(Some(address)) => {
-                self.values[address.index()].filter(|it| self.type_of(*it) == Ty::PTR)
+    /// A temporary that the callee uses, and of which it may assume more than the module shows.
+    fn temporary_to_lend(&mut self, ty: TypeId, at_least: u64) -> Result<Val> {
+        let align = self.alignment(ty)?.max(abi::alignment_to_lend(self.env, ty));
+        Ok(self.alloca(self.memory_type(ty)?, align.max(at_least)))
+    }
+
+    /// An access to a value in memory, with no more alignment than the caller's memory has.
+    fn access_through(&self, pass: &Pass, ty: TypeId) -> Result<Access> {
+        let natural = self.layout(ty)?.align;
+        Ok(Access::aligned(match pass {
+            Pass::Indirect(pointer) => {
+                let pointer = abi::as_received(self.env, ty, pointer.clone());
+                natural.min(alignment_of(&pointer))
             }
-            Some(None) => self.frame.result,
-            None => None,
-        };
-        home.map_or_else(|| self.temporary(ty), Ok)
+            _ => natural,
+        }))
     }
 
     /// Returns, after any pending cleanups.
@@ -418,7 +263,7 @@ impl<'m> Builder<'m> {
             (Some(value), Some((pass, ty))) if waits || matches!(pass, Pass::Indirect(_)) => {
                 let slot = self.frame.result.map_or_else(|| self.temporary(ty), Ok)?;
                 self.frame.result = Some(slot);
-                self.store(ty, value, slot, self.access(ty)?)?;
+                self.store(ty, value, slot, self.access_through(pass, ty)?)?;
             }
             (Some(value), Some((pass, ty))) => self.send(pass, ty, value, &mut returned)?,
             (None, Some((_, ty))) if ty != TypeId::VOID => self.terminate(Op::Unreachable, &[]),
@@ -465,13 +310,19 @@ impl Pass {
 
 fn are_passed_alike(a: &Prototype, b: &Prototype) -> bool {
     let alike = |(a, b): (&Param, &Param)| {
-        let binds = |it: &&ParamAttr| {
-            matches!(it, ParamAttr::Typed(..) | ParamAttr::Number("alignstack", _))
-        };
+        let binds = |it: &&ParamAttr| attributes::says_where(it);
         a.ty == b.ty && a.attrs.iter().filter(binds).eq(b.attrs.iter().filter(binds))
     };
     (a.variadic, a.params.len(), &a.result.ty) == (b.variadic, b.params.len(), &b.result.ty)
         && a.params.iter().zip(&b.params).all(alike)
+}
+
+fn alignment_of(pointer: &Param) -> u64 {
+    let stated = pointer.attrs.iter().find_map(|attr| match attr {
+        ParamAttr::Number("align", align) => Some(*align),
+        _ => None,
+    });
+    stated.unwrap_or(1)
 }
 
 fn piece_access(align: u64, offset: u64) -> Access {
