@@ -44,10 +44,10 @@ impl Stated {
         };
         Ok(Self {
             align: alignment("record_align", layout.param_or("record_align", 2))?,
-            member_align: alignment("unadjusted_align", layout.param("unadjusted_align"))?,
+            member_align: alignment("unadjusted_align", layout.param_or("unadjusted_align", 3))?,
             in_registers,
-            empty: flag("is_empty", layout.param("is_empty"))?,
-            transparent: flag("transparent_union", layout.param("transparent_union"))?,
+            empty: flag("is_empty", layout.param_or("is_empty", 4))?,
+            transparent: flag("transparent_union", layout.param_or("transparent_union", 5))?,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::attributes::{behaviour, never_throws};
+use super::attributes::{behaviour, check_attributes, never_throws};
 use super::prelude::*;
 use crate::diag::Span;
 use crate::emit::{CallSite, Convention, Env, Unwind};
@@ -71,6 +71,7 @@ pub fn check_call_of(checker: &Checker<'_>, op: OpRef<'_>, property: &str) -> Re
 
 pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     check_attributes(checker, op)?;
+    check_passing(checker, op)?;
     let (pointer, arguments) = split_operands(op);
     let pointer = match pointer {
         Some(pointer) => pointer,
@@ -85,12 +86,7 @@ pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     check_result(checker, op, signature, origin)
 }
 
-fn check_attributes(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    const INLINE_KINDS: &[&str] = &["no_inline", "always_inline", "inline_hint"];
-    if op.keyword("inline_kind").is_some_and(|kind| !INLINE_KINDS.contains(&kind)) {
-        let message = "`inline_kind` must be `no_inline`, `always_inline` or `inline_hint`";
-        return Err(checker.bad_property(op, "inline_kind", message));
-    }
+fn check_passing(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     if let Some(stated) = op.keyword("calling_conv")
         && op.attr("callee").is_some()
         && let Some(callee) = checker.function(op, "callee")?
