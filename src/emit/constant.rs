@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::Env;
 use super::types::{bytes, with_padding};
 use crate::ir::{Attr, AttrId, AttrRef, Constant, Name, RecordId, RecordKind, Type, TypeId};
+use crate::layout::Os;
 use crate::limits::recurse;
 use crate::llvm::{Const, ConstValue, StructBody, Ty};
 
@@ -33,6 +34,9 @@ pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
     let (constant, ty) = constant_of(attr)?;
     let ty = env.context.types.storage(ty).unwrap_or(ty);
     let lowered = env.types.value(ty)?;
+    if matches!(env.context[ty], Type::DataMember { .. } | Type::Method { .. }) {
+        require_itanium(env)?;
+    }
     let value = match (constant, &env.context[ty], &lowered) {
         (_, Type::Void, _) => return Err(misfit(env, ty)),
         (Constant::Zero, ..) | (Constant::Pointer(0), _, Ty::Ptr(_)) => ConstValue::Zero,
@@ -85,8 +89,7 @@ pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
             method(env, ConstValue::Address(env.context[*function].into(), 0), 0)
         }
         (Constant::VirtualMethod(offset), Type::Method { .. }, _) => {
-            let adjustment = env.target.marks_virtual_in_adjustment().into();
-            method(env, ConstValue::Int(i128::from(*offset) + 1 - adjustment), adjustment)
+            virtual_method(env, (*offset).into())
         }
         _ => return Err(misfit(env, ty)),
     };
@@ -97,7 +100,7 @@ fn constant_of<'m>(attr: AttrRef<'m>) -> Result<(&'m Constant, TypeId), String> 
     attr.constant().ok_or_else(|| match (attr.get(), attr.dialect_name()) {
         (Attr::Unknown(text), _) => {
             let name = attr.context[*text].split('<').next().unwrap_or_default();
-            format!("`{name}` is an attribute that circlet does not know")
+            format!("`{name}` is an attribute that circlet does not know, as it is written here")
         }
         (_, Some(name)) => format!("`#{name}` is not a constant that circlet can lower"),
         _ => "the attribute is not a constant".to_owned(),
@@ -118,6 +121,30 @@ fn method(env: &Env, function: ConstValue, adjustment: i128) -> ConstValue {
     ConstValue::Elements(
         [Const { ty: ty.clone(), value: function }, Const::int(ty, adjustment)].into(),
     )
+}
+
+fn virtual_method(env: &Env, offset: i128) -> ConstValue {
+    let adjustment = env.target.marks_virtual_in_adjustment().into();
+    method(env, ConstValue::Int(offset + 1 - adjustment), adjustment)
+}
+
+/// Refuses what Microsoft's ABI does in another way.
+pub fn require_itanium(env: &Env) -> Result<(), String> {
+    let target = env.target;
+    match target.os == Os::Windows && !target.triple.as_ref().is_some_and(|it| it.ends_with("gnu"))
+    {
+        true => Err("circlet does not implement Microsoft's C++ ABI".into()),
+        false => Ok(()),
+    }
+}
+
+/// The size of a vtable's slot, on a target where that holds a pointer.
+pub fn slot_size(env: &Env) -> Result<u64, String> {
+    require_itanium(env)?;
+    match env.target.triple.as_ref().is_some_and(|it| it.contains("fuchsia")) {
+        true => Err("Fuchsia has relative vtables, which circlet does not implement".into()),
+        false => Ok(env.target.llvm.pointer(0).size),
+    }
 }
 
 /// Indices select members and elements. On a scalar, as the runtime's vtables are declared, the
@@ -270,7 +297,10 @@ impl Initializer<'_> {
 }
 
 /// `value` modulo `2^bits`, in the range of a signed or unsigned integer that wide.
-fn wrap(value: &BigInt, bits: u32, signed: bool) -> BigInt {
+pub fn wrap(value: &BigInt, bits: u32, signed: bool) -> BigInt {
+    if value.bits() < u64::from(bits) && (signed || *value >= BigInt::ZERO) {
+        return value.clone();
+    }
     let modulus = BigInt::from(1) << bits;
     let low: BigInt = value & (&modulus - 1);
     if signed && low.bit(u64::from(bits) - 1) { low - modulus } else { low }

@@ -45,14 +45,7 @@ pub const OPS: &[OpDef] = &[
             "cir.delete_array %address : !address ?dtor_may_throw {...}",
         ],
         properties: &[],
-        verify: |checker, op| {
-            if op.attr("delete_fn").is_none() {
-                let message = "`cir.delete_array` requires attribute `delete_fn`";
-                return Err(checker.bad_property(op, "delete_fn", message));
-            }
-            checker.require_alignment(op, "element_align")?;
-            checker.function(op, "delete_fn").and(checker.function(op, "element_dtor")).map(drop)
-        },
+        verify: check_delete,
         lower: Lower::With(lower_delete),
     },
     OpDef {
@@ -100,6 +93,49 @@ fn check_regions(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         checker.require_types(op.span(), entry.args(), expected, "block argument", op.span())?;
     }
     checker.require_sized(op, element)
+}
+
+/// A parameter of `operator delete[]` besides the address, if the op says that it has it.
+fn delete_parameter<'m>(op: OpRef<'m>, name: &str) -> Option<AttrRef<'m>> {
+    op.attr("delete_params")?.param(name).filter(|it| it.is_set())
+}
+
+fn is_unusual_delete(op: OpRef<'_>) -> bool {
+    ["type_aware_delete", "destroying_delete"].iter().any(|it| delete_parameter(op, it).is_some())
+}
+
+fn check_delete(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    if op.attr("delete_fn").is_none() {
+        let message = "`cir.delete_array` requires attribute `delete_fn`";
+        return Err(checker.bad_property(op, "delete_fn", message));
+    }
+    if op.flag("dtor_may_throw") && op.attr("element_dtor").is_none() {
+        return Err(checker.bad_property(
+            op,
+            "dtor_may_throw",
+            "`dtor_may_throw` needs an `element_dtor`",
+        ));
+    }
+    checker.require_alignment(op, "element_align")?;
+    let is_right = |(_, value): (_, AttrRef<'_>)| {
+        value.unsigned().is_some_and(|it| it == 0 || it.is_power_of_two() && it <= 1 << 31)
+    };
+    if !op.attr("delete_params").iter().flat_map(|it| it.params()).all(is_right) {
+        let message = "expected `true`, `false` or an alignment for each of the `delete_params`";
+        return Err(checker.bad_property(op, "delete_params", message));
+    }
+    let extras = ["size", "alignment"].iter().filter_map(|it| delete_parameter(op, it)).count();
+    for (property, expected) in [("delete_fn", 1 + extras), ("element_dtor", 1)] {
+        let signature = checker.function(op, property)?.and_then(OpRef::signature);
+        let found = signature.map_or(expected, |it| it.params.len());
+        if found != expected && !is_unusual_delete(op) {
+            let message = format!(
+                "wrong number of parameters of `{property}`: expected {expected}, found {found}"
+            );
+            return Err(Diagnostic::new(Code::WrongCount, op.attr_span(property), message));
+        }
+    }
+    Ok(())
 }
 
 struct Array {
@@ -195,21 +231,21 @@ fn cookie(builder: &Builder<'_>, align: u64) -> (u64, u64) {
 
 fn lower_delete<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     require_itanium(builder)?;
-    let takes = |name| op.attr("delete_params")?.param(name).filter(|it: &AttrRef| it.is_set());
-    if takes("type_aware_delete").or(takes("destroying_delete")).is_some() {
+    let (takes, may_throw) = (|name| delete_parameter(op, name), op.flag("dtor_may_throw"));
+    if is_unusual_delete(op) {
         return Err(builder.unsupported("its `operator delete[]` is type-aware or destroying"));
     }
     let (start, destructor) = (builder.plain_pointer("address")?, op.symbol("element_dtor"));
     let pointee = builder.pointee(op.operand("address"));
     let (element, _) = levels(op.context, pointee).last().expect("the type itself");
     // The parameter was a flag before it was a number.
-    let stated = takes("alignment").and_then(AttrRef::unsigned).filter(|align| *align > 1);
-    let stated = op.unsigned("element_align").or(stated);
+    let passed = takes("alignment").and_then(AttrRef::unsigned).filter(|align| *align > 1);
+    let stated = op.unsigned("element_align").or(passed);
     let align = |builder: &Builder<'_>| stated.map_or_else(|| builder.alignment(element), Ok);
     let free = |builder: &mut Builder<'m>, memory: Val, size: Option<Val>| {
         let mut arguments: Vec<_> = [memory].into_iter().chain(size).collect();
         if takes("alignment").is_some() {
-            arguments.push(builder.size(align(builder)?));
+            arguments.push(builder.size(passed.map_or_else(|| align(builder), Ok)?));
         }
         call_function(builder, op.symbol("delete_fn").expect("verified"), &arguments).map(drop)
     };
@@ -232,7 +268,6 @@ fn lower_delete<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         let array = Array { start, element: builder.memory_type(element)? };
         let destroy_one =
             |it: &mut Builder<'m>, one| call_function(it, destructor, &[one]).map(drop);
-        let may_throw = op.flag("dtor_may_throw");
         let destroy = |builder: &mut _| array.destroy(builder, count, may_throw, &destroy_one);
         if may_throw {
             builder.finally(free, destroy)

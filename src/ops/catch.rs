@@ -1,8 +1,10 @@
 //! Inside a handler: taking the exception in hand, and making the parameter from it.
 
 use super::call::{call_function, call_throwing};
+use super::control::ops_within;
 use super::prelude::*;
 use crate::emit::{EXCEPTION_POINTER, Unwind};
+use crate::ir::{RegionRef, TokenKind};
 use crate::layout::Arch;
 
 pub const OPS: &[OpDef] = &[
@@ -45,7 +47,7 @@ pub const OPS: &[OpDef] = &[
         shape: "(token: token) -> (catch_token: token, exn_ptr: pointer)",
         spellings: &["cir.begin_catch %token : !token -> (!catch_token, !exn_ptr) {...}"],
         properties: &[],
-        verify: shape_suffices,
+        verify: check_tokens,
         lower: Lower::With(|builder, op| {
             let exception = builder.operand("token")?;
             let pointer = builder.extract(exception, EXCEPTION_POINTER);
@@ -63,7 +65,7 @@ pub const OPS: &[OpDef] = &[
         shape: "(catch_token: token)",
         spellings: &["cir.end_catch %catch_token : !catch_token {...}"],
         properties: &[],
-        verify: shape_suffices,
+        verify: check_tokens,
         lower: Lower::With(|builder, _| end_catch(builder)),
     },
     OpDef {
@@ -76,7 +78,7 @@ pub const OPS: &[OpDef] = &[
             %exn_ptr to %param_addr : !exn_ptr, !param_addr {...}",
         ],
         properties: &[],
-        verify: |checker, op| checker.require_sized(op, checker.pointee(op.operand("param_addr"))),
+        verify: check_parameter,
         lower: Lower::With(lower_init_parameter),
     },
     OpDef {
@@ -88,13 +90,7 @@ pub const OPS: &[OpDef] = &[
             %token to %param_addr using ?[$copy_fn:symbol] : !param_addr {...}",
         ],
         properties: &[],
-        verify: |checker, op| {
-            if op.attr("copy_fn").is_some() != (op.keyword("kind") == Some("non_trivial_copy")) {
-                let message = "`non_trivial_copy` takes a function, and no other kind does";
-                return Err(checker.bad_property(op, "copy_fn", message));
-            }
-            checker.function(op, "copy_fn").map(drop)
-        },
+        verify: check_construction,
         lower: Lower::With(lower_construct_parameter),
     },
 ];
@@ -105,6 +101,98 @@ pub fn require_handler(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         // Only an unknown op around it can excuse it now.
         false => checker.require_inside(op, "a handler of `cir.try`", |_| false),
     }
+}
+
+/// Requires each token to be of the kind that its part is named after.
+pub fn check_tokens(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let shape = &op.data.shape;
+    let operands = shape.operands.iter().zip(op.operands());
+    operands.chain(shape.results.iter().zip(op.results())).try_for_each(|(part, value)| {
+        let (kind, expected) = match part.name {
+            "token" => (TokenKind::Exception, "`!cir.eh_token`"),
+            "catch_token" => (TokenKind::Catch, "`!cir.catch_token`"),
+            "cleanup_token" => (TokenKind::Cleanup, "`!cir.cleanup_token`"),
+            _ => return Ok(()),
+        };
+        match checker.context[value.ty] == Type::Token(kind) {
+            true => Ok(()),
+            false => Err(checker.wrong_type(value, "wrong kind of token", expected)),
+        }
+    })
+}
+
+fn check_parameter(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let (address, types) = (op.operand("param_addr"), &checker.context.types);
+    let (ty, kind) = (checker.pointee(address), op.keyword("kind").expect("required"));
+    let (fits, expected) = match kind {
+        _ if matches!(types[ty], Type::Unknown(_)) => (true, ""),
+        "reference" | "pointer" => (types.pointee(ty).is_some(), "a pointer"),
+        "reference_to_pointer" | "reference_to_record_pointer" => (
+            types.pointee(ty).and_then(|it| types.pointee(it)).is_some(),
+            "a reference to a pointer",
+        ),
+        _ => (true, ""),
+    };
+    if !fits {
+        let problem = format!("the parameter does not suit `{kind}`");
+        return Err(checker.wrong_type(address, &problem, &format!("the address of {expected}")));
+    }
+    checker.require_sized(op, ty)
+}
+
+fn check_construction(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    check_tokens(checker, op)?;
+    if op.attr("copy_fn").is_some() != (op.keyword("kind") == Some("non_trivial_copy")) {
+        let message = "`non_trivial_copy` takes a function, and no other kind does";
+        return Err(checker.bad_property(op, "copy_fn", message));
+    }
+    check_parameter(checker, op)?;
+    let Some(copy) = checker.function(op, "copy_fn")? else { return Ok(()) };
+    let address = op.operand("param_addr").ty;
+    let is_right = copy.signature().is_none_or(|it| {
+        it.is_undetermined() || *it.params == [address; 2] && it.result == TypeId::VOID
+    });
+    let problem = match is_right {
+        false => format!("take two `{}` and give nothing", checker.context.show(address)),
+        true if copy.attr("cir.eh.catch_copy_thunk").is_some() => return Ok(()),
+        true => "be marked `cir.eh.catch_copy_thunk`".to_owned(),
+    };
+    Err(checker
+        .bad_property(op, "copy_fn", format!("the function that copies must {problem}"))
+        .label(copy.attr_span("sym_name"), "declared here"))
+}
+
+/// A handler with a token begins the catch before it does anything but make its parameter.
+pub fn check_catch_handler(op: OpRef<'_>, handler: RegionRef<'_>, catches_all: bool) -> Result<()> {
+    const PREPARATIONS: &[&str] =
+        &["cir.alloca", "cir.lifetime.start", "cir.scope", "cir.cleanup.scope"];
+    let ops = ops_within(handler, |inner| !inner.is("cir.try"));
+    let mut ops = ops.filter(|it| !PREPARATIONS.contains(&it.name())).peekable();
+    let construct = ops.next_if(|it| it.is("cir.construct_catch_param"));
+    match ops.next() {
+        Some(first) if first.is("cir.begin_catch") => {}
+        Some(first) if !first.is_known() || first.is("cir.unreachable") => return Ok(()),
+        Some(first) if first.is("cir.eh.terminate") && catches_all => return Ok(()),
+        first => {
+            let found = first.map_or("nothing".into(), |it| format!("`{}`", it.name()));
+            let message = format!("expected `cir.begin_catch` to start the handler, found {found}");
+            return Err(Diagnostic::new(Code::Misplaced, first.unwrap_or(op).span(), message));
+        }
+    }
+    let parameter = |it: OpRef<'_>| it.operands().nth(1).map(|address| address.id);
+    ops.filter(|it| it.is("cir.init_catch_param")).try_for_each(|init| {
+        let made = construct.filter(|it| parameter(*it) == parameter(init));
+        let message = match (init.keyword("kind"), made.and_then(|it| it.keyword("kind"))) {
+            (Some(kind @ ("non_trivial_copy" | "reference_to_pointer")), None) => {
+                format!("`{kind}` needs a `cir.construct_catch_param` of the same parameter")
+            }
+            (Some(kind), Some(made)) if kind != made => {
+                format!("expected `{made}`, as the parameter was constructed, found `{kind}`")
+            }
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::new(Code::InvalidAttribute, init.span(), message))
+    })
 }
 
 /// Gives the address of the thrown object, as a `ty`.
@@ -151,7 +239,7 @@ fn lower_init_parameter<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<
         _ => object,
     };
     if builder.type_of(value) != builder.ty(ty)? {
-        return Err(builder.unsupported("the parameter's type does not suit its kind"));
+        return Err(builder.unsupported("the parameter is in another address space"));
     }
     builder.store(ty, value, parameter, access)
 }

@@ -1,10 +1,11 @@
 //! Base classes, vtables and dynamic casts, by the Itanium C++ ABI.
 
 use super::call::{call_throwing, never_returns};
+use super::exception::require_type_info;
+use super::initialiser::require_global;
 use super::prelude::*;
 use crate::emit::{Unwind, constant};
-use crate::ir::AttrRef;
-
+use crate::ir::{AttrRef, Constant};
 use crate::llvm::{Const, ConstValue};
 
 pub const OPS: &[OpDef] = &[
@@ -44,7 +45,7 @@ pub const OPS: &[OpDef] = &[
              address_point_index = $address_point_index:int) : !addr {...}",
         ],
         properties: &[],
-        verify: check_table,
+        verify: check_address_point,
         lower: Lower::With(lower_address_point),
     },
     OpDef {
@@ -53,7 +54,10 @@ pub const OPS: &[OpDef] = &[
         shape: "(src: pointer) -> (result: pointer)",
         spellings: &["cir.vtable.get_vptr %src : !src -> !result {...}"],
         properties: &[],
-        verify: |checker, op| checker.require_same_space(op.operand("src"), op.result()),
+        verify: |checker, op| {
+            checker.require_same_space(op.operand("src"), op.result())?;
+            require_slot(checker, op)
+        },
         lower: Lower::With(pass_on),
     },
     OpDef {
@@ -62,21 +66,19 @@ pub const OPS: &[OpDef] = &[
         shape: "(vptr: vptr) -> (result: pointer)",
         spellings: &["cir.vtable.get_virtual_fn_addr %vptr[$index:int] {...} : !vptr -> !result"],
         properties: &[],
-        verify: shape_suffices,
+        verify: require_slot,
         lower: Lower::With(|builder, op| {
             builder.operand("vptr").and_then(|it| slot(builder, it, number(op, "index")))
         }),
     },
     OpDef {
         name: "cir.vtable.get_type_info",
-        doc: "The address of the slot that points to a class's type info.",
+        doc: "A class's type info. If the result points to a pointer, it is the slot that holds that address.",
         shape: "(vptr: vptr) -> (result: pointer)",
         spellings: &["cir.vtable.get_type_info %vptr {...} : !vptr -> !result"],
         properties: &[],
         verify: shape_suffices,
-        lower: Lower::With(|builder, _| {
-            builder.operand("vptr").and_then(|it| slot(builder, it, -1))
-        }),
+        lower: Lower::With(lower_type_info),
     },
     OpDef {
         name: "cir.vtt.address_point",
@@ -86,7 +88,7 @@ pub const OPS: &[OpDef] = &[
             "cir.vtt.address_point &[$name:symbol|%table : !table], offset = $offset:int -> !addr {...}",
         ],
         properties: &[],
-        verify: check_table,
+        verify: check_vtt_entry,
         lower: Lower::With(|builder, op| {
             let table = match op.symbol("name") {
                 Some(name) => builder.address_of(name),
@@ -118,13 +120,91 @@ pub const OPS: &[OpDef] = &[
     },
 ];
 
-fn check_table(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    match op.attr("name").is_some() == (op.operands().len() == 0) {
-        true => checker.symbol(op, "name").map(drop),
-        false => {
-            Err(checker.bad_property(op, "name", "give the table either by name or by pointer"))
-        }
+fn points_to_pointer(op: OpRef<'_>) -> bool {
+    let types = &op.context.types;
+    types
+        .pointee(op.result().ty)
+        .is_some_and(|it| matches!(types[it], Type::Pointer { .. } | Type::VPtr))
+}
+
+fn require_slot(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    match points_to_pointer(op)
+        || matches!(checker.context[checker.pointee(op.result())], Type::Unknown(_))
+    {
+        true => Ok(()),
+        false => Err(checker.wrong_type(
+            op.result(),
+            "the result is a slot's address",
+            "a pointer to a pointer",
+        )),
     }
+}
+
+/// The type of the table, if the op names it and the module gives it an initialiser.
+fn defined_table(checker: &Checker<'_>, op: OpRef<'_>) -> Result<Option<TypeId>> {
+    if op.attr("name").is_some() != (op.operands().len() == 0) {
+        return Err(checker.bad_property(
+            op,
+            "name",
+            "give the table either by name or by pointer",
+        ));
+    }
+    let initial =
+        require_global(checker, op, "name")?.and_then(|it| it.attr("initial_value")?.constant());
+    Ok(initial.filter(|(value, _)| **value != Constant::Zero).map(|(_, ty)| ty))
+}
+
+fn wrong_table(checker: &Checker<'_>, op: OpRef<'_>, expected: &str, found: TypeId) -> Diagnostic {
+    let found = checker.context.show(found);
+    checker.bad_property(
+        op,
+        "name",
+        format!("expected a global that holds {expected}, found `{found}`"),
+    )
+}
+
+fn check_vtt_entry(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    match defined_table(checker, op)? {
+        Some(ty) if !matches!(checker.context[ty], Type::Array { .. }) => {
+            Err(wrong_table(checker, op, "an array of address points", ty))
+        }
+        _ if op.operands().len() == 0 => require_slot(checker, op),
+        _ => Ok(()),
+    }
+}
+
+/// Which table of the group, and which slot of that.
+fn address_point(op: OpRef<'_>) -> Option<(usize, i64)> {
+    let part = |key, position, older| {
+        let stated = op.attr("address_point").and_then(|it| it.param_or(key, position));
+        stated.xor(op.attr(older))?.int()
+    };
+    let table = part("index", 0, "vtable_index")?.try_into().ok()?;
+    Some((table, part("offset", 1, "address_point_index")?))
+}
+
+fn check_address_point(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let types = &checker.context.types;
+    if let Some(ty) = defined_table(checker, op)?.filter(|ty| types.as_record(*ty).is_none()) {
+        return Err(wrong_table(checker, op, "a `#cir.vtable`", ty));
+    }
+    let Some((table, _)) = address_point(op) else {
+        let message = "expected one address point, as in `<index = 0, offset = 2>`";
+        return Err(checker.bad_property(op, "address_point", message));
+    };
+    let count = match require_global(checker, op, "name")?.map(OpRef::global_type) {
+        Some(Some(ty)) => types
+            .as_record(ty)
+            .and_then(|id| types[id].body.as_ref())
+            .map_or(1, |it| it.members.len()),
+        None if op.operands().len() == 1 => 1,
+        _ => return Ok(()),
+    };
+    if table < count {
+        return Ok(());
+    }
+    let message = format!("vtable index out of bounds: expected less than {count}, found {table}");
+    Err(checker.bad_property(op, "address_point", message))
 }
 
 fn adjust<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, direction: i128) -> Result<()> {
@@ -137,23 +217,27 @@ fn adjust<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, direction: i128) -> Resu
     builder.result(moved)
 }
 
+fn slot_address(builder: &mut Builder<'_>, table: Val, index: i128) -> Result<Val> {
+    let size = constant::slot_size(builder.env).map_err(|why| builder.unsupported(why))?;
+    Ok(builder.offset(table, index * i128::from(size)))
+}
+
 /// Gives the op the address of a slot in a table of pointers.
 fn slot(builder: &mut Builder<'_>, table: Val, index: i128) -> Result<()> {
-    let address =
-        builder.offset(table, index * i128::from(builder.env.target.llvm.pointer(0).size));
+    let address = slot_address(builder, table, index)?;
     pointer_result(builder, address)
 }
 
+/// The op gave the slot until late 2026, and has given what the slot holds since.
+fn lower_type_info<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let table = builder.operand("vptr")?;
+    let slot = slot_address(builder, table, -1)?;
+    let result = if points_to_pointer(op) { slot } else { builder.load_pointer(slot) };
+    pointer_result(builder, result)
+}
+
 fn lower_address_point<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let part = |key, position, older| {
-        let stated = op.attr("address_point").and_then(|it| it.param_or(key, position));
-        stated.or(op.attr(older))?.int()
-    };
-    let (Some(table), Some(entry)) =
-        (part("index", 0, "vtable_index"), part("offset", 1, "address_point_index"))
-    else {
-        return Err(builder.unsupported("its address point is not an index and an offset"));
-    };
+    let (table, entry) = address_point(op).expect("verified");
     let Some(name) = op.symbol("name") else {
         // The incubator once found a virtual function or an offset in a vtable like this.
         let slot_size = builder.layout(builder.pointee(op.operand("table")))?.size;
@@ -162,14 +246,16 @@ fn lower_address_point<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<(
         return pointer_result(builder, address);
     };
     let env = builder.env;
-    let group = env.symbols[name]
-        .global_type()
-        .and_then(|ty| env.layouts.record(env.context.types.as_record(ty)?));
-    let start = group
-        .and_then(|layout| layout.offsets.get(table as usize).copied())
-        .or((table == 0).then_some(0));
+    let group = env.symbols[name].global_type().and_then(|ty| env.context.types.as_record(ty));
+    let members = group.and_then(|id| env.context[id].body.as_ref()).map(|it| &it.members);
+    let slot_type = members.and_then(|it| env.context.types.element(it.get(table)?.ty));
+    if slot_type.is_some_and(|ty| env.context.types.int_bits(ty) == Some(32))
+        && env.target.pointer_bits(0) != 32
+    {
+        return Err(builder.unsupported("circlet does not implement relative vtables"));
+    }
     let start =
-        start.ok_or_else(|| builder.unsupported(format!("`@{name}` has no table {table}")))?;
+        group.and_then(|id| env.layouts.record(id)?.offsets.get(table).copied()).unwrap_or(0);
     let group = builder.constant(Const {
         ty: Ty::PTR,
         value: ConstValue::Address(builder.shared.symbol(name), start as i64),
@@ -201,13 +287,36 @@ impl<'m> CastInfo<'m> {
 
 fn check_dynamic_cast(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     match CastInfo::of(op) {
-        Some(info) => [info.search, info.fail]
-            .into_iter()
-            .try_for_each(|name| checker.lookup(name, op.attr_span("info"), "function").map(drop)),
+        Some(CastInfo { classes: [Some(_), None] | [None, Some(_)], .. }) => Err(
+            checker.bad_property(op, "info", "`#cir.dyn_cast_info` has both type infos or neither")
+        ),
+        Some(info) => {
+            info.classes
+                .into_iter()
+                .flatten()
+                .try_for_each(|it| require_type_info(checker, op, it))?;
+            [info.search, info.fail].into_iter().try_for_each(|name| {
+                match checker.lookup(name, op.attr_span("info"), "function")? {
+                    Some(global) if global.is("cir.global") => {
+                        let message = format!(
+                            "expected a function, found the global `@{}`",
+                            name.escape_debug()
+                        );
+                        Err(checker.bad_property(op, "info", message))
+                    }
+                    _ => Ok(()),
+                }
+            })
+        }
         None if op.attr("info").is_some() => Err(checker.bad_property(
             op,
             "info",
             "`#cir.dyn_cast_info` needs two functions and a hint",
+        )),
+        None if op.keyword("kind") == Some("ref") => Err(checker.bad_property(
+            op,
+            "kind",
+            "a cast of a reference needs `#cir.dyn_cast_info`",
         )),
         None if checker.pointee(op.result()) == TypeId::VOID => Ok(()),
         None => Err(checker.wrong_type(
@@ -249,11 +358,14 @@ fn complete_object(builder: &mut Builder<'_>, object: Val, relative: bool) -> Va
 
 fn search_classes(builder: &mut Builder<'_>, op: OpRef<'_>, object: Val) -> Result<Val> {
     let CastInfo { classes, search, fail, hint } = CastInfo::of(op).expect("verified");
+    // The runtime knows how its vtables are laid out.
+    op.dismiss(&["relative_layout"]);
     let mut arguments = vec![object];
     for class in classes {
-        let class = class.ok_or_else(|| builder.unsupported("it lacks a type info"))?;
+        // A target without type infos passes null.
         let class =
-            constant::as_value(builder.env, class).map_err(|why| builder.unsupported(why))?;
+            class.map_or(Ok(Const::zero(Ty::PTR)), |it| constant::as_value(builder.env, it));
+        let class = class.map_err(|why| builder.unsupported(why))?;
         arguments.push(builder.constant(class));
     }
     arguments.push(builder.size(hint));

@@ -24,7 +24,7 @@ pub const OPS: &[OpDef] = &[
         shape: "(condition: bool) {then} {else}",
         spellings: &["cir.if %condition {then} ?[else {else}] {...}"],
         properties: &[],
-        verify: shape_suffices,
+        verify: |_, op| require_no_arguments(op, op.regions()),
         lower: Lower::With(lower_branches),
     },
     OpDef {
@@ -46,7 +46,7 @@ pub const OPS: &[OpDef] = &[
             "cir.while {cond} do {body} ?[cleanup $cleanup_kind#cleanup(all|normal|eh) {cleanup}] {...}",
         ],
         properties: LOOP_HINTS,
-        verify: check_condition_region,
+        verify: check_loop,
         lower: Lower::With(|builder, op| lower_loop(builder, op, true)),
     },
     OpDef {
@@ -55,7 +55,7 @@ pub const OPS: &[OpDef] = &[
         shape: "() {body} {cond}",
         spellings: &["cir.do {body} while {cond} {...}"],
         properties: LOOP_HINTS,
-        verify: check_condition_region,
+        verify: check_loop,
         lower: Lower::With(|builder, op| lower_loop(builder, op, false)),
     },
     OpDef {
@@ -65,7 +65,7 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.for : cond {cond} body {body} step {step} \
             ?[cleanup $cleanup_kind#cleanup(all|normal|eh) {cleanup}] {...}"],
         properties: LOOP_HINTS,
-        verify: check_condition_region,
+        verify: check_loop,
         lower: Lower::With(|builder, op| lower_loop(builder, op, true)),
     },
     OpDef {
@@ -76,7 +76,7 @@ pub const OPS: &[OpDef] = &[
             "cir.loop $kind(for|while|dowhile)(cond : {cond}, step : {step}) {body} {...}",
         ],
         properties: &[],
-        verify: shape_suffices,
+        verify: |_, op| require_no_arguments(op, op.regions()),
         lower: Lower::With(|builder, op| {
             lower_loop(builder, op, op.keyword("kind") != Some("dowhile"))
         }),
@@ -106,10 +106,12 @@ pub const OPS: &[OpDef] = &[
         name: "cir.yield",
         doc: "Ends a region, giving values to the op that holds it.",
         shape: "(args*) terminator",
-        spellings: &["cir.yield ?[fallthrough|%args* : !args*] {...}"],
+        spellings: &["cir.yield ?[fallthrough=fallthrough|%args* : !args*] {...}"],
         properties: LOOP_HINTS,
         verify: check_yield,
         lower: Lower::With(|builder, op| {
+            // Every case falls through unless it breaks.
+            op.dismiss(&["fallthrough"]);
             builder.values(op.operands()).map(|it| builder.yield_values(it))
         }),
     },
@@ -120,7 +122,9 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.break {...}", "cir.yield break {...}"],
         properties: &[],
         verify: |checker, op| {
-            checker.require_inside(op, "a loop or switch", |it| is_loop(it) || it.is("cir.switch"))
+            require_reachable(checker, op, "a loop or switch", |it| {
+                is_loop(it) || it.is("cir.switch")
+            })
         },
         lower: Lower::With(|builder, _| {
             builder.find_in_scope(|it| it.on_break).map(|it| builder.jump(it))
@@ -132,7 +136,7 @@ pub const OPS: &[OpDef] = &[
         shape: "() terminator",
         spellings: &["cir.continue {...}", "cir.yield continue {...}"],
         properties: &[],
-        verify: |checker, op| checker.require_inside(op, "a loop", is_loop),
+        verify: |checker, op| require_reachable(checker, op, "a loop", is_loop),
         lower: Lower::With(|builder, _| {
             builder.find_in_scope(|it| it.on_continue).map(|it| builder.jump(it))
         }),
@@ -143,7 +147,60 @@ fn is_loop(op: OpRef<'_>) -> bool {
     op.data.shape.regions.iter().any(|part| part.name == "cond")
 }
 
+/// The ops in a region, in the order of the text, and those inside each op that `enters` accepts.
+pub fn ops_within<'m>(
+    region: RegionRef<'m>,
+    enters: impl Fn(OpRef<'m>) -> bool,
+) -> impl Iterator<Item = OpRef<'m>> {
+    let mut pending = Vec::new();
+    let mut regions: smallvec::SmallVec<[_; 4]> = [region].into_iter().collect();
+    std::iter::from_fn(move || {
+        let first_new = pending.len();
+        pending.extend(regions.drain(..).flat_map(RegionRef::blocks).flat_map(|it| it.ops()));
+        pending[first_new..].reverse();
+        let op = pending.pop()?;
+        if op.regions().len() > 0 && enters(op) {
+            regions.extend(op.regions());
+        }
+        Some(op)
+    })
+}
+
+pub fn require_no_arguments<'m>(
+    op: OpRef<'_>,
+    regions: impl IntoIterator<Item = RegionRef<'m>>,
+) -> Result<()> {
+    match regions.into_iter().find_map(|region| region.entry()?.args().next()) {
+        Some(argument) => {
+            let (op, name) = (op.name(), argument.name());
+            let message = format!("`{op}` passes nothing to this region, but it takes `{name}`");
+            Err(Diagnostic::new(Code::WrongCount, argument.span(), message))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Requires an op to jump out of, short of a destructor's region: that runs at another time.
+pub fn require_reachable(
+    checker: &Checker<'_>,
+    op: OpRef<'_>,
+    what: &str,
+    fits: impl Fn(OpRef<'_>) -> bool,
+) -> Result<()> {
+    checker.require_inside(op, what, &fits)?;
+    let mut left = checker.ancestors().take_while(|(outer, _)| outer.is_known() && !fits(*outer));
+    match left.find(|(outer, region)| *region == "dtor" || outer.is("cir.register_exit_dtor")) {
+        Some((outer, _)) => {
+            let message = format!("`{}` cannot leave code that runs at exit", op.name());
+            Err(Diagnostic::new(Code::Misplaced, op.span(), message)
+                .label(outer.span(), "registers that code"))
+        }
+        None => Ok(()),
+    }
+}
+
 fn check_regions_give_results(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    require_no_arguments(op, op.regions())?;
     let givers = if op.is("cir.scope") { 1 } else { 2 };
     match op.regions().take(givers).find(|region| region.is_empty() && op.results().len() > 0) {
         Some(_) => Err(Diagnostic::new(
@@ -155,7 +212,19 @@ fn check_regions_give_results(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     }
 }
 
-fn check_condition_region(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+fn check_loop(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    require_no_arguments(op, op.regions())?;
+    let problem = match (op.keyword("cleanup_kind"), op.region("cleanup").is_empty()) {
+        (Some("eh"), _) => {
+            "a loop's cleanup runs after each turn: expected `normal` or `all`, found `eh`"
+        }
+        (None, false) => "a loop's cleanup region needs a `cleanup_kind`",
+        _ => return check_test_region(op),
+    };
+    Err(checker.bad_property(op, "cleanup_kind", problem))
+}
+
+fn check_test_region(op: OpRef<'_>) -> Result<()> {
     let test = op.region("cond");
     let mut endings = test.blocks().map(|block| block.ops().next_back());
     let stray = endings.find(|last| {
@@ -176,6 +245,14 @@ fn check_yield(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         Some((parent, _)) if parent.is("cir.func") => {
             Err(Diagnostic::new(Code::Misplaced, op.span(), "`cir.yield` cannot end a function")
                 .with_help("use `cir.return`"))
+        }
+        Some((parent, _))
+            if op.flag("fallthrough")
+                && parent.is_known()
+                && !matches!(parent.name(), "cir.switch" | "cir.case") =>
+        {
+            let message = format!("`fallthrough` must end a case, but it ends `{}`", parent.name());
+            Err(Diagnostic::new(Code::Misplaced, op.span(), message))
         }
         Some((parent, region)) if parent.is_known() => {
             let results = parent.results().take(if region == "cleanup" { 0 } else { usize::MAX });
@@ -226,6 +303,9 @@ fn lower_loop<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, tests_first: bool) -
     let [test, body, step, exit] = [(); 4].map(|()| builder.new_block());
     let on_break = builder.destination(exit);
     let part = |builder: &mut Builder<'m>, region: RegionRef<'m>, next: Label, on_condition| {
+        // A statement expression can put `continue` in the test or the step. As in clang it goes
+        // to the step from there too, but in the loop of 2023 it means "on to the next region".
+        let next = if op.is("cir.loop") { next } else { step };
         let scope = Scope {
             on_break: Some(on_break),
             on_continue: Some(builder.destination(next)),

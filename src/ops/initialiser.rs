@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use super::control::{ops_within, require_no_arguments};
 use super::linkage::{alias_linking, linking, priority, tls_model};
 use super::prelude::*;
 use crate::emit::{Definitions, Lowering, Unwind, unsupported};
@@ -23,13 +24,11 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.local_init ?[thread_local=tls|static_local] $globalName:symbol {...} \
             ?[ctor {ctor}] ?[dtor {dtor}]"],
         properties: &[],
-        verify: |checker, op| check_global(checker, op, "globalName"),
+        verify: check_local_init,
         lower: Lower::With(|builder, op| {
             let global = builder.env.symbols[op.symbol("globalName").expect("required")];
-            match guard_name(global) {
-                Some(guard) => once(builder, global, &guard, |it| initialise(it, global, op)),
-                None => Err(builder.unsupported("its variable names no guard")),
-            }
+            let guard = guard_name(global).ok_or_else(|| builder.unsupported("it has no guard"))?;
+            once(builder, global, &guard, |it| initialise(it, global, op))
         }),
     },
     OpDef {
@@ -38,7 +37,7 @@ pub const OPS: &[OpDef] = &[
         shape: "() {body}",
         spellings: &["cir.register_exit_dtor $object:symbol {body} {...}"],
         properties: &[],
-        verify: |checker, op| check_global(checker, op, "object"),
+        verify: check_exit_destructor,
         lower: Lower::With(|builder, op| {
             let global = builder.env.symbols[op.symbol("object").expect("required")];
             at_exit(builder, global, op.region("body"))
@@ -46,13 +45,54 @@ pub const OPS: &[OpDef] = &[
     },
 ];
 
-fn check_global(checker: &Checker<'_>, op: OpRef<'_>, property: &str) -> Result<()> {
+/// As [`Checker::symbol`], where it must be a global.
+pub fn require_global<'m>(
+    checker: &Checker<'m>,
+    op: OpRef<'_>,
+    property: &str,
+) -> Result<Option<OpRef<'m>>> {
     match checker.symbol(op, property)? {
         Some(other) if !other.is("cir.global") => Err(checker
             .bad_property(op, property, format!("`{}` needs a global", op.name()))
             .label(other.attr_span("sym_name"), "this is a function")),
-        _ => Ok(()),
+        global => Ok(global),
     }
+}
+
+fn check_local_init(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    checker.require_inside(op, "a function", |outer| outer.is("cir.func"))?;
+    require_no_arguments(op, op.regions())?;
+    let Some(global) = require_global(checker, op, "globalName")? else { return Ok(()) };
+    let problem = if op.flag("tls") && !is_thread_local(global) {
+        "`thread_local` names a global that is not thread-local"
+    } else if guard_name(global).is_none() {
+        "a static local needs a guard, and this global names none"
+    } else {
+        return Ok(());
+    };
+    Err(checker
+        .bad_property(op, "globalName", problem)
+        .label(global.attr_span("sym_name"), "defined here"))
+}
+
+fn check_exit_destructor(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    require_no_arguments(op, op.regions())?;
+    let is_boundary = |(outer, region): &(OpRef<'_>, &str)| {
+        matches!(*region, "ctor" | "dtor") || outer.is(op.name()) || !outer.is_known()
+    };
+    let boundary = checker.ancestors().find(is_boundary);
+    if !boundary.is_some_and(|(outer, region)| region == "ctor" || !outer.is_known()) {
+        let message = "`cir.register_exit_dtor` must be within a `ctor` region";
+        return Err(Diagnostic::new(Code::Misplaced, op.span(), message));
+    }
+    let problem = if require_global(checker, op, "object")?.is_some_and(has_code) {
+        "the object has `ctor` or `dtor` regions of its own"
+    } else if ops_within(op.region("body"), |_| false).all(|it| it.is("cir.yield")) {
+        "nothing in the body destroys the object"
+    } else {
+        return Ok(());
+    };
+    Err(checker.bad_property(op, "object", problem))
 }
 
 pub fn has_code(symbol: OpRef<'_>) -> bool {
@@ -77,7 +117,8 @@ enum Tls {
 }
 
 fn tls_name(global: OpRef<'_>, part: Tls) -> Option<&str> {
-    global.attr("tls_refs")?.params().nth(part as usize)?.1.string()
+    let key = ["wrapper_name", "init_name", "guard_name"][part as usize];
+    global.attr("tls_refs")?.param_or(key, part as usize)?.string()
 }
 
 fn guard_attr(global: OpRef<'_>) -> Option<AttrRef<'_>> {
@@ -100,7 +141,10 @@ pub fn stated_guard(global: OpRef<'_>) -> Option<&str> {
 
 /// A variable that several modules define needs a guard, even in the eras that named none.
 fn guard_name(global: OpRef<'_>) -> Option<String> {
-    let is_shared = matches!(global.keyword("linkage"), Some("linkonce_odr" | "weak_odr"));
+    let is_shared = matches!(
+        global.keyword("linkage"),
+        Some("linkonce" | "linkonce_odr" | "weak" | "weak_odr")
+    );
     let mangled = |name: &str| match name.strip_prefix("_Z") {
         Some(rest) => format!("_ZGV{rest}"),
         None => format!("_ZGV{}{name}", name.len()),

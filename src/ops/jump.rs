@@ -1,5 +1,6 @@
 //! Branches, `goto` and the ways out of a function.
 
+use super::control::require_reachable;
 use super::prelude::*;
 use crate::ir::EdgeRef;
 use crate::llvm::FunctionAttr;
@@ -191,9 +192,8 @@ fn lower_setjmp<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 }
 
 fn check_return(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let Some(signature) = &checker.signature else {
-        return checker.require_inside(op, "a function", |outer| outer.is("cir.func"));
-    };
+    require_reachable(checker, op, "a function", |outer| outer.is("cir.func"))?;
+    let Some(signature) = &checker.signature else { return Ok(()) };
     let result = Some(signature.result).filter(|ty| *ty != TypeId::VOID);
     let function = checker.parents[0].0;
     let written = function.fields().iter().find(|it| it.slot.role == crate::ir::Role::ReturnType);

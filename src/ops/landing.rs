@@ -3,12 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call;
-use super::clause::{Catches, catches, filter, handler_word, type_number};
-use super::exception::{check_throw, throw};
+use super::catch::check_tokens;
+use super::clause::{Catches, catches, filter, type_number};
+use super::exception::{HandlerKind, check_throw, handler_kinds, throw};
+use super::initialiser::require_global;
 use super::prelude::*;
 use crate::emit::Unwind;
-use crate::ir::{AttrRef, BlockId, BlockRef, EdgeRef, RegionRef};
+use crate::ir::{Attr, AttrRef, BlockId, BlockRef, EdgeRef, RegionRef};
 use crate::llvm::{Access, Const, Label};
+
+const TYPE_LISTS: [&str; 3] = ["catch_type_list", "sym_type_list", "filter_type_list"];
 
 pub const OPS: &[OpDef] = &[
     OpDef {
@@ -42,7 +46,7 @@ pub const OPS: &[OpDef] = &[
         shape: "() -> (token: token)",
         spellings: &["cir.eh.initiate ?cleanup : !token {...}"],
         properties: &[],
-        verify: shape_suffices,
+        verify: check_tokens,
         lower: Lower::With(|builder, _| {
             let exception = landed(builder);
             builder.result(exception)
@@ -65,7 +69,7 @@ pub const OPS: &[OpDef] = &[
         shape: "(token: token) -> (cleanup_token: token)",
         spellings: &["cir.begin_cleanup %token : !token -> !cleanup_token {...}"],
         properties: &[],
-        verify: shape_suffices,
+        verify: check_tokens,
         lower: Lower::With(pass_on),
     },
     OpDef {
@@ -74,7 +78,7 @@ pub const OPS: &[OpDef] = &[
         shape: "(cleanup_token: token)",
         spellings: &["cir.end_cleanup %cleanup_token : !cleanup_token {...}"],
         properties: &[],
-        verify: shape_suffices,
+        verify: check_tokens,
         // Only Microsoft's ABI needs the marks.
         lower: Lower::With(|_, _| Ok(())),
     },
@@ -87,12 +91,11 @@ pub const OPS: &[OpDef] = &[
             ?[filter=filter [$filter_type_list:symbol*]] {...}",
         ],
         properties: &["sym_type_list: any"],
-        verify: |checker, op| {
-            let lists = ["catch_type_list", "sym_type_list", "filter_type_list"];
-            let mut names = lists.into_iter().flat_map(|list| names(op, list));
-            names.try_for_each(|name| checker.lookup(name, op.span(), "global").map(drop))
-        },
+        verify: check_listed_types,
         lower: Lower::With(|builder, op| {
+            // These are for the landing pad of each call that unwinds here, and there may be none.
+            op.dismiss(&TYPE_LISTS);
+            op.dismiss(&["catch_all", "filter"]);
             let exception = landed(builder);
             for (result, index) in op.results().zip(0..) {
                 let field = builder.extract(exception, index);
@@ -107,7 +110,7 @@ pub const OPS: &[OpDef] = &[
         shape: "() -> (type_id: u32)",
         spellings: &["cir.eh.typeid $type_sym:symbol {...}"],
         properties: &[],
-        verify: |checker, op| checker.symbol(op, "type_sym").map(drop),
+        verify: |checker, op| require_global(checker, op, "type_sym").map(drop),
         lower: Lower::With(|builder, op| {
             let info = builder.address_of(op.symbol("type_sym").expect("required"));
             let number = type_number(builder, info);
@@ -137,6 +140,24 @@ fn names<'m>(op: OpRef<'m>, list: &'static str) -> impl Iterator<Item = &'m str>
     op.list(list).filter_map(AttrRef::symbol_name)
 }
 
+fn check_listed_types(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    for list in TYPE_LISTS {
+        let mut is_right = op.attr(list).is_none_or(|it| matches!(it.get(), Attr::Array(_)));
+        for name in op.list(list).map(AttrRef::symbol_name) {
+            let found = name.map(|name| checker.lookup(name, op.span(), "global")).transpose()?;
+            is_right &= found.is_some_and(|it| it.is_none_or(|it| it.is("cir.global")));
+        }
+        if !is_right {
+            return Err(checker.bad_property(
+                op,
+                list,
+                "expected a list of globals that are type infos",
+            ));
+        }
+    }
+    Ok(())
+}
+
 fn landed(builder: &mut Builder<'_>) -> Val {
     let (slot, ty) = builder.exception_slot();
     builder.load_raw(ty, slot, Access::aligned(4))
@@ -148,24 +169,28 @@ fn has_default_first(dispatch: OpRef<'_>) -> bool {
 }
 
 fn check_dispatch(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let is_default = |it| matches!(handler_word(it), Some("catch_all" | "unwind"));
-    let (expected, ends_in_default) = match has_default_first(op) {
-        true => (op.list("catch_types").count() + 1, true),
-        false => {
-            let count = op.list("handler_types").count();
-            (count, op.list("handler_types").position(is_default) == Some(count - 1))
-        }
+    check_tokens(checker, op)?;
+    let kinds = if has_default_first(op) {
+        let default =
+            if op.flag("default_is_catch_all") { HandlerKind::All } else { HandlerKind::Unwind };
+        [handler_kinds(checker, op, "catch_types")?, vec![default]].concat()
+    } else if op.attr("catch_types").or(op.attr("default_is_catch_all")).is_some() {
+        return Err(checker.bad_property(op, "catch_types", "the handlers are listed twice"));
+    } else {
+        handler_kinds(checker, op, "handler_types")?
     };
-    if !ends_in_default || expected != op.successors().count() {
-        let message = "each handler needs one block, and only the last is `catch_all` or `unwind`";
-        return Err(Diagnostic::new(Code::WrongCount, op.span(), message));
-    }
-    if op.list("handler_types").filter(|it| handler_word(*it) == Some("filter")).count() > 1 {
-        return Err(Diagnostic::new(
-            Code::WrongCount,
-            op.span(),
-            "a dispatch has one filter at most",
-        ));
+    let tests = kinds.iter().take_while(|it| matches!(it, HandlerKind::Type | HandlerKind::Filter));
+    let filters = kinds.iter().filter(|it| **it == HandlerKind::Filter).count();
+    let problem = match kinds[tests.count()..] {
+        _ if filters > 1 => Some("a dispatch has one filter at most"),
+        [HandlerKind::All] if filters > 0 => {
+            Some("a filter needs `unwind` for what it permits, not `catch_all`")
+        }
+        [HandlerKind::All | HandlerKind::Unwind] if kinds.len() == op.successors().count() => None,
+        _ => Some("each handler needs one block, and only the last is `catch_all` or `unwind`"),
+    };
+    if let Some(problem) = problem {
+        return Err(Diagnostic::new(Code::WrongCount, op.span(), problem));
     }
     // A block may take the token, which no one passes it, or use the op's own.
     op.successors().try_for_each(|edge| {
@@ -216,7 +241,13 @@ fn with_landing_pad<'m>(
 fn pad_for<'m>(builder: &mut Builder<'m>, edge: EdgeRef<'m>) -> Result<Label> {
     let lands = |op: &OpRef<'_>| op.is("cir.eh.inflight_exception") || op.is("cir.eh.initiate");
     let kinds = match edge.block.ops().find(lands) {
-        Some(landing) if landing.is("cir.eh.inflight_exception") => listed_by(builder, landing),
+        Some(landing) if landing.is("cir.eh.inflight_exception") => {
+            // Before there was `catch_all`, a `catch (...)` beside a type or a cleanup went unsaid.
+            let mut kinds = listed_by(builder, landing);
+            let caught = decider(builder, edge.block).is_some_and(begins_catch);
+            kinds.extend(caught.then_some(Catches::Everything));
+            kinds
+        }
         _ => dispatched_from(builder, edge.block)?,
     };
     let clauses = kinds.into_iter().filter_map(|kind| kind.clause(builder)).collect();
@@ -248,8 +279,7 @@ fn listed_by(builder: &mut Builder<'_>, landing: OpRef<'_>) -> Vec<Catches> {
 fn dispatched_from<'m>(builder: &mut Builder<'m>, mut block: BlockRef<'m>) -> Result<Vec<Catches>> {
     let (mut kinds, mut seen) = (Vec::new(), FxHashSet::default());
     loop {
-        let deciders = builder.deciders.get_or_insert_with(|| deciders(builder.item));
-        match deciders.get(&block.id).copied().filter(|op| seen.insert(op.id)) {
+        match decider(builder, block).filter(|op| seen.insert(op.id)) {
             Some(dispatch) if dispatch.is("cir.eh.dispatch") => {
                 let handlers = handlers(builder, dispatch)?;
                 kinds.extend(handlers.iter().map(|(kind, _)| *kind));
@@ -258,7 +288,7 @@ fn dispatched_from<'m>(builder: &mut Builder<'m>, mut block: BlockRef<'m>) -> Re
                     _ => return Ok(kinds),
                 }
             }
-            Some(other) if !other.is("cir.resume") => {
+            Some(other) if begins_catch(other) => {
                 kinds.push(Catches::Everything);
                 return Ok(kinds);
             }
@@ -267,20 +297,54 @@ fn dispatched_from<'m>(builder: &mut Builder<'m>, mut block: BlockRef<'m>) -> Re
     }
 }
 
+fn begins_catch(op: OpRef<'_>) -> bool {
+    match op.name() {
+        "cir.begin_catch" | "cir.eh.terminate" => true,
+        "cir.catch_param" => op.operands().len() == 1,
+        "cir.call" => {
+            matches!(op.symbol("callee"), Some("__cxa_begin_catch" | "__clang_call_terminate"))
+        }
+        _ => false,
+    }
+}
+
+fn decider<'m>(builder: &mut Builder<'m>, block: BlockRef<'m>) -> Option<OpRef<'m>> {
+    builder.deciders.get_or_insert_with(|| deciders(builder.item)).get(&block.id).copied()
+}
+
+/// Which of a terminator's edges an exception of no listed type may go along.
+fn onward_edges(last: OpRef<'_>) -> std::ops::Range<usize> {
+    let compares_types = |test: &OpRef<'_>| {
+        let mut sides = test.operands().filter_map(|side| side.defining_op());
+        test.is("cir.cmp") && sides.any(|side| side.is("cir.eh.typeid"))
+    };
+    match last.name() {
+        // What unwinds from a cleanup is another exception.
+        "cir.try_call" | "cir.try_throw" => 0..1,
+        "cir.brcond" => match last.operand("condition").defining_op().filter(compares_types) {
+            Some(test) if test.keyword("kind") == Some("ne") => 0..1,
+            Some(_) => 1..2,
+            None => 0..2,
+        },
+        _ => 0..usize::MAX,
+    }
+}
+
 /// For each block, the next op that sorts, catches or passes on an exception.
 fn deciders(function: OpRef<'_>) -> FxHashMap<BlockId, OpRef<'_>> {
-    const DECIDERS: &[&str] =
-        &["cir.eh.dispatch", "cir.eh.terminate", "cir.begin_catch", "cir.resume"];
+    let decides = |op: &OpRef<'_>| {
+        matches!(op.name(), "cir.eh.dispatch" | "cir.resume" | "cir.resume.flat")
+            || begins_catch(*op)
+    };
     let (mut found, mut pending) = (FxHashMap::default(), Vec::new());
     let mut sources: FxHashMap<BlockId, Vec<BlockId>> = FxHashMap::default();
     for block in function.walk().flat_map(OpRef::regions).flat_map(RegionRef::blocks) {
-        if let Some(decider) = block.ops().find(|op| DECIDERS.contains(&op.name())) {
+        if let Some(decider) = block.ops().find(decides) {
             found.insert(block.id, decider);
             pending.push((block.id, decider));
         } else if let Some(last) = block.ops().next_back() {
-            // What unwinds from a cleanup is another exception.
-            let unwinds = last.is("cir.try_call") || last.is("cir.try_throw");
-            for edge in last.successors().take(if unwinds { 1 } else { usize::MAX }) {
+            let onward = onward_edges(last);
+            for edge in last.successors().take(onward.end).skip(onward.start) {
                 sources.entry(edge.block.id).or_default().push(block.id);
             }
         }

@@ -2,6 +2,7 @@
 //! method is a function or a vtable offset, and what to add to `this`.
 
 use super::prelude::*;
+use crate::emit::constant;
 use crate::ir::ValueRef;
 
 /// The row of a cast between a base and a class derived from it.
@@ -17,7 +18,7 @@ macro_rules! cast {
                 concat!($name, "(%src : !src) [$offset:int] -> !result {...}"),
             ],
             properties: &[],
-            verify: shape_suffices,
+            verify: check_cast,
             lower: Lower::With($lower),
         }
     };
@@ -46,7 +47,7 @@ pub const OPS: &[OpDef] = &[
             "cir.get_method %method, %object : (!method, !object) -> (!callee, !adjusted_this) {...}",
         ],
         properties: &[],
-        verify: |checker, op| check_class(checker, op.operand("method"), op.operand("object")),
+        verify: check_method,
         lower: Lower::With(lower_get_method),
     },
     cast!(
@@ -82,6 +83,39 @@ fn check_class(checker: &Checker<'_>, member: ValueRef<'_>, object: ValueRef<'_>
         }
         _ => Ok(()),
     }
+}
+
+fn check_cast(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let context = checker.context;
+    match (&context[op.operand("src").ty], &context[op.result().ty]) {
+        (Type::DataMember { member, .. }, Type::DataMember { member: found, .. })
+            if member != found =>
+        {
+            let expected = format!("a pointer to a member of type `{}`", context.show(*member));
+            Err(checker.wrong_type(op.result(), "the cast changes the member's type", &expected))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_method(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    check_class(checker, op.operand("method"), op.operand("object"))?;
+    let types = &checker.context.types;
+    let Type::Method { function, .. } = types[op.operand("method").ty] else { return Ok(()) };
+    let signatures = types.signature(function).zip(types.signature(checker.pointee(op.result())));
+    let fits = signatures.is_some_and(|(method, callee)| {
+        let Some((this, rest)) = callee.params.split_first() else { return false };
+        // A method's own type has listed `this` only since 2026.
+        types.pointee(*this) == Some(TypeId::VOID)
+            && method.result == callee.result
+            && (*method.params == *rest || method.params.get(1..) == Some(rest))
+    });
+    if fits {
+        return Ok(());
+    }
+    let function = checker.context.show(function);
+    let expected = format!("a pointer to `{function}` with a pointer to void for `this`");
+    Err(checker.wrong_type(op.result(), "the callee does not match the method", &expected))
 }
 
 fn check_data_member(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -120,7 +154,7 @@ fn move_method(builder: &mut Builder<'_>, bytes: i128) -> Result<()> {
 
 /// The lowest bit of one of the two fields says that the method is virtual.
 fn lower_get_method<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    require_itanium(builder)?;
+    constant::slot_size(builder.env).map_err(|why| builder.unsupported(why))?;
     let (method, object) = (builder.operand("method")?, builder.plain_pointer("object")?);
     let [function, adjustment] = [0, 1].map(|field| builder.extract(method, field));
     let (marked, distance, slot_offset) = match builder.env.target.marks_virtual_in_adjustment() {

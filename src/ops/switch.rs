@@ -2,9 +2,12 @@
 
 use num_bigint::BigInt;
 
+use super::control::{ops_within, require_no_arguments};
 use super::prelude::*;
+use crate::diag::Span;
+use crate::emit::constant::{int, wrap};
 use crate::emit::{Cases, Scope};
-use crate::ir::{AttrRef, RegionRef};
+use crate::ir::{AttrRef, RegionRef, Sign};
 use crate::llvm::{Const, Label};
 
 pub const OPS: &[OpDef] = &[
@@ -43,15 +46,7 @@ pub const OPS: &[OpDef] = &[
             "cir.switch.flat %condition : !condition, ^default [*[\n  $caseValues:constant+: ^cases?[,]]\n] {...}",
         ],
         properties: &[],
-        verify: |_, op| match op.list("caseValues").filter(|it| it.big_int().is_some()).count() + 1
-        {
-            count if count == op.successors().count() => Ok(()),
-            _ => Err(Diagnostic::new(
-                Code::WrongCount,
-                op.span(),
-                "each case needs one integer and one block",
-            )),
-        },
+        verify: check_flat,
         lower: Lower::With(lower_flat),
     },
 ];
@@ -69,6 +64,7 @@ fn listed_cases(op: OpRef<'_>) -> Vec<(&str, Vec<AttrRef<'_>>)> {
 }
 
 fn check_switch(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    require_no_arguments(op, op.regions())?;
     let cases = listed_cases(op);
     if op.regions().len() != cases.len() && (op.regions().len() > 1 || !cases.is_empty()) {
         return Err(Diagnostic::new(
@@ -77,7 +73,102 @@ fn check_switch(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             "each listed case needs one region",
         ));
     }
-    cases.iter().try_for_each(|(kind, values)| check_values(op, kind, values))
+    let mut matched = Matched::new(op);
+    for (kind, values) in &cases {
+        check_values(op, kind, values)?;
+        matched.add(op.span(), kind, values)?;
+    }
+    let own = op.regions().flat_map(|body| ops_within(body, |inner| !inner.is("cir.switch")));
+    for case in own.filter(|it| it.is("cir.case")) {
+        let (kind, values): (_, Vec<_>) = (case.keyword("kind"), case.list("value").collect());
+        // A malformed case is reported by its own op.
+        if let Some(kind) = kind.filter(|kind| check_values(case, kind, &values).is_ok()) {
+            matched.add(case.span(), kind, &values)?;
+        }
+    }
+    matched.require_disjoint()
+}
+
+fn check_flat(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let values: Vec<_> = op.list("caseValues").collect();
+    if values.len() + 1 != op.successors().count() || values.iter().any(|it| it.big_int().is_none())
+    {
+        let message = "each case needs one integer and one block";
+        return Err(Diagnostic::new(Code::WrongCount, op.span(), message));
+    }
+    let mut matched = Matched::new(op);
+    for (value, edge) in values.into_iter().zip(op.successors().skip(1)) {
+        matched.add(edge.span, "equal", &[value])?;
+    }
+    matched.require_disjoint()
+}
+
+/// The values that a switch has cases for.
+struct Matched<'m> {
+    switch: OpRef<'m>,
+    /// The lowest and the highest value of each, and where its case is written.
+    ranges: Vec<(BigInt, BigInt, Span)>,
+    default: Option<Span>,
+}
+
+impl<'m> Matched<'m> {
+    fn new(switch: OpRef<'m>) -> Self {
+        Self { switch, ranges: Vec::new(), default: None }
+    }
+
+    fn add(&mut self, case: Span, kind: &str, values: &[AttrRef<'_>]) -> Result<()> {
+        let values = values.iter().map(|value| self.value(case, *value));
+        match (kind, &values.collect::<Result<Vec<_>>>()?[..]) {
+            ("default", _) => {
+                if let Some(first) = self.default.replace(case) {
+                    return Err(twice("two default cases", first, case));
+                }
+            }
+            ("range", [low, high]) if low > high => {}
+            ("range", [low, high]) => self.ranges.push((low.clone(), high.clone(), case)),
+            (_, values) => {
+                self.ranges.extend(values.iter().map(|it| (it.clone(), it.clone(), case)));
+            }
+        }
+        Ok(())
+    }
+
+    /// A bare number gives only the bits: upstream prints the largest unsigned value as -1.
+    fn value(&self, case: Span, written: AttrRef<'_>) -> Result<BigInt> {
+        let (context, condition) = (written.context, self.switch.operand("condition").ty);
+        let (value, ty) =
+            written.big_int().zip(written.constant().map(|it| it.1)).expect("checked");
+        let bits = context.types.int_bits(condition).expect("the shape requires an integer");
+        let needed = if *value < BigInt::ZERO { (!value).bits() + 1 } else { value.bits() };
+        let is_bare = matches!(context[ty], Type::Int { sign: Sign::Signless, .. });
+        if ty == condition || is_bare && needed <= u64::from(bits) {
+            return Ok(wrap(value, bits, context.types.is_signed(condition)));
+        }
+        let found = match is_bare {
+            true => value.to_string(),
+            false => format!("{value} of type `{}`", context.show(ty)),
+        };
+        let expected = context.show(condition);
+        let message =
+            format!("expected a case value of the switch's type `{expected}`, found {found}");
+        Err(Diagnostic::new(Code::TypeMismatch, case, message))
+    }
+
+    fn require_disjoint(mut self) -> Result<()> {
+        self.ranges.sort_by(|a, b| a.0.cmp(&b.0));
+        match self.ranges.windows(2).find(|pair| pair[1].0 <= pair[0].1) {
+            Some([(_, _, one), (value, _, other)]) => {
+                Err(twice(&format!("two cases for {value}"), *one, *other))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn twice(what: &str, one: Span, other: Span) -> Diagnostic {
+    let (first, again) = if one.start <= other.start { (one, other) } else { (other, one) };
+    let error = Diagnostic::new(Code::Redefinition, again, format!("the switch has {what}"));
+    if first == again { error } else { error.label(first, "the first is here") }
 }
 
 fn check_values(op: OpRef<'_>, kind: &str, values: &[AttrRef<'_>]) -> Result<()> {
@@ -99,6 +190,21 @@ fn check_values(op: OpRef<'_>, kind: &str, values: &[AttrRef<'_>]) -> Result<()>
 
 fn check_case(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     checker.require_inside(op, "a switch", |outer| outer.is("cir.switch"))?;
+    require_no_arguments(op, op.regions())?;
+    // These regions are entered only with what their op has prepared, or run more than once.
+    let is_closed = |(outer, region): &(OpRef<'_>, &str)| {
+        matches!(*region, "cleanup" | "handlers" | "ctor" | "dtor")
+            || matches!(
+                outer.name(),
+                "cir.array.ctor" | "cir.array.dtor" | "cir.register_exit_dtor"
+            )
+    };
+    let mut entered =
+        checker.ancestors().take_while(|(it, _)| it.is_known() && !it.is("cir.switch"));
+    if let Some((outer, region)) = entered.find(is_closed) {
+        let message = format!("a switch cannot jump into the `{region}` of `{}`", outer.name());
+        return Err(Diagnostic::new(Code::Misplaced, op.span(), message));
+    }
     check_values(op, op.keyword("kind").expect("required"), &op.list("value").collect::<Vec<_>>())
 }
 
@@ -154,11 +260,8 @@ fn lower_switch<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         builder.mark_irregular();
     }
 
-    if cases.defaults.len() > 1 {
-        return Err(builder.unsupported("it has two default cases"));
-    }
     let default = cases.defaults.first().copied().unwrap_or(exit);
-    builder.within(head, |builder| dispatch(builder, condition, cases, default))?;
+    builder.within(head, |builder| dispatch(builder, op, condition, cases, default));
     builder.start(exit);
     Ok(())
 }
@@ -166,39 +269,28 @@ fn lower_switch<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 /// A range may be huge, so each is a comparison on the way to the default.
 fn dispatch(
     builder: &mut Builder<'_>,
+    op: OpRef<'_>,
     condition: Val,
     cases: Cases,
     mut default: Label,
-) -> Result<()> {
-    let ty = builder.type_of(condition);
+) {
+    let (ty, signed) = (builder.type_of(condition), builder.is_signed(op.operand("condition").ty));
     let Ty::Int(bits) = ty else { unreachable!("the shape requires an integer") };
-    let modulus = BigInt::from(1) << bits;
-    let constant = |value: BigInt| {
-        let unsigned = (value % &modulus + &modulus) % &modulus;
-        let signed =
-            if unsigned.bits() == u64::from(bits) { unsigned - &modulus } else { unsigned };
-        Const { ty: ty.clone(), value: crate::emit::constant::int(&signed) }
-    };
-    for (low, high, block) in cases.ranges.into_iter().rev().filter(|(low, high, _)| low <= high) {
+    let constant = |value: &BigInt| Const { ty: ty.clone(), value: int(&wrap(value, bits, true)) };
+    for (low, high, block) in cases.ranges.into_iter().rev() {
+        let span = wrap(&high, bits, signed) - wrap(&low, bits, signed);
+        if span < BigInt::ZERO {
+            continue;
+        }
         default = builder.aside(|builder| {
-            let (span, low) =
-                (builder.constant(constant(&high - &low)), builder.constant(constant(low)));
+            let (span, low) = (builder.constant(constant(&span)), builder.constant(constant(&low)));
             let distance = builder.binary("sub", condition, low);
             let is_inside = builder.compare("ule", distance, span);
             builder.cond_br(is_inside, block, default);
         });
     }
-    let mut seen = rustc_hash::FxHashSet::default();
-    let mut table = Vec::with_capacity(cases.values.len());
-    for (value, block) in cases.values {
-        let lowered = constant(value.clone());
-        if !seen.insert(lowered.clone()) {
-            return Err(builder.unsupported(format!("it has two cases for {value}")));
-        }
-        table.push((lowered, block));
-    }
-    builder.terminate(Op::Switch { default, cases: table.into() }, &[condition]);
-    Ok(())
+    let table = cases.values.iter().map(|(value, block)| (constant(value), *block));
+    builder.terminate(Op::Switch { default, cases: table.collect() }, &[condition]);
 }
 
 fn lower_flat<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
@@ -207,5 +299,6 @@ fn lower_flat<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let values = op.list("caseValues").filter_map(|value| value.big_int().cloned());
     let cases =
         Cases { values: values.zip(blocks[1..].iter().copied()).collect(), ..Cases::default() };
-    dispatch(builder, condition, cases, blocks[0])
+    dispatch(builder, op, condition, cases, blocks[0]);
+    Ok(())
 }

@@ -1,15 +1,13 @@
-//! Builds constants and checks that each fits its type.
+//! Builds constants, and checks that each can have its type.
 
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 use rustc_apfloat::{Float, ieee};
 
+use super::constant_parts::check_tables;
 use super::terms::{TermBuilder, string_bytes};
 use crate::diag::{Code, Diagnostic, Result, Span};
-use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, FloatFormat, Module, Name, RecordId, RecordKind, Sign, Type,
-    TypeId,
-};
+use crate::ir::{Attr, AttrId, Constant, FloatFormat, Module, Name, Sign, Type, TypeId};
 use crate::syntax::{Node, Rule};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,12 +15,14 @@ enum Form {
     Int,
     Float,
     Bool,
+    Null,
     Pointer,
     Zero,
     Undef,
     Poison,
     Array,
     Record,
+    VTable,
     Vector,
     Complex,
     View,
@@ -39,12 +39,14 @@ fn form(name: &str) -> Option<Form> {
         "int" => Form::Int,
         "fp" => Form::Float,
         "bool" => Form::Bool,
-        "ptr" | "null" => Form::Pointer,
+        "null" => Form::Null,
+        "ptr" => Form::Pointer,
         "zero" => Form::Zero,
         "undef" => Form::Undef,
         "poison" => Form::Poison,
         "const_array" | "cst_array" => Form::Array,
-        "const_record" | "const_struct" | "vtable" | "typeinfo" => Form::Record,
+        "const_record" | "const_struct" | "typeinfo" => Form::Record,
+        "vtable" => Form::VTable,
         "const_vector" => Form::Vector,
         "const_complex" | "complex" => Form::Complex,
         "global_view" => Form::View,
@@ -57,7 +59,62 @@ fn form(name: &str) -> Option<Form> {
     })
 }
 
-fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
+/// All that a parameter shows of itself besides its value. A constant is read by matching the whole
+/// list of these, so no key, type or further parameter can be passed over.
+#[derive(Clone, Copy)]
+enum Written<'s> {
+    /// `key = number`
+    KeyedNumber(&'s str),
+    /// `key = anything else`
+    Keyed(&'s str),
+    Word(&'s str),
+    Bare(Rule),
+    /// With a type after it.
+    Typed(Rule),
+}
+
+/// The keys and words that some constant has.
+const WORDS: &[&str] =
+    &["true", "false", "null", "trailing_zeros", "address_point", "vtable_offset", "vtable_index"];
+
+impl<'s> Written<'s> {
+    fn of(parameter: Node<'_, 's>) -> Self {
+        let first = parameter.child(0);
+        match (first.rule(), parameter.children().nth(1)) {
+            (_, Some(value)) if value.rule() == Rule::number && stated_type(value).is_none() => {
+                Self::KeyedNumber(first.text())
+            }
+            (_, Some(_)) => Self::Keyed(first.text()),
+            (Rule::word | Rule::plain_word, _) => Self::Word(first.text()),
+            (Rule::int_list, _) => Self::Bare(Rule::array),
+            (rule, _) if stated_type(first).is_some() => Self::Typed(rule),
+            (rule, _) => Self::Bare(rule),
+        }
+    }
+}
+
+/// A key, or a word after the value, that a newer compiler may have written.
+fn unknown_word<'s>(params: &[Node<'_, 's>]) -> Option<(&'s str, Span)> {
+    params.iter().enumerate().find_map(|(position, param)| {
+        let word = match Written::of(*param) {
+            Written::KeyedNumber(key) | Written::Keyed(key) => key,
+            Written::Word(word) if position > 0 => word,
+            _ => return None,
+        };
+        (!WORDS.contains(&word)).then(|| (word, param.span()))
+    })
+}
+
+/// The type that follows a number, a string or a list.
+fn stated_type<'t, 's>(value: Node<'t, 's>) -> Option<Node<'t, 's>> {
+    match value.rule() {
+        Rule::number | Rule::typed_string => value.children().nth(1),
+        Rule::array => value.find(Rule::list_type).map(|it| it.child(0)),
+        _ => None,
+    }
+}
+
+pub fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::InvalidConstant, span, message)
 }
 
@@ -113,10 +170,8 @@ impl<'s> TermBuilder<'s> {
         let params: Vec<_> = node.find(Rule::angles).into_iter().flat_map(Node::children).collect();
         let first = params.first().and_then(|param| param.children().last());
         // Older files give an array's type only inside the brackets.
-        let inner_type = first.and_then(|first| match first.rule() {
-            Rule::typed_string => first.children().nth(1),
-            _ => first.find(Rule::list_type).map(|it| it.child(0)),
-        });
+        let inner_type =
+            first.filter(|_| matches!(form, Form::Array | Form::Vector)).and_then(stated_type);
         let outer_type = node.children().skip(1).find(|child| child.rule() != Rule::angles);
         let ty = match (outer_type.or(inner_type), form) {
             (Some(ty), _) => self.ty(ty),
@@ -134,14 +189,22 @@ impl<'s> TermBuilder<'s> {
                 let ty = self.module.context.show(ty);
                 return Err(invalid(node.span(), format!("`#{name}` cannot have the type `{ty}`")));
             }
-            _ => {
-                let value = self.constant_value(form, ty, &params)?;
-                let malformed = || invalid(node.span(), format!("malformed `#{name}`"));
-                Attr::Constant(value.ok_or_else(malformed)?, ty)
-            }
+            _ => match (self.constant_value(form, ty, &params)?, unknown_word(&params)) {
+                (Some(value), _) => Attr::Constant(value, ty),
+                (None, Some((word, span))) => {
+                    let message =
+                        format!("unknown parameter `{word}` of `#{name}` is kept but not checked");
+                    let warning = Diagnostic::new(Code::Unchecked, span, message);
+                    self.report(warning.suggest(word, WORDS.iter().copied()));
+                    Attr::Unknown(self.context().intern_name(node.text()))
+                }
+                (None, None) => return Err(invalid(node.span(), format!("malformed `#{name}`"))),
+            },
         };
-        let has_parts =
-            matches!(attr, Attr::Constant(Constant::Elements(_) | Constant::Bytes(_), _));
+        let has_parts = matches!(
+            attr,
+            Attr::Constant(Constant::Elements(_) | Constant::Bytes(_) | Constant::DataMember(_), _)
+        );
         let id = self.context().intern_attr(attr);
         if has_parts {
             self.unchecked_constants.push((id, node.span()));
@@ -156,63 +219,85 @@ impl<'s> TermBuilder<'s> {
         ty: TypeId,
         params: &[Node<'_, 's>],
     ) -> Result<Option<Constant>> {
+        use Written::{Bare, KeyedNumber, Typed, Word};
         let values: Vec<_> = params.iter().filter_map(|param| param.children().last()).collect();
-        let shape: Vec<_> = values.iter().map(|value| (value.rule(), value.text())).collect();
+        let shape: Vec<_> = params.iter().map(|param| Written::of(*param)).collect();
         let context = &self.module.context;
         let small = |node: Node<'_, 's>| int_literal(node.child(0).text())?.to_i64();
         Ok(match (form, &shape[..]) {
             (Form::Zero, []) => Some(Constant::Zero),
             (Form::Undef, []) => Some(Constant::Undef),
             (Form::Poison, []) => Some(Constant::Poison),
-            (Form::Int, [(Rule::number, _)]) => {
+            (Form::Int, [Bare(Rule::number)]) => {
                 Some(integer(&self.module, values[0].child(0).span(), ty)?)
             }
-            (Form::Float, [(Rule::number, _)]) => {
+            (Form::Float, [Bare(Rule::number)]) => {
                 let format = context.types.float_format(ty);
                 format.map(|format| float(values[0].child(0), format)).transpose()?
             }
-            (Form::Bool, [(_, word @ ("true" | "false"))]) => {
+            (Form::Bool, [Word(word @ ("true" | "false"))]) => {
                 Some(Constant::Int((*word == "true").into()))
             }
-            (Form::Pointer, [] | [(_, "null")]) => Some(Constant::Pointer(0)),
-            (Form::Pointer, [(Rule::number, _)]) => {
-                let address = int_literal(values[0].child(0).text());
-                let wrapped = |it: BigInt| it.to_i64().or(it.to_u64().map(u64::cast_signed));
-                address.and_then(wrapped).map(Constant::Pointer)
-            }
-            (
-                Form::Array,
-                [(Rule::typed_string, _)] | [(Rule::typed_string, _), (_, "trailing_zeros")],
-            ) => {
-                let literal = values[0].child(0);
-                let bytes = string_bytes(literal.text(), literal.span())?;
-                self.check_length(ty, bytes.len(), values.len() == 2, values[0].span())?;
-                Some(Constant::Bytes(bytes.into()))
-            }
-            (Form::Array | Form::Vector, [(Rule::array | Rule::int_list, _)])
-            | (Form::Array, [(Rule::array | Rule::int_list, _), (_, "trailing_zeros")]) => {
-                let elements = self.elements(values[0]);
-                self.check_length(ty, elements.len(), values.len() == 2, values[0].span())?;
-                Some(Constant::Elements(elements))
-            }
-            (Form::Record, [(Rule::braces, _)]) => {
-                Some(Constant::Elements(self.attrs(values[0].children().map(|it| it.child(0)))))
-            }
-            (Form::Complex, [_, _]) => Some(Constant::Elements(self.attrs(values.into_iter()))),
-            (Form::View, [(Rule::symbol, _), rest @ ..]) => {
-                let symbol = self.symbol_use(values[0])?;
-                let indices = match rest {
-                    [] | [(_, "address_point")] => Some(Box::default()),
-                    [(Rule::array | Rule::int_list, _)]
-                    | [(Rule::array | Rule::int_list, _), (_, "address_point")] => {
-                        let indices = self.elements(values[1]);
-                        indices.iter().map(|it| self.module.context.attr(*it).int()).collect()
+            (Form::Null, []) | (Form::Pointer, [Word("null")]) => Some(Constant::Pointer(0)),
+            (Form::Pointer, [Bare(Rule::number) | Typed(Rule::number)]) => {
+                let address = self.attr(values[0]);
+                let context = &self.module.context;
+                let address = match &context[address] {
+                    Attr::Constant(Constant::Int(address), ty) => {
+                        context.types.int_bits(*ty).map(|bits| (address, bits))
                     }
+                    Attr::Undetermined => return Ok(Some(Constant::Pointer(0))),
                     _ => None,
                 };
+                // Its own type says which bit is the sign.
+                let extended = |(address, bits): (&BigInt, u32)| {
+                    let spare = 64u32.checked_sub(bits)?;
+                    Some((address.to_i128()? as i64) << spare >> spare)
+                };
+                address.and_then(extended).map(Constant::Pointer)
+            }
+            (Form::Array, [Bare(Rule::typed_string) | Typed(Rule::typed_string), rest @ ..])
+                if matches!(rest, [] | [Word("trailing_zeros")]) =>
+            {
+                let literal = values[0].child(0);
+                let bytes = string_bytes(literal.text(), literal.span())?;
+                self.check_length(ty, bytes.len(), !rest.is_empty(), values[0])?;
+                Some(Constant::Bytes(bytes.into()))
+            }
+            (Form::Array | Form::Vector, [Bare(Rule::array) | Typed(Rule::array)])
+            | (Form::Array, [Bare(Rule::array) | Typed(Rule::array), Word("trailing_zeros")]) => {
+                let elements = self.elements(values[0]);
+                self.check_length(ty, elements.len(), values.len() == 2, values[0])?;
+                Some(Constant::Elements(elements))
+            }
+            (Form::Record | Form::VTable, [Bare(Rule::braces)])
+                if values[0].children().all(|part| part.children().count() == 1) =>
+            {
+                let parts = self.attrs(values[0].children().map(|it| it.child(0)));
+                if form == Form::VTable {
+                    check_tables(&self.module.context, &parts)
+                        .map_err(|why| invalid(values[0].span(), why))?;
+                }
+                Some(Constant::Elements(parts))
+            }
+            (Form::Complex, [Bare(_) | Typed(_), Bare(_) | Typed(_)]) => {
+                Some(Constant::Elements(self.attrs(values.into_iter())))
+            }
+            (Form::View, [Bare(Rule::symbol)]) => {
+                let symbol = self.symbol_use(values[0])?;
+                Some(Constant::Address { symbol, indices: Box::default(), bytes: 0 })
+            }
+            // `address_point` only narrows what may be reached through the address.
+            (Form::View, [Bare(Rule::symbol), Bare(Rule::array), rest @ ..])
+                if matches!(rest, [] | [Word("address_point")]) =>
+            {
+                let (symbol, indices) = (self.symbol_use(values[0])?, self.elements(values[1]));
+                let indices: Option<Box<_>> =
+                    indices.iter().map(|it| self.module.context.attr(*it).int()).collect();
+                let indices = indices.filter(|it| rest.is_empty() || it.len() == 2);
                 indices.map(|indices| Constant::Address { symbol, indices, bytes: 0 })
             }
-            (Form::Offset, [(Rule::symbol, _), (Rule::number, _)]) => {
+            (Form::Offset, [Bare(Rule::symbol), Bare(Rule::number)]) => {
                 let symbol = self.symbol_use(values[0])?;
                 small(values[1]).map(|bytes| Constant::Address {
                     symbol,
@@ -220,26 +305,27 @@ impl<'s> TermBuilder<'s> {
                     bytes,
                 })
             }
-            (Form::DataMember, [] | [(_, "null")]) => Some(Constant::DataMember(Box::default())),
-            (Form::DataMember, [(Rule::number | Rule::array, _)]) => {
+            (Form::DataMember, [] | [Word("null")]) => Some(Constant::DataMember(Box::default())),
+            (Form::DataMember, [Bare(Rule::number | Rule::array)]) => {
                 let steps = values[0].children().chain([values[0]]);
                 let steps = steps.filter(|it| it.rule() == Rule::number);
                 let path: Option<Box<[u64]>> = steps.map(|it| small(it)?.try_into().ok()).collect();
                 let written = values[0].children().count();
-                let is_whole = |path: &[u64]| shape[0].0 == Rule::number || path.len() == written;
+                let is_whole =
+                    |path: &[u64]| values[0].rule() == Rule::number || path.len() == written;
                 path.filter(|it| !it.is_empty() && is_whole(it)).map(Constant::DataMember)
             }
-            (Form::DataMemberOffset, [(Rule::number, _)]) => {
-                small(values[0]).map(Constant::DataMemberOffset)
+            (Form::DataMemberOffset, [Bare(Rule::number)]) => {
+                small(values[0]).filter(|it| *it >= 0).map(Constant::DataMemberOffset)
             }
-            (Form::Method, [] | [(_, "null")]) => Some(Constant::Method(None)),
-            (Form::Method, [(Rule::symbol, _)]) => {
+            (Form::Method, [] | [Word("null")]) => Some(Constant::Method(None)),
+            (Form::Method, [Bare(Rule::symbol)]) => {
                 Some(Constant::Method(Some(self.symbol_use(values[0])?)))
             }
-            (Form::Method, [(Rule::number, _)]) => {
+            (Form::Method, [KeyedNumber("vtable_offset")]) => {
                 small(values[0]).and_then(|it| it.try_into().ok()).map(Constant::VirtualMethod)
             }
-            (Form::Label, [(Rule::symbol, _), (Rule::typed_string, _)]) => {
+            (Form::Label, [Bare(Rule::symbol), Bare(Rule::typed_string)]) => {
                 let label = values[1].child(0);
                 let label = self.name(label.text(), label.span())?;
                 Some(Constant::Label { function: self.symbol_use(values[0])?, label })
@@ -254,17 +340,36 @@ impl<'s> TermBuilder<'s> {
         Ok(name)
     }
 
+    /// Checks how many elements a list or a string gives, and the type after it if it has one.
     fn check_length(
-        &self,
+        &mut self,
         ty: TypeId,
         found: usize,
         trailing_zeros: bool,
-        span: Span,
+        elements: Node<'_, 's>,
     ) -> Result<()> {
-        let (Type::Array { length, .. } | Type::Vector { length, .. }) = self.module.context[ty]
+        let (span, inner) = (elements.span(), stated_type(elements).map(|it| self.ty(it)));
+        let context = &self.module.context;
+        let (Type::Array { element, length } | Type::Vector { element, length }) = context[ty]
         else {
             return Ok(());
         };
+        // It may leave out the trailing zeros, and a string's sign changes none of its bytes.
+        let agrees = |inner: &TypeId| match context[*inner] {
+            Type::Array { element: given, length: count } => {
+                let is_byte = |ty| context.types.int_bits(ty) == Some(8);
+                (given == element || is_byte(given) && is_byte(element))
+                    && (count == length || count == found as u64)
+            }
+            _ => *inner == ty || *inner == TypeId::UNDETERMINED,
+        };
+        if let Some(inner) = inner.filter(|it| !agrees(it)) {
+            let (inner, ty) = (context.show(inner), context.show(ty));
+            return Err(invalid(
+                span,
+                format!("the elements have type `{inner}`, but the constant has `{ty}`"),
+            ));
+        }
         if found as u64 == length || trailing_zeros && (found as u64) < length {
             return Ok(());
         }
@@ -276,14 +381,6 @@ impl<'s> TermBuilder<'s> {
             false => invalid(span, message),
         })
     }
-
-    pub fn check_constants(&mut self) {
-        let context = &self.module.context;
-        let problems = self.unchecked_constants.iter().filter_map(|(id, span)| {
-            check_parts(context.attr(*id)).err().map(|message| invalid(*span, message))
-        });
-        self.module.diagnostics.extend(problems);
-    }
 }
 
 /// Whether a constant of this form can have the type.
@@ -293,12 +390,12 @@ fn holds(ty: &Type, form: Form) -> bool {
         Form::Int => matches!(ty, Type::Int { .. }),
         Form::Float => matches!(ty, Type::Float(_) | Type::LongDouble(_)),
         Form::Bool => *ty == Type::Bool,
-        Form::Pointer | Form::Label => matches!(ty, Type::Pointer { .. } | Type::VPtr),
+        Form::Null | Form::Pointer | Form::Label => matches!(ty, Type::Pointer { .. } | Type::VPtr),
         Form::View | Form::Offset => {
             matches!(ty, Type::Pointer { .. } | Type::VPtr | Type::Int { .. })
         }
         Form::Array => matches!(ty, Type::Array { .. }),
-        Form::Record => matches!(ty, Type::Record(_)),
+        Form::Record | Form::VTable => matches!(ty, Type::Record(_)),
         Form::Vector => matches!(ty, Type::Vector { .. }),
         Form::Complex => matches!(ty, Type::Complex(_)),
         Form::DataMember | Form::DataMemberOffset => matches!(ty, Type::DataMember { .. }),
@@ -359,84 +456,4 @@ fn float(numeral: Node<'_, '_>, format: FloatFormat) -> Result<Constant> {
     let width = format.bits();
     bits.map(Constant::Float)
         .ok_or_else(|| invalid(numeral.span(), format!("this is no {width}-bit float")))
-}
-
-fn check_parts(constant: AttrRef<'_>) -> Result<(), String> {
-    let context = constant.context;
-    let Some((value, ty)) = constant.constant() else { return Ok(()) };
-    match (value, context.types.as_record(ty), context.types.element(ty)) {
-        (Constant::Bytes(_), _, Some(element)) if context.types.int_bits(element) != Some(8) => {
-            Err(format!("a string needs 8-bit elements, but found `{}`", context.show(element)))
-        }
-        (_, Some(record), _) => check_members(constant, record),
-        (_, _, Some(element)) => (constant.elements().enumerate()).try_for_each(|(index, part)| {
-            check_part(part, index, element, |found| found == element)
-        }),
-        _ => Ok(()),
-    }
-}
-
-fn check_members(constant: AttrRef<'_>, id: RecordId) -> Result<(), String> {
-    let context = constant.context;
-    let Some(body) = &context[id].body else {
-        return Err(format!(
-            "{} is incomplete, so it has no constants",
-            context.describe_record(id)
-        ));
-    };
-    let members: Vec<_> =
-        body.members.iter().filter_map(|it| context.types.storage(it.ty)).collect();
-    let parts: Vec<_> = constant.elements().collect();
-    if context[id].kind == RecordKind::Union {
-        let [part] = parts[..] else {
-            return Err(format!(
-                "union constant must have exactly one element, got {}",
-                parts.len()
-            ));
-        };
-        return match part.constant() {
-            Some((_, ty)) if !members.contains(&ty) && body.union_padding != Some(ty) => {
-                Err(format!(
-                    "union element type {} is not a member of {}",
-                    context.show(ty),
-                    context.show(context[id].ty)
-                ))
-            }
-            _ => check_part(part, 0, TypeId::VOID, |_| true),
-        };
-    }
-    if parts.len() != members.len() {
-        let (found, expected) = (parts.len(), members.len());
-        return Err(format!("number of elements must match: found {found}, expected {expected}"));
-    }
-    parts.into_iter().zip(&members).enumerate().try_for_each(|(index, (part, &member))| {
-        // A flexible array at the end may be given any length.
-        let is_flexible = |found: TypeId| match (&context[member], &context[found]) {
-            (Type::Array { element, length: 0 }, Type::Array { element: given, .. }) => {
-                element == given
-            }
-            _ => false,
-        };
-        let fits = |found| found == member || index + 1 == members.len() && is_flexible(found);
-        check_part(part, index, member, fits)
-    })
-}
-
-fn check_part(
-    part: AttrRef<'_>,
-    index: usize,
-    expected: TypeId,
-    fits: impl Fn(TypeId) -> bool,
-) -> Result<(), String> {
-    match *part.get() {
-        Attr::Constant(_, found) if !fits(found) && expected != TypeId::UNDETERMINED => {
-            Err(format!(
-                "element at index {index} has type {} but the expected type for this element is {}",
-                part.context.show(found),
-                part.context.show(expected)
-            ))
-        }
-        Attr::Constant(..) | Attr::Unknown(_) | Attr::Undetermined => Ok(()),
-        _ => Err(format!("element at index {index} is not a constant")),
-    }
 }

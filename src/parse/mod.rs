@@ -4,6 +4,7 @@
 //! slices of all batches are read once; then, in parallel again, each batch's ops are matched.
 
 mod attrs;
+mod constant_parts;
 mod constants;
 mod finish;
 mod links;

@@ -8,11 +8,26 @@ use crate::syntax::{Node, Rule, Tree};
 
 impl<'s> TermBuilder<'s> {
     pub fn record(&mut self, node: Node<'_, 's>) -> Result<TypeId> {
+        // A link to clang's syntax tree means nothing. Any other attribute might move a member.
+        if let Some(attribute) =
+            node.find(Rule::declaration).filter(|it| !it.text().ends_with(".ast"))
+        {
+            let name = attribute.text().split('<').next().unwrap_or_default();
+            let message = format!("unknown attribute `{name}` of a record is kept but not checked");
+            self.report(Diagnostic::new(Code::Unchecked, attribute.span(), message));
+            let text = self.context().intern_name(node.text());
+            return Ok(self.context().types.intern(Type::Unknown(text)));
+        }
         let (kind, name) = self.record_identity(node)?;
         let named = name.map(|name| self.context().types.declare_record(name, kind, node.span()));
         let members = node.find(Rule::member_list).or(node.find(Rule::listed_members));
         if let (Some(_), Some(word)) = (members, node.find(Rule::incomplete)) {
             return Err(invalid_type(word, "a record that lists members cannot be incomplete"));
+        }
+        if let (None, Some(part)) =
+            (members, node.find(Rule::record_flag).or(node.find(Rule::union_padding)))
+        {
+            return Err(invalid_type(part, "only a record that lists its members can say this"));
         }
 
         self.enclosing.push(named);
@@ -46,6 +61,12 @@ impl<'s> TermBuilder<'s> {
                     .with_help("a record is a `struct`, a `class` or a `union`"));
             }
         };
+        if node.child(0).text() == "union" && kind != RecordKind::Union {
+            return Err(invalid_type(
+                kind_word,
+                format!("a `!cir.union` cannot be a `{}`", kind_word.text()),
+            ));
+        }
         let Some(literal) = node.find(Rule::string) else { return Ok((kind, None)) };
         let name = self.name(literal.text(), literal.span())?;
         let has_kind_word = kind_word.span() != node.child(0).span();
@@ -162,7 +183,8 @@ impl<'s> TermBuilder<'s> {
             return;
         };
         let agree = |(a, b): (&Member, &Member)| {
-            a.ty == b.ty || a.ty == TypeId::UNDETERMINED || b.ty == TypeId::UNDETERMINED
+            (a.ty == b.ty || a.ty == TypeId::UNDETERMINED || b.ty == TypeId::UNDETERMINED)
+                && a.mark.zip(b.mark).is_none_or(|(a, b)| a == b)
         };
         if (first.packed, first.union_padding) == (body.packed, body.union_padding)
             && first.members.len() == body.members.len()

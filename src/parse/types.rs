@@ -195,14 +195,27 @@ impl<'s> TermBuilder<'s> {
             }
             Rule::long_double_type => {
                 let format = context.types.float_format(first);
-                require(format.is_some(), "`!cir.long_double` takes a float type")?;
+                let is_long = matches!(context[first], Type::Float(it) if it.bits() >= 64);
+                require(is_long, "`!cir.long_double` takes a float type of 64 bits or more")?;
                 Type::LongDouble(format.unwrap_or(FloatFormat::Double))
+            }
+            Rule::member_pointer_type
+                if !matches!(context[parts[1]], Type::Record(_) | Type::Unknown(_)) =>
+            {
+                let found = context.show(parts[1]);
+                return Err(invalid_type(
+                    node,
+                    format!("only a record has members, but found `{found}`"),
+                ));
             }
             Rule::member_pointer_type if node.child(0).text() == "method" => {
                 require(context.types.signature(first).is_some(), "a method has a function type")?;
                 Type::Method { function: first, class: parts[1] }
             }
-            Rule::member_pointer_type => Type::DataMember { member: first, class: parts[1] },
+            Rule::member_pointer_type => {
+                require(is_object(&context[first]), "a data member must have a size")?;
+                Type::DataMember { member: first, class: parts[1] }
+            }
             Rule::bitfield_type => {
                 require(
                     parts.is_empty() || is_storage(context, first),
@@ -228,15 +241,18 @@ impl<'s> TermBuilder<'s> {
         let Some(space) = pointer.find(Rule::address_space) else {
             return Ok(AddressSpace::Target(0));
         };
-        if !["addrspace", "target_address_space", "lang_address_space"]
-            .contains(&space.child(0).text())
-        {
+        let value = space.child(1);
+        if !matches!(
+            (space.child(0).text(), value.rule()),
+            ("addrspace", _)
+                | ("target_address_space", Rule::count)
+                | ("lang_address_space", Rule::word)
+        ) {
             return Err(invalid_type(
                 space,
                 "expected `target_address_space(N)` or `lang_address_space(name)`",
             ));
         }
-        let value = space.child(1);
         Ok(match value.rule() {
             Rule::count => match count(value)? {
                 number @ ..0x100_0000 => AddressSpace::Target(number),
@@ -251,12 +267,30 @@ impl<'s> TermBuilder<'s> {
         let mut fields = Vec::new();
         for field in node.children().filter(|child| child.rule() == Rule::bitfield_decl) {
             let (ty, width) = (self.ty(field.child(0)), count(field.child(1))?);
-            fields.push(BitfieldDecl { ty, width, named: field.find(Rule::word).is_none() });
+            let word = field.find(Rule::word);
+            if let Some(word) = word.filter(|it| it.text() != "unnamed") {
+                return Err(invalid_type(
+                    word,
+                    format!("expected `unnamed`, found `{}`", word.text()),
+                ));
+            }
+            let context = &self.module.context;
+            // Unnamed bits that were imported may be of an array of bytes.
+            if !is_storage(context, ty) && ty != TypeId::BOOL {
+                let message = format!(
+                    "a bit-field is an integer or a bool, but found `{}`",
+                    context.show(ty)
+                );
+                return Err(invalid_type(field, message));
+            }
+            fields.push(BitfieldDecl { ty, width, named: word.is_none() });
         }
         let problem = if fields.is_empty() {
             "bit-field member must hold at least one bit-field"
         } else if storage.is_some() && fields.iter().any(|field| field.width == 0) {
             "a zero-width bit-field cannot occupy an access unit"
+        } else if fields.iter().any(|field| field.width == 0 && field.named) {
+            "a zero-width bit-field must be `unnamed`"
         } else {
             return Ok(Type::Bitfield { storage, fields: fields.into() });
         };

@@ -126,3 +126,75 @@ fn the_incubators_setjmp_is_the_c_librarys_unless_it_says_builtin() {
         assert!(lower_to_ir(&module(word), X86_64, TbaaMode::Off).unwrap().contains(callee));
     }
 }
+
+#[test]
+fn a_type_info_is_loaded_unless_the_result_is_its_slot() {
+    let loads = |result: &str| {
+        let function = format!(
+            "cir.func @f(%table: !cir.vptr) {{
+                %0 = cir.vtable.get_type_info %table : !cir.vptr -> {result}
+                cir.return
+            }}"
+        );
+        lower(&function, X86_64).unwrap().matches("load ptr").count()
+    };
+    assert_eq!((loads("!cir.ptr<!A>"), loads("!cir.ptr<!cir.ptr<!A>>")), (1, 0));
+}
+
+#[test]
+fn a_weak_variable_is_constructed_once() {
+    for linkage in ["weak", "linkonce", "weak_odr", "linkonce_odr"] {
+        let global = format!("cir.global {linkage} @x = ctor : !s32i {{ cir.yield }}");
+        assert_shows(&global, X86_64, &["@__cxa_guard_acquire(ptr @_ZGV1x)"]);
+    }
+}
+
+#[test]
+fn vtables_and_member_pointers_of_other_abis_are_refused() {
+    let null = "cir.global external @m = #cir.method<null> : !method";
+    assert_refused(null, "x86_64-pc-windows-msvc", "Microsoft's C++ ABI");
+    let slot = "cir.func @f(%table: !cir.vptr) {
+        %0 = cir.vtable.get_virtual_fn_addr %table[1] : !cir.vptr -> !cir.ptr<!any>
+        cir.return
+    }";
+    assert_refused(slot, "x86_64-unknown-fuchsia", "relative vtables");
+    let relative = r#"cir.global "private" external @table : !cir.struct<{data !cir.array<!s32i x 3>}>
+        cir.func @f() {
+            %0 = cir.vtable.address_point(@table, address_point = <index = 0, offset = 2>) : !cir.vptr
+            cir.return
+        }"#;
+    assert_refused(relative, X86_64, "relative vtables");
+}
+
+#[test]
+fn a_dynamic_cast_without_type_infos_passes_null() {
+    let function = "cir.func @f(%p: !cir.ptr<!A>) {
+        %0 = cir.dyn_cast ptr %p : !cir.ptr<!A> -> !cir.ptr<!A>
+            #cir.dyn_cast_info<runtime_func = @g, bad_cast_func = @g, offset_hint = 7>
+        cir.return
+    }";
+    assert_shows(function, X86_64, &["ptr null, ptr null, i64 7)"]);
+}
+
+#[test]
+fn a_constant_with_an_unknown_parameter_is_kept_but_not_lowered() {
+    let global = "cir.global external @m = #cir.method<vtable_slot = 1> : !method";
+    assert_refused(global, X86_64, "`#cir.method`");
+    let text = format!("{PRELUDE}{global}");
+    let printed = circlet::print(&circlet::parse(&text).unwrap(), &Default::default()).to_string();
+    assert!(printed.contains(global), "{printed}");
+}
+
+#[test]
+fn an_address_is_extended_from_its_own_type() {
+    let global = "cir.global external @p = #cir.ptr<4294967295 : i32> : !any";
+    assert_shows(global, X86_64, &["inttoptr (i64 -1 to ptr)"]);
+}
+
+#[test]
+fn a_union_constant_may_fill_a_flexible_array() {
+    let global = r#"!U = !cir.union<"U" {data !s32i, data !cir.array<!s32i x 0>}>
+        #two = #cir.const_array<[#cir.int<1> : !s32i, #cir.int<2> : !s32i]> : !cir.array<!s32i x 2>
+        cir.global external @u = #cir.const_record<{#two}> : !U"#;
+    assert_shows(global, X86_64, &["[2 x i32] [i32 1, i32 2]"]);
+}
