@@ -103,6 +103,7 @@ fn plan<'m>(
         let caller = functions[node];
         let mut summary = Summary { ops: caller.body.ops.len(), ..Summary::default() };
         let mut pending: Vec<_> = children(caller, 1, false).rev().collect();
+        let is_evidence = abi::shows_how_its_class_is_passed(env, caller);
         while let Some((op, nesting, in_cleanup)) = pending.pop() {
             pending.extend(children(op, nesting + 1, in_cleanup).rev());
             summary.nesting = summary.nesting.max(nesting);
@@ -121,7 +122,7 @@ fn plan<'m>(
                 && inner.frames < MOST_FRAMES
                 && nesting + inner.nesting < MAX_NESTING;
             // A cleanup is lowered twice, which a label in it cannot be.
-            let may_stand_here = !(in_cleanup && inner.has_jumps)
+            let may_stand_here = !(is_evidence || in_cleanup && inner.has_jumps)
                 && aliases_before(callee) <= aliases_before(caller);
             if fits
                 && may_stand_here

@@ -18,7 +18,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{AttrRef, Context, Module, OpRef, Symbols, symbols_of};
+use crate::ir::{AttrRef, Context, Module, OpRef, Symbols, Type, symbols_of};
 use crate::layout::{Layouts, Target};
 
 /// What lowering knows about the whole module. Threads share it.
@@ -30,6 +30,7 @@ pub struct Env<'m> {
     pub symbols: Symbols<'m>,
     pub types: TypeMap<'m>,
     abi: abi::Cache,
+    has_methods: OnceLock<bool>,
     label_tags: OnceLock<FxHashMap<(String, String), u32>>,
 }
 
@@ -37,6 +38,12 @@ impl<'m> Env<'m> {
     /// An attribute of the module.
     pub fn attribute(&self, name: &str) -> Option<AttrRef<'m>> {
         self.module.attribute(name)
+    }
+
+    /// Whether any type of the module is a pointer to a method.
+    pub fn has_methods(&self) -> bool {
+        let mut types = self.context.types.iter();
+        *self.has_methods.get_or_init(|| types.any(|(_, ty)| matches!(ty, Type::Method { .. })))
     }
 
     pub fn new(
@@ -56,6 +63,7 @@ impl<'m> Env<'m> {
             symbols,
             types,
             abi: abi::Cache::default(),
+            has_methods: OnceLock::new(),
             label_tags: OnceLock::new(),
         }
     }

@@ -14,7 +14,7 @@ pub struct Module<'s> {
     pub(crate) context: Context,
     /// The top level of the file, in order.
     pub(crate) entries: Vec<Entry>,
-    /// Each `//` comment outside a type or attribute, in order.
+    /// Each `//` comment, in order.
     pub(crate) comments: Vec<Span>,
     pub(crate) location_aliases: LocationAliases<'s>,
     /// Each record type that is written out, other than inside another.

@@ -197,7 +197,13 @@ fn define<'m>(
     for outlined in &mut definitions.functions {
         outlined.attrs.extend(target_attrs(op));
     }
-    let linking = linking(shared, op, body.is_some())?;
+    let mut linking = linking(shared, op, body.is_some())?;
+    // A pointer to a method keeps "virtual" in the lowest bit of the address.
+    if body.is_some()
+        && (name.starts_with("_ZN") || name.starts_with("_ZZ") || shared.env.has_methods())
+    {
+        linking.align = linking.align.max(Some(2));
+    }
     definitions.functions.push(llvm::Function {
         name,
         linking,

@@ -41,8 +41,6 @@ pub const HINTS: &[(&str, &str)] = &[
 const REPEATS: &[(&str, &str)] = &[
     ("cir.alloca", "allocaType"),
     ("cir.atomic.fence", "syncscope"),
-    ("*", "arg_attrs"),
-    ("*", "res_attrs"),
     ("cir.clear_padding", "alignment"),
     ("cir.construct_catch_param", "kind"),
     ("cir.eh.inflight_exception", "cleanup"),

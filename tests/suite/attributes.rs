@@ -64,6 +64,12 @@ fn some_functions_are_known_by_name() {
 }
 
 #[test]
+fn a_method_leaves_the_lowest_bit_of_its_address_free() {
+    assert!(line("cir.func @_ZN1A1fEv() { cir.return }", "define").contains("align 2"));
+    assert!(!line("cir.func @_Z1fv() { cir.return }", "define").contains("align"));
+}
+
+#[test]
 fn a_call_keeps_what_it_states_in_both_forms() {
     let calling = |callee: &str, stated: &str| {
         let pointer = if callee == "%p" { "!cir.ptr<!cir.func<()>>" } else { "" };
