@@ -6,12 +6,14 @@ use super::DataLayout;
 use crate::ir::{AddressSpace, AttrRef, Type};
 
 /// `base` with the entries of `spec` laid over it. dlti cannot say all that a string can, such as
-/// the alignment of vectors, so the rest comes from `base`.
-pub fn overlay(base: &str, spec: AttrRef) -> Result<DataLayout, String> {
+/// the alignment of vectors, so the rest comes from `base`. Also names the first entry that bears
+/// on something that a string has no place for.
+pub fn overlay(base: &str, spec: AttrRef) -> Result<(DataLayout, Option<String>), String> {
     if spec.dialect_name() != Some("dlti.dl_spec") {
         return Err("`dlti.dl_spec` must be a `#dlti.dl_spec<...>`".into());
     }
     let mut fields: Vec<String> = base.split_terminator('-').map(str::to_owned).collect();
+    let mut lost = None;
     for (position, (key, value)) in spec.params().enumerate() {
         let malformed = || format!("entry {} of `dlti.dl_spec` is malformed", position + 1);
         let (key, value) = match key {
@@ -20,10 +22,34 @@ pub fn overlay(base: &str, spec: AttrRef) -> Result<DataLayout, String> {
                 value.param_or("key", 0).zip(value.param_or("value", 1)).ok_or_else(malformed)?
             }
         };
-        fields.extend(field(key, value).ok_or_else(malformed)?);
+        match field(key, value).ok_or_else(malformed)? {
+            Some(field) => fields.push(field),
+            None if lost.is_some() || says_nothing(key, value) => {}
+            None => {
+                lost = key
+                    .string()
+                    .map(Into::into)
+                    .or(key.ty().map(|ty| key.context.show(ty).to_string()))
+            }
+        }
     }
     let latest: IndexMap<_, _> = fields.iter().map(|field| (subject(field), &**field)).collect();
-    DataLayout::parse(&latest.into_values().collect::<Vec<_>>().join("-"))
+    Ok((DataLayout::parse(&latest.into_values().collect::<Vec<_>>().join("-"))?, lost))
+}
+
+/// Whether an entry that gives no field states a default, or is about a type that CIR never uses.
+fn says_nothing(key: AttrRef, value: AttrRef) -> bool {
+    match key.string() {
+        Some(
+            "dlti.legal_int_widths" | "dlti.function_pointer_alignment" | "dlti.stack_alignment",
+        ) => true,
+        Some(key) => {
+            key.starts_with("dlti.")
+                && key.ends_with("_memory_space")
+                && value.unsigned() == Some(0)
+        }
+        None => key.ty().is_some_and(|ty| matches!(key.context[ty], Type::Unknown(_))),
+    }
 }
 
 /// What a field is about, so that a later one replaces an earlier one.

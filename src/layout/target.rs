@@ -3,7 +3,7 @@
 use super::triple::{self, Triple};
 use super::{Arch, DataLayout, Layout, Os, dlti};
 use crate::diag::{Code, Diagnostic, Result, Span};
-use crate::ir::Module;
+use crate::ir::{AttrRef, Module};
 
 /// Overrides the target that a module states. With neither, it is x86-64 Linux.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,7 +40,8 @@ pub struct Target {
     pub os: Os,
     /// How LLVM lays out its own types here.
     pub llvm: DataLayout,
-    /// A flag contradicts the module. That matters only to lowering, as the code has sizes built in.
+    /// A flag contradicts the module, or the module says something of its target that is not
+    /// honoured. That matters only to lowering, as the code has sizes built in.
     pub conflict: Option<Diagnostic>,
     /// Whether the layout is the architecture's usual one, so that its C rules hold too.
     usual_layout: bool,
@@ -56,20 +57,31 @@ impl Target {
                 value.string().map(Some).ok_or_else(|| invalid(format!("`{key}` must be a string")))
             }
         };
-        let triple = string("cir.triple")?.or(string("llvm.target_triple")?);
-        let triple = triple.filter(|triple| !triple.is_empty());
-        let layout = match (string("llvm.data_layout")?, module.attribute("dlti.dl_spec")) {
-            (Some(text), _) if !text.is_empty() => Some(DataLayout::parse(text).map_err(invalid)?),
-            (_, Some(spec)) if spec.dialect_name().is_none() || spec.params().next().is_some() => {
-                let base = triple.and_then(|triple| Triple::parse(triple).ok());
-                let base = base.as_ref().map_or("", |base| &base.data_layout);
-                let layout = dlti::overlay(base, spec).map_err(invalid)?;
-                let usual = usual_layout(triple.unwrap_or(triple::DEFAULT));
-                Some(usual.filter(|usual| usual.difference(&layout).is_none()).unwrap_or(layout))
-            }
-            _ => None,
-        };
-        Self::choose(triple, layout, options, span)
+        let [own, llvm] = [string("cir.triple")?, string("llvm.target_triple")?];
+        let [own, llvm] = [own, llvm].map(|triple| triple.filter(|triple| !triple.is_empty()));
+        let triple = own.or(llvm);
+        let mut unhonoured = (own.zip(llvm).filter(|(own, llvm)| machine(own) != machine(llvm)))
+            .map(|_| "`llvm.target_triple` contradicts `cir.triple`".to_owned());
+
+        let text = string("llvm.data_layout")?.filter(|text| !text.is_empty());
+        let mut layout = text.map(DataLayout::parse).transpose().map_err(invalid)?;
+        let has_entries =
+            |spec: &AttrRef| spec.dialect_name().is_none() || spec.params().next().is_some();
+        if let Some(spec) = module.attribute("dlti.dl_spec").filter(has_entries) {
+            let known = triple.and_then(|triple| Triple::parse(triple).ok());
+            let base = text.or(known.as_ref().map(|known| &*known.data_layout)).unwrap_or("");
+            let (laid_over, lost) = dlti::overlay(base, spec).map_err(invalid)?;
+            let difference = layout.as_ref().and_then(|stated| stated.difference(&laid_over));
+            unhonoured = unhonoured
+                .or(lost.map(|key| format!("circlet cannot honour `{key}` in `dlti.dl_spec`")))
+                .or(difference
+                    .map(|it| format!("`dlti.dl_spec` contradicts `llvm.data_layout` in {it}")));
+            let usual = usual_layout(triple.unwrap_or(triple::DEFAULT));
+            let usual = usual.filter(|usual| usual.difference(&laid_over).is_none());
+            layout = layout.or(usual).or(Some(laid_over));
+        }
+        let target = Self::choose(triple, layout, options, span)?;
+        Ok(Self { conflict: target.conflict.or(unhonoured.map(invalid)), ..target })
     }
 
     /// For an input that is not CIR, and may state a triple and a layout string of its own.
@@ -99,7 +111,6 @@ impl Target {
         };
         let difference = difference.or_else(|| {
             let (asked, own) = options.triple.as_deref().zip(own_triple)?;
-            let machine = |text| Triple::parse(text).map(|it| (it.arch, it.os));
             (machine(asked) != machine(own)).then(|| format!("the machine: `{asked}`, not `{own}`"))
         });
         let conflict = difference.map(|difference| {
@@ -175,6 +186,10 @@ impl Target {
         };
         Layout::padded(size * 8, size.min(cap))
     }
+}
+
+fn machine(triple: &str) -> Result<(Arch, Os), String> {
+    Triple::parse(triple).map(|it| (it.arch, it.os))
 }
 
 fn usual_layout(triple: &str) -> Option<DataLayout> {

@@ -1,5 +1,7 @@
 //! Generated signatures must call, and be called by, clang's code.
 
+mod linked;
+
 use std::fmt::Write;
 
 use circlet::TbaaMode;
@@ -28,6 +30,33 @@ fn x86_64_calls_carry_every_value_both_ways() {
     }
 }
 
+/// The same values must take the wide registers, and on a processor that has them, arrive.
+#[test]
+#[ignore = "needs LLVM 22"]
+fn avx_calls_carry_every_value_both_ways() {
+    let machine = Machine::new("x86_64-linux-gnu");
+    let native = Scratch::new().run("clang-22", &["-march=native", "-dM", "-E", "-"], "");
+    for (feature, seed) in (0..batches()).flat_map(|seed| [("avx", seed), ("avx512f", seed)]) {
+        let batch = Batch { feature: Some(feature), ..Batch::generate(seed, &machine) };
+        let flag = format!("-m{feature}");
+        let mut wide = 0;
+        for (signature, declarations) in batch.declarations(&flag) {
+            let [ours, clangs] = declarations.map(|(result, params)| {
+                let params = params.iter().filter(|it| it.starts_with('<') && it.ends_with('>'));
+                let vectors = params.flat_map(|it| scalars("", it)).chain(result);
+                vectors.filter(|it| it == "vector 256" || it == "vector 512").collect::<Vec<_>>()
+            });
+            assert_eq!(ours, clangs, "{feature}, seed {seed}: {}", batch.describe(signature));
+            wide += ours.len();
+        }
+        assert!(wide > 0, "{feature}, seed {seed}");
+        if native.contains(&format!("#define __{}__ ", feature.to_uppercase())) {
+            let report = batch.files().build_and_run(&[&flag, "lowered.ll", "main.c"]);
+            batch.assert_all_arrived(&report, seed);
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs LLVM 22"]
 fn aarch64_signatures_equal_clangs() {
@@ -35,33 +64,23 @@ fn aarch64_signatures_equal_clangs() {
         let machine = Machine::new(triple);
         for seed in 0..batches() {
             let batch = Batch::generate(seed, &machine);
-            let source = batch.c_types() + &batch.each(Batch::c_use);
-            let flags = ["-target", triple, "-w", "-S", "-emit-llvm", "-o-", "-xc", "-"];
-            let clangs = Scratch::new().run("clang-22", &flags, &source);
-            let ours = lower_to_ir(&batch.cir(), triple, TbaaMode::Auto).unwrap();
-            for (index, signature) in batch.signatures.iter().enumerate() {
-                let [ours, clangs] =
-                    [&ours, &clangs].map(|ir| declaration(ir, &format!("c{index}")));
+            for (signature, [ours, clangs]) in batch.declarations("-O0") {
                 assert_eq!(ours, clangs, "{triple}, seed {seed}: {}", batch.describe(signature));
             }
         }
     }
 }
 
-/// Also needs lld, QEMU's user mode and a C library for AArch64, so it runs only when asked to.
 #[test]
-#[ignore = "needs LLVM 22"]
+#[ignore = "needs LLVM 22 with lld, QEMU's user mode and a C library for AArch64"]
 fn aarch64_calls_carry_every_value_both_ways() {
-    let Ok(emulator) = std::env::var("CIRCLET_AARCH64_EMULATOR") else {
-        return eprintln!("skipped: CIRCLET_AARCH64_EMULATOR is not set");
-    };
     let machine = Machine::new("aarch64-linux-gnu");
     for seed in 0..batches() {
         let batch = Batch::generate(seed, &machine);
         let scratch = batch.files();
         let flags = ["-target", &machine.triple, "-w", "-static", "-fuse-ld=lld", "-oprogram"];
         scratch.run("clang-22", &[&flags[..], &["lowered.ll", "main.c"]].concat(), "");
-        batch.assert_all_arrived(&scratch.run(&emulator, &["program"], ""), seed);
+        batch.assert_all_arrived(&scratch.run("qemu-aarch64", &["program"], ""), seed);
     }
 }
 
@@ -91,6 +110,77 @@ const LAID_OUT: &[(&str, &str, &str)] = &[
     ("float a; int : 0; float b;", "a b", "{!f32, !f32}"),
     ("float a; int : 7;", "a", "{data !f32, empty !u8}"),
 ];
+
+/// Records with more to them than their type shows, or that one AVX register may hold: C, the
+/// field to check, the type with `@` for its name, and the end of its `#cir.record_layout`.
+const SPECIAL: &[(&str, &str, &str, &str)] = &[
+    (
+        "struct ALIGNED(16) { long a[2]; }",
+        "a",
+        "struct<@ {!u64, !u64}>",
+        "16, unadjusted_align = 8",
+    ),
+    (
+        "struct { _Alignas(16) long a[2]; }",
+        "a",
+        "struct<@ {!u64, !u64}>",
+        "16, unadjusted_align = 16",
+    ),
+    (
+        "struct ALIGNED(32) { int a[8]; }",
+        "a",
+        "struct<@ {!cir.array<!u32 x 8>}>",
+        "32, unadjusted_align = 4",
+    ),
+    (
+        "struct ALIGNED(64) { int a[32]; }",
+        "a",
+        "struct<@ {!cir.array<!u32 x 32>}>",
+        "64, unadjusted_align = 4",
+    ),
+    (
+        "struct { _Alignas(16) float a[4]; }",
+        "a",
+        "struct<@ {!cir.array<!f32 x 4>}>",
+        "16, unadjusted_align = 16",
+    ),
+    (
+        "union TRANSPARENT { struct { float x, y; } a; int b[2]; }",
+        "a",
+        "union<@ {data !cir.array<!f32 x 2>, data !cir.array<!u32 x 2>}>",
+        "4, transparent_union = true",
+    ),
+    (
+        "union TRANSPARENT { unsigned char a; signed char b; }",
+        "a",
+        "union<@ {data !u8, data !cir.int<s, 8>}>",
+        "1, transparent_union = true",
+    ),
+    ("struct { VECTOR(8) a; }", "a", "struct<@ {!v8}>", ""),
+    (
+        "struct { struct { VECTOR(16) v[1]; } a; }",
+        "a",
+        "struct<@ {!cir.struct<{!cir.array<!v16 x 1>}>}>",
+        "",
+    ),
+    ("struct { VECTOR(8) a[2]; }", "a", "struct<@ {!cir.array<!v8 x 2>}>", ""),
+    (
+        "union { VECTOR(16) a; VECTOR(8) b; float c; }",
+        "a",
+        "union<@ {data !v16, data !v8, data !f32}>",
+        "",
+    ),
+    ("union { VECTOR(8) a; int b; }", "a", "union<@ {data !v8, data !u32}>", ""),
+    (
+        "union { VECTOR(8) a; double b[2]; }",
+        "a",
+        "union<@ {data !v8, data !cir.array<!f64 x 2>}>",
+        "",
+    ),
+];
+
+/// A result, and the parameters.
+type Declaration = (Vec<String>, Vec<String>);
 
 struct Signature {
     /// Each indexes [`Batch::values`]. The last is the result.
@@ -125,6 +215,8 @@ struct Batch {
     records: Records,
     values: Vec<Value>,
     signatures: Vec<Signature>,
+    /// The target feature that every function has.
+    feature: Option<&'static str>,
 }
 
 impl Batch {
@@ -153,6 +245,14 @@ impl Batch {
             is_narrow: false,
             is_promoted: false,
         }));
+        let special = SPECIAL.iter().enumerate().cycle().take(4 * SPECIAL.len());
+        values.extend(special.map(|(index, (c, field, cir, _))| Value {
+            c: format!("{c} T"),
+            cir: format!("!cir.{}", cir.replace('@', &format!("\"S{index}\""))),
+            mask: format!("FILL(v.{field}, sizeof v.{field});"),
+            is_narrow: false,
+            is_promoted: c.contains("TRANSPARENT"),
+        }));
 
         let mut rng = Rng::with_seed(seed);
         let signature = |_| {
@@ -167,7 +267,7 @@ impl Batch {
             Signature { types: (0..=count).map(pick).collect(), fixed }
         };
         let signatures = (0..SIGNATURES_PER_BATCH).map(signature).collect();
-        Self { records, values, signatures }
+        Self { records, values, signatures, feature: None }
     }
 
     fn each(&self, text: fn(&Self, usize, &Signature) -> String) -> String {
@@ -177,6 +277,18 @@ impl Batch {
     fn describe(&self, signature: &Signature) -> String {
         let types = signature.types.iter().map(|ty| format!("\n  {}", self.values[*ty].c));
         format!("fixed: {:?}{}\n{}", signature.fixed, types.collect::<String>(), self.records.c())
+    }
+
+    /// How each function that C defines is declared: by us, and by clang with `flag`.
+    fn declarations(&self, flag: &str) -> impl Iterator<Item = (&Signature, [Declaration; 2])> {
+        let (triple, source) =
+            (&self.records.machine.triple, self.c_types() + &self.each(Self::c_use));
+        let flags = ["-target", triple, flag, "-w", "-S", "-emit-llvm", "-o-", "-xc", "-"];
+        let clangs = Scratch::new().run("clang-22", &flags, &source);
+        let ours = lower_to_ir(&self.cir(), triple, TbaaMode::Auto).unwrap();
+        self.signatures.iter().enumerate().map(move |(index, signature)| {
+            (signature, [&ours, &clangs].map(|ir| declaration(ir, &format!("c{index}"))))
+        })
     }
 
     fn files(&self) -> Scratch {
@@ -200,7 +312,9 @@ impl Batch {
         let define = |(ty, value): (usize, &Value)| {
             format!("#define T T{ty}\ntypedef {};\n#undef T\n", value.c)
         };
-        self.records.c() + &self.values.iter().enumerate().map(define).collect::<String>()
+        C_MACROS.to_owned()
+            + &self.records.c()
+            + &self.values.iter().enumerate().map(define).collect::<String>()
     }
 
     fn c_header(name: &str, signature: &Signature) -> String {
@@ -261,7 +375,12 @@ impl Batch {
         let define = |(ty, value): (usize, &Value)| format!("!T{ty} = {}\n", value.cir);
         let types: String = self.values.iter().enumerate().map(define).collect();
         let (records, functions) = (self.records.cir(), self.each(Self::cir_functions));
-        format!("{CIR_TYPES}{records}{types}module {{\n{CIR_PRELUDE}{functions}}}\n")
+        let stated = SPECIAL.iter().enumerate().filter(|(_, it)| !it.3.is_empty());
+        let layouts =
+            stated.map(|(n, it)| format!("S{n} = #cir.record_layout<record_align = {}>", it.3));
+        let layouts = layouts.collect::<Vec<_>>().join(", ");
+        let header = format!("module attributes {{cir.record_layouts = {{{layouts}}}}}");
+        format!("{CIR_TYPES}{records}{types}{header} {{\n{CIR_PRELUDE}{functions}}}\n")
     }
 
     fn cir_functions(&self, n: usize, signature: &Signature) -> String {
@@ -300,12 +419,15 @@ impl Batch {
         let declared = signature.param_list(|_, ty| format!("!T{ty}"));
         let params = signature.param_list(|at, ty| format!("%a{at}: !T{ty}"));
         let (load_result, store_result) = (load(last, result), store(last, result));
+        let feature =
+            self.feature.map(|it| format!("attributes {{\"cir.target-features\" = \"+{it}\"}}"));
+        let feature = feature.unwrap_or_default();
         format!(
             "cir.func private @c{n}({declared}) -> !T{result}
-             cir.func @cir{n}({params}) -> !T{result} {{
+             cir.func @cir{n}({params}) -> !T{result} {feature} {{
                {receive}{load_result}cir.return %a{last} : !T{result}
              }}
-             cir.func @call{n}() {{
+             cir.func @call{n}() {feature} {{
                {send}%a{last} = cir.call @c{n}({args}) : ({types}) -> !T{result}
                {store_result}cir.return
              }}\n"
@@ -316,7 +438,10 @@ impl Batch {
 const CIR_TYPES: &str = r#"
 !u8 = !cir.int<u, 8>
 !u32 = !cir.int<u, 32>
+!u64 = !cir.int<u, 64>
 !f32 = !cir.float
+!v8 = !cir.vector<8 x !f32>
+!v16 = !cir.vector<16 x !f32>
 !f64 = !cir.double
 !pad4 = !cir.array<!u8 x 4>
 !pad12 = !cir.array<!u8 x 12>
@@ -326,6 +451,12 @@ const CIR_TYPES: &str = r#"
 const CIR_PRELUDE: &str = "
 cir.func private @sent_slot(!u32) -> !cir.ptr<!u8>
 cir.func private @got_slot(!u32) -> !cir.ptr<!u8>
+";
+
+const C_MACROS: &str = "
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define TRANSPARENT __attribute__((transparent_union))
+#define VECTOR(floats) __typeof__(float __attribute__((vector_size(4 * floats))))
 ";
 
 const C_PRELUDE: &str = r#"
@@ -397,7 +528,7 @@ fn record_mask(records: &Records, record: &Record, place: &str) -> String {
 
 /// The result and parameters of a declared function, without what has no bearing on the call. A
 /// struct result becomes its scalars, which is how LLVM returns it.
-fn declaration(ir: &str, name: &str) -> (Vec<String>, Vec<String>) {
+fn declaration(ir: &str, name: &str) -> Declaration {
     let line = ir.lines().filter_map(|line| line.strip_prefix("declare "));
     let (result, rest) = line.filter_map(|it| it.split_once(&format!(" @{name}("))).next().unwrap();
     let result = result.replace("dso_local ", "").replace("noundef ", "");

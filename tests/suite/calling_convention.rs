@@ -1,5 +1,7 @@
 //! Signatures whose lowered form was measured with clang 22.
 
+mod stated;
+
 use circlet::{Code, Diagnostics, TbaaMode};
 
 use crate::support::lowering::lower_to_ir;
@@ -154,6 +156,9 @@ fn a_class_that_cannot_be_copied_bytewise_goes_by_address() {
         (declared("d(!cir.ptr<!Ints>) special_member<#cir.cxx_dtor<!Ints>>"), true),
         (declared("_ZN4IntsD1Ev(!cir.ptr<!Ints>)"), true),
         (declared("_ZN4Ints5getD1Ev(!cir.ptr<!Ints>)"), false),
+        (declared("_ZN4IntsC1ERKS_(!cir.ptr<!Ints>, !cir.ptr<!Ints>)"), true),
+        (declared("_ZN4IntsC1EPKS_(!cir.ptr<!Ints>, !cir.ptr<!Ints>)"), false),
+        (declared("_ZN4Ints5setC1ERKS_(!cir.ptr<!Ints>, !cir.ptr<!Ints>)"), false),
         (copier("other", ""), true),
         (copier("", ""), false),
         (copier("other", ", trivial true"), false),
@@ -163,6 +168,12 @@ fn a_class_that_cannot_be_copied_bytewise_goes_by_address() {
         assert_eq!(identity(X86_64, &setting, "!Ints"), expected, "{evidence}");
         let outer = identity(X86_64, &setting, r#"!cir.struct<"O", !cir.array<!Ints x 1>>"#);
         assert_eq!(outer.contains("sret"), has_identity, "{evidence}");
+        let derived = r#"!cir.struct<"D", !cir.struct<"Ints.base", !s32>>"#;
+        assert_eq!(
+            identity(X86_64, &setting, derived).contains("sret"),
+            has_identity,
+            "{evidence}"
+        );
     }
     assert!(identity(X86_64, CXX, r#"!cir.struct<"V" {!cir.vptr}>"#).contains("sret"));
 }
