@@ -189,6 +189,7 @@ fn binary<'m>(
     op: OpRef<'m>,
     [signed, unsigned, float]: [&'static str; 3],
 ) -> Result<()> {
+    let (flags, saturates) = (wrap_flags(op), op.flag("saturated"));
     if complex::gives_complex(op) {
         return complex::by_parts(builder, op, [unsigned, float]);
     }
@@ -198,10 +199,10 @@ fn binary<'m>(
         (_, true) => (signed, "s"),
         (_, false) => (unsigned, "u"),
     };
-    let saturating = op.flag("saturated").then(|| format!("llvm.{sign}{opcode}.sat"));
+    let saturating = saturates.then(|| format!("llvm.{sign}{opcode}.sat"));
     let result = match saturating.as_deref().or(Some(opcode).filter(|it| it.starts_with("llvm."))) {
         Some(intrinsic) => like_first(builder, intrinsic, &[lhs, rhs]),
-        None => builder.flagged(opcode, wrap_flags(op), lhs, rhs),
+        None => builder.flagged(opcode, flags, lhs, rhs),
     };
     builder.result(result)
 }

@@ -120,8 +120,8 @@ pub const OPS: &[OpDef] = &[
         verify: shape_suffices,
         lower: Lower::With(|builder, op| {
             let ordering = atomic(op, "ordering").expect("required").ordering;
+            let single_thread = op.keyword("syncscope") == Some("single_thread");
             if ordering != Ordering::Monotonic {
-                let single_thread = op.keyword("syncscope") == Some("single_thread");
                 builder.effect(Op::Fence(Atomic { ordering, single_thread }), &[]);
             }
             Ok(())

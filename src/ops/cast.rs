@@ -212,7 +212,10 @@ pub fn convert(builder: &mut Builder<'_>, value: Val, from: TypeId, to: TypeId) 
     let (types, ty) = (&builder.env.context.types, builder.ty(to)?);
     let part = |ty| types.element(ty).unwrap_or(ty);
     Ok(match (Class::of(types, from), Class::of(types, to)) {
-        (MemberPointer, _) => is_member_pointer_set(builder, value),
+        (MemberPointer, _) => {
+            require_itanium(builder)?;
+            is_member_pointer_set(builder, value)
+        }
         (IntComplex | FloatComplex, target) => {
             let real = builder.extract(value, 0);
             let real = convert(builder, real, part(from), part(to))?;

@@ -82,6 +82,9 @@ fn lower_compare<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     require_default_environment(builder, op)?;
     let (kind, ty, types) =
         (op.keyword("kind").expect("required"), op.operand("lhs").ty, &builder.env.context.types);
+    if matches!(types[ty], Type::DataMember { .. } | Type::Method { .. }) {
+        require_itanium(builder)?;
+    }
     let (lhs, rhs) = (builder.operand("lhs")?, builder.operand("rhs")?);
     let predicate = predicate(types, kind, types.element(ty).unwrap_or(ty)).expect("verified");
     if !matches!(types[ty], Type::Complex(_) | Type::Method { .. }) {
@@ -132,7 +135,8 @@ fn lower_three_way<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         let number = number.ok_or_else(|| builder.unsupported(format!("it has no `{name}`")))?;
         Ok(builder.int(builder.result_type()?, number))
     };
-    let (tests, otherwise): (&[_], _) = match builder.is_float(ty) {
+    let is_partial = op.attr("info").is_some_and(|info| info.param("unordered").is_some());
+    let (tests, otherwise): (&[_], _) = match builder.is_float(ty) && is_partial {
         true => (&["lt", "gt", "eq"], "unordered"),
         false => (&["lt", "gt"], "eq"),
     };

@@ -270,8 +270,10 @@ fn is_full_range(op: OpRef<'_>) -> bool {
 
 fn multiply<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let ([a, b], [c, d]) = operands(builder, op)?;
+    // A product is the same in every range but the full one.
+    op.dismiss(&["promoted"]);
     let product = [products(builder, [a, c], SUB, [b, d]), products(builder, [a, d], ADD, [b, c])];
-    if !matches!(builder.type_of(a), Ty::Float(_)) || !is_full_range(op) {
+    if !is_full_range(op) || !matches!(builder.type_of(a), Ty::Float(_)) {
         return finish(builder, product);
     }
     // Only a result that is all NaN can have lost an infinity.
@@ -291,6 +293,7 @@ fn multiply<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 
 fn divide<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let (lhs @ [a, b], rhs @ [c, d]) = operands(builder, op)?;
+    let (range, is_promoted) = (op.keyword("range"), op.flag("promoted"));
     let Ty::Float(format) = builder.type_of(a) else {
         let signed =
             op.context.types.element(op.result().ty).is_some_and(|it| builder.is_signed(it));
@@ -309,7 +312,7 @@ fn divide<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         }
         _ => None,
     };
-    let quotient = match (op.keyword("range"), op.flag("promoted"), wider) {
+    let quotient = match (range, is_promoted, wider) {
         (Some("basic"), ..) | (Some("promoted"), true, _) => {
             plain_quotient(builder, lhs, rhs, "fdiv")
         }

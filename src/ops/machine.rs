@@ -105,12 +105,14 @@ fn bit_ranges(op: OpRef<'_>) -> Option<Vec<(u64, u64)>> {
     let range = |pair: crate::ir::AttrRef<'_>| {
         let (start, end) =
             (pair.param_or("start", 0)?.unsigned()?, pair.param_or("end", 1)?.unsigned()?);
-        (start < end).then_some((start, end))
+        (start < end && pair.dialect_name() == Some("cir.offset_pair")).then_some((start, end))
     };
     op.list("padding").map(range).collect()
 }
 
 fn lower_clear_padding<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    // It writes single bytes, which need none.
+    op.dismiss(&["alignment"]);
     let object = builder.operand("arg")?;
     for (start, end) in bit_ranges(op).expect("verified") {
         let whole = start.div_ceil(8)..end / 8;

@@ -144,17 +144,18 @@ fn call<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, name: &'static str) -> Res
     builder.result(result)
 }
 
+/// The C library gives an exponent as an `int`, whatever the op's type for it.
 fn split<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, intrinsic: &str) -> Result<()> {
-    let value = builder.operand("src")?;
-    let mut types: Vec<_> = op.results().map(|it| builder.ty(it.ty)).collect::<Result<_>>()?;
+    let (value, second) = (builder.operand("src")?, op.results().nth(1).expect("two results"));
+    let (float, wanted) = (builder.type_of(value), builder.ty(second.ty)?);
+    let mut types = vec![float.clone(), if wanted == float { float } else { Ty::I32 }];
     let pair = Ty::tuple(types.clone());
     types.dedup();
     let pair = builder.intrinsic(intrinsic, &types, &[value], pair);
-    for (index, result) in (0..).zip(op.results()) {
-        let part = builder.extract(pair, index);
-        builder.bind(result, part);
-    }
-    Ok(())
+    let [fraction, rest] = [0, 1].map(|index| builder.extract(pair, index));
+    let rest = builder.resize(rest, wanted, true);
+    builder.bind(second, rest);
+    builder.result(fraction)
 }
 
 fn lower_signbit<'m>(builder: &mut Builder<'m>, _: OpRef<'m>) -> Result<()> {

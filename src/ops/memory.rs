@@ -162,8 +162,9 @@ fn check_access(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     checker.require_sized(op, checker.pointee(op.operands().last().expect("an address")))
 }
 
-/// The ordering that a property names, with the op's `sync_scope`.
+/// The ordering that a property names, with the op's `sync_scope`, which means nothing without one.
 pub fn atomic(op: OpRef<'_>, property: &str) -> Option<Atomic> {
+    let single_thread = op.keyword("sync_scope") == Some("single_thread");
     let ordering = match op.keyword(property)? {
         "relaxed" => Ordering::Monotonic,
         "consume" | "acquire" => Ordering::Acquire,
@@ -171,7 +172,7 @@ pub fn atomic(op: OpRef<'_>, property: &str) -> Option<Atomic> {
         "acq_rel" => Ordering::AcqRel,
         _ => Ordering::SeqCst,
     };
-    Some(Atomic { ordering, single_thread: op.keyword("sync_scope") == Some("single_thread") })
+    Some(Atomic { ordering, single_thread })
 }
 
 /// The size of a type, if LLVM has atomic accesses that wide.
@@ -396,7 +397,12 @@ fn step<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, count: &str) -> Result<()>
     let index = index(builder, op, count, builder.env.target.llvm.index_bits(space))?;
     let flags = [("inbounds", Flags::INBOUNDS), ("nusw", Flags::NUSW), ("nuw", Flags::NUW)];
     let flags = flags.into_iter().filter(|(name, _)| op.flag(name)).map(|(_, flag)| flag).collect();
-    let address = builder.gep(element, flags, base, &[index]);
+    // In GNU C `(char *)0 + n` is the pointer whose address is `n`. Nothing can be read through a
+    // step from null.
+    let address = match element == Ty::I8 && builder.is_null(base) {
+        true => builder.cast("inttoptr", index, Ty::Ptr(space)),
+        false => builder.gep(element, flags, base, &[index]),
+    };
     builder.result(address)
 }
 

@@ -1,4 +1,4 @@
-//! Arithmetic on one operand.
+//! Arithmetic on one operand. `nsw` bears only on integers.
 
 use super::arithmetic::wrap_flags;
 use super::complex;
@@ -49,7 +49,11 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.unary(plus, %input) ?nsw=no_signed_wrap : !input, !result {...}"],
         properties: &[],
         verify: shape_suffices,
-        lower: Lower::With(pass_on),
+        lower: Lower::With(|builder, op| {
+            // Nothing is computed, so nothing wraps.
+            op.dismiss(&["no_signed_wrap"]);
+            pass_on(builder, op)
+        }),
     },
     OpDef {
         name: "cir.not",
@@ -75,6 +79,7 @@ pub const OPS: &[OpDef] = &[
 ];
 
 fn add_one<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, one: i8) -> Result<()> {
+    let flags = wrap_flags(op);
     if complex::gives_complex(op) {
         return complex::unary(builder, op, complex::Unary::Step(one));
     }
@@ -87,12 +92,13 @@ fn add_one<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, one: i8) -> Result<()> 
         builder.binary("fadd", input, one)
     } else {
         let one = builder.int(ty, one);
-        builder.flagged("add", wrap_flags(op), input, one)
+        builder.flagged("add", flags, input, one)
     };
     builder.result(result)
 }
 
 fn lower_minus<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let flags = wrap_flags(op);
     if complex::gives_complex(op) {
         return complex::unary(builder, op, complex::Unary::Negate);
     }
@@ -101,7 +107,7 @@ fn lower_minus<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         builder.inst(Op::Unary("fneg"), &[input], ty)
     } else {
         let zero = builder.zero(ty);
-        builder.flagged("sub", wrap_flags(op), zero, input)
+        builder.flagged("sub", flags, zero, input)
     };
     builder.result(result)
 }

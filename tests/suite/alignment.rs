@@ -27,10 +27,15 @@ cir.func @f(%p: !cir.ptr<!Packed>, %tail: !cir.ptr<!Tail>, %loose: !cir.ptr<!Loo
   %inner = cir.get_member %p[2] {name = "inner"} : !cir.ptr<!Packed> -> !cir.ptr<!Inner>
 "#;
 
+#[track_caller]
+fn lower(body: &str) -> String {
+    lowered(&format!("{START}{body}\ncir.return\n}}}}"), &options(Emit::LlvmIr))
+}
+
 /// The alignment on the one line of the lowered `body` that has `instruction`.
 #[track_caller]
 fn claim(body: &str, instruction: &str) -> u64 {
-    let ir = lowered(&format!("{START}{body}\ncir.return\n}}}}"), &options(Emit::LlvmIr));
+    let ir = lower(body);
     let lines = ir.lines().filter(|line| line.contains(instruction));
     let claims: Vec<_> = lines.flat_map(|line| numbers_after(line, "align ")).collect();
     assert_eq!(claims.len(), 1, "{ir}");
@@ -113,6 +118,12 @@ fn an_access_claims_what_the_path_to_its_address_gives() {
             assert_eq!(claim(&body, instruction), expected, "{body}");
         }
     }
+}
+
+#[test]
+fn a_record_is_read_as_the_source_aligns_it() {
+    let ir = lower("%x = cir.load volatile %loose : !cir.ptr<!Loose>, !Loose");
+    assert!(ir.contains("ptr align 2 %v2, i64 8, i1 1)"), "{ir}");
 }
 
 #[test]

@@ -23,3 +23,4 @@ mod shortcuts;
 mod support;
 mod tbaa;
 mod unknown;
+mod value_properties;

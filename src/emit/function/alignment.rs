@@ -50,8 +50,14 @@ pub struct Alignments(Vec<Bound>);
 impl<'m> Builder<'m> {
     /// `access`, claiming no more alignment than the path to `address` gives.
     pub fn along_path(&mut self, address: ValueRef<'m>, access: Access) -> Access {
-        let all = self.alignments.get_or_insert_with(|| Alignments::of(self.env, self.item));
-        let bound = all.0[address.id.index()];
+        // Compilers leave the alignment out mostly where they use a variable's own slot.
+        let slot = address.defining_op().filter(|op| op.is("cir.alloca"));
+        let bound =
+            slot.and_then(|op| op.unsigned("alignment")).map(Bound::firm).unwrap_or_else(|| {
+                let all =
+                    self.alignments.get_or_insert_with(|| Alignments::of(self.env, self.item));
+                all.0[address.id.index()]
+            });
         let log = match access {
             Access { atomic: Some(_), .. } => bound.atomic,
             Access { volatile: true, .. } => bound.volatile,
@@ -201,8 +207,9 @@ impl<'m> Paths<'m> {
     }
 
     fn by_type(&self, pointer: TypeId) -> Bound {
-        let pointee = self.env.context.types.pointee(pointer);
-        pointee.and_then(|ty| self.type_alignment(ty)).map_or(Bound::NONE, Bound::unproven)
+        let pointee = self.pointee(pointer);
+        let bound = self.type_alignment(pointee).map_or(Bound::NONE, Bound::unproven);
+        if self.is_packed(pointee) { Bound { volatile: bound.plain, ..bound } } else { bound }
     }
 
     /// A record that the source packs is not marked so if that moves none of its members.

@@ -207,14 +207,15 @@ impl Builder<'_> {
         self.cast(opcode, value, to)
     }
 
+    pub fn is_null(&self, pointer: Val) -> bool {
+        matches!(&self.body.values[pointer], Value::Const(it) if it.value == ConstValue::Zero)
+    }
+
     /// A step from null is within no object, so it takes no flags.
     pub fn gep(&mut self, element: Ty, flags: Flags, base: Val, indices: &[Val]) -> Val {
         let operands: smallvec::SmallVec<[Val; 4]> =
             [base].iter().chain(indices).copied().collect();
-        let is_off_null = match &self.body.values[base] {
-            Value::Const(constant) => constant.value == ConstValue::Zero,
-            _ => self.off_null.contains(&base),
-        };
+        let is_off_null = self.is_null(base) || self.off_null.contains(&base);
         let flags = if is_off_null { Flags::empty() } else { flags };
         let address = self.inst(Op::Gep(element, flags), &operands, self.type_of(base));
         self.off_null.extend(is_off_null.then_some(address));

@@ -1,0 +1,72 @@
+//! The properties of ops on values: those with no bearing are passed over, and the rest refused.
+
+use circlet::{Emit, TbaaMode};
+
+use crate::support::lowering::{lower_to_ir, lowered, options};
+
+fn module(op: &str) -> String {
+    format!(
+        r#"!int = !cir.int<s, 32>
+        !float = !cir.float
+        !Z = !cir.complex<!float>
+        !G = !cir.complex<!int>
+        !M = !cir.data_member<!int in !cir.struct<"S" {{!int}}>>
+        cir.func @f(%p: !cir.ptr<!int>, %n: !int, %x: !float, %zp: !cir.ptr<!Z>, %gp: !cir.ptr<!G>,
+                    %mp: !cir.ptr<!M>) {{
+          %z = cir.load %zp : !cir.ptr<!Z>, !Z
+          %g = cir.load %gp : !cir.ptr<!G>, !G
+          %m = cir.load %mp : !cir.ptr<!M>, !M
+          {op}
+          cir.return
+        }}"#
+    )
+}
+
+#[test]
+fn a_property_with_no_bearing_changes_nothing() {
+    for (op, property) in [
+        ("%0 = cir.load syncscope(system) %p : !cir.ptr<!int>, !int", "syncscope(system)"),
+        ("cir.store syncscope(system) %n, %p : !int, !cir.ptr<!int>", "syncscope(system)"),
+        ("cir.atomic.fence syncscope(system) relaxed", "syncscope(system)"),
+        ("%0 = cir.unary(inc, %x) nsw : !float, !float", "nsw"),
+        ("%0 = cir.unary(minus, %x) nsw : !float, !float", "nsw"),
+        ("%0 = cir.unary(minus, %g) nsw : !G, !G", "nsw"),
+        ("%0 = cir.unary(plus, %n) nsw : !int, !int", "nsw"),
+        ("%0 = cir.add sat %n, %n : !int {no_signed_wrap = false}", "{no_signed_wrap = false}"),
+        ("%0 = cir.complex.mul %g, %g range(basic) : !G", "range(basic)"),
+        ("%0 = cir.complex.div %g, %g range(promoted) : !G", "range(promoted)"),
+        ("%0 = cir.complex.binop mul %z, %z range(basic) promoted : !Z", "promoted"),
+        ("%0 = cir.complex.binop div %z, %z range(full) promoted : !Z", "promoted"),
+    ] {
+        let lower = |op: &str| lowered(&module(op), &options(Emit::LlvmIr));
+        assert_eq!(lower(op), lower(&op.replace(property, "")), "{op}");
+    }
+}
+
+#[track_caller]
+fn assert_refused(op: &str, triple: &str, why: &str) {
+    let errors = lower_to_ir(&module(op), triple, TbaaMode::Auto).expect_err(op).to_string();
+    assert!(errors.contains(why), "{op}: {errors}");
+}
+
+#[test]
+fn a_floating_point_environment_is_refused() {
+    for op in [
+        "cir.fadd %x, %x : !float",
+        "cir.cmp lt %x, %x : !float",
+        "cir.cast float_to_int %x : !float -> !int",
+        "cir.complex.mul %z, %z : !Z",
+    ] {
+        let op = format!("%0 = {op} {{fenv = #cir.fenv<>}}");
+        assert_refused(&op, "x86_64-unknown-linux-gnu", "strict floating point");
+    }
+}
+
+#[test]
+fn microsofts_pointers_to_members_are_not_compared() {
+    for op in
+        ["%0 = cir.cmp eq %m, %m : !M", "%0 = cir.cast member_ptr_to_bool %m : !M -> !cir.bool"]
+    {
+        assert_refused(op, "x86_64-pc-windows-msvc", "Microsoft's C++ ABI");
+    }
+}
