@@ -2,9 +2,8 @@
 
 use crate::check::Checker;
 use crate::diag::Result;
-use crate::emit::Builder;
+use crate::emit::{Builder, constant};
 use crate::ir::{Constant, Context, OpRef, Sign, Type, TypeId, ValueRef};
-use crate::layout::Os;
 use crate::llvm::Val;
 
 /// For an op whose shape says it all.
@@ -75,12 +74,7 @@ pub fn require_same_lanes(
 
 /// Refuses what Microsoft's ABI does in another way.
 pub fn require_itanium(builder: &Builder<'_>) -> Result<()> {
-    let target = builder.env.target;
-    match target.os == Os::Windows && !target.triple.as_ref().is_some_and(|it| it.ends_with("gnu"))
-    {
-        true => Err(builder.unsupported("circlet does not implement Microsoft's C++ ABI")),
-        false => Ok(()),
-    }
+    constant::require_itanium(builder.env).map_err(|why| builder.unsupported(why))
 }
 
 /// Allows `fenv` only on an op that takes or gives floats.
