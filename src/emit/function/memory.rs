@@ -53,8 +53,7 @@ impl<'m> Builder<'m> {
             let (loaded, value_type) = (self.load_raw(stored, address, access), self.ty(ty)?);
             return Ok(self.cast("trunc", loaded, value_type));
         }
-        // Such an object is only ever loaded to be passed or returned, and that must not move it.
-        if abi::has_identity(self.env, ty) && self.type_of(address) == Ty::PTR {
+        if self.stays_in_place(ty) && self.type_of(address) == Ty::PTR {
             return Ok(address);
         }
         let copy = self.temporary(ty)?;
