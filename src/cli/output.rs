@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use circlet::Text;
+use same_file::Handle;
 use tempfile::NamedTempFile;
 
 use super::input::is_stdio;
@@ -17,6 +18,24 @@ pub fn write(path: &Path, texts: &[Text]) -> io::Result<()> {
         write_file(path, texts)
     };
     written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// Replaces the content of a file that has been read, even one that was named by its descriptor.
+pub fn replace(path: &Path, texts: &[Text]) -> io::Result<()> {
+    if !path.is_file() {
+        return Err(io::Error::other("only a regular file can be rewritten"));
+    }
+    write_file(&fs::canonicalize(path)?, texts)
+}
+
+/// Whether `output` is a regular file that one of `inputs` names too, by whatever path.
+pub fn is_among(output: &Path, inputs: &[PathBuf]) -> bool {
+    // Opening a pipe could wait for ever, and a terminal may well be both read and written.
+    let regular = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
+    let input = |path: &PathBuf| if is_stdio(path) { Handle::stdin().ok() } else { regular(path) };
+    !is_stdio(output)
+        && regular(output)
+            .is_some_and(|output| inputs.iter().filter_map(input).any(|it| it == output))
 }
 
 fn write_all(out: impl Write, texts: &[Text]) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! Runs a command's work on every part of every file, and delivers the results.
 
+use std::io;
 use std::num::NonZeroU16;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -37,6 +38,8 @@ pub struct Session<'a> {
     pub files: &'a [PathBuf],
     /// Where the results go; stdout if `None`.
     pub output: Option<&'a Path>,
+    /// Whether the result is the input's own module again, and so may take its place.
+    pub may_replace_input: bool,
     /// Whether diagnostics are compared with the input's `expected-error` comments.
     pub verify_diagnostics: bool,
     /// What stands between the results of two parts. `None` keeps the input's own marker lines.
@@ -45,8 +48,15 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(global: &'a Global, reading: &'a Reading, files: &'a [PathBuf]) -> Self {
-        let separator = Some("\n// -----\n");
-        Self { global, reading, files, output: None, verify_diagnostics: false, separator }
+        Self {
+            global,
+            reading,
+            files,
+            output: None,
+            may_replace_input: false,
+            verify_diagnostics: false,
+            separator: Some("\n// -----\n"),
+        }
     }
 
     /// The session of a command that turns one file into another.
@@ -57,8 +67,17 @@ impl<'a> Session<'a> {
 
     /// Does `work` on every input, and writes all the results if all went well.
     pub fn run(&self, work: impl Work) -> Status {
+        let replaced = self.output.filter(|output| output::is_among(output, self.files));
+        if let Some(output) = replaced.filter(|_| !self.may_replace_input || self.files.len() > 1) {
+            let message = format!("`-o {}` would overwrite the input", output.display());
+            return Outcome::trouble(self.global, &message).announce();
+        }
         let outcome = self.gather(work, |file| Outcome::of(file.result));
-        if outcome.status == Status::Fine { self.write(&outcome.output) } else { outcome.status }
+        match (outcome.status, replaced) {
+            (Status::Fine, Some(input)) => self.replace(input, &outcome.output).announce(),
+            (Status::Fine, None) => self.write(&outcome.output),
+            (status, _) => status,
+        }
     }
 
     /// Does `work` on every input, and has `finish` deal with each file that had no errors.
@@ -86,11 +105,17 @@ impl<'a> Session<'a> {
 
     /// Writes the run's result to `-o` or stdout.
     pub fn write(&self, texts: &[Text]) -> Status {
-        self.save(self.output.unwrap_or(Path::new("-")), texts).announce()
+        let path = self.output.unwrap_or(Path::new("-"));
+        self.written(path, output::write(path, texts)).announce()
     }
 
-    pub fn save(&self, path: &Path, texts: &[Text]) -> Outcome {
-        let Err(error) = output::write(path, texts) else { return Outcome::default() };
+    /// Gives an input file new content.
+    pub fn replace(&self, path: &Path, texts: &[Text]) -> Outcome {
+        self.written(path, output::replace(path, texts))
+    }
+
+    fn written(&self, path: &Path, result: io::Result<()>) -> Outcome {
+        let Err(error) = result else { return Outcome::default() };
         let name = if input::is_stdio(path) { Path::new("<stdout>") } else { path }.display();
         Outcome::trouble(self.global, &format!("cannot write {name}: {error}"))
     }

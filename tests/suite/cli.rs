@@ -111,6 +111,70 @@ fn output_may_be_a_stream_or_a_dangling_link() {
 
 #[cfg(unix)]
 #[test]
+fn no_path_to_an_input_lets_another_kind_of_result_replace_it() {
+    let folder = Folder::new();
+    folder.write("a.cir", untidy());
+    folder.write("b.cir", TIDY);
+    folder.shell("ln -s a.cir soft; ln a.cir hard; mkdir sub").output();
+    for command in ["lower", "layout", "accesses", "import"] {
+        for paths in [
+            "a.cir -o a.cir",
+            "a.cir -o sub/../a.cir",
+            "a.cir -o soft",
+            "soft -o a.cir",
+            "a.cir -o hard",
+            "-o a.cir < a.cir",
+            "/dev/stdin -o a.cir < hard",
+            "a.cir -o /dev/stdout >> a.cir",
+        ] {
+            let run = folder.shell(&format!("$circlet {command} {paths}"));
+            assert_has(&run.failure(2), "would overwrite the input");
+        }
+    }
+    folder.run("fmt b.cir a.cir -o soft").failure(2);
+    assert_eq!([folder.read("a.cir"), folder.read("hard")], [untidy(), untidy()]);
+    folder.shell("$circlet lower -o /dev/null < /dev/null").output();
+}
+
+#[cfg(unix)]
+#[test]
+fn cir_may_replace_the_input_that_it_came_from() {
+    let folder = Folder::new();
+    for args in [
+        "fmt a.cir -o ./a.cir",
+        "inline a.cir -o a.cir",
+        "fmt -o a.cir < a.cir",
+        #[cfg(target_os = "linux")]
+        "fmt --write /dev/stdin < a.cir",
+        #[cfg(target_os = "linux")]
+        "fmt a.cir -o /dev/fd/3 3< a.cir",
+    ] {
+        folder.write("a.cir", untidy());
+        assert_eq!(folder.shell(&format!("$circlet {args}")).output(), "");
+        assert_eq!(folder.read("a.cir"), TIDY, "{args}");
+    }
+    folder.write("a.cir", untidy());
+    let from_a_pipe = folder.shell("cat a.cir | $circlet fmt --write /dev/stdin");
+    assert_has(&from_a_pipe.failure(2), "only a regular file");
+}
+
+#[cfg(unix)]
+#[test]
+fn output_keeps_a_link_a_mode_and_a_named_pipe() {
+    use std::os::unix::fs::{FileTypeExt, MetadataExt};
+    let folder = Folder::new();
+    folder.write("a.cir", TIDY);
+    folder.shell("touch out; chmod 750 out; ln -s out link; $circlet fmt a.cir -o link").output();
+    assert!(folder.path("link").is_symlink());
+    assert_eq!(folder.read("out"), TIDY);
+    assert_eq!(folder.path("out").metadata().unwrap().mode() & 0o777, 0o750);
+    let piped = folder.shell("mkfifo pipe; cat pipe & $circlet fmt a.cir -o pipe; wait");
+    assert_eq!(piped.output(), TIDY);
+    assert!(folder.path("pipe").metadata().unwrap().file_type().is_fifo());
+}
+
+#[cfg(unix)]
+#[test]
 fn a_closed_pipe_is_quiet() {
     let folder = Folder::new();
     folder.write("big.cir", many_functions(5000, "%x"));

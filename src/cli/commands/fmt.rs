@@ -50,6 +50,7 @@ impl Args {
     pub(super) fn run(&self, global: &Global) -> Status {
         let session = Session {
             output: self.output.as_deref(),
+            may_replace_input: true,
             separator: None,
             ..Session::new(global, &self.reading, &self.files)
         };
@@ -81,7 +82,7 @@ fn changed(file: &Finished) -> Option<String> {
 }
 
 fn rewrite(session: &Session, file: &Finished) -> Outcome {
-    changed(file).map_or_else(Outcome::default, |new| session.save(file.path, &[new.into()]))
+    changed(file).map_or_else(Outcome::default, |new| session.replace(file.path, &[new.into()]))
 }
 
 fn compare(file: &Finished, color: bool) -> Outcome {

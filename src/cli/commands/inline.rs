@@ -19,7 +19,8 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(&self, global: &Global) -> Status {
-        Session::filter(global, &self.reading, &self.filter)
+        let filter = Session::filter(global, &self.reading, &self.filter);
+        Session { may_replace_input: true, separator: None, ..filter }
             .run(|input: &mut Input| input.with_module(|verified| Ok(circlet::inline(verified))))
     }
 }
