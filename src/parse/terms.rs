@@ -74,7 +74,7 @@ impl<'s> TermBuilder<'s> {
                 None => self.piece(node),
             }
         }
-        let comments = Run::append(&mut self.pieces.comments, free_comments(slice));
+        let comments = Run::append(&mut self.pieces.comments, comments_of(slice));
         self.pieces.pool[first..].iter_mut().for_each(|piece| piece.at -= slice.span().start);
         self.pieces
             .slices
@@ -335,18 +335,10 @@ fn starts_line(source: &str, span: Span) -> bool {
     span.start == 0 || source[..span.start as usize].ends_with(['\n', '\r'])
 }
 
-/// A slice's comments, counting from its start, but for those inside a type, attribute or location.
-/// These stay part of its text.
-fn free_comments(slice: Node<'_, '_>) -> impl Iterator<Item = Span> {
-    let texts = slice.children().filter(|node| node.rule() != Rule::ambiguous_braces);
-    let mut texts =
-        texts.map(|it| if it.rule() == Rule::definition { it.child(0) } else { it }).peekable();
-    let free = slice.comments().iter().filter(move |comment| {
-        while texts.next_if(|text| text.span().end <= comment.start).is_some() {}
-        !texts.peek().is_some_and(|text| text.span().contains(**comment))
-    });
+/// A slice's comments, counting from its start.
+fn comments_of(slice: Node<'_, '_>) -> impl Iterator<Item = Span> {
     let start = slice.span().start;
-    free.map(move |comment| Span { start: comment.start - start, end: comment.end - start })
+    slice.comments().iter().map(move |it| Span { start: it.start - start, end: it.end - start })
 }
 
 pub fn string_bytes(literal: &str, span: Span) -> Result<std::borrow::Cow<'_, [u8]>> {

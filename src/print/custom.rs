@@ -64,16 +64,20 @@ impl<'m> Writer<'m> {
         }
     }
 
-    fn token(&mut self, text: &str, rest: &mut Rest<'_>) {
+    fn space_before(&mut self, text: &str, rest: &mut Rest<'_>) {
         if std::mem::take(&mut rest.space) && !matches!(text, "," | ")") {
             self.text.push(' ');
         }
+    }
+
+    fn token(&mut self, text: &str, rest: &mut Rest<'_>) {
+        self.space_before(text, rest);
         self.push(text);
     }
 
     /// Writes the next field if it is in `slot`.
     fn term_of(&mut self, slot: &Slot, rest: &mut Rest<'_>) -> bool {
-        let Some(term) = rest.take(slot).and_then(|field| field.term) else { return false };
+        let Some(field @ &Field { term: Some(term), .. }) = rest.take(slot) else { return false };
         let (shared, text) = (self.shared, self.shared.term(term));
         match (slot.role, shared.module.context.meaning(term).ty().filter(|_| shared.generic)) {
             // MLIR compares types that it does not know by their text.
@@ -85,7 +89,11 @@ impl<'m> Writer<'m> {
             {
                 self.token(&label, rest)
             }
-            _ => self.token(text, rest),
+            _ if self.comments.is_empty() => self.token(text, rest),
+            _ => {
+                self.space_before(text, rest);
+                self.in_place_of(rest.op.field_span(field), text);
+            }
         }
         true
     }

@@ -3,14 +3,19 @@
 use std::borrow::Cow;
 
 use super::writer::Writer;
+use crate::diag::Span;
 use crate::ir::{Attr, AttrRef, Field, OpRef, Part, Quoted, Role, ValueRef, commas, function_type};
 use crate::ops::{self, Row};
+use crate::syntax::{slots, spacing};
 
 type Properties<'m> = Vec<(&'static str, Option<Cow<'m, str>>)>;
 
 impl<'m> Writer<'m> {
     pub fn generic_op(&mut self, op: OpRef<'m>) {
         let shared = self.shared;
+        if op.is("cir.func") && op.region("body").is_empty() {
+            self.declared_parameters(op);
+        }
         self.push_all(["\"", op.name(), "\"("]);
         self.commas(op.all_operands(), Self::value);
         self.push(")");
@@ -55,6 +60,25 @@ impl<'m> Writer<'m> {
         self.push(if single { ") -> " } else { ") -> (" });
         self.commas(op.results(), write_type);
         self.push(if single { "" } else { ")" });
+    }
+
+    /// With no body, the generic form has only a comment to keep parameters' names and locations in.
+    fn declared_parameters(&mut self, function: OpRef<'m>) {
+        let (shared, mut parts) = (self.shared, Vec::new());
+        let mut fields = function.fields().iter();
+        while let Some(field) = fields.next() {
+            if let Some(name) = field.term.filter(|_| std::ptr::eq(field.slot, &slots::PARAM_NAME))
+            {
+                parts.push(Cow::Borrowed(shared.term(name)));
+            } else if std::ptr::eq(field.slot, &slots::PARAM_LOCATION) {
+                let end = fields.next().expect("they come in pairs").at;
+                parts.push(spacing::normalised(shared.module.text(Span { start: field.at, end })));
+            }
+        }
+        if !parts.is_empty() {
+            self.push_all(["// parameters: ", &parts.join(" ")]);
+            self.new_line();
+        }
     }
 
     /// By name, as MLIR orders them.

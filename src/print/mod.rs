@@ -1,9 +1,9 @@
 //! IR to text. It keeps each choice of the author's and normalises only white space.
 
 mod custom;
+mod definitions;
 mod generic;
 mod inlined;
-mod spacing;
 mod writer;
 
 use std::borrow::Cow;
@@ -15,8 +15,9 @@ use crate::diag::Span;
 use crate::ir::{
     Entry, Module, ModuleForm, ModuleHeader, OpRef, Quoted, RecordAliases, Term, TermId, TypeId,
 };
-use crate::syntax::definitions_in;
+use crate::syntax::{definitions_in, spacing};
 use crate::text::Text;
+use definitions::MovedComments;
 pub use inlined::Inlining;
 use writer::Writer;
 
@@ -34,7 +35,10 @@ struct Shared<'m> {
     module: &'m Module<'m>,
     generic: bool,
     inlining: Option<&'m Inlining<'m>>,
-    /// The text of each term.
+    /// The comments that stay where they are.
+    comments: Cow<'m, [Span]>,
+    moved_comments: MovedComments<'m>,
+    /// The text of each term, without its comments.
     terms: Vec<Cow<'m, str>>,
     /// Set when the type aliases are written afresh.
     records: Option<RecordAliases<'m>>,
@@ -57,8 +61,14 @@ pub fn print(module: &Module<'_>, options: &PrintOptions, inlining: Option<&Inli
     let records = afresh.then(|| RecordAliases::as_written(context));
     let terms: Vec<&Term> = context.terms().map(|(_, term)| term).collect();
     let text_of = |term: &&Term| term_text(module, term, records.as_ref());
+    let (moved_comments, comments) = match &records {
+        Some(records) => definitions::split_comments(module, records),
+        None => (MovedComments::default(), module.comments[..].into()),
+    };
     let shared = Shared {
         module,
+        comments,
+        moved_comments,
         generic: options.generic,
         inlining,
         terms: terms.par_iter().with_min_len(2048).map(text_of).collect(),
@@ -149,23 +159,16 @@ fn print_run(shared: &Shared<'_>, Run { entries, mut open, span }: Run<'_>) -> T
     let mut out = Writer::new(shared, span, open.len());
     if let (Some(records), 0, Some(first)) = (&shared.records, span.start, entries.first()) {
         out.comments_before(start_of(first));
-        for line in records.to_string().lines() {
-            out.new_line();
-            out.push(line);
-        }
+        out.definitions(records);
     }
     for entry in entries {
         match entry {
             Entry::Alias { name, value, span } => {
-                let (name, ty) = (&module.context[*name], module.context.meaning(*value).ty());
-                if shared
-                    .records
-                    .as_ref()
-                    .zip(ty)
-                    .is_none_or(|(all, ty)| all.alias(ty) != Some(name))
-                {
+                let records = shared.records.as_ref();
+                if records.and_then(|it| definitions::rewritten_type(module, it, entry)).is_none() {
                     out.start_line(span.start);
-                    out.push_all([name, " = ", shared.term(*value)]);
+                    out.push(&module.context[*name]);
+                    out.term_after(" = ", *value);
                 }
             }
             Entry::LocationAlias { name, location } => {
@@ -181,7 +184,8 @@ fn print_run(shared: &Shared<'_>, Run { entries, mut open, span }: Run<'_>) -> T
             }
             Entry::FileMetadata(span) => {
                 out.start_line(span.start);
-                out.push(&module.text(*span).replace('\r', ""));
+                out.take_comments(span.end);
+                out.push(&module.text(*span).replace("\r\n", "\n").replace('\r', "\n"));
             }
             Entry::Item(body) => out.item(OpRef::new(&module.context, body, body.root())),
             Entry::ModuleStart(header) => {
@@ -204,9 +208,13 @@ impl Shared<'_> {
     }
 
     fn type_text(&self, ty: TypeId) -> &str {
-        self.types[ty.index()].get_or_init(|| match &self.records {
-            Some(records) => records.show(ty).to_string(),
-            None => self.module.context.show(ty).to_string(),
+        self.types[ty.index()].get_or_init(|| {
+            let text = match &self.records {
+                Some(records) => records.show(ty).to_string(),
+                None => self.module.context.show(ty).to_string(),
+            };
+            // A type that circlet does not know is shown by its text, which may hold comments.
+            if text.contains(['\n', '\r']) { spacing::normalised(&text).into_owned() } else { text }
         })
     }
 }
@@ -217,7 +225,7 @@ impl Writer<'_> {
     }
 
     fn module_start(&mut self, header: &ModuleHeader) {
-        let (shared, context) = (self.shared, &self.shared.module.context);
+        let context = &self.shared.module.context;
         self.start_line(header.span.start);
         if self.is_generic(header) {
             self.push("\"builtin.module\"()");
@@ -225,17 +233,17 @@ impl Writer<'_> {
                 Some((_, Some(name))) => {
                     self.push(&format!(" <{{sym_name = {}}}>", Quoted(context[name].as_bytes())));
                 }
-                Some((properties, None)) => self.push_all([" <", shared.term(properties), ">"]),
+                Some((properties, None)) => {
+                    self.term_after(" <", properties);
+                    self.push(">");
+                }
                 None => {}
             }
             self.push(" ({");
         } else {
             self.push(if header.form == ModuleForm::Short { "module" } else { "builtin.module" });
-            header.name.into_iter().for_each(|name| self.push_all([" ", shared.term(name)]));
-            header
-                .attributes
-                .into_iter()
-                .for_each(|it| self.push_all([" attributes ", shared.term(it)]));
+            header.name.into_iter().for_each(|name| self.term_after(" ", name));
+            header.attributes.into_iter().for_each(|it| self.term_after(" attributes ", it));
             self.push(" {");
         }
         self.depth += 1;
@@ -253,7 +261,7 @@ impl Writer<'_> {
         self.close_brace(span.start);
         if self.is_generic(header) {
             self.push(")");
-            header.attributes.into_iter().for_each(|it| self.push_all([" ", shared.term(it)]));
+            header.attributes.into_iter().for_each(|it| self.term_after(" ", it));
             self.push(" : () -> ()");
         }
     }

@@ -1,10 +1,11 @@
 //! Lines, comments, regions and blocks: the layout that every form of op shares.
 
+use super::Shared;
 use super::inlined::Expansion;
-use super::{Shared, spacing};
 use crate::diag::Span;
-use crate::ir::{BlockRef, OpRef, RegionRef, Spelling, TypeId, ValueRef};
+use crate::ir::{BlockRef, OpRef, RegionRef, Spelling, TermId, TypeId, ValueRef};
 use crate::limits::recurse;
+use crate::syntax::spacing;
 
 /// Deeper lines are indented no further, which keeps the output linear in the input.
 const DEEPEST_INDENT: &str = concat!(
@@ -16,18 +17,18 @@ pub struct Writer<'m> {
     pub shared: &'m Shared<'m>,
     pub text: String,
     pub depth: usize,
-    /// The comments still to be printed.
-    comments: &'m [Span],
+    /// The comments still to be printed. Each is printed from here, once and in order.
+    pub comments: &'m [Span],
     /// The line ends in a comment, so nothing more fits on it.
     line_is_closed: bool,
     /// The item being printed. Inlined ops lie outside it, and bring no comments with them.
-    item: Span,
+    pub item: Span,
     pub expansion: Expansion,
 }
 
 impl<'m> Writer<'m> {
     pub fn new(shared: &'m Shared<'m>, span: Span, depth: usize) -> Self {
-        let all = &shared.module.comments;
+        let all = &shared.comments;
         let comments = &all[all.partition_point(|comment| comment.start < span.start)..];
         let text = String::with_capacity(span.range().len() + span.range().len() / 8);
         Self {
@@ -68,10 +69,8 @@ impl<'m> Writer<'m> {
         self.line_is_closed = false;
     }
 
-    /// How many line breaks stand just before `at` in the input, counting no further than two.
     fn line_breaks_before(&self, at: u32) -> usize {
-        let before = self.shared.module.source.as_bytes()[..at as usize].iter().rev();
-        before.take_while(|it| it.is_ascii_whitespace()).filter(|it| **it == b'\n').take(2).count()
+        spacing::line_breaks_before(self.shared.module.source, at)
     }
 
     /// Starts the line for what stood at `at`, after its comments and any blank line.
@@ -102,6 +101,47 @@ impl<'m> Writer<'m> {
         }
     }
 
+    /// Writes the comments before `at` on lines of their own, wherever they stood.
+    pub fn comments_above(&mut self, at: u32) {
+        for comment in self.take_comments(at) {
+            self.new_line();
+            self.push(self.shared.module.text(*comment));
+            self.line_is_closed = true;
+        }
+    }
+
+    /// Takes the comments before `at` from those still to be printed.
+    pub fn take_comments(&mut self, at: u32) -> &'m [Span] {
+        let taken;
+        (taken, self.comments) =
+            self.comments.split_at(self.comments.partition_point(|it| it.start < at));
+        taken
+    }
+
+    /// Whether `written` holds the next comments to be printed, and apart from them is `text`.
+    pub fn can_keep_comments(&self, written: Span, text: &str) -> bool {
+        self.comments.first().is_some_and(|next| written.contains(*next))
+            && self.item.contains(written)
+            && spacing::normalised(self.shared.module.text(written)) == text
+    }
+
+    /// Writes the `text` for a type, attribute or location. Comments inside it keep their places
+    /// if they can, and otherwise follow the line.
+    pub fn in_place_of(&mut self, written: Span, text: &str) {
+        if self.can_keep_comments(written, text) {
+            self.take_comments(written.end);
+            self.push(&spacing::with_comments(self.shared.module.text(written)));
+        } else {
+            self.push(text);
+        }
+    }
+
+    /// Writes `before`, and then a term that is written only once.
+    pub fn term_after(&mut self, before: &str, term: TermId) {
+        self.push(before);
+        self.in_place_of(self.shared.module.context[term].span, self.shared.term(term));
+    }
+
     pub fn close_brace(&mut self, at: u32) {
         if (self.item.start..self.item.end).contains(&at) {
             self.comments_before(at);
@@ -114,7 +154,8 @@ impl<'m> Writer<'m> {
     /// With the space before it. Nothing for an empty span.
     pub fn location(&mut self, location: Span) {
         if !location.is_empty() {
-            self.push_all([" ", &spacing::normalised(self.shared.module.text(location))]);
+            self.push(" ");
+            self.in_place_of(location, &spacing::normalised(self.shared.module.text(location)));
         }
     }
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::grammar::Rule;
+use super::spacing::normalised;
 use super::tree::{Node, Tree, unescape};
 use crate::diag::Span;
 use crate::ir::{Module, OpRef};
@@ -162,7 +163,7 @@ fn collect(module: &Module<'_>, location: Location<'_>, found: &mut Vec<Frame>, 
 pub fn call_stack(module: &Module<'_>, location: Span) -> Vec<String> {
     let mut stack = Unfolding { module, frames: Vec::new(), steps: MAX_NESTING };
     stack.read(location, Unfolding::frames_of);
-    stack.frames
+    stack.frames.iter().map(|frame| normalised(frame).into_owned()).collect()
 }
 
 struct Unfolding<'m> {

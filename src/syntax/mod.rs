@@ -7,6 +7,7 @@ mod location;
 mod nesting;
 mod outline;
 mod shape;
+pub mod spacing;
 mod template;
 mod tree;
 

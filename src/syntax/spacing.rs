@@ -1,9 +1,9 @@
-//! White space inside a type, attribute or location.
+//! White space inside a type, attribute or location, and between lines.
 
 use std::borrow::Cow;
 
 /// `text` on one line: one space wherever it had any, none inside brackets, one after a comma.
-/// Text that holds a comment keeps its lines.
+/// A comment counts as space.
 pub fn normalised(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let mut out = String::new();
@@ -12,17 +12,10 @@ pub fn normalised(text: &str) -> Cow<'_, str> {
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'"' => at = string_end(bytes, at),
-            b'/' if bytes.get(at + 1) == Some(&b'/') => {
-                let lines: Vec<_> = text
-                    .split(['\n', '\r'])
-                    .map(str::trim_end)
-                    .filter(|it| !it.is_empty())
-                    .collect();
-                return lines.join("\n").into();
-            }
-            b',' | b' ' | b'\t' | b'\n' | b'\r' => {
+            b'/' if bytes.get(at + 1) != Some(&b'/') => at += 1,
+            b',' | b' ' | b'\t' | b'\n' | b'\r' | b'/' => {
                 let start = at + usize::from(byte == b',');
-                at = bytes.len() - bytes[start..].trim_ascii_start().len();
+                at = gap_end(bytes, start);
                 let gap = wanted_gap(&text[..start], &text[at..]);
                 if gap != &text[start..at] {
                     out.extend([&text[copied..start], gap]);
@@ -33,6 +26,31 @@ pub fn normalised(text: &str) -> Cow<'_, str> {
         }
     }
     if copied == 0 { text.into() } else { (out + &text[copied..]).into() }
+}
+
+/// Text that holds comments keeps its lines.
+pub fn with_comments(text: &str) -> String {
+    let lines = text.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Where the white space and comments that start at `at` end.
+fn gap_end(bytes: &[u8], at: usize) -> usize {
+    let mut rest = bytes[at..].trim_ascii_start();
+    while rest.starts_with(b"//") {
+        rest = rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..].trim_ascii_start();
+    }
+    bytes.len() - rest.len()
+}
+
+/// How many line breaks stand just before `at`, counting no further than two.
+pub fn line_breaks_before(source: &str, at: u32) -> usize {
+    let bytes = source.as_bytes();
+    let blank = (0..at as usize).rev().take_while(|at| bytes[*at].is_ascii_whitespace());
+    let ends_line = |at: &usize| {
+        bytes[*at] == b'\n' || bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n')
+    };
+    blank.filter(ends_line).take(2).count()
 }
 
 fn wanted_gap(before: &str, after: &str) -> &'static str {
