@@ -52,6 +52,10 @@ pub struct DebugInfo {
 
 impl DebugInfo {
     pub const UNIT_FILE: NodeId = NodeId::from_index(0);
+
+    pub fn is_indirect(&self, variable: NodeId) -> bool {
+        matches!(self.nodes[variable.index()], Node::Variable { indirect: true, .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,8 +73,8 @@ pub enum Node {
         directory: Arc<str>,
     },
     Subprogram(Entity),
-    /// With the function that it is a static local of.
-    Global(Entity, Option<NodeId>),
+    /// Always in the unit's scope: LLVM 22 and 23 accept no common form of a static local.
+    Global(Entity),
     Block {
         scope: NodeId,
         at: Point,
@@ -93,6 +97,8 @@ pub enum Node {
         ty: DebugTypeId,
         /// The first parameter is 1, and a local is 0.
         arg: u16,
+        /// What is declared for it holds only its address.
+        indirect: bool,
     },
 }
 

@@ -107,6 +107,21 @@ fn call_stacks_are_flat_however_the_input_nests_them() {
     }
 }
 
+/// LLVM 23 discards all debug info if one of the unit's globals has a function as its scope.
+#[test]
+fn every_global_is_in_the_scope_of_the_unit() {
+    let [dialect, ir] = both_forms(include_str!("../fixtures/debug/variables.cir"));
+    let unit = ir.lines().find_map(|line| line.split_once(" = distinct !DICompileUnit")).unwrap().0;
+    for (form, global, scope) in [
+        (&dialect, "di_global_variable_expression<", "scope = #di_unit,".to_owned()),
+        (&ir, "!DIGlobalVariable(", format!("scope: {unit}")),
+    ] {
+        let globals: Vec<_> = form.lines().filter(|line| line.contains(global)).collect();
+        assert!(globals.iter().any(|line| line.contains("\"show.calls\"")), "{globals:#?}");
+        assert!(globals.iter().all(|line| line.contains(&scope)), "{globals:#?}");
+    }
+}
+
 #[test]
 fn locations_are_carried_as_written() {
     let dialect = lowered(LOCATIONS, &with_locations(Emit::Dialect));

@@ -64,7 +64,14 @@ impl<'m> Builder<'m> {
                 let own_name = param.value.name().trim_start_matches('%');
                 let name = alloca(position).and_then(|it| it.string("name")).unwrap_or(own_name);
                 let arg = argument_number(position);
-                let variable = self.add(Node::Variable { scope, name: name.into(), at, ty, arg });
+                let variable = self.add(Node::Variable {
+                    scope,
+                    name: name.into(),
+                    at,
+                    ty,
+                    arg,
+                    indirect: false,
+                });
                 declare(body, variable, address, place);
             }
         }

@@ -16,7 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::owners::{Owner, Owners};
 pub(super) use self::params::llvm_params;
-use self::stacks::{Item, Stacks};
+use self::stacks::Stacks;
 use self::types::DebugTypes;
 use super::Env;
 use crate::diag::Source;
@@ -167,18 +167,7 @@ impl<'m> Builder<'m> {
         let item =
             self.stacks.item(&global.name).filter(|_| global.initializer.is_some() && !made_up)?;
         let (at, ty) = (self.point(item.frame()), self.types.of(item.op.global_type()?)?);
-        let (name, function) = match self.static_local(&global.name) {
-            Some((name, function)) => (name, Some(self.subprogram(Owner::Item(function)))),
-            None => (&*global.name, None),
-        };
-        Some(self.add(Node::Global(entity(name, at, ty, is_local(&global.linking)), function)))
-    }
-
-    /// In C, `static int calls` in `count` is called `count.calls`, or `count.calls.1`.
-    fn static_local<'n>(&self, symbol: &'n str) -> Option<(&'n str, &'m Item<'m>)> {
-        let mut parts = symbol.split('.');
-        let function = self.stacks.item(parts.next()?).filter(|item| item.is_definition())?;
-        Some((parts.next()?, function))
+        Some(self.add(Node::Global(entity(&global.name, at, ty, is_local(&global.linking)))))
     }
 }
 

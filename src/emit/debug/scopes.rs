@@ -137,7 +137,14 @@ impl<'m> Walk<'_, 'm> {
             ty = self.builder.types.variable_array(ty);
         }
         let arg = position.map_or(0, argument_number);
-        let variable = self.builder.add(Node::Variable { scope, name: name.into(), at, ty, arg });
+        let variable = self.builder.add(Node::Variable {
+            scope,
+            name: name.into(),
+            at,
+            ty,
+            arg,
+            indirect: false,
+        });
         // A macro can declare two variables at one position, and LLVM wants one address for each.
         self.declared.insert((variable, instance.inlined_at)).then_some(variable)
     }

@@ -52,6 +52,16 @@ impl Piece<Dialect<'_>> for NodeId {
     }
 }
 
+/// A variable, and the expression that leads to it from what is declared for it.
+pub struct Declared(pub NodeId);
+
+impl Piece<Dialect<'_>> for Declared {
+    fn put(self, w: &mut W) {
+        let indirect = w.index.module.debug.iter().any(|info| info.is_indirect(self.0));
+        put!(w, self.0, indirect.then_some(" #llvm.di_expression<[DW_OP_deref]>"));
+    }
+}
+
 fn instance(number: usize) -> (&'static str, usize) {
     ("#di_type", number)
 }
@@ -151,8 +161,8 @@ fn node(w: &mut W, info: &DebugInfo, id: NodeId, node: &Node) {
             let flags = if entity.local { "\"LocalToUnit|Definition\"" } else { "Definition" };
             put!(w, ", subprogramFlags = ", flags, ", type = ", entity.ty, ">");
         }
-        Node::Global(entity, function) => {
-            put!(w, GLOBAL, *function, function.is_none().then_some("#di_unit"), ", ", entity);
+        Node::Global(entity) => {
+            put!(w, GLOBAL, entity);
             put!(w, ", type = ", entity.ty, entity.local.then_some(", isLocalToUnit = true"));
             put!(w, GLOBAL_END);
         }
@@ -171,7 +181,7 @@ fn node(w: &mut W, info: &DebugInfo, id: NodeId, node: &Node) {
             }
             put!(w, "]", inlined_at.map(|call| (" at ", call, ")")), ")");
         }
-        Node::Variable { scope, name, at, ty, arg } => {
+        Node::Variable { scope, name, at, ty, arg, .. } => {
             put!(w, "#llvm.di_local_variable<scope = ", *scope, ", name = ", Quoted(&**name));
             put!(w, ", file = ", at.file, ", line = ", at.line);
             put!(w, (*arg > 0).then_some((", arg = ", *arg)), ", type = ", *ty, ">");
@@ -180,7 +190,7 @@ fn node(w: &mut W, info: &DebugInfo, id: NodeId, node: &Node) {
     put!(w, "\n");
 }
 
-const GLOBAL: &str = "#llvm.di_global_variable_expression<var = <scope = ";
+const GLOBAL: &str = "#llvm.di_global_variable_expression<var = <scope = #di_unit, ";
 const GLOBAL_END: &str = ", isDefined = true>, expr = <>>";
 
 impl Piece<Dialect<'_>> for &Entity {
@@ -200,7 +210,7 @@ pub fn retain_records(w: &mut W, info: &DebugInfo) {
     }
     let name = w.index.unused_symbol("__circlet_records");
     put!(w, "  llvm.mlir.global private constant ", symbol(&name), "(#llvm.zero) {dbg_exprs = [");
-    put!(w, GLOBAL, "#di_unit, name = ", Quoted(&name), ", file = ", DebugInfo::UNIT_FILE);
+    put!(w, GLOBAL, "name = ", Quoted(&name), ", file = ", DebugInfo::UNIT_FILE);
     put!(w, ", line = 0, type = #llvm.di_subroutine_type<types = #llvm.di_null_type, ");
     put!(w, Commas(records.copied()), ">, isLocalToUnit = true", GLOBAL_END);
     put!(w, "]} : !llvm.array<0 x i8>\n");

@@ -24,6 +24,16 @@ impl Piece<Ir> for NodeId {
     }
 }
 
+/// A variable, and the expression that leads to it from what is declared for it.
+pub struct Declared(pub NodeId);
+
+impl Piece<Ir> for Declared {
+    fn put(self, w: &mut W) {
+        let indirect = w.index.module.debug.iter().any(|info| info.is_indirect(self.0));
+        put!(w, self.0, ", !DIExpression(", indirect.then_some("DW_OP_deref"), ")");
+    }
+}
+
 /// The subprogram of a function, if it has one.
 pub fn subprogram(w: &W, function: &str) -> Option<NodeId> {
     let info = w.index.module.debug.as_ref()?;
@@ -114,9 +124,9 @@ impl Piece<Ir> for &Node {
                 put!(w, entity.local.then_some("DISPFlagLocalToUnit | "), "DISPFlagDefinition");
                 put!(w, ", unit: !", unit(w));
             }
-            Node::Global(entity, function) => {
+            Node::Global(entity) => {
                 put!(w, "!DIGlobalVariableExpression(var: !DIGlobalVariable(", entity);
-                put!(w, ", scope: ", *function, function.is_none().then_some(("!", unit(w))));
+                put!(w, ", scope: !", unit(w));
                 put!(w, entity.local.then_some(", isLocal: true"), "), expr: !DIExpression()");
             }
             Node::Block { scope, at } => {
@@ -139,7 +149,7 @@ impl Piece<Ir> for &Node {
                 );
                 put!(w, inlined_at.map(|call| (", inlinedAt: ", call)));
             }
-            Node::Variable { scope, name, at, ty, arg } => {
+            Node::Variable { scope, name, at, ty, arg, .. } => {
                 put!(w, "!DILocalVariable(name: ", Quoted(&**name));
                 put!(w, (*arg > 0).then_some((", arg: ", *arg)), ", scope: ", *scope);
                 put!(w, ", file: ", at.file, ", line: ", at.line, ", type: ", *ty);
