@@ -237,6 +237,20 @@ fn annotations_that_llvm_would_refuse_are_errors() {
 }
 
 #[test]
+fn no_parameter_of_an_annotation_is_passed_over() {
+    let load = |annotation| from("!s32").annotated(annotation);
+    assert_eq!(load(r#"#cir.tbaa_scalar<"child", !s32, #int>"#).members("child"), "int@0");
+    for (annotation, why) in [
+        (r#"#cir.tbaa_scalar<id = "x", parnet = #int>"#, "no parameter `parnet`"),
+        (r#"#cir.tbaa_scalar<"x", id = "y">"#, "its `id` twice"),
+        ("#cir.tbaa_tag<#int, #int, 0, true>", "too many parameters"),
+        (r#"#cir.tbaa_struct<"S", [<#int, 0, size = 4>]>"#, "no parameter `size`"),
+    ] {
+        assert!(load(annotation).refusal().contains(why), "{annotation}");
+    }
+}
+
+#[test]
 fn an_offset_must_agree_with_the_member_path() {
     let tag = |base: &str, offset| {
         format!("#cir.tbaa_tag<base = {base}, access = #int, offset = {offset}>")

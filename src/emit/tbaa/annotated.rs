@@ -24,7 +24,7 @@ pub fn is_annotated(module: &Module) -> bool {
 }
 
 pub fn is_char_access(annotation: AttrRef) -> bool {
-    let access = annotation.param("access").unwrap_or(annotation);
+    let access = annotation.param_or("access", 1).unwrap_or(annotation);
     access.dialect_name() == Some("cir.tbaa_omnipotent_char")
 }
 
@@ -95,7 +95,7 @@ fn check_offset(
     // The base is the record of its name, else it may be any on the path, or beyond a shift.
     let (mut total, mut named, mut outermost) = (0, None, None);
     let (mut fits_some, mut ends_here) = (false, false);
-    for step in steps(env, access, address) {
+    for step in steps(env, None, access, address) {
         let Step::Member { record, offset, .. } = step else {
             ends_here = step == Step::Origin;
             break;
@@ -152,6 +152,7 @@ impl<'a> Reader<'a> {
                 Descriptor::Struct(_) | Descriptor::Opaque => None,
             });
         }
+        only_keys(attr, &["base", "access", "offset"])?;
         let access_attr = required(attr, "access", 1)?;
         let base = self.descriptor(required(attr, "base", 0)?)?;
         let access = self.descriptor(access_attr)?;
@@ -209,6 +210,13 @@ impl<'a> Reader<'a> {
     fn read_descriptor(&mut self, attr: AttrRef) -> Result<Descriptor, String> {
         let id =
             || required(attr, "id", 0)?.string().ok_or("a TBAA id must be a string".to_owned());
+        match attr.dialect_name() {
+            Some("cir.tbaa" | "cir.tbaa_omnipotent_char") => only_keys(attr, &[])?,
+            Some("cir.tbaa_vptr") => only_keys(attr, &["type"])?,
+            Some("cir.tbaa_scalar") => only_keys(attr, &["id", "type", "parent", "size"])?,
+            Some("cir.tbaa_struct") => only_keys(attr, &["id", "members"])?,
+            _ => {}
+        }
         Ok(match attr.dialect_name() {
             Some("cir.tbaa") => Descriptor::Opaque,
             Some("cir.tbaa_omnipotent_char") => Descriptor::Scalar(Nodes::CHAR),
@@ -216,13 +224,16 @@ impl<'a> Reader<'a> {
                 Descriptor::Scalar(self.nodes.scalar("vtable pointer", Nodes::ROOT))
             }
             Some("cir.tbaa_scalar") => {
-                let parent = match attr.param("parent").map(|it| self.descriptor(it)).transpose()? {
-                    None | Some(Descriptor::Opaque) => Nodes::CHAR,
-                    Some(Descriptor::Scalar(parent)) => parent,
-                    Some(Descriptor::Struct(_)) => {
-                        return Err("expected a scalar TBAA type descriptor as the parent".into());
-                    }
-                };
+                let parent =
+                    match attr.param_or("parent", 2).map(|it| self.descriptor(it)).transpose()? {
+                        None | Some(Descriptor::Opaque) => Nodes::CHAR,
+                        Some(Descriptor::Scalar(parent)) => parent,
+                        Some(Descriptor::Struct(_)) => {
+                            return Err(
+                                "expected a scalar TBAA type descriptor as the parent".into()
+                            );
+                        }
+                    };
                 Descriptor::Scalar(self.nodes.scalar(id()?, parent))
             }
             Some("cir.tbaa_struct") => {
@@ -240,6 +251,7 @@ impl<'a> Reader<'a> {
         }
         let mut members = Vec::new();
         for member in list.elements() {
+            only_keys(member, &["type_desc", "offset"])?;
             let node = match self.descriptor(required(member, "type_desc", 0)?)? {
                 Descriptor::Scalar(node) | Descriptor::Struct(node) => node,
                 Descriptor::Opaque => Nodes::CHAR,
@@ -255,6 +267,25 @@ impl<'a> Reader<'a> {
         }
         Ok(members)
     }
+}
+
+/// Each parameter must be one of `keys`, by its name or else its position, and given once.
+fn only_keys(attr: AttrRef, keys: &[&str]) -> Result<(), String> {
+    let mut given = Vec::new();
+    for (position, (key, _)) in attr.params().enumerate() {
+        let key = match key {
+            Some(key) => key.keyword().or(key.string()).unwrap_or_default(),
+            None => keys.get(position).ok_or("a TBAA attribute has too many parameters")?,
+        };
+        if !keys.contains(&key) {
+            return Err(format!("this TBAA attribute has no parameter `{}`", key.escape_debug()));
+        }
+        if given.contains(&key) {
+            return Err(format!("a TBAA attribute gives its `{key}` twice"));
+        }
+        given.push(key);
+    }
+    Ok(())
 }
 
 fn required<'m>(attr: AttrRef<'m>, key: &str, position: usize) -> Result<AttrRef<'m>, String> {

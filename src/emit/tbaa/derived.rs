@@ -1,7 +1,13 @@
 //! Derives tags from types, by clang's rules. Where CIR has lost a fact, the tag claims less.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
+
+use super::classes::Puns;
+use super::flows::puns;
+use super::library::Library;
 use super::path::{Step, steps};
 use super::{Nodes, annotated, is_compiler_output, scalar_tag, source_name};
 use crate::emit::Env;
@@ -18,14 +24,30 @@ pub struct Derived {
     /// A compiler names every record of the source. A nameless one is then its own view of the
     /// bytes of some other type.
     nameless_records_pun: bool,
+    /// Set if the module's puns are known, so that the cast of an allocation can be trusted.
+    library: Option<Library>,
 }
 
 impl Derived {
-    pub(super) fn new(env: &Env, nodes: &mut Nodes) -> Self {
+    /// By C's rule, whatever the module does.
+    pub(super) fn strict(env: &Env, nodes: &mut Nodes) -> Self {
+        Self::new(env, None, nodes)
+    }
+
+    /// Types that the module lets reach the same bytes share a node.
+    pub(super) fn as_used(env: &Env, nodes: &mut Nodes) -> Self {
+        let library = Library::new(env.module);
+        let derived = Self::new(env, Some(&puns(env, &library)), nodes);
+        Self { library: Some(library), ..derived }
+    }
+
+    fn new(env: &Env, puns: Option<&Puns>, nodes: &mut Nodes) -> Self {
+        let shared_names = puns.map(|puns| (puns, shared_names(env, puns)));
         let count = env.context.types.len();
         let mut derived = Self {
             nodes: vec![Nodes::CHAR; count],
             nameless_records_pun: is_compiler_output(env.module),
+            library: None,
         };
         let mut flexible = vec![false; count];
         for &ty in env.layouts.inner_first() {
@@ -37,9 +59,14 @@ impl Derived {
                     });
                     flexible[ty.index()] =
                         ends_open || members.iter().any(|member| flexible[member.ty.index()]);
-                    if flexible[ty.index()] { None } else { derived.record(env, *id, nodes) }
+                    let has_paths =
+                        !flexible[ty.index()] && !puns.is_some_and(|it| it.is_overlaid(*id));
+                    has_paths.then(|| derived.record(env, *id, nodes)).flatten()
                 }
-                other => scalar_name(other).map(|name| nodes.scalar(&name, Nodes::CHAR)),
+                other => scalar_name(other).map(|own| {
+                    let shared = shared_names.as_ref().map(|(puns, all)| &*all[&puns.group(ty)]);
+                    nodes.scalar(shared.unwrap_or(&own), Nodes::CHAR)
+                }),
             };
             derived.nodes[ty.index()] = node.unwrap_or(Nodes::CHAR);
         }
@@ -78,7 +105,7 @@ impl Derived {
         }
         let mut tag = scalar_tag(self.nodes[ty.index()]);
         let mut on_path = true;
-        for step in steps(env, access, address) {
+        for step in steps(env, self.library.as_ref(), access, address) {
             match step {
                 Step::Member { record, index, offset } => {
                     let record = &env.context[record];
@@ -103,6 +130,17 @@ impl Derived {
     }
 }
 
+/// For each group of scalars, a name such as `float or int`.
+fn shared_names(env: &Env, puns: &Puns) -> FxHashMap<usize, String> {
+    const MOST_NAMED: usize = 8;
+    let mut groups: FxHashMap<usize, BTreeSet<_>> = FxHashMap::default();
+    for (id, ty) in env.context.types.iter() {
+        groups.entry(puns.group(id)).or_default().extend(scalar_name(ty));
+    }
+    let name = |names: BTreeSet<_>| Vec::from_iter(names.into_iter().take(MOST_NAMED)).join(" or ");
+    groups.into_iter().map(|(group, names)| (group, name(names))).collect()
+}
+
 fn holds_data(member: &Member) -> bool {
     !matches!(member.mark, Some(Mark::Pad | Mark::Empty))
 }
@@ -112,7 +150,7 @@ fn is_bit_field_unit(env: &Env, member: &Member) -> bool {
 }
 
 /// `None` for the types that clang treats as char.
-fn scalar_name(ty: &Type) -> Option<Cow<'static, str>> {
+pub fn scalar_name(ty: &Type) -> Option<Cow<'static, str>> {
     Some(Cow::Borrowed(match *ty {
         Type::Bool => "bool",
         Type::Int { bits, bit_precise, .. } => match (bits, bit_precise) {

@@ -2,7 +2,10 @@
 //! by derivation from its types.
 
 mod annotated;
+mod classes;
 mod derived;
+mod flows;
+mod library;
 mod path;
 
 use id_arena::Arena;
@@ -22,7 +25,8 @@ use crate::llvm::{self, Function, Op, TbaaId, TbaaNode, TbaaTag};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TbaaMode {
     /// Claims no more than the input does: its annotations if it has any, nothing if it is other
-    /// compiler output, and otherwise tags derived from its types.
+    /// compiler output, and otherwise tags derived from its types, under which the types that it
+    /// lets reach the same bytes may alias.
     #[default]
     Auto,
     /// Derives them from the types, as `-fstrict-aliasing` would.
@@ -54,7 +58,9 @@ impl Tbaa {
             TbaaMode::Auto if is_compiler_output(env.module) => (Source::None, Nodes::new("")),
             TbaaMode::Auto | TbaaMode::Derive => {
                 let mut nodes = Nodes::new(derived::ROOT_NAME);
-                (Source::Types(Derived::new(env, &mut nodes)), nodes)
+                let derive =
+                    if mode == TbaaMode::Auto { Derived::as_used } else { Derived::strict };
+                (Source::Types(derive(env, &mut nodes)), nodes)
             }
         };
         Self { nodes, source }

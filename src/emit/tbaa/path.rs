@@ -1,5 +1,6 @@
 //! Follows an address back through the ops that computed it.
 
+use super::library::Library;
 use crate::emit::Env;
 use crate::ir::{OpRef, RecordId, RecordKind, ValueRef};
 
@@ -18,9 +19,11 @@ pub enum Step {
     Pun,
 }
 
-/// The steps that lead to the `address` of `access`, from the last backward.
+/// The steps that lead to the `address` of `access`, from the last backward. With a `library`,
+/// memory from one of its allocators is an origin.
 pub fn steps<'a>(
     env: &'a Env,
+    library: Option<&'a Library>,
     access: OpRef<'a>,
     address: ValueRef<'a>,
 ) -> impl Iterator<Item = Step> {
@@ -31,7 +34,11 @@ pub fn steps<'a>(
             // A block's argument may merge the members of a union.
             return Some(if is_parameter(access, value) { Step::Origin } else { Step::Pun });
         };
-        let step = if taken < LONGEST { step(env, op) } else { Step::Pun };
+        let step = match step(env, op) {
+            _ if taken >= LONGEST => Step::Pun,
+            Step::Pun if library.is_some_and(|it| it.types_allocation(op)) => Step::Origin,
+            step => step,
+        };
         if matches!(step, Step::Member { .. } | Step::Shift) {
             next = op.operands().next();
         }
