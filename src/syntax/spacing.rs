@@ -54,13 +54,15 @@ pub fn line_breaks_before(source: &str, at: u32) -> usize {
 }
 
 fn wanted_gap(before: &str, after: &str) -> &'static str {
+    let ends_with_word = |word| {
+        before.strip_suffix(word).is_some_and(|it| it.ends_with(['<', ' ', '\t', '\n', '\r']))
+    };
     if after.is_empty()
         || before.ends_with(['<', '(', '[', '{'])
         || after.starts_with(['>', ')', ']', '}', ','])
     {
         ""
-    } else if after.starts_with('{') && (before.ends_with("<struct") || before.ends_with("<union"))
-    {
+    } else if after.starts_with('{') && ["struct", "union"].into_iter().any(ends_with_word) {
         // clang leaves the space for a nameless record's name, and its output should not change.
         "  "
     } else {

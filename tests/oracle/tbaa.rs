@@ -1,5 +1,7 @@
 //! Derived alias tags, judged by LLVM's own alias analysis and by its optimiser.
 
+mod puns;
+
 use std::fmt::Write;
 
 use circlet::TbaaMode;

@@ -273,6 +273,15 @@ fn expectations_must_be_met_exactly() {
 }
 
 #[test]
+fn a_report_is_for_one_target() {
+    let module = |triple| format!("module attributes {{cir.triple = \"{triple}\"}} {{}}\n");
+    for command in ["layout", "accesses"] {
+        let run = circlet(command, module("x86_64-linux-gnu") + &module("i386-linux-gnu"));
+        assert_has(&run.failure(1), "a report is for one target");
+    }
+}
+
+#[test]
 fn the_count_is_capped() {
     let text = many_functions(60, "%y");
     let errors = |args| circlet(args, &text).failure(1).matches("error[undefined-value]").count();

@@ -1,5 +1,7 @@
 //! Which alias tag each kind of access gets.
 
+mod puns;
+
 use std::collections::HashMap;
 
 use circlet::{Code, Diagnostics, TbaaMode};

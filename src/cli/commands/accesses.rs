@@ -35,7 +35,9 @@ impl Args {
         Session::filter(global, &self.reading, &self.filter).run(|input: &mut Input| {
             let accesses = match circlet::is_llvm_ir(input.text) {
                 true => input.with_import(|imported| imported.accesses())?,
-                false => input.with_module(|verified| Ok(circlet::accesses(verified)))?,
+                false => input.with_module(|verified| {
+                    verified.require_one_target().map(|()| circlet::accesses(verified))
+                })?,
             };
             Ok(match self.format {
                 Format::Text => accesses.to_string().into(),

@@ -58,6 +58,7 @@ impl Args {
     }
 
     fn report(&self, verified: &Verified) -> Result<Text, Diagnostics> {
+        verified.require_one_target()?;
         if let (Some(record), Some(byte)) = (&self.record, self.at) {
             let at = Resolver::new(verified).at(record, byte)?;
             return Ok(if let Format::Json = self.format {
