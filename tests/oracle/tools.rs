@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -23,6 +23,14 @@ impl Scratch {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// Keeps the files beyond the test, for someone to look at.
+    pub fn copy_to(&self, folder: &Path) {
+        fs::create_dir_all(folder).unwrap();
+        for file in fs::read_dir(self.0.path()).unwrap().map(Result::unwrap) {
+            fs::copy(file.path(), folder.join(file.file_name())).unwrap();
+        }
     }
 
     /// Runs a program in the folder with `input` on stdin. Gives its stdout, or its stderr if it

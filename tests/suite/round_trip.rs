@@ -1,8 +1,14 @@
-//! What must hold of every valid fixture.
+//! What must hold of every valid module: of the fixtures, and of generated programs.
+
+#[path = "../oracle/generated/source/mod.rs"]
+mod source;
 
 use circlet::{Emit, PrintOptions, TargetOptions};
 
-use crate::exercise::comparable;
+use source::{Era, Program, c_text, cir_text};
+
+use crate::command::Folder;
+use crate::exercise::{comparable, exercise};
 use crate::support::fixtures::{self, Fixture};
 
 fn print(fixture: &Fixture, options: PrintOptions) -> Fixture {
@@ -61,5 +67,103 @@ fn only_the_order_of_types_and_the_numbers_of_nodes_may_differ() {
 fn lowerings() {
     for fixture in fixtures::valid() {
         insta::assert_snapshot!(fixture.name.clone(), fixture.lower(Emit::Dialect), &fixture.name);
+    }
+}
+
+fn programs(seeds: std::ops::Range<u64>, era: Era) -> Vec<Program> {
+    seeds.map(Program::new).filter(|it| era.can_say(it)).collect()
+}
+
+#[test]
+fn generated_programs_of_each_era_pass_every_phase() {
+    for (era, seed) in Era::ALL.into_iter().zip(0..) {
+        let text = cir_text(&[Program::new(seed)], era);
+        let generated = Fixture { name: format!("seed {seed}, {era:?}"), text };
+        print(&generated, PrintOptions::default()).lower(Emit::Dialect);
+        exercise(&generated.text);
+    }
+}
+
+/// Each spelling, with the first and the last era that has it.
+const SPELLINGS: &[(&str, Era, Era)] = {
+    use Era::{Incubator, June2026, Late2024, Latest, Llvm22, Mid2023};
+    &[
+        ("cir.ptr <", Mid2023, Mid2023),
+        ("cir.const(", Mid2023, Mid2023),
+        ("cir.struct_element_addr", Mid2023, Mid2023),
+        ("cir.loop dowhile", Mid2023, Mid2023),
+        ("cir.yield fallthrough", Mid2023, Mid2023),
+        ("cir.yield break", Mid2023, Mid2023),
+        ("cir.cast(", Mid2023, Late2024),
+        ("cir.ptr_stride(", Mid2023, Late2024),
+        ("#cir.const_struct", Mid2023, Late2024),
+        ("cir.va.arg", Mid2023, Incubator),
+        ("cir.binop(", Mid2023, Llvm22),
+        ("cir.unary(minus", Mid2023, Llvm22),
+        ("cir.ternary", Mid2023, Latest),
+        ("cir.call %", Mid2023, Latest),
+        ("!cir.struct<union", Late2024, Late2024),
+        (" padded {", Late2024, June2026),
+        ("\" packed ", Late2024, Latest),
+        ("cir.get_member", Late2024, Latest),
+        ("cir.set_bitfield", Late2024, Latest),
+        ("cir.copy", Late2024, Latest),
+        ("cir.do ", Late2024, Latest),
+        ("cir.while", Late2024, Latest),
+        ("cir.for", Late2024, Latest),
+        ("cir.continue", Late2024, Latest),
+        ("cir.case(range", Late2024, Latest),
+        ("cir.goto \"inside", Late2024, Latest),
+        ("!cir.record<union", Incubator, Llvm22),
+        ("cir.load align(", Incubator, Latest),
+        ("cir.get_element", Incubator, Latest),
+        ("cir.va_copy", Llvm22, Latest),
+        ("cir.minus", June2026, Latest),
+        ("!cir.union<", June2026, Latest),
+        ("record_align = 32", June2026, Latest),
+        ("{data ", Latest, Latest),
+        ("!cir.bitfield<", Latest, Latest),
+    ]
+};
+
+#[test]
+fn the_first_generated_programs_use_the_spellings_of_their_era_and_no_other() {
+    for era in Era::ALL {
+        let text = cir_text(&programs(0..40, era), era);
+        for (spelling, first, last) in SPELLINGS {
+            let is_due = (*first..=*last).contains(&era);
+            assert_eq!(text.contains(spelling), is_due, "`{spelling}` in {era:?}");
+        }
+    }
+}
+
+#[test]
+fn a_seed_always_gives_the_same_program() {
+    let texts = |seed| {
+        let programs = [Program::new(seed)];
+        [c_text(&programs), cir_text(&programs, Era::Latest)]
+    };
+    assert!(texts(7) == texts(7));
+}
+
+#[test]
+fn output_is_the_same_at_any_thread_count() {
+    let text = cir_text(&programs(0..8, Era::Incubator), Era::Incubator);
+    // The parser's batches are 128 KB, and the printers take 32 functions at a time.
+    assert!(text.len() > 512 << 10 && text.matches("cir.func ").count() > 64);
+    let folder = Folder::new();
+    folder.write("input.cir", text);
+    for command in [
+        "fmt",
+        "fmt --generic --self-refs",
+        "lower --locations",
+        "lower --emit llvm-ir --tbaa derive -g --inline",
+    ] {
+        let run = |threads| folder.run(&format!("{command} --threads {threads} input.cir"));
+        let alone = run(1);
+        assert!(alone.status == Some(0) && alone.stdout.contains("p7_run"), "{}", alone.stderr);
+        for threads in [2, 7] {
+            assert!(run(threads) == alone, "`{command}` differs on {threads} threads");
+        }
     }
 }
