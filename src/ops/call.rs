@@ -302,10 +302,11 @@ fn lacks_prototype<'m>(env: &Env<'m>, pointer: ValueRef<'m>) -> bool {
     let is_open = |it: &Signature| it.variadic && it.params.is_empty();
     let called = pointed_to(env, pointer).expect("verified");
     let is_marked = addressed(env, pointer).is_some_and(|function| function.flag("no_proto"));
+    // Some front ends leave out the `...`.
+    let takes_less = |it: &Signature| it.params.is_empty() && !called.params.is_empty();
+    let mut sources = through_casts(pointer).filter_map(|it| pointed_to(env, it));
     match called.variadic {
         true => is_open(called) && is_marked,
-        false => {
-            is_marked || through_casts(pointer).filter_map(|it| pointed_to(env, it)).any(is_open)
-        }
+        false => is_marked || sources.any(|it| is_open(it) || takes_less(it)),
     }
 }

@@ -6,7 +6,7 @@ use crate::ir::OpRef;
 /// The bytes of an x86 vector register.
 pub const SSE: u64 = 16;
 const AVX: u64 = 32;
-const AVX_512: u64 = 64;
+pub const AVX_512: u64 = 64;
 
 /// As `llc` 22 knows them. It treats any other name as a processor without AVX.
 const AVX_PROCESSORS: &str = "alderlake arrowlake arrowlake-s arrowlake_s bdver1 bdver2 bdver3 \
@@ -54,8 +54,8 @@ pub fn vector_width(env: &Env, function: OpRef) -> Option<u64> {
 }
 
 /// The width that the module was compiled for. A `target` attribute only adds to it.
-pub fn common_vector_width(env: &Env) -> u64 {
-    env.symbols.values().filter_map(|it| stated_width(*it)).min().unwrap_or(SSE)
+pub fn common_vector_width(env: &Env) -> Option<u64> {
+    env.symbols.values().filter_map(|it| stated_width(*it)).min()
 }
 
 /// Whether an AArch64 function has no floating-point registers.

@@ -36,11 +36,11 @@ pub fn register_pair(env: &Env, ty: TypeId) -> Option<[(u64, TypeId); 2]> {
 }
 
 /// Whether the types that may stand for registers do so here.
-pub fn is_lowered(env: &Env, site: &Site) -> Result<bool, String> {
+pub fn is_lowered(env: &Env, site: &Site, has_wide_vector: bool) -> Result<bool, String> {
     let returns_pair = register_pair(env, site.result).is_some();
     let sources = || site.args.iter().copied().chain((!returns_pair).then_some(site.result));
     let mut carriers = sources().filter(|ty| is_float_carrier(env, *ty)).peekable();
-    if !returns_pair && carriers.peek().is_none()
+    if !returns_pair && !has_wide_vector && carriers.peek().is_none()
         || sources().any(|ty| is_composite(env, ty))
         || site.callee.or(site.caller).is_some_and(|function| function.flag(MARKER))
     {

@@ -82,7 +82,7 @@ impl<'a> Site<'a> {
 pub struct Cache {
     tables: [OnceLock<Table>; 2],
     lowered: OnceLock<Option<bool>>,
-    vector_width: OnceLock<u64>,
+    vector_width: OnceLock<Option<u64>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

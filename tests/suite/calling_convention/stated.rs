@@ -1,9 +1,9 @@
 //! What a module says beside a signature's types: attributes, features, layouts and alignments.
 
-use circlet::{Code, Diagnostics, TbaaMode};
+use circlet::{Code, Diagnostics, Emit, LowerOptions, TbaaMode};
 
 use super::{AARCH64, APPLE, C, TYPES, X86_64, identity, try_header};
-use crate::support::lowering::lower_to_ir;
+use crate::support::lowering::{lower_to_ir, lowered, options, verified};
 
 const CLANGS: &str = r#"module attributes {cir.triple = "x86_64-unknown-linux-gnu"} {"#;
 const V8: &str = "!cir.vector<8 x !f32>";
@@ -53,6 +53,7 @@ fn a_signature_is_lowered_only_if_clang_has_not_lowered_it() {
     ] {
         let start = format!("{CLANGS} cir.func private @g{sign}");
         assert_eq!(identity(X86_64, &start, floats), "<2 x float> (<2 x float>)", "{sign}");
+        assert_eq!(identity(X86_64, &start, V8), "<8 x float> (<8 x float>)", "{sign}");
         assert_eq!(identity(X86_64, &start, halves), "<2 x half> (<2 x half>)", "{sign}");
         assert_eq!(try_header(X86_64, &start, &[], pair).unwrap(), "{ x86_fp80, x86_fp80 } ()");
     }
@@ -243,7 +244,23 @@ fn what_a_module_says_of_its_target_is_honoured_or_refused() {
         ),
     ] {
         let cir = format!("module attributes {{{attributes}}} {{}}");
-        let module = crate::support::lowering::verified(&cir);
+        let module = verified(&cir);
         assert_refused(circlet::lower(&module, &Default::default()), Code::InvalidTarget, named);
     }
+}
+
+#[test]
+fn inlining_does_not_change_how_a_value_is_passed() {
+    let cir = format!(
+        r#"{TYPES}
+           cir.func @count() {{ cir.return }}
+           cir.func @copy(%to: !cir.ptr<!Ints>, %from: !cir.ptr<!Ints>)
+               special_member<#cir.cxx_ctor<!Ints, copy>> {{
+             cir.call @count() : () -> ()
+             cir.return
+           }}
+           cir.func private @take(!Ints)"#
+    );
+    let ir = lowered(&cir, &LowerOptions { inline: true, ..options(Emit::LlvmIr) });
+    assert!(ir.contains("@take(ptr align 4)"), "{ir}");
 }

@@ -64,7 +64,9 @@ impl Convention {
     ) -> Result<Self, String> {
         require_c(call)?;
         let takes_these = |it: &OpRef<'_>| {
-            it.signature().is_some_and(|it| signature.params.starts_with(&it.params))
+            it.signature().is_some_and(|it| {
+                signature.params.starts_with(&it.params) && signature.result == it.result
+            })
         };
         let declared = callee.filter(takes_these).map(stated_by).unwrap_or_default();
         let own = stated_by(call);
