@@ -12,7 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::Env;
 use super::types::{bytes, with_padding};
-use crate::ir::{Attr, AttrId, AttrRef, Constant, Name, RecordId, RecordKind, Type, TypeId};
+use crate::ir::{
+    Attr, AttrId, AttrRef, Constant, Context, Name, RecordId, RecordKind, Type, TypeId,
+};
 use crate::layout::Os;
 use crate::limits::recurse;
 use crate::llvm::{Const, ConstValue, StructBody, Ty};
@@ -59,10 +61,6 @@ pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
             ConstValue::Address(env.context[*symbol].into(), offset.wrapping_add(*bytes))
         }
         (Constant::Label { function, label }, _, Ty::Ptr(_)) => {
-            let name = &env.context[*function];
-            if env.symbols.get(name).is_none_or(|it| it.region("body").is_empty()) {
-                return Err(format!("`@{name}` is no function with a body, so it has no labels"));
-            }
             let (function, label) = (&env.context[*function], &env.context[*label]);
             let tag = env.label_tag(function, label);
             ConstValue::BlockAddress(
@@ -90,6 +88,9 @@ pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
         }
         (Constant::VirtualMethod(offset), Type::Method { .. }, _) => {
             virtual_method(env, (*offset).into())
+        }
+        (Constant::VirtualMethodSlot(slot), Type::Method { .. }, _) => {
+            virtual_method(env, i128::from(*slot) * i128::from(slot_size(env)?))
         }
         _ => return Err(misfit(env, ty)),
     };
@@ -147,8 +148,16 @@ pub fn slot_size(env: &Env) -> Result<u64, String> {
     }
 }
 
-/// Indices select members and elements. On a scalar, as the runtime's vtables are declared, the
-/// first steps over whole objects.
+/// What a view's index selects in `ty`: a member or an element. On a scalar, as the runtime's
+/// vtables are declared, the first index steps over whole objects.
+pub fn selected(context: &Context, ty: TypeId, index: i64, is_first: bool) -> Option<TypeId> {
+    let Type::Record(id) = context[ty] else {
+        return context.types.element(ty).or(is_first.then_some(ty));
+    };
+    let member = context[id].body.as_ref()?.members.get(usize::try_from(index).ok()?)?;
+    context.types.storage(member.ty)
+}
+
 fn offset_in_symbol(env: &Env, symbol: Name, indices: &[i64]) -> Result<i64, String> {
     let (context, name) = (env.context, &env.context[symbol]);
     let op = env.symbols.get(name).ok_or_else(|| format!("`@{name}` is not defined"))?;
@@ -159,14 +168,12 @@ fn offset_in_symbol(env: &Env, symbol: Name, indices: &[i64]) -> Result<i64, Str
         let mut ty = op.global_type()?;
         let mut offset = 0i64;
         for (depth, &index) in indices.iter().enumerate() {
-            let step = if let Type::Record(id) = context[ty] {
-                let index = usize::try_from(index).ok()?;
-                ty = context[id].body.as_ref()?.members.get(index)?.ty;
-                env.layouts.record(id)?.offsets[index] as i64
-            } else {
-                ty = context.types.element(ty).or((depth == 0).then_some(ty))?;
-                index.wrapping_mul(env.layouts.of(ty)?.size as i64)
+            let part = selected(context, ty, index, depth == 0)?;
+            let step = match context.types.as_record(ty) {
+                Some(id) => env.layouts.record(id)?.offsets[index as usize] as i64,
+                None => index.wrapping_mul(env.layouts.of(part)?.size as i64),
             };
+            ty = part;
             offset = offset.wrapping_add(step);
         }
         Some(offset)

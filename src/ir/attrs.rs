@@ -74,6 +74,8 @@ pub enum Constant {
     Method(Option<Name>),
     /// A pointer to the virtual function member at this byte offset in the vtable.
     VirtualMethod(u64),
+    /// The same, by the number of its slot.
+    VirtualMethodSlot(u64),
     /// The address of a label.
     Label {
         function: Name,

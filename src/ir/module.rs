@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{AttrRef, Body, Context, LocationAliases, Name, OpRef, TermId, TypeId};
+use super::{AttrId, AttrRef, Body, Context, LocationAliases, Name, OpRef, TermId, TypeId};
 use crate::diag::{Diagnostic, Span};
 
 /// Parsed CIR. It borrows the text it was read from.
@@ -21,6 +21,8 @@ pub struct Module<'s> {
     pub(crate) written_records: Vec<(Span, TypeId)>,
     /// The symbols that constants refer to, each where it first stands.
     pub(crate) symbols_in_constants: Vec<(Name, Span)>,
+    /// The constants that name a part of a global, a label or a method.
+    pub(crate) linked_constants: Vec<(AttrId, Span)>,
     /// The symbols of items that had syntax errors, so that their uses are not errors too.
     pub(crate) unread_symbols: FxHashSet<Name>,
     /// What the parser found wrong or did not know.

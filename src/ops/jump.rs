@@ -2,8 +2,8 @@
 
 use super::control::require_reachable;
 use super::prelude::*;
-use crate::ir::EdgeRef;
-use crate::llvm::FunctionAttr;
+use crate::ir::{EdgeRef, ValueRef};
+use crate::llvm::{Access, FunctionAttr};
 
 pub const OPS: &[OpDef] = &[
     OpDef {
@@ -126,10 +126,7 @@ pub const OPS: &[OpDef] = &[
         spellings: &["cir.return ?implicit ?[%input : !input] {...}"],
         properties: &[],
         verify: check_return,
-        lower: Lower::With(|builder, op| {
-            let value = op.operands().next().map(|value| builder.value(value)).transpose()?;
-            builder.ret(value)
-        }),
+        lower: Lower::With(lower_return),
     },
     OpDef {
         name: "cir.unreachable",
@@ -199,4 +196,29 @@ fn check_return(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let written = function.fields().iter().find(|it| it.slot.role == crate::ir::Role::ReturnType);
     let origin = written.map_or(function.attr_span("sym_name"), |it| function.field_span(it));
     checker.require_types(op.span(), op.operands(), result.into_iter(), "return value", origin)
+}
+
+/// The function's result variable, if `cir.return` gives what the op before it has loaded from that.
+pub fn returned_variable(op: OpRef<'_>) -> Option<ValueRef<'_>> {
+    let load = op.operands().next()?.defining_op().filter(|it| it.is("cir.load"))?;
+    let variable = load.operand("addr");
+    let slot = variable.defining_op().filter(|it| it.is("cir.alloca"))?;
+    let is_result = slot.flag("return_slot") || slot.string("name") == Some("__retval");
+    let is_record = op.context.types.is_aggregate(load.result().ty);
+    (is_result && is_record && load.id.index() + 1 == op.id.index()).then_some(variable)
+}
+
+/// A named variable may live in the result, where a destructor can still change it. So clang and
+/// upstream read the result after the cleanups, though the load is written before them.
+fn lower_return<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let variable = builder.has_pending_cleanups().then(|| returned_variable(op)).flatten();
+    let Some(variable) = variable.filter(|it| builder.memory_in_place(*it).is_none()) else {
+        let value = op.operands().next().map(|value| builder.value(value)).transpose()?;
+        return builder.ret(value);
+    };
+    let (ty, address) = (builder.pointee(variable), builder.value(variable)?);
+    builder.after_cleanups(|builder| {
+        let value = builder.load(ty, address, Access::aligned(1))?;
+        builder.ret(Some(value))
+    })
 }

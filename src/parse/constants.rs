@@ -205,7 +205,17 @@ impl<'s> TermBuilder<'s> {
             attr,
             Attr::Constant(Constant::Elements(_) | Constant::Bytes(_) | Constant::DataMember(_), _)
         );
+        let is_linked = match &attr {
+            Attr::Constant(Constant::Address { indices, .. }, _) => !indices.is_empty(),
+            Attr::Constant(value, _) => {
+                matches!(value, Constant::Label { .. } | Constant::Method(Some(_)))
+            }
+            _ => false,
+        };
         let id = self.context().intern_attr(attr);
+        if is_linked {
+            self.module.linked_constants.push((id, node.span()));
+        }
         if has_parts {
             self.unchecked_constants.push((id, node.span()));
         }
@@ -324,6 +334,9 @@ impl<'s> TermBuilder<'s> {
             }
             (Form::Method, [KeyedNumber("vtable_offset")]) => {
                 small(values[0]).and_then(|it| it.try_into().ok()).map(Constant::VirtualMethod)
+            }
+            (Form::Method, [KeyedNumber("vtable_index")]) => {
+                small(values[0]).and_then(|it| it.try_into().ok()).map(Constant::VirtualMethodSlot)
             }
             (Form::Label, [Bare(Rule::symbol), Bare(Rule::typed_string)]) => {
                 let label = values[1].child(0);

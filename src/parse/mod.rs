@@ -34,6 +34,8 @@ pub fn parse(source: &str) -> Module<'_> {
             Ok(read) => read,
             Err(limit) => return refused(limit),
         };
+    // A constant's type is read before the elements that are written ahead of it.
+    module.written_records.sort_by_key(|(span, _)| span.start);
 
     let read = |batches| top_level::read(&module, &pieces, batches);
     let wholes: Vec<_> = batches.chunk_by(|_, next| next.continues).collect();

@@ -1,5 +1,6 @@
 //! Checks a module. It walks the IR and consults the op table, with no case for any one op.
 
+mod constants;
 mod item;
 mod scopes;
 
@@ -122,6 +123,7 @@ fn check_items(
         );
     }
 
+    found.extend(constants::check(module, &tables));
     // Constants are shared by the whole file, so any of its modules may define what they name.
     let everywhere: Symbols<'_> = match &tables[..] {
         _ if module.symbols_in_constants.is_empty() => return,

@@ -11,6 +11,7 @@ const CIR: &str = r#"
 !any = !cir.ptr<!cir.void>
 !ints = !cir.ptr<!s32i>
 !Wide = !cir.struct<"Wide" {data !cir.array<!s32i x 8>}>
+!Box = !cir.struct<"Box" {data !s32i}>
 !Base = !cir.struct<"Base" {data !cir.vptr}>
 !Both = !cir.struct<"Both" {data !cir.vptr, data !Base}>
 !of_base = !cir.method<!cir.func<() -> !s32i> in !Base>
@@ -49,9 +50,33 @@ cir.func @call(%object: !cir.ptr<!Both>, %method: !of_base) -> !s32i {
   %1 = cir.call %callee(%this) : (!function, !any) -> !s32i
   cir.return %1 : !s32i
 }
+// Box box = {}; Setter six(&box.n); return box;
+cir.func @changed_by_a_destructor() -> !Box {
+  %box = cir.alloca "__retval" align(4) : !cir.ptr<!Box>
+  %n = cir.get_member %box[0] {name = "n"} : !cir.ptr<!Box> -> !ints
+  %zero = cir.const #cir.int<0> : !s32i
+  cir.store %zero, %n : !s32i, !ints
+  cir.cleanup.scope {
+    %0 = cir.load %box : !cir.ptr<!Box>, !Box
+    cir.return %0 : !Box
+  } cleanup normal {
+    %six = cir.const #cir.int<6> : !s32i
+    cir.store %six, %n : !s32i, !ints
+    cir.yield
+  }
+  cir.trap
+}
+cir.global external @by_slot = #cir.method<vtable_index = 1> : !of_base
+cir.func @type_of(%object: !cir.ptr<!cir.vptr>) -> !any {
+  %0 = cir.load %object : !cir.ptr<!cir.vptr>, !cir.vptr
+  %1 = cir.vtable.get_type_info %0 : !cir.vptr -> !any
+  cir.return %1 : !any
+}
 "#;
 
 const CXX: &str = r#"
+#include <typeinfo>
+struct Box { int n; };
 struct alignas(32) Wide { int n[8]; ~Wide() {} };
 struct First { virtual void first() {} };
 struct Base { virtual int f() { return 0; } virtual int g() { return 1; } int h() { return g() + 1; } };
@@ -59,6 +84,9 @@ struct Both : First, Base { int g() override { return 7; } };
 extern "C" {
   int printf(const char *, ...), read_theirs(), call(Both *, int (Base::*)());
   void delete_all(Wide *), free(void *);
+  Box changed_by_a_destructor();
+  const std::type_info *type_of(Both *);
+  extern int (Base::*by_slot)();
   int next() { static int count; return ++count; }
   void destroy(Wide *one) { printf("~%d ", one->n[0]); }
   void release(void *memory, unsigned long size, unsigned long align) {
@@ -75,6 +103,7 @@ int main() {
   delete_all(new Wide[2]{{4}, {5}});
   Both both;
   printf("%d %d", call(&both, &Base::g), call(&both, &Base::h));
+  printf(" %d %d %s", changed_by_a_destructor().n, (both.*by_slot)(), type_of(&both)->name());
 }
 "#;
 
@@ -87,6 +116,6 @@ fn lowered_code_links_with_clangs() {
     scratch.write("theirs.cpp", CXX);
     for files in [["ours.ll", "theirs.cpp"], ["theirs.cpp", "ours.ll"]] {
         let printed = scratch.build_and_run(&[files[0], files[1], "-lstdc++"]);
-        assert_eq!(printed, "1 2 3 ~5 ~4 96 32 7 8");
+        assert_eq!(printed, "1 2 3 ~5 ~4 96 32 7 8 6 7 4Both");
     }
 }

@@ -64,15 +64,6 @@ fn a_computed_jump_cannot_skip_a_cleanup() {
 }
 
 #[test]
-fn a_constant_cannot_name_a_label_that_is_not_there() {
-    let table = |function| {
-        format!(r#"cir.global external @p = #cir.block_addr_info<@{function}, "gone"> : !any"#)
-    };
-    assert_refused(&table("g"), X86_64, "no function with a body");
-    assert_refused(&(table("f") + " cir.func @f() { cir.return }"), X86_64, "has no label");
-}
-
-#[test]
 fn a_destructor_cannot_use_the_values_of_the_function_that_registers_it() {
     let module = r#"cir.global internal static_local_guard<"guard"> @x = #cir.int<0> : !s32i
         cir.func @f(%p: !any) {
@@ -197,4 +188,28 @@ fn a_union_constant_may_fill_a_flexible_array() {
         #two = #cir.const_array<[#cir.int<1> : !s32i, #cir.int<2> : !s32i]> : !cir.array<!s32i x 2>
         cir.global external @u = #cir.const_record<{#two}> : !U"#;
     assert_shows(global, X86_64, &["[2 x i32] [i32 1, i32 2]"]);
+}
+
+#[test]
+fn a_virtual_method_is_given_by_slot_or_by_offset() {
+    let global = |place| format!("cir.global external @m = #cir.method<{place}> : !method");
+    assert_shows(&global("vtable_index = 2"), X86_64, &["{ i64 17, i64 0 }"]);
+    assert_shows(&global("vtable_offset = 16"), X86_64, &["{ i64 17, i64 0 }"]);
+    assert_shows(
+        &global("vtable_index = 2"),
+        "armv7-unknown-linux-gnueabihf",
+        &["{ i32 8, i32 1 }"],
+    );
+}
+
+#[test]
+fn a_landing_pad_that_no_call_unwinds_to_is_left_out() {
+    let function = r#"cir.global "private" external @_ZTIi : !any
+        cir.func @f() {
+            cir.return
+        ^unused:
+            %0, %1 = cir.eh.inflight_exception catch_all [@_ZTIi] filter [@_ZTIi]
+            cir.resume.flat %0, %1
+        }"#;
+    assert!(!lower(function, X86_64).unwrap().contains("landingpad"));
 }

@@ -220,7 +220,7 @@ impl<'m> Builder<'m> {
         Destination { block, cleanups: 0 }
     }
 
-    pub(super) fn has_pending_cleanups(&self) -> bool {
+    pub fn has_pending_cleanups(&self) -> bool {
         !self.flow.cleanups.is_empty()
     }
 
@@ -258,6 +258,15 @@ impl<'m> Builder<'m> {
             let exit = cleanup.exits.insert_full(destination).0 + 1;
             self.enter_cleanup(exit);
         }
+    }
+
+    /// Runs every pending cleanup, and then `build`'s code, which must leave the function.
+    pub fn after_cleanups(&mut self, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let block = self.new_block();
+        self.jump(Self::outermost(block));
+        self.start(block);
+        let pending = std::mem::take(&mut self.flow.cleanups);
+        build(self).map(|()| self.flow.cleanups = pending)
     }
 
     fn enter_cleanup(&mut self, exit: usize) {
