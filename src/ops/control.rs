@@ -166,6 +166,12 @@ pub fn ops_within<'m>(
     })
 }
 
+/// Whether a region is entered only with what its op has prepared, so that nothing may jump into it.
+pub fn is_closed(op: OpRef<'_>, region: &str) -> bool {
+    matches!(region, "cleanup" | "handlers" | "ctor" | "dtor")
+        || matches!(op.name(), "cir.array.ctor" | "cir.array.dtor" | "cir.register_exit_dtor")
+}
+
 pub fn require_no_arguments<'m>(
     op: OpRef<'_>,
     regions: impl IntoIterator<Item = RegionRef<'m>>,

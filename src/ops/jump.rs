@@ -1,6 +1,8 @@
 //! Branches, `goto` and the ways out of a function.
 
-use super::control::require_reachable;
+use rustc_hash::FxHashMap;
+
+use super::control::{is_closed, require_reachable};
 use super::prelude::*;
 use crate::ir::{EdgeRef, ValueRef};
 use crate::llvm::{Access, FunctionAttr};
@@ -36,7 +38,7 @@ pub const OPS: &[OpDef] = &[
         shape: "() terminator",
         spellings: &["cir.goto $label:string {...}"],
         properties: &[],
-        verify: shape_suffices,
+        verify: require_function,
         lower: Lower::With(|builder, op| {
             builder.label(label_name(builder, op)?).map(|it| builder.jump(it))
         }),
@@ -47,7 +49,7 @@ pub const OPS: &[OpDef] = &[
         shape: "()",
         spellings: &["cir.label $label:string {...}"],
         properties: &[],
-        verify: shape_suffices,
+        verify: require_function,
         lower: Lower::With(|builder, op| builder.place_label(label_name(builder, op)?)),
     },
     OpDef {
@@ -157,6 +159,38 @@ pub const OPS: &[OpDef] = &[
 
 fn label_name<'m>(builder: &Builder<'m>, op: OpRef<'m>) -> Result<&'m str> {
     op.string("label").ok_or_else(|| builder.unsupported("its label is not UTF-8"))
+}
+
+fn require_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    checker.require_inside(op, "a function", |outer| outer.is("cir.func"))
+}
+
+/// Requires that no `cir.goto` of a function enters a handler, a cleanup or the like.
+pub fn check_gotos(function: OpRef<'_>) -> Result<()> {
+    let mut gotos = function.walk().filter(|op| op.is("cir.goto")).peekable();
+    if gotos.peek().is_none() {
+        return Ok(());
+    }
+    // By label, the innermost such region around it, with its op and its name.
+    let mut enclosed = FxHashMap::default();
+    let mut pending = vec![(function, None)];
+    while let Some((op, around)) = pending.pop() {
+        enclosed.extend(op.is("cir.label").then(|| op.string("label").zip(around)).flatten());
+        let parts = &op.data.shape.regions;
+        for (index, region) in op.regions().enumerate() {
+            let name = parts.get(index).or(parts.last()).map_or("", |part| part.name);
+            let around = if is_closed(op, name) { Some((region, op, name)) } else { around };
+            pending.extend(region.blocks().flat_map(|block| block.ops()).map(|it| (it, around)));
+        }
+    }
+    gotos.try_for_each(|goto| match goto.string("label").and_then(|it| enclosed.get(it)) {
+        Some((region, outer, name)) if !region.data.span.contains(goto.span()) => {
+            let message = format!("`cir.goto` cannot jump into the `{name}` of `{}`", outer.name());
+            Err(Diagnostic::new(Code::Misplaced, goto.span(), message)
+                .label(outer.span(), "holds the label"))
+        }
+        _ => Ok(()),
+    })
 }
 
 fn check_block_address(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {

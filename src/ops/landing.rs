@@ -248,6 +248,9 @@ fn pad_for<'m>(builder: &mut Builder<'m>, edge: EdgeRef<'m>) -> Result<Label> {
             kinds.extend(caught.then_some(Catches::Everything));
             kinds
         }
+        None if decider(builder, edge.block).is_none() => {
+            return Err(builder.unsupported("the block that it unwinds to takes no exception"));
+        }
         _ => dispatched_from(builder, edge.block)?,
     };
     let clauses = kinds.into_iter().filter_map(|kind| kind.clause(builder)).collect();

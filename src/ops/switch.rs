@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 
-use super::control::{ops_within, require_no_arguments};
+use super::control::{is_closed, ops_within, require_no_arguments};
 use super::prelude::*;
 use crate::diag::Span;
 use crate::emit::constant::{int, wrap};
@@ -191,17 +191,9 @@ fn check_values(op: OpRef<'_>, kind: &str, values: &[AttrRef<'_>]) -> Result<()>
 fn check_case(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     checker.require_inside(op, "a switch", |outer| outer.is("cir.switch"))?;
     require_no_arguments(op, op.regions())?;
-    // These regions are entered only with what their op has prepared, or run more than once.
-    let is_closed = |(outer, region): &(OpRef<'_>, &str)| {
-        matches!(*region, "cleanup" | "handlers" | "ctor" | "dtor")
-            || matches!(
-                outer.name(),
-                "cir.array.ctor" | "cir.array.dtor" | "cir.register_exit_dtor"
-            )
-    };
     let mut entered =
         checker.ancestors().take_while(|(it, _)| it.is_known() && !it.is("cir.switch"));
-    if let Some((outer, region)) = entered.find(is_closed) {
+    if let Some((outer, region)) = entered.find(|(outer, region)| is_closed(*outer, region)) {
         let message = format!("a switch cannot jump into the `{region}` of `{}`", outer.name());
         return Err(Diagnostic::new(Code::Misplaced, op.span(), message));
     }

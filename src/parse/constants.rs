@@ -333,7 +333,9 @@ impl<'s> TermBuilder<'s> {
                 Some(Constant::Method(Some(self.symbol_use(values[0])?)))
             }
             (Form::Method, [KeyedNumber("vtable_offset")]) => {
-                small(values[0]).and_then(|it| it.try_into().ok()).map(Constant::VirtualMethod)
+                // The lowest bits are the ABI's, and no slot is narrower than this.
+                let offset = small(values[0]).filter(|it| it % 4 == 0);
+                offset.and_then(|it| it.try_into().ok()).map(Constant::VirtualMethod)
             }
             (Form::Method, [KeyedNumber("vtable_index")]) => {
                 small(values[0]).and_then(|it| it.try_into().ok()).map(Constant::VirtualMethodSlot)

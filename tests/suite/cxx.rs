@@ -213,3 +213,13 @@ fn a_landing_pad_that_no_call_unwinds_to_is_left_out() {
         }"#;
     assert!(!lower(function, X86_64).unwrap().contains("landingpad"));
 }
+
+#[test]
+fn a_call_cannot_unwind_to_a_block_that_ignores_the_exception() {
+    let function = "cir.func @f(%p: !any) {
+        cir.try_call @g(%p) ^end, ^end : (!any) -> ()
+    ^end:
+        cir.return
+    }";
+    assert_refused(function, X86_64, "takes no exception");
+}
