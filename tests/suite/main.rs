@@ -4,6 +4,7 @@ mod alignment;
 mod calling_convention;
 mod cli;
 mod command;
+mod comments;
 mod cxx;
 mod debug_info;
 mod diagnostics;

@@ -1,7 +1,7 @@
 //! Blocks and instructions in the LLVM dialect.
 
 use super::attrs::{self, Convention, ParamAttrs};
-use super::debug::InstLocation;
+use super::debug::{Declared, InstLocation};
 use super::{Dialect, W};
 use crate::llvm::print::Definition;
 use crate::llvm::print::number::{Integer, signed};
@@ -117,7 +117,9 @@ fn instruction(w: &mut W, inst: &Inst) {
             }
             put!(w, " : ", result);
         }
-        Op::Declare(variable) => put!(w, "intr.dbg.declare ", *variable, " = ", all, " : ", first),
+        Op::Declare(variable) => {
+            put!(w, "intr.dbg.declare ", Declared(*variable), " = ", all, " : ", first)
+        }
         Op::Ret => put!(w, "return", first.map(|ty| (" ", all, " : ", ty))),
         Op::Br(target) => put!(w, "br ", *target, first.map(|_| ("(", all, " : ", types, ")"))),
         Op::CondBr(yes, no) => put!(w, "cond_br ", all, ", ", *yes, ", ", *no),

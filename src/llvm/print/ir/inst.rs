@@ -1,5 +1,6 @@
 //! Blocks and instructions in LLVM IR.
 
+use super::debug::Declared;
 use super::value::Typed;
 use super::{Ir, W};
 use crate::llvm::print::writer::{Commas, Each, Piece, Quoted, put};
@@ -95,7 +96,7 @@ fn instruction(w: &mut W, inst: &Inst) {
             }
         }
         Op::Declare(variable) => {
-            put!(w, "  #dbg_declare(", all, ", ", *variable, ", !DIExpression()")
+            put!(w, "  #dbg_declare(", all, ", ", Declared(*variable))
         }
         Op::Ret => put!(w, "ret ", all, args.is_empty().then_some("void")),
         Op::Br(target) => put!(w, "br label ", *target),
