@@ -29,6 +29,7 @@ const TYPES: &str = r#"
 cir.func private @memcpy(!any, !any, !size) -> !any
 cir.func private @memmove(!any, !any, !size) -> !any
 cir.func private @malloc(!size) -> !any
+cir.func private @bsearch(!any, !any, !size, !size, !cir.ptr<!cir.func<(!any, !any) -> !int>>) -> !any
 cir.func private @outside(!any) -> !any
 "#;
 
@@ -74,6 +75,14 @@ const ORIGINS: &[&str] = &[
        %back = cir.const #cir.int<-8> : !long
        %moved = cir.ptr_stride %bytes, %back : (!bytes, !long) -> !bytes
        %out = cir.cast bitcast %moved : !bytes -> $PY"#,
+    r#"!Two = !cir.struct<"Two", $Y, $X>
+       --- %two = cir.alloca "two" align(8) : !cir.ptr<!Two>
+       %a = cir.get_member %two[1] {name = "x"} : !cir.ptr<!Two> -> $PX
+       %y = cir.get_member %two[0] {name = "y"} : !cir.ptr<!Two> -> $PY
+       %start = cir.cast ptr_to_int %y : $PY -> !long
+       %eight = cir.const #cir.int<8> : !long
+       %end = cir.add %start, %eight : !long
+       %out = cir.cast int_to_ptr %end : !long -> $PY"#,
     r#"!Two = !cir.struct<"Two", !cir.array<$Y x 2>, $X>
        --- %two = cir.alloca "two" align(8) : !cir.ptr<!Two>
        %a = cir.get_member %two[1] {name = "x"} : !cir.ptr<!Two> -> $PX
@@ -198,6 +207,18 @@ const UNTYPED_ROUTES: &[&str] = &[
        %old$N = cir.atomic.xchg seq_cst %x$N, %from : (!cir.ptr<!any>, !any) -> !any
        cir.copy %x$N to %y$N : !cir.ptr<!any>
        %to = cir.load %y$N : !cir.ptr<!any>, !any"#,
+    "cir.global external @seen$N = #cir.ptr<null> : !any
+     cir.func @compare$N(%key: !any, %element: !any) -> !int {
+       %seen = cir.get_global @seen$N : !cir.ptr<!any>
+       cir.store %element, %seen : !any, !cir.ptr<!any>
+       %equal = cir.const #cir.int<0> : !int
+       cir.return %equal : !int
+     }
+     --- %f$N = cir.get_global @compare$N : !cir.ptr<!cir.func<(!any, !any) -> !int>>
+     %one$N = cir.const #cir.int<1> : !size
+     %found$N = cir.call @bsearch(%from, %from, %one$N, %one$N, %f$N) : (!any, !any, !size, !size, !cir.ptr<!cir.func<(!any, !any) -> !int>>) -> !any
+     %seen$N = cir.get_global @seen$N : !cir.ptr<!any>
+     %to = cir.load %seen$N : !cir.ptr<!any>, !any",
     "--- cir.br ^next$N(%from : !any)
      ^next$N(%to: !any):",
     "--- %to = cir.scope { cir.yield %from : !any } : !any",

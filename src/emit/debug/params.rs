@@ -73,8 +73,7 @@ pub fn llvm_params<'m>(
     function: OpRef<'m>,
     lowered: &FunctionBody,
 ) -> Vec<LlvmParam<'m>> {
-    let passing =
-        function.signature().and_then(|it| abi::classify(env, &it.params, it.result).ok());
+    let passing = abi::classify_function(env, function);
     let (Some(passing), Some(entry)) = (passing, function.region("body").entry()) else {
         return Vec::new();
     };

@@ -85,7 +85,7 @@ impl<'m> Classes<'m> {
             types,
             kinds,
             classes: Partition::new(1),
-            facts: vec![Facts::default()],
+            facts: vec![Facts { strided: true, ..Facts::default() }],
             records: vec![RecordFacts::default(); types.records().len()],
             pending: Vec::new(),
             aliasing: Partition::new(types.len()),
@@ -161,6 +161,13 @@ impl<'m> Classes<'m> {
             let records = [kind, other].into_iter().filter_map(|it| self.types.as_record(it));
             self.pending.extend(records.map(Consequence::Overlaid));
         }
+    }
+
+    /// The addresses are held as a `pointer`. A `char *` is a view only once it is used: until then
+    /// it may just be an old `void *`.
+    pub fn view_through(&mut self, class: Class, pointer: TypeId) {
+        let pointee = self.types.pointee(pointer).filter(|it| self.kind(*it) != Some(BYTE));
+        pointee.into_iter().for_each(|pointee| self.view(class, pointee));
     }
 
     /// The addresses may be those of anything beside or in what they point to.
@@ -245,6 +252,7 @@ impl<'m> Classes<'m> {
             let member = self.member(record, index);
             let contents = self.contents(member);
             self.unify(contents, ANYWHERE);
+            self.view_through(ANYWHERE, self.types.innermost(ty));
             self.pending.extend(self.types.as_record(kind).map(Consequence::Overlaid));
         }
     }

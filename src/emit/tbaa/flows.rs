@@ -68,17 +68,11 @@ impl<'a> Flows<'a> {
         matches!(self.types[ty], Type::Pointer { .. } | Type::VPtr | Type::Method { .. })
     }
 
-    /// A `char *` is a view only once it is used: until then it may just be an old `void *`.
-    fn typed(&mut self, class: Class, pointer: TypeId) -> Class {
-        let pointee = self.types.pointee(pointer).filter(|it| self.classes.kind(*it) != Some(BYTE));
-        pointee.into_iter().for_each(|pointee| self.classes.view(class, pointee));
-        class
-    }
-
     fn of(&mut self, value: ValueRef) -> Option<Class> {
         if self.values[value.id.index()].is_none() && self.holds_addresses(value.ty) {
             let class = self.classes.fresh();
-            self.values[value.id.index()] = Some(self.typed(class, value.ty));
+            self.classes.view_through(class, value.ty);
+            self.values[value.id.index()] = Some(class);
         }
         self.values[value.id.index()]
     }
@@ -158,7 +152,8 @@ impl<'a> Flows<'a> {
                     self.classes.expose(class);
                     return None;
                 }
-                Some(self.typed(class, ty))
+                self.classes.view_through(class, ty);
+                Some(class)
             }
             Constant::Pointer(address) if *address != 0 => Some(ANYWHERE),
             Constant::Method(Some(name)) => Some(self.symbol(&attr.context[*name])),
@@ -170,17 +165,24 @@ impl<'a> Flows<'a> {
     fn elements(&mut self, aggregate: AttrRef, ty: TypeId) -> Option<Class> {
         let mut all = None;
         for (index, element) in aggregate.elements().enumerate() {
-            let Some(addresses) = self.constants[element.id.index()] else { continue };
-            let place = match self.member_type(ty, index) {
-                Some((record, _)) => {
-                    let member = self.member(record, index);
-                    self.classes.contents(member)
-                }
-                None => *all.get_or_insert(addresses),
-            };
-            self.classes.unify(place, addresses);
+            let addresses = self.constants[element.id.index()];
+            if let Some((record, _)) = self.member_type(ty, index) {
+                let member = self.member(record, index);
+                self.initialise(member, element);
+            } else if let Some(addresses) = addresses {
+                self.classes.unify(*all.get_or_insert(addresses), addresses);
+            }
         }
         all
+    }
+
+    /// A constant with parts may be written as another type than that of its place.
+    fn initialise(&mut self, place: Class, constant: AttrRef) {
+        let addresses = self.constants[constant.id.index()];
+        match constant.constant() {
+            Some((Constant::Elements(_), ty)) => self.hold(place, ty, addresses),
+            _ => self.hold(place, TypeId::VOID, addresses),
+        }
     }
 
     fn member_type(&self, ty: TypeId, index: usize) -> Option<(RecordId, TypeId)> {
@@ -243,8 +245,8 @@ impl<'a> Flows<'a> {
             self.classes.unify(own, aliasee);
         }
         if let Some(ty) = item.global_type() {
-            let initial = item.attr("initial_value").and_then(|it| self.constants[it.id.index()]);
-            self.hold(own, ty, initial);
+            self.classes.view(own, ty);
+            item.attr("initial_value").into_iter().for_each(|it| self.initialise(own, it));
         }
         let result = self.classes.next(own);
         if let Some(entry) = item.region("body").entry() {
@@ -291,7 +293,9 @@ impl<'a> Flows<'a> {
                     self.transfer(member, op.operands().nth(1).unwrap_or_else(|| op.result()));
                 }
             }
-            "cir.get_element" | "cir.ptr_stride" | "cir.complex.imag_ptr" => self.element(op),
+            "cir.get_element" | "cir.ptr_stride" | "cir.ptr_mask" | "cir.complex.imag_ptr" => {
+                self.element(op)
+            }
             "cir.cast" => self.cast(op),
             "cir.call" | "cir.try_call" => self.call(op),
             "cir.return" => _ = self.pass_all(function, op.operands()),
@@ -301,6 +305,7 @@ impl<'a> Flows<'a> {
             }
             "cir.alloca" | "cir.cmp" | "cir.ptr_diff" | "cir.yield" | "cir.scope"
             | "cir.ternary" => {}
+            _ if !op.operands().chain(op.results()).any(|it| self.holds_addresses(it.ty)) => {}
             name if is_opaque(name) || !op.is_known() => self.opaque(op),
             _ => self.plain(op),
         }
@@ -339,7 +344,11 @@ impl<'a> Flows<'a> {
                 [source.ty, result.ty].into_iter().for_each(|ty| self.view_inside(from, ty));
             }
             (Some(from), None, Some("ptr_to_int")) => self.classes.expose(from),
-            (None, Some(to), Some("int_to_ptr")) => self.classes.unify(to, ANYWHERE),
+            (None, Some(to), Some("int_to_ptr")) => {
+                // Arithmetic may have moved it by any number of bytes.
+                self.classes.view(to, BYTE);
+                self.classes.unify(to, ANYWHERE);
+            }
             // The bits of an aggregate may be those of an address.
             (.., Some("bitcast")) => {
                 let slot = self.classes.fresh();
@@ -354,8 +363,8 @@ impl<'a> Flows<'a> {
         let types = self.types;
         let inner = std::iter::successors(types.pointee(pointer), |it| types.pointee(*it));
         for ty in inner.take_while(|it| types.pointee(*it).is_some()).take(DEEPEST_CAST) {
-            let contents = self.classes.contents(class);
-            class = self.typed(contents, ty);
+            class = self.classes.contents(class);
+            self.classes.view_through(class, ty);
         }
     }
 
@@ -384,21 +393,25 @@ impl<'a> Flows<'a> {
         }
     }
 
-    /// Addresses move with the bytes, so each side is a view of the other.
+    /// Addresses move with the bytes, so each side is a view of the other, unless this is just the
+    /// assignment of one object.
     fn copy<'v>(&mut self, op: OpRef, mut operands: impl Iterator<Item = ValueRef<'v>>) {
         let (Some(one), Some(other)) = (operands.next(), operands.next()) else { return };
-        self.same(one, other);
         let length = match operands.next() {
             Some(length) => length.constant().and_then(AttrRef::unsigned),
-            None if op.is("cir.copy") => return,
             None => op.unsigned("len"),
         };
-        let size = |end| Some(self.layouts.of(self.types.pointee(before_cast(end).ty)?)?.size);
-        let is_within = |end| length.zip(size(end)).is_some_and(|(length, size)| length <= size);
-        if !(is_within(one) && is_within(other)) {
-            let class = self.address(one);
-            self.classes.stride(class);
+        let ends = [one, other].map(before_cast);
+        let size = |end: &ValueRef| Some(self.layouts.of(self.types.pointee(end.ty)?)?.size);
+        let fits = |end| length.zip(size(end)).is_some_and(|(length, size)| length <= size);
+        let is_within = op.is("cir.copy") || ends.iter().all(fits);
+        let [mut one, mut other] = [one, other].map(|end| self.address(end));
+        if !is_within {
+            self.classes.stride(one);
+        } else if ends[0].ty == ends[1].ty {
+            [one, other] = [one, other].map(|end| self.classes.contents(end));
         }
+        self.classes.unify(one, other);
     }
 
     /// An op whose results come from its operands, or from the symbol that it names.

@@ -79,7 +79,7 @@ fn effect(name: &str) -> Option<Effect> {
         "realloc" | "reallocarray" => Effect::Reallocates,
         "memset" | "memchr" | "strcpy" | "strncpy" | "strcat" | "strncat" | "strchr"
         | "strrchr" | "strstr" | "fgets" => Effect::ReturnsFirst,
-        "memcpy" | "memmove" | "mempcpy" | "bcopy" => Effect::Copies,
+        "memcpy" | "memmove" | "bcopy" => Effect::Copies,
         "free" | "free_sized" | "free_aligned_sized" | "posix_memalign" | "bzero" | "memcmp"
         | "strlen" | "strnlen" | "strcmp" | "strncmp" | "atoi" | "atol" | "atof" | "printf"
         | "fprintf" | "puts" | "fputs" | "perror" | "__assert_fail" => Effect::None,

@@ -107,6 +107,38 @@ fn passing_records_to_an_outside_function_is_no_pun() {
 }
 
 #[test]
+fn indexing_arrays_and_assigning_from_them_is_no_pun() {
+    let ops = r#"
+        %all = cir.get_member %node[2] {name = "all"} : !cir.ptr<!Node> -> !cir.ptr<!cir.array<!int x 4>>
+        %one = cir.get_element %all[%i : !int] : !cir.ptr<!cir.array<!int x 4>> -> !cir.ptr<!int>
+        cir.store %i, %one : !int, !cir.ptr<!int>
+        %both = cir.alloca "both" : !cir.ptr<!cir.struct<"Both", !Pair, !Pair>>
+        %first = cir.get_member %both[0] {name = "first"} : !cir.ptr<!cir.struct<"Both", !Pair, !Pair>> -> !cir.ptr<!Pair>
+        %other = cir.ptr_stride %pair, %i : (!cir.ptr<!Pair>, !int) -> !cir.ptr<!Pair>
+        cir.copy %other to %first : !cir.ptr<!Pair>"#;
+    assert_eq!(shown(&with_records(ops), TbaaMode::Auto), PRECISE);
+}
+
+#[test]
+fn a_pun_reaches_the_end_of_a_long_chain_of_records() {
+    const LENGTH: usize = 5000;
+    let chain = |name: &str, last: &str| {
+        let link =
+            |n| format!("!{name}{n} = !cir.struct<\"{name}{n}\", !cir.ptr<!{name}{}>>\n", n + 1);
+        format!("!{name}{LENGTH} = {last}\n{}", String::from_iter((0..LENGTH).rev().map(link)))
+    };
+    let module = chain("A", "!cir.int<s, 32>")
+        + &chain("B", "!cir.float")
+        + &with_records(
+            r#"%a = cir.alloca "a" : !cir.ptr<!A0>
+               %b = cir.cast bitcast %a : !cir.ptr<!A0> -> !cir.ptr<!B0>"#,
+        );
+    let tags = stores(&module, TbaaMode::Auto);
+    assert_eq!(tags[0].access, tags[1].access);
+    assert_eq!(tags[2].access, "double");
+}
+
+#[test]
 fn a_pun_joins_only_its_own_types_and_only_by_default() {
     let module = with_records(
         r#"%x = cir.alloca "x" : !cir.ptr<!cir.ptr<!int>>
