@@ -19,6 +19,8 @@ pub struct Users {
     bases: FxHashMap<ValueId, ValueId>,
     /// The ops that may write memory, in order: under each base that they use, and all under `None`.
     writers: FxHashMap<Option<ValueId>, Vec<usize>>,
+    /// The loads from each base, in order.
+    loads: FxHashMap<ValueId, Vec<usize>>,
 }
 
 fn is_call(op: OpRef<'_>) -> bool {
@@ -33,10 +35,14 @@ fn is_alloca(value: &ValueRef<'_>) -> bool {
     value.defining_op().is_some_and(|op| op.is("cir.alloca"))
 }
 
+fn first_after(ops: Option<&Vec<usize>>, op: OpRef<'_>) -> Option<usize> {
+    ops?.get(ops?.partition_point(|at| *at <= op.id.index())).copied()
+}
+
 impl Users {
     fn new(env: &Env<'_>, function: OpRef<'_>) -> Self {
-        let (of, read_after_jump, bases, writers) = Default::default();
-        let mut users = Self { of, read_after_jump, bases, writers };
+        let (of, read_after_jump, bases, writers, loads) = Default::default();
+        let mut users = Self { of, read_after_jump, bases, writers, loads };
         for op in function.walk() {
             for value in op.all_operands().filter(|value| abi::has_identity(env, value.ty)) {
                 users.of.entry(value.id).or_default().push(op.id);
@@ -52,7 +58,10 @@ impl Users {
             let is_pointer = |it: &ValueRef<'_>| env.context.types.pointee(it.ty).is_some();
             let mut pointers = op.operands().filter(is_pointer).peekable();
             match op.name() {
-                "cir.load" => {}
+                "cir.load" => {
+                    let base = users.base(op.operand("addr"));
+                    users.loads.entry(base).or_default().push(op.id.index());
+                }
                 "cir.get_member"
                 | "cir.get_element"
                 | "cir.ptr_stride"
@@ -79,18 +88,28 @@ impl Users {
         self.bases.get(&pointer.id).copied().unwrap_or(pointer.id)
     }
 
+    /// Whether nothing needs what `store` overwrites once `call` has begun.
+    fn is_free_for(&self, call: OpRef<'_>, store: OpRef<'_>) -> bool {
+        let base = self.base(store.operand("addr"));
+        let is_unused = |ops| first_after(ops, call).is_none_or(|at| at >= store.id.index());
+        let objects = call.operands().filter(|argument| self.of.contains_key(&argument.id));
+        let mut loads = objects.filter_map(ValueRef::defining_op).filter(|op| op.is("cir.load"));
+        is_unused(self.writers.get(&Some(base)))
+            && is_unused(self.loads.get(&base))
+            && loads.all(|load| self.base(load.operand("addr")) != base)
+    }
+
     /// Whether what `load` gives is only passed on, to one call at most, before anything may write it.
     fn only_hands_over(&self, load: OpRef<'_>) -> bool {
         let value = load.result();
         let users = self.of.get(&value.id).into_iter().flatten();
         let users = users.map(|id| OpRef::new(load.context, load.body, *id));
         let base = Some(load.value(self.base(load.operand("addr")))).filter(is_alloca);
-        let writers = self.writers.get(&base.map(|it| it.id)).map_or(&[][..], Vec::as_slice);
-        let next_writer = writers.get(writers.partition_point(|at| *at < load.id.index()));
+        let next_writer = first_after(self.writers.get(&base.map(|it| it.id)), load);
         let hands_over = |user: OpRef<'_>| {
             let stays_unread = is_jump(user) && !self.read_after_jump.contains(&value.ty);
             (is_call(user) || user.is("cir.return") || stays_unread)
-                && next_writer.is_none_or(|at| at >= user.extent().start())
+                && next_writer.is_none_or(|at| at >= *user.extent().start())
         };
         users.clone().all(hands_over) && users.filter(|user| is_call(*user)).count() <= 1
     }
@@ -145,7 +164,7 @@ impl<'m> Builder<'m> {
     pub(super) fn result_memory(&mut self, ty: TypeId, result: Option<ValueId>) -> Result<Val> {
         let object = result.filter(|_| abi::has_identity(self.env, ty));
         let home = match object.and_then(|object| self.only_user(object)) {
-            Some(user) if user.is("cir.store") => {
+            Some(user) if user.is("cir.store") && self.users().is_free_for(self.op, user) => {
                 let address = self.values[user.operand("addr").id.index()];
                 address.filter(|it| self.type_of(*it) == Ty::PTR)
             }
