@@ -8,7 +8,9 @@ use crate::graph::components_in_order;
 use crate::ir::{Attr, Constant, Entry, OpRef, RegionRef, Spelling, Type, symbols_of};
 use crate::limits::MAX_NESTING;
 use crate::lower::require_short_locations;
-use crate::ops::{TARGET, Unknowns, assigned_union, has_trait, inline_kind, returns_twice};
+use crate::ops::{
+    TARGET, Unknowns, assigned_union, has_trait, inline_kind, returned_variable, returns_twice,
+};
 use crate::print::{self, Inlining, PrintOptions};
 use crate::text::Text;
 use crate::verify::{Verified, symbol_scopes};
@@ -205,7 +207,12 @@ fn can_move(env: &Env<'_>, unknowns: &Unknowns, function: OpRef<'_>) -> bool {
         (function.arg_attrs().into_iter().flatten()).any(|it| it.entry("llvm.byval").is_some());
     let pins_an_object =
         signature.params.iter().chain([&signature.result]).any(|ty| abi::has_identity(env, *ty));
+    // A variable that is returned is read after the cleanups, and an inlined return reads it at once.
+    let reads_after_cleanups =
+        function.walk().any(|op| op.is("cir.try") || !op.region("cleanup").is_empty())
+            && function.walk().any(|op| op.is("cir.return") && returned_variable(op).is_some());
     !(signature.variadic
+        || reads_after_cleanups
         || is_interposable
         || copies_for_its_caller
         || pins_an_object

@@ -102,7 +102,7 @@ fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         "entry block argument",
         Default::default(),
     )?;
-    check_labels(op)
+    check_labels(op).and_then(|()| super::jump::check_gotos(op))
 }
 
 fn check_labels(function: OpRef<'_>) -> Result<()> {

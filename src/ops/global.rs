@@ -35,6 +35,7 @@ pub const OPS: &[OpDef] = &[OpDef {
 
 fn check_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     check_header(checker, op)?;
+    super::control::require_no_arguments(op, op.regions())?;
     let initial = op.attr("initial_value");
     if op.attr("aliasee").is_some() && (initial.is_some() || initialiser::has_code(op)) {
         return Err(checker.bad_property(op, "aliasee", "an alias cannot have an initialiser"));

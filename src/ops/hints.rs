@@ -40,8 +40,6 @@ pub const HINTS: &[(&str, &str)] = &[
 /// Properties that say again what the op's types, its symbol or its regions say.
 const REPEATS: &[(&str, &str)] = &[
     ("cir.alloca", "allocaType"),
-    ("cir.atomic.fence", "syncscope"),
-    ("cir.clear_padding", "alignment"),
     ("cir.construct_catch_param", "kind"),
     ("cir.eh.inflight_exception", "cleanup"),
     ("cir.eh.initiate", "cleanup"),

@@ -50,6 +50,7 @@ mod vector;
 pub use attributes::{TARGET, assigned_union, has_trait, inline_kind, returns_twice};
 pub use hints::may_go_unread;
 pub use initialiser::start_up;
+pub use jump::returned_variable;
 pub use keys::{Unknown, Unknowns};
 pub use table::*;
 

@@ -97,6 +97,25 @@ fn a_call_in_a_destructor_region_does_not_stop_other_inlining() {
     assert_eq!(lowered(text, &options).matches("call void @destroy").count(), 1);
 }
 
+/// A destructor may still change the variable, and the caller must see that.
+#[test]
+fn a_record_returned_through_a_cleanup_stays_out_of_line() {
+    let inlined = inline(
+        r#"!R = !cir.struct<"R", !s32i>
+        cir.func private @touch(!cir.ptr<!R>)
+        cir.func @f() -> !R {
+          %r = cir.alloca "__retval" : !cir.ptr<!R>
+          cir.cleanup.scope {
+            %v = cir.load %r : !cir.ptr<!R>, !R
+            cir.return %v : !R
+          } cleanup all { cir.call @touch(%r) : (!cir.ptr<!R>) -> () }
+          cir.unreachable
+        }
+        cir.func @main() { %0 = cir.call @f() : () -> !R  cir.return }"#,
+    );
+    assert!(inlined.contains("cir.call @f()"), "{inlined}");
+}
+
 #[test]
 fn growth_is_bounded() {
     let level = |n: usize| {
