@@ -10,7 +10,7 @@ pub const SHAPES: &[(&str, Generator)] = &[
     ("records", records),
     ("huge constant", huge_constant),
     ("tall constant", tall_constant),
-    ("opaque records", opaque_records),
+    ("opaque types", opaque_types),
     ("ladder", ladder),
     ("deep nesting", deep_nesting),
     ("locations", locations),
@@ -116,16 +116,13 @@ fn tall_constant(scale: usize) -> String {
     huge_constant(scale).replace(", #cir.int", ",\n#cir.int")
 }
 
-/// These lower to LLVM types without a body. To `import` each is a failed parse, and pest words an
+/// LLVM IR, for `import` alone. Each type without a body is a failed parse to it, and pest words an
 /// error from all the text that it was given.
-fn opaque_records(scale: usize) -> String {
-    let one = |n: usize| {
-        let ty = format!("!cir.struct<\"O{n}\", incomplete>");
-        format!("cir.global \"private\" external @opaque{n} : {ty}\n")
-    };
-    TYPES.to_owned()
-        + &(0..10_000 * scale).map(one).collect::<String>()
-        + &function("visit", &visit(0, nowhere))
+fn opaque_types(scale: usize) -> String {
+    let one = |n: usize| format!("%T{n} = type opaque\n@g{n} = external global %T{n}\n");
+    let types: String = (0..10_000 * scale).map(one).collect();
+    let unit = "!0 = distinct !DICompileUnit(language: DW_LANG_C11, emissionKind: FullDebug)";
+    format!("target triple = \"x86_64-unknown-linux-gnu\"\n{types}{unit}\n")
 }
 
 /// Blocks that each branch to both neighbours, entered at both ends. Finding dominators by

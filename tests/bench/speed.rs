@@ -53,12 +53,16 @@ struct Cost {
 struct Input {
     folder: TempDir,
     split: bool,
+    /// It was given as LLVM IR, and has no other form.
+    is_ir: bool,
 }
 
 impl Input {
     fn new(text: &str) -> Self {
-        let input = Self { folder: TempDir::new().unwrap(), split: text.contains(SEPARATOR) };
-        fs::write(input.folder.path().join("input.cir"), text).unwrap();
+        let (split, is_ir) = (text.contains(SEPARATOR), circlet::is_llvm_ir(text));
+        let input = Self { folder: TempDir::new().unwrap(), split, is_ir };
+        let name = if is_ir { "lowered.ll" } else { "input.cir" };
+        fs::write(input.folder.path().join(name), text).unwrap();
         input
     }
 
@@ -112,16 +116,18 @@ impl Input {
 
 fn main() {
     let options = Options::parse();
-    let selected = |name: &str| {
-        let wanted =
-            |command: &&Command| format!("{name} {}", command.name).contains(&options.only);
+    let selected = |name: &str, input: &Input| {
+        let wanted = |command: &&Command| {
+            (!input.is_ir || matches!(command.reads, Form::Ir))
+                && format!("{name} {}", command.name).contains(&options.only)
+        };
         COMMANDS.iter().filter(wanted).collect::<Vec<_>>()
     };
     if options.scaling {
         println!("| Input | Command | Time at 10x | Memory at 10x |\n|---|---|--:|--:|");
         for (name, generate) in shapes::SHAPES {
             let inputs = [1, 10].map(|scale| Input::new(&generate(scale)));
-            for command in selected(name) {
+            for command in selected(name, &inputs[0]) {
                 let [small, large] = inputs.each_ref().map(|it| {
                     it.our_cost(command, options.runs).expect("every command takes every shape")
                 });
@@ -143,7 +149,7 @@ fn main() {
         given.chain(generated.map(|(name, generate)| (name.to_string(), generate(10))))
     {
         let input = Input::new(&text);
-        selected(&name)
+        selected(&name, &input)
             .into_iter()
             .for_each(|command| report(&name, &input, command, options.runs));
     }
