@@ -255,7 +255,7 @@ fn convention<'m>(
             let Signature { params, variadic, .. } = &declared.signature;
             let matches = types.clone().eq(params.iter().copied());
             // An old-style definition shows what it takes, as a prototype would.
-            let has_prototype = !function.flag("no_proto")
+            let has_prototype = !is_marked_no_proto(env, function)
                 || matches && !variadic && !function.region("body").is_empty();
             if matches && has_prototype && declared.serves(op) {
                 return Ok(declared);
@@ -275,6 +275,18 @@ fn convention<'m>(
     let callee = function.or_else(|| addressed(env, pointer?));
     let convention = Convention::of_call(env, signature, fixed, op, builder.item, callee)?;
     Ok(Arc::new(if has_prototype { convention } else { convention.without_prototype(env) }))
+}
+
+fn is_open(signature: &Signature) -> bool {
+    signature.variadic && signature.params.is_empty()
+}
+
+/// An alias that declares no parameters has no more of a prototype than its target.
+fn is_marked_no_proto(env: &Env<'_>, function: OpRef<'_>) -> bool {
+    let target = function.symbol("aliasee").and_then(|name| env.symbols.get(name));
+    function.flag("no_proto")
+        || target.is_some_and(|it| it.flag("no_proto"))
+            && function.signature().as_ref().is_some_and(is_open)
 }
 
 fn pointed_to<'m>(env: &Env<'m>, pointer: ValueRef<'_>) -> Option<&'m Signature> {
@@ -299,9 +311,8 @@ fn addressed<'m>(env: &Env<'m>, pointer: ValueRef<'m>) -> Option<OpRef<'m>> {
 
 /// C's `int (*)()` is a pointer to `(...)`, which is cast to the arguments' types for each call.
 fn lacks_prototype<'m>(env: &Env<'m>, pointer: ValueRef<'m>) -> bool {
-    let is_open = |it: &Signature| it.variadic && it.params.is_empty();
     let called = pointed_to(env, pointer).expect("verified");
-    let is_marked = addressed(env, pointer).is_some_and(|function| function.flag("no_proto"));
+    let is_marked = addressed(env, pointer).is_some_and(|it| is_marked_no_proto(env, it));
     // Some front ends leave out the `...`.
     let takes_less = |it: &Signature| it.params.is_empty() && !called.params.is_empty();
     let mut sources = through_casts(pointer).filter_map(|it| pointed_to(env, it));

@@ -108,12 +108,8 @@ impl Convention {
     }
 }
 
-pub fn classify(env: &Env, args: &[TypeId], result: TypeId) -> Result<Passing, String> {
-    classify_at(env, &Site::of(&Signature { params: args.into(), result, variadic: false }))
-}
-
 /// How the arguments and the result travel, as their sender provides them.
-pub fn classify_at(env: &Env, site: &Site) -> Result<Passing, String> {
+pub fn classify(env: &Env, site: &Site) -> Result<Passing, String> {
     let written = site.args;
     if written.iter().any(|ty| env.layouts.of(*ty).is_some_and(|layout| layout.size >= 1 << 32)) {
         return Err("LLVM cannot pass 4 GiB or more by value".into());
@@ -140,7 +136,7 @@ pub fn classify_at(env: &Env, site: &Site) -> Result<Passing, String> {
 /// How the parameters and the result of a function travel.
 pub fn classify_function(env: &Env, function: OpRef) -> Option<Passing> {
     let (signature, stated) = (function.signature()?, stated_by(function));
-    classify_at(env, &Site { callee: Some(function), stated: &stated, ..Site::of(&signature) }).ok()
+    classify(env, &Site { callee: Some(function), stated: &stated, ..Site::of(&signature) }).ok()
 }
 
 /// The attributes that a function or a call states for its result, and then for each argument.

@@ -128,6 +128,13 @@ fn only_x86_64_calls_a_function_without_a_prototype_as_a_variadic_one() {
     ] {
         assert_eq!(try_lower(target, C, items).unwrap().matches(call).count(), 2, "{target}");
     }
+    let aliased = "cir.func no_proto @old(%x: !f64) { cir.return }
+                   cir.func @g(...) alias(@old)
+                   cir.func @f(%x: !f64) {
+                     cir.call @g(%x) : (!f64) -> ()
+                     cir.return
+                   }";
+    assert_has(APPLE, C, aliased, &["call void @g(double"]);
 }
 
 #[test]

@@ -39,7 +39,7 @@ impl Convention {
         function.map_or(Ok(()), require_c)?;
         let stated = function.map(stated_by).unwrap_or_default();
         let site = Site { fixed, callee: function, stated: &stated, ..Site::of(&signature) };
-        let passing = abi::classify_at(env, &site)?;
+        let passing = abi::classify(env, &site)?;
         let mut convention = Self::called(env, signature, fixed, passing, &[&stated])?;
         if function.is_some_and(|it| !it.region("body").is_empty()) {
             let Self { signature, passing, .. } = &convention;
@@ -74,7 +74,7 @@ impl Convention {
         let stated: Vec<_> = (0..=signature.params.len()).map(either).collect();
         let site =
             Site { fixed, callee, caller: Some(caller), stated: &stated, ..Site::of(&signature) };
-        let passing = abi::classify_at(env, &site)?;
+        let passing = abi::classify(env, &site)?;
         Self::called(env, signature, fixed, passing, &[&declared, &own])
     }
 
