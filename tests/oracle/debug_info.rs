@@ -104,8 +104,8 @@ fn gdb_shows_parameters_locals_and_globals() {
             &gdb(&scratch, &[&start[..], &locals, &locals, &globals].concat()),
             &[
                 "p = {field0 = 7, field1 = 2.5}\nn = 42\nb = {field0 = {1, 2, 3}}\nyes = true\n",
-                "\ni = 1\n",
-                "\ni = 0.5\n",
+                "\ni = 1\ncalls = 9\n",
+                "\ni = 0.5\ncalls = 9\n",
                 "$1 = {field0 = 65 'A', field1 = {{0, 0}, {0, 0}}, ratio = 1.5, field3 = 28 ",
                 last,
                 "$2 = {field0 = 258, field1 = 2 '\\002'}",

@@ -119,6 +119,7 @@ fn every_global_is_in_the_scope_of_the_unit() {
         let globals: Vec<_> = form.lines().filter(|line| line.contains(global)).collect();
         assert!(globals.iter().any(|line| line.contains("\"show.calls\"")), "{globals:#?}");
         assert!(globals.iter().all(|line| line.contains(&scope)), "{globals:#?}");
+        assert!(form.contains("\"calls\"") && form.contains("DW_OP_deref"), "{form}");
     }
 }
 

@@ -55,7 +55,7 @@ impl<'m> Builder<'m> {
         }
         let at = self.point(item.frame());
         let place = self.add(Node::Place { scope, at, inlined_at: None });
-        let first = body.insts.len() as u32;
+        let first = body.insts.len();
         for (position, param) in llvm_params(self.env, item.op, body).iter().enumerate() {
             if !is_declared(position)
                 && let Some(ty) = self.types.of(param.value.ty)
@@ -75,8 +75,7 @@ impl<'m> Builder<'m> {
                 declare(body, variable, address, place);
             }
         }
-        let added = first..body.insts.len() as u32;
-        body.blocks[body.order[0]].insts.splice(0..0, added);
+        move_to_entry(body, first);
     }
 
     /// Memory that holds the parameter. A register would be reused before the function ends.
@@ -140,12 +139,18 @@ fn declare_allocas(
     declared
 }
 
-fn declare(body: &mut FunctionBody, variable: NodeId, address: Val, place: NodeId) -> u32 {
+/// Starts the function with the instructions of the pool from `first` on.
+pub fn move_to_entry(body: &mut FunctionBody, first: usize) {
+    let added = first as u32..body.insts.len() as u32;
+    body.blocks[body.order[0]].insts.splice(0..0, added);
+}
+
+pub fn declare(body: &mut FunctionBody, variable: NodeId, address: Val, place: NodeId) -> u32 {
     push(body, Op::Declare(variable), &[address], None, Some(place))
 }
 
 /// Adds an instruction to the pool, but to no block.
-fn push(
+pub fn push(
     body: &mut FunctionBody,
     op: Op,
     operands: &[Val],

@@ -7,6 +7,7 @@ mod owners;
 mod params;
 mod scopes;
 mod stacks;
+mod statics;
 mod types;
 
 use std::sync::Arc;
@@ -61,6 +62,7 @@ pub fn describe(env: &Env, lowered: &mut llvm::Module, detail: Detail, source: &
         for global in &lowered.globals {
             symbols.extend(builder.global(global).map(|node| (global.name.clone(), node)));
         }
+        builder.declare_static_locals(lowered, &symbols);
     }
     let Builder { nodes, mut types, .. } = builder;
     let retained = if detail == Detail::Full { types.other_records() } else { Vec::new() };
