@@ -219,6 +219,14 @@ impl Shared<'_> {
     }
 }
 
+/// The label of a module's one block, if it is written.
+fn label_of(module: &Module<'_>, header: &ModuleHeader) -> Option<Span> {
+    let start = spacing::gap_end(module.source.as_bytes(), header.span.end as usize);
+    let name = module.source[start..].strip_prefix('^')?;
+    let length = name.find(|it: char| it.is_whitespace() || ":/".contains(it))?;
+    Some(Span::new(start, start + 1 + length))
+}
+
 impl Writer<'_> {
     fn is_generic(&self, header: &ModuleHeader) -> bool {
         self.shared.generic || header.form == ModuleForm::Generic
@@ -246,6 +254,10 @@ impl Writer<'_> {
             header.attributes.into_iter().for_each(|it| self.term_after(" attributes ", it));
             self.push(" {");
         }
+        if let Some(label) = label_of(self.shared.module, header) {
+            self.start_line(label.start);
+            self.push_all([self.shared.module.text(label), ":"]);
+        }
         self.depth += 1;
     }
 
@@ -254,9 +266,12 @@ impl Writer<'_> {
         // MLIR wants a block in a module, and an empty one shows only by its label.
         let entries = &shared.module.entries;
         let before = entries.partition_point(|entry| start_of(entry) < span.start);
-        if self.is_generic(header) && matches!(entries[before - 1], Entry::ModuleStart(_)) {
+        let is_empty = matches!(entries[before - 1], Entry::ModuleStart(_));
+        if shared.generic && is_empty && label_of(shared.module, header).is_none() {
+            self.depth -= 1;
             self.new_line();
             self.push("^bb0:");
+            self.depth += 1;
         }
         self.close_brace(span.start);
         if self.is_generic(header) {

@@ -35,7 +35,7 @@ pub fn with_comments(text: &str) -> String {
 }
 
 /// Where the white space and comments that start at `at` end.
-fn gap_end(bytes: &[u8], at: usize) -> usize {
+pub fn gap_end(bytes: &[u8], at: usize) -> usize {
     let mut rest = bytes[at..].trim_ascii_start();
     while rest.starts_with(b"//") {
         rest = rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..].trim_ascii_start();

@@ -125,6 +125,15 @@ fn every_form_keeps_each_name_location_and_attribute() {
 }
 
 #[test]
+fn only_the_generic_form_gives_an_empty_module_a_label() {
+    let text = "\"builtin.module\"() ({\n}) : () -> ()\n";
+    assert_eq!(print(text, Some(PLAIN)), text);
+    let labelled = print(text, Some(GENERIC));
+    assert_eq!(labelled, text.replace("{\n", "{\n^bb0:\n"));
+    assert_eq!(print(&labelled, Some(PLAIN)), labelled);
+}
+
+#[test]
 fn a_lone_carriage_return_ends_a_comment_in_the_output_too() {
     let text = "#a = 1\n// own line\n{-#\n  // inside\n  dialect_resources: {}\n#-}\n";
     assert_eq!(print(&text.replace('\n', "\r"), Some(PLAIN)), text);
