@@ -116,8 +116,8 @@ pub fn print(module: &Module<'_>, options: &PrintOptions) -> Text {
 }
 
 /// Writes a module as CIR text in which calls to small and `always_inline` functions are inlined.
-pub fn inline(verified: &Verified<'_>) -> Text {
-    inline::inline(verified, None).unwrap_or_else(|_| print(&verified.module, &Default::default()))
+pub fn inline(verified: &Verified<'_>) -> Result<Text, Diagnostics> {
+    Ok(inline::inline(verified, None)?)
 }
 
 /// Writes a module as LLVM dialect text or as LLVM IR.

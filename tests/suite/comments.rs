@@ -20,7 +20,7 @@ fn print(text: &str, form: Option<PrintOptions>) -> String {
     let verified = verified.unwrap_or_else(|errors| panic!("{errors}\n{text}"));
     match form {
         Some(options) => circlet::print(verified.module(), &options).to_string(),
-        None => circlet::inline(&verified).to_string(),
+        None => circlet::inline(&verified).unwrap().to_string(),
     }
 }
 

@@ -33,7 +33,7 @@ pub fn exercise(text: &str) {
         assert_eq!(after, before, "{options:?} changed the meaning");
     }
 
-    let inlined = circlet::inline(&verified).to_string();
+    let inlined = circlet::inline(&verified).unwrap().to_string();
     let again = circlet::check(&inlined, &TargetOptions::default())
         .unwrap_or_else(|errors| panic!("inlining broke the module: {errors}\n{inlined}"));
     let relowered = lower(&inlined, &again, Emit::LlvmIr, false);

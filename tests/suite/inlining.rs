@@ -8,7 +8,7 @@ const TYPES: &str = "!s32i = !cir.int<s, 32>\n";
 
 fn inline(functions: &str) -> String {
     let text = format!("{TYPES}{functions}");
-    let inlined = circlet::inline(&verified(&text)).to_string();
+    let inlined = circlet::inline(&verified(&text)).unwrap().to_string();
     verified(&inlined);
     inlined
 }
@@ -114,6 +114,16 @@ fn a_record_returned_through_a_cleanup_stays_out_of_line() {
         cir.func @main() { %0 = cir.call @f() : () -> !R  cir.return }"#,
     );
     assert!(inlined.contains("cir.call @f()"), "{inlined}");
+}
+
+#[test]
+fn a_call_stack_too_long_to_extend_is_refused() {
+    let link = |n: usize| format!("#l{} = loc(callsite(#l{n} at #l{n}))\n", n + 1);
+    let text = format!(
+        "#l0 = loc(unknown)\n{}cir.func @f() {{ cir.return loc(#l40) }}",
+        (0..40).map(link).collect::<String>()
+    );
+    assert_eq!(circlet::inline(&verified(&text)).unwrap_err()[0].code, circlet::Code::TooDeep);
 }
 
 #[test]

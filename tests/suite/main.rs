@@ -1,6 +1,7 @@
 //! The tests that need only Rust. One binary, because each more would be linked separately.
 
 mod alignment;
+mod attributes;
 mod calling_convention;
 mod cli;
 mod command;

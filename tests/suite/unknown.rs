@@ -1,8 +1,5 @@
 //! What circlet does not know survives `fmt`, is warned of by `check` and is refused by `lower`.
 
-#[path = "attributes.rs"]
-mod attributes;
-
 use circlet::Code;
 
 use crate::support::lowering::verified;

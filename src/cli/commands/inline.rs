@@ -21,6 +21,6 @@ impl Args {
     pub(super) fn run(&self, global: &Global) -> Status {
         let filter = Session::filter(global, &self.reading, &self.filter);
         Session { may_replace_input: true, separator: None, ..filter }
-            .run(|input: &mut Input| input.with_module(|verified| Ok(circlet::inline(verified))))
+            .run(|input: &mut Input| input.with_module(circlet::inline))
     }
 }
