@@ -125,10 +125,10 @@ fn a_call_stack_of_aliases_is_kept_whole_or_refused() {
     assert_eq!(lowered.matches("inlinedAt").count(), frames - 1);
 
     let text = call_stack(frames + 1);
-    for command in ["lower -g", "lower --locations", "lower --inline -g"] {
+    for command in ["lower -g", "lower --locations", "lower --inline", "inline"] {
         assert_has(&circlet(command, &text).failure(1), "error[too-deep]");
     }
-    assert_eq!(circlet("inline", &text).output(), circlet("fmt", &text).output());
+
     circlet("lower", &text).output();
 }
 
