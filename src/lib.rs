@@ -50,37 +50,30 @@
 
 #![warn(missing_docs)]
 
-mod check;
-mod diag;
-mod emit;
-mod graph;
+mod analysis;
+mod dialect;
 mod import;
-mod inline;
 mod ir;
-mod layout;
-mod limits;
 mod llvm;
 mod lower;
-mod ops;
-mod parallel;
-mod parse;
-mod print;
+mod passes;
 mod query;
-mod syntax;
+mod support;
+mod target;
 mod text;
 mod verify;
 
-pub use diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
-pub use diag::{
-    MessageFormat, Position, Renderer, Source, check_length, decode, is_llvm_ir, match_expectations,
-};
-pub use emit::tbaa::TbaaMode;
+pub use dialect::{Effects, Touch, Traits, key, words};
 pub use import::{Imported, import};
+pub use ir::{
+    AnyKey, At, Attrs, BlockId, Context, EdgeRef, Editor, Era, ItemId, Key, Kind, Mapping, Name,
+};
 pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
-pub use layout::TargetOptions;
-pub use limits::{MAX_INPUT_BYTES, MAX_NESTING};
-pub use lower::{Emit, LowerOptions};
-pub use print::PrintOptions;
+pub use ir::{
+    NewOp, OpId, Opcode, PropertyValue, RegionId, SourceText, TypeRef, UseRef, ValueId, kinds,
+};
+pub use lower::driver::{Emit, LowerOptions};
+pub use lower::tbaa::TbaaMode;
 pub use query::layout::{
     BitfieldInfo, Hole, LayoutFormat, LayoutOptions, MemberInfo, RecordInfo, layout, records,
 };
@@ -88,12 +81,21 @@ pub use query::{
     Access, AccessKind, Accesses, AliasTag, AliasTags, AtByte, ByteStatus, MemberPath, Resolution,
     Resolver, SourceLocation, accesses,
 };
-pub use text::Text;
+pub use support::diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
+pub use support::diag::{
+    MessageFormat, Position, Renderer, Source, check_length, decode, is_llvm_ir, match_expectations,
+};
+pub use support::limits::{MAX_INPUT_BYTES, MAX_NESTING};
+pub use support::text::Text;
+pub use target::TargetOptions;
+pub use text::write::PrintOptions;
 pub use verify::Verified;
 
+use passes::inline;
+
 /// Reads CIR text. This checks its syntax, types and names, but not the rules of its ops.
-pub fn parse(source: &str) -> Result<Module<'_>, Diagnostics> {
-    let module = parse::parse(source);
+pub fn parse(source: impl Into<SourceText>) -> Result<Module, Diagnostics> {
+    let module = text::read::parse(source.into());
     match module.diagnostics.iter().any(Diagnostic::is_error) {
         true => Err(module.diagnostics.into_iter().collect()),
         false => Ok(module),
@@ -101,37 +103,40 @@ pub fn parse(source: &str) -> Result<Module<'_>, Diagnostics> {
 }
 
 /// Checks a parsed module and lays out its types.
-pub fn verify<'s>(module: Module<'s>, target: &TargetOptions) -> Result<Verified<'s>, Diagnostics> {
+pub fn verify(module: Module, target: &TargetOptions) -> Result<Verified, Diagnostics> {
     verify::verify(module, target)
 }
 
 /// Parses and verifies in one step, which also checks the rest of a file that has syntax errors.
-pub fn check<'s>(source: &'s str, target: &TargetOptions) -> Result<Verified<'s>, Diagnostics> {
-    verify::verify(parse::parse(source), target)
+pub fn check(
+    source: impl Into<SourceText>,
+    target: &TargetOptions,
+) -> Result<Verified, Diagnostics> {
+    verify::verify(text::read::parse(source.into()), target)
 }
 
 /// Writes a module as CIR text.
-pub fn print(module: &Module<'_>, options: &PrintOptions) -> Text {
-    print::print(module, options, None)
+pub fn print(module: &Module, options: &PrintOptions) -> Text {
+    text::write::print(module, options, None)
 }
 
 /// Writes a module as CIR text in which calls to small and `always_inline` functions are inlined.
-pub fn inline(verified: &Verified<'_>) -> Result<Text, Diagnostics> {
+pub fn inline(verified: &Verified) -> Result<Text, Diagnostics> {
     Ok(inline::inline(verified, None)?)
 }
 
 /// Writes a module as LLVM dialect text or as LLVM IR.
-pub fn lower(verified: &Verified<'_>, options: &LowerOptions) -> Result<Text, Diagnostics> {
+pub fn lower(verified: &Verified, options: &LowerOptions) -> Result<Text, Diagnostics> {
     if !options.inline {
-        return lower::lower(verified, options);
+        return lower::driver::lower(verified, options);
     }
     let positions =
         (options.locations || options.debug_info).then(|| options.source(&verified.module));
     let text = inline::inline(verified, positions)?.to_string();
-    let inlined = verify::verify_for(parse::parse(&text), Ok(verified.target.clone()));
-    inlined.and_then(|inlined| lower::lower(&inlined, options)).map_err(|errors| {
+    let inlined = verify::verify_for(text::read::parse(text.into()), Ok(verified.target.clone()));
+    inlined.and_then(|inlined| lower::driver::lower(&inlined, options)).map_err(|errors| {
         // What is wrong in the input too is best shown there.
-        lower::lower(verified, options).err().unwrap_or_else(|| {
+        lower::driver::lower(verified, options).err().unwrap_or_else(|| {
             let message = format!("cannot lower the module once inlined: {}", errors[0].message);
             Diagnostic::new(Code::Unsupported, Span::default(), message).into()
         })

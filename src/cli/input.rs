@@ -25,7 +25,7 @@ pub struct Input<'a> {
 
 impl<'a> Input<'a> {
     /// Parses and verifies the text as CIR.
-    pub fn check(&mut self) -> Result<Verified<'a>, Diagnostics> {
+    pub fn check(&mut self) -> Result<Verified, Diagnostics> {
         let verified = circlet::check(self.text, self.target)?;
         self.warnings = verified.warnings().clone();
         Ok(verified)
@@ -34,7 +34,7 @@ impl<'a> Input<'a> {
     /// Gives `work` the verified module.
     pub fn with_module<T>(
         &mut self,
-        work: impl FnOnce(&Verified<'a>) -> Result<T, Diagnostics>,
+        work: impl FnOnce(&Verified) -> Result<T, Diagnostics>,
     ) -> Result<T, Diagnostics> {
         let verified = self.check()?;
         let result = work(&verified);

@@ -13,12 +13,13 @@ use super::metadata::Metadata;
 use super::outline::{Function, Symbol, span_in, unquote};
 use super::pointers::{Extent, View, Views};
 use super::types::DebugTypes;
-use crate::diag::Result;
-use crate::ir::{MemberRole, Type, TypeId};
+use crate::analysis::MemberRole;
+use crate::ir::{Type, TypeId};
 use crate::query::{
     Access, AccessKind, Accesses, AliasTag, Class, Hit, Moved, Part, Probe, Resolution, Resolver,
     SourceLocation, Step, prefer,
 };
+use crate::support::diag::Result;
 
 /// What the functions of a file share.
 pub struct File<'a> {

@@ -9,8 +9,8 @@ use super::machine::{ClassName, MachineTypes};
 use super::metadata::Metadata;
 use super::naming::own_name;
 use super::types::DebugTypes;
-use crate::diag::Result;
 use crate::ir::{RecordId, TypeId};
+use crate::support::diag::Result;
 use crate::verify::Verified;
 
 struct Identity<'a> {

@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::machine::MachineTypes;
 use super::outline::{Rule, read, span_in};
-use crate::diag::{Code, Diagnostic, Result};
 use crate::ir::TypeId;
-use crate::limits::recurse;
+use crate::support::diag::{Code, Diagnostic, Result};
+use crate::support::limits::recurse;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand<'s> {

@@ -8,8 +8,8 @@ use super::metadata::{Kind, Node};
 use super::naming::is_declaration;
 use super::records::Progress;
 use super::types::{Converter, invalid, stated_align};
-use crate::diag::{Result, Span};
 use crate::ir::{RecordId, Type, TypeId};
+use crate::support::diag::{Result, Span};
 
 #[derive(Clone, Debug)]
 pub enum FieldKind {

@@ -5,13 +5,13 @@ use pest::iterators::Pair;
 use rustc_hash::FxHashMap;
 
 use super::outline::{Rule, StructBodies, read, unquote};
-use crate::diag::Span;
 use crate::ir::{
     AddressSpace, Context, FloatFormat, Member, RecordBody, RecordKind, Sign, Type, TypeId,
     split_kind,
 };
-use crate::layout::{Layouts, Target};
-use crate::limits::recurse;
+use crate::support::diag::Span;
+use crate::support::limits::recurse;
+use crate::target::{Layouts, Target};
 
 pub struct MachineTypes<'a> {
     pub context: Context,

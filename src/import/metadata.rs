@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::outline::{Outline, Rule, read_parts, span_in, unquote};
-use crate::diag::{Code, Diagnostic, Result, Span};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -19,15 +19,15 @@ mod virtual_bases;
 use self::metadata::{Kind, Metadata};
 use self::outline::{Outline, Symbol, span_in};
 use self::types::{Converter, DebugTypes};
-use crate::diag::{Code, Diagnostic, Diagnostics, Result, Span, check_length, is_llvm_ir};
-use crate::layout::{Target, TargetOptions};
 use crate::query::Accesses;
-use crate::text::Text;
+use crate::support::diag::{Code, Diagnostic, Diagnostics, Result, Span, check_length, is_llvm_ir};
+use crate::support::text::Text;
+use crate::target::{Target, TargetOptions};
 use crate::verify::{Verified, verify};
 
 /// A file of LLVM IR whose debug types have been read. It borrows the text.
 pub struct Imported<'s> {
-    verified: Verified<'s>,
+    verified: Verified,
     outline: Outline<'s>,
     metadata: Metadata<'s>,
     types: DebugTypes,
@@ -72,7 +72,7 @@ pub fn import<'s>(source: &'s str, options: &TargetOptions) -> Result<Imported<'
 
 impl<'s> Imported<'s> {
     /// The records, as a module with no ops that every record tool takes.
-    pub fn records(&self) -> &Verified<'s> {
+    pub fn records(&self) -> &Verified {
         &self.verified
     }
 

@@ -5,14 +5,15 @@ use std::fmt::{self, Display, Formatter};
 
 use super::records::{Bitfield, Described};
 use super::types::Converter;
-use crate::diag::Span;
+use crate::analysis::MEMBER_NAMES;
 use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, Context, Entry, MEMBER_NAMES, Module, ModuleForm,
-    ModuleHeader, Param, Quoted, RecordAliases, Sign, Term, Type, TypeId, commas,
+    Attr, AttrId, AttrRef, Constant, Context, Entry, Module, ModuleForm, ModuleHeader, Param,
+    Quoted, RecordAliases, Sign, Term, Type, TypeId, commas,
 };
+use crate::support::diag::Span;
 
 /// Moves the converter's context into a module that has no ops.
-pub fn build<'s>(source: &'s str, converter: &mut Converter) -> Module<'s> {
+pub fn build<'s>(source: &'s str, converter: &mut Converter) -> Module {
     let mut context = std::mem::take(&mut converter.context);
     name_types(&mut context);
     let (mut members, mut alignments) = (Vec::new(), Vec::new());
@@ -44,7 +45,8 @@ pub fn build<'s>(source: &'s str, converter: &mut Converter) -> Module<'s> {
     let attributes = Some(context.add_term(Term { spelling, meaning, span }));
     let header = ModuleHeader { span, form: ModuleForm::Short, name: None, attributes };
     let entries = vec![Entry::ModuleStart(header), Entry::ModuleEnd { span, location: span }];
-    Module { context, entries, ..Module::new(source) }
+    context.source = source.into();
+    Module { entries, ..Module::new(context) }
 }
 
 /// Gives types the aliases that the printed CIR has, so that reports use them too.

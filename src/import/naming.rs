@@ -5,8 +5,8 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::metadata::{Kind, Metadata, Node, NodeId};
-use crate::diag::Result;
 use crate::ir::RecordKind;
+use crate::support::diag::Result;
 
 /// A struct, class or union of the source.
 pub struct SourceRecord<'m> {

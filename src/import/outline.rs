@@ -5,8 +5,8 @@ use pest::iterators::{Pair, Pairs};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::diag::{Code, Diagnostic, Result, Span};
-use crate::syntax::unescape;
+use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::text::syntax::unescape;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/llvm.pest"]

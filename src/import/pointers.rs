@@ -6,10 +6,10 @@ use super::accesses::Tracer;
 use super::code::{Binding, Gep, Op, Operand, read_expression};
 use super::metadata::Node;
 use super::outline::span_in;
-use crate::diag::{Result, Span};
 use crate::ir::{RecordId, Type, TypeId};
-use crate::limits::recurse;
 use crate::query::{Hit, Moved, Probe, Stride, Strides, prefer};
+use crate::support::diag::{Result, Span};
+use crate::support::limits::recurse;
 
 /// One reading of a pointer. Casts and inlining can give a pointer several.
 #[derive(Clone, Debug, PartialEq)]

@@ -5,10 +5,10 @@ use super::fields::{Contents, Field, FieldKind, Occupancy, source_align};
 use super::metadata::Node;
 use super::naming::{is_declaration, own_name};
 use super::types::{Converter, invalid};
-use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{BitfieldDecl, Mark, Member, RecordBody, RecordId, RecordKind, Sign, Type, TypeId};
-use crate::layout::Layout;
-use crate::limits::recurse;
+use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::support::limits::recurse;
+use crate::target::Layout;
 
 /// In bytes. The width of a unit must fit 32 bits, with room to spare.
 const LARGEST_UNIT: u64 = 1 << 20;

@@ -8,12 +8,12 @@ use super::metadata::{Kind, Metadata, Node, NodeId};
 use super::naming::source_records;
 use super::outline::StructBodies;
 use super::records::{Described, Progress};
-use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{
     AddressSpace, Context, FloatFormat, RecordId, RecordKind, Sign, Signature, Type, TypeId,
 };
-use crate::layout::{Arch, Layout, Layouts, Target};
-use crate::limits::recurse;
+use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::support::limits::recurse;
+use crate::target::{Arch, Layout, Layouts, Target};
 
 /// Where a record came from.
 pub struct Origin {

@@ -5,7 +5,7 @@ use super::fields::{Contents, Field, FieldKind, Occupancy};
 use super::metadata::Node;
 use super::types::{Converter, stated_align};
 use crate::ir::RecordId;
-use crate::layout::Os;
+use crate::target::Os;
 
 impl Converter<'_> {
     /// A class with virtual bases and nothing at offset 0 shares the vtable pointer of one that

@@ -11,6 +11,14 @@ arena_id! {
     AttrId
 }
 
+/// [`Context::default`] interns these in this order.
+impl AttrId {
+    /// The value of a dictionary's entry that has none.
+    pub const UNIT: Self = Self::from_index(0);
+    /// `{}`
+    pub const EMPTY_DICTIONARY: Self = Self::from_index(1);
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Attr {
     Unit,

@@ -3,16 +3,15 @@
 use std::ops::Index;
 
 use id_arena::Arena;
-use indexmap::IndexSet;
-use lasso::{Capacity, Rodeo};
+use lasso::{Capacity, Key, Rodeo, Spur};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::id::arena_id;
+use super::id::{Name, arena_id};
+use super::interned::{Added, Interned};
+use super::location_aliases::LocationAliases;
+use super::source_text::SourceText;
 use super::{Attr, AttrId, AttrRef, Record, RecordId, Type, TypeId, Types};
-use crate::diag::Span;
-
-/// An interned string.
-pub type Name = lasso::Spur;
+use crate::support::diag::Span;
 
 arena_id! {
     /// A type or attribute in one particular spelling.
@@ -29,86 +28,144 @@ pub struct Term {
     pub span: Span,
 }
 
+/// The types, attributes and names of a module, each stored once. More can be added through a shared
+/// reference, so passes do that in parallel.
 pub struct Context {
-    pub types: Types,
-    names: Rodeo<Name, FxBuildHasher>,
-    attrs: IndexSet<Attr, FxBuildHasher>,
+    pub(crate) types: Types,
+    /// The text that the module was read from.
+    pub(crate) source: SourceText,
+    pub(crate) location_aliases: LocationAliases,
+    names: Rodeo<Spur, FxBuildHasher>,
+    added_names: Added<Box<str>>,
+    attrs: Interned<Attr>,
     terms: Arena<Term, TermId>,
     /// The first alias of each type, with its `!`, so that messages use the author's names.
     type_aliases: FxHashMap<TypeId, Name>,
 }
 
+/// A type with its context. Two are equal exactly when they are one type of one module.
+#[derive(Clone, Copy)]
+pub struct TypeRef<'m> {
+    pub(crate) context: &'m Context,
+    pub(crate) id: TypeId,
+}
+
 impl Default for Context {
     fn default() -> Self {
-        Self {
-            types: Types::default(),
-            names: Rodeo::with_hasher(FxBuildHasher),
-            attrs: IndexSet::from_iter([Attr::Unit]),
-            terms: Arena::new(),
-            type_aliases: FxHashMap::default(),
-        }
+        Self::new(SourceText::default(), 0)
     }
 }
 
 impl Context {
     /// With room for this many names, since growing hashes each again.
-    pub fn with_capacity(names: usize) -> Self {
-        let names = Rodeo::with_capacity_and_hasher(Capacity::for_strings(names), FxBuildHasher);
-        Self { names, ..Self::default() }
+    pub(crate) fn new(source: SourceText, names: usize) -> Self {
+        let mut attrs = Interned::default();
+        [Attr::Unit, Attr::Dict([].into())].into_iter().for_each(|it| _ = attrs.intern_mut(it));
+        Self {
+            types: Types::default(),
+            source,
+            location_aliases: LocationAliases::default(),
+            names: Rodeo::with_capacity_and_hasher(Capacity::for_strings(names), FxBuildHasher),
+            added_names: Added::default(),
+            attrs,
+            terms: Arena::new(),
+            type_aliases: FxHashMap::default(),
+        }
     }
 
-    pub fn intern_name(&mut self, text: &str) -> Name {
-        self.names.get_or_intern(text)
+    /// Quicker than [`Context::name`], as it takes no lock.
+    pub(crate) fn intern_name(&mut self, text: &str) -> Name {
+        self.added_names.drain().for_each(|added| _ = self.names.get_or_intern(added));
+        Name::from_index(self.names.get_or_intern(text).into_usize())
     }
 
-    pub fn find_name(&self, text: &str) -> Option<Name> {
-        self.names.get(text)
+    /// Interns a string.
+    pub fn name(&self, text: &str) -> Name {
+        let added = || Name::from_index(self.names.len() + self.added_names.intern(text.into()));
+        self.names.get(text).map_or_else(added, |name| Name::from_index(name.into_usize()))
     }
 
-    pub fn intern_attr(&mut self, attr: Attr) -> AttrId {
-        AttrId::from_index(self.attrs.insert_full(attr).0)
+    /// A name that the module's text has.
+    pub(crate) fn find_name(&self, text: &str) -> Option<Name> {
+        Some(Name::from_index(self.names.get(text)?.into_usize()))
     }
 
+    #[inline]
+    fn text_of(&self, name: Name) -> &str {
+        let settled = Spur::try_from_usize(name.index()).and_then(|it| self.names.try_resolve(&it));
+        settled.unwrap_or_else(|| self.added_names.get(name.index() - self.names.len()))
+    }
+
+    pub(crate) fn intern_attr(&mut self, attr: Attr) -> AttrId {
+        AttrId::from_index(self.attrs.intern_mut(attr))
+    }
+
+    /// As [`Context::intern_attr`], while other threads read or add.
+    pub(crate) fn add_attr(&self, attr: Attr) -> AttrId {
+        AttrId::from_index(self.attrs.intern(attr))
+    }
+
+    /// Views one of this module's attributes.
     pub fn attr(&self, id: AttrId) -> AttrRef<'_> {
         AttrRef { context: self, id }
     }
 
-    pub fn unit(&self) -> AttrRef<'_> {
-        self.attr(AttrId::from_index(0))
+    /// `None` for an id that cannot be this module's.
+    pub(crate) fn checked_attr(&self, id: AttrId) -> Option<AttrRef<'_>> {
+        (id.index() < self.attrs.len()).then(|| self.attr(id))
+    }
+
+    /// Views one of this module's types.
+    pub fn type_ref(&self, id: TypeId) -> TypeRef<'_> {
+        TypeRef { context: self, id }
+    }
+
+    pub(crate) fn unit(&self) -> AttrRef<'_> {
+        self.attr(AttrId::UNIT)
     }
 
     /// Every attribute. The parts of one come before it.
-    pub fn attrs(&self) -> impl ExactSizeIterator<Item = AttrRef<'_>> {
+    pub(crate) fn attrs(&self) -> impl ExactSizeIterator<Item = AttrRef<'_>> {
         (0..self.attrs.len()).map(|index| self.attr(AttrId::from_index(index)))
     }
 
-    pub fn add_term(&mut self, term: Term) -> TermId {
+    pub(crate) fn text(&self, span: Span) -> &str {
+        &self.source[span.range()]
+    }
+
+    /// The span of `text`, if the input has it at `at`.
+    pub(crate) fn span_if_written(&self, at: u32, text: &str) -> Option<Span> {
+        let span = Span { start: at, end: at + text.len() as u32 };
+        (self.source.get(span.range()) == Some(text)).then_some(span)
+    }
+
+    pub(crate) fn add_term(&mut self, term: Term) -> TermId {
         self.terms.alloc(term)
     }
 
-    pub fn terms(&self) -> impl ExactSizeIterator<Item = (TermId, &Term)> {
+    pub(crate) fn terms(&self) -> impl ExactSizeIterator<Item = (TermId, &Term)> {
         self.terms.iter()
     }
 
-    pub fn spelling(&self, term: TermId) -> &str {
+    pub(crate) fn spelling(&self, term: TermId) -> &str {
         &self[self[term].spelling]
     }
 
-    pub fn meaning(&self, term: TermId) -> AttrRef<'_> {
+    pub(crate) fn meaning(&self, term: TermId) -> AttrRef<'_> {
         self.attr(self[term].meaning)
     }
 
-    pub fn name_type(&mut self, ty: TypeId, alias: Name) {
+    pub(crate) fn name_type(&mut self, ty: TypeId, alias: Name) {
         self.type_aliases.entry(ty).or_insert(alias);
     }
 
     /// Orders types by where their aliases are defined. Those that have none come last.
-    pub fn alias_rank(&self, ty: TypeId) -> impl Ord + use<> {
+    pub(crate) fn alias_rank(&self, ty: TypeId) -> impl Ord + use<> {
         let alias = self.type_aliases.get(&ty).copied();
         (alias.is_none(), alias)
     }
 
-    pub fn alias_of(&self, ty: TypeId) -> Option<&str> {
+    pub(crate) fn alias_of(&self, ty: TypeId) -> Option<&str> {
         self.type_aliases.get(&ty).map(|alias| &self[*alias])
     }
 }
@@ -118,6 +175,7 @@ macro_rules! index_by {
         impl Index<$id> for Context {
             type Output = $output;
 
+            #[inline]
             fn index(&self, $key: $id) -> &$output {
                 let $context = self;
                 $lookup
@@ -127,9 +185,9 @@ macro_rules! index_by {
 }
 
 index_by! {
-    Name => str, |context, name| context.names.resolve(&name);
+    Name => str, |context, name| context.text_of(name);
     TypeId => Type, |context, id| &context.types[id];
     RecordId => Record, |context, id| &context.types[id];
-    AttrId => Attr, |context, id| &context.attrs[id.index()];
+    AttrId => Attr, |context, id| context.attrs.get(id.index());
     TermId => Term, |context, id| &context.terms[id];
 }

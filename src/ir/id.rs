@@ -18,6 +18,7 @@ macro_rules! arena_id {
                 self.0.get() as usize - 1
             }
 
+            #[inline]
             pub(crate) const fn from_index(index: usize) -> Self {
                 Self(std::num::NonZeroU32::MIN.saturating_add(index as u32))
             }
@@ -48,6 +49,11 @@ macro_rules! arena_id {
 }
 
 pub(crate) use arena_id;
+
+arena_id! {
+    /// An interned string. Index a [`Context`](crate::Context) with it for its text.
+    Name
+}
 
 /// Copying a large pool to trim it would need twice its memory, and its spare room is untouched.
 const WORTH_TRIMMING: usize = 4096;
@@ -92,6 +98,21 @@ impl<T> Run<T> {
         let start = pool.len();
         pool.extend(entries);
         Self::new(start..pool.len())
+    }
+
+    /// Replaces its entries: where they are if the new ones fit, else at the end of the pool.
+    pub fn overwrite(&mut self, pool: &mut Vec<T>, entries: impl IntoIterator<Item = T>)
+    where
+        T: Copy,
+    {
+        let new = Self::append(pool, entries);
+        if new.len() > self.len() && self.end != new.start {
+            *self = new;
+            return;
+        }
+        pool.copy_within(new.range(), self.start as usize);
+        self.end = self.start + new.len() as u32;
+        pool.truncate(new.start.max(self.end) as usize);
     }
 
     pub fn range(self) -> Range<usize> {

@@ -2,19 +2,19 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diag::Span;
+use crate::support::diag::Span;
 
 /// The text of each alias's `loc(...)`.
 #[derive(Default)]
-pub struct LocationAliases<'s> {
+pub struct LocationAliases {
     /// Those of `#loc`, `#loc1` and so on, as MLIR names them, by number. Empty where undefined.
     numbered: Vec<Span>,
     /// A number past this counts as a name, so that the table above stays small.
     most: usize,
-    named: FxHashMap<&'s str, Span>,
+    named: FxHashMap<Box<str>, Span>,
 }
 
-impl<'s> LocationAliases<'s> {
+impl LocationAliases {
     pub fn new(source: &str) -> Self {
         Self { most: source.len() / "#loc1 = loc(unknown)".len(), ..Self::default() }
     }
@@ -28,8 +28,10 @@ impl<'s> LocationAliases<'s> {
     }
 
     /// Gives the earlier definition, if there is one.
-    pub fn insert(&mut self, name: &'s str, location: Span) -> Option<Span> {
-        let Some(number) = self.number(name) else { return self.named.insert(name, location) };
+    pub fn insert(&mut self, name: &str, location: Span) -> Option<Span> {
+        let Some(number) = self.number(name) else {
+            return self.named.insert(name.into(), location);
+        };
         if number >= self.numbered.len() {
             self.numbered.resize(2 * number + 1, Span::default());
         }

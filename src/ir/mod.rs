@@ -1,30 +1,50 @@
-//! The arena IR. Every era's spelling reads into these structures, which know nothing of text
-//! syntax, of any particular op's rules, or of LLVM.
+//! The IR. An op holds one meaning, whichever era spelt it, and its spelling beside that. Nothing
+//! here knows the syntax of text, any particular op, or LLVM.
 
 mod attrs;
 mod body;
 mod context;
+mod edit;
+mod equality;
+mod era;
 mod id;
+mod interned;
+mod list;
 mod location_aliases;
-mod member_names;
 mod module;
+mod module_edit;
+mod property;
 mod reads;
 mod record_aliases;
-mod shape;
 mod show;
+mod source_text;
+mod spelling;
 mod types;
 mod view;
 
 pub use attrs::*;
 pub use body::*;
 pub use context::*;
+pub use edit::*;
+pub use era::*;
 pub(crate) use id::arena_id;
-pub use id::{Run, exact_arena, exact_vec};
+pub use id::{Name, Run, exact_arena, exact_vec};
 pub use location_aliases::*;
-pub use member_names::*;
 pub use module::*;
+pub use property::{
+    AnyKey, Attrs, Bearing, Form, Key, KeyInfo, Kind, Property, PropertyValue, Store, Words,
+};
 pub use record_aliases::*;
-pub use shape::*;
 pub use show::*;
+pub use source_text::SourceText;
+pub use spelling::*;
 pub use types::*;
 pub use view::*;
+
+/// The kinds of property that are not plain Rust types.
+pub mod kinds {
+    pub use super::property::{Attribute, Bytes, List, Symbol, Text};
+}
+
+/// The blocks of a region that is being read.
+pub type Blocks = list::List<BlockId>;

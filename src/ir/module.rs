@@ -4,19 +4,27 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{AttrId, AttrRef, Body, Context, LocationAliases, Name, OpRef, TermId, TypeId};
-use crate::diag::{Diagnostic, Span};
+use super::{AttrId, AttrRef, Body, Context, Era, ItemId, Name, OpRef, TermId, TypeId};
+use crate::support::diag::{Diagnostic, Span};
 
-/// Parsed CIR. It borrows the text it was read from.
+/// CIR: functions and globals, with their types and attributes. It owns the text it was read from.
 #[derive(Default)]
-pub struct Module<'s> {
-    pub(crate) source: &'s str,
+pub struct Module {
     pub(crate) context: Context,
     /// The top level of the file, in order.
     pub(crate) entries: Vec<Entry>,
+    /// By [`ItemId`]. `None` for one that has been erased.
+    pub(crate) bodies: Vec<Option<Box<Body>>>,
+    /// The item of each name in the first module that has items. Made when first asked for.
+    pub(crate) symbols: OnceLock<FxHashMap<Name, ItemId>>,
+    /// The era that its ops are spelt in.
+    pub(crate) era: Option<Era>,
+    /// An item has been added, erased or opened for editing.
+    pub(crate) edited: bool,
+    /// A record has been added or changed, so the text's definitions no longer hold.
+    pub(crate) records_edited: bool,
     /// Each `//` comment, in order.
     pub(crate) comments: Vec<Span>,
-    pub(crate) location_aliases: LocationAliases<'s>,
     /// Each record type that is written out, other than inside another.
     pub(crate) written_records: Vec<(Span, TypeId)>,
     /// The symbols that constants refer to, each where it first stands.
@@ -53,7 +61,7 @@ pub enum Entry {
         location: Span,
     },
     /// A function, a global or an op that circlet does not know.
-    Item(Box<Body>),
+    Item(ItemId),
     /// `{-# ... #-}`
     FileMetadata(Span),
 }
@@ -77,17 +85,46 @@ pub enum ModuleForm {
     Generic,
 }
 
-impl<'s> Module<'s> {
-    pub(crate) fn new(source: &'s str) -> Self {
-        Self { source, ..Self::default() }
+impl Module {
+    pub(crate) fn new(context: Context) -> Self {
+        Self { context, ..Self::default() }
+    }
+
+    /// The module's types, attributes and names.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The text that it was read from, which spans and diagnostics point into.
+    pub fn source(&self) -> &str {
+        &self.context.source
+    }
+
+    /// The era that it is spelt in, and in which what is built or changed will be.
+    pub fn era(&self) -> Era {
+        self.era.unwrap_or(Era::Latest)
+    }
+
+    /// A function or global, unless it has been erased.
+    pub fn item(&self, id: ItemId) -> Option<OpRef<'_>> {
+        let body = self.bodies.get(id.index())?.as_deref()?;
+        Some(OpRef::new(&self.context, body, body.root()))
     }
 
     /// The functions and globals, in order.
     pub fn items(&self) -> impl Iterator<Item = OpRef<'_>> {
         self.entries.iter().filter_map(|entry| match entry {
-            Entry::Item(body) => Some(OpRef::new(&self.context, body, body.root())),
+            Entry::Item(id) => self.item(*id),
             _ => None,
         })
+    }
+
+    /// Gives a body an id, but no place among the entries.
+    pub(crate) fn adopt(&mut self, mut body: Box<Body>) -> ItemId {
+        let id = ItemId::from_index(self.bodies.len());
+        body.item = Some(id);
+        self.bodies.push(Some(body));
+        id
     }
 
     pub(crate) fn headers(&self) -> impl Iterator<Item = &ModuleHeader> {
@@ -138,11 +175,11 @@ impl<'s> Module<'s> {
     }
 
     pub(crate) fn text(&self, span: Span) -> &str {
-        &self.source[span.range()]
+        self.context.text(span)
     }
 }
 
-impl std::fmt::Debug for Module<'_> {
+impl std::fmt::Debug for Module {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Module").field("items", &self.items().count()).finish_non_exhaustive()
     }

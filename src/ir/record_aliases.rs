@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Context, Quoted, RecordId, TypeId, Types};
-use crate::graph::reverse_postorder;
+use crate::support::graph::reverse_postorder;
 
 /// A type with more parts than this gets an alias. Function types can share their parts, so
 /// spelling each one out could take exponential space.
@@ -69,7 +69,7 @@ impl<'c> RecordAliases<'c> {
 
     /// The alias that `ty` got, with its `!`. Every record has one.
     pub fn alias(&self, ty: TypeId) -> Option<&str> {
-        self.names[ty.index()].as_deref()
+        self.names.get(ty.index())?.as_deref()
     }
 
     /// Each type that has an alias, with that alias.
@@ -179,8 +179,8 @@ impl FreshNames<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diag::Span;
     use crate::ir::{Member, RecordBody, RecordKind, Signature, Type};
+    use crate::support::diag::Span;
 
     fn declare(context: &mut Context, name: &str) -> TypeId {
         let name = context.intern_name(name);

@@ -6,7 +6,7 @@ use super::{
     AddressSpace, Context, FloatFormat, Mark, RecordId, RecordKind, Sign, Signature, TokenKind,
     Type, TypeId,
 };
-use crate::limits::recurse;
+use crate::support::limits::recurse;
 
 /// Writes a type by some short name and answers `Some`, or leaves it to be spelt out.
 pub type Abbreviate<'a> = &'a dyn Fn(TypeId, &mut Formatter<'_>) -> Option<fmt::Result>;
@@ -83,6 +83,28 @@ impl Quoted<'_> {
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.write_to(f)
+    }
+}
+
+/// Whether MLIR reads a name without quotes, as a dictionary's key or after `@`.
+pub fn is_bare_name(name: &str) -> bool {
+    name.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_')
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "_$.".contains(it))
+}
+
+/// `@name`, in quotes where it needs them.
+pub struct SymbolName<'a>(pub &'a str);
+
+impl Display for SymbolName<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_char('@')?;
+        if is_bare_name(self.0) { f.write_str(self.0) } else { Quoted(self.0.as_bytes()).fmt(f) }
+    }
+}
+
+impl Display for super::TypeRef<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.context.show(self.id).fmt(f)
     }
 }
 

@@ -4,9 +4,9 @@ use id_arena::Arena;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Name;
-use super::id::arena_id;
-use crate::diag::Span;
+use super::id::{Name, arena_id};
+use super::interned::Interned;
+use crate::support::diag::Span;
 
 arena_id! {
     /// An interned type: two ids are equal exactly when the types are.
@@ -212,8 +212,7 @@ pub enum Mark {
 /// Every type of a module.
 #[derive(Debug)]
 pub struct Types {
-    types: Arena<Type, TypeId>,
-    interned: FxHashMap<Type, TypeId>,
+    types: Interned<Type>,
     records: Arena<Record, RecordId>,
     /// By name and whether it is a union: 2023 files hold both `struct.anon` and `union.anon`.
     named: FxHashMap<(Name, bool), RecordId>,
@@ -223,8 +222,7 @@ pub struct Types {
 impl Default for Types {
     fn default() -> Self {
         let mut types = Self {
-            types: Arena::new(),
-            interned: FxHashMap::default(),
+            types: Interned::default(),
             records: Arena::new(),
             named: FxHashMap::default(),
             nameless: FxHashMap::default(),
@@ -244,7 +242,12 @@ impl Default for Types {
 impl Types {
     /// A type's parts always have lower ids than the type, except for a named record's members.
     pub fn intern(&mut self, ty: Type) -> TypeId {
-        *self.interned.entry(ty).or_insert_with_key(|ty| self.types.alloc(ty.clone()))
+        TypeId::from_index(self.types.intern_mut(ty))
+    }
+
+    /// As [`Types::intern`], while other threads read or add.
+    pub fn add(&self, ty: Type) -> TypeId {
+        TypeId::from_index(self.types.intern(ty))
     }
 
     pub fn int(&mut self, bits: u32, sign: Sign) -> TypeId {
@@ -286,7 +289,7 @@ impl Types {
         body: Option<RecordBody>,
         span: Span,
     ) -> RecordId {
-        let ty = self.types.alloc(Type::Record(self.records.next_id()));
+        let ty = self.intern(Type::Record(self.records.next_id()));
         self.records.alloc(Record { name, kind, body, span, ty })
     }
 
@@ -295,7 +298,7 @@ impl Types {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (TypeId, &Type)> {
-        self.types.iter()
+        (0..self.len()).map(|index| (TypeId::from_index(index), self.types.get(index)))
     }
 
     /// In order of first mention.
@@ -410,8 +413,9 @@ impl Types {
 impl std::ops::Index<TypeId> for Types {
     type Output = Type;
 
+    #[inline]
     fn index(&self, id: TypeId) -> &Type {
-        &self.types[id]
+        self.types.get(id.index())
     }
 }
 

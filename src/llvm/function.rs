@@ -6,9 +6,9 @@ use id_arena::Arena;
 use smallvec::SmallVec;
 
 use super::{Const, Linking, NodeId, Symbol, TbaaTag, Ty};
-use crate::diag::Span;
 use crate::ir::{OpRef, arena_id};
 use crate::ir::{exact_arena, exact_vec};
+use crate::support::diag::Span;
 
 arena_id! {
     /// A parameter, block argument, constant or instruction result of one function.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::columns::{printable, write_columns};
 use super::path::MemberPath;
-use crate::diag::{Source, Span};
+use crate::support::diag::{Source, Span};
 
 /// Every read and write of a file, in order. Displays as the text report, and serialises as the
 /// JSON one.

@@ -8,7 +8,7 @@ use super::columns::{printable, write_columns};
 use super::names::records_named;
 use super::path::MemberPath;
 use super::resolve::{Probe, Resolver};
-use crate::diag::{Code, Diagnostic, Diagnostics};
+use crate::support::diag::{Code, Diagnostic, Diagnostics};
 
 /// What lies at one byte of a record. Displays as the text report, and serialises as the JSON one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -6,13 +6,15 @@ use super::access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLo
 use super::conclude::{Class, Moved};
 use super::path::{Part, Step};
 use super::resolve::{Hit, Probe, Resolver};
+use crate::dialect::key;
+use crate::ir::Opcode;
 use crate::ir::{AttrRef, Module, OpRef, RecordId, TypeId, ValueRef};
-use crate::limits::{MAX_NESTING, recurse};
-use crate::syntax::{Frame, frames};
+use crate::support::limits::{MAX_NESTING, recurse};
+use crate::text::syntax::{Frame, frames};
 use crate::verify::Verified;
 
 /// The source member behind each read and write of a module.
-pub fn accesses(verified: &Verified<'_>) -> Accesses {
+pub fn accesses(verified: &Verified) -> Accesses {
     let (module, resolver) = (&verified.module, Resolver::new(verified));
     let items: Vec<_> = module.items().collect();
     let of_item = |item: &OpRef| {
@@ -22,7 +24,7 @@ pub fn accesses(verified: &Verified<'_>) -> Accesses {
         all.filter_map(|(op, effect)| tracer.access(module, function, op, effect))
             .collect::<Vec<_>>()
     };
-    Accesses::new(module.source, items.par_iter().flat_map_iter(of_item).collect())
+    Accesses::new(module.source(), items.par_iter().flat_map_iter(of_item).collect())
 }
 
 /// The ops that the report does not name, since the kind of access says it all.
@@ -52,7 +54,7 @@ fn effects(op: OpRef) -> &'static [Effect] {
 /// How many bytes an op moves, if it counts them rather than going by its address's type.
 fn counted_bytes(op: OpRef) -> Option<Moved> {
     let length = match op.name() {
-        "cir.memcpy_inline" | "cir.memset_inline" => op.unsigned("len"),
+        "cir.memcpy_inline" | "cir.memset_inline" => op.get(key::LEN),
         _ => known_int(op.operands_of("len").next()?).and_then(|len| len.try_into().ok()),
     };
     Some(Moved::Bytes(length))
@@ -60,7 +62,7 @@ fn counted_bytes(op: OpRef) -> Option<Moved> {
 
 /// An integer constant, perhaps after a conversion that keeps its value.
 fn known_int(value: ValueRef) -> Option<i64> {
-    let Some(cast) = value.defining_op().filter(|op| op.is("cir.cast")) else {
+    let Some(cast) = value.defining_op().filter(|op| op.is(Opcode::Cast)) else {
         return value.constant()?.int();
     };
     let source =
@@ -115,7 +117,7 @@ impl<'m> Tracer<'_, 'm> {
         let frame = frames(module, op.data.location).into_iter().next();
         access.location =
             frame.map(|Frame { file, line, column, .. }| SourceLocation { file, line, column });
-        access.tbaa = op.attr("tbaa").and_then(alias_tag);
+        access.tbaa = op.get(key::TBAA).and_then(alias_tag);
 
         let mut place = self.place(address);
         access.variable = place.variable.map(str::to_owned);
@@ -172,7 +174,7 @@ impl<'m> Tracer<'_, 'm> {
     /// The bit-field that `op` reads or writes, if it is such an op.
     fn bitfield(&self, place: &Place, op: OpRef) -> Option<Hit> {
         let resolver = self.resolver;
-        let name = op.attr("bitfield_info")?.param("name")?.string()?;
+        let name = op.get(key::BITFIELD_INFO)?.param("name")?.string()?;
         let mut steps = place.steps.clone();
         // Older front ends reach a record's first unit by casting the record's own address.
         let unit = match resolver.context.types.as_record(place.ty) {
@@ -207,8 +209,8 @@ impl<'m> Tracer<'_, 'm> {
         let types = &self.resolver.context.types;
         let index = || known_int(op.operands().nth(1)?);
         match op.name() {
-            "cir.alloca" => Some(Place { variable: op.string("name"), ..Place::new(ty) }),
-            "cir.get_global" => Some(Place { variable: op.symbol("name"), ..Place::new(ty) }),
+            "cir.alloca" => Some(Place { variable: op.get(key::NAME), ..Place::new(ty) }),
+            "cir.get_global" => Some(Place { variable: op.get(key::SYMBOL), ..Place::new(ty) }),
             "cir.get_member" => {
                 let (record, member) = op.selected_member()?;
                 let offset = *self.resolver.layouts.record(record)?.offsets.get(member)?;
@@ -250,7 +252,7 @@ impl<'m> Tracer<'_, 'm> {
                 Some(Place { ty, ..place })
             }
             "cir.complex.real_ptr" | "cir.complex.imag_ptr" | "cir.vtable.get_vptr" => {
-                let is_imaginary = op.is("cir.complex.imag_ptr");
+                let is_imaginary = op.is(Opcode::ComplexImagPtr);
                 let bytes = if is_imaginary { self.resolver.size_of(ty) } else { 0 };
                 Some(Place { astray: Some(Some(bytes.into())), ..self.base(op)? })
             }

@@ -1,7 +1,7 @@
 //! Which record a user means.
 
-use crate::diag::{Code, Diagnostic, Result, Span};
 use crate::ir::{Context, RecordId};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 /// The records called `name`, which is written as `Node`, `struct Node`, `struct.Node` or an alias
 /// such as `!rec_Node`. A bare name may fit both a struct and a union.

@@ -6,7 +6,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::resolve::{Hit, Resolver};
-use crate::ir::{BitfieldDecl, MemberRole, NamedBitfield, RecordId, RecordKind, Type, TypeId};
+use crate::analysis::MemberRole;
+use crate::analysis::NamedBitfield;
+use crate::ir::{BitfieldDecl, RecordId, RecordKind, Type, TypeId};
 
 /// From a record or an array to a part of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

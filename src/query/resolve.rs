@@ -5,9 +5,10 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::path::{Part, Step};
-use crate::ir::{Context, Mark, MemberNames, RecordId, RecordKind, Type, TypeId};
-use crate::layout::Layouts;
-use crate::limits::recurse;
+use crate::analysis::MemberNames;
+use crate::ir::{Context, Mark, RecordId, RecordKind, Type, TypeId};
+use crate::support::limits::recurse;
+use crate::target::Layouts;
 use crate::verify::Verified;
 
 /// Finds the members at an offset. Build it once to ask many questions of one module.
@@ -85,7 +86,7 @@ const MOST_WORK: usize = 1 << 20;
 
 impl<'m> Resolver<'m> {
     /// A resolver for the records of `verified`, with the member names that it knows.
-    pub fn new(verified: &'m Verified<'_>) -> Self {
+    pub fn new(verified: &'m Verified) -> Self {
         Self {
             context: &verified.module.context,
             layouts: &verified.layouts,

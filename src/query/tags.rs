@@ -1,10 +1,11 @@
 //! The alias tags that lowering would give loads and stores.
 
 use super::access::AliasTag;
-use crate::diag::Diagnostic;
-use crate::emit::Env;
-use crate::emit::tbaa::{Tbaa, TbaaMode};
 use crate::ir::OpRef;
+use crate::ir::Opcode;
+use crate::lower::Env;
+use crate::lower::tbaa::{Tbaa, TbaaMode};
+use crate::support::diag::Diagnostic;
 use crate::verify::Verified;
 
 /// The tags that [`lower`](crate::lower) attaches, whether the input states them or they are derived.
@@ -36,7 +37,7 @@ pub struct AliasTags<'m> {
 
 impl<'m> AliasTags<'m> {
     /// Works out the module's type descriptors.
-    pub fn new(verified: &'m Verified<'_>, mode: TbaaMode) -> Self {
+    pub fn new(verified: &'m Verified, mode: TbaaMode) -> Self {
         let env = Env::new(&verified.module, &verified.target, &verified.layouts, &[]);
         Self { tbaa: Tbaa::new(&env, mode), env }
     }
@@ -45,7 +46,7 @@ impl<'m> AliasTags<'m> {
     /// It is an error if the op's annotation contradicts the data layout.
     pub fn of(&self, op: OpRef<'m>) -> Result<Option<AliasTag>, Diagnostic> {
         let types = &self.env.context.types;
-        let address = (op.is("cir.load") || op.is("cir.store")).then(|| op.operand("addr"));
+        let address = (op.is(Opcode::Load) || op.is(Opcode::Store)).then(|| op.operand("addr"));
         let is_scalar = |ty| types.pointee(ty).is_some_and(|ty| !types.is_aggregate(ty));
         let Some(address) = address.filter(|it| is_scalar(it.ty)) else { return Ok(None) };
         let name = |node| self.tbaa.name(node).to_owned();

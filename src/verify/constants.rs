@@ -2,13 +2,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diag::{Code, Diagnostic};
-use crate::emit::constant::selected;
+use crate::dialect::key;
+use crate::ir::Opcode;
 use crate::ir::{Constant, Module, OpRef, Symbols, Type};
+use crate::lower::constant::selected;
+use crate::support::diag::{Code, Diagnostic};
 
 /// Constants are shared by the whole file, so a name that several of its modules define is left to
 /// lowering, which knows the module.
-pub fn check(module: &Module<'_>, tables: &[Symbols<'_>]) -> Vec<Diagnostic> {
+pub fn check(module: &Module, tables: &[Symbols<'_>]) -> Vec<Diagnostic> {
     if module.linked_constants.is_empty() {
         return Vec::new();
     }
@@ -37,8 +39,8 @@ pub fn check(module: &Module<'_>, tables: &[Symbols<'_>]) -> Vec<Diagnostic> {
             Constant::Label { label, .. } => {
                 let own = labels.entry(name).or_insert_with(|| {
                     op.walk()
-                        .filter(|it| it.is("cir.label"))
-                        .filter_map(|it| it.string("label"))
+                        .filter(|it| it.is(Opcode::Label))
+                        .filter_map(|it| it.get(key::LABEL))
                         .collect()
                 });
                 let label = Some(&context[*label]).filter(|it| !own.contains(it))?;
@@ -47,18 +49,18 @@ pub fn check(module: &Module<'_>, tables: &[Symbols<'_>]) -> Vec<Diagnostic> {
                     format!("`@{shown}` has no label \"{}\"", label.escape_debug()),
                 )
             }
-            Constant::Method(_) if !op.is("cir.func") => {
+            Constant::Method(_) if !op.is(Opcode::Func) => {
                 (Code::UndefinedSymbol, format!("expected a method, found the global `@{shown}`"))
             }
             _ => return None,
         };
-        Some(Diagnostic::new(code, span, message).label(op.attr_span("sym_name"), "defined here"))
+        Some(Diagnostic::new(code, span, message).label(op.span_of(key::SYM_NAME), "defined here"))
     });
     problems.collect()
 }
 
 fn selects_a_part(symbol: OpRef<'_>, indices: &[i64]) -> bool {
-    let Some(mut ty) = symbol.global_type() else { return symbol.is("cir.global") };
+    let Some(mut ty) = symbol.global_type() else { return symbol.is(Opcode::Global) };
     for (depth, &index) in indices.iter().enumerate() {
         if matches!(symbol.context[ty], Type::Unknown(_) | Type::Undetermined) {
             return true;

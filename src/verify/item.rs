@@ -2,15 +2,16 @@
 
 use smallvec::SmallVec;
 
-use crate::check::Checker;
-use crate::diag::{Code, Diagnostic, Result};
-use crate::graph::Dominators;
+use crate::dialect::Checker;
+use crate::dialect::Traits;
+use crate::dialect::{self, Constraint, Part, Row, Unknowns, key};
+use crate::ir::Opcode;
 use crate::ir::{
-    Attr, AttrRef, BlockRef, Constraint, Field, OpId, OpRef, Part, RegionRef, Role, Spelling, Type,
-    TypeId, ValueRef,
+    AnyKey, Attr, AttrRef, Bearing, BlockRef, OpRef, RegionRef, Source, Type, TypeId, ValueRef,
 };
-use crate::limits::recurse;
-use crate::ops::{self, Row, Unknowns};
+use crate::support::diag::{Code, Diagnostic, Result};
+use crate::support::graph::Dominators;
+use crate::support::limits::recurse;
 
 pub fn check<'m>(
     mut checker: Checker<'m>,
@@ -20,7 +21,7 @@ pub fn check<'m>(
     if !item.is_known() {
         return vec![unknown_op(item)];
     }
-    checker.signature = item.signature().filter(|_| item.is("cir.func"));
+    checker.signature = item.signature();
     let homes = vec![None; item.body.values.len()];
     let mut walk = Walk { checker, unknowns, homes, regions: Vec::new(), found: Vec::new() };
     walk.op(item);
@@ -30,8 +31,8 @@ pub fn check<'m>(
 struct Walk<'m> {
     checker: Checker<'m>,
     unknowns: &'m Unknowns,
-    /// For each value of an open region, the depth of that region and the position of its block.
-    homes: Vec<Option<(u32, u32)>>,
+    /// By value, for those of the open regions.
+    homes: Vec<Option<Home>>,
     regions: Vec<Position>,
     found: Vec<Diagnostic>,
 }
@@ -40,13 +41,22 @@ struct Walk<'m> {
 struct Position {
     /// `None` if there is only one block.
     dominators: Option<Dominators>,
-    block: usize,
-    op: Option<OpId>,
+    block: u32,
+    /// Counting from 1.
+    op: u32,
+}
+
+/// Where a value is defined: its region's depth, its block's position, and its op's or 0.
+#[derive(Clone, Copy)]
+struct Home {
+    depth: u32,
+    block: u32,
+    op: u32,
 }
 
 impl<'m> Walk<'m> {
     fn op(&mut self, op: OpRef<'m>) {
-        match ops::row_of(op) {
+        match op.opcode().row() {
             Some(row) if !op.data.reported => {
                 let checked = self.known_op(op, row);
                 self.found.extend(checked.err());
@@ -63,8 +73,12 @@ impl<'m> Walk<'m> {
 
     /// A stage that fails silences the later ones, which may rely on it.
     fn known_op(&mut self, op: OpRef<'m>, row: &Row) -> Result<()> {
-        if row.shape.symbol != self.regions.is_empty() {
-            let place = if row.shape.symbol { "directly in a module" } else { "inside a function" };
+        if op.has_trait(Traits::SYMBOL) != self.regions.is_empty() {
+            let place = if op.has_trait(Traits::SYMBOL) {
+                "directly in a module"
+            } else {
+                "inside a function"
+            };
             return Err(Diagnostic::new(
                 Code::Misplaced,
                 op.span(),
@@ -75,7 +89,7 @@ impl<'m> Walk<'m> {
         self.properties(op, row)?;
         op.all_operands().try_for_each(|value| self.dominance(value))?;
         // `cir.eh.dispatch` passes its token on without saying so.
-        op.successors().filter(|_| !op.is("cir.eh.dispatch")).try_for_each(|edge| {
+        op.successors().filter(|_| !op.is(Opcode::EhDispatch)).try_for_each(|edge| {
             let types = edge.block.args().map(|arg| arg.ty);
             self.checker.require_types(
                 edge.span,
@@ -90,7 +104,7 @@ impl<'m> Walk<'m> {
         }
         // A few ops name a void result, which nothing may use.
         let names_void = |part: &Part| part.types.contains(&Constraint::Exactly(TypeId::VOID));
-        let results = op.results().filter(|_| !op.data.shape.results.iter().any(names_void));
+        let results = op.results().filter(|_| !op.shape().results.iter().any(names_void));
         if let Some(void) = results.chain(op.operands()).find(|value| value.ty == TypeId::VOID) {
             return Err(self.checker.wrong_type(
                 void,
@@ -106,30 +120,24 @@ impl<'m> Walk<'m> {
         for unknown in self.unknowns.on(op) {
             let key = unknown.0.what.trim_matches('`').to_owned();
             let warning = super::unchecked(unknown, &format!(" on `{}`", op.name()));
-            let known = row.properties.iter().map(|it| it.name);
+            let known = row.keys.iter().map(|it| it.name());
             self.found.extend(warning.map(|it| it.suggest(&key, known)));
         }
-        stated_once(op, row)?;
-        for (field, key, value) in op.dictionary_entries() {
-            let Some(property) = row.property(key) else { continue };
-            let fits = match property.list {
-                true => {
-                    matches!(value.get(), Attr::Array(_))
-                        && value.elements().all(|it| property.kind.accepts(it))
-                }
-                false => property.kind.accepts(value),
-            };
-            if !fits {
-                let each = if property.list { "an array, each element " } else { "" };
-                let message = format!("`{key}` must be {each}{}", property.kind.description());
-                return Err(Diagnostic::new(Code::InvalidAttribute, op.field_span(field), message));
-            }
+        if let Some(missing) =
+            row.required.iter().find(|it| it.0.bearing != Bearing::Spelling && !op.has(**it))
+        {
+            let message = format!("`{}` requires attribute `{}`", op.name(), missing.name());
+            return Err(Diagnostic::new(Code::InvalidAttribute, op.span(), message));
         }
-        let mut required =
-            row.properties.iter().filter(|it| it.required && op.data.spelling == Spelling::Generic);
-        match required.find(|property| op.attr(property.name).is_none()) {
-            Some(missing) => {
-                let message = format!("`{}` requires attribute `{}`", op.name(), missing.name);
+        // The parser gives an op only the properties of its row.
+        let is_foreign = |key: &AnyKey| {
+            let is_rest = [key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()].contains(key);
+            !(is_rest || row.keys.contains(key))
+        };
+        let mut keys = op.stored().map(|(_, property)| property.key);
+        match op.body.edited.then(|| keys.find(is_foreign)).flatten() {
+            Some(key) => {
+                let message = format!("`{}` has no property `{}`", op.name(), key.name());
                 Err(Diagnostic::new(Code::InvalidAttribute, op.span(), message))
             }
             None => Ok(()),
@@ -137,18 +145,19 @@ impl<'m> Walk<'m> {
     }
 
     fn dominance(&self, value: ValueRef<'_>) -> Result<()> {
-        let Some((depth, block)) = self.homes[value.id.index()] else { return Ok(()) };
-        // Only a name that was defined twice outlives its region, and that has been reported.
-        if value.ty == TypeId::UNDETERMINED {
+        // Such a value has been reported, or an unknown op seems to define it.
+        if value.ty == TypeId::UNDETERMINED || value.data().source == Source::Unknown {
             return Ok(());
         }
-        let position = &self.regions[depth as usize];
-        let dominates = match &position.dominators {
-            Some(tree) if block as usize != position.block => {
-                tree.dominates(block as usize, position.block)
+        let dominates = self.homes[value.id.index()].is_some_and(|home| {
+            let position = &self.regions[home.depth as usize];
+            match &position.dominators {
+                Some(tree) if home.block != position.block => {
+                    tree.dominates(home.block as usize, position.block as usize)
+                }
+                _ => home.op < position.op,
             }
-            _ => value.data().op < position.op,
-        };
+        });
         if dominates {
             return Ok(());
         }
@@ -158,26 +167,37 @@ impl<'m> Walk<'m> {
             .label(value.definition_span(), "defined here"))
     }
 
-    fn region(&mut self, parent: OpRef<'m>, region: RegionRef<'m>) {
-        let depth = self.regions.len() as u32;
-        for (index, block) in region.blocks().enumerate() {
-            let results = block.ops().flat_map(|op| op.data.results.range());
-            for value in block.args().map(|arg| arg.id.index()).chain(results) {
-                self.homes[value] = Some((depth, index as u32));
+    /// Gives each value that a region defines its home, or with no depth takes that away.
+    fn house(&mut self, region: RegionRef<'_>, depth: Option<u32>) {
+        for (block, data) in (0..).zip(region.blocks()) {
+            let args = data.args().map(|arg| (0, arg.id.index()));
+            let results = (1..)
+                .zip(data.ops())
+                .flat_map(|(op, it)| it.data.results.range().map(move |it| (op, it)));
+            for (op, value) in args.chain(results) {
+                self.homes[value] = depth.map(|depth| Home { depth, block, op });
             }
         }
+    }
+
+    fn region(&mut self, parent: OpRef<'m>, region: RegionRef<'m>) {
+        self.house(region, Some(self.regions.len() as u32));
         let dominators = (region.blocks().len() > 1).then(|| Dominators::new(&region.successors()));
-        self.regions.push(Position { dominators, block: 0, op: None });
-        for (index, block) in region.blocks().enumerate() {
-            for op in block.ops() {
+        self.regions.push(Position { dominators, block: 0, op: 0 });
+        for (index, block) in (0..).zip(region.blocks()) {
+            for (number, op) in (1..).zip(block.ops()) {
                 let position = self.regions.last_mut().expect("pushed above");
-                (position.block, position.op) = (index, Some(op.id));
+                (position.block, position.op) = (index, number);
                 self.op(op);
             }
             let checked = self.block(parent, region, block);
             self.found.extend(checked.err());
         }
         self.regions.pop();
+        // The parser lets no name outlive its region, but an edit may.
+        if parent.body.edited {
+            self.house(region, None);
+        }
     }
 
     fn block(&self, parent: OpRef<'_>, region: RegionRef<'_>, block: BlockRef<'_>) -> Result<()> {
@@ -190,7 +210,7 @@ impl<'m> Walk<'m> {
         }
         let mut ops = block.ops();
         let last = ops.next_back();
-        if let Some(early) = ops.find(|op| op.data.shape.terminator) {
+        if let Some(early) = ops.find(|op| op.has_trait(Traits::TERMINATOR)) {
             let message = format!("`{}` must be the last operation in its block", early.name());
             let next = ops.next().or(last).map(OpRef::span).unwrap_or_default();
             return Err(Diagnostic::new(Code::Terminator, early.span(), message)
@@ -202,59 +222,24 @@ impl<'m> Walk<'m> {
             let message = "the entry block of a region may not have predecessors";
             return Err(Diagnostic::new(Code::Terminator, edge.span, message));
         }
-        // A region of one block may leave out a closing `cir.yield` that gives nothing.
-        let gives_nothing = parent.results().len() == 0 || parent.is("cir.call");
-        let may_fall_off = !parent.is_known()
-            || region.blocks().len() == 1 && gives_nothing && !parent.is("cir.func");
-        if may_fall_off || last.is_some_and(|op| op.data.shape.terminator || !op.is_known()) {
+        if let Some(edge) = edges.iter().find(|edge| edge.block.data.parent != Some(region.id)) {
+            let message = "a branch must lead to a block of its own region";
+            return Err(Diagnostic::new(Code::UndefinedBlock, edge.span, message));
+        }
+        if !parent.is_known()
+            || last.is_some_and(|op| op.has_trait(Traits::TERMINATOR) || !op.is_known())
+        {
             return Ok(());
         }
         let span = last.map_or(
             if block.data.span.is_empty() { region.data.span } else { block.data.span },
             OpRef::span,
         );
-        let ending = if parent.is("cir.func") { "cir.return" } else { "cir.yield" };
+        let ending = if parent.is(Opcode::Func) { "cir.return" } else { "cir.yield" };
         Err(Diagnostic::new(Code::Terminator, span, "block with no terminator")
             .here("the block ends here")
             .with_help(format!("end it with `{ending}` or a branch")))
     }
-}
-
-/// Requires that no property has two places, such as its own and one in a dictionary.
-fn stated_once(op: OpRef<'_>, row: &Row) -> Result<()> {
-    let mut seen: SmallVec<[(&str, &Field); 8]> = SmallVec::new();
-    for field in op.fields() {
-        let (name, role) = (field.slot.name, field.slot.role);
-        let entries = match role {
-            Role::Properties | Role::Attributes => field.term.map(|it| op.context.meaning(it)),
-            Role::Property | Role::Element | Role::ArgAttrs | Role::ResultAttrs => None,
-            _ => continue,
-        };
-        let keys = entries.into_iter().flat_map(AttrRef::entries).map(|(key, _)| key);
-        let own = match role {
-            Role::Properties => None,
-            Role::Attributes => Some("attributes"),
-            _ => Some(name),
-        };
-        // A list has a field for each element.
-        let is_list = matches!(role, Role::Element | Role::ArgAttrs);
-        for name in own.into_iter().chain(keys.filter(|key| row.knows(key))) {
-            match seen.iter().find(|it| it.0 == name) {
-                None => seen.push((name, field)),
-                Some((_, first)) if is_list && first.slot.role == role => {}
-                Some((_, first)) => {
-                    let message = format!("`{name}` is given twice");
-                    return Err(Diagnostic::new(
-                        Code::InvalidAttribute,
-                        op.field_span(field),
-                        message,
-                    )
-                    .label(op.field_span(first), "first given here"));
-                }
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Whether nothing about the op is unknown or reported already.
@@ -262,19 +247,18 @@ fn is_checkable(op: OpRef<'_>) -> bool {
     let is_known = |value: ValueRef<'_>| {
         !matches!(op.context[value.ty], Type::Unknown(_) | Type::Undetermined)
     };
-    let is_sound = |value: AttrRef<'_>| match value.get() {
-        Attr::Undetermined | Attr::Type(TypeId::UNDETERMINED) => false,
-        Attr::Unknown(_) => !op.is("cir.const"),
-        _ => true,
-    };
-    let in_place = op.fields().iter().filter_map(|it| Some(op.context.meaning(it.term?)));
+    let is_unknown = |value: AttrRef<'_>| matches!(value.get(), Attr::Unknown(_));
     op.operands().chain(op.results()).all(is_known)
-        && in_place.chain(op.dictionary_entries().map(|(.., value)| value)).all(is_sound)
+        && !(op.is(Opcode::Const) && op.get(key::VALUE).is_some_and(is_unknown))
 }
 
 fn unknown_op(op: OpRef<'_>) -> Diagnostic {
     let name = op.name();
     let message = format!("unknown op `{name}` is kept but not checked");
-    Diagnostic::new(Code::Unchecked, op.field_span(&op.fields()[0]), message)
-        .suggest(name, ops::names())
+    Diagnostic::new(
+        Code::Unchecked,
+        op.fields().first().map_or(op.span(), |name| op.field_span(name)),
+        message,
+    )
+    .suggest(name, dialect::names())
 }

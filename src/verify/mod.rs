@@ -2,33 +2,36 @@
 
 mod constants;
 mod item;
+mod origin;
 mod scopes;
 
 use rayon::prelude::*;
 
+pub use self::origin::note_origins;
 pub use self::scopes::{only_scope, symbol_scopes};
-use crate::check::{Checker, note_origins};
-use crate::diag::{Code, Diagnostic, Diagnostics, Span};
-use crate::emit::tbaa;
+use crate::dialect::Checker;
+use crate::dialect::header::{check_header, unknown_in_headers};
+use crate::dialect::key;
+use crate::dialect::{Unknown, Unknowns};
 use crate::ir::{Module, OpRef, Symbols};
-use crate::layout::{Layouts, Target, TargetOptions};
-use crate::ops::module::{check_header, unknown_in_headers};
-use crate::ops::{Unknown, Unknowns};
+use crate::lower::tbaa;
+use crate::support::diag::{Code, Diagnostic, Diagnostics, Span};
+use crate::target::{Layouts, Target, TargetOptions};
 
 /// A module that has passed every check, with the layout of its types. Lowering and the queries
 /// take nothing else.
 #[derive(Debug)]
-pub struct Verified<'s> {
-    pub(crate) module: Module<'s>,
+pub struct Verified {
+    pub(crate) module: Module,
     pub(crate) target: Target,
     pub(crate) layouts: Layouts,
     pub(crate) unknowns: Unknowns,
     pub(crate) warnings: Diagnostics,
 }
 
-impl<'s> Verified<'s> {
+impl Verified {
     /// The module, for printing or for walking its ops.
-    pub fn module(&self) -> &Module<'s> {
+    pub fn module(&self) -> &Module {
         &self.module
     }
 
@@ -48,18 +51,15 @@ impl<'s> Verified<'s> {
 }
 
 /// Whatever the parser managed to read is checked too, so that one run finds every mistake.
-pub fn verify<'s>(
-    module: Module<'s>,
-    options: &TargetOptions,
-) -> Result<Verified<'s>, Diagnostics> {
+pub fn verify(module: Module, options: &TargetOptions) -> Result<Verified, Diagnostics> {
     let target = Target::resolve(&module, options);
     verify_for(module, target)
 }
 
 pub fn verify_for(
-    mut module: Module<'_>,
+    mut module: Module,
     target: Result<Target, Diagnostic>,
-) -> Result<Verified<'_>, Diagnostics> {
+) -> Result<Verified, Diagnostics> {
     let mut found = std::mem::take(&mut module.diagnostics);
     let target = target.unwrap_or_else(|error| {
         found.push(error);
@@ -92,7 +92,7 @@ fn unchecked((unknown, span): (Unknown, Span), place: &str) -> Option<Diagnostic
 }
 
 fn check_items(
-    module: &Module<'_>,
+    module: &Module,
     layouts: &Layouts,
     unknowns: &Unknowns,
     found: &mut Vec<Diagnostic>,
@@ -144,16 +144,16 @@ fn symbol_table<'m>(items: &[OpRef<'m>], found: &mut Vec<Diagnostic>) -> Symbols
             let message = "a symbol's name cannot hold a NUL character";
             found.push(Diagnostic::new(
                 Code::InvalidAttribute,
-                item.attr_span("sym_name"),
+                item.span_of(key::SYM_NAME),
                 message,
             ));
         }
         let first = *symbols.entry(name).or_insert(item);
         if !std::ptr::eq(first.body, item.body) {
             let message = format!("redefinition of symbol named '{}'", name.escape_debug());
-            let error = Diagnostic::new(Code::Redefinition, item.attr_span("sym_name"), message)
+            let error = Diagnostic::new(Code::Redefinition, item.span_of(key::SYM_NAME), message)
                 .here("defined again here")
-                .label(first.attr_span("sym_name"), "first defined here");
+                .label(first.span_of(key::SYM_NAME), "first defined here");
             found.push(error);
         }
     }

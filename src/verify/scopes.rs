@@ -1,9 +1,9 @@
 //! The modules of a file. Each has its own symbols, but all share one table of types and one layout.
 
-use crate::diag::{Code, Diagnostic, Result, Span};
-use crate::emit::unsupported;
+use crate::dialect::header::decides_layout;
 use crate::ir::{Entry, Module, OpRef, TermId};
-use crate::ops::module::decides_layout;
+use crate::lower::unsupported;
+use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 pub const SPLIT: &str = "put `// -----` between the modules and pass `--split-input-file`";
 
@@ -15,7 +15,7 @@ pub struct Scope<'m> {
 }
 
 /// The first scope holds the items outside any module.
-pub fn symbol_scopes<'m>(module: &'m Module<'_>) -> Vec<Scope<'m>> {
+pub fn symbol_scopes<'m>(module: &'m Module) -> Vec<Scope<'m>> {
     let (mut scopes, mut open) = (vec![Scope::default()], Vec::new());
     for entry in &module.entries {
         match entry {
@@ -24,9 +24,9 @@ pub fn symbol_scopes<'m>(module: &'m Module<'_>) -> Vec<Scope<'m>> {
                 scopes.push(Scope { attributes: header.attributes, items: Vec::new() });
             }
             Entry::ModuleEnd { .. } => drop(open.pop()),
-            Entry::Item(body) => {
+            Entry::Item(id) => {
                 let scope = open.last().copied().unwrap_or(0);
-                scopes[scope].items.push(OpRef::new(&module.context, body, body.root()));
+                scopes[scope].items.extend(module.item(*id));
             }
             _ => {}
         }
@@ -35,7 +35,7 @@ pub fn symbol_scopes<'m>(module: &'m Module<'_>) -> Vec<Scope<'m>> {
 }
 
 /// The attributes that some module states and that are not those in force.
-fn passed_over<'m>(module: &'m Module<'_>) -> impl Iterator<Item = (&'m str, Span)> {
+fn passed_over<'m>(module: &'m Module) -> impl Iterator<Item = (&'m str, Span)> {
     let own = module.attributes();
     let others = module.header_entries().filter(move |it| Some(it.2) != own.map(|own| own.1));
     let own: rustc_hash::FxHashMap<_, _> =
@@ -46,12 +46,12 @@ fn passed_over<'m>(module: &'m Module<'_>) -> impl Iterator<Item = (&'m str, Spa
 }
 
 /// An attribute by which some module should have another layout than the file is given.
-pub fn other_layout<'m>(module: &'m Module<'_>) -> Option<(&'m str, Span)> {
+pub fn other_layout<'m>(module: &'m Module) -> Option<(&'m str, Span)> {
     passed_over(module).find(|(name, _)| decides_layout(name))
 }
 
 /// The items of a file that can become one LLVM module.
-pub fn only_scope<'m>(module: &'m Module<'_>) -> Result<Vec<OpRef<'m>>> {
+pub fn only_scope<'m>(module: &'m Module) -> Result<Vec<OpRef<'m>>> {
     let mut filled = symbol_scopes(module).into_iter().filter(|scope| !scope.items.is_empty());
     let items = filled.next().unwrap_or_default().items;
     let error = match (filled.next(), passed_over(module).next()) {

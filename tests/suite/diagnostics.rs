@@ -44,7 +44,8 @@ fn at_width(width: usize) -> Renderer {
 
 #[test]
 fn each_code_has_an_example_that_gives_just_that_code() {
-    for &code in Code::ALL {
+    // No text gives the code of a library user's mistake.
+    for &code in Code::ALL.iter().filter(|code| **code != Code::InvalidEdit) {
         let text = example(code);
         for width in [60, 80, 120] {
             let plain = render(&text, code, at_width(width));

@@ -4,7 +4,7 @@ use circlet::{Diagnostics, Emit, LowerOptions, TargetOptions, TbaaMode, Verified
 
 /// Text that must be valid.
 #[track_caller]
-pub fn verified(cir: &str) -> Verified<'_> {
+pub fn verified(cir: &str) -> Verified {
     let checked = circlet::check(cir, &TargetOptions::default());
     checked.unwrap_or_else(|errors| panic!("{errors}"))
 }

@@ -19,7 +19,7 @@ pub use ir::print_ir;
 use super::{
     Function, FunctionBody, Global, Label, Linking, Module, Op, Struct, StructId, TbaaTag, Ty,
 };
-use crate::limits::recurse;
+use crate::support::limits::recurse;
 
 /// A module, with what printing one part of it needs to know about the others.
 struct Index<'m> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Index;
 use crate::llvm::{Atomic, Const, Function, FunctionBody, Ty, Val, Value};
-use crate::text::Text;
+use crate::support::text::Text;
 
 /// One thread's output. `S` is the syntax, and holds whatever state that needs.
 pub struct Writer<'m, S> {

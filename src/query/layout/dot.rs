@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use std::fmt::Write;
 
 use super::{MemberInfo, Survey, printable};
-use crate::graph::{components, reverse_postorder};
 use crate::ir::{Context, RecordId};
+use crate::support::graph::{components, reverse_postorder};
 
 /// C++ names run to hundreds of characters, which would make the boxes unreadable.
 const LONGEST_LABEL: usize = 48;

@@ -9,9 +9,11 @@ use serde::Serialize;
 
 use super::columns::printable;
 use super::names::records_named;
-use crate::diag::Diagnostics;
-use crate::ir::{Context, Mark, MemberNames, MemberRole, RecordId, RecordKind, Type, TypeId};
-use crate::text::Text;
+use crate::analysis::MemberNames;
+use crate::analysis::MemberRole;
+use crate::ir::{Context, Mark, RecordId, RecordKind, Type, TypeId};
+use crate::support::diag::Diagnostics;
+use crate::support::text::Text;
 use crate::verify::Verified;
 
 /// What [`layout`] reports, and how.
@@ -152,7 +154,7 @@ fn json(survey: &Survey, chosen: &[RecordId]) -> String {
 
 /// Gathers what the module says about each record.
 struct Survey<'m> {
-    verified: &'m Verified<'m>,
+    verified: &'m Verified,
     context: &'m Context,
     names: MemberNames<'m>,
     /// How many bytes of a type are spelt. A nameless record's text holds that of every

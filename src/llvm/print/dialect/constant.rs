@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use super::{Dialect, W};
 use crate::ir::FloatFormat;
-use crate::limits::recurse;
 use crate::llvm::ConstValue::*;
 use crate::llvm::print::number::{Decimal, Hex, Integer, exact_double};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, put, symbol};
 use crate::llvm::{Const, Module, StructBody, Ty};
+use crate::support::limits::recurse;
 
 impl W<'_, '_> {
     /// Writes a region's blocks, preceded by the constants that they use.

@@ -15,7 +15,7 @@ use self::attrs::{Convention, ParamAttrs};
 use super::writer::{Commas, Each, Quoted, Writer, functions, in_batches, put, symbol};
 use super::{Definition, Index, Link, take_bodies};
 use crate::llvm::{Alias, Const, Function, Global, Linking, Module, Structor, Ty};
-use crate::text::Text;
+use crate::support::text::Text;
 
 /// The syntax of the LLVM dialect, in which a constant is an op.
 #[derive(Clone)]

@@ -2,9 +2,9 @@
 
 use super::{Dialect, W};
 use crate::ir::FloatFormat;
-use crate::limits::recurse;
 use crate::llvm::print::writer::{Commas, Piece, put};
 use crate::llvm::{Prototype, StructBody, Ty};
+use crate::support::limits::recurse;
 
 impl Piece<Dialect<'_>> for &Ty {
     fn put(self, w: &mut W) {

@@ -7,9 +7,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::graph::components_in_order;
-use crate::limits::recurse;
 use crate::llvm::{DebugInfo, DebugType, DebugTypeId};
+use crate::support::graph::components_in_order;
+use crate::support::limits::recurse;
 
 /// How many times larger than the graph an unfolded cycle may be.
 const MAX_GROWTH: usize = 16;

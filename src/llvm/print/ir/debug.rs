@@ -4,7 +4,7 @@ use super::{Ir, W};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, Writer, in_batches, put};
 use crate::llvm::print::{Index, keywords};
 use crate::llvm::{DebugInfo, DebugType, DebugTypeId, Entity, Node, NodeId};
-use crate::text::Text;
+use crate::support::text::Text;
 
 /// The compile unit's number. TBAA comes before it; the module flag, types and nodes after it.
 fn unit(w: &W) -> usize {

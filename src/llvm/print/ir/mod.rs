@@ -11,7 +11,7 @@ use super::{Definition, Index, Link, take_bodies};
 use crate::llvm::{
     Alias, Function, FunctionAttr, Global, Linking, Module, ParamAttr, Structor, TlsModel, Ty,
 };
-use crate::text::Text;
+use crate::support::text::Text;
 
 /// The syntax of LLVM IR.
 #[derive(Clone)]

@@ -2,10 +2,10 @@
 
 use super::{Ir, W};
 use crate::ir::FloatFormat;
-use crate::limits::recurse;
 use crate::llvm::print::number::{Decimal, Hex, Integer, exact_double};
 use crate::llvm::print::writer::{Commas, Name, Piece, Quoted, put, symbol};
 use crate::llvm::{Const, ConstValue, Label, Prototype, StructBody, Ty, Val};
+use crate::support::limits::recurse;
 
 impl Piece<Ir> for &Ty {
     fn put(self, w: &mut W) {

@@ -1,0 +1,66 @@
+//! Completes a new op by its row, and builds it.
+
+use super::schema::{Arity, Traits, key};
+use crate::ir::{Editor, ItemId, Module, NewOp, OpId, Opcode, PropertyValue, ValueId};
+use crate::support::diag::Result;
+
+impl Editor<'_> {
+    /// Builds an op at the cursor. It gets the regions that its shape requires, all empty, and with
+    /// no results given, those that follow from its operands.
+    pub fn insert(&mut self, new: NewOp) -> Result<OpId> {
+        if new.opcode.traits().contains(Traits::SYMBOL) {
+            return Err(
+                self.misuse(format!("`{}` must be directly in a module", new.opcode.name()))
+            );
+        }
+        self.complete_and_insert(new)
+    }
+
+    /// Builds an op that has one result, and gives that.
+    pub fn insert_value(&mut self, new: NewOp) -> Result<ValueId> {
+        let op = self.insert(new)?;
+        let results: Vec<_> = self.op(op)?.results().map(|it| it.id).collect();
+        let [only] = results[..] else {
+            self.erase(op)?;
+            return Err(self.misuse(format!("the op has {} results, not one", results.len())));
+        };
+        Ok(only)
+    }
+
+    fn complete_and_insert(&mut self, mut new: NewOp) -> Result<OpId> {
+        let shape = new.opcode.shape();
+        new.regions =
+            new.regions.max(shape.regions.iter().filter(|it| it.arity == Arity::One).count());
+        if new.results.is_empty() {
+            let context = self.context();
+            let type_of = |name: &str| match shape.operands.iter().position(|it| it.name == name) {
+                Some(index) => Some(self.value(*new.operands.get(index)?).ok()?.ty),
+                None => match new.properties.iter().find(|it| it.0 == key::VALUE.any())? {
+                    (_, PropertyValue::Attr(id)) => Some(context.checked_attr(*id)?.constant()?.1),
+                    _ => None,
+                },
+            };
+            let implied = shape.results.iter().filter(|part| part.arity == Arity::One);
+            let types: Option<_> =
+                implied.map(|it| it.implied_type(&context.types, type_of)).collect();
+            let name = new.opcode.name();
+            new.results =
+                types.ok_or_else(|| self.misuse(format!("`{name}` needs its result's type")))?;
+        }
+        self.insert_exactly(new)
+    }
+}
+
+impl Module {
+    /// Adds a function or global after the last that the module has.
+    pub fn add(&mut self, new: NewOp) -> Result<ItemId> {
+        self.add_with(|editor| {
+            if new.opcode != Opcode::Unknown && !new.opcode.traits().contains(Traits::SYMBOL) {
+                return Err(
+                    editor.misuse(format!("`{}` must be inside a function", new.opcode.name()))
+                );
+            }
+            editor.complete_and_insert(new).map(drop)
+        })
+    }
+}

@@ -1,0 +1,20 @@
+//! CIR itself: a row for each op, with its shape, spellings, properties, effects and rules.
+
+mod build;
+pub mod header;
+mod legacy;
+#[cfg(test)]
+mod reference;
+pub mod rows;
+mod schema;
+mod table;
+mod unknown;
+mod view;
+
+pub use legacy::Lower;
+pub use rows::attributes::{TARGET, assigned_union, has_trait, inline_kind, returns_twice};
+pub use rows::initialiser::start_up;
+pub use rows::jump::returned_variable;
+pub use schema::*;
+pub use table::*;
+pub use unknown::{Unknown, Unknowns};

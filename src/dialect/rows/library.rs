@@ -1,0 +1,66 @@
+//! The calls into the standard library that upstream's idiom recogniser makes ops of.
+
+use super::call::{call_function, check_call_of};
+use super::prelude::*;
+
+ops! { Library:
+    StdFind => OpDef {
+        name: "cir.std.find",
+        doc: "A call of `std::find`.",
+        shape: "(first, last: =first, pattern) -> (result: =first)",
+        spellings: &[
+            "cir.std.find(%first : !first, %last : !last, %pattern : !pattern, $original_fn) -> !result {...}",
+            "cir.std.find($original_fn, %first : !first, %last : !last, %pattern : !pattern) -> !result {...}",
+        ],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: check_original,
+        lower: Lower::With(call_original),
+    },
+    StdBegin => OpDef {
+        name: "cir.std.begin",
+        doc: "A call of a container's `begin`.",
+        shape: "(container) -> (result)",
+        spellings: &[
+            "cir.std.begin($original_fn, %container : !container) -> !result {...}",
+        ],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: check_original,
+        lower: Lower::With(call_original),
+    },
+    StdEnd => OpDef {
+        name: "cir.std.end",
+        doc: "A call of a container's `end`.",
+        shape: "(container) -> (result)",
+        spellings: &["cir.std.end($original_fn, %container : !container) -> !result {...}"],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: check_original,
+        lower: Lower::With(call_original),
+    },
+    StdStrlen => OpDef {
+        name: "cir.std.strlen",
+        doc: "A call of `strlen`.",
+        shape: "(string: pointer) -> (result: int)",
+        spellings: &["cir.std.strlen(%string : !string, $original_fn) -> !result {...}"],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: check_original,
+        lower: Lower::With(call_original),
+    },
+}
+
+fn check_original(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    check_call_of(checker, op, key::ORIGINAL_FN)
+}
+
+fn call_original<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let arguments = builder.values(op.operands())?;
+    let result = call_function(builder, op.get(key::ORIGINAL_FN).expect("required"), &arguments)?;
+    builder.result(result.ok_or_else(|| builder.unsupported("its function gives nothing"))?)
+}

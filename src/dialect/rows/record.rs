@@ -1,0 +1,266 @@
+//! Reaching the members of records.
+
+use super::prelude::*;
+use crate::ir::{AttrRef, Mark, Member, RecordId, RecordKind, ValueRef};
+use crate::llvm::Access;
+
+ops! { Record:
+    GetMember => OpDef {
+        name: "cir.get_member",
+        doc: "The address of a record's member.",
+        shape: "(addr: pointer) -> (result: pointer)",
+        spellings: &[
+            "cir.get_member %addr[$member_index] {...} : !addr -> !result",
+            "cir.struct_element_addr %addr[$member_index] {...} : !addr -> !result",
+        ],
+        properties: &[
+            key::MEMBER_INDEX.any(),
+            key::NAME.any(),
+            key::MEMBER_INDEX.any(),
+            key::NAME.any(),
+        ],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: check_get_member,
+        lower: Lower::With(lower_get_member),
+    },
+    ExtractMember => OpDef {
+        name: "cir.extract_member",
+        doc: "A member of a record value.",
+        shape: "(record: record) -> (result)",
+        spellings: &["cir.extract_member %record[$member_index] {...} : !record -> !result"],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: |checker, op| check_member_value(checker, op, op.result()),
+        lower: Lower::With(|builder, op| {
+            let record = builder.operand("record")?;
+            let (address, access) = member_of_value(builder, op, record)?;
+            let member = builder.load(op.result().ty, address, access)?;
+            builder.result(member)
+        }),
+    },
+    InsertMember => OpDef {
+        name: "cir.insert_member",
+        doc: "A record value with one member replaced.",
+        shape: "(record: record, value) -> (result: =record)",
+        spellings: &["cir.insert_member %record[$member_index], %value {...} : !record, !value"],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: |checker, op| check_member_value(checker, op, op.operand("value")),
+        lower: Lower::With(|builder, op| {
+            let (ty, old, value) =
+                (op.result().ty, builder.operand("record")?, builder.operand("value")?);
+            let new = builder.temporary(ty)?;
+            builder.store(ty, old, new, builder.access(ty)?)?;
+            let (address, access) = member_of_value(builder, op, new)?;
+            builder.store(op.operand("value").ty, value, address, access)?;
+            builder.result(new)
+        }),
+    },
+}
+
+fn check_get_member(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let (base, result, context) = (op.operand("addr"), op.result(), checker.context);
+    let pointee = checker.pointee(base);
+    if matches!(context[pointee], Type::Unknown(_)) {
+        return Ok(());
+    }
+    let Some(record) = context.types.as_record(pointee) else {
+        return Err(checker.wrong_type(
+            base,
+            "expected pointer to a record type",
+            "a pointer to a struct, class or union",
+        ));
+    };
+    let members = members(checker, op, base, record)?;
+    let index = match op.member_index() {
+        Some(index) => in_range(checker, op, index, record, members)?,
+        None => only_fit(checker, op, record, members)?,
+    };
+    let Some(storage) = context.types.storage(members[index].ty) else {
+        let message =
+            format!("member owns no storage to point at: member {index} is a zero-width bit-field");
+        return Err(with_members(
+            Diagnostic::new(Code::MemberIndex, index_span(op), message),
+            checker,
+            record,
+            index,
+        ));
+    };
+    if !checker.agree(storage, checker.pointee(result)) {
+        let (record_name, expected) = (context.describe_record(record), context.show(storage));
+        let message = format!(
+            "member type mismatch: member {index} of {record_name} is `{expected}`, but the result points to `{}`",
+            context.show(checker.pointee(result))
+        );
+        let error = Diagnostic::new(Code::MemberType, result_type_span(op), message)
+            .here(format!("expected `!cir.ptr<{expected}>`"));
+        return Err(with_members(error, checker, record, index));
+    }
+    checker.require_same_space(base, result)
+}
+
+fn members<'m>(
+    checker: &Checker<'m>,
+    op: OpRef<'_>,
+    base: ValueRef<'_>,
+    record: RecordId,
+) -> Result<&'m [Member]> {
+    let definition = &checker.context[record];
+    definition.body.as_ref().map(|body| &body.members[..]).ok_or_else(|| {
+        let name = checker.context.describe_record(record);
+        let message = format!(
+            "member index out of bounds: {name} is incomplete, so `{}` can select nothing in it",
+            op.name()
+        );
+        Diagnostic::new(Code::IncompleteRecord, base.span(), message)
+            .here("points to an incomplete record")
+            .label(definition.span, "declared here, and never given a body")
+    })
+}
+
+fn index_span(op: OpRef<'_>) -> crate::support::diag::Span {
+    op.attr_span(if op.has(key::MEMBER_INDEX) { "index_attr" } else { "member_index" })
+}
+
+fn result_type_span(op: OpRef<'_>) -> crate::support::diag::Span {
+    let field = op.fields().iter().find(|field| field.slot.role == crate::ir::Role::ResultType);
+    field.map_or(op.span(), |field| op.field_span(field))
+}
+
+fn in_range(
+    checker: &Checker<'_>,
+    op: OpRef<'_>,
+    index: AttrRef<'_>,
+    record: RecordId,
+    members: &[Member],
+) -> Result<usize> {
+    let index = index.int().unwrap_or(-1);
+    usize::try_from(index).ok().filter(|it| *it < members.len()).ok_or_else(|| {
+        let (name, count) = (checker.context.describe_record(record), members.len());
+        let plural = if count == 1 { "" } else { "s" };
+        let message = format!("member index out of bounds: {name} has {count} member{plural}, but the index is {index}");
+        let error = Diagnostic::new(Code::MemberIndex, index_span(op), message).here("no such member");
+        with_members(error, checker, record, count)
+    })
+}
+
+/// The oldest files name the member, but no record type names its members.
+fn only_fit(
+    checker: &Checker<'_>,
+    op: OpRef<'_>,
+    record: RecordId,
+    members: &[Member],
+) -> Result<usize> {
+    let mut fits = op.members_of_result_type(record);
+    let (first, others) = (fits.next(), fits.count());
+    let is_reported = members.iter().position(|member| member.ty == TypeId::UNDETERMINED);
+    if let Some(index) = first.filter(|_| others == 0).or(is_reported) {
+        return Ok(index);
+    }
+    let (name, ty) = (
+        checker.context.describe_record(record),
+        checker.context.show(checker.pointee(op.result())),
+    );
+    let found = first.map_or("no member".into(), |_| format!("{} members", others + 1));
+    let message = format!(
+        "cannot tell which member is meant: no index is given, and {name} has {found} of type `{ty}`"
+    );
+    let error = Diagnostic::new(Code::MemberIndex, op.span(), message)
+        .with_help("add `member_index = N : index`");
+    Err(with_members(error, checker, record, first.unwrap_or(0)))
+}
+
+/// Lists the record's members with their indices, or in a long record those near `around`.
+fn with_members(
+    error: Diagnostic,
+    checker: &Checker<'_>,
+    record: RecordId,
+    around: usize,
+) -> Diagnostic {
+    const SHOWN: usize = 12;
+    let context = checker.context;
+    let members = context[record].body.as_ref().map_or(&[][..], |body| &body.members);
+    let first = around.saturating_sub(SHOWN / 2).min(members.len().saturating_sub(SHOWN));
+    let mut note = format!("the members of {} are:", context.describe_record(record));
+    for (index, member) in members.iter().enumerate().skip(first).take(SHOWN) {
+        note += &format!("\n[{index}] {}", context.show(member.ty));
+    }
+    if members.len() > SHOWN {
+        note += &format!("\nand {} more", members.len() - SHOWN);
+    }
+    let error = error.label(context[record].span, "defined here");
+    if members.is_empty() { error } else { error.note(note) }
+}
+
+fn lower_get_member<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let (base, record_type) =
+        (builder.operand("addr")?, builder.memory_type(builder.pointee(op.operand("addr")))?);
+    let (record, index) = op.selected_member().expect("verified");
+    let address = match builder.env.types.field_index(record, index) {
+        Some(field) => {
+            let indices = [builder.int(Ty::I32, 0), builder.int(Ty::I32, field)];
+            builder.gep(record_type, Flags::INBOUNDS | Flags::NUW, base, &indices)
+        }
+        None => builder.offset(base, offsets(builder, record)?[index]),
+    };
+    builder.result(address)
+}
+
+fn offsets<'m>(builder: &Builder<'m>, record: RecordId) -> Result<&'m [u64]> {
+    builder.layout(builder.env.context[record].ty)?;
+    Ok(builder.env.layouts.record(record).map_or(&[], |layout| &layout.offsets))
+}
+
+fn check_member_value(checker: &Checker<'_>, op: OpRef<'_>, member: ValueRef<'_>) -> Result<()> {
+    let base = op.operand("record");
+    let record = checker.context.types.as_record(base.ty).expect("the shape requires a record");
+    let members = members(checker, op, base, record)?;
+    let index = in_range(checker, op, op.member_index().expect("required"), record, members)?;
+    let refusal = match checker.context[members[index].ty] {
+        _ if checker.context[record].kind == RecordKind::Union => {
+            "currently does not support unions"
+        }
+        Type::Bitfield { .. } => "does not support bit-fields",
+        _ => return checker.require_type(member, members[index].ty, "member type mismatch"),
+    };
+    Err(Diagnostic::new(Code::MemberType, op.span(), format!("{} {refusal}", op.name())))
+}
+
+fn member_of_value<'m>(
+    builder: &mut Builder<'m>,
+    op: OpRef<'m>,
+    memory: Val,
+) -> Result<(Val, Access)> {
+    let ty = op.operand("record").ty;
+    let record = builder.env.context.types.as_record(ty).expect("verified");
+    let offset = offsets(builder, record)?[op.get(key::MEMBER_INDEX).expect("verified") as usize];
+    let align = 1 << (builder.layout(ty)?.align | offset).trailing_zeros();
+    Ok((builder.offset(memory, offset), Access::aligned(align)))
+}
+
+/// A record's size without the padding at its end, where a derived class may keep its own members.
+pub fn data_size(builder: &Builder<'_>, ty: TypeId) -> Result<u64> {
+    let context = builder.env.context;
+    let record = context.types.as_record(ty);
+    let Some((record, body)) = record.and_then(|id| Some((id, context[id].body.as_ref()?))) else {
+        return Ok(builder.layout(ty)?.size);
+    };
+    let is_bytes = |it: TypeId| context.types.element(it).unwrap_or(it) == TypeId::U8;
+    let is_padding = |index: usize, member: &Member| match member.mark {
+        Some(mark) => mark == Mark::Pad,
+        None => body.padded && index + 1 == body.members.len() && is_bytes(member.ty),
+    };
+    let mut end = 0;
+    for ((index, member), offset) in body.members.iter().enumerate().zip(offsets(builder, record)?)
+    {
+        let Some(storage) = context.types.storage(member.ty) else { continue };
+        let size = builder.layout(storage)?.size;
+        if size > 0 && !is_padding(index, member) {
+            end = end.max(offset + size);
+        }
+    }
+    Ok(end)
+}

@@ -1,0 +1,15 @@
+//! The keys of properties, as in `op.get(key::CALLEE)`. spec/ops.md says which ops have which.
+
+mod control;
+mod notation;
+mod symbols;
+mod values;
+
+pub use self::control::*;
+pub use self::symbols::*;
+pub use self::values::*;
+use crate::ir::AnyKey;
+
+pub(crate) fn all() -> impl Iterator<Item = AnyKey> {
+    [symbols::KEYS, values::KEYS, control::KEYS].into_iter().flatten().copied()
+}

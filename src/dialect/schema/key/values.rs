@@ -1,0 +1,109 @@
+//! The keys of memory, atomics, computations and builtins.
+
+use super::notation::*;
+
+keys! {
+    // Of memory and addresses.
+    /// The source's name of a variable or member.
+    NAME: Text = "name" | "member_name", Hint;
+    /// The global or function whose address is taken.
+    SYMBOL: Symbol = "name";
+    ALLOCA_TYPE: TypeId = "allocaType", Spelling;
+    /// The variable has an initialiser.
+    INIT: bool = "init", Hint;
+    /// The variable is `const`.
+    IS_CONST: bool = "constant", Hint;
+    CLEANUP_DEST_SLOT: bool = "cleanup_dest_slot", Hint;
+    /// The variable holds the function's result.
+    RETURN_SLOT: bool = "return_slot", Hint;
+    /// The load stands for a `*` in the source.
+    IS_DEREF: bool = "isDeref", Hint;
+    IS_VOLATILE: bool = "is_volatile";
+    IS_NONTEMPORAL: bool = "is_nontemporal";
+    /// The memory never changes.
+    INVARIANT: bool = "invariant";
+    /// The alias tag of an access.
+    TBAA: Attribute = "tbaa", Hint;
+    SRC_ALIGNMENT: u64 = "src_alignment";
+    DST_ALIGNMENT: u64 = "dst_alignment";
+    /// A neighbour may live in the record's tail padding.
+    SKIP_TAIL_PADDING: bool = "skip_tail_padding";
+    /// Says again that the global is thread-local.
+    TLS: bool = "tls", Hint;
+    /// Says again that the global is a guarded static local.
+    STATIC_LOCAL: bool = "static_local", Hint;
+    INBOUNDS: bool = "inbounds";
+    NUSW: bool = "nusw";
+    NUW: bool = "nuw";
+    /// The position of a member in its record.
+    MEMBER_INDEX: u64 = "index_attr" | "member_index";
+    BITFIELD_INFO: Attribute = "bitfield_info" => "bitfield_info";
+    /// A number of bytes to copy or fill.
+    LEN: u64 = "len";
+    /// The ranges of bits that are padding.
+    PADDING: List = "padding";
+
+    // Of atomics.
+    MEM_ORDER: MemoryOrder = "mem_order";
+    SUCC_ORDER: MemoryOrder = "succ_order";
+    FAIL_ORDER: MemoryOrder = "fail_order";
+    SYNC_SCOPE: SyncScope = "sync_scope";
+    FENCE_ORDER: MemoryOrder = "ordering";
+    FENCE_SCOPE: SyncScope = "syncscope";
+    FETCH_KIND: FetchKind = "binop";
+    /// The result is the value before the operation.
+    FETCH_FIRST: bool = "fetch_first";
+    /// The exchange may fail for no reason.
+    WEAK: bool = "weak";
+
+    // Of computations.
+    /// The constant that `cir.const` gives.
+    VALUE: Attribute = "value" as CONSTANT_ATTR;
+    NO_SIGNED_WRAP: bool = "no_signed_wrap";
+    NO_UNSIGNED_WRAP: bool = "no_unsigned_wrap";
+    SATURATED: bool = "saturated", Spelling;
+    SHIFT_LEFT: bool = "isShiftleft";
+    ROTATE_LEFT: bool = "rotateLeft";
+    PREDICATE: Predicate = "kind";
+    /// The results of a three-way comparison.
+    CMP3WAY_INFO: Attribute = "info" as DIALECT_ATTR => "cmp3way_info";
+    CAST_KIND: CastKind = "kind";
+    FASTMATH: Attribute = "fastmath", Hint;
+    FASTMATH_FLAGS: Attribute = "fastmath_flags", Hint;
+    /// The op depends on the floating-point environment.
+    FENV: Attribute = "fenv" => "fenv";
+    /// The result for zero is poison.
+    POISON_ZERO: bool = "poison_zero";
+    MIN_IS_POISON: bool = "min_is_poison";
+    /// The classes that `cir.is_fp_class` tests for.
+    FP_CLASSES: Attribute = "flags" => "fp_class";
+    MORE_FP_CLASSES: List = "more_flags" => "fp_class", Spelling;
+    /// The lanes that a shuffle takes.
+    INDICES: List = "indices" as NUMBERS;
+    COMPLEX_RANGE: ComplexRange = "range";
+    /// The operands have been widened already.
+    PROMOTED: bool = "promoted";
+
+    // Of builtins.
+    BUNDLE_KIND: BundleKind = "bundle_kind", Hint;
+    /// How likely the expected value is.
+    PROB: Attribute = "prob";
+    /// `cir.objsize` gives a lower bound.
+    MIN: bool = "min";
+    SIZE_KIND: SizeKind = "kind", Spelling;
+    /// The size of null is unknown, not zero.
+    NULLUNKNOWN: bool = "nullunknown";
+    /// The size may be computed at run time.
+    DYNAMIC: bool = "dynamic";
+    IS_WRITE: bool = "isWrite";
+    LOCALITY: u64 = "locality";
+    INTRINSIC_NAME: Text = "intrinsic_name";
+    ASM_FLAVOR: AsmFlavor = "asm_flavor";
+    ASM_STRING: Bytes = "asm_string";
+    CONSTRAINTS: Text = "constraints";
+    SIDE_EFFECTS: bool = "side_effects";
+    /// Which operands of inline assembly may be in memory.
+    OPERAND_ATTRS: List = "operand_attrs", Hint;
+    /// How many of its operands are outputs, inputs, and both.
+    OPERANDS_SEGMENTS: List = "operands_segments", Hint;
+}

@@ -1,0 +1,147 @@
+//! AAPCS64 and Apple's variant of it. LLVM counts the registers here: it keeps the parts of an
+//! array argument together.
+
+use super::{Abi, Convention, Pass, Passing, Site, coerced, features};
+use crate::ir::{Type, TypeId};
+use crate::llvm::{Param, ParamAttr, Ty};
+use crate::lower::Env;
+
+/// One to four floats, or short vectors, of one size and with nothing between them. Each takes a
+/// vector register.
+#[derive(Clone, Copy)]
+pub struct Homogeneous {
+    base: TypeId,
+    base_size: u64,
+    vectors: bool,
+    count: u64,
+}
+
+impl Homogeneous {
+    pub fn scalar(env: &Env, ty: TypeId, size: u64) -> Option<Self> {
+        let vectors = match env.context[ty] {
+            Type::Float(_) | Type::LongDouble(_) => false,
+            Type::Vector { .. } if matches!(size, 8 | 16) => true,
+            _ => return None,
+        };
+        Some(Self { base: ty, base_size: size, vectors, count: 1 })
+    }
+
+    pub fn repeated(self, times: u64) -> Option<Self> {
+        self.counting(self.count.checked_mul(times)?)
+    }
+
+    /// With the next member of a struct, or another member of a union.
+    pub fn joined(self, next: Self, overlapping: bool) -> Option<Self> {
+        let count = if overlapping { self.count.max(next.count) } else { self.count + next.count };
+        let alike = (self.base_size, self.vectors) == (next.base_size, next.vectors);
+        self.counting(count).filter(|_| alike)
+    }
+
+    pub fn size(self) -> u64 {
+        self.base_size * self.count
+    }
+
+    fn counting(self, count: u64) -> Option<Self> {
+        (1..=4).contains(&count).then_some(Self { count, ..self })
+    }
+
+    /// A vector of three fills its register as a vector of four.
+    fn register(self, abi: Abi) -> Result<Ty, String> {
+        Ok(match abi.env.types.memory(self.base)? {
+            Ty::Vector(vector) => Ty::vector(vector.0.next_power_of_two(), vector.1.clone()),
+            float => float,
+        })
+    }
+}
+
+pub(super) fn classify(abi: Abi, site: &Site) -> Result<Passing, String> {
+    let passing = abi.one_by_one(site, argument, result)?;
+    let has_floats = |ty: TypeId| match abi.env.context[ty] {
+        Type::Float(_) | Type::LongDouble(_) | Type::Vector { .. } => true,
+        _ => abi.is_composite(ty) && abi.facts(ty).homogeneous.is_some(),
+    };
+    if site.callee.or(site.caller).is_some_and(features::lacks_float_registers)
+        && let Some(ty) = site.args.iter().chain([&site.result]).find(|ty| has_floats(**ty))
+    {
+        let name = abi.env.context.show(*ty);
+        return Err(format!("passing `{name}` without `fp-armv8` is not implemented"));
+    }
+    // Apple aligns a record of two words on the stack, which the first four arguments never reach.
+    for &ty in site.args.iter().skip(site.fixed.min(4)).filter(|ty| abi.is_composite(**ty)) {
+        let [least, most] = abi.facts(ty).alignment.of_slot();
+        let is_words = abi.layout(ty)?.size == 16 && !has_floats(ty) && !abi.facts(ty).identity;
+        if abi.convention == Convention::Apple && least != most && is_words {
+            return abi.unsure_of_alignment(ty);
+        }
+    }
+    Ok(passing)
+}
+
+pub(super) fn argument(abi: Abi, ty: TypeId) -> Result<Pass, String> {
+    match abi.env.context[ty] {
+        Type::Int { bits: 129.., .. } => return abi.by_reference(ty),
+        Type::Vector { length, .. } => return vector_argument(abi, ty, length),
+        _ if !abi.is_composite(ty) => return abi.direct(ty),
+        _ => {}
+    }
+    let (layout, facts) = (abi.layout(ty)?, abi.facts(ty));
+    let apple = abi.convention == Convention::Apple;
+    if facts.identity {
+        return abi.by_reference(ty);
+    }
+    if layout.size == 0 || facts.empty && (apple || !abi.table().cxx) {
+        return Ok(Pass::Ignore);
+    }
+    let align = if apple { layout.align } else { facts.member_align };
+    let slot = if align < 16 { 8 } else { 16 };
+    if let Some(all) = facts.homogeneous {
+        let attrs = if apple { Vec::new() } else { vec![ParamAttr::Number("alignstack", slot)] };
+        return Ok(coerced(Param { ty: Ty::array(all.count, all.register(abi)?), attrs }));
+    }
+    let word = if facts.only_pointers { Ty::PTR } else { Ty::I64 };
+    Ok(match layout.size {
+        17.. => return abi.by_reference(ty),
+        _ if slot == 16 => coerced(Ty::Int(128)),
+        9.. => coerced(Ty::array(2, word)),
+        _ => coerced(word),
+    })
+}
+
+fn vector_argument(abi: Abi, ty: TypeId, length: u64) -> Result<Pass, String> {
+    match abi.layout(ty)?.size {
+        8 if length.is_power_of_two() => abi.direct(ty),
+        16 if length.is_power_of_two() && length > 1 => abi.direct(ty),
+        ..=4 => Ok(coerced(Ty::I32)),
+        size @ ..=16 => Ok(coerced(Ty::vector(size / 4, Ty::I32))),
+        _ => abi.by_reference(ty),
+    }
+}
+
+fn result(abi: Abi, ty: TypeId) -> Result<Pass, String> {
+    match abi.env.context[ty] {
+        Type::Int { bits: 129.., .. } => return abi.returned_in_memory(ty),
+        Type::Vector { .. } if abi.layout(ty)?.size > 16 => return abi.returned_in_memory(ty),
+        _ if !abi.is_composite(ty) => return abi.direct(ty),
+        _ => {}
+    }
+    let (layout, facts) = (abi.layout(ty)?, abi.facts(ty));
+    if facts.identity {
+        return abi.returned_in_memory(ty);
+    }
+    if layout.size == 0 || facts.empty {
+        return Ok(Pass::Ignore);
+    }
+    if let Some(all) = facts.homogeneous {
+        let register = Param::from(all.register(abi)?);
+        let pieces = (0..all.count).map(|index| (index * all.base_size, register.clone()));
+        return Ok(Pass::Pieces(pieces.collect()));
+    }
+    Ok(match layout.size {
+        17.. => return abi.returned_in_memory(ty),
+        9.. if layout.align >= 16 => coerced(Ty::Int(128)),
+        9.. => coerced(Ty::array(2, Ty::I64)),
+        // A record starts at the top of a big-endian register, where a narrow integer does not.
+        _ if abi.env.target.big_endian() => coerced(Ty::I64),
+        size => coerced(Ty::Int(size as u32 * 8)),
+    })
+}

@@ -1,0 +1,191 @@
+//! What the conventions ask about each type, worked out once from the innermost type outward.
+
+use std::ops::Index;
+
+use super::aarch64::Homogeneous;
+use super::alignment::{self, Alignment, Seen};
+use super::identity::Identities;
+use super::members::{Doubt, Field, Members, Purpose};
+use super::x86_64::Eightbytes;
+use crate::ir::{AddressSpace, RecordId, RecordKind, Type, TypeId};
+use crate::lower::Env;
+use crate::target::Layout;
+
+#[derive(Clone, Default)]
+pub struct Facts {
+    pub alignment: Alignment,
+    /// The source's `alignof` without an alignment that is written on the record itself.
+    pub member_align: u64,
+    /// It cannot be copied bytewise.
+    pub identity: bool,
+    /// It holds no data.
+    pub empty: bool,
+    /// It holds data, and all of that is pointers.
+    pub only_pointers: bool,
+    /// It is or holds a record with a flexible array member.
+    pub flexible: bool,
+    /// It is or holds a record with a member that may or may not be padding.
+    pub doubtful: bool,
+    pub homogeneous: Option<Homogeneous>,
+    pub eightbytes: Eightbytes,
+}
+
+pub struct Table {
+    facts: Vec<Facts>,
+    /// Whether the module is C++.
+    pub cxx: bool,
+}
+
+impl Index<TypeId> for Table {
+    type Output = Facts;
+
+    fn index(&self, ty: TypeId) -> &Facts {
+        &self.facts[ty.index()]
+    }
+}
+
+impl Table {
+    pub fn new(env: &Env, doubt: Doubt) -> Self {
+        let facts = vec![Facts::default(); env.context.types.len()];
+        let mut table = Self { facts, cxx: env.module.is_cxx() };
+        let (members, identities) = (Members::new(env), Identities::new(env));
+        let seen = alignment::survey(env);
+        for &ty in env.layouts.inner_first() {
+            let Some(layout) = env.layouts.of(ty) else { continue };
+            table.facts[ty.index()] = match env.context[ty] {
+                Type::Record(id) => {
+                    let seen = seen.get(&ty).copied().unwrap_or_default();
+                    table.record(env, id, &members, &identities, seen, doubt)
+                }
+                Type::Array { element, length } => table.repeat(element, length, layout),
+                Type::Complex(element) => table.repeat(element, 2, layout),
+                _ => Self::scalar(env, ty, layout),
+            };
+        }
+        table
+    }
+
+    fn scalar(env: &Env, ty: TypeId, layout: Layout) -> Facts {
+        Facts {
+            alignment: Alignment::exactly(layout.align),
+            member_align: layout.align,
+            only_pointers: matches!(
+                env.context[ty],
+                Type::Pointer { space: AddressSpace::Target(0), .. }
+            ),
+            homogeneous: Homogeneous::scalar(env, ty, layout.size),
+            eightbytes: Eightbytes::scalar(env, ty, layout.size),
+            ..Facts::default()
+        }
+    }
+
+    fn repeat(&self, element: TypeId, length: u64, layout: Layout) -> Facts {
+        let element = &self[element];
+        Facts {
+            member_align: element.alignment.own,
+            empty: element.empty || length == 0,
+            homogeneous: element.homogeneous.and_then(|it| it.repeated(length)),
+            eightbytes: element.eightbytes.repeated(length, layout.size),
+            ..element.clone()
+        }
+    }
+
+    fn record(
+        &self,
+        env: &Env,
+        id: RecordId,
+        members: &Members,
+        identities: &Identities,
+        seen: Seen,
+        doubt: Doubt,
+    ) -> Facts {
+        let record = &env.context[id];
+        let (Some(body), Some(layout)) = (&record.body, env.layouts.record(id)) else {
+            return Facts::default();
+        };
+        let fields = members.of(id, body, layout);
+        let is_union = record.kind == RecordKind::Union;
+        let holds_data = |field: &Field| match field.purpose {
+            _ if layout.stated.empty => false,
+            Purpose::Data | Purpose::Bits => true,
+            Purpose::Empty | Purpose::Padding => false,
+            Purpose::Doubtful => doubt == Doubt::Data,
+        };
+        let data = || fields.iter().filter(|field| holds_data(field));
+        let any = |test: fn(&Facts) -> bool| fields.iter().any(|field| test(&self[field.ty]));
+
+        let of_members = fields.iter().map(|field| self[field.ty].alignment);
+        let of_members = of_members.fold(Alignment::exactly(1), Alignment::with);
+        let (forced_inside, forced) = alignment_by_padding(&fields, layout.size);
+        let alignment = match layout.stated.align {
+            Some(stated) => Alignment::exactly(stated),
+            None if body.packed => Alignment::exactly(forced).given(seen, layout.size),
+            None => Alignment::exactly(forced).with(of_members).given(seen, layout.size),
+        };
+        let member_align = of_members.own.max(forced_inside).min(alignment.own);
+
+        let has_no_elements =
+            |field: &Field| matches!(env.context[field.ty], Type::Array { length: 0, .. });
+        let ends_open =
+            !is_union && fields.len() > 1 && data().next_back().is_some_and(has_no_elements);
+        let flexible = ends_open || any(|facts| facts.flexible);
+        // In C++ a member of an empty class still takes a byte, and counts.
+        let is_empty = |field: &Field| self[field.ty].empty && (!self.cxx || field.size == 0);
+        let empty = data().all(is_empty);
+        let homogeneous = data()
+            .filter(|field| !self[field.ty].empty)
+            .map(|field| self[field.ty].homogeneous)
+            .reduce(|all, next| all?.joined(next?, is_union))
+            .flatten()
+            .filter(|all| all.size() == layout.size && !fields.iter().any(has_no_elements));
+
+        let mut eightbytes = Eightbytes::blank();
+        for field in fields.iter().filter(|_| layout.size <= Eightbytes::SIZE) {
+            let facts = &self[field.ty];
+            if holds_data(field) {
+                let align = if field.purpose == Purpose::Bits { 1 } else { facts.alignment.own };
+                eightbytes.merge(&facts.eightbytes, field.offset, align);
+            }
+            if !matches!(field.purpose, Purpose::Padding | Purpose::Empty) {
+                eightbytes.carry(&facts.eightbytes, field.offset);
+            }
+        }
+
+        if layout.size > Eightbytes::SIZE {
+            let members = fields.iter().filter(|field| !is_union || holds_data(field));
+            let members = members.map(|field| (&self[field.ty].eightbytes, field.size));
+            eightbytes = Eightbytes::large(members, layout.size, is_union);
+        }
+
+        let by_members = any(|facts| facts.identity)
+            || fields.iter().any(|field| env.context[field.ty] == Type::VPtr);
+        Facts {
+            alignment,
+            member_align: layout.stated.member_align.unwrap_or(member_align),
+            identity: match layout.stated.in_registers {
+                Some(in_registers) => !in_registers,
+                None => by_members || identities.is_evident(record),
+            },
+            empty,
+            only_pointers: !empty
+                && data().all(|field| self[field.ty].only_pointers)
+                && fields.iter().all(|field| field.purpose != Purpose::Empty),
+            flexible,
+            doubtful: any(|facts| facts.doubtful)
+                || fields.iter().any(|field| field.purpose == Purpose::Doubtful),
+            homogeneous,
+            eightbytes: eightbytes.finished(env, layout.size, flexible),
+        }
+    }
+}
+
+/// The least alignments that explain the padding between a record's members, and all its padding.
+fn alignment_by_padding(fields: &[Field], size: u64) -> (u64, u64) {
+    let shown =
+        |field: &Field| field.aligns_to().filter(|it| size.is_multiple_of(*it)).unwrap_or(1);
+    let with = |purpose| fields.iter().filter(move |field| field.purpose == purpose);
+    let inside = with(Purpose::Padding).filter(|field| field.offset + field.size < size);
+    // At least one of the doubtful members is padding.
+    let least = with(Purpose::Doubtful).map(shown).min().unwrap_or(1);
+    (inside.map(shown).fold(1, u64::max), with(Purpose::Padding).map(shown).fold(least, u64::max))
+}

@@ -1,0 +1,358 @@
+//! CIR constants as LLVM constants.
+//!
+//! An initialiser does not always fit the LLVM type of its CIR type: it may set a union's other
+//! member, fill a flexible array or end in many zeros. It then gets a packed type of its own, as
+//! does whatever holds it, so its user must state the alignment.
+
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+use rustc_hash::FxHashMap;
+
+use super::Env;
+use super::types::{bytes, with_padding};
+use crate::ir::{
+    Attr, AttrId, AttrRef, Constant, Context, Name, RecordId, RecordKind, Type, TypeId,
+};
+use crate::llvm::{Const, ConstValue, StructBody, Ty};
+use crate::support::limits::recurse;
+use crate::target::Os;
+
+/// An array that ends in more zeros than this does not spell them out.
+const MOST_TRAILING_ZEROS: u64 = 16;
+
+/// Aliases let a short text describe a huge constant, and LLVM has no aliases. A constant may have
+/// this many parts more than the input has bytes.
+const MOST_EXTRA_PARTS: u64 = 1 << 22;
+
+/// An initialiser.
+pub fn in_memory(env: &Env, attr: AttrRef) -> Result<Const, String> {
+    Ok(Initializer { env, aggregates: FxHashMap::default() }.piece(attr)?.constant)
+}
+
+/// An SSA constant that is no record or array.
+pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
+    let (constant, ty) = constant_of(attr)?;
+    let ty = env.context.types.storage(ty).unwrap_or(ty);
+    let lowered = env.types.value(ty)?;
+    if matches!(env.context[ty], Type::DataMember { .. } | Type::Method { .. }) {
+        require_itanium(env)?;
+    }
+    let value = match (constant, &env.context[ty], &lowered) {
+        (_, Type::Void, _) => return Err(misfit(env, ty)),
+        (Constant::Zero, ..) | (Constant::Pointer(0), _, Ty::Ptr(_)) => ConstValue::Zero,
+        (Constant::Undef, ..) => ConstValue::Undef,
+        (Constant::Poison, ..) => ConstValue::Poison,
+        (Constant::Int(value), ..) if matches!(lowered.lane(), Ty::Int(_)) => int(value),
+        (Constant::Float(bits), _, Ty::Float(_)) => ConstValue::Float(*bits),
+        (Constant::Pointer(address), _, Ty::Ptr(_)) => ConstValue::IntToPtr(*address),
+        (Constant::Elements(_), Type::Vector { element, .. } | Type::Complex(element), _) => {
+            let count = if let Ty::Vector(vector) = &lowered { vector.0 } else { 2 };
+            let fits = |part: AttrRef| part.constant().is_some_and(|(_, ty)| ty == *element);
+            if attr.elements().count() as u64 != count || !attr.elements().all(fits) {
+                return Err(misfit(env, ty));
+            }
+            let parts = attr.elements().map(|part| as_value(env, part));
+            ConstValue::Elements(parts.collect::<Result<_, _>>()?)
+        }
+        (Constant::Address { symbol, indices, bytes }, _, Ty::Ptr(_) | Ty::Int(_)) => {
+            let offset = offset_in_symbol(env, *symbol, indices)?;
+            ConstValue::Address(env.context[*symbol].into(), offset.wrapping_add(*bytes))
+        }
+        (Constant::Label { function, label }, _, Ty::Ptr(_)) => {
+            let (function, label) = (&env.context[*function], &env.context[*label]);
+            let tag = env.label_tag(function, label);
+            ConstValue::BlockAddress(
+                function.into(),
+                tag.ok_or("it names a label that is not there")?,
+            )
+        }
+        // The first member has offset 0, so null is -1.
+        (Constant::DataMember(path), Type::DataMember { .. }, _) if path.is_empty() => {
+            ConstValue::Int(-1)
+        }
+        (Constant::DataMember(path), Type::DataMember { class, .. }, _) => {
+            let step = |(ty, offset): (TypeId, u64), index: &u64| {
+                let (id, index) = (env.context.types.as_record(ty)?, *index as usize);
+                let member = env.context[id].body.as_ref()?.members.get(index)?;
+                Some((member.ty, offset + env.layouts.record(id)?.offsets[index]))
+            };
+            let missing = || format!("`{}` has no member {path:?}", env.context.show(*class));
+            ConstValue::Int(path.iter().try_fold((*class, 0), step).ok_or_else(missing)?.1.into())
+        }
+        (Constant::DataMemberOffset(offset), _, Ty::Int(_)) => ConstValue::Int((*offset).into()),
+        (Constant::Method(None), Type::Method { .. }, _) => ConstValue::Zero,
+        (Constant::Method(Some(function)), Type::Method { .. }, _) => {
+            method(env, ConstValue::Address(env.context[*function].into(), 0), 0)
+        }
+        (Constant::VirtualMethod(offset), Type::Method { .. }, _) => {
+            virtual_method(env, (*offset).into())
+        }
+        (Constant::VirtualMethodSlot(slot), Type::Method { .. }, _) => {
+            virtual_method(env, i128::from(*slot) * i128::from(slot_size(env)?))
+        }
+        _ => return Err(misfit(env, ty)),
+    };
+    Ok(Const { ty: lowered, value })
+}
+
+fn constant_of<'m>(attr: AttrRef<'m>) -> Result<(&'m Constant, TypeId), String> {
+    attr.constant().ok_or_else(|| match (attr.get(), attr.dialect_name()) {
+        (Attr::Unknown(text), _) => {
+            let name = attr.context[*text].split('<').next().unwrap_or_default();
+            format!("`{name}` is an attribute that circlet does not know, as it is written here")
+        }
+        (_, Some(name)) => format!("`#{name}` is not a constant that circlet can lower"),
+        _ => "the attribute is not a constant".to_owned(),
+    })
+}
+
+fn misfit(env: &Env, ty: TypeId) -> String {
+    format!("the constant does not fit its type, `{}`", env.context.show(ty))
+}
+
+pub fn int(value: &BigInt) -> ConstValue {
+    value.to_i128().map_or_else(|| ConstValue::WideInt(Arc::new(value.clone())), ConstValue::Int)
+}
+
+/// The Itanium ABI's pair: a function or vtable offset, and what to add to `this`.
+fn method(env: &Env, function: ConstValue, adjustment: i128) -> ConstValue {
+    let ty = Ty::Int(env.target.pointer_bits(0));
+    ConstValue::Elements(
+        [Const { ty: ty.clone(), value: function }, Const::int(ty, adjustment)].into(),
+    )
+}
+
+fn virtual_method(env: &Env, offset: i128) -> ConstValue {
+    let adjustment = env.target.marks_virtual_in_adjustment().into();
+    method(env, ConstValue::Int(offset + 1 - adjustment), adjustment)
+}
+
+/// Refuses what Microsoft's ABI does in another way.
+pub fn require_itanium(env: &Env) -> Result<(), String> {
+    let target = env.target;
+    match target.os == Os::Windows && !target.triple.as_ref().is_some_and(|it| it.ends_with("gnu"))
+    {
+        true => Err("circlet does not implement Microsoft's C++ ABI".into()),
+        false => Ok(()),
+    }
+}
+
+/// The size of a vtable's slot, on a target where that holds a pointer.
+pub fn slot_size(env: &Env) -> Result<u64, String> {
+    require_itanium(env)?;
+    match env.target.triple.as_ref().is_some_and(|it| it.contains("fuchsia")) {
+        true => Err("Fuchsia has relative vtables, which circlet does not implement".into()),
+        false => Ok(env.target.llvm.pointer(0).size),
+    }
+}
+
+/// What a view's index selects in `ty`: a member or an element. On a scalar, as the runtime's
+/// vtables are declared, the first index steps over whole objects.
+pub fn selected(context: &Context, ty: TypeId, index: i64, is_first: bool) -> Option<TypeId> {
+    let Type::Record(id) = context[ty] else {
+        return context.types.element(ty).or(is_first.then_some(ty));
+    };
+    let member = context[id].body.as_ref()?.members.get(usize::try_from(index).ok()?)?;
+    context.types.storage(member.ty)
+}
+
+fn offset_in_symbol(env: &Env, symbol: Name, indices: &[i64]) -> Result<i64, String> {
+    let (context, name) = (env.context, &env.context[symbol]);
+    let op = env.symbols.get(name).ok_or_else(|| format!("`@{name}` is not defined"))?;
+    if indices.is_empty() {
+        return Ok(0);
+    }
+    let walk = || {
+        let mut ty = op.global_type()?;
+        let mut offset = 0i64;
+        for (depth, &index) in indices.iter().enumerate() {
+            let part = selected(context, ty, index, depth == 0)?;
+            let step = match context.types.as_record(ty) {
+                Some(id) => env.layouts.record(id)?.offsets[index as usize] as i64,
+                None => index.wrapping_mul(env.layouts.of(part)?.size as i64),
+            };
+            ty = part;
+            offset = offset.wrapping_add(step);
+        }
+        Some(offset)
+    };
+    walk().ok_or_else(|| format!("the indices {indices:?} select no part of `@{name}`"))
+}
+
+/// A constant in memory.
+#[derive(Clone)]
+struct Piece {
+    constant: Const,
+    /// In bytes. A filled flexible array makes it more than the size of the CIR type.
+    size: u64,
+    /// How many constants its text shows.
+    parts: u64,
+}
+
+struct Initializer<'e> {
+    env: &'e Env<'e>,
+    aggregates: FxHashMap<AttrId, Piece>,
+}
+
+impl Initializer<'_> {
+    fn piece(&mut self, attr: AttrRef) -> Result<Piece, String> {
+        let env = self.env;
+        let (constant, ty) = constant_of(attr)?;
+        let ty = env.context.types.storage(ty).unwrap_or(ty);
+        let memory = env.types.memory(ty)?;
+        let incomplete = || format!("`{}` is incomplete", env.context.show(ty));
+        let size = env.layouts.of(ty).ok_or_else(incomplete)?.size;
+        let value = match (constant, &env.context[ty]) {
+            (Constant::Zero, _) => ConstValue::Zero,
+            (Constant::Undef, _) => ConstValue::Undef,
+            (Constant::Poison, _) => ConstValue::Poison,
+            (_, Type::Array { .. } | Type::Record(_)) => {
+                if let Some(known) = self.aggregates.get(&attr.id) {
+                    return Ok(known.clone());
+                }
+                let piece = recurse(|| self.aggregate(attr, ty, memory, size))?;
+                if piece.parts > MOST_EXTRA_PARTS + env.module.source().len() as u64 {
+                    return Err(format!("the constant expands to over {MOST_EXTRA_PARTS} parts"));
+                }
+                self.aggregates.insert(attr.id, piece.clone());
+                return Ok(piece);
+            }
+            (Constant::Int(value), Type::Bool) => ConstValue::Int((*value != BigInt::ZERO).into()),
+            (Constant::Int(value), &Type::Int { bits, bit_precise: true, .. }) => {
+                let value = wrap(value, bits, env.context.types.is_signed(ty));
+                if let Ty::Int(_) = memory { int(&value) } else { self.int_bytes(&value, size) }
+            }
+            _ => match as_value(env, attr)? {
+                constant if constant.ty == memory => constant.value,
+                _ => return Err(format!("LLVM cannot initialise a `{}`", env.context.show(ty))),
+            },
+        };
+        Ok(Piece { constant: Const { ty: memory, value }, size, parts: 1 })
+    }
+
+    fn int_bytes(&self, value: &BigInt, size: u64) -> ConstValue {
+        let mut bytes = value.to_signed_bytes_le();
+        bytes.resize(size as usize, if *value < BigInt::ZERO { 0xff } else { 0 });
+        if self.env.target.big_endian() {
+            bytes.reverse();
+        }
+        ConstValue::Bytes(bytes.into())
+    }
+
+    fn aggregate(
+        &mut self,
+        attr: AttrRef,
+        ty: TypeId,
+        memory: Ty,
+        size: u64,
+    ) -> Result<Piece, String> {
+        let env = self.env;
+        let given: Vec<_> = attr.elements().map(|it| self.piece(it)).collect::<Result<_, _>>()?;
+        let parts = 1 + given.iter().map(|piece| piece.parts).sum::<u64>();
+        let built = match (constant_of(attr)?.0, &env.context[ty], &memory) {
+            (Constant::Bytes(text), _, Ty::Array(array)) if array.1 == Ty::I8 => {
+                let parts = 1 + text.len() as u64;
+                string(text, array.0).map(|constant| Piece { constant, size, parts })
+            }
+            (Constant::Elements(_), _, Ty::Array(shape)) => {
+                array(given, shape, size).map(|constant| Piece { constant, size, parts })
+            }
+            (Constant::Elements(_), Type::Record(id), _) => {
+                let record = self.record(given, *id, memory);
+                record.map(|(constant, size)| Piece { constant, size, parts })
+            }
+            _ => None,
+        };
+        built.ok_or_else(|| misfit(env, ty))
+    }
+
+    /// The constant and its size.
+    fn record(&self, given: Vec<Piece>, id: RecordId, memory: Ty) -> Option<(Const, u64)> {
+        let Env { context, layouts, types, .. } = self.env;
+        let layout = layouts.record(id)?;
+        // The offset of each piece, and its field. A union has one piece, and perhaps its padding.
+        let places: Vec<(u64, Option<u32>)> = if context[id].kind == RecordKind::Union {
+            vec![(0, Some(0)), (given.first().map_or(0, |first| first.size), Some(1))]
+        } else {
+            let fields = (0..layout.offsets.len()).map(|member| types.field_index(id, member));
+            layout.offsets.iter().copied().zip(fields).filter(|place| place.1.is_some()).collect()
+        };
+        let placed = || given.iter().zip(&places);
+        let ends = placed().map(|(piece, place)| place.0 + piece.size);
+        let overlap = ends.zip(placed().skip(1)).any(|(end, (_, next))| end > next.0);
+        if given.len() > places.len() || overlap {
+            return None;
+        }
+
+        let mut fields: Vec<_> =
+            types.body(&memory)?.fields.iter().cloned().map(Const::zero).collect();
+        let fits = placed().all(|(piece, (_, index))| {
+            let field = index.and_then(|index| fields.get_mut(index as usize));
+            let field = field.filter(|field| field.ty == piece.constant.ty);
+            field.map(|field| *field = piece.constant.clone()).is_some()
+        });
+        if fits {
+            let value = ConstValue::Elements(fields.into());
+            return Some((Const { ty: memory, value }, layout.size));
+        }
+        let parts = placed().map(|(piece, place)| (place.0, piece.size, piece.constant.clone()));
+        let (fields, size) = with_padding(parts, layout.size, |size| Const::zero(bytes(size)));
+        Some((packed(fields), size))
+    }
+}
+
+/// `value` modulo `2^bits`, in the range of a signed or unsigned integer that wide.
+pub fn wrap(value: &BigInt, bits: u32, signed: bool) -> BigInt {
+    if value.bits() < u64::from(bits) && (signed || *value >= BigInt::ZERO) {
+        return value.clone();
+    }
+    let modulus = BigInt::from(1) << bits;
+    let low: BigInt = value & (&modulus - 1);
+    if signed && low.bit(u64::from(bits) - 1) { low - modulus } else { low }
+}
+
+fn string(text: &[u8], length: u64) -> Option<Const> {
+    let of = |bytes: Arc<[u8]>| Const {
+        ty: Ty::array(bytes.len() as u64, Ty::I8),
+        value: ConstValue::Bytes(bytes),
+    };
+    let zeros = length.checked_sub(text.len() as u64)?;
+    Some(match zeros {
+        _ if text.is_empty() => Const::zero(Ty::array(length, Ty::I8)),
+        ..=MOST_TRAILING_ZEROS => of(text.iter().copied().chain((0..zeros).map(|_| 0)).collect()),
+        _ => packed(vec![of(text.into()), Const::zero(Ty::array(zeros, Ty::I8))]),
+    })
+}
+
+fn array(given: Vec<Piece>, (length, element): &(u64, Ty), size: u64) -> Option<Const> {
+    let zeros = length.checked_sub(given.len() as u64)?;
+    let Some(first) = given.first().map(|first| first.constant.ty.clone()) else {
+        return Some(Const::zero(Ty::array(*length, element.clone())));
+    };
+    if given.iter().any(|piece| piece.size != size / length) {
+        return None;
+    }
+    let mut elements: Vec<_> = given.into_iter().map(|piece| piece.constant).collect();
+    let mut tail = (zeros > 0).then(|| Const::zero(Ty::array(zeros, element.clone())));
+    if elements.iter().all(|element| element.ty == first) {
+        if zeros <= MOST_TRAILING_ZEROS && (zeros == 0 || first == *element) {
+            elements.extend((0..zeros).map(|_| Const::zero(first.clone())));
+            tail = None;
+        }
+        let ty = Ty::array(elements.len() as u64, first);
+        let head = Const { ty, value: ConstValue::Elements(elements.into()) };
+        if tail.is_none() {
+            return Some(head);
+        }
+        elements = vec![head];
+    }
+    elements.extend(tail);
+    Some(packed(elements))
+}
+
+fn packed(fields: Vec<Const>) -> Const {
+    let body = StructBody { fields: fields.iter().map(|it| it.ty.clone()).collect(), packed: true };
+    Const { ty: Ty::Literal(Arc::new(body)), value: ConstValue::Elements(fields.into()) }
+}

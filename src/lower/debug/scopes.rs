@@ -1,0 +1,169 @@
+//! Walks a function's ops to give each a place in a scope, and each alloca its variable.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hoisted::Hoisted;
+use super::owners::{InlinedOwners, Owner, Owners};
+use super::stacks::Item;
+use super::{Builder, Detail};
+use crate::dialect::key;
+use crate::ir::OpRef;
+use crate::ir::Opcode;
+use crate::llvm::{Node, NodeId, Origin, Point};
+use crate::support::limits::recurse;
+
+#[derive(Clone, Copy)]
+pub struct Described {
+    pub place: NodeId,
+    pub variable: Option<NodeId>,
+}
+
+/// A function's own code, or one inlined copy of it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Instance<'m> {
+    owner: Owner<'m>,
+    subprogram: NodeId,
+    inlined_at: Option<NodeId>,
+}
+
+struct Walk<'b, 'm> {
+    builder: &'b mut Builder<'m>,
+    item: &'m Item<'m>,
+    own: Instance<'m>,
+    /// Empty if nothing is inlined.
+    owners: InlinedOwners<'m>,
+    hoisted: Hoisted<'m>,
+    /// The innermost lexical block of each instance that is in one.
+    open: FxHashMap<Instance<'m>, NodeId>,
+    declared: FxHashSet<(NodeId, Option<NodeId>)>,
+    described: FxHashMap<Origin, Described>,
+}
+
+impl<'m> Builder<'m> {
+    pub(super) fn describe_ops(
+        &mut self,
+        item: &'m Item<'m>,
+        subprogram: NodeId,
+    ) -> FxHashMap<Origin, Described> {
+        let own = Instance { owner: Owner::Item(item), subprogram, inlined_at: None };
+        let at = self.point(item.frame());
+        let (mut owners, mut hoisted) = Default::default();
+        if item.has_inlined_ops() {
+            owners = self.owners.get_or_insert_with(|| Owners::new(self.stacks)).of_inlined(item);
+            hoisted = Hoisted::new(item);
+        }
+        let (open, declared, described) = Default::default();
+        let mut walk =
+            Walk { builder: self, item, own, owners, hoisted, open, declared, described };
+        walk.op(item.op, (own, at));
+        walk.described
+    }
+}
+
+impl<'m> Walk<'_, 'm> {
+    fn op(&mut self, op: OpRef<'m>, (parent, around): (Instance<'m>, Point)) {
+        let no_line = (parent, Point { line: 0, column: 0, ..around });
+        let is_root = op.id == self.item.op.id;
+        let (instance, at) =
+            if is_root { (parent, around) } else { self.locate(op).unwrap_or(no_line) };
+        let described = Described {
+            place: self.place(instance, at),
+            variable: self.variable(op, instance, at),
+        };
+        self.described.insert(Origin::of(op), described);
+
+        for region in op.regions() {
+            let ops = self.hoisted.ops_of(region);
+            // A region is a lexical block if it has variables. Those of an inlined callee do not
+            // count: the callee's subprogram is their scope.
+            let full = !is_root && self.builder.detail == Detail::Full;
+            let variables = ops.iter().copied().filter(|op| full && variable_name(*op).is_some());
+            let first = variables.filter_map(|op| self.locate(op)).find(|it| it.0 == instance);
+            let outer = self.scope(instance);
+            if let Some((_, at)) = first {
+                self.open.insert(instance, self.builder.add(Node::Block { scope: outer, at }));
+            }
+            recurse(|| ops.into_iter().for_each(|op| self.op(op, (instance, at))));
+            if first.is_some() {
+                self.open.insert(instance, outer);
+            }
+        }
+    }
+
+    /// The op's innermost frame, unless its location is unknown.
+    fn locate(&mut self, op: OpRef<'m>) -> Option<(Instance<'m>, Point)> {
+        let (outermost, inner) = self.item.stack(op).split_last()?;
+        let (mut instance, mut at) = (self.own, self.builder.point(outermost));
+        for (depth, frame) in inner.iter().rev().enumerate() {
+            let inlined_at = Some(self.place(instance, at));
+            let owner = self.owners[op.position()][depth];
+            instance = Instance { owner, subprogram: self.builder.subprogram(owner), inlined_at };
+            at = self.builder.point(frame);
+        }
+        Some((instance, at))
+    }
+
+    fn scope(&self, instance: Instance<'m>) -> NodeId {
+        self.open.get(&instance).copied().unwrap_or(instance.subprogram)
+    }
+
+    /// LLVM takes a line's file from its scope, so a line in another file needs a scope of its own.
+    fn place(&mut self, instance: Instance<'m>, at: Point) -> NodeId {
+        let mut scope = self.scope(instance);
+        let scope_file = match &self.builder.nodes[scope.index()] {
+            Node::Subprogram(entity) => Some(entity.at.file),
+            Node::Block { at, .. } => Some(at.file),
+            _ => None,
+        };
+        if scope_file != Some(at.file) {
+            scope = self.builder.add(Node::InFile { scope, file: at.file });
+        }
+        self.builder.add(Node::Place { scope, at, inlined_at: instance.inlined_at })
+    }
+
+    fn variable(&mut self, op: OpRef<'m>, instance: Instance<'m>, at: Point) -> Option<NodeId> {
+        if self.builder.detail != Detail::Full || !op.is(Opcode::Alloca) {
+            return None;
+        }
+        let scope = self.scope(instance);
+        let position = match instance.owner {
+            Owner::Item(owner) if scope == instance.subprogram => {
+                owner.homes.position(op, instance.inlined_at.is_some())
+            }
+            _ => None,
+        };
+        // An unnamed parameter is still part of the function's type.
+        let name = variable_name(op).or(position.map(|_| ""))?;
+        let mut ty = self.builder.types.of(op.context.types.pointee(op.result().ty)?)?;
+        if op.operands().len() > 0 {
+            ty = self.builder.types.variable_array(ty);
+        }
+        let arg = position.map_or(0, argument_number);
+        let variable = self.builder.add(Node::Variable {
+            scope,
+            name: name.into(),
+            at,
+            ty,
+            arg,
+            indirect: false,
+        });
+        // A macro can declare two variables at one position, and LLVM wants one address for each.
+        self.declared.insert((variable, instance.inlined_at)).then_some(variable)
+    }
+}
+
+/// LLVM has 16 bits for it, so later parameters are described as locals.
+pub fn argument_number(position: usize) -> u16 {
+    (position + 1).try_into().unwrap_or(0)
+}
+
+fn variable_name(op: OpRef<'_>) -> Option<&str> {
+    let is_variable = op.is(Opcode::Alloca) && !is_temporary(op);
+    is_variable.then(|| op.get(key::NAME))?.filter(|name| !name.is_empty())
+}
+
+/// Whether the front end made this alloca up, as it does `__retval` and `ref.tmp0`.
+pub fn is_temporary(alloca: OpRef) -> bool {
+    let name = alloca.get(key::NAME).unwrap_or_default();
+    name.contains('.') || matches!(name, "__retval" | "__cleanup_dest_slot" | "saved_stack")
+}

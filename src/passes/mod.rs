@@ -1,0 +1,3 @@
+//! Transformations of a module.
+
+pub mod inline;

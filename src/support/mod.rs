@@ -1,0 +1,7 @@
+//! What every layer uses and that knows nothing of CIR.
+
+pub mod diag;
+pub mod graph;
+pub mod limits;
+pub mod parallel;
+pub mod text;

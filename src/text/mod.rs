@@ -1,0 +1,5 @@
+//! CIR as text: what pest reads of it, the reader that builds the IR, and the writer.
+
+pub mod read;
+pub mod syntax;
+pub mod write;

@@ -1,0 +1,268 @@
+//! Builds attributes other than constants.
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::terms::{TermBuilder, string_bytes};
+use crate::ir::{Attr, AttrId, Constant, Param, TypeId};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::text::syntax::{Node, Rule};
+
+/// The attributes that are not constants and that circlet knows, each without its `#cir.`.
+const KNOWN: &[&str] = &[
+    // Of a module.
+    "lang",
+    "sob",
+    "signed_overflow_behavior",
+    "opt_info",
+    "type_size_info",
+    "uwtable",
+    "ptr_spec",
+    "record_layout",
+    "global_ctor",
+    "global_dtor",
+    "lowering_lang_options",
+    "lowering_options",
+    "frame_pointer",
+    // Of functions, globals and accesses.
+    "nothrow",
+    "inline",
+    "optnone",
+    "hot",
+    "convergent",
+    "memory_effects",
+    "annotation",
+    "fastmath",
+    "fenv",
+    "loop_hint",
+    "func_identity",
+    "cxx_ctor",
+    "cxx_dtor",
+    "cxx_assign",
+    "bitfield_info",
+    "address_point",
+    "dyn_cast_info",
+    "cmp3way_info",
+    "usual_delete_params",
+    "dynamic_init_guard",
+    "dynamic_init_info",
+    "static_local_guard",
+    "all",
+    "unwind",
+    "eh_filter",
+    "eh_unexpected",
+    "tls_wrapper_init",
+    "offset_pair",
+    // Links to clang's syntax tree, which mean nothing in text.
+    "var.decl.ast",
+    "vardecl.ast",
+    "function.decl.ast",
+    "fndecl.ast",
+    "call.expr.ast",
+    // Alias analysis.
+    "tbaa",
+    "tbaa_omnipotent_char",
+    "tbaa_scalar",
+    "tbaa_vptr",
+    "tbaa_struct",
+    "tbaa_member",
+    "tbaa_tag",
+    // Enumerations.
+    "cast",
+    "cmp",
+    "case",
+    "cleanup",
+    "linkage",
+    "tls_model",
+    "calling_conv",
+    "mem_order",
+    "sync_scope",
+    "dynamic_cast",
+    "complex_range",
+    "fp_class",
+    "assume_bundle",
+    "asm_flavor",
+    "init_catch",
+    "atomic_fetch",
+    "visibility",
+    "side_effect",
+    "target_address_space",
+    "lang_address_space",
+];
+
+fn is_known(name: &str) -> bool {
+    match name.strip_prefix("cir.") {
+        Some(mnemonic) => KNOWN.contains(&mnemonic),
+        None => ["cir", "dlti.dl_spec", "dlti.dl_entry", "dlti.function_pointer_alignment"]
+            .contains(&name),
+    }
+}
+
+pub fn malformed_dictionary(span: Span) -> Diagnostic {
+    Diagnostic::new(Code::Syntax, span, "malformed attribute dictionary")
+        .with_help("it is written like `{name = value, flag}`")
+}
+
+impl<'s> TermBuilder<'s> {
+    /// [`Attr::Undetermined`] if it has a mistake.
+    pub fn attr(&mut self, node: Node<'_, 's>) -> AttrId {
+        let built = self.nested(node, |builder| builder.try_attr(node));
+        built.unwrap_or_else(|| self.context().intern_attr(Attr::Undetermined))
+    }
+
+    pub fn try_attr(&mut self, node: Node<'_, 's>) -> Result<AttrId> {
+        let (text, span) = (node.text(), node.span());
+        let attr = match node.rule() {
+            Rule::attribute_alias => match self.alias(node)? {
+                Some(meaning) => return Ok(meaning),
+                None => self.unknown(node),
+            },
+            Rule::word | Rule::plain_word | Rule::key => match text {
+                "true" | "false" => {
+                    Attr::Constant(Constant::Int((text == "true").into()), TypeId::BOOL)
+                }
+                "unit" => Attr::Unit,
+                _ => Attr::Keyword(self.context().intern_name(text)),
+            },
+            // CIR has no use for MLIR's type of this name, and several for the word.
+            Rule::builtin_type if text == "none" => Attr::Keyword(self.context().intern_name(text)),
+            Rule::string => Attr::String(string_bytes(text, span)?.into()),
+            Rule::typed_string => Attr::String(string_bytes(node.child(0).text(), span)?.into()),
+            Rule::symbol if node.text().contains("::@") && !text.ends_with('"') => {
+                self.unknown(node)
+            }
+            Rule::symbol => Attr::Symbol(self.name(&text[1..], span)?),
+            Rule::number | Rule::plain_number | Rule::int_constant => self.number(node)?,
+            Rule::array | Rule::int_list => Attr::Array(self.elements(node)),
+            Rule::number_list => {
+                let items =
+                    node.children().filter(|it| matches!(it.rule(), Rule::number | Rule::word));
+                Attr::Array(self.attrs(items))
+            }
+            Rule::common_dictionary => return self.common(node, Rule::dictionary),
+            Rule::common_attribute => return self.common(node, Rule::whole_attribute),
+            Rule::whole_attribute => return self.try_attr(node.child(0)),
+            Rule::dictionary => self.dictionary(node)?,
+            Rule::braces if node.children().any(|it| it.children().count() == 2) => {
+                self.dictionary(node)?
+            }
+            Rule::braces => Attr::Array(self.attrs(node.children().map(|it| it.child(0)))),
+            Rule::angles => self.dialect("", node.children()),
+            Rule::call => self.dialect(node.child(0).text(), node.children().skip(1)),
+            Rule::dialect_attribute => match self.constant(node)? {
+                Some(constant) => return Ok(constant),
+                None => self.dialect_attribute(node),
+            },
+            Rule::opaque_attribute if is_known(node.child(0).text()) || self.is_constant(node) => {
+                let message = format!("malformed `#{}`", node.child(0).text());
+                return Err(Diagnostic::new(Code::Syntax, span, message));
+            }
+            Rule::opaque_attribute => self.warn_unknown(node, node.child(0).text()),
+            Rule::builtin_attribute => {
+                self.warn_unknown(node, text.split('<').next().unwrap_or(text))
+            }
+            Rule::location => self.unknown(node),
+            _ => Attr::Type(self.try_type(node)?),
+        };
+        Ok(self.context().intern_attr(attr))
+    }
+
+    /// The elements of an `array` or an `int_list`.
+    pub fn elements(&mut self, list: Node<'_, 's>) -> Box<[AttrId]> {
+        match list.rule() {
+            Rule::int_list => self.integers(list),
+            _ => self.attrs(list.children()),
+        }
+    }
+
+    /// A type after a list, as 2023 wrote in `#cir.const_array`, is no element.
+    pub fn attrs<'t>(&mut self, nodes: impl Iterator<Item = Node<'t, 's>>) -> Box<[AttrId]>
+    where
+        's: 't,
+    {
+        nodes.filter(|node| node.rule() != Rule::list_type).map(|node| self.attr(node)).collect()
+    }
+
+    fn unknown(&mut self, node: Node<'_, 's>) -> Attr {
+        Attr::Unknown(self.context().intern_name(node.text()))
+    }
+
+    fn warn_unknown(&mut self, node: Node<'_, 's>, name: &str) -> Attr {
+        let message = format!("unknown attribute `{name}` is kept but not checked");
+        let mnemonic = name.strip_prefix("cir.").unwrap_or_default();
+        let known =
+            KNOWN.iter().copied().chain(["int", "bool", "zero", "const_array", "const_record"]);
+        self.report(
+            Diagnostic::new(Code::Unchecked, node.span(), message)
+                .suggest_as("#cir.", mnemonic, known),
+        );
+        self.unknown(node)
+    }
+
+    fn dictionary(&mut self, node: Node<'_, 's>) -> Result<Attr> {
+        let mut entries = Vec::with_capacity(node.children().count());
+        let mut seen = FxHashMap::with_capacity_and_hasher(entries.capacity(), FxBuildHasher);
+        for entry in node.children() {
+            let key = entry.child(0);
+            let is_name =
+                matches!(key.rule(), Rule::word | Rule::plain_word | Rule::key | Rule::string)
+                    || key.rule() == Rule::typed_string && key.children().count() == 1;
+            if !is_name {
+                return Err(Diagnostic::new(
+                    Code::Syntax,
+                    key.span(),
+                    "expected an attribute's name",
+                ));
+            }
+            let name = self.name(key.text(), key.span())?;
+            if let Some(first) = seen.insert(name, key.span()) {
+                return Err(super::terms::redefined(
+                    "dictionary key",
+                    key.text(),
+                    key.span(),
+                    first,
+                ));
+            }
+            let value = match entry.children().nth(1) {
+                Some(value) => self.attr(value),
+                None => self.context().unit().id,
+            };
+            entries.push((name, value));
+        }
+        Ok(Attr::Dict(entries.into()))
+    }
+
+    fn dialect_attribute(&mut self, node: Node<'_, 's>) -> Attr {
+        let name = node.child(0).text();
+        if !is_known(name) {
+            return self.warn_unknown(node, name);
+        }
+        let params = node.find(Rule::angles).into_iter().flat_map(Node::children);
+        // `#cir<linkage internal>` is the older way to write `#cir.linkage<internal>`.
+        let mnemonics = usize::from(name == "cir" && params.clone().count() == 2);
+        let was_in_data_layout = self.in_data_layout;
+        self.in_data_layout |= name.starts_with("dlti.");
+        let attr = self.dialect(name, params.skip(mnemonics));
+        self.in_data_layout = was_in_data_layout;
+        attr
+    }
+
+    fn dialect<'t>(&mut self, name: &str, params: impl Iterator<Item = Node<'t, 's>>) -> Attr
+    where
+        's: 't,
+    {
+        let params = params.map(|param| {
+            let first = param.child(0);
+            match param.children().nth(1) {
+                // `index` is a key here, whatever else it is in MLIR.
+                Some(value) if first.text() == "index" => {
+                    let key = Attr::Keyword(self.context().intern_name("index"));
+                    Param { key: Some(self.context().intern_attr(key)), value: self.attr(value) }
+                }
+                Some(value) => Param { key: Some(self.attr(first)), value: self.attr(value) },
+                None => Param { key: None, value: self.attr(first) },
+            }
+        });
+        let params = params.collect();
+        Attr::Dialect { name: self.context().intern_name(name), params }
+    }
+}

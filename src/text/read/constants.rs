@@ -1,0 +1,474 @@
+//! Builds constants, and checks that each can have its type.
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive};
+use rustc_apfloat::{Float, ieee};
+
+use super::constant_parts::check_tables;
+use super::terms::{TermBuilder, string_bytes};
+use crate::ir::{Attr, AttrId, Constant, FloatFormat, Module, Name, Sign, Type, TypeId};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::text::syntax::{Node, Rule};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Int,
+    Float,
+    Bool,
+    Null,
+    Pointer,
+    Zero,
+    Undef,
+    Poison,
+    Array,
+    Record,
+    VTable,
+    Vector,
+    Complex,
+    View,
+    Offset,
+    DataMember,
+    DataMemberOffset,
+    Method,
+    Label,
+}
+
+/// Each constant by every name it has had.
+fn form(name: &str) -> Option<Form> {
+    Some(match name.strip_prefix("cir.")? {
+        "int" => Form::Int,
+        "fp" => Form::Float,
+        "bool" => Form::Bool,
+        "null" => Form::Null,
+        "ptr" => Form::Pointer,
+        "zero" => Form::Zero,
+        "undef" => Form::Undef,
+        "poison" => Form::Poison,
+        "const_array" | "cst_array" => Form::Array,
+        "const_record" | "const_struct" | "typeinfo" => Form::Record,
+        "vtable" => Form::VTable,
+        "const_vector" => Form::Vector,
+        "const_complex" | "complex" => Form::Complex,
+        "global_view" => Form::View,
+        "global_offset" => Form::Offset,
+        "data_member" => Form::DataMember,
+        "data_member_offset" => Form::DataMemberOffset,
+        "method" => Form::Method,
+        "block_addr_info" => Form::Label,
+        _ => return None,
+    })
+}
+
+/// All that a parameter shows of itself besides its value. A constant is read by matching the whole
+/// list of these, so no key, type or further parameter can be passed over.
+#[derive(Clone, Copy)]
+enum Written<'s> {
+    /// `key = number`
+    KeyedNumber(&'s str),
+    /// `key = anything else`
+    Keyed(&'s str),
+    Word(&'s str),
+    Bare(Rule),
+    /// With a type after it.
+    Typed(Rule),
+}
+
+/// The keys and words that some constant has.
+const WORDS: &[&str] =
+    &["true", "false", "null", "trailing_zeros", "address_point", "vtable_offset", "vtable_index"];
+
+impl<'s> Written<'s> {
+    fn of(parameter: Node<'_, 's>) -> Self {
+        let first = parameter.child(0);
+        match (first.rule(), parameter.children().nth(1)) {
+            (_, Some(value)) if value.rule() == Rule::number && stated_type(value).is_none() => {
+                Self::KeyedNumber(first.text())
+            }
+            (_, Some(_)) => Self::Keyed(first.text()),
+            (Rule::word | Rule::plain_word, _) => Self::Word(first.text()),
+            (Rule::int_list, _) => Self::Bare(Rule::array),
+            (rule, _) if stated_type(first).is_some() => Self::Typed(rule),
+            (rule, _) => Self::Bare(rule),
+        }
+    }
+}
+
+/// A key, or a word after the value, that a newer compiler may have written.
+fn unknown_word<'s>(params: &[Node<'_, 's>]) -> Option<(&'s str, Span)> {
+    params.iter().enumerate().find_map(|(position, param)| {
+        let word = match Written::of(*param) {
+            Written::KeyedNumber(key) | Written::Keyed(key) => key,
+            Written::Word(word) if position > 0 => word,
+            _ => return None,
+        };
+        (!WORDS.contains(&word)).then(|| (word, param.span()))
+    })
+}
+
+/// The type that follows a number, a string or a list.
+fn stated_type<'t, 's>(value: Node<'t, 's>) -> Option<Node<'t, 's>> {
+    match value.rule() {
+        Rule::number | Rule::typed_string => value.children().nth(1),
+        Rule::array => value.find(Rule::list_type).map(|it| it.child(0)),
+        _ => None,
+    }
+}
+
+pub fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Code::InvalidConstant, span, message)
+}
+
+impl<'s> TermBuilder<'s> {
+    pub fn is_constant(&self, node: Node<'_, 's>) -> bool {
+        form(node.child(0).text()).is_some()
+    }
+
+    /// A numeral and perhaps its type.
+    pub fn number(&mut self, node: Node<'_, 's>) -> Result<Attr> {
+        let numeral = node.children().next().unwrap_or(node);
+        let ty = match node.children().nth(1) {
+            Some(ty) => self.ty(ty),
+            None if numeral.text().contains('.') => TypeId::F64,
+            None => TypeId::I64,
+        };
+        match self.module.context.types.float_format(ty) {
+            Some(format) if node.rule() != Rule::int_constant => {
+                Ok(Attr::Constant(float(numeral, format)?, ty))
+            }
+            _ => self.integer_attr(node.span(), numeral.span(), ty),
+        }
+    }
+
+    fn integer_attr(&mut self, whole: Span, numeral: Span, ty: TypeId) -> Result<Attr> {
+        let source = self.source;
+        Ok(match self.context()[ty] {
+            Type::Undetermined => Attr::Undetermined,
+            Type::Unknown(_) => Attr::Unknown(self.context().intern_name(&source[whole.range()])),
+            _ => Attr::Constant(integer(&self.module, numeral, ty)?, ty),
+        })
+    }
+
+    /// The elements of an `int_list`, in which the only `<` and `>` are those around each numeral.
+    pub fn integers(&mut self, list: Node<'_, 's>) -> Box<[AttrId]> {
+        let (alias, ty) = (list.child(0).text(), self.ty(list.child(0)));
+        let mut brackets = memchr::memchr2_iter(b'<', b'>', list.text().as_bytes());
+        let elements = std::iter::from_fn(|| {
+            let (open, close) = (brackets.next()?, brackets.next()?);
+            let whole = Span::new(open - "#cir.int".len(), close + "> : ".len() + alias.len());
+            let [whole, numeral] =
+                [whole, Span::new(open + 1, close)].map(|it| it.shifted(list.span().start));
+            let element = self.integer_attr(whole, numeral, ty).map_err(|error| self.report(error));
+            Some(self.context().intern_attr(element.unwrap_or(Attr::Undetermined)))
+        });
+        elements.collect()
+    }
+
+    /// `None` if the attribute is no constant.
+    pub fn constant(&mut self, node: Node<'_, 's>) -> Result<Option<AttrId>> {
+        let name = node.child(0).text();
+        let Some(form) = form(name) else { return Ok(None) };
+        let params: Vec<_> = node.find(Rule::angles).into_iter().flat_map(Node::children).collect();
+        let first = params.first().and_then(|param| param.children().last());
+        // Older files give an array's type only inside the brackets.
+        let inner_type =
+            first.filter(|_| matches!(form, Form::Array | Form::Vector)).and_then(stated_type);
+        let outer_type = node.children().skip(1).find(|child| child.rule() != Rule::angles);
+        let ty = match (outer_type.or(inner_type), form) {
+            (Some(ty), _) => self.ty(ty),
+            (None, Form::Bool) => TypeId::BOOL,
+            (None, Form::Label) => TypeId::VOID_POINTER,
+            (None, _) => {
+                let error = invalid(node.span(), format!("`#{name}` needs a type"));
+                return Err(error.with_help("write it after a colon, as in `#cir.int<1> : !s32i`"));
+            }
+        };
+        let attr = match self.module.context[ty] {
+            Type::Undetermined => Attr::Undetermined,
+            Type::Unknown(_) => Attr::Unknown(self.context().intern_name(node.text())),
+            _ if !holds(&self.module.context[ty], form) => {
+                let ty = self.module.context.show(ty);
+                return Err(invalid(node.span(), format!("`#{name}` cannot have the type `{ty}`")));
+            }
+            _ => match (self.constant_value(form, ty, &params)?, unknown_word(&params)) {
+                (Some(value), _) => Attr::Constant(value, ty),
+                (None, Some((word, span))) => {
+                    let message =
+                        format!("unknown parameter `{word}` of `#{name}` is kept but not checked");
+                    let warning = Diagnostic::new(Code::Unchecked, span, message);
+                    self.report(warning.suggest(word, WORDS.iter().copied()));
+                    Attr::Unknown(self.context().intern_name(node.text()))
+                }
+                (None, None) => return Err(invalid(node.span(), format!("malformed `#{name}`"))),
+            },
+        };
+        let has_parts = matches!(
+            attr,
+            Attr::Constant(Constant::Elements(_) | Constant::Bytes(_) | Constant::DataMember(_), _)
+        );
+        let is_linked = match &attr {
+            Attr::Constant(Constant::Address { indices, .. }, _) => !indices.is_empty(),
+            Attr::Constant(value, _) => {
+                matches!(value, Constant::Label { .. } | Constant::Method(Some(_)))
+            }
+            _ => false,
+        };
+        let id = self.context().intern_attr(attr);
+        if is_linked {
+            self.module.linked_constants.push((id, node.span()));
+        }
+        if has_parts {
+            self.unchecked_constants.push((id, node.span()));
+        }
+        Ok(Some(id))
+    }
+
+    /// `None` if the parameters are not those of the form.
+    fn constant_value(
+        &mut self,
+        form: Form,
+        ty: TypeId,
+        params: &[Node<'_, 's>],
+    ) -> Result<Option<Constant>> {
+        use Written::{Bare, KeyedNumber, Typed, Word};
+        let values: Vec<_> = params.iter().filter_map(|param| param.children().last()).collect();
+        let shape: Vec<_> = params.iter().map(|param| Written::of(*param)).collect();
+        let context = &self.module.context;
+        let small = |node: Node<'_, 's>| int_literal(node.child(0).text())?.to_i64();
+        Ok(match (form, &shape[..]) {
+            (Form::Zero, []) => Some(Constant::Zero),
+            (Form::Undef, []) => Some(Constant::Undef),
+            (Form::Poison, []) => Some(Constant::Poison),
+            (Form::Int, [Bare(Rule::number)]) => {
+                Some(integer(&self.module, values[0].child(0).span(), ty)?)
+            }
+            (Form::Float, [Bare(Rule::number)]) => {
+                let format = context.types.float_format(ty);
+                format.map(|format| float(values[0].child(0), format)).transpose()?
+            }
+            (Form::Bool, [Word(word @ ("true" | "false"))]) => {
+                Some(Constant::Int((*word == "true").into()))
+            }
+            (Form::Null, []) | (Form::Pointer, [Word("null")]) => Some(Constant::Pointer(0)),
+            (Form::Pointer, [Bare(Rule::number) | Typed(Rule::number)]) => {
+                let address = self.attr(values[0]);
+                let context = &self.module.context;
+                let address = match &context[address] {
+                    Attr::Constant(Constant::Int(address), ty) => {
+                        context.types.int_bits(*ty).map(|bits| (address, bits))
+                    }
+                    Attr::Undetermined => return Ok(Some(Constant::Pointer(0))),
+                    _ => None,
+                };
+                // Its own type says which bit is the sign.
+                let extended = |(address, bits): (&BigInt, u32)| {
+                    let spare = 64u32.checked_sub(bits)?;
+                    Some((address.to_i128()? as i64) << spare >> spare)
+                };
+                address.and_then(extended).map(Constant::Pointer)
+            }
+            (Form::Array, [Bare(Rule::typed_string) | Typed(Rule::typed_string), rest @ ..])
+                if matches!(rest, [] | [Word("trailing_zeros")]) =>
+            {
+                let literal = values[0].child(0);
+                let bytes = string_bytes(literal.text(), literal.span())?;
+                self.check_length(ty, bytes.len(), !rest.is_empty(), values[0])?;
+                Some(Constant::Bytes(bytes.into()))
+            }
+            (Form::Array | Form::Vector, [Bare(Rule::array) | Typed(Rule::array)])
+            | (Form::Array, [Bare(Rule::array) | Typed(Rule::array), Word("trailing_zeros")]) => {
+                let elements = self.elements(values[0]);
+                self.check_length(ty, elements.len(), values.len() == 2, values[0])?;
+                Some(Constant::Elements(elements))
+            }
+            (Form::Record | Form::VTable, [Bare(Rule::braces)])
+                if values[0].children().all(|part| part.children().count() == 1) =>
+            {
+                let parts = self.attrs(values[0].children().map(|it| it.child(0)));
+                if form == Form::VTable {
+                    check_tables(&self.module.context, &parts)
+                        .map_err(|why| invalid(values[0].span(), why))?;
+                }
+                Some(Constant::Elements(parts))
+            }
+            (Form::Complex, [Bare(_) | Typed(_), Bare(_) | Typed(_)]) => {
+                Some(Constant::Elements(self.attrs(values.into_iter())))
+            }
+            (Form::View, [Bare(Rule::symbol)]) => {
+                let symbol = self.symbol_use(values[0])?;
+                Some(Constant::Address { symbol, indices: Box::default(), bytes: 0 })
+            }
+            // `address_point` only narrows what may be reached through the address.
+            (Form::View, [Bare(Rule::symbol), Bare(Rule::array), rest @ ..])
+                if matches!(rest, [] | [Word("address_point")]) =>
+            {
+                let (symbol, indices) = (self.symbol_use(values[0])?, self.elements(values[1]));
+                let indices: Option<Box<_>> =
+                    indices.iter().map(|it| self.module.context.attr(*it).int()).collect();
+                let indices = indices.filter(|it| rest.is_empty() || it.len() == 2);
+                indices.map(|indices| Constant::Address { symbol, indices, bytes: 0 })
+            }
+            (Form::Offset, [Bare(Rule::symbol), Bare(Rule::number)]) => {
+                let symbol = self.symbol_use(values[0])?;
+                small(values[1]).map(|bytes| Constant::Address {
+                    symbol,
+                    indices: Box::default(),
+                    bytes,
+                })
+            }
+            (Form::DataMember, [] | [Word("null")]) => Some(Constant::DataMember(Box::default())),
+            (Form::DataMember, [Bare(Rule::number | Rule::array)]) => {
+                let steps = values[0].children().chain([values[0]]);
+                let steps = steps.filter(|it| it.rule() == Rule::number);
+                let path: Option<Box<[u64]>> = steps.map(|it| small(it)?.try_into().ok()).collect();
+                let written = values[0].children().count();
+                let is_whole =
+                    |path: &[u64]| values[0].rule() == Rule::number || path.len() == written;
+                path.filter(|it| !it.is_empty() && is_whole(it)).map(Constant::DataMember)
+            }
+            (Form::DataMemberOffset, [Bare(Rule::number)]) => {
+                small(values[0]).filter(|it| *it >= 0).map(Constant::DataMemberOffset)
+            }
+            (Form::Method, [] | [Word("null")]) => Some(Constant::Method(None)),
+            (Form::Method, [Bare(Rule::symbol)]) => {
+                Some(Constant::Method(Some(self.symbol_use(values[0])?)))
+            }
+            (Form::Method, [KeyedNumber("vtable_offset")]) => {
+                // The lowest bits are the ABI's, and no slot is narrower than this.
+                let offset = small(values[0]).filter(|it| it % 4 == 0);
+                offset.and_then(|it| it.try_into().ok()).map(Constant::VirtualMethod)
+            }
+            (Form::Method, [KeyedNumber("vtable_index")]) => {
+                small(values[0]).and_then(|it| it.try_into().ok()).map(Constant::VirtualMethodSlot)
+            }
+            (Form::Label, [Bare(Rule::symbol), Bare(Rule::typed_string)]) => {
+                let label = values[1].child(0);
+                let label = self.name(label.text(), label.span())?;
+                Some(Constant::Label { function: self.symbol_use(values[0])?, label })
+            }
+            _ => None,
+        })
+    }
+
+    fn symbol_use(&mut self, node: Node<'_, 's>) -> Result<Name> {
+        let name = self.name(&node.text()[1..], node.span())?;
+        self.module.symbols_in_constants.push((name, node.span()));
+        Ok(name)
+    }
+
+    /// Checks how many elements a list or a string gives, and the type after it if it has one.
+    fn check_length(
+        &mut self,
+        ty: TypeId,
+        found: usize,
+        trailing_zeros: bool,
+        elements: Node<'_, 's>,
+    ) -> Result<()> {
+        let (span, inner) = (elements.span(), stated_type(elements).map(|it| self.ty(it)));
+        let context = &self.module.context;
+        let (Type::Array { element, length } | Type::Vector { element, length }) = context[ty]
+        else {
+            return Ok(());
+        };
+        // It may leave out the trailing zeros, and a string's sign changes none of its bytes.
+        let agrees = |inner: &TypeId| match context[*inner] {
+            Type::Array { element: given, length: count } => {
+                let is_byte = |ty| context.types.int_bits(ty) == Some(8);
+                (given == element || is_byte(given) && is_byte(element))
+                    && (count == length || count == found as u64)
+            }
+            _ => *inner == ty || *inner == TypeId::UNDETERMINED,
+        };
+        if let Some(inner) = inner.filter(|it| !agrees(it)) {
+            let (inner, ty) = (context.show(inner), context.show(ty));
+            return Err(invalid(
+                span,
+                format!("the elements have type `{inner}`, but the constant has `{ty}`"),
+            ));
+        }
+        if found as u64 == length || trailing_zeros && (found as u64) < length {
+            return Ok(());
+        }
+        let message = format!(
+            "constant array size should match type size: found {found} elements, expected {length}"
+        );
+        Err(match (found as u64) < length {
+            true => invalid(span, message).with_help("`, trailing_zeros` makes the rest zero"),
+            false => invalid(span, message),
+        })
+    }
+}
+
+/// Whether a constant of this form can have the type.
+fn holds(ty: &Type, form: Form) -> bool {
+    match form {
+        Form::Zero | Form::Undef | Form::Poison => super::types::is_object(ty),
+        Form::Int => matches!(ty, Type::Int { .. }),
+        Form::Float => matches!(ty, Type::Float(_) | Type::LongDouble(_)),
+        Form::Bool => *ty == Type::Bool,
+        Form::Null | Form::Pointer | Form::Label => matches!(ty, Type::Pointer { .. } | Type::VPtr),
+        Form::View | Form::Offset => {
+            matches!(ty, Type::Pointer { .. } | Type::VPtr | Type::Int { .. })
+        }
+        Form::Array => matches!(ty, Type::Array { .. }),
+        Form::Record | Form::VTable => matches!(ty, Type::Record(_)),
+        Form::Vector => matches!(ty, Type::Vector { .. }),
+        Form::Complex => matches!(ty, Type::Complex(_)),
+        Form::DataMember | Form::DataMemberOffset => matches!(ty, Type::DataMember { .. }),
+        Form::Method => matches!(ty, Type::Method { .. }),
+    }
+}
+
+fn int_literal(text: &str) -> Option<BigInt> {
+    if let Ok(small) = text.parse::<i64>() {
+        return Some(small.into());
+    }
+    let (negative, digits) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+    let (radix, digits) = digits.strip_prefix("0x").map_or((10, digits), |rest| (16, rest));
+    // Converting is quadratic. This allows 65,536 bits, far more than any compiler writes out.
+    let magnitude =
+        BigInt::parse_bytes(digits.get(..20_000).map_or(digits, |_| "").as_bytes(), radix)?;
+    Some(if negative { -magnitude } else { magnitude })
+}
+
+fn integer(module: &Module, span: Span, ty: TypeId) -> Result<Constant> {
+    let (context, numeral) = (&module.context, module.text(span));
+    let shown = context.show(ty);
+    let Type::Int { bits, sign, .. } = context[ty] else {
+        return Err(invalid(span, format!("an integer cannot have the type `{shown}`")));
+    };
+    if numeral.contains('.') {
+        return Err(invalid(span, format!("expected an integer for the type `{shown}`")));
+    }
+    let fits = |value: &BigInt| match (value.is_negative(), sign) {
+        (true, Sign::Unsigned) => false,
+        (true, _) => (!value).bits() < u64::from(bits),
+        (false, Sign::Signed) => value.bits() < u64::from(bits),
+        (false, _) => value.bits() <= u64::from(bits),
+    };
+    int_literal(numeral).filter(fits).map(Constant::Int).ok_or_else(|| {
+        invalid(span, format!("integer value too large for the given type `{shown}`"))
+    })
+}
+
+/// Decimal, or the value's bits in hexadecimal.
+fn float(numeral: Node<'_, '_>, format: FloatFormat) -> Result<Constant> {
+    fn parse<F: Float>(text: &str) -> Option<u128> {
+        text.parse::<F>().ok().map(F::to_bits)
+    }
+    let text = numeral.text();
+    let bits = match (text.strip_prefix("0x"), format) {
+        (Some(digits), _) => u128::from_str_radix(digits, 16)
+            .ok()
+            .filter(|bits| bits.leading_zeros() >= 128 - format.bits()),
+        (_, FloatFormat::Single) => text.parse::<f32>().ok().map(|it| it.to_bits().into()),
+        (_, FloatFormat::Double) => text.parse::<f64>().ok().map(|it| it.to_bits().into()),
+        _ if text.len() > 20_000 || text.contains('x') => None,
+        (_, FloatFormat::Half) => parse::<ieee::Half>(text),
+        (_, FloatFormat::BFloat) => parse::<ieee::BFloat>(text),
+        (_, FloatFormat::X87) => parse::<ieee::X87DoubleExtended>(text),
+        (_, FloatFormat::Quad) => parse::<ieee::Quad>(text),
+    };
+    let width = format.bits();
+    bits.map(Constant::Float)
+        .ok_or_else(|| invalid(numeral.span(), format!("this is no {width}-bit float")))
+}

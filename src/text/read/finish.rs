@@ -1,0 +1,383 @@
+//! Turns a matched draft into an op: binds its operands and gives its results their types.
+
+use smallvec::SmallVec;
+
+use super::reader::{Checkpoint, Read, Reader, Stop};
+use super::regions::Forward;
+use crate::dialect::{Arity, Part, PartIndex, Shape, Traits, key};
+use crate::ir::{
+    Blocks, Editor, Op, OpId, OpRef, Opcode, Role, Run, Source, Spelling, Successor, TermId,
+    TypeId, Use, Value, ValueId,
+};
+use crate::support::diag::{Code, Diagnostic, Span};
+
+/// What is known of an op apart from its draft.
+pub struct Head<'h> {
+    pub opcode: Opcode,
+    pub spelling: Spelling,
+    pub first_piece: usize,
+    pub names: &'h [ResultName],
+}
+
+#[derive(Clone, Copy)]
+pub struct ResultName {
+    pub name: TermId,
+    pub at: u32,
+    /// The `2` of `%x:2`.
+    pub pack: Option<u16>,
+}
+
+impl Reader<'_> {
+    pub fn finish_op(&mut self, head: &Head<'_>, start: &Checkpoint) -> Read<OpId> {
+        let span = self.span_from(head.first_piece);
+        let location = self.location();
+        let id = self.body.ops.next_id();
+        let errors = self.diagnostics.len();
+
+        let types = self.result_types_of(head, start, span)?;
+        let uses = self.bind_operands(id, start, span);
+        let results = self.define_results(id, head, &types, span);
+        let successors = self.bind_successors(start);
+        let regions = self.place_regions(head, start);
+        let regions = self.body.add_regions(id, regions);
+        let fields = Run::append(&mut self.body.fields, self.draft.fields.drain(start.fields..));
+        self.truncate_draft(start);
+
+        let Head { opcode, spelling, .. } = *head;
+        let (properties, is_sound) = self.read_properties(opcode.row(), fields);
+        if opcode == Opcode::Func && spelling != Spelling::Generic && self.open_regions.is_empty() {
+            self.body.signature = Some(self.read_signature(fields));
+        }
+        self.body.ops.alloc(Op {
+            spelling,
+            reported: !is_sound || self.diagnostics.len() > errors,
+            in_place: true,
+            uses,
+            results,
+            properties,
+            regions,
+            successors,
+            fields,
+            ..Op::new(opcode, span, location)
+        });
+        let Some(row) = opcode.row() else { return Ok(id) };
+        if spelling == Spelling::Generic && !successors.is_empty() {
+            self.share_out_arguments(id);
+        }
+        if !regions.is_empty() && opcode != Opcode::Func {
+            self.imply_yields(id);
+        }
+        if spelling == Spelling::Generic || row.def.respelling.read.is_some() {
+            self.to_respell.push(id);
+        }
+        Ok(id)
+    }
+
+    /// A region of one block may leave out a closing `cir.yield` that gives nothing.
+    fn imply_yields(&mut self, id: OpId) {
+        let op = OpRef::new(self.context, &self.body, id);
+        let gives = |part: &Part| part.arity == Arity::Many && op.results().len() > 0;
+        let is_open = |last: OpRef<'_>| last.is_known() && !last.has_trait(Traits::TERMINATOR);
+        let open = op
+            .regions()
+            .filter(|it| it.blocks().len() == 1 && !op.shape().results.iter().any(gives));
+        let open = open.filter_map(|region| {
+            let block = region.entry().filter(|it| it.ops().next_back().is_none_or(is_open))?;
+            Some((block.id, Span { start: region.data.span.end - 1, ..region.data.span }))
+        });
+        for (block, brace) in open.collect::<SmallVec<[_; 2]>>() {
+            let implied = Op::new(Opcode::Yield, brace, Span::default());
+            let implied = self.body.ops.alloc(Op { spelling: Spelling::Implied, ..implied });
+            self.body.link_op(implied, block, None);
+        }
+    }
+
+    /// Has each row make the item's ops canonical, now that all their operands are known.
+    pub fn make_canonical(&mut self) {
+        let mut editor = Editor::for_parser(self.context, &mut self.body);
+        let mut failed = Vec::new();
+        for id in self.to_respell.drain(..) {
+            let Ok(op) = editor.op(id) else { continue };
+            let is_sound = !op.data.reported && op.shape().miscount(op).is_none();
+            let read = op.opcode().def().and_then(|def| def.respelling.read).filter(|_| is_sound);
+            let segments = [key::OPERAND_SEGMENTS, key::CASE_SEGMENTS];
+            let done = read.map_or(Ok(()), |read| read(&mut editor, id));
+            if editor.op(id).is_ok_and(|op| op.data.spelling == Spelling::Generic) {
+                segments.into_iter().for_each(|key| _ = editor.unset(id, key));
+            }
+            failed.extend(done.err().map(|error| (id, error)));
+        }
+        for (id, error) in failed {
+            self.body.ops[id].reported = true;
+            self.diagnostics.push(error);
+        }
+        self.body.users.take();
+    }
+
+    fn bind_operands(&mut self, op: OpId, start: &Checkpoint, span: Span) -> Run<Use> {
+        let first_use = self.body.uses.len();
+        let operands = &mut self.draft.operands[start.operands..];
+        if !operands.is_sorted_by_key(|operand| operand.part) {
+            operands.sort_by_key(|operand| operand.part);
+        }
+        // The next type to hand out, which moves on while operands stay in one part.
+        let (mut part, mut next_type) = (None, start.declared);
+        for index in start.operands..self.draft.operands.len() {
+            let operand = self.draft.operands[index];
+            if part.replace(operand.part) != Some(operand.part) {
+                next_type = start.declared;
+            }
+            let found =
+                self.draft.declared[next_type..].iter().enumerate().find_map(|(skipped, it)| {
+                    Some((skipped, (it.ty?, it.piece)))
+                        .filter(|_| it.part == PartIndex::Operand(operand.part))
+                });
+            next_type =
+                found.map_or(self.draft.declared.len(), |(skipped, _)| next_type + skipped + 1);
+            let declared = found.map(|(_, declared)| declared);
+
+            let (name, index) = (operand.name, self.body.uses.len());
+            let value = operand.value.or_else(|| self.visible.get(&name).copied());
+            self.body
+                .uses
+                .push(Use { value: value.unwrap_or(ValueId::from_index(0)), at: operand.at });
+            match value {
+                Some(_) => drop(self.check_declared(name, index, declared)),
+                None => self.forward.push(Forward { name, index, op, declared }),
+            }
+        }
+        self.check_list_lengths(start, span);
+        Run::new(first_use..self.body.uses.len())
+    }
+
+    fn check_list_lengths(&mut self, start: &Checkpoint, span: Span) {
+        let (operands, declared) =
+            (&self.draft.operands[start.operands..], &self.draft.declared[start.declared..]);
+        let Some(list) =
+            declared.iter().find(|it| it.ty.is_none() && matches!(it.part, PartIndex::Operand(_)))
+        else {
+            return;
+        };
+        let types = declared.iter().filter(|it| it.part == list.part && it.ty.is_some()).count();
+        let values = operands.iter().filter(|it| PartIndex::Operand(it.part) == list.part).count();
+        if types != values {
+            let message =
+                format!("{values} operands present, but expected {types}: each has one type");
+            self.diagnostics.push(Diagnostic::new(Code::WrongCount, span, message));
+        }
+    }
+
+    /// Whether a use agrees with the type written for it.
+    pub fn check_declared(
+        &mut self,
+        name: TermId,
+        index: usize,
+        declared: Option<(TypeId, usize)>,
+    ) -> bool {
+        let Use { value, at } = self.body.uses[index];
+        let Value { ty: actual, at: defined_at, .. } = self.body.values[value];
+        let Some((expected, piece)) = declared else { return true };
+        if actual == expected || expected == TypeId::UNDETERMINED {
+            return true;
+        }
+        if actual == TypeId::UNDETERMINED {
+            // An unknown op does not say what it gives, so its first use does.
+            if let Source::Result(op) = self.body.values[value].source
+                && self.body.ops.get(op).is_some_and(|op| op.spelling == Spelling::Verbatim)
+            {
+                self.body.values[value].ty = expected;
+            }
+            return true;
+        }
+        let (text, actual, expected) =
+            (self.context.spelling(name), self.context.show(actual), self.context.show(expected));
+        let message = format!(
+            "use of value `{text}` expects different type than prior uses: it has type `{actual}`, not `{expected}`"
+        );
+        let error = Diagnostic::new(Code::TypeMismatch, self.name_span(name, at), message)
+            .here(format!("has type `{actual}`"))
+            .label(self.span_of(piece), "but this is the type written for it")
+            .label(self.name_span(name, defined_at), "defined here");
+        self.diagnostics.push(error);
+        false
+    }
+
+    fn result_types_of(
+        &mut self,
+        head: &Head<'_>,
+        start: &Checkpoint,
+        span: Span,
+    ) -> Read<SmallVec<[TypeId; 2]>> {
+        let declared = &self.draft.declared[start.declared..];
+        let written = |part| {
+            declared
+                .iter()
+                .filter(move |it| it.part == PartIndex::Result(part))
+                .filter_map(|it| it.ty)
+        };
+        let mut types = SmallVec::new();
+        match head.spelling {
+            Spelling::Generic => types.extend(written(0)),
+            Spelling::Verbatim => types.resize(result_count(head.names), TypeId::UNDETERMINED),
+            _ => {
+                for (index, part) in head.opcode.shape().results.iter().enumerate() {
+                    let before = types.len();
+                    types.extend(written(index));
+                    if part.arity == Arity::One && types.len() == before {
+                        let Some(ty) = self.implied_type(part, head.opcode.shape(), start) else {
+                            let message = format!(
+                                "the type of `{}`'s result does not follow from its operands",
+                                head.opcode.name()
+                            );
+                            self.diagnostics.push(Diagnostic::new(
+                                Code::TypeMismatch,
+                                span,
+                                message,
+                            ));
+                            return Err(Stop::Reported);
+                        };
+                        types.push(ty);
+                    }
+                }
+            }
+        }
+        // 2023 wrote a call that gives nothing as giving void.
+        if types[..] == [TypeId::VOID] && head.names.is_empty() {
+            types.clear();
+        }
+        Ok(types)
+    }
+
+    /// The type that a result's first constraint gives it.
+    fn implied_type(&self, part: &Part, shape: &Shape, start: &Checkpoint) -> Option<TypeId> {
+        let type_of = |name: &str| {
+            let Some(index) = shape.operands.iter().position(|part| part.name == name) else {
+                let mut fields = self.draft.fields[start.fields..].iter();
+                let field =
+                    fields.find(|it| it.slot.role == Role::Property && it.slot.name == name)?;
+                let constant = self.context.meaning(field.term?).constant();
+                return Some(constant.map_or(TypeId::UNDETERMINED, |(_, ty)| ty));
+            };
+            let mut declared = self.draft.declared[start.declared..].iter();
+            declared.find_map(|it| it.ty.filter(|_| it.part == PartIndex::Operand(index))).or_else(
+                || {
+                    let operand =
+                        self.draft.operands[start.operands..].iter().find(|it| it.part == index)?;
+                    Some(self.body.values[*self.visible.get(&operand.name)?].ty)
+                },
+            )
+        };
+        part.implied_type(&self.context.types, type_of)
+    }
+
+    fn define_results(
+        &mut self,
+        op: OpId,
+        head: &Head<'_>,
+        types: &[TypeId],
+        span: Span,
+    ) -> Run<Value> {
+        let first = self.body.values.len();
+        let named = result_count(head.names);
+        let mut types = types.iter().copied();
+        if named == 0 {
+            for ty in types {
+                self.body.values.alloc(Value {
+                    ty,
+                    name: None,
+                    pack_index: None,
+                    source: Source::Result(op),
+                    at: span.start,
+                });
+            }
+            return Run::new(first..self.body.values.len());
+        }
+        if named != types.len() {
+            let message = format!(
+                "operation defines {} results but was provided {named} to bind",
+                types.len()
+            );
+            self.diagnostics.push(Diagnostic::new(Code::WrongCount, span, message));
+        }
+        for &ResultName { name, at, pack } in head.names {
+            for index in 0..pack.unwrap_or(1) {
+                let value = self.body.values.alloc(Value {
+                    ty: types.next().unwrap_or(TypeId::UNDETERMINED),
+                    name: Some(self.context[name].spelling),
+                    pack_index: pack.map(|_| index),
+                    source: Source::Result(op),
+                    at,
+                });
+                if index == 0 {
+                    self.define(name, value);
+                }
+                // A name that no term spells is never used.
+                let numbered = pack.and_then(|_| {
+                    self.shared.numbered_values.get(&(self.context[name].spelling, index))
+                });
+                if let Some(numbered) = numbered {
+                    self.define(*numbered, value);
+                }
+            }
+        }
+        Run::new(first..self.body.values.len())
+    }
+
+    fn bind_successors(&mut self, start: &Checkpoint) -> Run<Successor> {
+        let first = self.body.successors.len();
+        for index in start.successors..self.draft.successors.len() {
+            let (label, at, args) = self.draft.successors[index];
+            let block = self.block_named(label, at);
+            self.body.successors.push(Successor { block, args, at });
+        }
+        Run::new(first..self.body.successors.len())
+    }
+
+    /// Puts regions in the shape's order, with an empty one for each that was left out.
+    fn place_regions(&self, head: &Head<'_>, start: &Checkpoint) -> SmallVec<[(Blocks, Span); 2]> {
+        let written = self.draft.regions[start.regions..].iter();
+        if !matches!(head.spelling, Spelling::Custom(..)) {
+            return written.map(|(_, region)| *region).collect();
+        }
+        let mut all = SmallVec::new();
+        for (index, part) in head.opcode.shape().regions.iter().enumerate() {
+            let before = all.len();
+            all.extend(
+                written.clone().filter(|(part, _)| *part == index).map(|(_, region)| *region),
+            );
+            if part.arity == Arity::One && all.len() == before {
+                all.push(Default::default());
+            }
+        }
+        all
+    }
+
+    /// The generic form lists the arguments of an op's successors among its operands.
+    fn share_out_arguments(&mut self, id: OpId) {
+        let op = OpRef::new(self.context, &self.body, id);
+        let (total, own_parts) = (op.data.uses.len() as u64, op.shape().operands.len());
+        let sizes = |key| op.elements(key).map(|size| size.unsigned().unwrap_or(u64::MAX));
+        let mut counts: Vec<u64> = sizes(key::OPERAND_SEGMENTS).skip(own_parts).collect();
+        if op.has(key::CASE_SEGMENTS) {
+            counts.pop();
+            counts.extend(sizes(key::CASE_SEGMENTS));
+        } else if own_parts == 0 && op.data.successors.len() == 1 {
+            counts = vec![total];
+        }
+        let sum = counts.iter().try_fold(0u64, |sum, count| sum.checked_add(*count));
+        if counts.len() > op.data.successors.len() || sum.is_none_or(|sum| sum > total) {
+            let message = "the segment sizes do not add up to the op's operands";
+            self.diagnostics.push(Diagnostic::new(Code::WrongCount, op.span(), message));
+            self.body.ops[id].reported = true;
+            return;
+        }
+        let range = op.data.successors.range();
+        for (successor, count) in self.body.successors[range].iter_mut().zip(counts) {
+            successor.args = count as u32;
+        }
+    }
+}
+
+fn result_count(names: &[ResultName]) -> usize {
+    names.iter().map(|name| usize::from(name.pack.unwrap_or(1))).sum()
+}

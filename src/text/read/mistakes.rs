@@ -1,0 +1,160 @@
+//! Words a syntax error, from what the reader expected at the furthest piece that it reached.
+
+use super::pieces::Kind;
+use super::reader::{Expected, Reader};
+use crate::dialect;
+use crate::support::diag::{Code, Diagnostic, Span};
+
+impl Reader<'_> {
+    pub fn syntax_error(&self) -> Diagnostic {
+        let index = self.failed_piece();
+        let error = self.malformed_piece(index).or_else(|| self.unclosed_region(index));
+        error.unwrap_or_else(|| self.advise(index, self.unexpected_piece(index)))
+    }
+
+    fn text_of(&self, index: usize) -> &str {
+        &self.source[self.span_of(index).range()]
+    }
+
+    /// Something that the grammar could not read whole, and so left in pieces.
+    fn malformed_piece(&self, index: usize) -> Option<Diagnostic> {
+        let text = self.text_of(index);
+        let error = |message: &str| Diagnostic::new(Code::Syntax, self.span_of(index), message);
+        let malformed_location = || {
+            error("malformed location")
+                .with_help("it is written like `loc(\"a.c\":3:7)`, `loc(#name)` or `loc(unknown)`")
+        };
+        Some(match self.kind_at(index) {
+            Kind::Stray(_) if text.starts_with('"') => error("this string is never closed"),
+            Kind::Stray(_) if text.contains('<') => {
+                let name = text.split('<').next()?;
+                error(&format!("the brackets after `{name}` do not match"))
+            }
+            Kind::Word(..) if text == "loc" && self.is_punctuation(index + 1, b'(') => {
+                malformed_location()
+            }
+            _ if text == "(" && self.text_of(index.checked_sub(1)?).ends_with("loc") => {
+                malformed_location()
+            }
+            _ if text == "{"
+                && matches!(self.kind_at(index + 1), Kind::Word(..))
+                && self.is_punctuation(index + 2, b'=') =>
+            {
+                super::attrs::malformed_dictionary(self.span_of(index))
+            }
+            _ => return None,
+        })
+    }
+
+    /// A region that is still open where the input ends or the next item starts.
+    fn unclosed_region(&self, index: usize) -> Option<Diagnostic> {
+        self.expectations().last().filter(|it| matches!(it, Expected::Literal("}")))?;
+        // The brace that is missing is most likely that of the innermost region still open.
+        let brace = self.open_regions.last()?.brace;
+        let message = format!("expected `}}`, found {}", self.describe(index));
+        let last = if self.kind_at(index) == Kind::End { index - 1 } else { index };
+        let is_cut_off = self.kind_at(index) == Kind::End || self.at_symbol_op();
+        let error = Diagnostic::new(Code::Syntax, self.span_of(last), message);
+        is_cut_off.then(|| error.label(brace, "this region is still open"))
+    }
+
+    fn unexpected_piece(&self, index: usize) -> Diagnostic {
+        let expected = self.list_expectations();
+        let message = format!("expected {expected}, found {}", self.describe(index));
+        let (found, previous) = (self.span_of(index), self.span_of(index.saturating_sub(1)));
+        let gap = Span { start: previous.end.min(found.start), end: found.start };
+        // What is missing at the end of a line is looked for there, not at the start of the next.
+        let starts_line = self.source[gap.range()].contains('\n');
+        let starts_more = self.op_name(index).is_some()
+            || matches!(
+                self.kind_at(index),
+                Kind::Value(_) | Kind::Alias(_) | Kind::Label(_) | Kind::Punctuation(b'}', _)
+            );
+        if self.kind_at(index) == Kind::End || starts_line && starts_more {
+            return Diagnostic::new(Code::Syntax, previous, message)
+                .here("something is missing after this");
+        }
+        Diagnostic::new(Code::Syntax, found, message)
+    }
+
+    fn describe(&self, index: usize) -> String {
+        const LONGEST: usize = 40;
+        let text = self.text_of(index);
+        let shown =
+            text.floor_char_boundary(LONGEST).min(text.find(['\r', '\n']).unwrap_or(usize::MAX));
+        match text.chars().next() {
+            None => "the end of the input".to_owned(),
+            Some(odd) if !odd.is_ascii_graphic() => format!("`{odd}` (U+{:04X})", odd as u32),
+            Some(_) => {
+                format!("`{}{}`", &text[..shown], if shown < text.len() { "..." } else { "" })
+            }
+        }
+    }
+
+    fn list_expectations(&self) -> String {
+        let mut options: Vec<String> = Vec::new();
+        for expected in self.expectations() {
+            let option = match expected {
+                Expected::Literal(text) => format!("`{text}`"),
+                Expected::Value(kind) => kind.description(),
+                Expected::Phrase(phrase) => (*phrase).to_owned(),
+            };
+            if !options.contains(&option) {
+                options.push(option);
+            }
+        }
+        // Optional words are tried first, so of many options the last is the one that matters,
+        // unless it is a word too.
+        let is_choice_of_words = self.expectations().last().is_some_and(|it| !words(it).is_empty());
+        let last = options.pop().unwrap_or_else(|| "something else".into());
+        match options.len() {
+            0 => last,
+            5.. if !is_choice_of_words => last,
+            _ => format!("{} or {last}", options.join(", ")),
+        }
+    }
+
+    /// Adds help for the mistakes that people often make.
+    fn advise(&self, index: usize, error: Diagnostic) -> Diagnostic {
+        let (text, previous) = (self.text_of(index), self.text_of(index.saturating_sub(1)));
+        let wants = |phrase| {
+            self.expectations().iter().any(|it| matches!(it, Expected::Phrase(it) if *it == phrase))
+        };
+        let is_alias = || self.context.find_name(&format!("!{text}")).is_some();
+        match self.kind_at(index) {
+            Kind::Word(..) if wants("an op") => match format!("cir.{text}") {
+                name if dialect::meanings(&name).spellings.is_empty() => {
+                    error.suggest(&name, dialect::names())
+                }
+                name => error.with_help(format!("did you mean `{name}`?")),
+            },
+            Kind::Word(..)
+                if wants("a type")
+                    && (text.starts_with("cir.")
+                        && dialect::meanings(text).spellings.is_empty()
+                        || is_alias()) =>
+            {
+                error.with_help(format!("a type starts with `!`: write `!{text}`"))
+            }
+            Kind::Word(..) => error.suggest(text, self.expectations().iter().flat_map(words)),
+            _ if text == "/" || text == "#" => error.with_help("a comment starts with `//`"),
+            _ if text == ";" => {
+                error.with_help("an op needs no terminator, and a comment starts with `//`")
+            }
+            _ if text == ":" && previous.parse::<f64>().is_ok() && wants("the end of the op") => {
+                let kind = if previous.contains('.') { "fp" } else { "int" };
+                error.with_help(format!("a constant is written `#cir.{kind}<{previous}>`"))
+            }
+            _ => error,
+        }
+    }
+}
+
+/// The keywords that would have met an expectation.
+fn words(expected: &Expected) -> Vec<&'static str> {
+    match expected {
+        Expected::Literal(text) if text.starts_with(char::is_alphabetic) => vec![text],
+        Expected::Value(accepts) => accepts.words(),
+        _ => Vec::new(),
+    }
+}

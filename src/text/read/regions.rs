@@ -1,0 +1,220 @@
+//! Reads regions and blocks, and resolves the names of values and blocks.
+
+use rustc_hash::FxHashMap;
+
+use super::pieces::Kind;
+use super::reader::{Expected, Read, Reader, Stop};
+use super::terms::redefined;
+use crate::ir::{Argument, Block, BlockId, Blocks, OpId, Source, TermId, TypeId, Value, ValueId};
+use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Span};
+use crate::support::limits::{MAX_NESTING, recurse};
+
+#[derive(Default)]
+pub struct OpenRegion {
+    /// Its `{`.
+    pub brace: Span,
+    blocks: Blocks,
+    /// Each block that has been named, and where it was first named.
+    labels: FxHashMap<TermId, (BlockId, u32)>,
+}
+
+/// A use of a value that is not defined yet.
+pub struct Forward {
+    pub name: TermId,
+    /// Indexes the body's uses.
+    pub index: usize,
+    pub op: OpId,
+    /// The type written for it, and the index of that piece.
+    pub declared: Option<(TypeId, usize)>,
+}
+
+impl Reader<'_> {
+    /// Arguments that the draft holds become those of the entry block.
+    pub fn region(&mut self) -> Read<(Blocks, Span)> {
+        let first_piece = self.next;
+        self.expect("{")?;
+        if self.open_regions.len() > MAX_NESTING {
+            self.diagnostics.push(Diagnostic::too_deep(self.span_of(first_piece), "regions"));
+            return Err(Stop::Reported);
+        }
+        let (scope, forward) = (self.defined.len(), self.forward.len());
+        self.open_regions
+            .push(OpenRegion { brace: self.span_of(first_piece), ..OpenRegion::default() });
+        recurse(|| self.blocks()).map_err(|stop| match stop {
+            Stop::Mismatch => Stop::Failed,
+            stop => stop,
+        })?;
+        let region = self.open_regions.pop().expect("pushed above");
+        self.check_labels(&region)?;
+        self.resolve_forward(forward);
+        self.close_scope(scope);
+        Ok((region.blocks, self.span_from(first_piece)))
+    }
+
+    fn blocks(&mut self) -> Read {
+        let starts_block = |kind| matches!(kind, Kind::Label(_) | Kind::Punctuation(b'}', _));
+        if !starts_block(self.peek()) || !self.draft.arguments.is_empty() {
+            let at = self.at();
+            let block = self
+                .body
+                .blocks
+                .alloc(Block { span: Span { start: at, end: at }, ..Block::default() });
+            self.block_contents(block)?;
+        }
+        while !self.accept("}") {
+            let (label, at) = self.label()?;
+            let (block, span) = (self.block_named(label, at), self.span_of(self.next - 1));
+            let first = std::mem::replace(&mut self.body.blocks[block].span, span);
+            if !first.is_empty() {
+                self.diagnostics.push(redefined(
+                    "block",
+                    self.context.spelling(label),
+                    span,
+                    first,
+                ));
+                return Err(Stop::Reported);
+            }
+            if self.accept("(") {
+                self.arguments()?;
+            }
+            self.expect(":")?;
+            self.block_contents(block)?;
+        }
+        Ok(())
+    }
+
+    fn block_contents(&mut self, block: BlockId) -> Read {
+        let region = self.open_regions.last_mut().expect("a block is in a region");
+        region.blocks.insert(&mut self.body.blocks, block, None);
+        for argument in std::mem::take(&mut self.draft.arguments) {
+            let value = self.body.values.alloc(Value {
+                ty: self.type_of(argument.ty),
+                name: Some(self.context[argument.name].spelling),
+                pack_index: None,
+                source: Source::Argument(block),
+                at: argument.at,
+            });
+            self.define(argument.name, value);
+            let argument = Argument { value, ty: Some(argument.ty), location: argument.location };
+            self.body.blocks[block].args.push(argument);
+        }
+        while !matches!(self.peek(), Kind::Label(_) | Kind::Punctuation(b'}', _)) {
+            // A function inside a function is a missing brace, and the next item starts here.
+            if self.peek().ends_item() || self.unknown_depth == 0 && self.at_symbol_op() {
+                return Err(self.mismatch(Expected::Literal("}")));
+            }
+            let op = self.op()?;
+            self.body.link_op(op, block, None);
+        }
+        Ok(())
+    }
+
+    pub fn at_symbol_op(&self) -> bool {
+        self.op_name(self.next).is_some_and(|name| name.is_symbol)
+    }
+
+    /// The block of this label in the current region, which may be defined further on.
+    pub fn block_named(&mut self, label: TermId, at: u32) -> BlockId {
+        if self.open_regions.is_empty() {
+            self.open_regions.push(OpenRegion::default());
+        }
+        let labels = &mut self.open_regions.last_mut().expect("never empty here").labels;
+        let block = || Block { label: Some(self.context[label].spelling), ..Block::default() };
+        labels.entry(label).or_insert_with(|| (self.body.blocks.alloc(block()), at)).0
+    }
+
+    pub fn check_labels(&mut self, region: &OpenRegion) -> Read {
+        let is_defined = |block: BlockId| !self.body.blocks[block].span.is_empty();
+        if region.labels.values().all(|(block, _)| is_defined(*block)) {
+            return Ok(());
+        }
+        let (known, undefined): (Vec<_>, Vec<_>) =
+            region.labels.iter().partition(|(_, (block, _))| is_defined(*block));
+        for (label, (_, at)) in undefined {
+            let name = self.context.spelling(*label);
+            let known = known.iter().take_while(|_| self.diagnostics.len() < MOST_SUGGESTIONS);
+            let span = Span { start: *at, end: at + name.len() as u32 };
+            let error = Diagnostic::new(
+                Code::UndefinedBlock,
+                span,
+                format!("reference to an undefined block `{name}`"),
+            )
+            .here("no such block in this region")
+            .suggest(name, known.map(|(label, _)| self.context.spelling(**label)));
+            self.diagnostics.push(error);
+        }
+        Err(Stop::Reported)
+    }
+
+    pub fn define(&mut self, name: TermId, value: ValueId) {
+        let Some(first) = self.visible.insert(name, value) else { return self.defined.push(name) };
+        let text = self.context.spelling(name);
+        let span = |value: ValueId| self.name_span(name, self.body.values[value].at);
+        let error = redefined("SSA value", text, span(value), span(first));
+        self.diagnostics.push(error);
+        // Later uses may mean either, so neither type is held against them.
+        self.body.values[value].ty = TypeId::UNDETERMINED;
+    }
+
+    pub fn name_span(&self, name: TermId, at: u32) -> Span {
+        Span { start: at, end: at + self.context.spelling(name).len() as u32 }
+    }
+
+    pub fn close_scope(&mut self, scope: usize) {
+        for name in self.defined.drain(scope..) {
+            self.visible.remove(&name);
+        }
+    }
+
+    /// Settles those uses from `first` on whose values are now in scope.
+    fn resolve_forward(&mut self, first: usize) {
+        for used in self.forward.split_off(first) {
+            match self.visible.get(&used.name).copied() {
+                Some(value) => {
+                    self.body.uses[used.index].value = value;
+                    let agrees = self.check_declared(used.name, used.index, used.declared);
+                    self.body.ops[used.op].reported |= !agrees;
+                }
+                None => self.forward.push(used),
+            }
+        }
+    }
+
+    /// Reports the uses that are left when the whole item has been read.
+    pub fn report_undefined_values(&mut self) {
+        let mut stand_ins = FxHashMap::default();
+        for used in std::mem::take(&mut self.forward) {
+            self.body.ops[used.op].reported = true;
+            let at = self.body.uses[used.index].at;
+            if !stand_ins.contains_key(&used.name) {
+                let error = self.undefined_value(used.name, at, stand_ins.len());
+                self.diagnostics.push(error);
+            }
+            let stand_in = Value {
+                ty: TypeId::UNDETERMINED,
+                name: None,
+                pack_index: None,
+                source: Source::Unknown,
+                at,
+            };
+            self.body.uses[used.index].value =
+                *stand_ins.entry(used.name).or_insert_with(|| self.body.values.alloc(stand_in));
+        }
+    }
+
+    fn undefined_value(&self, term: TermId, at: u32, so_far: usize) -> Diagnostic {
+        let name = self.context.spelling(term);
+        let message = format!("use of undeclared SSA value name `{name}`");
+        let error = Diagnostic::new(Code::UndefinedValue, self.name_span(term, at), message);
+        let values = self.body.values.iter().map(|(_, value)| value);
+        let values: Vec<_> = if so_far < MOST_SUGGESTIONS { values.collect() } else { Vec::new() };
+        match values.iter().find(|value| value.name == Some(self.context[term].spelling)) {
+            Some(value) => error
+                .here("not visible here")
+                .label(self.name_span(term, value.at), "defined in a region that has ended"),
+            None => {
+                error.suggest(name, values.iter().filter_map(|it| Some(&self.context[it.name?])))
+            }
+        }
+    }
+}

@@ -1,0 +1,358 @@
+//! Turns the tree of each distinct slice into pieces, interning their terms and defining aliases.
+
+use rustc_hash::FxHashMap;
+
+use super::pieces::{AliasDefinition, Kind, LocationUse, Piece, Pieces, Slice};
+use crate::dialect;
+use crate::dialect::word_hash;
+use crate::ir::{
+    Attr, AttrId, Context, Module, Name, RecordId, RecordKind, Run, SourceText, Term, TermId,
+    TypeId,
+};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::support::limits::{MAX_NESTING, recurse};
+use crate::text::syntax::{Node, Rule, Tree, unescape};
+
+#[derive(Default)]
+pub struct TermBuilder<'s> {
+    pub module: Module,
+    /// The module's text, which trees borrow while the module changes.
+    pub source: &'s str,
+    pieces: Pieces,
+    /// By the name that spells it.
+    terms: Vec<Option<TermId>>,
+    /// By its first byte.
+    punctuation: Vec<Option<TermId>>,
+    aliases: FxHashMap<Name, Alias>,
+    /// What each text that the grammar only cuts out has been found to mean.
+    common: FxHashMap<Name, Alias>,
+    /// The records whose bodies are being read, outermost first. `None` for one with no name.
+    pub enclosing: Vec<Option<RecordId>>,
+    /// The kind of every record that the file names, by name and whether it is a union.
+    pub record_kinds: FxHashMap<(Name, bool), RecordKind>,
+    /// Constants with parts, to be checked once every record has its body.
+    pub unchecked_constants: Vec<(AttrId, Span)>,
+    /// Inside a data layout, types of other dialects are expected.
+    pub in_data_layout: bool,
+    /// How deep the node being read is, and how deep its term has got, counting through aliases.
+    depth: usize,
+    deepest: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Alias {
+    meaning: AttrId,
+    depth: usize,
+    span: Span,
+}
+
+impl<'s> TermBuilder<'s> {
+    pub fn new(source: &'s SourceText, slices: usize) -> Self {
+        let module = Module::new(Context::new(source.clone(), slices));
+        Self { module, source, punctuation: vec![None; 128], ..Self::default() }
+    }
+
+    pub fn finish(mut self) -> (Module, Pieces) {
+        self.check_constants();
+        (self.module, self.pieces)
+    }
+
+    pub fn context(&mut self) -> &mut Context {
+        &mut self.module.context
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.module.diagnostics.push(diagnostic);
+    }
+
+    pub fn slices(&mut self, tree: &Tree<'s>) -> Result<()> {
+        tree.roots().try_for_each(|slice| self.slice(slice))
+    }
+
+    fn slice(&mut self, slice: Node<'_, 's>) -> Result<()> {
+        let (first, reported) = (self.pieces.pool.len(), self.module.diagnostics.len());
+        let mut nodes = slice.children().peekable();
+        while let Some(node) = nodes.next() {
+            match nodes.next_if(|next| next.rule() == Rule::definition) {
+                Some(definition) => self.define_alias(node, definition.child(0)),
+                None => self.piece(node),
+            }
+        }
+        let comments = Run::append(&mut self.pieces.comments, comments_of(slice));
+        self.pieces.pool[first..].iter_mut().for_each(|piece| piece.at -= slice.span().start);
+        self.pieces
+            .slices
+            .push(Slice { pieces: Run::new(first..self.pieces.pool.len()), comments });
+        let limit = self.module.diagnostics[reported..].iter().find(|it| it.code == Code::TooDeep);
+        limit.cloned().map_or(Ok(()), Err)
+    }
+
+    fn push(&mut self, kind: Kind, span: Span) {
+        self.pieces.pool.push(Piece { kind, at: span.start });
+    }
+
+    fn piece(&mut self, node: Node<'_, 's>) {
+        let (text, span) = (node.text(), node.span());
+        let length = text.len() as u32;
+        let kind = match node.rule() {
+            Rule::word | Rule::plain_word => Kind::Word(word_hash(text), self.term(node)),
+            Rule::lexeme | Rule::opener => {
+                let first = text.as_bytes()[0];
+                let term =
+                    self.punctuation[usize::from(first)].unwrap_or_else(|| self.token(text, span));
+                self.punctuation[usize::from(first)] = Some(term);
+                Kind::Punctuation(first, term)
+            }
+            Rule::value => Kind::Value(self.value_name(text, span)),
+            Rule::label => Kind::Label(self.token(text, span)),
+            Rule::file_metadata if text.ends_with("#-}") => Kind::FileMetadata(length),
+            Rule::file_metadata => Kind::Stray("{-#".len() as u32),
+            // Files that were joined bring their byte order marks with them.
+            Rule::stray if text == "\u{feff}" && starts_line(self.source, span) => return,
+            Rule::stray | Rule::unclosed => Kind::Stray(text.trim_end_matches('\n').len() as u32),
+            Rule::location => return self.location(node, false),
+            Rule::ambiguous_braces => return self.braces(node),
+            _ => Kind::Term(self.term(node)),
+        };
+        self.push(kind, span);
+    }
+
+    fn location(&mut self, node: Node<'_, 's>, in_alias: bool) {
+        if node.text().len() > MAX_NESTING && node.height() > MAX_NESTING + 2 {
+            self.report(Diagnostic::too_deep(node.span(), "locations"));
+        }
+        for number in node
+            .descendants()
+            .filter(|it| it.rule() == Rule::count && it.text().parse::<u32>().is_err())
+        {
+            self.report(Diagnostic::new(
+                Code::TooLarge,
+                number.span(),
+                "a line or column number has at most 32 bits",
+            ));
+        }
+        let uses = node.descendants().filter(|inner| inner.rule() == Rule::location_alias);
+        self.pieces
+            .location_uses
+            .extend(uses.map(|inner| LocationUse { span: inner.span(), in_alias }));
+        self.push(Kind::Location(node.text().len() as u32), node.span());
+    }
+
+    fn braces(&mut self, node: Node<'_, 's>) {
+        let word = node.find(Rule::word).map(Node::text);
+        let context = self.context();
+        let entries = word.map(|word| (context.intern_name(word), context.unit().id));
+        let meaning = context.intern_attr(Attr::Dict(entries.into_iter().collect()));
+        let spelling = context.intern_name(&format!("{{{}}}", word.unwrap_or("")));
+        let dictionary = self.add_term(Term { spelling, meaning, span: node.span() });
+        self.push(Kind::Braces(dictionary), node.span());
+        node.children().for_each(|child| self.piece(child));
+        let close = Span { start: node.span().end - 1, ..node.span() };
+        let term = self.token("}", close);
+        self.push(Kind::Punctuation(b'}', term), close);
+    }
+
+    fn value_name(&mut self, text: &'s str, span: Span) -> TermId {
+        let term = self.token(text, span);
+        if let Some((name, Ok(number))) = text.split_once('#').map(|(name, it)| (name, it.parse()))
+        {
+            let name = self.context().intern_name(name);
+            self.pieces.numbered_values.insert((name, number), term);
+        }
+        term
+    }
+
+    /// A term that stands for nothing but its text.
+    fn token(&mut self, text: &'s str, span: Span) -> TermId {
+        self.term_spelt(text, |builder, spelling| {
+            let meaning = builder.context().unit().id;
+            builder.add_term(Term { spelling, meaning, span })
+        })
+    }
+
+    fn term(&mut self, node: Node<'_, 's>) -> TermId {
+        self.term_spelt(node.text(), |builder, spelling| builder.build_term(node, spelling))
+    }
+
+    fn term_spelt(&mut self, text: &str, build: impl FnOnce(&mut Self, Name) -> TermId) -> TermId {
+        let spelling = self.context().intern_name(text);
+        let index = spelling.index();
+        self.terms.get(index).copied().flatten().unwrap_or_else(|| {
+            let term = build(self, spelling);
+            self.terms.resize(self.terms.len().max(index + 1), None);
+            *self.terms[index].insert(term)
+        })
+    }
+
+    fn build_term(&mut self, node: Node<'_, 's>, spelling: Name) -> TermId {
+        self.deepest = 0;
+        let meaning = self.attr(node);
+        self.add_term(Term { spelling, meaning, span: node.span() })
+    }
+
+    fn add_term(&mut self, term: Term) -> TermId {
+        let context = &mut self.module.context;
+        let op_name = match context[term.meaning] {
+            Attr::Keyword(word) => Some(&context[word]).filter(|it| it.contains('.')),
+            _ => context.attr(term.meaning).string(),
+        };
+        self.pieces.op_names.push(op_name.map(dialect::meanings));
+        context.add_term(term)
+    }
+
+    fn define_alias(&mut self, name: Node<'_, 's>, value: Node<'_, 's>) {
+        let span = Span { end: value.span().end, ..name.span() };
+        let is_type = name.rule() == Rule::type_alias;
+        if value.rule() == Rule::location && !is_type {
+            self.push(Kind::LocationName(name.text().len() as u32), name.span());
+            return self.location(value, true);
+        }
+        let reported = self.module.diagnostics.len();
+        let spelling = self.context().intern_name(value.text());
+        let term = self.build_term(value, spelling);
+        self.term_spelt(value.text(), |_, _| term);
+        let symbol = self.context().intern_name(name.text());
+        let mut alias =
+            Alias { meaning: self.context()[term].meaning, depth: self.deepest, span: name.span() };
+        match self.context().meaning(term).ty().filter(|_| is_type) {
+            Some(TypeId::UNDETERMINED) => {}
+            Some(ty) => {
+                let context = self.context();
+                context.name_type(ty, symbol);
+                // A named record is one node however it is reached, so chains of them do not nest.
+                if context.types.as_record(ty).is_some_and(|id| context[id].name.is_some()) {
+                    alias.depth = 1;
+                }
+            }
+            None if is_type => {
+                if !self.module.diagnostics[reported..].iter().any(Diagnostic::is_error) {
+                    self.module.diagnostics.truncate(reported);
+                    let message =
+                        format!("expected a type for `{}`, found an attribute", name.text());
+                    let help = "a type starts with `!`, and the alias of an attribute with `#`";
+                    self.report(
+                        Diagnostic::new(Code::Syntax, value.span(), message).with_help(help),
+                    );
+                }
+                alias.meaning = self.context().intern_attr(Attr::Type(TypeId::UNDETERMINED));
+            }
+            None => {}
+        }
+        let first = self.aliases.entry(symbol).or_insert(alias).span;
+        if first != alias.span {
+            self.report(redefined("alias", name.text(), name.span(), first));
+        }
+        self.push(Kind::Alias(self.pieces.aliases.len() as u32), span);
+        self.pieces.aliases.push(AliasDefinition { name: symbol, value: term, span });
+    }
+
+    /// What an alias stands for. `None` if it is not defined yet, which is reported later: by then
+    /// it is known whether it names a location, and which names it may be a misspelling of.
+    pub fn alias(&mut self, node: Node<'_, 's>) -> Result<Option<AttrId>> {
+        let name = self.context().find_name(node.text());
+        let Some(alias) = name.and_then(|name| self.aliases.get(&name)).copied() else {
+            self.pieces.location_uses.push(LocationUse { span: node.span(), in_alias: true });
+            return Ok(None);
+        };
+        self.reach(self.depth - 1 + alias.depth, node)?;
+        Ok(Some(alias.meaning))
+    }
+
+    /// Reads a node that the grammar has only cut out, by `rule` the first time that its text is met.
+    pub fn common(&mut self, node: Node<'_, 's>, rule: Rule) -> Result<AttrId> {
+        let text = self.context().intern_name(node.text());
+        if let Some(known) = self.common.get(&text).copied() {
+            self.reach(self.depth - 1 + known.depth, node)?;
+            return Ok(known.meaning);
+        }
+        let span = node.span();
+        if let Some(known) = self.pointer_to_known(node.text()) {
+            self.reach(self.depth - 1 + known.depth, node)?;
+            return Ok(self.common.entry(text).or_insert(known).meaning);
+        }
+        let tree = Tree::parse(rule, self.source, span).ok().filter(|it| it.root().span() == span);
+        let tree = tree.ok_or_else(|| match rule {
+            Rule::pointer_type => super::types::malformed("cir.ptr", span).expect("a known type"),
+            Rule::dictionary => super::attrs::malformed_dictionary(span),
+            _ => Diagnostic::new(Code::Syntax, span, "malformed attribute"),
+        })?;
+        let outer = std::mem::replace(&mut self.deepest, self.depth);
+        let meaning = self.try_attr(tree.root())?;
+        let depth = self.deepest + 1 - self.depth;
+        self.deepest = self.deepest.max(outer);
+        self.common.insert(text, Alias { meaning, depth, span });
+        Ok(meaning)
+    }
+
+    /// Most new pointer types point to an alias, or to a pointer that has been read.
+    fn pointer_to_known(&mut self, text: &str) -> Option<Alias> {
+        let inside = text.strip_prefix("!cir.ptr<")?.strip_suffix('>')?;
+        let name = self.context().find_name(inside).filter(|_| inside.starts_with('!'));
+        let known = name.and_then(|name| self.aliases.get(&name).or(self.common.get(&name)));
+        let known = known.copied().or_else(|| self.pointer_to_known(inside))?;
+        let context = self.context();
+        let pointee = context.attr(known.meaning).ty().filter(|it| *it != TypeId::UNDETERMINED)?;
+        let pointer = Attr::Type(context.types.pointer_to(pointee));
+        Some(Alias { meaning: context.intern_attr(pointer), depth: known.depth + 1, ..known })
+    }
+
+    /// Reads one node inside another.
+    pub fn nested<T>(
+        &mut self,
+        node: Node<'_, 's>,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Option<T> {
+        self.depth += 1;
+        let result = self.reach(self.depth, node).and_then(|()| {
+            if self.depth.is_multiple_of(8) { recurse(|| read(self)) } else { read(self) }
+        });
+        self.depth -= 1;
+        result.map_err(|error| self.report(error)).ok()
+    }
+
+    fn reach(&mut self, depth: usize, node: Node<'_, 's>) -> Result<()> {
+        // The innermost level holds nothing, so it does not count.
+        if depth > MAX_NESTING + 1 {
+            return Err(Diagnostic::too_deep(node.span(), "types and attributes"));
+        }
+        self.deepest = self.deepest.max(depth);
+        Ok(())
+    }
+
+    /// A word, or a string that is a name and so must be text.
+    pub fn name(&mut self, text: &str, span: Span) -> Result<Name> {
+        if !text.starts_with('"') {
+            return Ok(self.context().intern_name(text));
+        }
+        let bytes = string_bytes(text, span)?;
+        let name = str::from_utf8(&bytes)
+            .map_err(|_| Diagnostic::new(Code::Unsupported, span, "this name is not UTF-8"))?;
+        if name.contains('\0') {
+            return Err(Diagnostic::new(Code::Syntax, span, "a name cannot hold a NUL character"));
+        }
+        Ok(self.context().intern_name(name))
+    }
+}
+
+fn starts_line(source: &str, span: Span) -> bool {
+    span.start == 0 || source[..span.start as usize].ends_with(['\n', '\r'])
+}
+
+/// A slice's comments, counting from its start.
+fn comments_of(slice: Node<'_, '_>) -> impl Iterator<Item = Span> {
+    let start = slice.span().start;
+    slice.comments().iter().map(move |it| Span { start: it.start - start, end: it.end - start })
+}
+
+pub fn string_bytes(literal: &str, span: Span) -> Result<std::borrow::Cow<'_, [u8]>> {
+    unescape(literal).ok_or_else(|| {
+        Diagnostic::new(Code::Syntax, span, "unknown escape in string literal")
+            .with_help(r#"the escapes are `\\`, `\"`, `\n`, `\t` and two hex digits, as in `\0A`"#)
+    })
+}
+
+pub fn redefined(what: &str, name: &str, again: Span, first: Span) -> Diagnostic {
+    Diagnostic::new(Code::Redefinition, again, format!("redefinition of {what} `{name}`"))
+        .here("defined again here")
+        .label(first, "first defined here")
+}

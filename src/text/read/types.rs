@@ -1,0 +1,313 @@
+//! Builds types other than records.
+
+use std::str::FromStr;
+
+use super::terms::TermBuilder;
+use crate::ir::{
+    AddressSpace, BitfieldDecl, FloatFormat, Sign, Signature, TokenKind, Type, TypeId,
+};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::text::syntax::{Node, Rule};
+
+/// LLVM's widest integer.
+const MAX_INT_BITS: u32 = 1 << 23;
+
+/// The types that take no parameters, by every name they have had.
+fn simple_type(name: &str) -> Option<Type> {
+    Some(match name {
+        "!cir.void" => Type::Void,
+        "!cir.bool" => Type::Bool,
+        "!cir.f16" | "f16" => Type::Float(FloatFormat::Half),
+        "!cir.bf16" | "bf16" => Type::Float(FloatFormat::BFloat),
+        "!cir.float" | "f32" => Type::Float(FloatFormat::Single),
+        "!cir.double" | "f64" => Type::Float(FloatFormat::Double),
+        "!cir.f80" | "f80" => Type::Float(FloatFormat::X87),
+        "!cir.f128" | "f128" => Type::Float(FloatFormat::Quad),
+        "!cir.vptr" => Type::VPtr,
+        "!cir.eh_token" => Type::Token(TokenKind::Exception),
+        "!cir.cleanup_token" => Type::Token(TokenKind::Cleanup),
+        "!cir.catch_token" => Type::Token(TokenKind::Catch),
+        "index" => Type::Int { bits: 64, sign: Sign::Signless, bit_precise: false },
+        _ => return None,
+    })
+}
+
+/// The types that take parameters, each with an example for when they are malformed.
+const EXAMPLES: &[(&str, &str)] = &[
+    ("cir.int", "!cir.int<s, 32>"),
+    ("cir.ptr", "!cir.ptr<!s32i>"),
+    ("cir.array", "!cir.array<!s32i x 4>"),
+    ("cir.vector", "!cir.vector<4 x !s32i>"),
+    ("cir.complex", "!cir.complex<!cir.double>"),
+    ("cir.long_double", "!cir.long_double<!cir.f80>"),
+    ("cir.func", "!cir.func<(!s32i, ...) -> !s32i>"),
+    ("cir.struct", "!cir.struct<\"Name\", !s32i, !s32i>"),
+    ("cir.record", "!cir.record<struct \"Name\" {!s32i, !s32i}>"),
+    ("cir.union", "!cir.union<\"Name\" {!s32i, !cir.float}>"),
+    ("cir.self", "!cir.self<\"Name\">"),
+    ("cir.bitfield", "!cir.bitfield<!u8i, [#cir.bitfield_decl<!u32i, 3>]>"),
+    ("cir.data_member", "!cir.data_member<!s32i in !rec_Class>"),
+    ("cir.method", "!cir.method<!cir.func<(!s32i)> in !rec_Class>"),
+];
+
+/// The error for text that starts like a known type but is none. `None` if the name is unknown.
+pub fn malformed(name: &str, span: Span) -> Option<Diagnostic> {
+    let (_, example) = EXAMPLES.iter().find(|(known, _)| *known == name)?;
+    let error = Diagnostic::new(Code::Syntax, span, format!("malformed `!{name}`"));
+    Some(error.with_help(format!("it is written like `{example}`")))
+}
+
+pub fn invalid_type(node: Node<'_, '_>, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Code::InvalidType, node.span(), message)
+}
+
+fn count<T: FromStr>(node: Node<'_, '_>) -> Result<T> {
+    let too_large = |_| Diagnostic::new(Code::TooLarge, node.span(), "this number is too large");
+    node.text().parse().map_err(too_large)
+}
+
+impl<'s> TermBuilder<'s> {
+    /// [`TypeId::UNDETERMINED`] if it, or any part of it outside a record, has a mistake.
+    pub fn ty(&mut self, node: Node<'_, 's>) -> TypeId {
+        self.nested(node, |builder| builder.try_type(node)).unwrap_or(TypeId::UNDETERMINED)
+    }
+
+    pub fn try_type(&mut self, node: Node<'_, 's>) -> Result<TypeId> {
+        let ty = match node.rule() {
+            Rule::type_alias => {
+                let meaning = self.alias(node)?.and_then(|it| self.context().attr(it).ty());
+                return Ok(meaning.unwrap_or(TypeId::UNDETERMINED));
+            }
+            Rule::common_pointer => {
+                let meaning = self.common(node, Rule::pointer_type)?;
+                return Ok(self.context().attr(meaning).ty().unwrap_or(TypeId::UNDETERMINED));
+            }
+            Rule::record_type => return self.record(node),
+            Rule::self_type => return self.self_reference(node),
+            Rule::int_type | Rule::builtin_type | Rule::dialect_type | Rule::shaped_type => {
+                self.leaf_type(node)?
+            }
+            _ => {
+                let is_type = |child: &Node<'_, '_>| {
+                    !matches!(
+                        child.rule(),
+                        Rule::count
+                            | Rule::word
+                            | Rule::address_space
+                            | Rule::ellipsis
+                            | Rule::bitfield_decl
+                    )
+                };
+                // A function's parameters come first, whichever side its result is written on.
+                let parameters = node.find(Rule::parameters).into_iter().flat_map(Node::children);
+                let others = node.children().filter(|child| child.rule() != Rule::parameters);
+                let parts: Vec<_> =
+                    parameters.chain(others).filter(is_type).map(|part| self.ty(part)).collect();
+                if parts.contains(&TypeId::UNDETERMINED) {
+                    return Ok(TypeId::UNDETERMINED);
+                }
+                self.compound_type(node, parts)?
+            }
+        };
+        Ok(self.context().types.intern(ty))
+    }
+
+    fn leaf_type(&mut self, node: Node<'_, 's>) -> Result<Type> {
+        let text = node.text();
+        if let Some(ty) = simple_type(text) {
+            return Ok(ty);
+        }
+        let (sign, width, bit_precise) = match node.rule() {
+            Rule::int_type => {
+                (node.child(0).text(), node.child(1).text(), node.children().nth(2).map(Node::text))
+            }
+            Rule::builtin_type if text != "none" => {
+                let (sign, width) = text.split_once('i').expect("the grammar allows only these");
+                (sign, width, None)
+            }
+            _ => return self.unknown_type(node),
+        };
+        let sign = match sign {
+            "s" => Sign::Signed,
+            "u" => Sign::Unsigned,
+            "" => Sign::Signless,
+            _ => return Err(invalid_type(node.child(0), "expected `s` or `u`")),
+        };
+        if bit_precise.is_some_and(|word| word != "bitint") {
+            return Err(invalid_type(node.child(2), "expected `bitint`"));
+        }
+        match width.parse() {
+            Ok(bits @ 1..=MAX_INT_BITS) => {
+                Ok(Type::Int { bits, sign, bit_precise: bit_precise.is_some() })
+            }
+            _ => Err(invalid_type(node, format!("an integer has from 1 to {MAX_INT_BITS} bits"))),
+        }
+    }
+
+    fn unknown_type(&mut self, node: Node<'_, 's>) -> Result<Type> {
+        let name = node.find(Rule::dialect_name).map_or(node.text(), Node::text);
+        malformed(name, node.span()).map_or(Ok(()), Err)?;
+        let text = self.context().intern_name(node.text());
+        if !self.in_data_layout {
+            let known = EXAMPLES.iter().map(|(name, _)| *name);
+            let simple = ["cir.void", "cir.bool", "cir.float", "cir.double", "cir.vptr"];
+            let message = format!("unknown type `{name}` is kept but not checked");
+            let warning = Diagnostic::new(Code::Unchecked, node.span(), message);
+            self.report(warning.suggest(name, known.chain(simple)));
+        }
+        Ok(Type::Unknown(text))
+    }
+
+    fn compound_type(&mut self, node: Node<'_, 's>, mut parts: Vec<TypeId>) -> Result<Type> {
+        let context = &self.module.context;
+        let first = parts.first().copied().unwrap_or(TypeId::VOID);
+        let require = |holds: bool, what: &str| match holds {
+            true => Ok(()),
+            false => {
+                Err(invalid_type(node, format!("{what}, but found `{}`", context.show(first))))
+            }
+        };
+        let length = || count(node.find(Rule::count).expect("the grammar requires a length"));
+        let is_number = matches!(
+            context[first],
+            Type::Int { .. } | Type::Float(_) | Type::LongDouble(_) | Type::Unknown(_)
+        );
+        Ok(match node.rule() {
+            Rule::pointer_type | Rule::bare_pointer_type => {
+                Type::Pointer { pointee: first, space: self.address_space(node)? }
+            }
+            Rule::array_type => {
+                require(is_object(&context[first]), "an array's element must have a size")?;
+                Type::Array { element: first, length: length()? }
+            }
+            Rule::vector_type => {
+                let is_lane =
+                    is_number || matches!(context[first], Type::Bool | Type::Pointer { .. });
+                require(is_lane, "a vector's element must be a scalar")?;
+                match length()? {
+                    length @ 1..=0xffff => Type::Vector { element: first, length },
+                    _ => return Err(invalid_type(node, "a vector has from 1 to 65535 elements")),
+                }
+            }
+            Rule::complex_type => {
+                require(is_number, "a complex number's parts must be integers or floats")?;
+                Type::Complex(first)
+            }
+            Rule::long_double_type => {
+                let format = context.types.float_format(first);
+                let is_long = matches!(context[first], Type::Float(it) if it.bits() >= 64);
+                require(is_long, "`!cir.long_double` takes a float type of 64 bits or more")?;
+                Type::LongDouble(format.unwrap_or(FloatFormat::Double))
+            }
+            Rule::member_pointer_type
+                if !matches!(context[parts[1]], Type::Record(_) | Type::Unknown(_)) =>
+            {
+                let found = context.show(parts[1]);
+                return Err(invalid_type(
+                    node,
+                    format!("only a record has members, but found `{found}`"),
+                ));
+            }
+            Rule::member_pointer_type if node.child(0).text() == "method" => {
+                require(context.types.signature(first).is_some(), "a method has a function type")?;
+                Type::Method { function: first, class: parts[1] }
+            }
+            Rule::member_pointer_type => {
+                require(is_object(&context[first]), "a data member must have a size")?;
+                Type::DataMember { member: first, class: parts[1] }
+            }
+            Rule::bitfield_type => {
+                require(
+                    parts.is_empty() || is_storage(context, first),
+                    "bit-fields are stored in integers",
+                )?;
+                self.bitfield_unit(node, parts.first().copied())?
+            }
+            _ => {
+                let parameters = node.find(Rule::parameters).expect("only functions are left");
+                let variadic = parameters.find(Rule::ellipsis).is_some();
+                let count = parameters.children().count() - usize::from(variadic);
+                let result = if parts.len() > count { parts.pop() } else { None };
+                if parts.contains(&TypeId::VOID) {
+                    return Err(invalid_type(node, "a parameter cannot be void"));
+                }
+                let result = result.unwrap_or(TypeId::VOID);
+                Type::Function(Signature { params: parts.into(), result, variadic })
+            }
+        })
+    }
+
+    fn address_space(&mut self, pointer: Node<'_, 's>) -> Result<AddressSpace> {
+        let Some(space) = pointer.find(Rule::address_space) else {
+            return Ok(AddressSpace::Target(0));
+        };
+        let value = space.child(1);
+        if !matches!(
+            (space.child(0).text(), value.rule()),
+            ("addrspace", _)
+                | ("target_address_space", Rule::count)
+                | ("lang_address_space", Rule::word)
+        ) {
+            return Err(invalid_type(
+                space,
+                "expected `target_address_space(N)` or `lang_address_space(name)`",
+            ));
+        }
+        Ok(match value.rule() {
+            Rule::count => match count(value)? {
+                number @ ..0x100_0000 => AddressSpace::Target(number),
+                _ => return Err(invalid_type(value, "an address space's number has 24 bits")),
+            },
+            _ if value.text() == "default" => AddressSpace::Target(0),
+            _ => AddressSpace::Language(self.context().intern_name(value.text())),
+        })
+    }
+
+    fn bitfield_unit(&mut self, node: Node<'_, 's>, storage: Option<TypeId>) -> Result<Type> {
+        let mut fields = Vec::new();
+        for field in node.children().filter(|child| child.rule() == Rule::bitfield_decl) {
+            let (ty, width) = (self.ty(field.child(0)), count(field.child(1))?);
+            let word = field.find(Rule::word);
+            if let Some(word) = word.filter(|it| it.text() != "unnamed") {
+                return Err(invalid_type(
+                    word,
+                    format!("expected `unnamed`, found `{}`", word.text()),
+                ));
+            }
+            let context = &self.module.context;
+            // Unnamed bits that were imported may be of an array of bytes.
+            if !is_storage(context, ty) && ty != TypeId::BOOL {
+                let message = format!(
+                    "a bit-field is an integer or a bool, but found `{}`",
+                    context.show(ty)
+                );
+                return Err(invalid_type(field, message));
+            }
+            fields.push(BitfieldDecl { ty, width, named: word.is_none() });
+        }
+        let problem = if fields.is_empty() {
+            "bit-field member must hold at least one bit-field"
+        } else if storage.is_some() && fields.iter().any(|field| field.width == 0) {
+            "a zero-width bit-field cannot occupy an access unit"
+        } else if fields.iter().any(|field| field.width == 0 && field.named) {
+            "a zero-width bit-field must be `unnamed`"
+        } else {
+            return Ok(Type::Bitfield { storage, fields: fields.into() });
+        };
+        Err(invalid_type(node, problem))
+    }
+}
+
+/// Whether memory can hold a value of this type.
+pub fn is_object(ty: &Type) -> bool {
+    !matches!(ty, Type::Void | Type::Function(_) | Type::Token(_) | Type::Bitfield { .. })
+}
+
+/// An integer or an array of integers.
+pub fn is_storage(context: &crate::ir::Context, ty: TypeId) -> bool {
+    let element = match context[ty] {
+        Type::Array { element, .. } => element,
+        _ => ty,
+    };
+    matches!(context[element], Type::Int { .. } | Type::Undetermined)
+}

@@ -1,0 +1,22 @@
+//! Everything that pest reads: the outline of a file, its slices, and locations.
+//! Builds no IR and knows no op.
+
+mod comments;
+mod flat_locations;
+mod location;
+mod nesting;
+mod outline;
+pub mod spacing;
+mod tree;
+
+pub use flat_locations::{aliases_in, definitions_in};
+pub use grammar::Rule;
+pub use location::{Frame, Location, call_stack, frames, overlong_location};
+pub use outline::{Cut, outline, split_before, starts_alias, starts_value};
+pub use tree::{Node, Tree, unescape};
+
+mod grammar {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "../grammar/cir.pest"]
+    pub struct Grammar;
+}

@@ -1,0 +1,227 @@
+//! pest's output as a flat tree. Unlike pest's own pairs it can move between threads.
+
+use std::borrow::Cow;
+
+use pest::iterators::Tokens;
+use pest::{Parser, Token};
+
+use super::comments::without_comments;
+use super::grammar::{Grammar, Rule};
+use super::nesting::{STACK_PER_BRACKET, bracket_depth};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
+
+/// What the grammar made of some stretches of the input. Each stretch is a root.
+pub struct Tree<'s> {
+    source: &'s str,
+    /// In preorder.
+    nodes: Vec<Entry>,
+    /// In order. The grammar saw spaces there.
+    comments: Vec<Span>,
+}
+
+struct Entry {
+    rule: Rule,
+    span: Span,
+    /// The index just past its last descendant.
+    end: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'t, 's> {
+    tree: &'t Tree<'s>,
+    index: usize,
+}
+
+/// Stands between slices that are read together. No piece can run across a lone quote.
+const SEPARATOR: &str = "\n\"\n";
+
+impl<'s> Tree<'s> {
+    /// Reads as much of `source[span]` as `rule` matches.
+    pub fn parse(rule: Rule, source: &'s str, span: Span) -> Result<Self> {
+        Self::read(rule, source, &[span])
+    }
+
+    /// Reads slices, given in the order of the input. Starting pest costs as much as reading a
+    /// short one, so it gets them all as one text.
+    pub fn of_slices(source: &'s str, slices: &[Span]) -> Result<Self> {
+        Self::read(Rule::slices, source, slices)
+    }
+
+    fn read(rule: Rule, source: &'s str, spans: &[Span]) -> Result<Self> {
+        let mut tree = Self { source, nodes: Vec::new(), comments: Vec::new() };
+        let (mut parts, mut deepest) = (Vec::with_capacity(spans.len()), 0);
+        for &span in spans {
+            let code = without_comments(source, span, |comment| tree.comments.push(comment));
+            deepest = deepest.max(bracket_depth(&code, span.start)?);
+            parts.push(code);
+        }
+        let text = if parts.len() == 1 { parts.remove(0) } else { parts.join(SEPARATOR).into() };
+        let stack = (deepest + 16) * STACK_PER_BRACKET;
+        let pairs = stacker::maybe_grow(stack, stack, || Grammar::parse(rule, &text));
+        let pairs = pairs.map_err(|_| Diagnostic::new(Code::Syntax, spans[0], "malformed text"))?;
+        tree.nodes = flatten(pairs.tokens(), source, spans);
+        Ok(tree)
+    }
+
+    pub fn roots(&self) -> Siblings<'_, 's> {
+        Siblings { tree: self, next: 0, end: self.nodes.len() }
+    }
+
+    /// The root of a tree that has one.
+    pub fn root(&self) -> Node<'_, 's> {
+        Node { tree: self, index: 0 }
+    }
+
+    /// Every node, each before its children.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_, 's>> {
+        (0..self.nodes.len()).map(|index| Node { tree: self, index })
+    }
+}
+
+/// The nodes of a text that joins `spans`, with their places in the input.
+fn flatten(mut tokens: Tokens<'_, Rule>, source: &str, spans: &[Span]) -> Vec<Entry> {
+    let mut nodes: Vec<Entry> = Vec::with_capacity(tokens.len() / 2);
+    // The span being read, and where it starts in the text.
+    let (mut span, mut later, mut start) = (spans[0], spans[1..].iter(), 0);
+    // Until a node is closed, its `end` links to its parent.
+    let mut open = 0;
+    while let Some(token) = tokens.next() {
+        let (Token::Start { pos, rule } | Token::End { pos, rule }) = &token;
+        let (at, count) = (span.start + (pos.pos() - start) as u32, nodes.len() as u32);
+        match token {
+            Token::Start { .. } if at > span.end => {
+                tokens.next();
+                let root = &mut nodes[open as usize];
+                (root.span.end, root.end) = (span.end, count);
+                start += span.range().len() + SEPARATOR.len();
+                span = *later.next().expect("only a separator lies past the end of a slice");
+                nodes.push(Entry { rule: Rule::slices, span, end: 0 });
+                open = count;
+            }
+            Token::Start { .. } => {
+                let rule = match rule {
+                    Rule::lexeme => lexeme_rule(&source.as_bytes()[at as usize..span.end as usize]),
+                    rule => *rule,
+                };
+                nodes.push(Entry { rule, span: Span { start: at, end: at }, end: open });
+                open = count;
+            }
+            Token::End { .. } => {
+                let node = &mut nodes[open as usize];
+                node.span.end = at.min(span.end);
+                open = std::mem::replace(&mut node.end, count);
+            }
+        }
+    }
+    nodes
+}
+
+/// The rule that stands for the `lexeme` at the start of `text`. Punctuation has none but that.
+fn lexeme_rule(text: &[u8]) -> Rule {
+    match text {
+        [b'a'..=b'z', ..] => Rule::plain_word,
+        [b'0'..=b'9', ..] => Rule::plain_number,
+        [b'!', b'c', b'i', b'r', b'.', ..] => Rule::common_pointer,
+        [b'!', ..] => Rule::type_alias,
+        [b'"'] | [b'"', b'\n', ..] => Rule::stray,
+        [b'"', ..] => Rule::string,
+        [b'{', b'a'..=b'z' | b'"', ..] => Rule::common_dictionary,
+        [b'@', ..] => Rule::symbol,
+        [b'^', ..] => Rule::label,
+        _ => Rule::lexeme,
+    }
+}
+
+impl<'t, 's> Node<'t, 's> {
+    fn entry(self) -> &'t Entry {
+        &self.tree.nodes[self.index]
+    }
+
+    pub fn rule(self) -> Rule {
+        self.entry().rule
+    }
+
+    pub fn text(self) -> &'s str {
+        &self.tree.source[self.span().range()]
+    }
+
+    /// Its place in the input.
+    pub fn span(self) -> Span {
+        self.entry().span
+    }
+
+    /// The comments within it.
+    pub fn comments(self) -> &'t [Span] {
+        let all = &self.tree.comments;
+        let before = |at| all.partition_point(|comment| comment.start < at);
+        &all[before(self.span().start)..before(self.span().end)]
+    }
+
+    pub fn children(self) -> Siblings<'t, 's> {
+        Siblings { tree: self.tree, next: self.index + 1, end: self.entry().end as usize }
+    }
+
+    /// A child that the grammar always gives this rule.
+    pub fn child(self, position: usize) -> Self {
+        self.children().nth(position).expect("the grammar requires this child")
+    }
+
+    pub fn find(self, rule: Rule) -> Option<Self> {
+        self.children().find(|child| child.rule() == rule)
+    }
+
+    /// How many levels of nodes lie below this one.
+    pub fn height(self) -> usize {
+        let mut open_ends: Vec<u32> = Vec::new();
+        let depths = self.descendants().map(|node| {
+            while open_ends.pop_if(|end| *end as usize <= node.index).is_some() {}
+            open_ends.push(node.entry().end);
+            open_ends.len()
+        });
+        depths.max().unwrap_or(0)
+    }
+
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        (self.index + 1..self.entry().end as usize).map(move |index| Self { index, ..self })
+    }
+}
+
+#[derive(Clone)]
+pub struct Siblings<'t, 's> {
+    tree: &'t Tree<'s>,
+    next: usize,
+    end: usize,
+}
+
+impl<'t, 's> Iterator for Siblings<'t, 's> {
+    type Item = Node<'t, 's>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let node = (self.next < self.end).then_some(Node { tree: self.tree, index: self.next })?;
+        self.next = node.entry().end as usize;
+        Some(node)
+    }
+}
+
+/// The bytes that a string literal, with its quotes, stands for. `None` if an escape is malformed.
+pub fn unescape(literal: &str) -> Option<Cow<'_, [u8]>> {
+    let inside = &literal.as_bytes()[1..literal.len() - 1];
+    if !inside.contains(&b'\\') {
+        return Some(Cow::Borrowed(inside));
+    }
+    let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
+    let mut bytes = Vec::with_capacity(inside.len());
+    let mut rest = inside.iter().copied();
+    while let Some(byte) = rest.next() {
+        bytes.push(match byte {
+            b'\\' => match rest.next()? {
+                b'n' => b'\n',
+                b't' => b'\t',
+                escaped @ (b'\\' | b'"') => escaped,
+                high => hex(high)? << 4 | hex(rest.next()?)?,
+            },
+            plain => plain,
+        });
+    }
+    Some(Cow::Owned(bytes))
+}

@@ -1,0 +1,266 @@
+//! Writes an op from its meaning, in the custom form of an era.
+
+use std::fmt::Write;
+
+use super::fit::{Fit, Token};
+use super::writer::Writer;
+use crate::dialect::{Accepts, Stated, Stating, key};
+use crate::ir::{
+    AnyKey, Attr, AttrId, Form, Name, OpRef, Quoted, SymbolName, TypeId, is_bare_name,
+};
+
+impl<'m> Writer<'m> {
+    /// The properties that an op's text is to state.
+    pub fn stating(&self, op: OpRef<'m>, generic: bool) -> Stating<'m> {
+        let mut stating = Stating::new(op, self.shared.era(generic), generic);
+        op.opcode()
+            .def()
+            .and_then(|def| def.respelling.write)
+            .into_iter()
+            .for_each(|it| it(&mut stating));
+        stating
+    }
+
+    /// Answers whether some template could say the op.
+    pub fn op_from_meaning(&mut self, op: OpRef<'m>) -> bool {
+        let stating = self.stating(op, false);
+        let Some(fit) = Fit::find(&stating, false) else { return false };
+        let edges: Vec<_> = op.successors().collect();
+        let (mut space, mut arguments_shown) = (false, false);
+        for token in &fit.tokens {
+            let is_tight = matches!(token, Token::Comma | Token::Literal("," | ")"));
+            match token {
+                Token::Space => space = true,
+                Token::Dictionary if fit.leftovers().next().is_none() => {}
+                Token::LineBreak(_) => space = false,
+                _ if std::mem::take(&mut space) && !is_tight => self.push(" "),
+                _ => {}
+            }
+            match *token {
+                Token::Space => {}
+                Token::LineBreak(indent) => {
+                    self.new_line();
+                    self.text.extend(std::iter::repeat_n(' ', indent));
+                }
+                Token::Literal(text) => self.push(text),
+                Token::Comma => self.push(", "),
+                Token::Property(key, bits, accepts) => self.in_place(key, bits, accepts),
+                Token::Element(key, id) => self.attr(key, id, true),
+                Token::Operand(index) => self.value(op.value(op.own_uses()[index].value)),
+                Token::Type(ty) => self.push(self.shared.type_text(ty)),
+                Token::Attributes(id) => self.attributes_after(id),
+                Token::Dictionary => self.dictionary("{", fit.leftovers(), "}"),
+                Token::Region { index, arguments, omits_yield } => {
+                    let region = op.region_at(index);
+                    if arguments && region.entry().is_some_and(|entry| entry.args().len() > 0) {
+                        self.arguments(region.entry());
+                        self.push(" ");
+                        arguments_shown = true;
+                    }
+                    self.open_region(
+                        region,
+                        std::mem::take(&mut arguments_shown),
+                        Some(omits_yield),
+                    );
+                    self.close_region(region);
+                }
+                Token::Successor(index) => {
+                    self.label(edges[index].block);
+                    if edges[index].args().len() > 0 {
+                        self.push("(");
+                        self.commas(edges[index].args(), Self::value);
+                        self.push(" : ");
+                        self.commas(edges[index].args(), |out, it| {
+                            out.push(out.shared.type_text(it.ty))
+                        });
+                        self.push(")");
+                    }
+                }
+                Token::Signature => arguments_shown = self.header(&stating),
+            }
+        }
+        true
+    }
+
+    /// A function's parameters and result. Answers whether it has named the entry block's arguments.
+    fn header(&mut self, stating: &Stating<'m>) -> bool {
+        let (op, shared) = (stating.op, self.shared);
+        let signature = op.signature().expect("the template has found it");
+        let nth = |key: AnyKey, index: usize| match stating.all.iter().find(|it| it.0 == key) {
+            Some((_, Stated::List(list))) => {
+                list.get(index).copied().filter(|it| *it != AttrId::EMPTY_DICTIONARY)
+            }
+            _ => None,
+        };
+        let entry = op.regions().next().and_then(|body| body.entry());
+        let entry =
+            entry.filter(|it| it.args().map(|it| it.ty).eq(signature.params.iter().copied()));
+        self.push("(");
+        self.commas(signature.params.iter().enumerate(), |out, (index, ty)| {
+            let argument = entry.map(|entry| entry.data.args[index]);
+            if let Some(argument) = argument {
+                out.value(op.value(argument.value));
+                out.push(": ");
+            }
+            out.push(shared.type_text(*ty));
+            nth(key::ARG_ATTRS.any(), index).into_iter().for_each(|it| out.attributes_after(it));
+            argument.into_iter().for_each(|it| out.location(it.location));
+        });
+        if signature.variadic {
+            self.push(if signature.params.is_empty() { "..." } else { ", ..." });
+        }
+        self.push(")");
+        match (signature.result, nth(key::RES_ATTRS.any(), 0)) {
+            (TypeId::VOID, _) => {}
+            (result, None) => self.push_all([" -> ", shared.type_text(result)]),
+            (result, Some(attrs)) => {
+                self.push_all([" -> (", shared.type_text(result)]);
+                self.attributes_after(attrs);
+                self.push(")");
+            }
+        }
+        entry.is_some()
+    }
+
+    fn attributes_after(&mut self, dictionary: AttrId) {
+        if dictionary != AttrId::EMPTY_DICTIONARY {
+            self.push(" ");
+            self.shared.write_attr(&mut self.text, dictionary, false);
+        }
+    }
+
+    /// `in_place` is for a template's own place, where a number has no type, and an attribute that
+    /// the property implies has no name.
+    fn attr(&mut self, key: AnyKey, id: AttrId, in_place: bool) {
+        let attr = self.shared.module.context.attr(id);
+        match (attr.get(), key.0.mnemonic.filter(|_| !in_place)) {
+            (Attr::Keyword(word), Some(mnemonic)) => {
+                self.push_all(["#cir.", mnemonic, "<", &attr.context[*word], ">"])
+            }
+            (Attr::Keyword(word), None) if !in_place => {
+                self.push_all(["\"", &attr.context[*word], "\""])
+            }
+            (Attr::Dialect { name, .. }, Some(mnemonic)) if attr.context[*name].is_empty() => {
+                self.push_all(["#cir.", mnemonic]);
+                self.shared.write_attr(&mut self.text, id, in_place);
+            }
+            _ => self.shared.write_attr(&mut self.text, id, in_place),
+        }
+    }
+
+    fn in_place(&mut self, key: AnyKey, bits: u64, accepts: &Accepts) {
+        let context = &self.shared.module.context;
+        match key.0.form {
+            Form::Unsigned => self.push(itoa::Buffer::new().format(bits)),
+            Form::Signed => self.push(itoa::Buffer::new().format(bits as i64)),
+            Form::Word(words) => {
+                let era = self.shared.era(false);
+                let allowed = words
+                    .of(bits as u8)
+                    .filter(|it| accepts.only.is_empty() || accepts.only.contains(&it.0));
+                let word =
+                    allowed.reduce(|newer, older| if older.1.has(era) { older } else { newer });
+                let quote = if accepts.quoted { "\"" } else { "" };
+                self.push_all([quote, word.expect("the template has accepted it").0, quote]);
+            }
+            Form::Symbol => {
+                _ = write!(self.text, "{}", SymbolName(&context[Name::from_index(bits as usize)]))
+            }
+            Form::Type => self.push(self.shared.type_text(TypeId::from_index(bits as usize))),
+            _ => self.attr(key, AttrId::from_index(bits as usize), true),
+        }
+    }
+
+    /// Writes properties by name between `open` and `close`, or nothing if there are none.
+    pub fn dictionary<'p>(
+        &mut self,
+        open: &str,
+        all: impl Iterator<Item = &'p (AnyKey, Stated<'m>)>,
+        close: &str,
+    ) where
+        'm: 'p,
+    {
+        let context = &self.shared.module.context;
+        let mut entries: Vec<(&str, Result<_, AttrId>)> = Vec::new();
+        for property @ (key, stated) in all {
+            match stated {
+                Stated::Bits(bits)
+                    if [key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()].contains(key) =>
+                {
+                    let others = context.attr(AttrId::from_index(*bits as usize)).entries();
+                    entries.extend(others.map(|(name, value)| (name, Err(value.id))));
+                }
+                _ => entries.push((key.name(), Ok(property))),
+            }
+        }
+        if entries.is_empty() {
+            return;
+        }
+        entries.sort_by_key(|(name, _)| *name);
+        self.push(open);
+        self.commas(entries, |out, (name, value)| {
+            match is_bare_name(name) {
+                true => out.push(name),
+                false => _ = Quoted(name.as_bytes()).write_to(&mut out.text),
+            }
+            match value {
+                Ok((key, _)) if matches!(key.0.form, Form::Flag) => {}
+                Err(AttrId::UNIT) => {}
+                Ok((key, stated)) => {
+                    out.push(" = ");
+                    out.in_dictionary(*key, stated);
+                }
+                Err(id) => {
+                    out.push(" = ");
+                    out.shared.write_attr(&mut out.text, id, false);
+                }
+            }
+        });
+        self.push(close);
+    }
+
+    fn in_dictionary(&mut self, key: AnyKey, stated: &Stated<'_>) {
+        let context = &self.shared.module.context;
+        match (stated, key.0.form) {
+            (Stated::Signature(signature), _) => {
+                let shared = self.shared;
+                _ = write!(
+                    self.text,
+                    "{}",
+                    crate::ir::function_type(signature, |ty| shared.type_text(ty))
+                )
+            }
+            (Stated::List(ids), _) if key.name().to_lowercase().contains("segment") => {
+                self.push(if ids.is_empty() { "array<i32" } else { "array<i32: " });
+                self.commas(ids.iter(), |out, id| out.attr(key, *id, true));
+                self.push(">");
+            }
+            (Stated::List(ids), _) => {
+                self.push("[");
+                self.commas(ids.iter(), |out, id| out.attr(key, *id, false));
+                self.push("]");
+            }
+            (&Stated::Bits(bits), Form::Word(words)) => {
+                let word = words.of(bits as u8).next().expect("it has a spelling").0;
+                match words.mnemonic {
+                    Some(mnemonic) => self.push_all(["#cir.", mnemonic, "<", word, ">"]),
+                    None => self.push_all(["\"", word, "\""]),
+                }
+            }
+            (&Stated::Bits(bits), Form::Symbol) if key == key::SYM_NAME.any() => {
+                _ = Quoted(context[Name::from_index(bits as usize)].as_bytes())
+                    .write_to(&mut self.text)
+            }
+            (
+                &Stated::Bits(bits),
+                form @ (Form::Unsigned | Form::Signed | Form::Symbol | Form::Type),
+            ) => {
+                self.in_place(key, bits, &Accepts { form, only: Vec::new(), quoted: false });
+                if let Form::Unsigned | Form::Signed = form {
+                    self.push(if key == key::MEMBER_INDEX.any() { " : index" } else { " : i64" });
+                }
+            }
+            (&Stated::Bits(bits), _) => self.attr(key, AttrId::from_index(bits as usize), false),
+        }
+    }
+}

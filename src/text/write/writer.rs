@@ -1,0 +1,368 @@
+//! Lines, comments, regions and blocks: the layout that every form of op shares.
+
+use super::Shared;
+use super::inlined::Expansion;
+use super::names::Names;
+use crate::ir::{BlockRef, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId, ValueRef};
+use crate::support::diag::Span;
+use crate::support::limits::recurse;
+use crate::text::syntax::spacing;
+
+/// Deeper lines are indented no further, which keeps the output linear in the input.
+const DEEPEST_INDENT: &str = concat!(
+    "                                                                                                ",
+    "                                                                                                ",
+);
+
+pub struct Writer<'m> {
+    pub shared: &'m Shared<'m>,
+    pub text: String,
+    pub depth: usize,
+    /// The comments still to be printed. Each is printed from here, once and in order.
+    pub comments: &'m [Span],
+    /// The line ends in a comment, so nothing more fits on it.
+    line_is_closed: bool,
+    /// The item being printed. Inlined ops lie outside it, and bring no comments with them.
+    pub item: Span,
+    pub expansion: Expansion,
+    names: Names,
+    /// Nothing has been written since a module started.
+    pub module_is_empty: bool,
+}
+
+impl<'m> Writer<'m> {
+    pub fn new(shared: &'m Shared<'m>, span: Span, depth: usize) -> Self {
+        let all = &shared.comments;
+        let comments = &all[all.partition_point(|comment| comment.start < span.start)..];
+        let text = String::with_capacity(span.range().len() + span.range().len() / 8);
+        Self {
+            shared,
+            text,
+            depth,
+            comments,
+            line_is_closed: true,
+            item: span,
+            expansion: Expansion::default(),
+            names: Names::default(),
+            module_is_empty: false,
+        }
+    }
+
+    pub fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+    }
+
+    pub fn push_all<const N: usize>(&mut self, texts: [&str; N]) {
+        texts.into_iter().for_each(|text| self.push(text));
+    }
+
+    pub fn commas<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.push(", ");
+            }
+            write(self, item);
+        }
+    }
+
+    pub fn new_line(&mut self) {
+        self.text.push('\n');
+        self.text.push_str(DEEPEST_INDENT.get(..2 * self.depth).unwrap_or(DEEPEST_INDENT));
+        self.line_is_closed = false;
+    }
+
+    fn line_breaks_before(&self, at: u32) -> usize {
+        spacing::line_breaks_before(self.shared.module.source(), at)
+    }
+
+    /// Starts the line for what stood at `at`, after its comments and any blank line.
+    pub fn start_line(&mut self, at: u32) {
+        if (self.item.start..self.item.end).contains(&at) {
+            self.comments_before(at);
+            if self.line_breaks_before(at) == 2 {
+                self.text.push('\n');
+            }
+        }
+        self.new_line();
+    }
+
+    pub fn comments_before(&mut self, at: u32) {
+        while let Some(comment) = self.comments.first().filter(|comment| comment.start < at) {
+            self.comments = &self.comments[1..];
+            match self.line_breaks_before(comment.start) {
+                0 if !self.line_is_closed => {
+                    self.push(if self.text.ends_with(':') { "  " } else { " " })
+                }
+                breaks => {
+                    self.push(if breaks == 2 { "\n" } else { "" });
+                    self.new_line();
+                }
+            }
+            self.push(self.shared.module.text(*comment));
+            self.line_is_closed = true;
+        }
+    }
+
+    /// Writes the comments before `at` on lines of their own, wherever they stood.
+    pub fn comments_above(&mut self, at: u32) {
+        for comment in self.take_comments(at) {
+            self.new_line();
+            self.push(self.shared.module.text(*comment));
+            self.line_is_closed = true;
+        }
+    }
+
+    /// Takes the comments before `at` from those still to be printed.
+    pub fn take_comments(&mut self, at: u32) -> &'m [Span] {
+        let taken;
+        (taken, self.comments) =
+            self.comments.split_at(self.comments.partition_point(|it| it.start < at));
+        taken
+    }
+
+    /// Whether `written` holds the next comments to be printed, and apart from them is `text`.
+    pub fn can_keep_comments(&self, written: Span, text: &str) -> bool {
+        self.comments.first().is_some_and(|next| written.contains(*next))
+            && self.item.contains(written)
+            && spacing::normalised(self.shared.module.text(written)) == text
+    }
+
+    /// Writes the `text` for a type, attribute or location. Comments inside it keep their places
+    /// if they can, and otherwise follow the line.
+    pub fn in_place_of(&mut self, written: Span, text: &str) {
+        if self.can_keep_comments(written, text) {
+            self.take_comments(written.end);
+            self.push(&spacing::with_comments(self.shared.module.text(written)));
+        } else {
+            self.push(text);
+        }
+    }
+
+    /// Writes `before`, and then a term that is written only once.
+    pub fn term_after(&mut self, before: &str, term: TermId) {
+        self.push(before);
+        self.in_place_of(self.shared.module.context[term].span, self.shared.term(term));
+    }
+
+    pub fn close_brace(&mut self, at: u32) {
+        if (self.item.start..self.item.end).contains(&at) {
+            self.comments_before(at);
+        }
+        self.depth -= 1;
+        self.new_line();
+        self.push("}");
+    }
+
+    /// With the space before it. Nothing for an empty span.
+    pub fn location(&mut self, location: Span) {
+        if !location.is_empty() {
+            self.push(" ");
+            self.in_place_of(location, &spacing::normalised(self.shared.module.text(location)));
+        }
+    }
+
+    /// Answers whether that was its own name, which a pack's index then follows.
+    fn value_name(&mut self, value: ValueRef<'_>) -> bool {
+        let number = self.names.value(value);
+        match number {
+            Some(number) => self.push_all(["%", itoa::Buffer::new().format(number)]),
+            None if self.inlined_value(value) => {}
+            None => self.push(value.name()),
+        }
+        number.is_none()
+    }
+
+    pub fn value(&mut self, value: ValueRef<'_>) {
+        if let (true, Some(index)) = (self.value_name(value), value.data().pack_index) {
+            self.push_all(["#", itoa::Buffer::new().format(index)]);
+        }
+    }
+
+    /// A value that an unknown op spells as `text`.
+    pub fn raw_value(&mut self, value: ValueRef<'_>, text: &str) {
+        match self.names.value(value).is_none() && text.split('#').next() == Some(value.name()) {
+            true => self.push(text),
+            false => self.value(value),
+        }
+    }
+
+    pub fn label(&mut self, block: BlockRef<'_>) {
+        match self.names.block(block) {
+            Some(number) => self.push_all(["^bb", itoa::Buffer::new().format(number)]),
+            None => self.push(block.label().unwrap_or("^bb0")),
+        }
+    }
+
+    pub fn item(&mut self, op: OpRef<'m>) {
+        let text = if op.data.in_place { op.data.span } else { Span::default() };
+        let run = std::mem::replace(&mut self.item, text);
+        (self.names, self.module_is_empty) = (Names::of(op, !self.keeps_retired(op)), false);
+        self.op(op);
+        self.item = run;
+    }
+
+    fn op(&mut self, op: OpRef<'m>) {
+        if !self.inlined_op(op) {
+            self.op_in_place(op);
+        }
+    }
+
+    /// Whether the ops that the parser made of a retired one are printed as that one.
+    fn keeps_retired(&self, op: OpRef<'_>) -> bool {
+        !op.body.edited && !self.shared.generic && self.shared.era.is_none()
+    }
+
+    pub fn op_in_place(&mut self, op: OpRef<'m>) {
+        let op = match op.data.spelling {
+            Spelling::Retired if self.keeps_retired(op) => op.at(op.body.retired[&op.id]),
+            _ => op,
+        };
+        match op.data.in_place {
+            true => self.start_line(op.data.span.start),
+            false => self.new_line(),
+        }
+        self.result_names(op);
+        let is_generic = self.shared.generic && has_known_types(op);
+        let is_afresh =
+            op.is_known() && has_known_types(op) && (is_generic || self.shared.era.is_some());
+        match op.data.spelling {
+            Spelling::Verbatim => self.op_as_written(op),
+            Spelling::Generic | Spelling::Custom(..) if !is_afresh => self.op_as_written(op),
+            _ if is_generic || !self.op_from_meaning(op) => self.generic_op(op),
+            _ => {}
+        }
+        self.op_location(op);
+    }
+
+    pub fn result_names(&mut self, op: OpRef<'_>) {
+        let is_named =
+            |it: ValueRef<'_>| it.data().name.is_some() || self.names.value(it).is_some();
+        let named = if op.results().any(is_named) { op.results().len() } else { 0 };
+        let mut results = op.results().take(named).peekable();
+        while let Some(result) = results.next() {
+            if self.value_name(result) && result.data().pack_index.is_some() {
+                let rest =
+                    std::iter::from_fn(|| results.next_if(|it| it.data().pack_index > Some(0)));
+                self.push_all([":", itoa::Buffer::new().format(1 + rest.count())]);
+            }
+            self.push(if results.peek().is_some() { ", " } else { " = " });
+        }
+    }
+
+    /// Writes a region of an op whose text is replayed. With `arguments_shown`, the op has already
+    /// written the entry block's arguments.
+    pub fn region(&mut self, region: RegionRef<'m>, arguments_shown: bool) {
+        self.open_region(region, arguments_shown, None);
+        self.close_region(region);
+    }
+
+    /// `omits_yield` says whether a closing `cir.yield` that gives nothing is left out. With `None`,
+    /// one is if the text left it out.
+    pub fn open_region(
+        &mut self,
+        region: RegionRef<'m>,
+        arguments_shown: bool,
+        omits_yield: Option<bool>,
+    ) {
+        self.push("{");
+        self.depth += 1;
+        self.blocks(region, arguments_shown, omits_yield);
+    }
+
+    pub fn blocks(
+        &mut self,
+        region: RegionRef<'m>,
+        arguments_shown: bool,
+        omits_yield: Option<bool>,
+    ) {
+        let is_left_out = |out: &Self, op: OpRef<'_>| {
+            let is_implied = op.data.spelling == Spelling::Implied;
+            let is_plain_yield = op.is(Opcode::Yield)
+                && op.data.uses.is_empty()
+                && op.data.properties.is_empty()
+                && region.blocks().len() == 1
+                && op.next().is_none();
+            is_implied && out.keeps_retired(op) && omits_yield.is_none()
+                || is_plain_yield
+                    && !out.shared.generic
+                    && omits_yield.unwrap_or(is_implied)
+                    // With nothing between its braces, a region has no block.
+                    && op.previous().is_some()
+        };
+        for (index, block) in region.blocks().enumerate() {
+            if index > 0 || !arguments_shown && (block.label().is_some() || block.args().len() > 0)
+            {
+                self.block_label(region, block);
+            }
+            recurse(|| {
+                for op in block.ops() {
+                    if !is_left_out(self, op) {
+                        self.op(op);
+                    }
+                }
+            });
+        }
+    }
+
+    pub fn close_region(&mut self, region: RegionRef<'_>) {
+        self.close_brace(region.data.span.end.saturating_sub(1));
+    }
+
+    fn block_label(&mut self, region: RegionRef<'_>, block: BlockRef<'_>) {
+        if block.label().is_some() && self.item.contains(block.data.span) {
+            self.comments_before(block.data.span.start);
+        }
+        self.depth -= 1;
+        match block.label() {
+            _ if self.names.block(block).is_some() => {
+                self.new_line();
+                self.label(block);
+            }
+            Some(label) => {
+                self.start_line(block.data.span.start);
+                self.push(label);
+            }
+            None => {
+                let taken: rustc_hash::FxHashSet<_> =
+                    region.blocks().filter_map(BlockRef::label).collect();
+                let fresh = (0..)
+                    .map(|number| format!("^bb{number}"))
+                    .find(|it| !taken.contains(it.as_str()));
+                self.new_line();
+                self.push(&fresh.expect("the numbers do not run out"));
+            }
+        }
+        self.depth += 1;
+        if block.args().len() > 0 {
+            self.arguments(Some(block));
+        }
+        self.push(":");
+    }
+
+    pub fn arguments(&mut self, block: Option<BlockRef<'_>>) {
+        let shared = self.shared;
+        self.push("(");
+        self.commas(
+            block.iter().flat_map(|block| block.args().zip(&block.data.args)),
+            |out, (value, argument)| {
+                let ty = match argument.ty.filter(|_| !shared.generic) {
+                    Some(term) => shared.term(term),
+                    None => shared.type_text(value.ty),
+                };
+                out.value_name(value);
+                out.push_all([": ", ty]);
+                out.location(argument.location);
+            },
+        );
+        self.push(")");
+    }
+}
+
+/// The generic form spells every type, which an unknown op or attribute may not have given.
+fn has_known_types(op: OpRef<'_>) -> bool {
+    op.all_operands().chain(op.results()).all(|value| value.ty != TypeId::UNDETERMINED)
+}
