@@ -14,7 +14,7 @@ ops! { Atomic:
             "cir.atomic.fetch($fetch_kind, %ptr : !ptr, %val : !val, $mem_order) ?volatile=is_volatile ?fetch_first : !result {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Updates("ptr")]),
         respelling: AS_IT_IS,
         verify: check_fetch,
         lower: Lower::With(lower_fetch),
@@ -28,7 +28,7 @@ ops! { Atomic:
             "cir.atomic.xchg(%ptr : !ptr, %val : !val, $mem_order) ?volatile=is_volatile : !result {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Updates("ptr")]),
         respelling: AS_IT_IS,
         verify: check_object,
         lower: Lower::With(|builder, op| {
@@ -52,7 +52,7 @@ ops! { Atomic:
             "cir.atomic.cmp_xchg(%ptr : !ptr, %expected : !expected, %desired : !desired, success = $succ_order, failure = $fail_order) ?[syncscope($sync_scope)] ?[align($alignment)] ?weak ?volatile=is_volatile : (!old, !success) {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Updates("ptr")]),
         respelling: AS_IT_IS,
         verify: check_object,
         lower: Lower::With(lower_compare_exchange),
@@ -63,7 +63,7 @@ ops! { Atomic:
         shape: "(ptr: pointer) -> (result: bool)",
         spellings: &["cir.atomic.test_and_set $mem_order ?[syncscope($sync_scope)] %ptr ?[align($alignment)] ?volatile=is_volatile : !ptr -> !result {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Updates("ptr")]),
         respelling: AS_IT_IS,
         verify: check_flag,
         lower: Lower::With(|builder, op| {
@@ -84,7 +84,7 @@ ops! { Atomic:
             ?[syncscope($sync_scope)] \
             %ptr ?[align($alignment)] ?volatile=is_volatile : !ptr {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Writes("ptr")]),
         respelling: AS_IT_IS,
         verify: check_flag,
         lower: Lower::With(|builder, op| {

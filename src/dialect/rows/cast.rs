@@ -13,7 +13,7 @@ ops! { Cast:
             "cir.cast($cast_kind, %src : !src), !result {...}",
         ],
         properties: &[key::FASTMATH.any(), key::FENV.any()],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check,
         lower: Lower::With(lower),

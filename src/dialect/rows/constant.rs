@@ -13,7 +13,7 @@ ops! { Constant:
             "cir.cst($value) : !result {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| checker.require_sized(op, op.result().ty),
         lower: Lower::With(lower_const),

@@ -14,7 +14,7 @@ ops! { Hint:
             "cir.is_constant(%val : !val) : !result {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, _| {
@@ -50,7 +50,7 @@ ops! { Hint:
             "cir.assume.aligned %pointer : !pointer[alignment $alignment?[, offset %offset : !offset]] {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(lower_assume_aligned),
@@ -75,7 +75,7 @@ ops! { Hint:
         shape: "(val: int, expected: =val) -> (result: =val)",
         spellings: &["cir.expect(%val, %expected?[, $prob]) : !val=expected {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| match (op.get(key::PROB), probability(op)) {
             (Some(_), None) => {
@@ -94,7 +94,7 @@ ops! { Hint:
             "cir.objsize(%ptr : !ptr, $size_kind?[, dynamic=dynamic]) -> !result {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(lower_object_size),
@@ -135,7 +135,7 @@ ops! { Hint:
         shape: "(input) -> (result: =input)",
         spellings: &["cir.freeze %input : !input {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| checker.require_sized(op, op.result().ty),
         lower: Lower::With(|builder, op| {

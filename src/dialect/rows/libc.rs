@@ -11,7 +11,7 @@ ops! { Libc:
         spellings: &["cir.libc.memcpy %len bytes from %src ?[align($src_alignment)] \
             to %dst ?[align($dst_alignment)] {...} : !len, !src -> !dst"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_transfer,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memcpy")),
@@ -23,7 +23,7 @@ ops! { Libc:
         spellings: &["cir.libc.memmove %len bytes from %src ?[align($src_alignment)] \
             to %dst ?[align($dst_alignment)] {...} : !dst=src, !len"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_transfer,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memmove")),
@@ -37,7 +37,7 @@ ops! { Libc:
             "cir.libc.memset %len bytes from %dst set to %src {...} : !dst, !src, !len",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_transfer,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memset")),
@@ -48,7 +48,7 @@ ops! { Libc:
         shape: "(src: void_pointer, pattern: int, len: int) -> (result: void_pointer)",
         spellings: &["cir.libc.memchr(%src, %pattern, %len) {...} ?[: !src, !pattern, !len]"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Reads("src")]),
         respelling: AS_IT_IS,
         verify: |checker, op| {
             require_sign(checker, op, "pattern", Sign::Signed)?;
@@ -68,7 +68,7 @@ ops! { Libc:
         shape: "(dst: pointer, src: pointer)",
         spellings: &["cir.memcpy_inline $len bytes from %src to %dst {...} : !src -> !dst"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_length,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memcpy.inline")),
@@ -79,7 +79,7 @@ ops! { Libc:
         shape: "(dst: pointer, src: int)",
         spellings: &["cir.memset_inline $len bytes from %dst set to %src {...} : !dst, !src"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_length,
         lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memset.inline")),

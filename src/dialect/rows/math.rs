@@ -15,7 +15,7 @@ macro_rules! function {
                 $(concat!($older, function!(text $operands), " {...}"),)?
             ],
             properties: &[key::FASTMATH.any()],
-            effects: Effects::Anything,
+            effects: Effects::None,
             respelling: AS_IT_IS,
             verify: shape_suffices,
             lower: Lower::With(|builder, op| call(builder, op, $intrinsic)),
@@ -38,7 +38,7 @@ macro_rules! rounding {
             shape: "(src: float) -> (result: int)",
             spellings: &[concat!($name, " %src : !src -> !result ?[fenv$fenv] {...}")],
             properties: &[key::FASTMATH.any()],
-            effects: Effects::Anything,
+            effects: Effects::None,
             respelling: AS_IT_IS,
             verify: shape_suffices,
             lower: Lower::With(|builder, op| call(builder, op, $intrinsic)),
@@ -91,7 +91,7 @@ ops! { Math:
         shape: "(src: float) -> (result: =src, exp: int)",
         spellings: &["cir.frexp %src : !src -> !result, !exp {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, op| split(builder, op, "llvm.frexp")),
@@ -102,7 +102,7 @@ ops! { Math:
         shape: "(src: float) -> (fractional: =src, integral: =src)",
         spellings: &["cir.modf %src : !src -> !fractional, !integral {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, op| split(builder, op, "llvm.modf")),
@@ -113,7 +113,7 @@ ops! { Math:
         shape: "(input: float) -> (res: bool)",
         spellings: &["cir.signbit %input {...} : !input -> !res"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(lower_signbit),
@@ -125,7 +125,7 @@ ops! { Math:
         spellings: &["cir.is_fp_class %src, $fp_classes*[`|`$more_fp_classes+] \
             : (!src) -> !result {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| {
             let message = "expected classes such as `fcNan`, or a mask from 0 to 1023";

@@ -1,8 +1,9 @@
 //! Reaching the members of records.
 
 use super::prelude::*;
-use crate::ir::{AttrRef, Mark, Member, RecordId, RecordKind, ValueRef};
+use crate::ir::{Context, Mark, Member, RecordId, RecordKind, Role, ValueRef};
 use crate::llvm::Access;
+use crate::support::diag::Span;
 
 ops! { Record:
     GetMember => OpDef {
@@ -10,17 +11,12 @@ ops! { Record:
         doc: "The address of a record's member.",
         shape: "(addr: pointer) -> (result: pointer)",
         spellings: &[
-            "cir.get_member %addr[$member_index] {...} : !addr -> !result",
-            "cir.struct_element_addr %addr[$member_index] {...} : !addr -> !result",
+            "@2024.. cir.get_member %addr[$member_index] {...} : !addr -> !result",
+            "@2023 cir.struct_element_addr %addr[$member_index] {...} : !addr -> !result",
         ],
-        properties: &[
-            key::MEMBER_INDEX.any(),
-            key::NAME.any(),
-            key::MEMBER_INDEX.any(),
-            key::NAME.any(),
-        ],
-        effects: Effects::Anything,
-        respelling: AS_IT_IS,
+        properties: &[key::NAME.any()],
+        effects: Effects::None,
+        respelling: Respelling { read: Some(read_get_member), write: None },
         verify: check_get_member,
         lower: Lower::With(lower_get_member),
     },
@@ -30,7 +26,7 @@ ops! { Record:
         shape: "(record: record) -> (result)",
         spellings: &["cir.extract_member %record[$member_index] {...} : !record -> !result"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_member_value(checker, op, op.result()),
         lower: Lower::With(|builder, op| {
@@ -46,7 +42,7 @@ ops! { Record:
         shape: "(record: record, value) -> (result: =record)",
         spellings: &["cir.insert_member %record[$member_index], %value {...} : !record, !value"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_member_value(checker, op, op.operand("value")),
         lower: Lower::With(|builder, op| {
@@ -75,16 +71,13 @@ fn check_get_member(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         ));
     };
     let members = members(checker, op, base, record)?;
-    let index = match op.member_index() {
-        Some(index) => in_range(checker, op, index, record, members)?,
-        None => only_fit(checker, op, record, members)?,
-    };
+    let index = in_range(checker, op, record, members)?;
     let Some(storage) = context.types.storage(members[index].ty) else {
         let message =
             format!("member owns no storage to point at: member {index} is a zero-width bit-field");
         return Err(with_members(
-            Diagnostic::new(Code::MemberIndex, index_span(op), message),
-            checker,
+            Diagnostic::new(Code::MemberIndex, op.span_of(key::MEMBER_INDEX), message),
+            context,
             record,
             index,
         ));
@@ -97,7 +90,7 @@ fn check_get_member(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         );
         let error = Diagnostic::new(Code::MemberType, result_type_span(op), message)
             .here(format!("expected `!cir.ptr<{expected}>`"));
-        return Err(with_members(error, checker, record, index));
+        return Err(with_members(error, context, record, index));
     }
     checker.require_same_space(base, result)
 }
@@ -121,67 +114,72 @@ fn members<'m>(
     })
 }
 
-fn index_span(op: OpRef<'_>) -> crate::support::diag::Span {
-    op.attr_span(if op.has(key::MEMBER_INDEX) { "index_attr" } else { "member_index" })
-}
-
-fn result_type_span(op: OpRef<'_>) -> crate::support::diag::Span {
-    let field = op.fields().iter().find(|field| field.slot.role == crate::ir::Role::ResultType);
+fn result_type_span(op: OpRef<'_>) -> Span {
+    let field = op.fields().iter().find(|field| field.slot.role == Role::ResultType);
     field.map_or(op.span(), |field| op.field_span(field))
 }
 
 fn in_range(
     checker: &Checker<'_>,
     op: OpRef<'_>,
-    index: AttrRef<'_>,
     record: RecordId,
     members: &[Member],
 ) -> Result<usize> {
-    let index = index.int().unwrap_or(-1);
+    let index = op.get(key::MEMBER_INDEX).expect("required");
     usize::try_from(index).ok().filter(|it| *it < members.len()).ok_or_else(|| {
         let (name, count) = (checker.context.describe_record(record), members.len());
         let plural = if count == 1 { "" } else { "s" };
         let message = format!("member index out of bounds: {name} has {count} member{plural}, but the index is {index}");
-        let error = Diagnostic::new(Code::MemberIndex, index_span(op), message).here("no such member");
-        with_members(error, checker, record, count)
+        let error = Diagnostic::new(Code::MemberIndex, op.span_of(key::MEMBER_INDEX), message).here("no such member");
+        with_members(error, checker.context, record, count)
     })
 }
 
 /// The oldest files name the member, but no record type names its members.
-fn only_fit(
-    checker: &Checker<'_>,
-    op: OpRef<'_>,
-    record: RecordId,
-    members: &[Member],
-) -> Result<usize> {
-    let mut fits = op.members_of_result_type(record);
+fn read_get_member(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    if op.has(key::MEMBER_INDEX) {
+        return Ok(());
+    }
+    let (context, types) = (op.context, &op.context.types);
+    let record = types.pointee(op.operand("addr").ty).and_then(|it| types.as_record(it));
+    let members = record.and_then(|it| Some((it, &context[it].body.as_ref()?.members)));
+    let index = match (members, types.pointee(op.result().ty)) {
+        (Some((record, members)), Some(wanted)) => only_fit(op, record, members, wanted)?,
+        // The op's rules say what is wrong with its types.
+        _ => 0,
+    };
+    editor.set(id, key::MEMBER_INDEX, index as u64)
+}
+
+/// The one member whose storage is of the type `wanted`.
+fn only_fit(op: OpRef<'_>, record: RecordId, members: &[Member], wanted: TypeId) -> Result<usize> {
+    let context = op.context;
+    let mut fits =
+        (0..members.len()).filter(|it| context.types.storage(members[*it].ty) == Some(wanted));
     let (first, others) = (fits.next(), fits.count());
     let is_reported = members.iter().position(|member| member.ty == TypeId::UNDETERMINED);
     if let Some(index) = first.filter(|_| others == 0).or(is_reported) {
         return Ok(index);
     }
-    let (name, ty) = (
-        checker.context.describe_record(record),
-        checker.context.show(checker.pointee(op.result())),
-    );
+    let (name, ty) = (context.describe_record(record), context.show(wanted));
     let found = first.map_or("no member".into(), |_| format!("{} members", others + 1));
     let message = format!(
         "cannot tell which member is meant: no index is given, and {name} has {found} of type `{ty}`"
     );
     let error = Diagnostic::new(Code::MemberIndex, op.span(), message)
         .with_help("add `member_index = N : index`");
-    Err(with_members(error, checker, record, first.unwrap_or(0)))
+    Err(with_members(error, context, record, first.unwrap_or(0)))
 }
 
 /// Lists the record's members with their indices, or in a long record those near `around`.
 fn with_members(
     error: Diagnostic,
-    checker: &Checker<'_>,
+    context: &Context,
     record: RecordId,
     around: usize,
 ) -> Diagnostic {
     const SHOWN: usize = 12;
-    let context = checker.context;
     let members = context[record].body.as_ref().map_or(&[][..], |body| &body.members);
     let first = around.saturating_sub(SHOWN / 2).min(members.len().saturating_sub(SHOWN));
     let mut note = format!("the members of {} are:", context.describe_record(record));
@@ -218,7 +216,7 @@ fn check_member_value(checker: &Checker<'_>, op: OpRef<'_>, member: ValueRef<'_>
     let base = op.operand("record");
     let record = checker.context.types.as_record(base.ty).expect("the shape requires a record");
     let members = members(checker, op, base, record)?;
-    let index = in_range(checker, op, op.member_index().expect("required"), record, members)?;
+    let index = in_range(checker, op, record, members)?;
     let refusal = match checker.context[members[index].ty] {
         _ if checker.context[record].kind == RecordKind::Union => {
             "currently does not support unions"

@@ -34,7 +34,7 @@ macro_rules! reduction {
             shape: $shape,
             spellings: &[concat!("cir.vec.reduce.", $name, $text, " -> !result ?[<{...}>] {...}")],
             properties: &[key::FASTMATH_FLAGS.any()],
-            effects: Effects::Anything,
+            effects: Effects::None,
             respelling: AS_IT_IS,
             verify: check_reduction,
             lower: Lower::With(|builder, op| {
@@ -51,7 +51,7 @@ ops! { Vector:
         shape: "(elements*: element(result)) -> (result: vector)",
         spellings: &["cir.vec.create(?[%elements* : !elements*]) : !result {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_count(checker, op, op.operands().len(), "elements"),
         lower: Lower::With(|builder, op| {
@@ -66,7 +66,7 @@ ops! { Vector:
         shape: "(value: element(result)) -> (result: vector)",
         spellings: &["cir.vec.splat %value : !value, !result {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, op| {
@@ -87,7 +87,7 @@ ops! { Vector:
         shape: "(vec: vector, index: int) -> (result: element(vec))",
         spellings: &["cir.vec.extract %vec[%index : !index] {...} : !vec"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, op| on_operands(builder, op, Op::ExtractElement)),
@@ -98,7 +98,7 @@ ops! { Vector:
         shape: "(vec: vector, value: element(vec), index: int) -> (result: =vec)",
         spellings: &["cir.vec.insert %value, %vec[%index : !index] {...} : !vec"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, op| on_operands(builder, op, Op::InsertElement)),
@@ -110,7 +110,7 @@ ops! { Vector:
         spellings: &["cir.vec.cmp($predicate, %lhs, %rhs) \
             : !lhs=rhs, !result ?[fenv$fenv] {...}"],
         properties: &[key::FASTMATH.any()],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_compare,
         lower: Lower::With(|builder, op| {
@@ -127,7 +127,7 @@ ops! { Vector:
         shape: "(cond: ints | bools, lhs: vector, rhs: =lhs) -> (result: =lhs)",
         spellings: &["cir.vec.ternary(%cond, %lhs, %rhs) : !cond, !lhs=rhs {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_same_lanes(checker, op.operand("cond"), op.result()),
         lower: Lower::With(|builder, op| {
@@ -143,7 +143,7 @@ ops! { Vector:
         shape: "(vec1: vector, vec2: =vec1) -> (result: vector)",
         spellings: &["cir.vec.shuffle(%vec1, %vec2 : !vec1=vec2) [$indices*] : !result {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_shuffle,
         lower: Lower::With(|builder, op| {
@@ -157,7 +157,7 @@ ops! { Vector:
         shape: "(vec: vector, indices: ints) -> (result: =vec)",
         spellings: &["cir.vec.shuffle.dynamic %vec : !vec, %indices : !indices {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_same_lanes(checker, op.operand("indices"), op.result()),
         lower: Lower::With(lower_dynamic_shuffle),
@@ -169,7 +169,7 @@ ops! { Vector:
         spellings: &["cir.vec.masked_load ?[align($alignment)] %addr, %mask, %pass_thru \
             : !addr, !mask, !pass_thru -> !result {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Memory(&[Touch::Reads("addr")]),
         respelling: AS_IT_IS,
         verify: |checker, op| {
             checker.require_alignment(op, key::ALIGNMENT)?;
