@@ -7,14 +7,16 @@ mod legacy;
 mod reference;
 pub mod rows;
 mod schema;
+mod special_member;
 mod table;
 mod unknown;
 mod view;
 
 pub use legacy::Lower;
-pub use rows::attributes::{TARGET, assigned_union, has_trait, inline_kind, returns_twice};
+pub use rows::attributes::{TARGET, has_trait, inline_kind, returns_twice};
 pub use rows::initialiser::start_up;
 pub use rows::jump::returned_variable;
 pub use schema::*;
+pub use special_member::{SpecialKind, SpecialMember, assigned_union};
 pub use table::*;
 pub use unknown::{Unknown, Unknowns};

@@ -1,7 +1,7 @@
 //! What a function or a call says of its behaviour, in whichever era's place for it.
 
 use super::prelude::*;
-use crate::ir::{AttrRef, RecordKind};
+use crate::ir::AttrRef;
 use crate::llvm::FunctionAttr;
 
 /// Flags of functions and calls that LLVM has under the same name.
@@ -181,19 +181,4 @@ pub fn target_attrs(function: OpRef<'_>) -> impl Iterator<Item = FunctionAttr> {
         let value = function.string(key).filter(|it| !it.is_empty())?;
         Some(FunctionAttr::Text(&key["cir.".len()..], value.into()))
     })
-}
-
-/// The union that a function is the trivial assignment of. That copies its bytes, which only the
-/// attribute says: the front end writes a body that copies each member, and for a union none.
-pub fn assigned_union(function: OpRef<'_>) -> Option<TypeId> {
-    let info = function.get(key::CXX_SPECIAL_MEMBER).or_else(|| function.get(key::FUNC_INFO))?;
-    let types = &function.context.types;
-    let union = info.params().next()?.1.ty()?;
-    let mut words = info.params().skip_while(|(_, word)| word.keyword() != Some("trivial"));
-    let points_to_it = |ty: &TypeId| types.pointee(*ty) == Some(union);
-    (info.dialect_name() == Some("cir.cxx_assign")
-        && types[types.as_record(union)?].kind == RecordKind::Union
-        && words.nth(1)?.1.is_set()
-        && matches!(&*function.signature()?.params, [to, from] if points_to_it(to) && points_to_it(from)))
-    .then_some(union)
 }

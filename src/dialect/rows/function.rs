@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::attributes::{assigned_union, check_attributes, function_attrs, target_attrs};
+use super::attributes::{check_attributes, function_attrs, target_attrs};
 use super::linkage::{check_header, linking, llvm_name, lower_alias, priority};
 use super::prelude::*;
+use crate::dialect::assigned_union;
 use crate::llvm::{self, Prototype, Structor};
 use crate::lower::{Definitions, Lowering, unsupported};
 

@@ -69,7 +69,7 @@ pub(super) fn classify(abi: Abi, site: &Site) -> Result<Passing, String> {
     // Apple aligns a record of two words on the stack, which the first four arguments never reach.
     for &ty in site.args.iter().skip(site.fixed.min(4)).filter(|ty| abi.is_composite(**ty)) {
         let [least, most] = abi.facts(ty).alignment.of_slot();
-        let is_words = abi.layout(ty)?.size == 16 && !has_floats(ty) && !abi.facts(ty).identity;
+        let is_words = abi.layout(ty)?.size == 16 && !has_floats(ty) && !abi.has_identity(ty);
         if abi.convention == Convention::Apple && least != most && is_words {
             return abi.unsure_of_alignment(ty);
         }
@@ -86,7 +86,7 @@ pub(super) fn argument(abi: Abi, ty: TypeId) -> Result<Pass, String> {
     }
     let (layout, facts) = (abi.layout(ty)?, abi.facts(ty));
     let apple = abi.convention == Convention::Apple;
-    if facts.identity {
+    if abi.has_identity(ty) {
         return abi.by_reference(ty);
     }
     if layout.size == 0 || facts.empty && (apple || !abi.table().cxx) {
@@ -125,7 +125,7 @@ fn result(abi: Abi, ty: TypeId) -> Result<Pass, String> {
         _ => {}
     }
     let (layout, facts) = (abi.layout(ty)?, abi.facts(ty));
-    if facts.identity {
+    if abi.has_identity(ty) {
         return abi.returned_in_memory(ty);
     }
     if layout.size == 0 || facts.empty {

@@ -4,7 +4,6 @@ use std::ops::Index;
 
 use super::aarch64::Homogeneous;
 use super::alignment::{self, Alignment, Seen};
-use super::identity::Identities;
 use super::members::{Doubt, Field, Members, Purpose};
 use super::x86_64::Eightbytes;
 use crate::ir::{AddressSpace, RecordId, RecordKind, Type, TypeId};
@@ -16,8 +15,6 @@ pub struct Facts {
     pub alignment: Alignment,
     /// The source's `alignof` without an alignment that is written on the record itself.
     pub member_align: u64,
-    /// It cannot be copied bytewise.
-    pub identity: bool,
     /// It holds no data.
     pub empty: bool,
     /// It holds data, and all of that is pointers.
@@ -48,14 +45,14 @@ impl Table {
     pub fn new(env: &Env, doubt: Doubt) -> Self {
         let facts = vec![Facts::default(); env.context.types.len()];
         let mut table = Self { facts, cxx: env.module.is_cxx() };
-        let (members, identities) = (Members::new(env), Identities::new(env));
+        let members = Members::new(env);
         let seen = alignment::survey(env);
         for &ty in env.layouts.inner_first() {
             let Some(layout) = env.layouts.of(ty) else { continue };
             table.facts[ty.index()] = match env.context[ty] {
                 Type::Record(id) => {
                     let seen = seen.get(&ty).copied().unwrap_or_default();
-                    table.record(env, id, &members, &identities, seen, doubt)
+                    table.record(env, id, &members, seen, doubt)
                 }
                 Type::Array { element, length } => table.repeat(element, length, layout),
                 Type::Complex(element) => table.repeat(element, 2, layout),
@@ -95,7 +92,6 @@ impl Table {
         env: &Env,
         id: RecordId,
         members: &Members,
-        identities: &Identities,
         seen: Seen,
         doubt: Doubt,
     ) -> Facts {
@@ -157,15 +153,9 @@ impl Table {
             eightbytes = Eightbytes::large(members, layout.size, is_union);
         }
 
-        let by_members = any(|facts| facts.identity)
-            || fields.iter().any(|field| env.context[field.ty] == Type::VPtr);
         Facts {
             alignment,
             member_align: layout.stated.member_align.unwrap_or(member_align),
-            identity: match layout.stated.in_registers {
-                Some(in_registers) => !in_registers,
-                None => by_members || identities.is_evident(record),
-            },
             empty,
             only_pointers: !empty
                 && data().all(|field| self[field.ty].only_pointers)

@@ -5,7 +5,6 @@ mod aarch64;
 mod alignment;
 mod facts;
 mod features;
-mod identity;
 mod lowered;
 mod members;
 mod portable;
@@ -18,10 +17,10 @@ use smallvec::SmallVec;
 
 use self::alignment::Alignment;
 use self::facts::{Facts, Table};
-pub use self::identity::shows_how_its_class_is_passed;
 use self::members::Doubt;
 pub use self::variadic::{SavedRegister, VaList, VaSlot, va_slot};
 use super::Env;
+use crate::analysis::Identities;
 use crate::ir::{AttrRef, OpRef, RecordKind, Sign, Signature, Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
 use crate::target::{Arch, Layout, Os};
@@ -81,6 +80,7 @@ impl<'a> Site<'a> {
 #[derive(Default)]
 pub struct Cache {
     tables: [OnceLock<Table>; 2],
+    identities: OnceLock<Identities>,
     lowered: OnceLock<Option<bool>>,
     vector_width: OnceLock<Option<u64>>,
 }
@@ -184,7 +184,13 @@ pub fn is_variadic_without_prototype(env: &Env, passing: &Passing) -> bool {
 
 /// Whether `ty` is a C++ record that must stay where it was made, as copying its bytes is no copy.
 pub fn has_identity(env: &Env, ty: TypeId) -> bool {
-    env.context.types.is_aggregate(ty) && Abi::new(env, Doubt::Data).facts(ty).identity
+    let find = || Identities::find(env.context, env.layouts, &Vec::from_iter(env.module.items()));
+    env.context.types.is_aggregate(ty) && env.abi.identities.get_or_init(find).has_identity(ty)
+}
+
+pub fn shows_how_its_class_is_passed(env: &Env, function: OpRef) -> bool {
+    // moved
+    crate::analysis::shows_how_its_class_is_passed(env.layouts, function)
 }
 
 /// The alignment for a temporary record or array: all that the module says of its type. 1 for
@@ -268,6 +274,10 @@ impl<'a> Abi<'a> {
 
     fn target_name(self) -> &'a str {
         self.env.target.triple.as_deref().unwrap_or("a target with no triple")
+    }
+
+    fn has_identity(self, ty: TypeId) -> bool {
+        has_identity(self.env, ty)
     }
 
     fn is_composite(self, ty: TypeId) -> bool {

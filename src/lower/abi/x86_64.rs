@@ -352,13 +352,13 @@ impl<'a> Places<'a> {
         }
         let types = &env.context.types;
         let (size, facts) = (abi.layout(ty)?.size, abi.facts(ty));
-        let in_memory = facts.identity || facts.eightbytes.classes[0] == IN_MEMORY;
+        let in_memory = abi.has_identity(ty) || facts.eightbytes.classes[0] == IN_MEMORY;
         match types[ty] {
             Type::Complex(part) if types.float_format(part) == Some(FloatFormat::X87) => {
                 abi.direct(ty)
             }
             Type::Vector { .. } if in_memory => abi.direct(ty),
-            _ if !facts.identity && self.fits_avx(ty, size) => in_avx_register(abi, ty, size),
+            _ if !abi.has_identity(ty) && self.fits_avx(ty, size) => in_avx_register(abi, ty, size),
             _ if in_memory => {
                 self.general -= 1;
                 abi.returned_in_memory(ty)
@@ -382,7 +382,7 @@ impl<'a> Places<'a> {
             return abi.direct(ty);
         }
         let (layout, facts) = (abi.layout(ty)?, abi.facts(ty));
-        if facts.identity {
+        if abi.has_identity(ty) {
             self.take_one(Class::Integer, 8);
             return abi.by_reference(ty);
         }
