@@ -16,7 +16,7 @@ ops! { Array:
             "cir.array.ctor(%addr : !addr) {body} {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_regions,
         lower: Lower::With(lower_construct),
@@ -30,7 +30,7 @@ ops! { Array:
             "cir.array.dtor(%addr : !addr) {body} {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_regions,
         lower: Lower::With(|builder, op| {

@@ -216,6 +216,8 @@ pub fn end_catch(builder: &mut Builder<'_>) -> Result<()> {
 
 fn lower_construct_parameter<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let (exception, parameter) = (builder.operand("token")?, builder.operand("param_addr")?);
+    // The verifier has tied the kind to whether there is a function.
+    op.dismiss(&[key::CATCH_KIND.any()]);
     let Some(copy) = op.get(key::COPY_FN) else {
         let object = thrown_object(builder, exception);
         builder.store_raw(object, parameter, builder.access(TypeId::VOID_POINTER)?);

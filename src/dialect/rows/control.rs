@@ -16,7 +16,7 @@ ops! { Control:
         shape: "() -> (results*) {body} {cleanup?}",
         spellings: &["cir.scope {body} ?[cleanup {cleanup}] ?[: !results*] {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_regions_give_results,
         lower: Lower::With(lower_scope),
@@ -27,7 +27,7 @@ ops! { Control:
         shape: "(condition: bool) {then} {else}",
         spellings: &["cir.if %condition {then} ?[else {else}] {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: |_, op| require_no_arguments(op, op.regions()),
         lower: Lower::With(lower_branches),
@@ -40,7 +40,7 @@ ops! { Control:
             "cir.ternary(%condition, true {then}, false {else}) : (!condition) -> !(results) {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_regions_give_results,
         lower: Lower::With(lower_branches),
@@ -48,12 +48,12 @@ ops! { Control:
     While => OpDef {
         name: "cir.while",
         doc: "A loop that tests first. Its cleanup runs after each turn and after the last test.",
-        shape: "() {cond} {body} {cleanup}",
+        shape: "() {cond} {body} {cleanup} loop",
         spellings: &[
             "cir.while {cond} do {body} ?[cleanup $loop_cleanup_kind {cleanup}] {...}",
         ],
         properties: LOOP_HINTS,
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
         lower: Lower::With(|builder, op| lower_loop(builder, op, true)),
@@ -61,10 +61,10 @@ ops! { Control:
     Do => OpDef {
         name: "cir.do",
         doc: "A loop that tests last.",
-        shape: "() {body} {cond}",
+        shape: "() {body} {cond} loop",
         spellings: &["cir.do {body} while {cond} {...}"],
         properties: LOOP_HINTS,
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
         lower: Lower::With(|builder, op| lower_loop(builder, op, false)),
@@ -72,11 +72,11 @@ ops! { Control:
     For => OpDef {
         name: "cir.for",
         doc: "A loop that tests first and steps after each turn.",
-        shape: "() {cond} {body} {step} {cleanup}",
+        shape: "() {cond} {body} {step} {cleanup} loop",
         spellings: &["cir.for : cond {cond} body {body} step {step} \
             ?[cleanup $loop_cleanup_kind {cleanup}] {...}"],
         properties: LOOP_HINTS,
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
         lower: Lower::With(|builder, op| lower_loop(builder, op, true)),
@@ -84,12 +84,12 @@ ops! { Control:
     Loop => OpDef {
         name: "cir.loop",
         doc: "The one loop of 2023. Its test runs the body by `cir.yield continue`, and leaves by `cir.yield`.",
-        shape: "() {cond} {body} {step}",
+        shape: "() {cond} {body} {step} loop",
         spellings: &[
             "cir.loop $loop_kind(cond : {cond}, step : {step}) {body} {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: |_, op| require_no_arguments(op, op.regions()),
         lower: Lower::With(|builder, op| {
@@ -102,7 +102,7 @@ ops! { Control:
         shape: "(condition: bool) terminator",
         spellings: &["cir.condition(%condition) {...}"],
         properties: LOOP_HINTS,
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: |checker, op| match checker.parent() {
             Some((parent, region)) if region == "cond" || !parent.is_known() => Ok(()),
@@ -125,7 +125,7 @@ ops! { Control:
         shape: "(args*) terminator",
         spellings: &["cir.yield ?[fallthrough=fallthrough|%args* : !args*] {...}"],
         properties: LOOP_HINTS,
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: check_yield,
         lower: Lower::With(|builder, op| {
@@ -140,7 +140,7 @@ ops! { Control:
         shape: "() terminator",
         spellings: &["cir.break {...}", "cir.yield break {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: |checker, op| {
             require_reachable(checker, op, "a loop or switch", |it| {
@@ -157,7 +157,7 @@ ops! { Control:
         shape: "() terminator",
         spellings: &["cir.continue {...}", "cir.yield continue {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: |checker, op| require_reachable(checker, op, "a loop", is_loop),
         lower: Lower::With(|builder, _| {

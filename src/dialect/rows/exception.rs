@@ -18,7 +18,7 @@ ops! { Exception:
             "cir.cleanup.scope {body} cleanup $cleanup_kind {cleanup} {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_cleanup_scope,
         lower: Lower::With(|builder, op| {
@@ -38,7 +38,7 @@ ops! { Exception:
             | $handler_types(filter)+ [$permitted_types*] {handlers()} \
             | $handler_types(unexpected)+ {handlers()} | catch [*[?type=_ $handler_types+ {handlers}?[, ]]] ] {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_try,
         lower: Lower::With(lower_try),

@@ -20,7 +20,7 @@ ops! { Initialiser:
     LocalInit => OpDef {
         name: "cir.local_init",
         doc: "Constructs a static local the first time that it is reached, and has it destroyed at exit.",
-        shape: "() {ctor} {dtor}",
+        shape: "() {ctor} {dtor} frame_bound",
         spellings: &["cir.local_init ?[thread_local=tls|static_local] $global_name {...} \
             ?[ctor {ctor}] ?[dtor {dtor}]"],
         properties: &[],

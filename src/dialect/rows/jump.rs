@@ -14,7 +14,7 @@ ops! { Jump:
         shape: "() ^dest terminator",
         spellings: &["cir.br ^dest {...}"],
         properties: &[key::LOOP_ID.any(), key::LOOP_HINTS.any()],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, op| op.successors().try_for_each(|edge| builder.follow(edge))),
@@ -25,7 +25,7 @@ ops! { Jump:
         shape: "(condition: bool) ^yes ^no terminator",
         spellings: &["cir.brcond %condition ^yes, ^no {...}"],
         properties: &[key::LOOP_ID.any(), key::LOOP_HINTS.any()],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, op| {
@@ -42,7 +42,7 @@ ops! { Jump:
         shape: "() terminator",
         spellings: &["cir.goto $label {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: require_function,
         lower: Lower::With(|builder, op| {
@@ -55,7 +55,7 @@ ops! { Jump:
         shape: "()",
         spellings: &["cir.label $label {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: require_function,
         lower: Lower::With(|builder, op| builder.place_label(label_name(builder, op)?)),
@@ -63,13 +63,13 @@ ops! { Jump:
     BlockAddress => OpDef {
         name: "cir.block_address",
         doc: "The address of a label.",
-        shape: "() -> (addr: pointer)",
+        shape: "() -> (addr: pointer) frame_bound",
         spellings: &[
             "cir.block_address $block_addr_info : !addr {...}",
             "cir.blockaddress $block_addr_info -> !addr {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_block_address,
         lower: Lower::With(|builder, op| {
@@ -81,10 +81,10 @@ ops! { Jump:
     IndirectGoto => OpDef {
         name: "cir.indirect_goto",
         doc: "Jumps to the label that has this address.",
-        shape: "(addr: pointer) terminator",
+        shape: "(addr: pointer) terminator frame_bound",
         spellings: &["cir.indirect_goto %addr : !addr {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(lower_indirect),
@@ -92,13 +92,13 @@ ops! { Jump:
     IndirectBr => OpDef {
         name: "cir.indirect_br",
         doc: "As `cir.indirect_goto`, with the blocks that the labels start.",
-        shape: "(addr: pointer) ^blocks* terminator",
+        shape: "(addr: pointer) ^blocks* terminator frame_bound",
         spellings: &[
             "cir.indirect_br %addr ?poison : !addr, [*[\n^blocks?[,]]\n] {...}",
             "cir.indirectbr %addr ?poison : !addr, [*[\n^blocks?[,]]\n] {...}",
         ],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, op| {
@@ -116,7 +116,7 @@ ops! { Jump:
         name: "cir.eh.setjmp",
         doc: "`__builtin_setjmp`. In an incubator module, which has `cir.sob`, it is that only with \
               `builtin`, and otherwise the C library's `_setjmp`.",
-        shape: "(env: pointer) -> (result: int)",
+        shape: "(env: pointer) -> (result: int) frame_bound",
         spellings: &["cir.eh.setjmp ?builtin=is_builtin %env : (!env) -> !result {...}"],
         properties: &[],
         effects: Effects::Anything,
@@ -145,7 +145,7 @@ ops! { Jump:
         shape: "(input?) terminator",
         spellings: &["cir.return ?implicit ?[%input : !input] {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: check_return,
         lower: Lower::With(lower_return),
@@ -156,7 +156,7 @@ ops! { Jump:
         shape: "() terminator",
         spellings: &["cir.unreachable {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
         lower: Lower::With(|builder, _| {

@@ -66,7 +66,7 @@ ops! { Landing:
             |$handler_types(filter)+($permitted_types*)|$handler_types(catch_all|unwind)+] \
             : ^handlers?[,]]\n] {...}"],
         properties: &[key::CATCH_TYPES.any(), key::DEFAULT_IS_CATCH_ALL.any()],
-        effects: Effects::Anything,
+        effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: check_dispatch,
         lower: Lower::With(lower_dispatch),
@@ -124,7 +124,7 @@ ops! { Landing:
         shape: "() -> (type_id: u32)",
         spellings: &["cir.eh.typeid $type_sym {...}"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_global(checker, op, key::TYPE_SYM).map(drop),
         lower: Lower::With(|builder, op| {

@@ -18,7 +18,7 @@ macro_rules! cast {
                 concat!($name, "(%src : !src) [$offset] -> !result {...}"),
             ],
             properties: &[],
-            effects: Effects::Anything,
+            effects: Effects::None,
             respelling: AS_IT_IS,
             verify: check_cast,
             lower: Lower::With($lower),
@@ -33,7 +33,7 @@ ops! { MemberPointer:
         shape: "(addr: pointer, member: data_member) -> (result: pointer)",
         spellings: &["cir.get_runtime_member %addr[%member : !member] {...} : !addr -> !result"],
         properties: &[],
-        effects: Effects::Anything,
+        effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_data_member,
         lower: Lower::With(|builder, _| {
