@@ -63,6 +63,7 @@ mod target;
 mod text;
 mod verify;
 
+pub use analysis::TbaaMode;
 pub use dialect::{Effects, Touch, Traits, key, words};
 pub use import::{Imported, import};
 pub use ir::{
@@ -73,7 +74,6 @@ pub use ir::{
     NewOp, OpId, Opcode, PropertyValue, RegionId, SourceText, TypeRef, UseRef, ValueId, kinds,
 };
 pub use lower::driver::{Emit, LowerOptions};
-pub use lower::tbaa::TbaaMode;
 pub use query::layout::{
     BitfieldInfo, Hole, LayoutFormat, LayoutOptions, MemberInfo, RecordInfo, layout, records,
 };

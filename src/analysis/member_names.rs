@@ -3,7 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{AttrRef, Module, Name, OpRef, Opcode, RecordId, RecordKind, Type};
+use super::address::bitcast_source;
+use crate::dialect::key;
+use crate::ir::{AttrRef, Module, Name, OpRef, RecordId, RecordKind, Type};
 
 /// The module attribute that lists, by record name, what each member is: `"name"`, `{base = "B"}`,
 /// `{anonymous}`, `[{name = "x", offset = 0, size = 3}, ...]` for bit-fields, or `""`.
@@ -52,7 +54,7 @@ impl<'m> MemberNames<'m> {
         }
         for op in module.items().flat_map(OpRef::walk) {
             if let Some(member) = op.selected_member() {
-                match op.string("name") {
+                match op.get(key::NAME) {
                     Some("") if selects_anonymous_record(op) => {
                         found.roles.insert(member, MemberRole::Anonymous);
                     }
@@ -123,17 +125,8 @@ fn selects_anonymous_record(op: OpRef) -> bool {
     record.is_some_and(|id| context[id].name.is_none_or(|name| stem(name) == Some("anon")))
 }
 
-/// The record that a pointer operand points to.
-fn base_record(op: OpRef) -> Option<RecordId> {
-    let types = &op.context.types;
-    types.as_record(types.pointee(op.operands().next()?.ty)?)
-}
-
 fn accessed_bitfield(op: OpRef<'_>) -> Option<((RecordId, usize), NamedBitfield<'_>)> {
-    if !op.is(Opcode::GetBitfield) && !op.is(Opcode::SetBitfield) {
-        return None;
-    }
-    let info = op.attr("bitfield_info")?;
+    let info = op.get(key::BITFIELD_INFO)?;
     let bitfield = NamedBitfield {
         shift: info.param("offset")?.unsigned()?,
         width: info.param("size")?.unsigned()?,
@@ -141,7 +134,7 @@ fn accessed_bitfield(op: OpRef<'_>) -> Option<((RecordId, usize), NamedBitfield<
         signed: info.param("is_signed").is_some_and(AttrRef::is_set),
     };
     // Older front ends reach a record's first unit by casting the record's own address.
-    let address = op.operand("addr").defining_op()?;
-    let by_cast = || Some((base_record(address).filter(|_| address.is(Opcode::Cast))?, 0));
-    Some((address.selected_member().or_else(by_cast)?, bitfield))
+    let (address, types) = (op.operand("addr"), &op.context.types);
+    let by_cast = || Some((types.as_record(types.pointee(bitcast_source(address)?.ty)?)?, 0));
+    Some((address.defining_op()?.selected_member().or_else(by_cast)?, bitfield))
 }

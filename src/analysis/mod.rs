@@ -1,7 +1,11 @@
 //! Facts that are worked out from the IR, for passes, lowering and the reports.
 
 mod abi_identity;
+mod address;
 mod member_names;
+mod tbaa;
 
 pub use abi_identity::{Identities, shows_how_its_class_is_passed};
+pub use address::{AddressStep, Derivation, derivation};
 pub use member_names::*;
+pub use tbaa::{Tags, TbaaMode};

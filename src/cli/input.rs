@@ -5,7 +5,9 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
-use circlet::{Diagnostic, Diagnostics, Imported, MAX_INPUT_BYTES, TargetOptions, Verified};
+use circlet::{
+    Diagnostic, Diagnostics, Imported, MAX_INPUT_BYTES, SourceText, TargetOptions, Verified,
+};
 
 pub const SPLIT_MARKER: &str = "// -----";
 
@@ -13,7 +15,8 @@ pub const SPLIT_MARKER: &str = "// -----";
 pub struct Input<'a> {
     /// The file's name as the user gave it, or `<stdin>`.
     pub name: &'a str,
-    pub text: &'a str,
+    /// Shares the file's bytes, as will its module.
+    pub text: &'a SourceText,
     /// Counts the lines of the file that stand above the text, which few runs need.
     pub lines_before: &'a (dyn Fn() -> usize + Sync),
     pub target: &'a TargetOptions,
@@ -26,7 +29,7 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     /// Parses and verifies the text as CIR.
     pub fn check(&mut self) -> Result<Verified, Diagnostics> {
-        let verified = circlet::check(self.text, self.target)?;
+        let verified = circlet::check(self.text.clone(), self.target)?;
         self.warnings = verified.warnings().clone();
         Ok(verified)
     }

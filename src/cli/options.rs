@@ -77,7 +77,10 @@ pub struct Reading {
 
 impl Reading {
     pub fn target(&self) -> TargetOptions {
-        TargetOptions { triple: self.target.clone(), data_layout: self.data_layout.clone() }
+        let mut options = TargetOptions::default();
+        options.triple = self.target.clone();
+        options.data_layout = self.data_layout.clone();
+        options
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once};
 
-use circlet::{Code, Diagnostic, Diagnostics, Source, TargetOptions, Text};
+use circlet::{Code, Diagnostic, Diagnostics, Source, SourceText, TargetOptions, Text};
 use rayon::prelude::*;
 
 use super::input::{self, Input, SPLIT_MARKER, Unreadable};
@@ -138,10 +138,10 @@ impl<'a> Session<'a> {
                 return Outcome::trouble(self.global, &format!("cannot read {name}: {error}"));
             }
         };
-        let text = match circlet::decode(&bytes) {
-            Ok(text) => text,
-            Err(diagnostic) => return diagnosed(&String::from_utf8_lossy(&bytes), &[diagnostic]),
-        };
+        if let Err(diagnostic) = circlet::decode(&bytes) {
+            return diagnosed(&String::from_utf8_lossy(&bytes), &[diagnostic]);
+        }
+        let text = &SourceText::from(String::from_utf8(bytes).expect("it has been decoded"));
         let alone = (text.len() < WORTH_THREADS).then_some(NonZeroU16::MIN);
         start_threads(self.global.threads.or(alone));
 
@@ -160,7 +160,7 @@ impl<'a> Session<'a> {
     fn parts(
         &self,
         name: &str,
-        text: &str,
+        text: &SourceText,
         target: &TargetOptions,
         work: &impl Work,
     ) -> (Vec<Text>, Vec<Diagnostic>) {
@@ -174,7 +174,7 @@ impl<'a> Session<'a> {
                 0 => 0,
                 start => source.position(start as u32).line - 1,
             };
-            let text = &text[part.clone()];
+            let text = &text.slice(part.clone());
             self.part(
                 Input {
                     name,

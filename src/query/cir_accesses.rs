@@ -6,9 +6,11 @@ use super::access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLo
 use super::conclude::{Class, Moved};
 use super::path::{Part, Step};
 use super::resolve::{Hit, Probe, Resolver};
-use crate::dialect::key;
-use crate::ir::Opcode;
-use crate::ir::{AttrRef, Module, OpRef, RecordId, TypeId, ValueRef};
+use crate::analysis::{AddressStep, Derivation, derivation};
+use crate::dialect::tbaa::stated_path;
+use crate::dialect::words::CastKind;
+use crate::dialect::{Effects, Family, Touch, key};
+use crate::ir::{AttrRef, Module, OpRef, Opcode, RecordId, TypeId, ValueRef};
 use crate::support::limits::{MAX_NESTING, recurse};
 use crate::text::syntax::{Frame, frames};
 use crate::verify::Verified;
@@ -20,42 +22,43 @@ pub fn accesses(verified: &Verified) -> Accesses {
     let of_item = |item: &OpRef| {
         let mut tracer = Tracer { resolver: &resolver, places: vec![None; item.body.values.len()] };
         let function = item.symbol_name().unwrap_or_default();
-        let all = item.walk().flat_map(|op| effects(op).iter().map(move |effect| (op, *effect)));
+        let all = item.walk().flat_map(|op| effects(op).map(move |effect| (op, effect)));
         all.filter_map(|(op, effect)| tracer.access(module, function, op, effect))
             .collect::<Vec<_>>()
     };
     Accesses::new(module.source(), items.par_iter().flat_map_iter(of_item).collect())
 }
 
-/// The ops that the report does not name, since the kind of access says it all.
-const PLAIN_OPS: &[&str] = &["cir.load", "cir.store", "cir.get_bitfield", "cir.set_bitfield"];
-
 /// A read or write, and the operand that is its address.
 type Effect = (AccessKind, &'static str);
 
-fn effects(op: OpRef) -> &'static [Effect] {
+fn effects(op: OpRef) -> impl Iterator<Item = Effect> {
     use AccessKind::{Load, Store};
-    match op.name() {
-        "cir.load" | "cir.get_bitfield" => &[(Load, "addr")],
-        "cir.store" | "cir.set_bitfield" => &[(Store, "addr")],
-        "cir.copy" | "cir.libc.memcpy" | "cir.libc.memmove" | "cir.memcpy_inline" => {
-            &[(Load, "src"), (Store, "dst")]
-        }
-        "cir.libc.memset" | "cir.memset_inline" => &[(Store, "dst")],
-        "cir.atomic.fetch"
-        | "cir.atomic.xchg"
-        | "cir.atomic.cmpxchg"
-        | "cir.atomic.test_and_set" => &[(Load, "ptr"), (Store, "ptr")],
-        "cir.atomic.clear" => &[(Store, "ptr")],
+    let touches = match op.opcode().effects() {
+        Effects::Memory(touches) if has_known_extent(op) => touches,
         _ => &[],
-    }
+    };
+    let effects = touches.iter().flat_map(|touch| match *touch {
+        Touch::Reads(operand) => [Some((Load, operand)), None],
+        Touch::Writes(operand) => [Some((Store, operand)), None],
+        Touch::Updates(operand) => [Some((Load, operand)), Some((Store, operand))],
+    });
+    effects.flatten()
+}
+
+/// Whether `op` touches all that its addresses' types or its length cover. A search stops where it
+/// likes, and the ops of other families touch bytes that no member stands for.
+fn has_known_extent(op: OpRef) -> bool {
+    use Family::{Atomic, Bitfield, Libc, Memory};
+    matches!(op.opcode().family(), Some(Memory | Bitfield | Libc | Atomic))
+        && !op.is(Opcode::LibcMemchr)
 }
 
 /// How many bytes an op moves, if it counts them rather than going by its address's type.
 fn counted_bytes(op: OpRef) -> Option<Moved> {
-    let length = match op.name() {
-        "cir.memcpy_inline" | "cir.memset_inline" => op.get(key::LEN),
-        _ => known_int(op.operands_of("len").next()?).and_then(|len| len.try_into().ok()),
+    let length = match op.operands_of("len").next() {
+        Some(length) => known_int(length).and_then(|length| length.try_into().ok()),
+        None => Some(op.get(key::LEN)?),
     };
     Some(Moved::Bytes(length))
 }
@@ -65,8 +68,10 @@ fn known_int(value: ValueRef) -> Option<i64> {
     let Some(cast) = value.defining_op().filter(|op| op.is(Opcode::Cast)) else {
         return value.constant()?.int();
     };
-    let source =
-        cast.operand("src").constant().filter(|_| cast.keyword("kind") == Some("integral"));
+    let source = cast
+        .operand("src")
+        .constant()
+        .filter(|_| cast.get(key::CAST_KIND) == Some(CastKind::Integral));
     let (number, bits) = (source?.int()?, cast.context.types.int_bits(value.ty)?);
     (number >= 0 && number.unbounded_shr(bits - 1) == 0).then_some(number)
 }
@@ -112,7 +117,9 @@ impl<'m> Tracer<'_, 'm> {
         let moved = counted.unwrap_or(Moved::Value { size, class, mask: None });
 
         let mut access = Access::new(function, kind, context.show(ty).to_string(), op.span());
-        access.op = (!PLAIN_OPS.contains(&op.name())).then(|| op.name().to_owned());
+        // The kind of access says all there is to say of a plain one.
+        let is_plain = op.is(Opcode::Load) || op.is(Opcode::Store) || op.has(key::BITFIELD_INFO);
+        access.op = (!is_plain).then(|| op.name().to_owned());
         access.size = layouts.of(ty).and(moved.size());
         let frame = frames(module, op.data.location).into_iter().next();
         access.location =
@@ -207,42 +214,46 @@ impl<'m> Tracer<'_, 'm> {
     /// Where `op`'s result, a pointer to `ty`, points. `None` if only that type is known.
     fn follow(&mut self, op: OpRef<'m>, ty: TypeId) -> Option<Place<'m>> {
         let types = &self.resolver.context.types;
-        let index = || known_int(op.operands().nth(1)?);
-        match op.name() {
-            "cir.alloca" => Some(Place { variable: op.get(key::NAME), ..Place::new(ty) }),
-            "cir.get_global" => Some(Place { variable: op.get(key::SYMBOL), ..Place::new(ty) }),
-            "cir.get_member" => {
-                let (record, member) = op.selected_member()?;
+        let Some(Derivation { from, step }) = derivation(op) else {
+            let variable = match op.opcode() {
+                Opcode::Alloca => op.get(key::NAME),
+                Opcode::GetGlobal => op.get(key::SYMBOL),
+                _ => return None,
+            };
+            return Some(Place { variable, ..Place::new(ty) });
+        };
+        match step {
+            AddressStep::Member { record, index: member } => {
                 let offset = *self.resolver.layouts.record(record)?.offsets.get(member)?;
                 let step = Step { container: types[record].ty, part: Part::Member(member), offset };
-                let mut place = self.base(op)?;
+                let mut place = self.base(from)?;
                 place.record.get_or_insert(record);
                 place.steps.push(step);
                 Some(Place { ty, ..place })
             }
-            "cir.get_element" => {
-                let place = self.base(op)?;
-                Some(self.element(place, ty, index()))
+            AddressStep::Element(index) => {
+                let place = self.base(from)?;
+                Some(self.element(place, ty, known_int(index)))
             }
-            "cir.cast" if op.keyword("kind") == Some("array_to_ptrdecay") => {
-                let place = self.base(op)?;
+            AddressStep::Decay => {
+                let place = self.base(from)?;
                 Some(self.element(place, ty, Some(0)))
             }
-            "cir.cast" if matches!(op.keyword("kind"), Some("bitcast" | "address_space")) => {
-                let place = self.place(op.operands().next()?);
+            AddressStep::Bitcast | AddressStep::AddressSpace => {
+                let place = self.place(from);
                 let astray = place.astray.or((place.ty != ty).then_some(Some(0)));
                 let is_back = astray == Some(Some(0)) && place.ty == ty;
                 Some(Place { astray: astray.filter(|_| !is_back), ..place })
             }
-            "cir.ptr_stride" => {
-                let place = self.place(op.operands().next()?);
-                Some(self.stride(place, ty, index()))
+            AddressStep::Stride(index) => {
+                let place = self.place(from);
+                Some(self.stride(place, ty, known_int(index)))
             }
-            "cir.base_class_addr" => {
-                let mut place = self.base(op)?;
+            AddressStep::BaseClass(offset) => {
+                let mut place = self.base(from)?;
                 let name = self.resolver.class_name(types.as_record(ty)?)?;
                 let is_base = |id| self.resolver.class_name(id) == Some(name);
-                let probe = Probe::at(op.unsigned("offset")?.into(), 1);
+                let probe = Probe::at(u64::try_from(offset).ok()?.into(), 1);
                 let hit = self.resolver.records_at(place.ty, &probe, &is_base).pop()?;
                 place.record.get_or_insert(types.as_record(place.ty)?);
                 place.steps.extend(hit.steps.into_iter().map(|step| match step.part {
@@ -251,23 +262,25 @@ impl<'m> Tracer<'_, 'm> {
                 }));
                 Some(Place { ty, ..place })
             }
-            "cir.complex.real_ptr" | "cir.complex.imag_ptr" | "cir.vtable.get_vptr" => {
-                let is_imaginary = op.is(Opcode::ComplexImagPtr);
+            AddressStep::RealPart | AddressStep::ImaginaryPart | AddressStep::VtablePointer => {
+                let is_imaginary = matches!(step, AddressStep::ImaginaryPart);
                 let bytes = if is_imaginary { self.resolver.size_of(ty) } else { 0 };
-                Some(Place { astray: Some(Some(bytes.into())), ..self.base(op)? })
+                Some(Place { astray: Some(Some(bytes.into())), ..self.base(from)? })
             }
-            _ => None,
+            AddressStep::RuntimeMember
+            | AddressStep::DerivedClass(_)
+            | AddressStep::Mask(_)
+            | AddressStep::Same => None,
         }
     }
 
-    /// The place of an op's first operand. After a cast, a path starts again at the new type.
-    fn base(&mut self, op: OpRef<'m>) -> Option<Place<'m>> {
-        let operand = op.operands().next()?;
-        let place = self.place(operand);
+    /// The place that a step starts from. After a cast, a path starts again at the new type.
+    fn base(&mut self, from: ValueRef<'m>) -> Option<Place<'m>> {
+        let place = self.place(from);
         if place.astray.is_none() {
             return Some(place);
         }
-        let ty = self.resolver.context.types.pointee(operand.ty)?;
+        let ty = self.resolver.context.types.pointee(from.ty)?;
         Some(Place { variable: place.variable, ..Place::new(ty) })
     }
 
@@ -306,17 +319,6 @@ impl<'m> Tracer<'_, 'm> {
 }
 
 fn alias_tag(annotation: AttrRef) -> Option<AliasTag> {
-    let name = |node: AttrRef| match node.dialect_name()? {
-        "cir.tbaa_omnipotent_char" => Some("omnipotent char".to_owned()),
-        "cir.tbaa_vptr" => Some("vtable pointer".to_owned()),
-        _ => node.param_or("id", 0)?.string().map(str::to_owned),
-    };
-    if annotation.dialect_name()? != "cir.tbaa_tag" {
-        return Some(AliasTag { base: name(annotation)?, access: name(annotation)?, offset: 0 });
-    }
-    Some(AliasTag {
-        base: name(annotation.param_or("base", 0)?)?,
-        access: name(annotation.param_or("access", 1)?)?,
-        offset: annotation.param_or("offset", 2)?.unsigned()?,
-    })
+    let (base, access, offset) = stated_path(annotation)?;
+    Some(AliasTag { base: base.to_owned(), access: access.to_owned(), offset })
 }

@@ -1,17 +1,15 @@
 //! The alias tags that lowering would give loads and stores.
 
 use super::access::AliasTag;
-use crate::ir::OpRef;
-use crate::ir::Opcode;
-use crate::lower::Env;
-use crate::lower::tbaa::{Tbaa, TbaaMode};
+use crate::analysis::{Tags, TbaaMode};
+use crate::ir::{OpRef, Opcode};
 use crate::support::diag::Diagnostic;
 use crate::verify::Verified;
 
 /// The tags that [`lower`](crate::lower) attaches, whether the input states them or they are derived.
 ///
 /// ```
-/// use circlet::{AliasTags, TbaaMode};
+/// use circlet::{AliasTags, Opcode, TbaaMode};
 ///
 /// let text = r#"
 ///     !s32i = !cir.int<s, 32>
@@ -23,7 +21,7 @@ use crate::verify::Verified;
 ///     }"#;
 /// let verified = circlet::check(text, &Default::default())?;
 /// let mut ops = verified.module().items().flat_map(|item| item.walk());
-/// let load = ops.find(|op| op.name() == "cir.load").unwrap();
+/// let load = ops.find(|op| op.is(Opcode::Load)).unwrap();
 ///
 /// let tag = AliasTags::new(&verified, TbaaMode::Auto).of(load)?.unwrap();
 /// assert_eq!((&*tag.base, tag.offset, &*tag.access), ("Pair", 8, "int"));
@@ -31,26 +29,25 @@ use crate::verify::Verified;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct AliasTags<'m> {
-    env: Env<'m>,
-    tbaa: Tbaa,
+    verified: &'m Verified,
+    tags: Tags,
 }
 
 impl<'m> AliasTags<'m> {
     /// Works out the module's type descriptors.
     pub fn new(verified: &'m Verified, mode: TbaaMode) -> Self {
-        let env = Env::new(&verified.module, &verified.target, &verified.layouts, &[]);
-        Self { tbaa: Tbaa::new(&env, mode), env }
+        Self { verified, tags: Tags::new(&verified.module, &verified.layouts, mode) }
     }
 
     /// The tag of an op of that module. Only a `cir.load` or `cir.store` of a scalar can have one.
     /// It is an error if the op's annotation contradicts the data layout.
     pub fn of(&self, op: OpRef<'m>) -> Result<Option<AliasTag>, Diagnostic> {
-        let types = &self.env.context.types;
+        let types = &op.context.types;
         let address = (op.is(Opcode::Load) || op.is(Opcode::Store)).then(|| op.operand("addr"));
         let is_scalar = |ty| types.pointee(ty).is_some_and(|ty| !types.is_aggregate(ty));
         let Some(address) = address.filter(|it| is_scalar(it.ty)) else { return Ok(None) };
-        let name = |node| self.tbaa.name(node).to_owned();
-        Ok(self.tbaa.tag(&self.env, op, address)?.map(|tag| AliasTag {
+        let name = |node| self.tags.nodes.get(node).name.clone();
+        Ok(self.tags.of(&self.verified.layouts, op, address)?.map(|tag| AliasTag {
             base: name(tag.base),
             access: name(tag.access),
             offset: tag.offset,

@@ -54,7 +54,9 @@ impl Args {
             separator: None,
             ..Session::new(global, &self.reading, &self.files)
         };
-        let options = PrintOptions { self_refs: self.self_refs, generic: self.generic };
+        let mut options = PrintOptions::default();
+        options.self_refs = self.self_refs;
+        options.generic = self.generic;
         let format = |input: &mut Input| {
             let text =
                 input.with_module(|verified| Ok(circlet::print(verified.module(), &options)));

@@ -67,12 +67,14 @@ impl Args {
                 at.to_string().into()
             });
         }
-        let format = match self.format {
+        let mut options = LayoutOptions::default();
+        options.record = self.record.clone();
+        options.format = match self.format {
             Format::Text => LayoutFormat::Text,
             Format::Json => LayoutFormat::Json,
             Format::Dot => LayoutFormat::Dot,
         };
-        circlet::layout(verified, &LayoutOptions { record: self.record.clone(), format })
+        circlet::layout(verified, &options)
     }
 }
 

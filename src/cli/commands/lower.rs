@@ -70,25 +70,23 @@ impl Args {
     }
 
     fn options(&self, input: &Input) -> LowerOptions {
-        LowerOptions {
-            emit: match self.emit {
-                Form::LlvmDialect => Emit::Dialect,
-                Form::LlvmIr => Emit::LlvmIr,
-            },
-            tbaa: match self.tbaa {
-                Tbaa::Auto => TbaaMode::Auto,
-                Tbaa::Derive => TbaaMode::Derive,
-                Tbaa::Off => TbaaMode::Off,
-            },
-            locations: self.locations,
-            debug_info: self.debug_info,
-            inline: self.inline,
-            file_name: input.name.to_owned(),
-            lines_before: if self.locations || self.debug_info {
-                (input.lines_before)()
-            } else {
-                0
-            },
+        let mut options = LowerOptions::default();
+        options.emit = match self.emit {
+            Form::LlvmDialect => Emit::Dialect,
+            Form::LlvmIr => Emit::LlvmIr,
+        };
+        options.tbaa = match self.tbaa {
+            Tbaa::Auto => TbaaMode::Auto,
+            Tbaa::Derive => TbaaMode::Derive,
+            Tbaa::Off => TbaaMode::Off,
+        };
+        options.locations = self.locations;
+        options.debug_info = self.debug_info;
+        options.inline = self.inline;
+        options.file_name = input.name.to_owned();
+        if self.locations || self.debug_info {
+            options.lines_before = (input.lines_before)();
         }
+        options
     }
 }

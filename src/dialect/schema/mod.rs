@@ -6,6 +6,7 @@ mod row;
 mod shape;
 mod shape_rules;
 mod stating;
+pub mod tbaa;
 mod template;
 pub mod words;
 

@@ -1,13 +1,13 @@
 //! Reads `tbaa(...)` annotations, in the incubator's spelling and in upstream's.
 
+mod graph;
+
 use rustc_hash::FxHashMap;
 
-use super::path::{Step, steps};
-use super::{Nodes, scalar_tag, source_name};
-use crate::dialect::key;
-use crate::ir::{Attr, AttrId, AttrRef, Context, Module, OpRef, RecordId, ValueRef};
-use crate::llvm::{TbaaId, TbaaTag};
-use crate::lower::Env;
+use self::graph::CHAR_NAME;
+pub use self::graph::{NodeId, Nodes, Tag, VPTR_NAME};
+use super::key;
+use crate::ir::{Attr, AttrId, AttrRef, Context, Module, OpRef};
 use crate::support::diag::{Code, Diagnostic, Result};
 use crate::support::limits::recurse;
 
@@ -51,86 +51,50 @@ pub fn malformed_annotations(module: &Module) -> Vec<Diagnostic> {
     module.items().flat_map(OpRef::walk).filter_map(report).collect()
 }
 
-fn invalid(access: OpRef, why: &str) -> Diagnostic {
+/// A diagnostic about the annotation of `access`.
+pub fn invalid(access: OpRef, why: &str) -> Diagnostic {
     Diagnostic::new(Code::InvalidTbaa, access.span_of(key::TBAA), why)
 }
 
 /// What each TBAA attribute of a module means on an access.
-pub struct Annotations(FxHashMap<AttrId, Result<Option<TbaaTag>, String>>);
+pub struct Annotations(FxHashMap<AttrId, Result<Option<Tag>, String>>);
 
 impl Annotations {
-    pub(super) fn read(context: &Context, nodes: &mut Nodes) -> Self {
+    pub fn read(context: &Context, nodes: &mut Nodes) -> Self {
         let mut reader = Reader::new(nodes);
         Self(context.attrs().filter(is_tbaa).map(|attr| (attr.id, reader.tag(attr))).collect())
     }
 
-    pub(super) fn tag(
-        &self,
-        env: &Env,
-        nodes: &Nodes,
-        access: OpRef,
-        address: ValueRef,
-    ) -> Result<Option<TbaaTag>> {
-        let tag = access.get(key::TBAA).and_then(|annotation| self.0.get(&annotation.id));
-        let Some(&Ok(Some(tag))) = tag else { return Ok(None) };
-        if tag.base != tag.access {
-            check_offset(env, &nodes.get(tag.base).id, tag.offset, access, address)?;
-        }
-        Ok(Some(tag))
+    /// `None` if LLVM has no tag for it, or it is malformed.
+    pub fn tag(&self, annotation: AttrRef) -> Option<Tag> {
+        *self.0.get(&annotation.id)?.as_ref().ok()?
     }
 }
 
-/// A struct tag must give the offset that the member ops under it add up to.
-fn check_offset(
-    env: &Env,
-    base: &str,
-    stated: u64,
-    access: OpRef,
-    address: ValueRef,
-) -> Result<()> {
-    let is_base = |record: RecordId| {
-        let name = env.context[record].name.map_or("", |name| source_name(&env.context[name]));
-        let mangled = base.strip_prefix("_ZTS").and_then(|rest| rest.strip_suffix(name));
-        base == name || mangled.is_some_and(|length| length.parse() == Ok(name.len()))
+/// The names of an annotation's base and access types, and its offset. Unlike a [`Tag`], this may
+/// be of an access to a whole struct.
+pub fn stated_path<'m>(annotation: AttrRef<'m>) -> Option<(&'m str, &'m str, u64)> {
+    let name = |node: AttrRef<'m>| match node.dialect_name()? {
+        "cir.tbaa_omnipotent_char" => Some(CHAR_NAME),
+        "cir.tbaa_vptr" => Some(VPTR_NAME),
+        _ => node.param_or("id", 0)?.string(),
     };
-    // The base is the record of its name, else it may be any on the path, or beyond a shift.
-    let (mut total, mut named, mut outermost) = (0, None, None);
-    let (mut fits_some, mut ends_here) = (false, false);
-    for step in steps(env, None, access, address) {
-        let Step::Member { record, offset, .. } = step else {
-            ends_here = step == Step::Origin;
-            break;
-        };
-        total += offset;
-        fits_some |= total == stated;
-        outermost = Some((record, total));
-        if is_base(record) {
-            if total == stated {
-                return Ok(());
-            }
-            named = outermost;
-        }
+    if annotation.dialect_name()? != "cir.tbaa_tag" {
+        return name(annotation).map(|name| (name, name, 0));
     }
-    let Some((record, actual)) = named.or(outermost.filter(|_| ends_here && !fits_some)) else {
-        return Ok(());
-    };
-    let record = env.context.describe_record(record);
-    let message = format!(
-        "the TBAA tag gives offset {stated}, but the access is at offset {actual} of {record}"
-    );
-    let member = address.defining_op().map(OpRef::span).unwrap_or_default();
-    Err(invalid(access, &message)
-        .here(format!("offset {stated}"))
-        .label(member, format!("offset {actual} in this target's data layout"))
-        .with_help("correct the tag, or replace all tags with `--tbaa derive` or `--tbaa off`"))
+    Some((
+        name(annotation.param_or("base", 0)?)?,
+        name(annotation.param_or("access", 1)?)?,
+        annotation.param_or("offset", 2)?.unsigned()?,
+    ))
 }
 
 const NO_DESCRIPTOR: &str = "expected a TBAA type descriptor";
 
 #[derive(Clone, Copy)]
 enum Descriptor {
-    Scalar(TbaaId),
-    Struct(TbaaId),
+    Scalar(NodeId),
+    Struct(NodeId),
     /// `#cir.tbaa`, which stands for a type that the front end could not describe.
     Opaque,
 }
@@ -146,10 +110,10 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` for what LLVM has no tag for: an access to a whole struct or an undescribed type.
-    fn tag(&mut self, attr: AttrRef) -> Result<Option<TbaaTag>, String> {
+    fn tag(&mut self, attr: AttrRef) -> Result<Option<Tag>, String> {
         if attr.dialect_name() != Some("cir.tbaa_tag") {
             return Ok(match self.descriptor(attr)? {
-                Descriptor::Scalar(node) => Some(scalar_tag(node)),
+                Descriptor::Scalar(node) => Some(Tag::scalar(node)),
                 Descriptor::Struct(_) | Descriptor::Opaque => None,
             });
         }
@@ -171,13 +135,13 @@ impl<'a> Reader<'a> {
                         "expected a non-struct base to match the access type at offset zero".into(),
                     );
                 }
-                Ok(Some(scalar_tag(access)))
+                Ok(Some(Tag::scalar(access)))
             }
             (Descriptor::Struct(base), Descriptor::Scalar(access)) => {
-                let tag = TbaaTag { base, access, offset };
+                let tag = Tag { base, access, offset };
                 if !self.reaches_access_type(tag) {
                     let [base, access] =
-                        [base, access].map(|id| self.nodes.get(id).id.escape_debug());
+                        [base, access].map(|id| self.nodes.get(id).name.escape_debug());
                     return Err(format!(
                         "the TBAA struct `{base}` has no `{access}` at offset {offset}"
                     ));
@@ -188,7 +152,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Descends from the base as LLVM does, each time into the last member that starts in time.
-    fn reaches_access_type(&self, tag: TbaaTag) -> bool {
+    fn reaches_access_type(&self, tag: Tag) -> bool {
         let (mut node, mut offset) = (tag.base, tag.offset);
         while node != tag.access {
             let members = &self.nodes.get(node).members;
@@ -221,9 +185,7 @@ impl<'a> Reader<'a> {
         Ok(match attr.dialect_name() {
             Some("cir.tbaa") => Descriptor::Opaque,
             Some("cir.tbaa_omnipotent_char") => Descriptor::Scalar(Nodes::CHAR),
-            Some("cir.tbaa_vptr") => {
-                Descriptor::Scalar(self.nodes.scalar("vtable pointer", Nodes::ROOT))
-            }
+            Some("cir.tbaa_vptr") => Descriptor::Scalar(self.nodes.scalar(VPTR_NAME, Nodes::ROOT)),
             Some("cir.tbaa_scalar") => {
                 let parent =
                     match attr.param_or("parent", 2).map(|it| self.descriptor(it)).transpose()? {
@@ -246,7 +208,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn members(&mut self, list: AttrRef) -> Result<Vec<(TbaaId, u64)>, String> {
+    fn members(&mut self, list: AttrRef) -> Result<Vec<(NodeId, u64)>, String> {
         if !matches!(list.get(), Attr::Array(_)) && *list.get() != Attr::Dict([].into()) {
             return Err("expected a list of TBAA members".into());
         }

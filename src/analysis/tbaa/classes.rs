@@ -5,7 +5,7 @@ use std::mem::take;
 
 use rustc_hash::FxHashMap;
 
-use super::derived::scalar_name;
+use super::scalars::scalar_name;
 use crate::ir::{RecordId, Type, TypeId, Types};
 
 pub type Class = usize;

@@ -2,17 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::address::bitcast_source;
 use crate::dialect::key;
-use crate::ir::Opcode;
-use crate::ir::{Constant, Module, OpRef, Signature, ValueRef};
+use crate::ir::{Constant, Module, OpRef, Opcode, Signature, ValueRef};
 
 /// The functions that a module declares and does not define.
 pub struct Library(FxHashMap<Box<str>, Signature>);
 
 impl Library {
     pub fn new(module: &Module) -> Self {
-        let is_declaration =
-            |it: &OpRef| it.region("body").is_empty() && it.attr("aliasee").is_none();
+        let is_declaration = |it: &OpRef| it.region("body").is_empty() && !it.has(key::ALIASEE);
         let (declared, defined): (Vec<_>, Vec<_>) =
             module.items().filter(|it| it.is(Opcode::Func)).partition(is_declaration);
         let entry = |it: &OpRef| Some((it.symbol_name()?.into(), it.signature()?.clone()));
@@ -41,22 +40,17 @@ impl Library {
         self.effect(call.get(key::CALLEE).or_else(by_address)?)
     }
 
-    /// Whether `op` is the cast that gives an allocation its type.
-    pub fn types_allocation(&self, op: OpRef) -> bool {
-        let call = cast_source(op).and_then(ValueRef::defining_op);
-        let call = call.filter(|it| it.is(Opcode::Call) || it.is(Opcode::TryCall));
+    /// Whether `address` is new memory, which has no type until it is cast.
+    pub fn is_allocation(&self, address: ValueRef) -> bool {
+        let call = address.defining_op().filter(|it| it.is(Opcode::Call) || it.is(Opcode::TryCall));
         let effect = call.and_then(|call| self.effect_of_call(call));
         matches!(effect, Some(Effect::Allocates | Effect::Reallocates))
     }
 }
 
-fn cast_source(op: OpRef<'_>) -> Option<ValueRef<'_>> {
-    (op.is(Opcode::Cast) && op.keyword("kind") == Some("bitcast")).then(|| op.operand("src"))
-}
-
 /// The value, or what it is a bitcast of.
 pub fn before_cast(value: ValueRef<'_>) -> ValueRef<'_> {
-    value.defining_op().and_then(cast_source).unwrap_or(value)
+    bitcast_source(value).unwrap_or(value)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,25 +4,26 @@ use rustc_hash::FxHashMap;
 
 use super::classes::{ANYWHERE, BYTE, Class, Classes, Puns};
 use super::library::{Effect, Library, before_cast};
-use crate::dialect::key;
-use crate::ir::Opcode;
+use crate::analysis::address::{AddressStep, Derivation, decayed_array, derivation};
+use crate::dialect::words::CastKind;
+use crate::dialect::{Family, key};
 use crate::ir::{
-    AttrRef, Constant, OpRef, RecordId, RecordKind, Signature, Type, TypeId, Types, ValueRef,
+    AttrRef, Constant, Module, OpRef, Opcode, RecordId, RecordKind, Signature, Type, TypeId, Types,
+    ValueRef,
 };
-use crate::lower::Env;
 use crate::target::Layouts;
 
 /// How many levels of a pointer to pointers a cast alone makes alias. Loads show any deeper ones.
 const DEEPEST_CAST: usize = 8;
 
-pub fn puns(env: &Env, library: &Library) -> Puns {
-    let types = &env.context.types;
+pub fn puns(module: &Module, layouts: &Layouts, library: &Library) -> Puns {
+    let types = &module.context.types;
     let mut classes = Classes::new(types);
     let rest = classes.fresh();
-    let globals = env.module.items().filter_map(|it| it.symbol_name().zip(it.global_type()));
+    let globals = module.items().filter_map(|it| it.symbol_name().zip(it.global_type()));
     let mut flows = Flows {
         types,
-        layouts: env.layouts,
+        layouts,
         library,
         classes,
         rest,
@@ -35,11 +36,11 @@ pub fn puns(env: &Env, library: &Library) -> Puns {
     };
     let next = flows.classes.next(rest);
     flows.classes.unify(rest, next);
-    for attr in env.context.attrs() {
+    for attr in module.context.attrs() {
         let class = flows.constant(attr);
         flows.constants.push(class);
     }
-    env.module.items().for_each(|item| flows.item(item));
+    module.items().for_each(|item| flows.item(item));
     flows.bind_outside();
     flows.classes.finish()
 }
@@ -275,40 +276,43 @@ impl<'a> Flows<'a> {
                 self.same(given, result);
             }
         }
-        match op.name() {
-            "cir.load" | "cir.store" | "cir.atomic.fetch" | "cir.atomic.xchg"
-            | "cir.atomic.cmpxchg" => self.access(op),
-            "cir.const" => {
+        if let Some(derivation) = derivation(op) {
+            return self.derive(op, derivation);
+        }
+        match op.opcode() {
+            Opcode::Load
+            | Opcode::Store
+            | Opcode::AtomicFetch
+            | Opcode::AtomicXchg
+            | Opcode::AtomicCmpxchg => self.access(op),
+            Opcode::Const => {
                 let class = op.get(key::VALUE).and_then(|it| self.constants[it.id.index()]);
                 class.into_iter().for_each(|class| self.join(op.result(), class));
             }
-            "cir.get_member" => {
-                let member = op.selected_member();
-                let member = member.and_then(|(of, at)| self.member_address(self.types[of].ty, at));
-                self.of(op.operand("addr"));
-                self.join(op.result(), member.map_or(ANYWHERE, |it| it.0));
-            }
-            "cir.extract_member" | "cir.insert_member" => {
+            // Of a type that circlet does not know.
+            Opcode::GetMember => self.join(op.result(), ANYWHERE),
+            Opcode::ExtractMember | Opcode::InsertMember => {
                 let index = op.get(key::MEMBER_INDEX).unwrap_or_default() as usize;
                 if let Some((record, _)) = self.member_type(op.operand("record").ty, index) {
                     let member = self.member(record, index);
                     self.transfer(member, op.operands().nth(1).unwrap_or_else(|| op.result()));
                 }
             }
-            "cir.get_element" | "cir.ptr_stride" | "cir.ptr_mask" | "cir.complex.imag_ptr" => {
-                self.element(op)
-            }
-            "cir.cast" => self.cast(op),
-            "cir.call" | "cir.try_call" => self.call(op),
-            "cir.return" => _ = self.pass_all(function, op.operands()),
-            "cir.va_arg" => _ = self.pass_all(self.rest, op.results()),
-            "cir.copy" | "cir.libc.memcpy" | "cir.libc.memmove" | "cir.memcpy_inline" => {
+            Opcode::Cast => self.cast(op),
+            Opcode::Call | Opcode::TryCall => self.call(op),
+            Opcode::Return => _ = self.pass_all(function, op.operands()),
+            Opcode::VaArg => _ = self.pass_all(self.rest, op.results()),
+            Opcode::Copy | Opcode::LibcMemcpy | Opcode::LibcMemmove | Opcode::MemcpyInline => {
                 self.copy(op, op.operands());
             }
-            "cir.alloca" | "cir.cmp" | "cir.ptr_diff" | "cir.yield" | "cir.scope"
-            | "cir.ternary" => {}
+            Opcode::Alloca
+            | Opcode::Cmp
+            | Opcode::PtrDiff
+            | Opcode::Yield
+            | Opcode::Scope
+            | Opcode::Ternary => {}
             _ if !op.operands().chain(op.results()).any(|it| self.holds_addresses(it.ty)) => {}
-            name if is_opaque(name) || !op.is_known() => self.opaque(op),
+            opcode if is_opaque(opcode) => self.opaque(op),
             _ => self.plain(op),
         }
     }
@@ -321,15 +325,39 @@ impl<'a> Flows<'a> {
         op.operands().skip(1).filter(|_| !op.is(Opcode::Store)).for_each(|it| self.same(it, value));
     }
 
-    fn element(&mut self, op: OpRef) {
-        let (base, index) = (op.operands().next().expect("it has a base"), op.operands().nth(1));
+    fn derive(&mut self, op: OpRef<'a>, Derivation { from, step }: Derivation<'a>) {
+        let result = op.result();
+        match step {
+            AddressStep::Member { record, index } => {
+                let member = self.member_address(self.types[record].ty, index);
+                self.of(from);
+                self.join(result, member.map_or(ANYWHERE, |it| it.0));
+            }
+            AddressStep::Element(by) | AddressStep::Mask(by) => {
+                self.element(from, result, Some(from), Some(by));
+            }
+            AddressStep::Stride(by) => self.element(from, result, decayed_array(from), Some(by)),
+            AddressStep::ImaginaryPart => self.element(from, result, Some(from), None),
+            AddressStep::Decay | AddressStep::Bitcast | AddressStep::AddressSpace => self.cast(op),
+            AddressStep::RuntimeMember
+            | AddressStep::BaseClass(_)
+            | AddressStep::DerivedClass(_)
+            | AddressStep::RealPart
+            | AddressStep::VtablePointer
+            | AddressStep::Same => self.plain(op),
+        }
+    }
+
+    /// `result` is `index` elements past `base`, which is the start of `array` if that is known.
+    fn element(
+        &mut self,
+        base: ValueRef,
+        result: ValueRef,
+        array: Option<ValueRef>,
+        index: Option<ValueRef>,
+    ) {
         let class = self.address(base);
-        self.join(op.result(), class);
-        let is_decay = |it: &OpRef| it.keyword("kind") == Some("array_to_ptrdecay");
-        let array = match op.is(Opcode::PtrStride) {
-            true => base.defining_op().filter(is_decay).map(|decay| decay.operand("src")),
-            false => Some(base),
-        };
+        self.join(result, class);
         let by = index.and_then(|it| it.constant()?.int());
         self.step(class, array.and_then(|it| self.types.pointee(it.ty)), by);
         if by != Some(0) {
@@ -340,19 +368,19 @@ impl<'a> Flows<'a> {
 
     fn cast(&mut self, op: OpRef) {
         let (source, result) = (op.operand("src"), op.result());
-        match (self.of(source), self.of(result), op.keyword("kind")) {
+        match (self.of(source), self.of(result), op.get(key::CAST_KIND)) {
             (Some(from), Some(to), _) => {
                 self.classes.unify(from, to);
                 [source.ty, result.ty].into_iter().for_each(|ty| self.view_inside(from, ty));
             }
-            (Some(from), None, Some("ptr_to_int")) => self.classes.expose(from),
-            (None, Some(to), Some("int_to_ptr")) => {
+            (Some(from), None, Some(CastKind::PointerToInt)) => self.classes.expose(from),
+            (None, Some(to), Some(CastKind::IntToPointer)) => {
                 // Arithmetic may have moved it by any number of bytes.
                 self.classes.view(to, BYTE);
                 self.classes.unify(to, ANYWHERE);
             }
             // The bits of an aggregate may be those of an address.
-            (.., Some("bitcast")) => {
+            (.., Some(CastKind::Bitcast)) => {
                 let slot = self.classes.fresh();
                 self.pass_all(slot, [source].into_iter());
                 self.pass_all(slot, [result].into_iter());
@@ -486,10 +514,14 @@ impl<'a> Flows<'a> {
     }
 }
 
-fn is_opaque(op: &str) -> bool {
-    ["throw", "catch", "cir.std.", "cir.eh.", "cir.resume"].iter().any(|part| op.contains(part))
-        || matches!(
-            op,
-            "cir.asm" | "cir.call_llvm_intrinsic" | "cir.get_method" | "cir.vec.masked_load"
-        )
+/// Whether an op may give back an address other than those of its operands, or keep one of those.
+fn is_opaque(opcode: Opcode) -> bool {
+    use Family::{Assembly, Catch, Exception, Landing, Library};
+    match opcode {
+        Opcode::AllocException | Opcode::Cpuid => false,
+        Opcode::EhSetjmp | Opcode::EhLongjmp | Opcode::GetMethod | Opcode::VecMaskedLoad => true,
+        _ => {
+            matches!(opcode.family(), None | Some(Exception | Catch | Landing | Library | Assembly))
+        }
+    }
 }
