@@ -7,10 +7,11 @@ use super::records::{Bitfield, Described};
 use super::types::Converter;
 use crate::analysis::MEMBER_NAMES;
 use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, Context, Entry, Module, ModuleForm, ModuleHeader, Param,
-    Quoted, RecordAliases, Sign, Term, Type, TypeId, commas,
+    Attr, AttrId, AttrRef, Constant, Context, Entry, Era, Module, ModuleForm, ModuleHeader, Param,
+    Quoted, RecordAliases, Sign, Term, Type, TypeId,
 };
 use crate::support::diag::Span;
+use crate::text::write::attrs::{AttrWriter, Place};
 
 /// Moves the converter's context into a module that has no ops.
 pub fn build<'s>(source: &'s str, converter: &mut Converter) -> Module {
@@ -143,37 +144,13 @@ fn write_table(table: AttrRef, depth: usize, f: &mut Formatter<'_>) -> fmt::Resu
         }
         match value.get() {
             Attr::Dict(_) if depth == 1 => write_table(value, 2, f)?,
-            _ => Inline(value).fmt(f)?,
+            _ => {
+                let context = value.context;
+                let write_type = &|ty, f: &mut Formatter<'_>| context.show(ty).fmt(f);
+                let writer = AttrWriter { context, era: Era::Latest, write_type, alias: &|_| None };
+                writer.spell_out(value.id, Place::Parameter, f)?
+            }
         }
     }
     write!(f, "\n{}}}", &indent[2..])
-}
-
-struct Inline<'m>(AttrRef<'m>);
-
-impl Display for Inline<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let AttrRef { context, .. } = self.0;
-        let entry = |key: &str, value: AttrId| match context[value] {
-            Attr::Unit => key.to_owned(),
-            _ => format!("{key} = {}", Inline(context.attr(value))),
-        };
-        match self.0.get() {
-            Attr::String(bytes) => Quoted(bytes).fmt(f),
-            Attr::Constant(Constant::Int(value), _) => value.fmt(f),
-            Attr::Array(items) => {
-                write!(f, "[{}]", commas(items.iter().map(|item| Inline(context.attr(*item)))))
-            }
-            Attr::Dict(entries) => {
-                let entries = entries.iter().map(|(key, value)| entry(&context[*key], *value));
-                write!(f, "{{{}}}", commas(entries))
-            }
-            Attr::Dialect { name, params } => {
-                let key = |param: &Param| param.key.and_then(|key| context.attr(key).keyword());
-                let params = params.iter().map(|it| entry(key(it).unwrap_or_default(), it.value));
-                write!(f, "#{}<{}>", &context[*name], commas(params))
-            }
-            _ => unreachable!("`build` makes no other attribute"),
-        }
-    }
 }

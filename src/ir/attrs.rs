@@ -184,6 +184,12 @@ impl<'m> AttrRef<'m> {
         elements.iter().map(move |id| self.at(*id))
     }
 
+    /// The attributes that this one is made of: elements, values of entries, keys and parameters.
+    pub fn parts(self) -> impl Iterator<Item = Self> {
+        let params = self.params().flat_map(|(key, value)| key.into_iter().chain([value]));
+        self.elements().chain(self.entries().map(|(_, value)| value)).chain(params)
+    }
+
     pub fn entries(self) -> impl Iterator<Item = (&'m str, Self)> {
         let entries: &[(Name, AttrId)] = match self.get() {
             Attr::Dict(entries) => entries,

@@ -35,6 +35,8 @@ pub struct Context {
     /// The text that the module was read from.
     pub(crate) source: SourceText,
     pub(crate) location_aliases: LocationAliases,
+    /// The record constants that were written as a `vtable` or a `typeinfo`, with that word.
+    pub(crate) table_kinds: FxHashMap<AttrId, &'static str>,
     names: Rodeo<Spur, FxBuildHasher>,
     added_names: Added<Box<str>>,
     attrs: Interned<Attr>,
@@ -65,6 +67,7 @@ impl Context {
             types: Types::default(),
             source,
             location_aliases: LocationAliases::default(),
+            table_kinds: FxHashMap::default(),
             names: Rodeo::with_capacity_and_hasher(Capacity::for_strings(names), FxBuildHasher),
             added_names: Added::default(),
             attrs,

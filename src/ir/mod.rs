@@ -20,6 +20,7 @@ mod show;
 mod source_text;
 mod spelling;
 mod types;
+mod used_attrs;
 mod view;
 
 pub use attrs::*;

@@ -109,6 +109,18 @@ impl FloatFormat {
             Self::Quad => 128,
         }
     }
+
+    /// MLIR's own type of this format.
+    pub(crate) fn builtin_name(self) -> &'static str {
+        match self {
+            Self::Half => "f16",
+            Self::BFloat => "bf16",
+            Self::Single => "f32",
+            Self::Double => "f64",
+            Self::X87 => "f80",
+            Self::Quad => "f128",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -213,6 +213,9 @@ impl<'s> TermBuilder<'s> {
             _ => false,
         };
         let id = self.context().intern_attr(attr);
+        if let Some(kind) = ["vtable", "typeinfo"].into_iter().find(|it| name.ends_with(it)) {
+            self.context().table_kinds.insert(id, kind);
+        }
         if is_linked {
             self.module.linked_constants.push((id, node.span()));
         }

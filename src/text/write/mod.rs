@@ -1,5 +1,7 @@
 //! IR to text. It keeps each choice of the author's and normalises only white space.
 
+mod attr_aliases;
+pub mod attrs;
 mod custom;
 mod definitions;
 mod fit;
@@ -10,13 +12,16 @@ mod names;
 mod writer;
 
 use std::borrow::Cow;
+use std::fmt::{self, Formatter, Write};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use self::attr_aliases::{AttrAliases, is_alias};
+use self::attrs::{AttrWriter, Place};
 use self::definitions::MovedComments;
 use crate::ir::{
-    Attr, AttrId, Entry, Era, Module, ModuleForm, ModuleHeader, OpRef, Quoted, RecordAliases, Term,
+    AttrId, Entry, Era, Module, ModuleForm, ModuleHeader, OpRef, Quoted, RecordAliases, Term,
     TermId, TypeId,
 };
 use crate::support::diag::Span;
@@ -52,12 +57,14 @@ struct Shared<'m> {
     types: Vec<OnceLock<String>>,
     /// The same, for a type that a row has made while printing.
     late_types: boxcar::Vec<OnceLock<String>>,
-    first_terms: OnceLock<rustc_hash::FxHashMap<AttrId, TermId>>,
+    attr_aliases: OnceLock<AttrAliases>,
 }
 
 /// Entries that one thread prints.
 struct Run<'m> {
     entries: &'m [Entry],
+    /// The position of the first of them.
+    first: usize,
     /// The modules open at its start.
     open: Vec<&'m ModuleHeader>,
     /// It prints the comments that start in here.
@@ -102,7 +109,7 @@ fn write(
         types: std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect(),
         records,
         late_types: boxcar::Vec::new(),
-        first_terms: OnceLock::new(),
+        attr_aliases: OnceLock::new(),
     };
     let runs: Vec<_> =
         runs(module).into_par_iter().with_max_len(1).map(|run| print_run(&shared, run)).collect();
@@ -115,10 +122,7 @@ fn write(
 /// The generic form writes types by their aliases, which must then come before all ops and hold
 /// every record's body.
 fn aliases_suffice(module: &Module) -> bool {
-    let is_alias = |entry: &&Entry| {
-        matches!(entry, Entry::Alias { .. } | Entry::LocationAlias { .. } | Entry::LocationLines(_))
-    };
-    let mut rest = module.entries.iter().skip_while(is_alias).peekable();
+    let mut rest = module.entries.iter().skip_while(|it| is_alias(it)).peekable();
     let end = rest.peek().map_or(u32::MAX, |entry| start_of(module, entry));
     !rest.any(|entry| matches!(entry, Entry::Alias { .. }))
         && module.context.types.records().all(|(_, record)| record.span.end <= end)
@@ -165,6 +169,7 @@ fn runs<'m>(module: &'m Module) -> Vec<Run<'m>> {
     const RUN_BYTES: u32 = 64 << 10;
     let mut runs = vec![Run {
         entries: &module.entries,
+        first: 0,
         open: Vec::new(),
         span: Span::new(0, module.source().len()),
     }];
@@ -175,7 +180,12 @@ fn runs<'m>(module: &'m Module) -> Vec<Run<'m>> {
         if index > 0 && !ends_empty && start.saturating_sub(run.span.start) > RUN_BYTES {
             let span = Span { start, ..run.span };
             (run.entries, run.span.end) = (&module.entries[first..index], start);
-            runs.push(Run { entries: &module.entries[index..], open: open.clone(), span });
+            runs.push(Run {
+                entries: &module.entries[index..],
+                first: index,
+                open: open.clone(),
+                span,
+            });
             first = index;
         }
         match entry {
@@ -187,18 +197,23 @@ fn runs<'m>(module: &'m Module) -> Vec<Run<'m>> {
     runs
 }
 
-fn print_run(shared: &Shared<'_>, Run { entries, mut open, span }: Run<'_>) -> Text {
+fn print_run(shared: &Shared<'_>, Run { entries, first, mut open, span }: Run<'_>) -> Text {
     let module = shared.module;
     let mut out = Writer::new(shared, span, open.len());
     if let (Some(records), 0, Some(first)) = (&shared.records, span.start, entries.first()) {
         out.comments_before(start_of(module, first));
         out.definitions(records);
     }
-    for entry in entries {
+    let late = (shared.is_rewritten().then(|| shared.attr_aliases()))
+        .map(|aliases| aliases.first_late..aliases.end_of_late);
+    for (position, entry) in (first..).zip(entries) {
+        if late.as_ref().is_some_and(|late| late.start == position) {
+            out.late_aliases();
+        }
         match entry {
+            _ if is_alias(entry) && late.as_ref().is_some_and(|it| it.contains(&position)) => {}
             Entry::Alias { name, value, span } => {
-                let records = shared.records.as_ref();
-                if records.and_then(|it| definitions::rewritten_type(module, it, entry)).is_none() {
+                if shared.keeps(entry) {
                     out.start_line(span.start);
                     out.push(&module.context[*name]);
                     out.term_after(" = ", *value);
@@ -241,63 +256,46 @@ impl Shared<'_> {
         if generic { Era::Latest } else { self.era.unwrap_or(self.module.era()) }
     }
 
+    /// Whether ops may be written from their meaning, and so need every alias to come first.
+    fn is_rewritten(&self) -> bool {
+        self.generic || self.era.is_some() || self.module.edited || self.module.records_edited
+    }
+
+    fn attr_aliases(&self) -> &AttrAliases {
+        self.attr_aliases.get_or_init(|| AttrAliases::new(self.module, self.is_rewritten()))
+    }
+
+    /// Whether an alias is written as its author wrote it.
+    fn keeps(&self, alias: &Entry) -> bool {
+        let (module, records) = (self.module, self.records.as_ref());
+        let Entry::Alias { value, .. } = alias else { return true };
+        records.and_then(|it| definitions::rewritten_type(module, it, alias)).is_none()
+            && !(self.is_rewritten()
+                && self.attr_aliases().is_stale(module.context[*value].meaning))
+    }
+
+    fn with_attr_writer(
+        &self,
+        out: &mut String,
+        write: impl Fn(AttrWriter<'_>, &mut Formatter<'_>) -> fmt::Result,
+    ) {
+        let writer = AttrWriter {
+            context: &self.module.context,
+            era: self.era(self.generic),
+            write_type: &|ty, f| f.write_str(self.type_text(ty)),
+            alias: &|id| self.attr_aliases().of(id),
+        };
+        _ = write!(out, "{}", fmt::from_fn(|f| write(writer, f)));
+    }
+
     /// `in_place` is for a template's own place, where a number has no type.
     fn write_attr(&self, out: &mut String, id: AttrId, in_place: bool) {
-        let context = &self.module.context;
-        let terms = self.first_terms.get_or_init(|| {
-            let mut first = rustc_hash::FxHashMap::default();
-            context.terms().for_each(|(id, term)| _ = first.entry(term.meaning).or_insert(id));
-            first
-        });
-        let attr = context.attr(id);
-        let list = |out: &mut String, open: &str, all: Vec<(Option<&str>, AttrId)>, close: &str| {
-            out.push_str(open);
-            for (index, (key, value)) in all.into_iter().enumerate() {
-                out.extend([if index > 0 { ", " } else { "" }, key.unwrap_or("")]);
-                if key.is_none() || value != AttrId::UNIT {
-                    out.push_str(if key.is_some() { " = " } else { "" });
-                    self.write_attr(out, value, false);
-                }
-            }
-            out.push_str(close);
+        let place = match self.module.context.attr(id).constant() {
+            Some((_, TypeId::I64)) if in_place => Place::Parameter,
+            Some(_) => Place::Constant,
+            None => Place::Entry,
         };
-        match (attr.get(), terms.get(&id)) {
-            (Attr::Constant(_, TypeId::I64), _) if let Some(number) = attr.int() => {
-                out.push_str(&format!("{number}{}", if in_place { "" } else { " : i64" }))
-            }
-            (Attr::Type(ty), _) => out.push_str(self.type_text(*ty)),
-            (_, Some(term)) => out.push_str(self.term(*term)),
-            (Attr::Keyword(word) | Attr::Unknown(word), _) => out.push_str(&context[*word]),
-            (Attr::String(bytes), _) => _ = Quoted(bytes).write_to(out),
-            (Attr::Symbol(name), _) => {
-                out.push_str(&crate::ir::SymbolName(&context[*name]).to_string())
-            }
-            (Attr::Array(_), _) => {
-                list(out, "[", attr.elements().map(|it| (None, it.id)).collect(), "]")
-            }
-            (Attr::Dict(_), _) => {
-                list(out, "{", attr.entries().map(|it| (Some(it.0), it.1.id)).collect(), "}")
-            }
-            (Attr::Dialect { name, .. }, _) => {
-                let params = attr.params().map(|it| (it.0.and_then(|key| key.keyword()), it.1.id));
-                let name = &context[*name];
-                list(
-                    out,
-                    &format!("{}{name}<", if name.is_empty() { "" } else { "#" }),
-                    params.collect(),
-                    ">",
-                )
-            }
-            _ if let Some(number) = attr.big_int() => {
-                let ty = self.type_text(attr.constant().expect("it is a number").1);
-                out.push_str(&if ty.starts_with('!') {
-                    format!("#cir.int<{number}> : {ty}")
-                } else {
-                    format!("{number} : {ty}")
-                })
-            }
-            (other, _) => out.push_str(&format!("{other:?}")),
-        }
+        self.with_attr_writer(out, |writer, f| write!(f, "{}", writer.show(id, place)));
     }
 
     fn term(&self, term: TermId) -> &str {

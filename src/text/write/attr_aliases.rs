@@ -1,0 +1,146 @@
+//! The aliases by which attributes are written from their meaning: the module's own, moved up
+//! before its first item, and fresh ones that keep the text of what was built linear.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::attrs::Place;
+use super::writer::Writer;
+use crate::ir::{Attr, AttrId, AttrRef, Constant, Entry, Module, Term};
+use crate::support::diag::Span;
+use crate::text::syntax::{definitions_in, spacing};
+
+/// A built attribute with more parts than this gets an alias if others share it.
+const MOST_PARTS_IN_PLACE: usize = 48;
+
+#[derive(Default)]
+pub struct AttrAliases {
+    /// With the `#`.
+    names: FxHashMap<AttrId, String>,
+    /// Those that have fresh names, each after its parts.
+    fresh: Vec<AttrId>,
+    /// Constants that nothing uses since an edit, and whose symbols or records may be gone.
+    stale: FxHashSet<AttrId>,
+    /// The position of the first entry that is no alias.
+    pub first_late: usize,
+    /// The aliases before this position are written at `first_late`.
+    pub end_of_late: usize,
+}
+
+pub fn is_alias(entry: &Entry) -> bool {
+    matches!(entry, Entry::Alias { .. } | Entry::LocationAlias { .. } | Entry::LocationLines(_))
+}
+
+impl AttrAliases {
+    /// `moves_late` allows the aliases that come after an item to be moved, and so used.
+    pub fn new(module: &Module, moves_late: bool) -> Self {
+        let (context, entries) = (&module.context, &module.entries);
+        let first_late = entries.iter().position(|it| !is_alias(it)).unwrap_or(entries.len());
+        let last = entries.iter().rposition(|it| matches!(it, Entry::Alias { .. }));
+        let end_of_late = last.filter(|_| moves_late).map_or(0, |it| it + 1).max(first_late);
+        let mut all = Self { first_late, end_of_late, ..Self::default() };
+        if module.edited || module.records_edited {
+            all.survey(module);
+        }
+        for entry in &entries[..end_of_late] {
+            let Entry::Alias { name, value, .. } = entry else { continue };
+            let (name, attr) = (&context[*name], context.meaning(*value));
+            // A word or a name is written as it is, since a template's place may take nothing else.
+            let is_plain = matches!(
+                attr.get(),
+                Attr::Unit | Attr::Keyword(_) | Attr::Symbol(_) | Attr::String(_) | Attr::Type(_)
+            );
+            if !is_plain && attr.id != AttrId::EMPTY_DICTIONARY && !all.is_stale(attr.id) {
+                all.names.entry(attr.id).or_insert_with(|| name.to_owned());
+            }
+        }
+        all
+    }
+
+    /// Finds what edits have left unused, and names what they have built and shared.
+    fn survey(&mut self, module: &Module) {
+        let context = &module.context;
+        let used = module.used_attrs();
+        let mut parents: FxHashMap<AttrId, u32> = FxHashMap::default();
+        for (attr, _) in &used {
+            parents.entry(attr.id).or_default();
+            attr.parts().for_each(|part| *parents.entry(part.id).or_default() += 1);
+        }
+        for attr in context.attrs().filter(|it| !parents.contains_key(&it.id)) {
+            if refers_outside(attr) || attr.parts().any(|part| self.is_stale(part.id)) {
+                self.stale.insert(attr.id);
+            }
+        }
+
+        let mut weights: FxHashMap<AttrId, usize> = FxHashMap::default();
+        let mut numbers = 0..;
+        let is_written = |term: &&Term| term.span != Span::default();
+        let last_read =
+            context.terms().map(|it| it.1).filter(is_written).map(|it| it.meaning).max();
+        for (attr, _) in used.into_iter().filter(|it| Some(it.0.id) > last_read) {
+            let weight_of = |part: AttrRef<'_>| weights.get(&part.id).copied().unwrap_or(1);
+            let weight = 1 + attr.parts().map(weight_of).sum::<usize>();
+            let is_nameless = attr.dialect_name().is_some_and(|name| !name.contains('.'));
+            if weight <= MOST_PARTS_IN_PLACE || parents[&attr.id] < 2 || is_nameless {
+                weights.insert(attr.id, weight.min(MOST_PARTS_IN_PLACE));
+                continue;
+            }
+            let mut names = numbers.by_ref().map(|number: u64| format!("#shared{number}"));
+            self.names
+                .extend(names.find(|it| context.find_name(it).is_none()).map(|it| (attr.id, it)));
+            self.fresh.push(attr.id);
+        }
+    }
+
+    pub fn of(&self, attr: AttrId) -> Option<&str> {
+        self.names.get(&attr).map(String::as_str)
+    }
+
+    pub fn is_stale(&self, attr: AttrId) -> bool {
+        self.stale.contains(&attr)
+    }
+}
+
+/// Whether a constant can be made wrong by a change to a record or a symbol.
+fn refers_outside(attr: AttrRef<'_>) -> bool {
+    matches!(
+        attr.constant(),
+        Some((
+            Constant::Elements(_)
+                | Constant::Address { .. }
+                | Constant::DataMember(_)
+                | Constant::Method(Some(_))
+                | Constant::Label { .. },
+            _
+        ))
+    )
+}
+
+impl Writer<'_> {
+    /// Defines the aliases that are moved up or fresh. The comments around them stay behind.
+    pub fn late_aliases(&mut self) {
+        let (shared, aliases) = (self.shared, self.shared.attr_aliases());
+        let module = shared.module;
+        let mut define = |name: &str, value: &str| {
+            self.new_line();
+            self.push_all([name, " = ", value]);
+        };
+        for entry in &module.entries[aliases.first_late..aliases.end_of_late] {
+            match entry {
+                Entry::Alias { name, value, .. } if shared.keeps(entry) => {
+                    define(&module.context[*name], shared.term(*value))
+                }
+                Entry::LocationAlias { name, location } => {
+                    define(module.text(*name), &spacing::normalised(module.text(*location)))
+                }
+                Entry::LocationLines(lines) => definitions_in(module.source(), *lines)
+                    .for_each(|(name, location)| define(module.text(name), module.text(location))),
+                _ => {}
+            }
+        }
+        for id in &aliases.fresh {
+            let mut value = String::new();
+            shared.with_attr_writer(&mut value, |it, f| it.spell_out(*id, Place::Constant, f));
+            define(&aliases.names[id], &value);
+        }
+    }
+}

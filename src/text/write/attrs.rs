@@ -1,0 +1,341 @@
+//! Writes attributes and constants from their meaning, in an era's spelling.
+
+use std::cell::Cell;
+use std::fmt::{self, Debug, Display, Formatter};
+
+use rustc_apfloat::{Float, ieee};
+
+use crate::ir::{
+    Attr, AttrId, AttrRef, Constant, Context, Era, FloatFormat, Name, Param, Quoted, Sign,
+    SymbolName, Type, TypeId, commas, is_bare_name,
+};
+use crate::support::limits::recurse;
+use crate::text::syntax::spacing;
+
+/// Where an attribute stands. MLIR's own `true` and `1.5 : f64` mean the same as CIR's constants,
+/// so the place decides which is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    /// As a value of the program.
+    Constant,
+    /// In a dictionary, where a number has its type.
+    Entry,
+    /// In an array, where a 64-bit number needs none.
+    Element,
+    /// Anywhere inside angle brackets, or in a template's own place.
+    Parameter,
+}
+
+#[derive(Clone, Copy)]
+pub struct AttrWriter<'a> {
+    pub context: &'a Context,
+    pub era: Era,
+    pub write_type: &'a dyn Fn(TypeId, &mut Formatter<'_>) -> fmt::Result,
+    /// What to write in an attribute's stead.
+    pub alias: &'a dyn Fn(AttrId) -> Option<&'a str>,
+}
+
+impl<'a> AttrWriter<'a> {
+    /// The attribute by its alias, if it has one.
+    pub fn show(self, id: AttrId, place: Place) -> impl Display + 'a {
+        fmt::from_fn(move |f| {
+            let is_builtin = place != Place::Constant && self.builtin(id, place).is_some();
+            match (self.alias)(id).filter(|_| !is_builtin) {
+                Some(alias) => f.write_str(alias),
+                None => recurse(|| self.spell_out(id, place, f)),
+            }
+        })
+    }
+
+    /// The attribute itself, with its parts by their aliases.
+    pub fn spell_out(self, id: AttrId, place: Place, f: &mut Formatter<'_>) -> fmt::Result {
+        let context = self.context;
+        match &context[id] {
+            Attr::Unit | Attr::Undetermined => f.write_str("unit"),
+            Attr::String(bytes) => Quoted(bytes).write_to(f),
+            Attr::Keyword(word) => f.write_str(&context[*word]),
+            Attr::Symbol(name) => SymbolName(&context[*name]).fmt(f),
+            Attr::Type(ty) => (self.write_type)(*ty, f),
+            Attr::Array(elements) => {
+                let inner = if place == Place::Parameter { place } else { Place::Element };
+                write!(f, "[{}]", self.list(elements, inner))
+            }
+            Attr::Dict(entries) => self.dictionary(entries, place, false, f),
+            Attr::Constant(value, ty) => match self.builtin(id, place) {
+                Some(builtin) => builtin.fmt(f),
+                None => self.constant(id, value, *ty, f),
+            },
+            Attr::Dialect { name, params } => self.dialect(&context[*name], params, f),
+            Attr::Unknown(text) => f.write_str(&spacing::normalised(&context[*text])),
+        }
+    }
+
+    /// `<...>`, for a place that implies the attribute's name.
+    pub fn nameless(self, id: AttrId, f: &mut Formatter<'_>) -> fmt::Result {
+        match &self.context[id] {
+            Attr::Dialect { name, params } => {
+                write!(f, "<{}>", self.parameters(&self.context[*name], params))
+            }
+            Attr::Constant(Constant::Label { function, label }, _) => {
+                self.label(*function, *label, f)
+            }
+            _ => self.spell_out(id, Place::Parameter, f),
+        }
+    }
+
+    fn ty(self, ty: TypeId) -> impl Display + 'a {
+        fmt::from_fn(move |f| (self.write_type)(ty, f))
+    }
+
+    fn list(self, elements: &'a [AttrId], place: Place) -> impl Display + 'a {
+        commas(elements.iter().map(move |id| self.show(*id, place)))
+    }
+
+    fn dictionary(
+        self,
+        entries: &[(Name, AttrId)],
+        place: Place,
+        shows_units: bool,
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
+        let inner = if place == Place::Parameter { place } else { Place::Entry };
+        let entries = entries.iter().map(|&(key, value)| {
+            fmt::from_fn(move |f| {
+                match &self.context[key] {
+                    key if is_bare_name(key) => f.write_str(key)?,
+                    key => Quoted(key.as_bytes()).write_to(f)?,
+                }
+                if value == AttrId::UNIT && !shows_units {
+                    return Ok(());
+                }
+                write!(f, " = {}", self.show(value, inner))
+            })
+        });
+        write!(f, "{{{}}}", commas(entries))
+    }
+
+    fn dialect(self, name: &'a str, params: &'a [Param], f: &mut Formatter<'_>) -> fmt::Result {
+        let all = self.parameters(name, params);
+        match name {
+            "" => write!(f, "<{all}>"),
+            _ if name != "cir" && !name.contains('.') => write!(f, "{name}({all})"),
+            "cir.fenv" | "cir.usual_delete_params" => write!(f, "#{name}<{all}>"),
+            _ if params.is_empty() && name.starts_with("cir.") => write!(f, "#{name}"),
+            _ => write!(f, "#{name}<{all}>"),
+        }
+    }
+
+    fn parameters(self, name: &'a str, params: &'a [Param]) -> impl Display + 'a {
+        fmt::from_fn(move |f| {
+            let context = self.context;
+            let mut separator = "";
+            for (index, param) in params.iter().enumerate() {
+                let (key, value) = (param.key.map(|key| context.attr(key)), param.value);
+                f.write_str(separator)?;
+                key.iter().try_for_each(|it| write!(f, "{} = ", self.show(it.id, Place::Entry)))?;
+                match &context[value] {
+                    Attr::Array(numbers) if name.starts_with("dlti.") && !numbers.is_empty() => {
+                        let subject = key.or((index > 0).then(|| context.attr(params[0].value)));
+                        self.dense(numbers, subject, f)?
+                    }
+                    Attr::Array(members)
+                        if name == "cir.tbaa_struct" && (self.alias)(value).is_none() =>
+                    {
+                        write!(f, "{{{}}}", self.list(members, Place::Parameter))?
+                    }
+                    Attr::Dict(entries) if (self.alias)(value).is_none() => {
+                        // Here braces that hold only words are a list.
+                        let only_words = entries.iter().all(|it| it.1 == AttrId::UNIT);
+                        self.dictionary(entries, Place::Parameter, only_words, f)?
+                    }
+                    _ if ["dlti.dl_spec", "dlti.dl_entry"].contains(&name) => {
+                        self.show(value, Place::Entry).fmt(f)?
+                    }
+                    _ => self.show(value, Place::Parameter).fmt(f)?,
+                }
+                separator = match context.attr(value).keyword() {
+                    Some("trivial") if key.is_none() => " ",
+                    _ if name == "cir.fp_class" => "|",
+                    _ => ", ",
+                };
+            }
+            Ok(())
+        })
+    }
+
+    /// The sizes and alignments that a data layout gives `subject`. One number stands for them all.
+    fn dense(
+        self,
+        numbers: &'a [AttrId],
+        subject: Option<AttrRef<'_>>,
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
+        let all = self.list(numbers, Place::Parameter);
+        let is_number = |id: &AttrId| self.context.attr(*id).int().is_some();
+        let is_pointer = |ty| self.context.show(ty).to_string().contains("ptr");
+        match numbers.len() {
+            _ if !numbers.iter().all(is_number) => write!(f, "[{all}]"),
+            _ if subject.and_then(AttrRef::string).is_some() => write!(f, "array<i32: {all}>"),
+            1 if subject.and_then(AttrRef::ty).is_some_and(is_pointer) => {
+                write!(f, "dense<{all}> : vector<4xi64>")
+            }
+            1 => write!(f, "dense<{all}> : vector<2xi64>"),
+            length => write!(f, "dense<[{all}]> : vector<{length}xi64>"),
+        }
+    }
+
+    /// A constant that is written here as one of MLIR's own.
+    fn builtin(self, id: AttrId, place: Place) -> Option<impl Display + 'a> {
+        let (value, ty) = self.context.attr(id).constant()?;
+        let ty = &self.context[ty];
+        let is_builtin = match (value, ty) {
+            (Constant::Int(_), Type::Int { sign: Sign::Signless, .. }) => true,
+            (Constant::Int(_), Type::Bool) | (Constant::Float(_), Type::Float(_)) => {
+                place != Place::Constant
+            }
+            _ => false,
+        };
+        let shows_type = matches!(place, Place::Constant | Place::Entry);
+        is_builtin.then_some(fmt::from_fn(move |f| match (value, ty) {
+            (Constant::Int(value), Type::Int { bits: 64, .. }) if !shows_type => {
+                write!(f, "{value}")
+            }
+            (Constant::Int(value), Type::Int { bits, .. }) => write!(f, "{value} : i{bits}"),
+            (Constant::Int(value), _) => write!(f, "{}", value.bits() != 0),
+            (Constant::Float(bits), Type::Float(format)) => match (numeral(*bits, *format), format)
+            {
+                (text, FloatFormat::Double) if !shows_type && text.contains('.') => {
+                    f.write_str(&text)
+                }
+                (text, format) => write!(f, "{text} : {}", format.builtin_name()),
+            },
+            _ => Ok(()),
+        }))
+    }
+
+    fn constant(
+        self,
+        id: AttrId,
+        value: &'a Constant,
+        ty: TypeId,
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
+        let context = self.context;
+        let symbol = |name: &Name| SymbolName(&context[*name]);
+        let zeros = |given: usize| match context[ty] {
+            Type::Array { length, .. } if (given as u64) < length => ", trailing_zeros",
+            _ => "",
+        };
+        f.write_str("#cir.")?;
+        match value {
+            Constant::Int(value) if ty == TypeId::BOOL => write!(f, "bool<{}>", value.bits() != 0),
+            Constant::Int(value) => write!(f, "int<{value}>"),
+            Constant::Float(bits) => {
+                let format = context.types.float_format(ty).unwrap_or(FloatFormat::Quad);
+                write!(f, "fp<{}>", numeral(*bits, format))
+            }
+            Constant::Pointer(0) if self.era == Era::Year2023 => f.write_str("null"),
+            Constant::Pointer(0) => f.write_str("ptr<null>"),
+            Constant::Pointer(address) => write!(f, "ptr<{address} : i64>"),
+            Constant::Zero => f.write_str("zero"),
+            Constant::Undef => f.write_str("undef"),
+            Constant::Poison => f.write_str("poison"),
+            Constant::Bytes(bytes) => {
+                let element = self.ty(context.types.element(ty).unwrap_or(TypeId::U8));
+                let (text, length, zeros) = (Quoted(bytes), bytes.len(), zeros(bytes.len()));
+                write!(f, "const_array<{text} : !cir.array<{element} x {length}>{zeros}>")
+            }
+            Constant::Elements(parts) => {
+                let all = self.list(parts, Place::Constant);
+                match context[ty] {
+                    Type::Array { .. } => write!(f, "const_array<[{all}]{}>", zeros(parts.len())),
+                    Type::Vector { .. } => write!(f, "const_vector<[{all}]>"),
+                    Type::Complex(_) if self.era <= Era::Incubator => write!(f, "complex<{all}>"),
+                    Type::Complex(_) => write!(f, "const_complex<{all}>"),
+                    _ => match context.table_kinds.get(&id) {
+                        Some(kind) => write!(f, "{kind}<{{{all}}}>"),
+                        None if self.era <= Era::Year2024 => write!(f, "const_struct<{{{all}}}>"),
+                        None => write!(f, "const_record<{{{all}}}>"),
+                    },
+                }
+            }
+            Constant::Address { symbol: name, indices, bytes: 0 } if indices.is_empty() => {
+                write!(f, "global_view<{}>", symbol(name))
+            }
+            Constant::Address { symbol: name, indices, bytes: 0 } => {
+                let indices = indices.iter().map(|&index| {
+                    let bits = if i32::try_from(index).is_ok() { 32 } else { 64 };
+                    fmt::from_fn(move |f| write!(f, "{index} : i{bits}"))
+                });
+                write!(f, "global_view<{}, [{}]>", symbol(name), commas(indices))
+            }
+            Constant::Address { symbol: name, bytes, .. } => {
+                write!(f, "global_offset<{}, {bytes}>", symbol(name))
+            }
+            Constant::DataMember(path) => match **path {
+                [] => f.write_str("data_member<null>"),
+                [index] => write!(f, "data_member<{index}>"),
+                _ => write!(f, "data_member<[{}]>", commas(path.iter())),
+            },
+            Constant::DataMemberOffset(offset) => write!(f, "data_member_offset<{offset}>"),
+            Constant::Method(None) => f.write_str("method<null>"),
+            Constant::Method(Some(name)) => write!(f, "method<{}>", symbol(name)),
+            Constant::VirtualMethod(offset) => write!(f, "method<vtable_offset = {offset}>"),
+            Constant::VirtualMethodSlot(slot) => write!(f, "method<vtable_index = {slot}>"),
+            Constant::Label { function, label } => {
+                f.write_str("block_addr_info")?;
+                self.label(*function, *label, f)
+            }
+        }?;
+        write!(f, " : {}", self.ty(ty))
+    }
+
+    fn label(self, function: Name, label: Name, f: &mut Formatter<'_>) -> fmt::Result {
+        let context = self.context;
+        write!(f, "<{}, {}>", SymbolName(&context[function]), Quoted(context[label].as_bytes()))
+    }
+}
+
+/// As MLIR writes a float: six decimals if they read back to these bits, else as many as it takes,
+/// else the bits.
+fn numeral(bits: u128, format: FloatFormat) -> String {
+    fn decimal<F: Float>(bits: u128) -> Option<String> {
+        let value = Some(F::from_bits(bits)).filter(|it| it.is_finite())?;
+        let is_exact = |text: &String| {
+            text.contains('.') && text.parse::<F>().is_ok_and(|it| it.to_bits() == bits)
+        };
+        let short = Some(format!("{value:#padding$.6}", padding = 0)).filter(is_exact);
+        short.or_else(|| Some(value.to_string()).filter(is_exact))
+    }
+    let decimal = match format {
+        FloatFormat::Half => decimal::<ieee::Half>(bits),
+        FloatFormat::BFloat => decimal::<ieee::BFloat>(bits),
+        FloatFormat::Single => decimal::<ieee::Single>(bits),
+        FloatFormat::Double => decimal::<ieee::Double>(bits),
+        FloatFormat::X87 => decimal::<ieee::X87DoubleExtended>(bits),
+        FloatFormat::Quad => decimal::<ieee::Quad>(bits),
+    };
+    decimal.unwrap_or_else(|| format!("0x{bits:X}"))
+}
+
+/// The newest spelling, with types by the module's aliases. Attributes share their parts, so a
+/// nested one that comes after a hundred thousand others is cut short to `...`.
+impl Display for AttrRef<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (context, left) = (self.context, Cell::new(100_000u32));
+        let alias = |id| {
+            let nests = context.attr(id).parts().next().is_some();
+            (nests && left.replace(left.get().saturating_sub(1)) == 0).then_some("...")
+        };
+        let write_type = |ty, f: &mut Formatter<'_>| context.show(ty).fmt(f);
+        let writer =
+            AttrWriter { context, era: Era::Latest, write_type: &write_type, alias: &alias };
+        writer.spell_out(self.id, Place::Constant, f)
+    }
+}
+
+impl Debug for AttrRef<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
