@@ -63,11 +63,12 @@ mod target;
 mod text;
 mod verify;
 
-pub use analysis::TbaaMode;
+pub use analysis::{CallGraph, Dominance, SymbolUses, TbaaMode};
 pub use dialect::{Effects, Touch, Traits, key, words};
 pub use import::{Imported, import};
 pub use ir::{
-    AnyKey, At, Attrs, BlockId, Context, EdgeRef, Editor, Era, ItemId, Key, Kind, Mapping, Name,
+    AnyKey, At, Attrs, BlockId, Context, EdgeRef, Editor, Era, ItemId, Key, Kind, Location,
+    Mapping, Name,
 };
 pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
 pub use ir::{

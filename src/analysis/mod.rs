@@ -2,10 +2,14 @@
 
 mod abi_identity;
 mod address;
+mod call_graph;
+mod dominance;
 mod member_names;
 mod tbaa;
 
 pub use abi_identity::{Identities, shows_how_its_class_is_passed};
 pub use address::{AddressStep, Derivation, derivation};
+pub use call_graph::*;
+pub use dominance::*;
 pub use member_names::*;
 pub use tbaa::{Tags, TbaaMode};

@@ -1,7 +1,10 @@
 //! Completes a new op by its row, and builds it.
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
 use super::schema::{Arity, Traits, key};
-use crate::ir::{Editor, ItemId, Module, NewOp, OpId, Opcode, PropertyValue, ValueId};
+use crate::ir::{Editor, ItemId, Module, NewOp, OpId, OpRef, Opcode, PropertyValue, ValueId};
 use crate::support::diag::Result;
 
 impl Editor<'_> {
@@ -54,13 +57,30 @@ impl Editor<'_> {
 impl Module {
     /// Adds a function or global after the last that the module has.
     pub fn add(&mut self, new: NewOp) -> Result<ItemId> {
-        self.add_with(|editor| {
+        let item = self.add_with(|editor| {
             if new.opcode != Opcode::Unknown && !new.opcode.traits().contains(Traits::SYMBOL) {
                 return Err(
                     editor.misuse(format!("`{}` must be inside a function", new.opcode.name()))
                 );
             }
             editor.complete_and_insert(new).map(drop)
-        })
+        })?;
+        let name = self.item(item).and_then(OpRef::symbol_name).map(Box::from);
+        if let Some((table, name)) = self.symbols.get_mut().zip(name) {
+            table.entry(name).or_default().push(item);
+        }
+        Ok(item)
+    }
+
+    /// The function or global of this name. If the file has several modules, the first to have one.
+    pub fn symbol(&self, name: &str) -> Option<OpRef<'_>> {
+        let table = self.symbols.get_or_init(|| {
+            let mut table = FxHashMap::<_, SmallVec<_>>::default();
+            for (item, name) in self.items().filter_map(|item| Some((item, item.symbol_name()?))) {
+                table.entry(name.into()).or_default().push(item.item_id());
+            }
+            table
+        });
+        table.get(name)?.iter().find_map(|item| self.item(*item))
     }
 }

@@ -20,6 +20,13 @@ impl<T> Default for Added<T> {
     }
 }
 
+impl<T: Clone> Clone for Added<T> {
+    fn clone(&self) -> Self {
+        let positions = self.positions.lock().expect("no thread panics while it holds the lock");
+        Self { values: self.values.clone(), positions: Mutex::new(positions.clone()) }
+    }
+}
+
 impl<T: Clone + Eq + Hash> Added<T> {
     pub fn intern(&self, value: T) -> usize {
         let mut positions =
@@ -42,7 +49,7 @@ impl<T: Clone + Eq + Hash> Added<T> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Interned<T> {
     settled: IndexSet<T, FxBuildHasher>,
     added: Added<T>,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::support::diag::Span;
 
 /// The text of each alias's `loc(...)`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LocationAliases {
     /// Those of `#loc`, `#loc1` and so on, as MLIR names them, by number. Empty where undefined.
     numbered: Vec<Span>,

@@ -10,6 +10,7 @@ mod era;
 mod id;
 mod interned;
 mod list;
+mod location;
 mod location_aliases;
 mod module;
 mod module_edit;
@@ -30,6 +31,7 @@ pub use edit::*;
 pub use era::*;
 pub(crate) use id::arena_id;
 pub use id::{Name, Run, exact_arena, exact_vec};
+pub use location::*;
 pub use location_aliases::*;
 pub use module::*;
 pub use property::{

@@ -15,8 +15,7 @@ pub struct Module {
     pub(crate) entries: Vec<Entry>,
     /// By [`ItemId`]. `None` for one that has been erased.
     pub(crate) bodies: Vec<Option<Box<Body>>>,
-    /// The item of each name in the first module that has items. Made when first asked for.
-    pub(crate) symbols: OnceLock<FxHashMap<Name, ItemId>>,
+    pub(crate) symbols: SymbolTable,
     /// The era that its ops are spelt in.
     pub(crate) era: Option<Era>,
     /// An item has been added, erased or opened for editing.
@@ -38,6 +37,9 @@ pub struct Module {
     /// Found once, since the header may come after thousands of aliases.
     pub(crate) own_attributes: OnceLock<Option<TermId>>,
 }
+
+/// The items of each name, of which some may have been erased. Made when first asked for.
+pub type SymbolTable = OnceLock<FxHashMap<Box<str>, smallvec::SmallVec<[ItemId; 1]>>>;
 
 #[derive(Clone, Debug)]
 pub enum Entry {

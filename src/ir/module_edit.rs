@@ -1,21 +1,58 @@
 //! Changes a module: adds and erases functions and globals, and opens them for editing.
 
-use super::{Body, Editor, Entry, ItemId, Module};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::{
+    Block, Blocks, Body, Editor, Entry, Form, ItemId, Module, Op, OpRef, Property, Run, SymbolTable,
+};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 impl Module {
     /// Opens a function or global for editing.
     pub fn edit(&mut self, item: ItemId) -> Result<Editor<'_>> {
         self.edited = true;
-        self.symbols.take();
         let body = self.bodies.get_mut(item.index()).and_then(|it| it.as_deref_mut());
-        Ok(Editor::new(&self.context, body.ok_or_else(no_such_item)?))
+        let mut editor = Editor::new(&self.context, body.ok_or_else(no_such_item)?);
+        editor.symbols = Some(&mut self.symbols);
+        Ok(editor)
+    }
+
+    /// Edits these items in parallel, and gives what `work` gives for each, in order. `work` can also
+    /// read the module. There each of these items has its properties, but no ops in its regions.
+    pub fn edit_each<T: Send>(
+        &mut self,
+        items: &[ItemId],
+        work: impl Fn(&mut Editor<'_>, &Module) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let mut seen = FxHashSet::default();
+        if items.iter().any(|item| self.item(*item).is_none() || !seen.insert(*item)) {
+            return Err(no_such_item());
+        }
+        self.edited = true;
+        let headers: Vec<_> =
+            items.par_iter().map(|item| self.item(*item).map(header_of)).collect();
+        let swap = |(item, header): (&ItemId, _)| {
+            std::mem::replace(&mut self.bodies[item.index()], header)
+        };
+        let mut bodies: Vec<_> = items.iter().zip(headers).filter_map(swap).collect();
+        let edit = |body: &mut Box<Body>| {
+            let mut names = SymbolTable::from(rustc_hash::FxHashMap::default());
+            let mut editor = Editor::new(&self.context, body);
+            editor.symbols = Some(&mut names);
+            (work(&mut editor, self), names.get().is_none())
+        };
+        let (results, renamed): (Vec<_>, Vec<_>) = bodies.par_iter_mut().map(edit).unzip();
+        items.iter().zip(bodies).for_each(|(item, body)| self.bodies[item.index()] = Some(body));
+        if renamed.contains(&true) {
+            self.symbols.take();
+        }
+        Ok(results)
     }
 
     /// Erases a function or global. What still names it is a mistake that `verify` reports.
     pub fn erase(&mut self, item: ItemId) -> Result<()> {
         self.edited = true;
-        self.symbols.take();
         self.bodies.get_mut(item.index()).and_then(Option::take).map(drop).ok_or_else(no_such_item)
     }
 
@@ -32,9 +69,40 @@ impl Module {
         let (position, id) = (after.map_or(self.entries.len(), |it| it + 1), self.adopt(body));
         self.entries.insert(position, Entry::Item(id));
         self.edited = true;
-        self.symbols.take();
         Ok(id)
     }
+}
+
+/// A body that has only the item's own properties, and an empty block in each region that has any.
+fn header_of(item: OpRef<'_>) -> Box<Body> {
+    let mut body = Box::new(Body {
+        item: item.body.item,
+        signature: item.body.signature.clone(),
+        ..Body::default()
+    });
+    let properties = item.stored().map(|(_, property)| match property.key.0.form {
+        Form::List(_) => {
+            let elements = property.attrs(item.store()).map(|attr| attr.id);
+            Property::of_list(property.key, Run::append(&mut body.lists, elements))
+        }
+        _ => property,
+    });
+    let properties = Run::append(&mut body.properties, properties);
+    let root = body
+        .ops
+        .alloc(Op { properties, ..Op::new(item.opcode(), item.span(), item.data.location) });
+    let regions = item.regions().map(|region| {
+        let mut blocks = Blocks::default();
+        if !region.is_empty() {
+            let block = body.blocks.alloc(Block::default());
+            blocks.insert(&mut body.blocks, block, None);
+        }
+        (blocks, Span::default())
+    });
+    let regions: Vec<_> = regions.collect();
+    body.ops[root].regions = body.add_regions(root, regions);
+    body.root = Some(root);
+    body
 }
 
 fn no_such_item() -> Diagnostic {

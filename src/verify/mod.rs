@@ -35,6 +35,11 @@ impl Verified {
         &self.module
     }
 
+    /// Gives the module back for editing. [`verify`](crate::verify) then checks it again.
+    pub fn into_module(self) -> Module {
+        self.module
+    }
+
     /// What was accepted without being checked.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings

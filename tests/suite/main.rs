@@ -14,6 +14,7 @@ mod examples;
 mod exercise;
 mod inlining;
 mod layout;
+mod library;
 mod limits;
 mod members;
 mod recursive_records;

@@ -10,6 +10,7 @@ pub use self::copy::Mapping;
 pub use self::new_op::NewOp;
 use super::body::{BlockId, Body, OpId, RegionId, Source, ValueId};
 use super::context::Context;
+use super::location::Location;
 use super::spelling::Spelling;
 use super::types::TypeId;
 use super::view::{BlockRef, OpRef, RegionRef, ValueRef};
@@ -26,6 +27,8 @@ pub struct Editor<'m> {
     location: Span,
     /// The parser is turning what the text says into its meaning, so spellings stay.
     is_reading: bool,
+    /// The module's table of names, which is dropped if the item may have been renamed.
+    pub(super) symbols: Option<&'m mut super::module::SymbolTable>,
 }
 
 /// A place for an op.
@@ -51,7 +54,7 @@ enum Position {
 impl<'m> Editor<'m> {
     pub(crate) fn new(context: &'m Context, body: &'m mut Body) -> Self {
         let (span, location) = Default::default();
-        Self { context, body, cursor: None, span, location, is_reading: false }
+        Self { context, body, cursor: None, span, location, is_reading: false, symbols: None }
     }
 
     pub(crate) fn for_parser(context: &'m Context, body: &'m mut Body) -> Self {
@@ -112,6 +115,30 @@ impl<'m> Editor<'m> {
         self.span = OpRef::new(self.context, self.body, beside).span();
         self.location = if located { op.location } else { self.location };
         Ok(self)
+    }
+
+    /// Sets the location of the ops that are built next.
+    pub fn located_at(&mut self, location: Location) -> &mut Self {
+        self.location = location.0;
+        self
+    }
+
+    /// Changes an op's location.
+    pub fn set_location(&mut self, op: OpId, location: Location) -> Result<()> {
+        self.op(op)?;
+        self.body.ops[op].location = location.0;
+        Ok(())
+    }
+
+    /// Changes the location of a block's argument.
+    pub fn set_argument_location(&mut self, argument: ValueId, location: Location) -> Result<()> {
+        let Source::Argument(block) = self.value(argument)?.data().source else {
+            return Err(self.misuse("a result has the location of its op"));
+        };
+        let mut args = self.body.blocks[block].args.iter_mut();
+        args.find(|it| it.value == argument).expect("it is that block's").location = location.0;
+        self.respell_header(block);
+        Ok(())
     }
 
     fn position(&self, at: At) -> Result<Position> {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{At, Editor, NewOp};
 use crate::ir::body::{BlockId, Op, OpId, Source, Successor, Use, Value, ValueId};
 use crate::ir::id::Run;
-use crate::ir::property::{AnyKey, Key, Kind, Property, PropertyValue};
+use crate::ir::property::{AnyKey, Form, Key, Kind, Property, PropertyValue};
 use crate::ir::spelling::{Opcode, Spelling};
 use crate::ir::types::{Signature, TypeId};
 use crate::support::diag::Result;
@@ -217,6 +217,9 @@ impl Editor<'_> {
         let mut all: smallvec::SmallVec<[Property; 12]> = others.collect();
         let new = value.map(|value| self.encode(key, &value)).transpose()?;
         all.extend(new.filter(|it| !it.is_default()));
+        if self.body.root == Some(op) && matches!(key.0.form, Form::Symbol) {
+            self.symbols.iter_mut().for_each(|table| _ = table.take());
+        }
         self.body.ops[op].properties.overwrite(&mut self.body.properties, all);
         self.respell(op);
         Ok(())

@@ -3,7 +3,7 @@
 use super::Shared;
 use super::inlined::Expansion;
 use super::names::Names;
-use crate::ir::{BlockRef, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId, ValueRef};
+use crate::ir::{BlockRef, Location, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId, ValueRef};
 use crate::support::diag::Span;
 use crate::support::limits::recurse;
 use crate::text::syntax::spacing;
@@ -159,9 +159,11 @@ impl<'m> Writer<'m> {
 
     /// With the space before it. Nothing for an empty span.
     pub fn location(&mut self, location: Span) {
-        if !location.is_empty() {
+        let location = Location(location);
+        if !location.is_absent() {
+            let text = spacing::normalised(self.shared.module.context.location_text(location));
             self.push(" ");
-            self.in_place_of(location, &spacing::normalised(self.shared.module.text(location)));
+            self.in_place_of(location.written().unwrap_or_default(), &text);
         }
     }
 
