@@ -100,6 +100,8 @@ pub struct Meanings {
     pub spellings: Vec<(Opcode, u8)>,
     /// The row that has it as its newest name.
     own: Option<Opcode>,
+    /// A row that is only an older structure under the same name.
+    pub retired: Option<Opcode>,
     pub is_symbol: bool,
 }
 
@@ -108,7 +110,7 @@ impl Meanings {
     pub fn generic(&self) -> Opcode {
         let mut rows = self.spellings.iter().map(|(row, _)| *row);
         let only = || rows.next().filter(|first| rows.all(|other| other == *first));
-        self.own.or_else(only).unwrap_or(Opcode::Unknown)
+        self.own.or(self.retired).or_else(only).unwrap_or(Opcode::Unknown)
     }
 }
 
@@ -125,7 +127,10 @@ static NAMES: LazyLock<Names> = LazyLock::new(|| {
         }
         // A retired op may have the name of the one that has replaced it.
         let own = all.entry(def.name).or_default();
-        own.own.get_or_insert(opcode);
+        match def.shape.split(' ').any(|word| word == "retired") {
+            true => own.retired = Some(opcode),
+            false => _ = own.own.get_or_insert(opcode),
+        }
         own.is_symbol = def.shape.ends_with(" symbol");
     }
     let of_symbols = all.iter().filter(|it| it.1.is_symbol).map(|it| *it.0).collect();
@@ -133,7 +138,8 @@ static NAMES: LazyLock<Names> = LazyLock::new(|| {
 });
 
 pub fn meanings(name: &str) -> &'static Meanings {
-    static NONE: Meanings = Meanings { spellings: Vec::new(), own: None, is_symbol: false };
+    static NONE: Meanings =
+        Meanings { spellings: Vec::new(), own: None, retired: None, is_symbol: false };
     NAMES.all.get(name).unwrap_or(&NONE)
 }
 

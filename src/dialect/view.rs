@@ -38,6 +38,8 @@ impl<'m> OpRef<'m> {
             key::MEM_ORDER.any(),
             key::SUCC_ORDER.any(),
             key::FENV.any(),
+            key::TLS.any(),
+            key::STATIC_LOCAL.any(),
             key::OTHER_ATTRIBUTES.any(),
             key::OTHER_PROPERTIES.any(),
         ];
@@ -92,20 +94,7 @@ impl<'m> OpRef<'m> {
         let base = self.is(Opcode::GetMember).then(|| self.operand("addr"))?;
         let types = &self.context.types;
         let record = types.as_record(types.pointee(base.ty)?)?;
-        match self.get(key::MEMBER_INDEX) {
-            Some(index) => Some((record, index as usize)),
-            None => Some((record, self.members_of_result_type(record).next()?)),
-        }
-    }
-
-    /// The members of `record` that this op's result could point to.
-    pub(crate) fn members_of_result_type(self, record: RecordId) -> impl Iterator<Item = usize> {
-        let types = &self.context.types;
-        let wanted = types.pointee(self.result().ty);
-        let members = types[record].body.iter().flat_map(|body| &body.members).enumerate();
-        members
-            .filter(move |(_, member)| types.storage(member.ty) == wanted)
-            .map(|(index, _)| index)
+        Some((record, self.get(key::MEMBER_INDEX)? as usize))
     }
 
     /// The function and the label that a `cir.block_address` names.

@@ -37,6 +37,8 @@ pub struct Context {
     pub(crate) location_aliases: LocationAliases,
     /// The record constants that were written as a `vtable` or a `typeinfo`, with that word.
     pub(crate) table_kinds: FxHashMap<AttrId, &'static str>,
+    /// The module has `cir.sob`, which only the incubator wrote. One op's text means something else there.
+    pub(crate) has_sob: bool,
     names: Rodeo<Spur, FxBuildHasher>,
     added_names: Added<Box<str>>,
     attrs: Interned<Attr>,
@@ -68,6 +70,7 @@ impl Context {
             source,
             location_aliases: LocationAliases::default(),
             table_kinds: FxHashMap::default(),
+            has_sob: false,
             names: Rodeo::with_capacity_and_hasher(Capacity::for_strings(names), FxBuildHasher),
             added_names: Added::default(),
             attrs,
@@ -130,6 +133,12 @@ impl Context {
     /// Every attribute. The parts of one come before it.
     pub(crate) fn attrs(&self) -> impl ExactSizeIterator<Item = AttrRef<'_>> {
         (0..self.attrs.len()).map(|index| self.attr(AttrId::from_index(index)))
+    }
+
+    /// Whether some dictionary of the text has an entry of this name.
+    pub(crate) fn has_entry(&self, name: &str) -> bool {
+        let has = |attr: AttrRef<'_>, name| matches!(attr.get(), Attr::Dict(entries) if entries.iter().any(|it| it.0 == name));
+        self.find_name(name).is_some_and(|name| self.attrs().any(|attr| has(attr, name)))
     }
 
     pub(crate) fn text(&self, span: Span) -> &str {

@@ -1,5 +1,6 @@
 //! The text that a module was read from.
 
+use std::borrow::Borrow;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
@@ -37,5 +38,17 @@ impl From<String> for SourceText {
 impl<T: AsRef<str> + ?Sized> From<&T> for SourceText {
     fn from(text: &T) -> Self {
         text.as_ref().to_owned().into()
+    }
+}
+
+impl From<&SourceText> for SourceText {
+    fn from(text: &SourceText) -> Self {
+        text.clone()
+    }
+}
+
+impl Borrow<str> for SourceText {
+    fn borrow(&self) -> &str {
+        self
     }
 }

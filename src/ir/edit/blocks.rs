@@ -101,9 +101,14 @@ impl Editor<'_> {
     pub fn move_ops(&mut self, from: BlockId, to: At) -> Result<()> {
         let (block, next) = self.resolve(self.position(to)?)?;
         self.require_outside(block, from)?;
+        let written = self.body.blocks[from].ops;
         while let Some(op) = self.body.blocks[from].ops.first {
             self.unlink(op);
             self.body.link_op(op, block, next);
+        }
+        // An op that the parser retires is still printed with its blocks.
+        if self.is_reading {
+            self.body.blocks[from].ops = written;
         }
         Ok(())
     }

@@ -4,10 +4,10 @@ use smallvec::SmallVec;
 
 use super::reader::{Checkpoint, Read, Reader, Stop};
 use super::regions::Forward;
-use crate::dialect::{Arity, Part, PartIndex, Shape, Traits, key};
+use crate::dialect::{Arity, Part, PartIndex, Shape, Traits, key, meanings};
 use crate::ir::{
-    Blocks, Editor, Op, OpId, OpRef, Opcode, Role, Run, Source, Spelling, Successor, TermId,
-    TypeId, Use, Value, ValueId,
+    Attr, Blocks, Editor, Field, Op, OpId, OpRef, Opcode, Role, Run, Source, Spelling, Successor,
+    TermId, TypeId, Use, Value, ValueId,
 };
 use crate::support::diag::{Code, Diagnostic, Span};
 
@@ -43,7 +43,12 @@ impl Reader<'_> {
         let fields = Run::append(&mut self.body.fields, self.draft.fields.drain(start.fields..));
         self.truncate_draft(start);
 
-        let Head { opcode, spelling, .. } = *head;
+        let spelling = head.spelling;
+        let opcode = match spelling {
+            Spelling::Generic => self.retired_namesake(head.opcode, regions.len(), fields),
+            _ => None,
+        };
+        let opcode = opcode.unwrap_or(head.opcode);
         let (properties, is_sound) = self.read_properties(opcode.row(), fields);
         if opcode == Opcode::Func && spelling != Spelling::Generic && self.open_regions.is_empty() {
             self.body.signature = Some(self.read_signature(fields));
@@ -71,6 +76,22 @@ impl Reader<'_> {
             self.to_respell.push(id);
         }
         Ok(id)
+    }
+
+    /// The retired row of the same name, if a generic op has regions or properties that only it takes.
+    fn retired_namesake(&self, own: Opcode, regions: usize, fields: Run<Field>) -> Option<Opcode> {
+        let row = own.row()?;
+        let retired = meanings(row.def.name).retired.filter(|it| *it != own)?;
+        let is_retired = |name: &str| {
+            row.key_named(name).is_none()
+                && retired.row().is_some_and(|it| it.key_named(name).is_some())
+        };
+        let mut terms = fields.of(&self.body.fields).iter().filter_map(|field| field.term);
+        let has_retired = terms.any(|term| match self.context.meaning(term).get() {
+            Attr::Dict(entries) => entries.iter().any(|(name, _)| is_retired(&self.context[*name])),
+            _ => false,
+        });
+        (has_retired || !Part::accepts(&row.shape.regions, regions)).then_some(retired)
     }
 
     /// A region of one block may leave out a closing `cir.yield` that gives nothing.

@@ -39,6 +39,7 @@ pub fn parse(text: SourceText) -> Module {
         };
     // A constant's type is read before the elements that are written ahead of it.
     module.written_records.sort_by_key(|(span, _)| span.start);
+    module.context.has_sob = module.context.has_entry("cir.sob");
 
     let read = |batches| top_level::read(&module, &pieces, batches);
     let wholes: Vec<_> = batches.chunk_by(|_, next| next.continues).collect();

@@ -228,7 +228,9 @@ impl<'m> Writer<'m> {
             false => self.new_line(),
         }
         self.result_names(op);
-        let is_generic = self.shared.generic && has_known_types(op);
+        let is_new_in_generic = op.data.spelling == Spelling::None
+            && op.body.root.is_some_and(|root| op.body.ops[root].spelling == Spelling::Generic);
+        let is_generic = (self.shared.generic || is_new_in_generic) && has_known_types(op);
         let is_afresh =
             op.is_known() && has_known_types(op) && (is_generic || self.shared.era.is_some());
         match op.data.spelling {
