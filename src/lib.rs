@@ -68,13 +68,14 @@ pub use dialect::{Effects, Touch, Traits, key, words};
 pub use import::{Imported, import};
 pub use ir::{
     AnyKey, At, Attrs, BlockId, Context, EdgeRef, Editor, Era, ItemId, Key, Kind, Location,
-    Mapping, Name,
+    LocationRef, Mapping, Name,
 };
 pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
 pub use ir::{
     NewOp, OpId, Opcode, PropertyValue, RegionId, SourceText, TypeRef, UseRef, ValueId, kinds,
 };
 pub use lower::driver::{Emit, LowerOptions};
+pub use passes::{FunctionPass, Inline, Pass, PassContext, PassManager};
 pub use query::layout::{
     BitfieldInfo, Hole, LayoutFormat, LayoutOptions, MemberInfo, RecordInfo, layout, records,
 };
@@ -89,10 +90,9 @@ pub use support::diag::{
 pub use support::limits::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use support::text::Text;
 pub use target::TargetOptions;
+pub use text::location::Frame;
 pub use text::write::PrintOptions;
 pub use verify::Verified;
-
-use passes::inline;
 
 /// Reads CIR text. This checks its syntax, types and names, but not the rules of its ops.
 pub fn parse(source: impl Into<SourceText>) -> Result<Module, Diagnostics> {
@@ -118,28 +118,30 @@ pub fn check(
 
 /// Writes a module as CIR text.
 pub fn print(module: &Module, options: &PrintOptions) -> Text {
-    text::write::print(module, options, None)
+    text::write::print(module, options)
 }
 
 /// Writes a module as CIR text in which calls to small and `always_inline` functions are inlined.
+/// A [`PassManager`] does this without copying the module, and gives the warnings of [`Inline`].
 pub fn inline(verified: &Verified) -> Result<Text, Diagnostics> {
-    Ok(inline::inline(verified, None)?)
+    let (module, _) = PassManager::new().add(Inline::default()).run_unverified(copy(verified)?)?;
+    Ok(print(&module, &PrintOptions::default()))
 }
 
 /// Writes a module as LLVM dialect text or as LLVM IR.
 pub fn lower(verified: &Verified, options: &LowerOptions) -> Result<Text, Diagnostics> {
-    if !options.inline {
-        return lower::driver::lower(verified, options);
+    match options.inliner() {
+        Some(inline) => {
+            lower::driver::lower(&PassManager::new().add(inline).run(copy(verified)?)?, options)
+        }
+        None => lower::driver::lower(verified, options),
     }
-    let positions =
-        (options.locations || options.debug_info).then(|| options.source(&verified.module));
-    let text = inline::inline(verified, positions)?.to_string();
-    let inlined = verify::verify_for(text::read::parse(text.into()), Ok(verified.target.clone()));
-    inlined.and_then(|inlined| lower::driver::lower(&inlined, options)).map_err(|errors| {
-        // What is wrong in the input too is best shown there.
-        lower::driver::lower(verified, options).err().unwrap_or_else(|| {
-            let message = format!("cannot lower the module once inlined: {}", errors[0].message);
-            Diagnostic::new(Code::Unsupported, Span::default(), message).into()
-        })
-    })
+}
+
+// STOPGAP
+fn copy(verified: &Verified) -> Result<Verified, Diagnostics> {
+    verify::verify_for(
+        text::read::parse(verified.module.source().into()),
+        Ok(verified.target.clone()),
+    )
 }

@@ -3,13 +3,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{ConstValue, FunctionAttr, Module, Op, Symbol, Value};
+use super::{ConstValue, FunctionAttr, Module, Op, Origin, Symbol, Value};
 
 /// An attribute of a callee holds for every call of it.
 const BINDING: &[&str] = &["returns_twice", "nobuiltin", "noduplicate"];
 
-/// Fails with the position of a call, and its attribute, if no function can take that.
-pub fn move_attrs_off_calls(module: &mut Module) -> Result<(), (u32, &'static str)> {
+/// Fails with the origin of a call, and its attribute, if no function can take that.
+pub fn move_attrs_off_calls(module: &mut Module) -> Result<(), (Origin, &'static str)> {
     let mut wanted: FxHashMap<Symbol, Vec<FunctionAttr>> = FxHashMap::default();
     let mut want = |function: &Symbol, attr: FunctionAttr| {
         let attrs = wanted.entry(function.clone()).or_default();
@@ -34,7 +34,7 @@ pub fn move_attrs_off_calls(module: &mut Module) -> Result<(), (u32, &'static st
                     // The pointer may turn out to be a library function's.
                     (FunctionAttr::Flag("nobuiltin"), None) => want(&function.name, no_builtins()),
                     (FunctionAttr::Flag(name), None) if BINDING.contains(name) => {
-                        return Err((inst.origin.at, name));
+                        return Err((inst.origin, name));
                     }
                     _ => {}
                 }

@@ -6,9 +6,7 @@ use id_arena::Arena;
 use smallvec::SmallVec;
 
 use super::{Const, Linking, NodeId, Symbol, TbaaTag, Ty};
-use crate::ir::{OpRef, arena_id};
-use crate::ir::{exact_arena, exact_vec};
-use crate::support::diag::Span;
+use crate::ir::{ItemId, Module, OpId, OpRef, arena_id, exact_arena, exact_vec};
 
 arena_id! {
     /// A parameter, block argument, constant or instruction result of one function.
@@ -143,18 +141,18 @@ pub struct Inst {
 
 const _: () = assert!(size_of::<Inst>() <= 72);
 
-/// The CIR op that an instruction came from.
+/// The CIR op that an instruction came from, if any.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Origin {
-    /// The offset of the op in the input.
-    pub at: u32,
-    /// The text of its `loc(...)`, or an empty span.
-    pub location: Span,
-}
+pub struct Origin(Option<(ItemId, OpId)>);
 
 impl Origin {
     pub fn of(op: OpRef) -> Self {
-        Self { at: op.data.span.start, location: op.data.location }
+        Self(Some((op.item_id(), op.id)))
+    }
+
+    pub fn op(self, module: &Module) -> Option<OpRef<'_>> {
+        let (item, op) = self.0?;
+        Some(module.item(item)?.at(op))
     }
 }
 

@@ -8,11 +8,11 @@ use crate::llvm::{self, Linking};
 use crate::lower::debug::{Detail, describe};
 use crate::lower::tbaa::TbaaMode;
 use crate::lower::{Builder, Definitions, Env, Lowering, carry_locations, unsupported};
+use crate::passes::Inline;
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Result, Source, Span};
-use crate::support::limits::MAX_NESTING;
 use crate::support::parallel::in_order;
 use crate::support::text::Text;
-use crate::text::syntax::overlong_location;
+use crate::text::location::require_short_locations;
 use crate::verify::note_origins;
 use crate::verify::{Verified, only_scope};
 
@@ -46,8 +46,10 @@ pub struct LowerOptions {
 }
 
 impl LowerOptions {
-    pub(crate) fn source<'s>(&'s self, module: &'s Module) -> Source<'s> {
-        Source::part(&self.file_name, module.source(), self.lines_before)
+    /// The pass that [`LowerOptions::inline`] stands for, if that is set.
+    pub fn inliner(&self) -> Option<Inline> {
+        let file_name = (self.locations || self.debug_info).then(|| self.file_name.clone());
+        self.inline.then_some(Inline { file_name, lines_before: self.lines_before })
     }
 }
 
@@ -83,19 +85,12 @@ fn build(verified: &Verified, options: &LowerOptions) -> Result<llvm::Module, Di
     define(&mut model, definitions, &lowering.env);
     dialect::header::apply_defaults(&lowering, &items, &mut model);
     if options.emit == Emit::Dialect {
-        fit_to_dialect(&mut model)?;
+        fit_to_dialect(module, &mut model)?;
     }
     add_source_info(&lowering.env, &mut model, options);
     lowering.tbaa.finish(&mut model);
     model.structs = lowering.env.types.into_structs();
     Ok(model)
-}
-
-/// For what has to write each call stack out.
-pub fn require_short_locations(module: &Module, help: &str) -> Result<()> {
-    let Some(span) = overlong_location(module) else { return Ok(()) };
-    let message = format!("this location takes more than {MAX_NESTING} aliases to write out");
-    Err(Diagnostic::new(Code::TooDeep, span, message).with_help(help))
 }
 
 fn lower_items<'m>(
@@ -152,8 +147,9 @@ fn define(model: &mut llvm::Module, definitions: Definitions, env: &Env<'_>) {
     }));
 }
 
-fn fit_to_dialect(model: &mut llvm::Module) -> Result<()> {
-    llvm::move_attrs_off_calls(model).map_err(|(at, name)| {
+fn fit_to_dialect(module: &Module, model: &mut llvm::Module) -> Result<()> {
+    llvm::move_attrs_off_calls(model).map_err(|(origin, name)| {
+ let at = origin.op(module).map_or(0, |op| op.span().start);
         let message = format!(
             "cannot lower `cir.call`: the LLVM dialect cannot say `{name}` of a call through a pointer"
         );
@@ -164,7 +160,7 @@ fn fit_to_dialect(model: &mut llvm::Module) -> Result<()> {
 
 fn add_source_info(env: &Env<'_>, model: &mut llvm::Module, options: &LowerOptions) {
     let LowerOptions { debug_info, locations, emit, .. } = options;
-    let source = options.source(env.module);
+    let source = Source::part(&options.file_name, env.module.source(), options.lines_before);
     match (debug_info, locations, emit) {
         (true, ..) => describe(env, model, Detail::Full, &source),
         (_, true, Emit::LlvmIr) => describe(env, model, Detail::Lines, &source),
@@ -234,6 +230,6 @@ fn lower_op<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
             builder.ty(value.ty)?;
         }
     }
-    super::ops::lower(builder, op)?;
-    require_all_read(op)
+    let lowered = super::ops::lower(builder, op).and_then(|()| require_all_read(op));
+    lowered.map_err(|error| error.about(op))
 }

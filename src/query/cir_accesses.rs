@@ -12,7 +12,7 @@ use crate::dialect::words::CastKind;
 use crate::dialect::{Effects, Family, Touch, key};
 use crate::ir::{AttrRef, Module, OpRef, Opcode, RecordId, TypeId, ValueRef};
 use crate::support::limits::{MAX_NESTING, recurse};
-use crate::text::syntax::{Frame, frames};
+use crate::text::location::Frame;
 use crate::verify::Verified;
 
 /// The source member behind each read and write of a module.
@@ -23,8 +23,7 @@ pub fn accesses(verified: &Verified) -> Accesses {
         let mut tracer = Tracer { resolver: &resolver, places: vec![None; item.body.values.len()] };
         let function = item.symbol_name().unwrap_or_default();
         let all = item.walk().flat_map(|op| effects(op).map(move |effect| (op, effect)));
-        all.filter_map(|(op, effect)| tracer.access(module, function, op, effect))
-            .collect::<Vec<_>>()
+        all.filter_map(|(op, effect)| tracer.access(function, op, effect)).collect::<Vec<_>>()
     };
     Accesses::new(module.source(), items.par_iter().flat_map_iter(of_item).collect())
 }
@@ -103,13 +102,7 @@ struct Tracer<'a, 'm> {
 }
 
 impl<'m> Tracer<'_, 'm> {
-    fn access(
-        &mut self,
-        module: &Module,
-        function: &str,
-        op: OpRef<'m>,
-        (kind, operand): Effect,
-    ) -> Option<Access> {
+    fn access(&mut self, function: &str, op: OpRef<'m>, (kind, operand): Effect) -> Option<Access> {
         let Resolver { context, layouts, .. } = self.resolver;
         let (address, counted) = (op.operand(operand), counted_bytes(op));
         let ty = if counted.is_some() { TypeId::U8 } else { context.types.pointee(address.ty)? };
@@ -121,7 +114,7 @@ impl<'m> Tracer<'_, 'm> {
         let is_plain = op.is(Opcode::Load) || op.is(Opcode::Store) || op.has(key::BITFIELD_INFO);
         access.op = (!is_plain).then(|| op.name().to_owned());
         access.size = layouts.of(ty).and(moved.size());
-        let frame = frames(module, op.data.location).into_iter().next();
+        let frame = op.location().frames().into_iter().next();
         access.location =
             frame.map(|Frame { file, line, column, .. }| SourceLocation { file, line, column });
         access.tbaa = op.get(key::TBAA).and_then(alias_tag);

@@ -3,7 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use circlet::{Code, Diagnostics, LowerOptions, MessageFormat, Renderer, Source, TargetOptions};
+use circlet::{
+    Code, Diagnostics, Inline, LowerOptions, MessageFormat, PassManager, Renderer, Source,
+    TargetOptions,
+};
 use regex_lite::{Captures, Regex};
 use textwrap::core::display_width;
 
@@ -25,6 +28,9 @@ fn diagnose(text: &str, code: Code) -> Diagnostics {
     match circlet::check(text, &TargetOptions::default()) {
         Err(errors) => errors,
         Ok(verified) if code == Code::Unchecked => verified.warnings().clone(),
+        Ok(verified) if code == Code::Missed => {
+            PassManager::new().add(Inline::default()).run(verified).unwrap().warnings().clone()
+        }
         Ok(verified) if code == Code::Expectation => {
             circlet::match_expectations(text, verified.warnings())
         }

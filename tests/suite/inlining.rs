@@ -1,6 +1,6 @@
 //! What is inlined, what is left alone, and the locations that result.
 
-use circlet::{Emit, LowerOptions};
+use circlet::{Code, Emit, Inline, LowerOptions, PassManager};
 
 use crate::support::lowering::{lowered, options, verified};
 
@@ -81,20 +81,81 @@ fn the_call_and_the_caller_have_a_say() {
     assert!(is_inlined("", "no_inline optnone", "{inline_kind = #cir.inline<always_inline>}"));
 }
 
-/// A destructor's region becomes a function, which cannot reach the allocas of the one around it.
+/// Each of these regions becomes a function, which cannot reach the allocas of one around it.
 #[test]
-fn a_call_in_a_destructor_region_does_not_stop_other_inlining() {
-    let text = r#"
+fn a_callee_keeps_its_allocas_in_an_initialiser_or_destructor_region() {
+    let inlined = inline(
+        r#"
         cir.global "private" internal static_local_guard<"guard"> @x = #cir.int<0> : i32
-        cir.func @destroy() { %slot = cir.alloca "slot" : !cir.ptr<i32>
+        cir.global internal @y = ctor : i32 { cir.call @touch() : () -> () }
+          dtor { cir.call @touch() : () -> () }
+        cir.func @touch() { %slot = cir.alloca "slot" : !cir.ptr<i32>
           %0 = cir.load %slot : !cir.ptr<i32>, i32  cir.return }
         cir.func @main() {
-          cir.local_init static_local @x dtor { cir.call @destroy() : () -> () }
-          cir.call @destroy() : () -> ()
+          cir.local_init static_local @x dtor { cir.call @touch() : () -> () }
+          cir.call @touch() : () -> ()
           cir.return
-        }"#;
-    let options = LowerOptions { inline: true, ..options(Emit::LlvmIr) };
-    assert_eq!(lowered(text, &options).matches("call void @destroy").count(), 1);
+        }"#,
+    );
+    let ir = lowered(&inlined, &options(Emit::LlvmIr));
+    let with_slot = ir.split("\ndefine ").filter(|function| function.contains("alloca i32"));
+    assert_eq!((ir.matches("call void @touch").count(), with_slot.count()), (0, 5), "{ir}");
+}
+
+#[test]
+fn an_always_inline_call_that_stays_gets_a_warning_that_says_why() {
+    let early = "{ cir.scope { cir.return } cir.return }";
+    let call = r#"cir.call @f() : () -> () loc("a.c":3:4)"#;
+    let in_main = format!("cir.func @main() {{ {call} cir.return }}");
+    let cases = [
+        ("private @f()".to_owned(), in_main.clone(), "it has no body"),
+        ("@f(...) { cir.return }".into(), in_main.clone(), "it is variadic"),
+        (format!("@f() {{ {call} cir.return }}"), String::new(), "it is recursive"),
+        (
+            format!("@f() {early}"),
+            format!("cir.global internal @y = ctor : i32 {{ {call} }}"),
+            "the call is in an initialiser or destructor",
+        ),
+    ];
+    let warnings = |text: String| {
+        let output = PassManager::new().add(Inline::default()).run(verified(&text)).unwrap();
+        output.warnings().to_vec()
+    };
+    for (callee, caller, why) in cases {
+        let found = warnings(format!("cir.func always_inline {callee}\n{caller}"));
+        let [warning] = &found[..] else { panic!("{found:?}") };
+        assert!(warning.code == Code::Missed && warning.message.ends_with(why), "{warning}");
+        assert_eq!(warning.notes, ["the op comes from a.c:3:4"]);
+        assert_eq!(warnings(format!("cir.func {callee}\n{caller}")), []);
+    }
+    assert_eq!(warnings(format!("cir.func always_inline @f() {early}\n{in_main}")), []);
+}
+
+#[test]
+fn an_alias_may_be_defined_between_the_caller_and_the_callee() {
+    let inlined = inline(
+        "cir.func @main() { cir.call @f() : () -> () cir.return }
+         !late = !cir.int<u, 16>
+         #one = #cir.int<1> : !late
+         cir.func @f() { %0 = cir.const #one  cir.return }",
+    );
+    assert!(!inlined.contains("cir.call"), "{inlined}");
+}
+
+#[test]
+fn an_inlined_op_with_no_location_has_a_frame_for_each_position_in_the_file() {
+    let text = "cir.func private @leaf()
+cir.func @f() {
+  cir.call @leaf() : () -> ()
+  cir.return
+}
+cir.func @main() {
+    cir.call @f() : () -> ()
+  cir.return
+}";
+    let options = LowerOptions { inline: true, locations: true, ..options(Emit::Dialect) };
+    let dialect = lowered(text, &options);
+    assert!(dialect.contains(r#"loc(callsite("input.cir":3:3 at "input.cir":7:5))"#), "{dialect}");
 }
 
 /// A destructor may still change the variable, and the caller must see that.
@@ -123,7 +184,7 @@ fn a_call_stack_too_long_to_extend_is_refused() {
         "#l0 = loc(unknown)\n{}cir.func @f() {{ cir.return loc(#l40) }}",
         (0..40).map(link).collect::<String>()
     );
-    assert_eq!(circlet::inline(&verified(&text)).unwrap_err()[0].code, circlet::Code::TooDeep);
+    assert_eq!(circlet::inline(&verified(&text)).unwrap_err()[0].code, Code::TooDeep);
 }
 
 #[test]
@@ -145,19 +206,21 @@ fn inlining_twice_reuses_no_name() {
     let calls_it =
         "cir.func @again(%x: !s32i) { %0 = cir.call @sign(%x) : (!s32i) -> !s32i cir.return }";
     let twice = inline(&(once.replacen(TYPES, "", 1) + calls_it));
-    assert!(twice.contains("%ii1.slot") && !twice.contains("cir.call @sign"), "{twice}");
+    assert!(twice.contains(r#"cir.label "i1""#) && !twice.contains("cir.call @sign"), "{twice}");
 }
 
 #[test]
 fn generic_input_stays_generic() {
-    let text = format!(
-        "{TYPES}cir.func @f() {{ cir.return }} cir.func @g() {{ cir.call @f() : () -> () cir.return }}"
-    );
+    let text = include_str!("../fixtures/valid/inlining.cir");
     let generic = circlet::PrintOptions { generic: true, ..Default::default() };
     let inlined = inline(
-        &circlet::print(&circlet::parse(&text).unwrap(), &generic)
+        &circlet::print(&circlet::parse(text).unwrap(), &generic)
             .to_string()
             .replacen(TYPES, "", 1),
     );
-    assert!(inlined.contains("\"cir.scope\"") && !inlined.contains("cir.call"), "{inlined}");
+    let is_custom = |line: &str| line.trim_start().starts_with("cir.") || line.contains(" = cir.");
+    assert!(
+        !inlined.lines().any(is_custom) && !inlined.contains("callee = @count_down"),
+        "{inlined}"
+    );
 }

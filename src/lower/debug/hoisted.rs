@@ -4,46 +4,22 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stacks::Item;
-use crate::ir::Opcode;
-use crate::ir::{OpId, OpRef, RegionRef};
-use crate::support::diag::Span;
+use crate::ir::{BlockRef, OpId, OpRef, Opcode, RegionRef};
 
 #[derive(Default)]
 pub struct Hoisted<'m> {
     moved: FxHashSet<OpId>,
-    by_region: FxHashMap<Span, Vec<OpRef<'m>>>,
+    by_region: FxHashMap<RegionRef<'m>, Vec<OpRef<'m>>>,
 }
 
 impl<'m> Hoisted<'m> {
     pub fn new(function: &Item<'m>) -> Self {
-        let mut parents = FxHashMap::default();
-        // For each inlined alloca: one user, and the text that all of them span.
-        let mut uses: FxHashMap<OpId, (OpId, Span)> = FxHashMap::default();
-        for op in function.op.walk() {
-            for region in op.regions() {
-                let inner = region.blocks().flat_map(|block| block.ops());
-                parents.extend(inner.map(|it| (it.id, (op.id, region.data.span))));
-            }
-            for alloca in op.all_operands().filter_map(|value| value.defining_op()) {
-                if alloca.is(Opcode::Alloca) && function.stack(alloca).len() > 1 {
-                    let (_, all) = uses.entry(alloca.id).or_insert((op.id, op.span()));
-                    *all = Span {
-                        start: all.start.min(op.span().start),
-                        end: all.end.max(op.span().end),
-                    };
-                }
-            }
-        }
-
         let mut hoisted = Self::default();
-        for alloca in function.op.walk() {
-            let Some((user, all)) = uses.get(&alloca.id) else { continue };
-            let mut around = std::iter::successors(parents.get(user), |(op, _)| parents.get(op));
-            if let Some((_, region)) =
-                around.find(|(_, it)| it.start <= all.start && all.end <= it.end)
-            {
+        let is_inlined = |op: &OpRef<'m>| op.is(Opcode::Alloca) && function.stack(*op).len() > 1;
+        for alloca in function.op.walk().filter(is_inlined) {
+            if let Some(region) = region_of_uses(alloca) {
                 hoisted.moved.insert(alloca.id);
-                hoisted.by_region.entry(*region).or_default().push(alloca);
+                hoisted.by_region.entry(region).or_default().push(alloca);
             }
         }
         hoisted
@@ -51,8 +27,19 @@ impl<'m> Hoisted<'m> {
 
     /// The region's ops, with each inlined alloca where it belongs.
     pub fn ops_of(&self, region: RegionRef<'m>) -> Vec<OpRef<'m>> {
-        let own =
-            region.blocks().flat_map(|block| block.ops()).filter(|op| !self.moved.contains(&op.id));
-        self.by_region.get(&region.data.span).into_iter().flatten().copied().chain(own).collect()
+        let own = region.blocks().flat_map(BlockRef::ops).filter(|op| !self.moved.contains(&op.id));
+        self.by_region.get(&region).into_iter().flatten().copied().chain(own).collect()
     }
+}
+
+/// The innermost region that holds every use of an op's result.
+fn region_of_uses(op: OpRef<'_>) -> Option<RegionRef<'_>> {
+    let users = op.result().uses().map(|it| it.op);
+    let first = users.clone().min_by_key(|it| it.position())?;
+    let last = users.map(OpRef::position).max()?;
+    let mut around = std::iter::successors(first.block()?.region(), |it| it.op().block()?.region());
+    around.find(|region| {
+        let end = region.blocks().rev().find_map(|block| block.ops().next_back());
+        end.is_some_and(|it| last <= it.position())
+    })
 }

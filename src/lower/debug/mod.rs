@@ -25,7 +25,7 @@ use crate::llvm::{
     self, DebugInfo, DebugTypeId, Entity, FunctionAttr, Linking, Node, NodeId, Point,
 };
 use crate::support::diag::Source;
-use crate::text::syntax::Frame;
+use crate::text::location::Frame;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -122,7 +122,8 @@ impl<'m> Builder<'m> {
             Some(item) => (item, self.subprogram(Owner::Item(item))),
             // Lowering made it from a global's initialiser.
             None => {
-                let item = self.stacks.item_around(body.insts.first()?.origin.at)?;
+                let item =
+                    self.stacks.item_around(body.insts.first()?.origin.op(self.env.module)?)?;
                 (item, self.new_subprogram(&function.name, item.frame(), None))
             }
         };

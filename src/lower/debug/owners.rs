@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::stacks::{Item, Stacks};
 use crate::dialect::key;
 use crate::ir::OpRef;
-use crate::text::syntax::Frame;
+use crate::text::location::Frame;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Owner<'m> {
@@ -113,7 +113,7 @@ fn fingerprint(op: OpRef) -> u64 {
     let types: smallvec::SmallVec<[_; 4]> =
         op.operands().chain(op.results()).map(|it| it.ty).collect();
     FxBuildHasher.hash_one((
-        op.name(),
+        op.opcode(),
         types,
         op.get(key::CALLEE),
         op.get(key::VALUE).map(|it| it.id),

@@ -7,12 +7,10 @@ use rustc_hash::FxHashMap;
 use super::scopes::is_temporary;
 use super::stacks::Item;
 use crate::dialect::key;
-use crate::ir::Opcode;
-use crate::ir::{OpId, OpRef, TypeId, ValueRef};
+use crate::ir::{Location, OpId, OpRef, Opcode, TypeId, ValueRef};
 use crate::llvm::FunctionBody;
 use crate::lower::Env;
 use crate::lower::abi::{self, Pass};
-use crate::support::diag::Span;
 
 /// The alloca that a parameter is first stored to.
 #[derive(Clone, Copy)]
@@ -63,7 +61,7 @@ fn name_and_type(alloca: OpRef<'_>) -> (&str, TypeId) {
 
 pub struct LlvmParam<'m> {
     pub value: ValueRef<'m>,
-    pub location: Span,
+    pub location: Location,
     pub pass: Pass,
     /// Among the arguments of the lowered entry block.
     pub positions: Range<usize>,
@@ -84,7 +82,7 @@ pub fn llvm_params<'m>(
         entry.args().zip(&entry.data.args).zip(passing.args).map(|((value, arg), pass)| {
             let start = next;
             next += pass.count();
-            LlvmParam { value, location: arg.location, pass, positions: start..next }
+            LlvmParam { value, location: Location(arg.location), pass, positions: start..next }
         });
     let params = params.collect();
     if next == lowered.params().len() { params } else { Vec::new() }

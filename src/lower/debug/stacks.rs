@@ -7,11 +7,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::params::Homes;
-use crate::ir::OpRef;
-use crate::ir::Opcode;
+use crate::ir::{OpRef, Opcode};
 use crate::lower::Env;
 use crate::support::diag::Source;
-use crate::text::syntax::{Frame, frames};
+use crate::text::location::Frame;
 
 /// A function or global.
 pub struct Item<'m> {
@@ -22,23 +21,18 @@ pub struct Item<'m> {
 }
 
 impl<'m> Item<'m> {
-    fn new(env: &Env<'m>, op: OpRef<'m>, source: &Source) -> Self {
+    fn new(op: OpRef<'m>, source: &Source) -> Self {
         let mut read = FxHashMap::default();
-        let mut written = |op: OpRef| -> Arc<[Frame]> {
-            let entry = read.entry(env.module.text(op.data.location));
-            Arc::clone(entry.or_insert_with(|| frames(env.module, op.data.location).into()))
+        let mut written = |op: OpRef<'m>| -> Arc<[Frame]> {
+            let entry = read.entry(op.location().text());
+            Arc::clone(entry.or_insert_with(|| op.location().frames().into()))
         };
         // Where the front end placed the function, `loc(unknown)` means code of no line.
         let placed = !written(op).is_empty();
         let stacks = op.walk().map(|op| match written(op) {
-            stack if !stack.is_empty() || (placed && !op.data.location.is_empty()) => stack,
-            // A closing `cir.yield` that the text leaves out is on no line.
-            stack if op.is(Opcode::Yield) && !op.data.in_place => stack,
-            _ => {
-                let at = source.position(op.span().start);
-                let (line, column) = (at.line as u32, at.column as u32);
-                [Frame { file: source.name().to_owned(), line, column, name: None }].into()
-            }
+            stack if !stack.is_empty() || placed && !op.location().is_absent() => stack,
+            stack if op.is_on_no_line() => stack,
+            _ => [Frame::in_input(source, op.span().start)].into(),
         });
         let item = Self { op, stacks: stacks.collect(), homes: Homes::default() };
         Self { homes: Homes::new(&item), ..item }
@@ -90,7 +84,7 @@ pub struct Stacks<'m> {
 impl<'m> Stacks<'m> {
     pub fn new(env: &'m Env<'m>, source: &Source<'m>) -> Self {
         let ops: Vec<_> = env.module.items().collect();
-        let items: Vec<_> = ops.into_par_iter().map(|op| Item::new(env, op, source)).collect();
+        let items: Vec<_> = ops.into_par_iter().map(|op| Item::new(op, source)).collect();
         let by_name = items.iter().enumerate().map(|(at, item)| (item.name(), at)).collect();
         Self { env, file_name: source.name(), items, by_name }
     }
@@ -103,11 +97,9 @@ impl<'m> Stacks<'m> {
         self.items.iter().filter(|item| item.is_definition())
     }
 
-    /// The item whose text holds this offset.
-    pub fn item_around(&self, offset: u32) -> Option<&Item<'m>> {
-        let item =
-            self.items.get(self.items.partition_point(|it| it.op.data.span.end <= offset))?;
-        (item.op.data.span.start <= offset).then_some(item)
+    /// The item that an op is part of.
+    pub fn item_around(&self, op: OpRef) -> Option<&Item<'m>> {
+        self.item(op.item().symbol_name()?)
     }
 
     /// The unit's source file, and the directory that relative names start from. Clang names the

@@ -9,8 +9,10 @@ pub enum Category {
     Unsupported,
     /// The input is past a stated limit.
     Limit,
-    /// Part of the input is kept but was not checked. The only kind of warning.
+    /// Part of the input is kept but was not checked. A warning.
     Unchecked,
+    /// A pass has not done what the input asks for. A warning.
+    Missed,
 }
 
 impl Category {
@@ -21,6 +23,7 @@ impl Category {
             Self::Unsupported => "unsupported",
             Self::Limit => "limit",
             Self::Unchecked => "unchecked",
+            Self::Missed => "missed",
         }
     }
 }
@@ -43,7 +46,7 @@ macro_rules! codes {
                 match self { $(Code::$variant => $name,)* }
             }
 
-            /// Whether the input is invalid, unsupported, past a limit or just unchecked.
+            /// Whether the input is invalid, unsupported, past a limit, or only worth a warning.
             pub fn category(self) -> Category {
                 match self { $(Code::$variant => Category::$category,)* }
             }
@@ -84,4 +87,5 @@ codes! {
     TooLarge "too-large" Limit "The input or one of its types is too large.",
     TooDeep "too-deep" Limit "Something is nested too deeply.",
     Unchecked "unchecked" Unchecked "An op, type or attribute is unknown to circlet.",
+    Missed "missed" Missed "A pass has not done what the input asks for.",
 }

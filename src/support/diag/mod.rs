@@ -97,10 +97,13 @@ pub struct Details {
     pub notes: Vec<String>,
     /// How to fix it, where a fix is known.
     pub help: Option<String>,
+    /// The indices of the item and the op that it is about, until their location is noted.
+    subject: Option<[usize; 2]>,
 }
 
 impl Diagnostic {
-    pub(crate) fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
+    /// A problem at a place in the input, such as [`OpRef::span`](crate::OpRef::span).
+    pub fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             code,
             message: message.into(),
@@ -108,6 +111,7 @@ impl Diagnostic {
             related: Vec::new(),
             notes: Vec::new(),
             help: None,
+            subject: None,
         }))
     }
 
@@ -131,14 +135,30 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn note(mut self, text: impl Into<String>) -> Self {
+    /// Adds background.
+    pub fn note(mut self, text: impl Into<String>) -> Self {
         self.0.notes.push(text.into());
         self
     }
 
-    pub(crate) fn with_help(mut self, text: impl Into<String>) -> Self {
+    /// Says how to fix it.
+    pub fn with_help(mut self, text: impl Into<String>) -> Self {
         self.0.help = Some(text.into());
         self
+    }
+
+    /// The first subject stays, as it is the innermost op.
+    pub(crate) fn with_subject(mut self, subject: [usize; 2]) -> Self {
+        self.0.subject.get_or_insert(subject);
+        self
+    }
+
+    pub(crate) fn subject(&self) -> Option<[usize; 2]> {
+        self.0.subject
+    }
+
+    pub(crate) fn take_subject(&mut self) -> Option<[usize; 2]> {
+        self.0.subject.take()
     }
 
     /// Adds "did you mean" help if one of `known` is close to the misspelt `name`.
@@ -173,7 +193,7 @@ impl Diagnostic {
     /// Whether this is an error or a warning.
     pub fn severity(&self) -> Severity {
         match self.code.category() {
-            Category::Unchecked => Severity::Warning,
+            Category::Unchecked | Category::Missed => Severity::Warning,
             _ => Severity::Error,
         }
     }

@@ -3,16 +3,16 @@
 
 mod comments;
 mod flat_locations;
-mod location;
 mod nesting;
 mod outline;
+mod place;
 pub mod spacing;
 mod tree;
 
 pub use flat_locations::{aliases_in, definitions_in};
 pub use grammar::Rule;
-pub use location::{Frame, Location, call_stack, frames, overlong_location};
 pub use outline::{Cut, outline, split_before, starts_alias, starts_value};
+pub use place::Place;
 pub use tree::{Node, Tree, unescape};
 
 mod grammar {

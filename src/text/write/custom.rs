@@ -85,11 +85,6 @@ impl<'m> Writer<'m> {
             (Role::OperandType | Role::ResultType, Some(ty)) => {
                 self.token(shared.type_text(ty), rest)
             }
-            _ if slot.name == "label"
-                && let Some(label) = self.inlined_label(text) =>
-            {
-                self.token(&label, rest)
-            }
             _ if self.comments.is_empty() => self.token(text, rest),
             _ => {
                 self.space_before(text, rest);

@@ -6,7 +6,6 @@ mod custom;
 mod definitions;
 mod fit;
 mod generic;
-mod inlined;
 mod meaning;
 mod names;
 mod writer;
@@ -27,7 +26,6 @@ use crate::ir::{
 use crate::support::diag::Span;
 use crate::support::text::Text;
 use crate::text::syntax::{definitions_in, spacing};
-pub use inlined::Inlining;
 use writer::Writer;
 
 /// How [`print`](crate::print) departs from the spelling of the input.
@@ -45,7 +43,6 @@ struct Shared<'m> {
     generic: bool,
     /// Every op is written from its meaning, in this era.
     era: Option<Era>,
-    inlining: Option<&'m Inlining<'m>>,
     /// The comments that stay where they are.
     comments: Cow<'m, [Span]>,
     moved_comments: MovedComments<'m>,
@@ -71,22 +68,17 @@ struct Run<'m> {
     span: Span,
 }
 
-pub fn print(module: &Module, options: &PrintOptions, inlining: Option<&Inlining<'_>>) -> Text {
-    write(module, options, inlining, None)
+pub fn print(module: &Module, options: &PrintOptions) -> Text {
+    write(module, options, None)
 }
 
 /// Writes every op from its meaning, in an era's spelling.
 #[cfg(test)]
 pub fn print_in(module: &Module, era: Era) -> Text {
-    write(module, &PrintOptions::default(), None, Some(era))
+    write(module, &PrintOptions::default(), Some(era))
 }
 
-fn write(
-    module: &Module,
-    options: &PrintOptions,
-    inlining: Option<&Inlining<'_>>,
-    era: Option<Era>,
-) -> Text {
+fn write(module: &Module, options: &PrintOptions, era: Option<Era>) -> Text {
     let context = &module.context;
     let afresh = options.self_refs
         || module.records_edited
@@ -104,7 +96,6 @@ fn write(
         moved_comments,
         generic: options.generic,
         era,
-        inlining,
         terms: terms.par_iter().with_min_len(2048).map(text_of).collect(),
         types: std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect(),
         records,

@@ -1,7 +1,6 @@
 //! Lines, comments, regions and blocks: the layout that every form of op shares.
 
 use super::Shared;
-use super::inlined::Expansion;
 use super::names::Names;
 use crate::ir::{BlockRef, Location, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId, ValueRef};
 use crate::support::diag::Span;
@@ -22,9 +21,8 @@ pub struct Writer<'m> {
     pub comments: &'m [Span],
     /// The line ends in a comment, so nothing more fits on it.
     line_is_closed: bool,
-    /// The item being printed. Inlined ops lie outside it, and bring no comments with them.
+    /// The item being printed. Copied ops lie outside it, and bring no comments with them.
     pub item: Span,
-    pub expansion: Expansion,
     names: Names,
     /// Nothing has been written since a module started.
     pub module_is_empty: bool,
@@ -42,7 +40,6 @@ impl<'m> Writer<'m> {
             comments,
             line_is_closed: true,
             item: span,
-            expansion: Expansion::default(),
             names: Names::default(),
             module_is_empty: false,
         }
@@ -172,7 +169,6 @@ impl<'m> Writer<'m> {
         let number = self.names.value(value);
         match number {
             Some(number) => self.push_all(["%", itoa::Buffer::new().format(number)]),
-            None if self.inlined_value(value) => {}
             None => self.push(value.name()),
         }
         number.is_none()
@@ -207,18 +203,12 @@ impl<'m> Writer<'m> {
         self.item = run;
     }
 
-    fn op(&mut self, op: OpRef<'m>) {
-        if !self.inlined_op(op) {
-            self.op_in_place(op);
-        }
-    }
-
     /// Whether the ops that the parser made of a retired one are printed as that one.
     fn keeps_retired(&self, op: OpRef<'_>) -> bool {
         !op.body.edited && !self.shared.generic && self.shared.era.is_none()
     }
 
-    pub fn op_in_place(&mut self, op: OpRef<'m>) {
+    fn op(&mut self, op: OpRef<'m>) {
         let op = match op.data.spelling {
             Spelling::Retired if self.keeps_retired(op) => op.at(op.body.retired[&op.id]),
             _ => op,
@@ -239,7 +229,7 @@ impl<'m> Writer<'m> {
             _ if is_generic || !self.op_from_meaning(op) => self.generic_op(op),
             _ => {}
         }
-        self.op_location(op);
+        self.location(op.data.location);
     }
 
     pub fn result_names(&mut self, op: OpRef<'_>) {

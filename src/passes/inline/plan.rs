@@ -1,0 +1,146 @@
+//! Decides which calls to inline, callees before their callers, within a budget for the module.
+
+use rustc_hash::FxHashMap;
+
+use super::obstacles::{Facts, Obstacle, inlining_asked};
+use super::sites::{Site, sites};
+use crate::analysis::{CallGraph, Identities, shows_how_its_class_is_passed};
+use crate::dialect::key;
+use crate::dialect::words::InlineKind;
+use crate::ir::{BlockId, ItemId, Module, OpId, OpRef, Opcode, symbols_of};
+use crate::passes::pass::PassContext;
+use crate::support::limits::MAX_NESTING;
+use crate::verify::symbol_scopes;
+
+/// The most ops that a callee may have, with its own calls inlined, unless it is `always_inline`.
+const SMALL: usize = 48;
+/// Inlining adds at most this many ops for each that the module has, and [`SPARE_OPS`] more.
+const GROWTH: usize = 8;
+const SPARE_OPS: usize = 10_000;
+/// The longest chain of calls that is inlined into one function.
+const MOST_FRAMES: usize = 16;
+
+/// A call to inline.
+pub struct Call {
+    pub op: OpId,
+    pub callee: ItemId,
+    /// Where the callee's allocas go, since the call may be in a loop.
+    pub entry: BlockId,
+}
+
+/// Callers with their calls. Each callee is finished in an earlier level.
+pub type Level = Vec<(ItemId, Vec<Call>)>;
+
+/// A function as it will be once its own calls are inlined.
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    ops: usize,
+    nesting: usize,
+    frames: usize,
+    /// It has labels, or a return that will need one.
+    has_labels: bool,
+    has_cleanups: bool,
+}
+
+struct Planner<'m> {
+    facts: Facts<'m>,
+    /// How many more ops inlining may add.
+    budget: usize,
+    summaries: FxHashMap<ItemId, Result<Summary, Obstacle>>,
+}
+
+pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
+    let mut levels: Vec<Level> = Vec::new();
+    for scope in symbol_scopes(module) {
+        let identities = Identities::find(&module.context, &context.layouts, &scope.items);
+        let facts = Facts { context, identities, symbols: symbols_of(&scope.items) };
+        let ops: usize = scope.items.iter().map(|item| item.walk().count()).sum();
+        let budget = SPARE_OPS + GROWTH * ops;
+        let mut planner = Planner { facts, budget, summaries: FxHashMap::default() };
+        let graph = CallGraph::among(scope.items);
+        for cycle in graph.bottom_up() {
+            if cycle.len() > 1 || graph.callees(cycle[0]).any(|callee| callee == cycle[0]) {
+                let recursive = |item: &OpRef<'_>| (item.item_id(), Err("it is recursive"));
+                planner.summaries.extend(cycle.iter().map(recursive));
+            }
+            for caller in cycle {
+                let (summary, calls) = planner.calls_in(caller);
+                if graph.callers(caller).next().is_some() {
+                    let summarise = || planner.facts.can_move(caller).map(|()| summary);
+                    planner.summaries.entry(caller.item_id()).or_insert_with(summarise);
+                }
+                if !calls.is_empty() {
+                    levels.resize_with(levels.len().max(summary.frames), Vec::new);
+                    levels[summary.frames - 1].push((caller.item_id(), calls));
+                }
+            }
+        }
+    }
+    levels
+}
+
+impl<'m> Planner<'m> {
+    fn calls_in(&mut self, caller: OpRef<'m>) -> (Summary, Vec<Call>) {
+        let (mut summary, mut calls) = (Summary { ops: 1, ..Summary::default() }, Vec::new());
+        for site @ Site { op, nesting, entry, .. } in sites(caller) {
+            summary.ops += 1;
+            summary.nesting = summary.nesting.max(nesting);
+            summary.has_labels |= op.is(Opcode::Label) || op.is(Opcode::Return) && nesting > 1;
+            summary.has_cleanups |= op.regions().len() > 0 && !op.region("cleanup").is_empty();
+
+            let callee = op.callee().and_then(|name| self.facts.symbols.get(name)).copied();
+            let asked = inlining_asked(op).or_else(|| inlining_asked(callee?));
+            let is_always = asked == Some(InlineKind::Always);
+            let decided = callee
+                .ok_or("the call is through a pointer")
+                .and_then(|callee| Ok((callee.item_id(), self.decide(site, callee, is_always)?)));
+            match decided {
+                Ok((callee, inner)) => {
+                    calls.push(Call { op: op.id(), callee, entry });
+                    self.budget -= inner.ops;
+                    summary.ops += inner.ops;
+                    summary.nesting = summary.nesting.max(nesting + inner.nesting);
+                    summary.frames = summary.frames.max(inner.frames + 1);
+                    summary.has_labels |= inner.has_labels;
+                    summary.has_cleanups |= inner.has_cleanups;
+                }
+                Err(why) if is_always => {
+                    let name = op.callee().map(|it| format!(" `@{}`", it.escape_debug()));
+                    let name = name.unwrap_or_default();
+                    let message = format!("the `always_inline` callee{name} is not inlined: {why}");
+                    self.facts.context.warn(op, message);
+                }
+                Err(_) => {}
+            }
+        }
+        (summary, calls)
+    }
+
+    /// Gives the callee's summary if the call is to be inlined.
+    fn decide(
+        &self,
+        site: Site<'m>,
+        callee: OpRef<'m>,
+        is_always: bool,
+    ) -> Result<Summary, Obstacle> {
+        let (inner, caller) = (self.summaries[&callee.item_id()]?, site.op.item());
+        let is_wanted = is_always || inner.ops <= SMALL && !caller.has(key::OPTNONE);
+        Err(match () {
+            _ if !is_wanted => "it is not worth it",
+            _ if inner.ops > self.budget => "the module has grown as much as it may",
+            _ if inner.frames >= MOST_FRAMES => "the chain of inlined calls would be too long",
+            _ if site.nesting + inner.nesting >= MAX_NESTING => "regions would nest too deeply",
+            // A cleanup is lowered twice, which a label in it cannot be.
+            _ if site.in_cleanup && (inner.has_labels || inner.has_cleanups) => {
+                "it has labels, cleanups or an early return, and the call is in a cleanup"
+            }
+            _ if site.is_outlined && inner.has_labels => {
+                "it has labels or an early return, and the call is in an initialiser or destructor"
+            }
+            _ if shows_how_its_class_is_passed(&self.facts.context.layouts, caller) => {
+                "only the caller's body shows how its class is passed"
+            }
+            _ => return self.facts.can_replace(site, callee).map(|()| inner),
+        })
+    }
+}

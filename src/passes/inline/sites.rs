@@ -1,0 +1,51 @@
+//! Lists the ops of a body, each with what its surroundings mean for code that is put there.
+
+use crate::ir::{BlockId, BlockRef, OpRef, Opcode, RegionRef};
+
+#[derive(Clone, Copy)]
+pub struct Site<'m> {
+    pub op: OpRef<'m>,
+    /// 1 directly in the body.
+    pub nesting: usize,
+    /// The entry of the function that the op will be lowered into.
+    pub entry: BlockId,
+    /// That function is not one of the module's: lowering makes it of a region.
+    pub is_outlined: bool,
+    pub in_cleanup: bool,
+    pub in_unknown_op: bool,
+}
+
+/// The ops inside `outer`, in the order of the text.
+pub fn sites(outer: OpRef<'_>) -> impl Iterator<Item = Site<'_>> {
+    let mut pending = Vec::new();
+    push_inner(outer, None, &mut pending);
+    std::iter::from_fn(move || {
+        let site = pending.pop()?;
+        push_inner(site.op, Some(site), &mut pending);
+        Some(site)
+    })
+}
+
+fn push_inner<'m>(op: OpRef<'m>, around: Option<Site<'m>>, pending: &mut Vec<Site<'m>>) {
+    for region in op.regions().rev() {
+        let Some(entry) = region.entry() else { continue };
+        let is_outlined = is_outlined(region);
+        let same_function = around.filter(|_| !is_outlined);
+        let site = Site {
+            op,
+            nesting: around.map_or(1, |it| it.nesting + 1),
+            entry: same_function.map_or(entry.id(), |it| it.entry),
+            is_outlined: same_function.map_or(is_outlined, |it| it.is_outlined),
+            in_cleanup: region.name() == "cleanup" || around.is_some_and(|it| it.in_cleanup),
+            in_unknown_op: !op.is_known() || around.is_some_and(|it| it.in_unknown_op),
+        };
+        let ops = region.blocks().rev().flat_map(|block| BlockRef::ops(block).rev());
+        pending.extend(ops.map(|op| Site { op, ..site }));
+    }
+}
+
+/// Whether a region becomes a function of its own, which cannot see the allocas around it.
+fn is_outlined(region: RegionRef<'_>) -> bool {
+    let op = region.op();
+    op.is(Opcode::Global) || op.is(Opcode::RegisterExitDtor) || region.name() == "dtor"
+}

@@ -1,0 +1,118 @@
+//! Runs passes in order, and verifies what they leave.
+
+use rustc_hash::FxHashSet;
+
+use super::pass::{Pass, PassContext};
+use crate::dialect::Unknowns;
+use crate::ir::{ItemId, Module, OpRef};
+use crate::support::diag::{Diagnostic, Diagnostics};
+use crate::target::{Layouts, Target};
+use crate::verify::{Verified, note_origins, verify_for};
+
+// STOPGAP
+fn make_portable(_: &mut crate::ir::Editor<'_>, _: crate::ir::OpId) -> Result<(), Diagnostic> {
+    Ok(())
+}
+
+/// A list of passes to run on a module.
+///
+/// ```
+/// use circlet::{Inline, PassManager};
+///
+/// let text = "cir.func @f() { cir.return }
+///             cir.func @g() { cir.call @f() : () -> () cir.return }";
+/// let input = circlet::check(text, &Default::default())?;
+/// let output = PassManager::new().add(Inline::default()).run(input)?;
+/// assert!(output.module().items().flat_map(|it| it.walk()).all(|op| op.callee().is_none()));
+/// # Ok::<(), circlet::Diagnostics>(())
+/// ```
+#[derive(Default)]
+pub struct PassManager<'p> {
+    passes: Vec<Box<dyn Pass + 'p>>,
+    verifies_each: bool,
+}
+
+impl<'p> PassManager<'p> {
+    /// One with no passes yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a [`Pass`] or a [`FunctionPass`](crate::FunctionPass), to run after the others.
+    pub fn add(&mut self, pass: impl Pass + 'p) -> &mut Self {
+        self.passes.push(Box::new(pass));
+        self
+    }
+
+    /// Whether to verify the module after every pass, even one that promises to keep it valid.
+    pub fn verify_each(&mut self, wanted: bool) -> &mut Self {
+        self.verifies_each = wanted;
+        self
+    }
+
+    /// Runs the passes, and verifies the result. Its warnings include the input's and the passes'.
+    pub fn run(&self, input: Verified) -> Result<Verified, Diagnostics> {
+        let target = input.target.clone();
+        let (module, warnings) = self.run_unverified(input)?;
+        let mut output = verify_after(self.passes.last().map(|it| &**it), module, target)?;
+        let mut seen = FxHashSet::default();
+        let all = warnings.into_iter().chain(std::mem::take(&mut output.warnings));
+        output.warnings =
+            all.filter(|it| seen.insert((it.primary.span, it.message.clone()))).collect();
+        Ok(output)
+    }
+
+    /// As [`PassManager::run`], for a result that is only printed: it is not verified at the end.
+    pub fn run_unverified(&self, input: Verified) -> Result<(Module, Diagnostics), Diagnostics> {
+        let mut warnings = input.warnings.to_vec();
+        let (mut module, mut context) = PassContext::split(input);
+        let mut previous: Option<&dyn Pass> = None;
+        for pass in &self.passes {
+            match previous.replace(&**pass) {
+                None => {}
+                Some(last) if self.verifies_each || !last.keeps_valid() => {
+                    let verified = verify_after(Some(last), module, context.target)?;
+                    (module, context) = PassContext::split(verified);
+                }
+                // The last pass may have added types and attributes.
+                Some(_) => {
+                    context.layouts = Layouts::compute(&module, &context.target).0;
+                    context.unknowns = Unknowns::find(&module.context);
+                }
+            }
+            let with_origins = |module: &Module, found| note_origins(module, module.items(), found);
+            if let Err(errors) = pass.run(&mut module, &context) {
+                return Err(with_origins(&module, errors.to_vec()).into_iter().collect());
+            }
+            warnings.extend(with_origins(&module, context.take_warnings()));
+        }
+        keep_meaning_in_text(&mut module)?;
+        Ok((module, warnings.into_iter().collect()))
+    }
+}
+
+fn verify_after(
+    pass: Option<&dyn Pass>,
+    module: Module,
+    target: Target,
+) -> Result<Verified, Diagnostics> {
+    let noted = |error: Diagnostic| match pass.filter(|_| error.is_error()) {
+        Some(pass) => error.note(format!("found after the pass `{}`", pass.name())),
+        None => error,
+    };
+    verify_for(module, Ok(target)).map_err(|errors| errors.into_iter().map(noted).collect())
+}
+
+/// Text gives some ops a meaning by the ops beside them, which passes may have changed.
+fn keep_meaning_in_text(module: &mut Module) -> Result<(), Diagnostic> {
+    let changed: Vec<ItemId> =
+        module.items().filter(|item| item.body.edited).map(OpRef::item_id).collect();
+    if changed.is_empty() {
+        return Ok(());
+    }
+    let results = module.edit_each(&changed, |editor, _| {
+        let ops: Vec<_> = editor.root().walk().map(OpRef::id).collect();
+        ops.into_iter().try_for_each(|op| make_portable(editor, op))
+    });
+    results?.into_iter().collect()
+}

@@ -1,0 +1,99 @@
+//! What a pass is, and what it is given.
+
+use crate::dialect::Unknowns;
+use crate::ir::{Editor, Module, OpRef, Opcode, TypeId};
+use crate::support::diag::{Code, Diagnostic, Diagnostics};
+use crate::target::{Layouts, Target};
+use crate::verify::Verified;
+
+/// A transformation of a whole module.
+pub trait Pass {
+    /// What messages call it.
+    fn name(&self) -> &str;
+
+    /// Changes the module, which is valid when it starts. An error ends the whole run.
+    fn run(&self, module: &mut Module, context: &PassContext) -> Result<(), Diagnostics>;
+
+    /// Whether it promises to leave every module valid, which spares a check before the next pass.
+    fn keeps_valid(&self) -> bool {
+        false
+    }
+}
+
+/// A transformation of one function at a time. As a [`Pass`], it runs on all that have a body, in
+/// parallel. So what it does to one must not depend on which others it has seen.
+pub trait FunctionPass: Sync {
+    /// What messages call it.
+    fn name(&self) -> &str;
+
+    /// Changes one function. In `module`, the globals are whole, and each function has its signature
+    /// and properties as they were before the pass, but no ops.
+    fn run(
+        &self,
+        function: &mut Editor<'_>,
+        module: &Module,
+        context: &PassContext,
+    ) -> Result<(), Diagnostic>;
+
+    /// As [`Pass::keeps_valid`].
+    fn keeps_valid(&self) -> bool {
+        false
+    }
+}
+
+impl<P: FunctionPass> Pass for P {
+    fn name(&self) -> &str {
+        FunctionPass::name(self)
+    }
+
+    fn run(&self, module: &mut Module, context: &PassContext) -> Result<(), Diagnostics> {
+        let has_body = |item: &OpRef<'_>| item.is(Opcode::Func) && !item.region("body").is_empty();
+        let functions: Vec<_> = module.items().filter(has_body).map(OpRef::item_id).collect();
+        let results = module.edit_each(&functions, |function, module| {
+            FunctionPass::run(self, function, module, context).err()
+        })?;
+        let errors: Diagnostics = results.into_iter().flatten().collect();
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
+    }
+
+    fn keeps_valid(&self) -> bool {
+        FunctionPass::keeps_valid(self)
+    }
+}
+
+/// What is known of the module as it was when a pass started, and where the pass's warnings go.
+pub struct PassContext {
+    pub(crate) target: Target,
+    pub(crate) layouts: Layouts,
+    pub(crate) unknowns: Unknowns,
+    warnings: boxcar::Vec<Diagnostic>,
+}
+
+impl PassContext {
+    pub(super) fn split(verified: Verified) -> (Module, Self) {
+        let Verified { module, target, layouts, unknowns, .. } = verified;
+        (module, Self { target, layouts, unknowns, warnings: boxcar::Vec::new() })
+    }
+
+    /// In bytes. `None` for a type that has no size, or that this pass has added.
+    pub fn size_of(&self, ty: TypeId) -> Option<u64> {
+        self.layouts.of(ty).map(|layout| layout.size)
+    }
+
+    /// In bytes. `None` where [`PassContext::size_of`] is.
+    pub fn align_of(&self, ty: TypeId) -> Option<u64> {
+        self.layouts.of(ty).map(|layout| layout.align)
+    }
+
+    /// Warns that the pass has not done to an op what was asked for.
+    pub fn warn(&self, op: OpRef<'_>, message: impl Into<String>) {
+        self.warnings.push(Diagnostic::new(Code::Missed, op.span(), message).about(op));
+    }
+
+    /// In an order that does not depend on how the threads ran.
+    pub(super) fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        let mut all: Vec<_> = std::mem::take(&mut self.warnings).into_iter().collect();
+        all.sort_by_cached_key(|it| (it.primary.span, it.message.clone(), it.subject()));
+        all
+    }
+}

@@ -1,0 +1,83 @@
+//! What a `loc(...)` says. Most runs never look inside one, so the IR keeps only its text.
+
+use super::grammar::Rule;
+use super::tree::{Node, Tree};
+use crate::support::diag::Span;
+use crate::support::limits::recurse;
+
+/// A location or a part of one. Strings keep their quotes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place<'s> {
+    Unknown,
+    /// With its `#`.
+    Alias(&'s str),
+    /// `text` is all of it, with the end of its range if it has one.
+    File {
+        text: &'s str,
+        file: &'s str,
+        line: u32,
+        column: u32,
+    },
+    Named(&'s str, Option<Box<Place<'s>>>),
+    /// The callee, then the caller.
+    CallSite(Box<[Place<'s>; 2]>),
+    /// Its `<...>` or nothing, and its parts.
+    Fused(&'s str, Vec<Place<'s>>),
+}
+
+impl<'s> Place<'s> {
+    /// Reads the text of a `loc(...)` that the parser has accepted. Empty text is unknown.
+    pub fn read(text: &'s str) -> Self {
+        // The commonest form by far, which the outline has already checked.
+        let alias = text.strip_prefix("loc(").and_then(|rest| rest.strip_suffix(')'));
+        if let Some(alias) =
+            alias.filter(|it| it.starts_with('#') && !it.contains(char::is_whitespace))
+        {
+            return Self::Alias(alias);
+        }
+        if text.is_empty() {
+            return Self::Unknown;
+        }
+        let tree = Tree::parse(Rule::location, text, Span::new(0, text.len()));
+        tree.map_or(Self::Unknown, |tree| Self::from_node(tree.root().child(0)))
+    }
+
+    fn from_node(node: Node<'_, 's>) -> Self {
+        let inner = |node| recurse(|| Self::from_node(node));
+        let number = |position| {
+            node.children().nth(position).and_then(|it| it.text().parse().ok()).unwrap_or(0)
+        };
+        match node.rule() {
+            Rule::location_alias => Self::Alias(node.text()),
+            Rule::file_place => {
+                let (text, file) = (node.text(), node.child(0).text());
+                Self::File { text, file, line: number(1), column: number(2) }
+            }
+            Rule::named_place => {
+                Self::Named(node.child(0).text(), node.children().nth(1).map(inner).map(Box::new))
+            }
+            Rule::call_site => Self::CallSite(Box::new([0, 1].map(|it| inner(node.child(it))))),
+            Rule::fused => {
+                let mut parts = node.children().peekable();
+                let metadata = parts.next_if(|it| it.rule() == Rule::opaque_body);
+                Self::Fused(metadata.map_or("", |it| it.text()), parts.map(inner).collect())
+            }
+            _ => Self::Unknown,
+        }
+    }
+
+    /// The aliases that it names itself, in order.
+    pub fn aliases(&self) -> Vec<&'s str> {
+        let (mut pending, mut found) = (vec![self], Vec::new());
+        while let Some(place) = pending.pop() {
+            match place {
+                Self::Alias(name) => found.push(*name),
+                Self::Named(_, inner) => pending.extend(inner.as_deref()),
+                Self::CallSite(both) => pending.extend(both.iter().rev()),
+                Self::Fused(_, parts) => pending.extend(parts.iter().rev()),
+                Self::Unknown | Self::File { .. } => {}
+            }
+        }
+        found
+    }
+}
