@@ -16,6 +16,7 @@ mod inlining;
 mod layout;
 mod library;
 mod limits;
+mod locations;
 mod members;
 mod recursive_records;
 mod reimport;

@@ -7,8 +7,7 @@ use super::owners::{InlinedOwners, Owner, Owners};
 use super::stacks::Item;
 use super::{Builder, Detail};
 use crate::dialect::key;
-use crate::ir::OpRef;
-use crate::ir::Opcode;
+use crate::ir::{OpRef, Opcode};
 use crate::llvm::{Node, NodeId, Origin, Point};
 use crate::support::limits::recurse;
 
@@ -73,7 +72,8 @@ impl<'m> Walk<'_, 'm> {
         self.described.insert(Origin::of(op), described);
 
         for region in op.regions() {
-            let ops = self.hoisted.ops_of(region);
+            let mut ops = self.hoisted.ops_of(region);
+            ops.retain(|op| !op.is_on_no_line());
             // A region is a lexical block if it has variables. Those of an inlined callee do not
             // count: the callee's subprogram is their scope.
             let full = !is_root && self.builder.detail == Detail::Full;
