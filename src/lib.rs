@@ -96,11 +96,16 @@ pub use verify::Verified;
 
 /// Reads CIR text. This checks its syntax, types and names, but not the rules of its ops.
 pub fn parse(source: impl Into<SourceText>) -> Result<Module, Diagnostics> {
+    let (module, diagnostics) = parse_partial(source);
+    if diagnostics.has_errors() { Err(diagnostics) } else { Ok(module) }
+}
+
+/// Reads as much of the text as it can, and gives that with the errors and warnings. A function or
+/// global with a syntax error is left out, and [`verify`] refuses a module that had any error.
+pub fn parse_partial(source: impl Into<SourceText>) -> (Module, Diagnostics) {
     let module = text::read::parse(source.into());
-    match module.diagnostics.iter().any(Diagnostic::is_error) {
-        true => Err(module.diagnostics.into_iter().collect()),
-        false => Ok(module),
-    }
+    let diagnostics = module.diagnostics.iter().cloned().collect();
+    (module, diagnostics)
 }
 
 /// Checks a parsed module and lays out its types.

@@ -2,12 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::dialect::Checker;
-use crate::dialect::Traits;
-use crate::dialect::{self, Constraint, Part, Row, Unknowns, key};
-use crate::ir::Opcode;
+use crate::dialect::{self, Checker, Constraint, Part, Row, Traits, Unknowns, key};
 use crate::ir::{
-    AnyKey, Attr, AttrRef, Bearing, BlockRef, OpRef, RegionRef, Source, Type, TypeId, ValueRef,
+    AnyKey, Attr, AttrRef, Bearing, BlockRef, OpRef, Opcode, RegionRef, Source, Type, TypeId, ValueRef,
 };
 use crate::support::diag::{Code, Diagnostic, Result};
 use crate::support::graph::Dominators;
@@ -85,6 +82,10 @@ impl<'m> Walk<'m> {
                 format!("`{}` must be {place}", op.name()),
             ));
         }
+        if op.has_trait(Traits::RETIRED) {
+            let message = format!("`{:?}` is only an older spelling, and cannot be built", op.opcode());
+            return Err(Diagnostic::new(Code::Unsupported, op.span(), message));
+        }
         self.checker.check_counts(op)?;
         self.properties(op, row)?;
         op.all_operands().try_for_each(|value| self.dominance(value))?;
@@ -132,7 +133,7 @@ impl<'m> Walk<'m> {
         // The parser gives an op only the properties of its row.
         let is_foreign = |key: &AnyKey| {
             let is_rest = [key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()].contains(key);
-            !(is_rest || row.keys.contains(key))
+            !(is_rest || row.keys.contains(key)) || key.0.bearing == Bearing::Spelling
         };
         let mut keys = op.stored().map(|(_, property)| property.key);
         match op.body.edited.then(|| keys.find(is_foreign)).flatten() {
