@@ -129,7 +129,7 @@ pub fn print(module: &Module, options: &PrintOptions) -> Text {
 /// Writes a module as CIR text in which calls to small and `always_inline` functions are inlined.
 /// A [`PassManager`] does this without copying the module, and gives the warnings of [`Inline`].
 pub fn inline(verified: &Verified) -> Result<Text, Diagnostics> {
-    let (module, _) = PassManager::new().add(Inline::default()).run_unverified(copy(verified)?)?;
+    let (module, _) = PassManager::new().add(Inline::default()).run_unverified(verified.clone())?;
     Ok(print(&module, &PrintOptions::default()))
 }
 
@@ -137,16 +137,8 @@ pub fn inline(verified: &Verified) -> Result<Text, Diagnostics> {
 pub fn lower(verified: &Verified, options: &LowerOptions) -> Result<Text, Diagnostics> {
     match options.inliner() {
         Some(inline) => {
-            lower::driver::lower(&PassManager::new().add(inline).run(copy(verified)?)?, options)
+            lower::driver::lower(&PassManager::new().add(inline).run(verified.clone())?, options)
         }
         None => lower::driver::lower(verified, options),
     }
-}
-
-// STOPGAP
-fn copy(verified: &Verified) -> Result<Verified, Diagnostics> {
-    verify::verify_for(
-        text::read::parse(verified.module.source().into()),
-        Ok(verified.target.clone()),
-    )
 }

@@ -84,7 +84,7 @@ pub struct Unknown {
 }
 
 /// Each attribute of a module that is unknown, or holds something that is.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Unknowns(FxHashMap<AttrId, Unknown>);
 
 impl Unknowns {

@@ -10,7 +10,7 @@ use super::id::{Name, arena_id};
 use super::interned::{Added, Interned};
 use super::location_aliases::LocationAliases;
 use super::source_text::SourceText;
-use super::{Attr, AttrId, AttrRef, Record, RecordId, Type, TypeId, Types};
+use super::{Attr, AttrId, AttrRef, Era, Record, RecordId, Type, TypeId, Types};
 use crate::support::diag::Span;
 
 arena_id! {
@@ -30,7 +30,10 @@ pub struct Term {
 
 /// The types, attributes and names of a module, each stored once. More can be added through a shared
 /// reference, so passes do that in parallel.
+#[derive(Clone)]
 pub struct Context {
+    /// The era that the module is spelt in.
+    pub(crate) era: Era,
     pub(crate) types: Types,
     /// The text that the module was read from.
     pub(crate) source: SourceText,
@@ -66,6 +69,7 @@ impl Context {
         let mut attrs = Interned::default();
         [Attr::Unit, Attr::Dict([].into())].into_iter().for_each(|it| _ = attrs.intern_mut(it));
         Self {
+            era: Era::Latest,
             types: Types::default(),
             source,
             location_aliases: LocationAliases::default(),
@@ -89,6 +93,11 @@ impl Context {
     pub fn name(&self, text: &str) -> Name {
         let added = || Name::from_index(self.names.len() + self.added_names.intern(text.into()));
         self.names.get(text).map_or_else(added, |name| Name::from_index(name.into_usize()))
+    }
+
+    /// `None` for a name that cannot be this module's.
+    pub(crate) fn checked_name(&self, name: Name) -> Option<&str> {
+        (name.index() < self.names.len() + self.added_names.len()).then(|| &self[name])
     }
 
     /// A name that the module's text has.

@@ -66,7 +66,10 @@ impl Context {
     pub(crate) fn location_text(&self, location: Location) -> &str {
         match location.written() {
             Some(span) => self.source.get(span.range()).unwrap_or_default(),
-            None => &self[Name::from_index(location.0.end as usize)],
+            None => self
+                .checked_name(Name::from_index(location.0.end as usize))
+                .filter(|text| text.starts_with("loc("))
+                .unwrap_or_default(),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::{AttrId, AttrRef, Body, Context, Era, ItemId, Name, OpRef, TermId, Ty
 use crate::support::diag::{Diagnostic, Span};
 
 /// CIR: functions and globals, with their types and attributes. It owns the text it was read from.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Module {
     pub(crate) context: Context,
     /// The top level of the file, in order.
@@ -16,8 +16,6 @@ pub struct Module {
     /// By [`ItemId`]. `None` for one that has been erased.
     pub(crate) bodies: Vec<Option<Box<Body>>>,
     pub(crate) symbols: SymbolTable,
-    /// The era that its ops are spelt in.
-    pub(crate) era: Option<Era>,
     /// An item has been added, erased or opened for editing.
     pub(crate) edited: bool,
     /// A record has been added or changed, so the text's definitions no longer hold.
@@ -104,7 +102,7 @@ impl Module {
 
     /// The era that it is spelt in, and in which what is built or changed will be.
     pub fn era(&self) -> Era {
-        self.era.unwrap_or(Era::Latest)
+        self.context.era
     }
 
     /// A function or global, unless it has been erased.

@@ -222,7 +222,7 @@ pub enum Mark {
 }
 
 /// Every type of a module.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Types {
     types: Interned<Type>,
     records: Arena<Record, RecordId>,

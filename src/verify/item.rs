@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use crate::dialect::{self, Checker, Constraint, Part, Row, Traits, Unknowns, key};
 use crate::ir::{
-    AnyKey, Attr, AttrRef, Bearing, BlockRef, OpRef, Opcode, RegionRef, Source, Type, TypeId, ValueRef,
+    AnyKey, Attr, AttrRef, Bearing, BlockRef, OpRef, Opcode, RegionRef, Source, Type, TypeId,
+    ValueRef,
 };
 use crate::support::diag::{Code, Diagnostic, Result};
 use crate::support::graph::Dominators;
@@ -56,7 +57,7 @@ impl<'m> Walk<'m> {
         match op.opcode().row() {
             Some(row) if !op.data.reported => {
                 let checked = self.known_op(op, row);
-                self.found.extend(checked.err());
+                self.found.extend(checked.err().map(|error| error.about(op)));
             }
             Some(_) => {}
             None => self.found.push(unknown_op(op)),
@@ -83,7 +84,8 @@ impl<'m> Walk<'m> {
             ));
         }
         if op.has_trait(Traits::RETIRED) {
-            let message = format!("`{:?}` is only an older spelling, and cannot be built", op.opcode());
+            let message =
+                format!("`{:?}` is only an older spelling, and cannot be built", op.opcode());
             return Err(Diagnostic::new(Code::Unsupported, op.span(), message));
         }
         self.checker.check_counts(op)?;

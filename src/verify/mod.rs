@@ -20,7 +20,7 @@ use crate::target::{Layouts, Target, TargetOptions};
 
 /// A module that has passed every check, with the layout of its types. Lowering and the queries
 /// take nothing else.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Verified {
     pub(crate) module: Module,
     pub(crate) target: Target,

@@ -40,7 +40,8 @@ fn a_location_gives_its_frames_and_shows_as_one_chain() {
 fn a_built_location_is_printed_and_read_again() {
     let mut module = verified(TEXT).into_module();
     let context = module.context();
-    let (callee, caller) = (context.file_location("q\"\n.h", 7, 0), context.file_location("b.c", 8, 9));
+    let (callee, caller) =
+        (context.file_location("q\"\n.h", 7, 0), context.file_location("b.c", 8, 9));
     let both = context.call_site(callee, caller).unwrap();
     assert_eq!(context.call_site(callee, Location::default()).unwrap(), callee);
     let frames = context.location(both).frames();

@@ -149,6 +149,14 @@ impl Editor<'_> {
         }
         self.require_parts(values, &[])?;
         results.iter().zip(values).try_for_each(|(old, new)| self.replace_uses(*old, *new))?;
+        // An op that was built just before it takes over its comments.
+        let Op { links, span, in_place, .. } = self.body.ops[op];
+        if let Some(new) = links.previous.map(|id| &mut self.body.ops[id])
+            && new.spelling == Spelling::None
+            && new.span.start == span.start
+        {
+            new.in_place = in_place;
+        }
         self.erase(op)
     }
 

@@ -94,7 +94,7 @@ fn assemble(module: &mut Module, parts: Vec<TopLevel>) {
         module.diagnostics.extend(part.diagnostics);
         module.unread_symbols.extend(part.unread_symbols);
     }
-    module.era = Some(votes.winner());
+    module.context.era = votes.winner();
     for start in open {
         if let Entry::ModuleStart(header) = &module.entries[start] {
             unbalanced.push((header.span, "this module's `{` is never closed"));

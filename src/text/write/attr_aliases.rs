@@ -31,12 +31,11 @@ pub fn is_alias(entry: &Entry) -> bool {
 }
 
 impl AttrAliases {
-    /// `moves_late` allows the aliases that come after an item to be moved, and so used.
-    pub fn new(module: &Module, moves_late: bool) -> Self {
+    pub fn new(module: &Module) -> Self {
         let (context, entries) = (&module.context, &module.entries);
         let first_late = entries.iter().position(|it| !is_alias(it)).unwrap_or(entries.len());
         let last = entries.iter().rposition(|it| matches!(it, Entry::Alias { .. }));
-        let end_of_late = last.filter(|_| moves_late).map_or(0, |it| it + 1).max(first_late);
+        let end_of_late = last.map_or(0, |it| it + 1).max(first_late);
         let mut all = Self { first_late, end_of_late, ..Self::default() };
         if module.edited || module.records_edited {
             all.survey(module);
@@ -117,16 +116,15 @@ fn refers_outside(attr: AttrRef<'_>) -> bool {
 
 impl Writer<'_> {
     /// Defines the aliases that are moved up or fresh. The comments around them stay behind.
-    pub fn late_aliases(&mut self) {
-        let (shared, aliases) = (self.shared, self.shared.attr_aliases());
-        let module = shared.module;
+    pub fn late_aliases(&mut self, module: &Module) {
+        let (shared, aliases) = (self.shared, &self.shared.attr_aliases);
         let mut define = |name: &str, value: &str| {
             self.new_line();
             self.push_all([name, " = ", value]);
         };
         for entry in &module.entries[aliases.first_late..aliases.end_of_late] {
             match entry {
-                Entry::Alias { name, value, .. } if shared.keeps(entry) => {
+                Entry::Alias { name, value, .. } if shared.keeps(module, entry) => {
                     define(&module.context[*name], shared.term(*value))
                 }
                 Entry::LocationAlias { name, location } => {

@@ -75,7 +75,7 @@ fn declaration<'m>(module: &'m Module, ty: TypeId) -> Option<&'m str> {
 }
 
 impl Writer<'_> {
-    pub fn definitions(&mut self, records: &RecordAliases<'_>) {
+    pub fn definitions(&mut self, module: &Module, records: &RecordAliases<'_>) {
         let (shared, staying, run) = (self.shared, self.comments, self.item);
         let all = records.to_string();
         let mut rest = &*all;
@@ -86,7 +86,7 @@ impl Writer<'_> {
             let text;
             (text, rest) = rest.split_at(next.unwrap_or(rest.len()));
             let mut text = normalised(&text.trim()[alias.len() + " = ".len()..]).into_owned();
-            if let Some(declaration) = declaration(shared.module, ty) {
+            if let Some(declaration) = declaration(module, ty) {
                 text.insert_str(text.len() - 1, &format!(" {}", normalised(declaration)));
             }
             let old = shared.moved_comments.get(&ty).copied().unwrap_or_default();

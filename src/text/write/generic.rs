@@ -63,7 +63,7 @@ impl<'m> Writer<'m> {
                 parts.push(Cow::Borrowed(shared.term(name)));
             } else if std::ptr::eq(field.slot, &slots::PARAM_LOCATION) {
                 let end = fields.next().expect("they come in pairs").at;
-                parts.push(spacing::normalised(shared.module.text(Span { start: field.at, end })));
+                parts.push(spacing::normalised(shared.context.text(Span { start: field.at, end })));
             }
         }
         if !parts.is_empty() {

@@ -132,7 +132,7 @@ impl<'m> Writer<'m> {
     /// `in_place` is for a template's own place, where a number has no type, and an attribute that
     /// the property implies has no name.
     fn attr(&mut self, key: AnyKey, id: AttrId, in_place: bool) {
-        let attr = self.shared.module.context.attr(id);
+        let attr = self.shared.context.attr(id);
         match (attr.get(), key.0.mnemonic.filter(|_| !in_place)) {
             (Attr::Keyword(word), Some(mnemonic)) => {
                 self.push_all(["#cir.", mnemonic, "<", &attr.context[*word], ">"])
@@ -149,7 +149,7 @@ impl<'m> Writer<'m> {
     }
 
     fn in_place(&mut self, key: AnyKey, bits: u64, accepts: &Accepts) {
-        let context = &self.shared.module.context;
+        let context = self.shared.context;
         match key.0.form {
             Form::Unsigned => self.push(itoa::Buffer::new().format(bits)),
             Form::Signed => self.push(itoa::Buffer::new().format(bits as i64)),
@@ -180,7 +180,7 @@ impl<'m> Writer<'m> {
     ) where
         'm: 'p,
     {
-        let context = &self.shared.module.context;
+        let context = self.shared.context;
         let mut entries: Vec<(&str, Result<_, AttrId>)> = Vec::new();
         for property @ (key, stated) in all {
             match stated {
@@ -220,7 +220,7 @@ impl<'m> Writer<'m> {
     }
 
     fn in_dictionary(&mut self, key: AnyKey, stated: &Stated<'_>) {
-        let context = &self.shared.module.context;
+        let context = self.shared.context;
         match (stated, key.0.form) {
             (Stated::Signature(signature), _) => {
                 let shared = self.shared;

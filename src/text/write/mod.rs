@@ -8,6 +8,7 @@ mod fit;
 mod generic;
 mod meaning;
 mod names;
+mod show;
 mod writer;
 
 use std::borrow::Cow;
@@ -20,8 +21,8 @@ use self::attr_aliases::{AttrAliases, is_alias};
 use self::attrs::{AttrWriter, Place};
 use self::definitions::MovedComments;
 use crate::ir::{
-    AttrId, Entry, Era, Module, ModuleForm, ModuleHeader, OpRef, Quoted, RecordAliases, Term,
-    TermId, TypeId,
+    AttrId, Context, Entry, Era, Module, ModuleForm, ModuleHeader, OpRef, Quoted, RecordAliases,
+    Term, TermId, TypeId,
 };
 use crate::support::diag::Span;
 use crate::support::text::Text;
@@ -39,7 +40,7 @@ pub struct PrintOptions {
 
 /// What the threads that print a module share.
 struct Shared<'m> {
-    module: &'m Module,
+    context: &'m Context,
     generic: bool,
     /// Every op is written from its meaning, in this era.
     era: Option<Era>,
@@ -54,7 +55,9 @@ struct Shared<'m> {
     types: Vec<OnceLock<String>>,
     /// The same, for a type that a row has made while printing.
     late_types: boxcar::Vec<OnceLock<String>>,
-    attr_aliases: OnceLock<AttrAliases>,
+    /// Set when ops may be written from their meaning, and so need every alias to come first.
+    is_rewritten: bool,
+    attr_aliases: AttrAliases,
 }
 
 /// Entries that one thread prints.
@@ -90,8 +93,8 @@ fn write(module: &Module, options: &PrintOptions, era: Option<Era>) -> Text {
         Some(records) => definitions::split_comments(module, records),
         None => (MovedComments::default(), module.comments[..].into()),
     };
+    let is_rewritten = options.generic || era.is_some() || module.edited || module.records_edited;
     let shared = Shared {
-        module,
         comments,
         moved_comments,
         generic: options.generic,
@@ -99,11 +102,15 @@ fn write(module: &Module, options: &PrintOptions, era: Option<Era>) -> Text {
         terms: terms.par_iter().with_min_len(2048).map(text_of).collect(),
         types: std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect(),
         records,
-        late_types: boxcar::Vec::new(),
-        attr_aliases: OnceLock::new(),
+        is_rewritten,
+        attr_aliases: is_rewritten.then(|| AttrAliases::new(module)).unwrap_or_default(),
+        ..Shared::new(context)
     };
-    let runs: Vec<_> =
-        runs(module).into_par_iter().with_max_len(1).map(|run| print_run(&shared, run)).collect();
+    let runs: Vec<_> = runs(module)
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|run| print_run(module, &shared, run))
+        .collect();
     let mut text = Text::join(runs);
     // Each line is written with the line break before it.
     text.end_lines();
@@ -188,23 +195,26 @@ fn runs<'m>(module: &'m Module) -> Vec<Run<'m>> {
     runs
 }
 
-fn print_run(shared: &Shared<'_>, Run { entries, first, mut open, span }: Run<'_>) -> Text {
-    let module = shared.module;
+fn print_run(
+    module: &Module,
+    shared: &Shared<'_>,
+    Run { entries, first, mut open, span }: Run<'_>,
+) -> Text {
     let mut out = Writer::new(shared, span, open.len());
     if let (Some(records), 0, Some(first)) = (&shared.records, span.start, entries.first()) {
         out.comments_before(start_of(module, first));
-        out.definitions(records);
+        out.definitions(module, records);
     }
-    let late = (shared.is_rewritten().then(|| shared.attr_aliases()))
+    let late = (shared.is_rewritten.then_some(&shared.attr_aliases))
         .map(|aliases| aliases.first_late..aliases.end_of_late);
     for (position, entry) in (first..).zip(entries) {
         if late.as_ref().is_some_and(|late| late.start == position) {
-            out.late_aliases();
+            out.late_aliases(module);
         }
         match entry {
             _ if is_alias(entry) && late.as_ref().is_some_and(|it| it.contains(&position)) => {}
             Entry::Alias { name, value, span } => {
-                if shared.keeps(entry) {
+                if shared.keeps(module, entry) {
                     out.start_line(span.start);
                     out.push(&module.context[*name]);
                     out.term_after(" = ", *value);
@@ -241,28 +251,35 @@ fn print_run(shared: &Shared<'_>, Run { entries, first, mut open, span }: Run<'_
     Text::in_pieces(&out.text)
 }
 
-impl Shared<'_> {
+impl<'m> Shared<'m> {
+    /// For ops alone, as they are spelt and without comments.
+    fn new(context: &'m Context) -> Self {
+        Self {
+            context,
+            generic: false,
+            era: None,
+            comments: Cow::default(),
+            moved_comments: MovedComments::default(),
+            terms: Vec::new(),
+            records: None,
+            types: Vec::new(),
+            late_types: boxcar::Vec::new(),
+            is_rewritten: false,
+            attr_aliases: AttrAliases::default(),
+        }
+    }
+
     /// The generic form has the newest names.
     fn era(&self, generic: bool) -> Era {
-        if generic { Era::Latest } else { self.era.unwrap_or(self.module.era()) }
-    }
-
-    /// Whether ops may be written from their meaning, and so need every alias to come first.
-    fn is_rewritten(&self) -> bool {
-        self.generic || self.era.is_some() || self.module.edited || self.module.records_edited
-    }
-
-    fn attr_aliases(&self) -> &AttrAliases {
-        self.attr_aliases.get_or_init(|| AttrAliases::new(self.module, self.is_rewritten()))
+        if generic { Era::Latest } else { self.era.unwrap_or(self.context.era) }
     }
 
     /// Whether an alias is written as its author wrote it.
-    fn keeps(&self, alias: &Entry) -> bool {
-        let (module, records) = (self.module, self.records.as_ref());
+    fn keeps(&self, module: &Module, alias: &Entry) -> bool {
+        let records = self.records.as_ref();
         let Entry::Alias { value, .. } = alias else { return true };
         records.and_then(|it| definitions::rewritten_type(module, it, alias)).is_none()
-            && !(self.is_rewritten()
-                && self.attr_aliases().is_stale(module.context[*value].meaning))
+            && !(self.attr_aliases.is_stale(module.context[*value].meaning))
     }
 
     fn with_attr_writer(
@@ -271,17 +288,17 @@ impl Shared<'_> {
         write: impl Fn(AttrWriter<'_>, &mut Formatter<'_>) -> fmt::Result,
     ) {
         let writer = AttrWriter {
-            context: &self.module.context,
+            context: self.context,
             era: self.era(self.generic),
             write_type: &|ty, f| f.write_str(self.type_text(ty)),
-            alias: &|id| self.attr_aliases().of(id),
+            alias: &|id| self.attr_aliases.of(id),
         };
         _ = write!(out, "{}", fmt::from_fn(|f| write(writer, f)));
     }
 
     /// `in_place` is for a template's own place, where a number has no type.
     fn write_attr(&self, out: &mut String, id: AttrId, in_place: bool) {
-        let place = match self.module.context.attr(id).constant() {
+        let place = match self.context.attr(id).constant() {
             Some((_, TypeId::I64)) if in_place => Place::Parameter,
             Some(_) => Place::Constant,
             None => Place::Entry,
@@ -290,7 +307,7 @@ impl Shared<'_> {
     }
 
     fn term(&self, term: TermId) -> &str {
-        &self.terms[term.index()]
+        self.terms.get(term.index()).map_or_else(|| self.context.spelling(term), |text| text)
     }
 
     fn type_text(&self, ty: TypeId) -> &str {
@@ -298,7 +315,7 @@ impl Shared<'_> {
         self.types.get(ty.index()).unwrap_or_else(late).get_or_init(|| {
             let text = match &self.records {
                 Some(records) => records.show(ty).to_string(),
-                None => self.module.context.show(ty).to_string(),
+                None => self.context.show(ty).to_string(),
             };
             // A type that circlet does not know is shown by its text, which may hold comments.
             if text.contains(['\n', '\r']) { spacing::normalised(&text).into_owned() } else { text }
@@ -307,9 +324,9 @@ impl Shared<'_> {
 }
 
 /// The label of a module's one block, if it is written.
-fn label_of(module: &Module, header: &ModuleHeader) -> Option<Span> {
-    let start = spacing::gap_end(module.source().as_bytes(), header.span.end as usize);
-    let name = module.source()[start..].strip_prefix('^')?;
+fn label_of(context: &Context, header: &ModuleHeader) -> Option<Span> {
+    let start = spacing::gap_end(context.source.as_bytes(), header.span.end as usize);
+    let name = context.source[start..].strip_prefix('^')?;
     let length = name.find(|it: char| it.is_whitespace() || ":/".contains(it))?;
     Some(Span::new(start, start + 1 + length))
 }
@@ -320,7 +337,7 @@ impl Writer<'_> {
     }
 
     fn module_start(&mut self, header: &ModuleHeader) {
-        let context = &self.shared.module.context;
+        let context = self.shared.context;
         self.start_line(header.span.start);
         if self.is_generic(header) {
             self.push("\"builtin.module\"()");
@@ -341,9 +358,9 @@ impl Writer<'_> {
             header.attributes.into_iter().for_each(|it| self.term_after(" attributes ", it));
             self.push(" {");
         }
-        if let Some(label) = label_of(self.shared.module, header) {
+        if let Some(label) = label_of(context, header) {
             self.start_line(label.start);
-            self.push_all([self.shared.module.text(label), ":"]);
+            self.push_all([context.text(label), ":"]);
         }
         self.depth += 1;
         self.module_is_empty = true;
@@ -354,7 +371,7 @@ impl Writer<'_> {
         self.module_is_empty = false;
         let shared = self.shared;
         // MLIR wants a block in a module, and an empty one shows only by its label.
-        if shared.generic && is_empty && label_of(shared.module, header).is_none() {
+        if shared.generic && is_empty && label_of(shared.context, header).is_none() {
             self.depth -= 1;
             self.new_line();
             self.push("^bb0:");

@@ -73,7 +73,7 @@ impl<'m> Writer<'m> {
     }
 
     fn line_breaks_before(&self, at: u32) -> usize {
-        spacing::line_breaks_before(self.shared.module.source(), at)
+        spacing::line_breaks_before(&self.shared.context.source, at)
     }
 
     /// Starts the line for what stood at `at`, after its comments and any blank line.
@@ -99,7 +99,7 @@ impl<'m> Writer<'m> {
                     self.new_line();
                 }
             }
-            self.push(self.shared.module.text(*comment));
+            self.push(self.shared.context.text(*comment));
             self.line_is_closed = true;
         }
     }
@@ -108,7 +108,7 @@ impl<'m> Writer<'m> {
     pub fn comments_above(&mut self, at: u32) {
         for comment in self.take_comments(at) {
             self.new_line();
-            self.push(self.shared.module.text(*comment));
+            self.push(self.shared.context.text(*comment));
             self.line_is_closed = true;
         }
     }
@@ -125,7 +125,7 @@ impl<'m> Writer<'m> {
     pub fn can_keep_comments(&self, written: Span, text: &str) -> bool {
         self.comments.first().is_some_and(|next| written.contains(*next))
             && self.item.contains(written)
-            && spacing::normalised(self.shared.module.text(written)) == text
+            && spacing::normalised(self.shared.context.text(written)) == text
     }
 
     /// Writes the `text` for a type, attribute or location. Comments inside it keep their places
@@ -133,7 +133,7 @@ impl<'m> Writer<'m> {
     pub fn in_place_of(&mut self, written: Span, text: &str) {
         if self.can_keep_comments(written, text) {
             self.take_comments(written.end);
-            self.push(&spacing::with_comments(self.shared.module.text(written)));
+            self.push(&spacing::with_comments(self.shared.context.text(written)));
         } else {
             self.push(text);
         }
@@ -142,7 +142,7 @@ impl<'m> Writer<'m> {
     /// Writes `before`, and then a term that is written only once.
     pub fn term_after(&mut self, before: &str, term: TermId) {
         self.push(before);
-        self.in_place_of(self.shared.module.context[term].span, self.shared.term(term));
+        self.in_place_of(self.shared.context[term].span, self.shared.term(term));
     }
 
     pub fn close_brace(&mut self, at: u32) {
@@ -158,7 +158,7 @@ impl<'m> Writer<'m> {
     pub fn location(&mut self, location: Span) {
         let location = Location(location);
         if !location.is_absent() {
-            let text = spacing::normalised(self.shared.module.context.location_text(location));
+            let text = spacing::normalised(self.shared.context.location_text(location));
             self.push(" ");
             self.in_place_of(location.written().unwrap_or_default(), &text);
         }
@@ -193,6 +193,12 @@ impl<'m> Writer<'m> {
             Some(number) => self.push_all(["^bb", itoa::Buffer::new().format(number)]),
             None => self.push(block.label().unwrap_or("^bb0")),
         }
+    }
+
+    /// One op of any depth, with the names that its values have in its function.
+    pub fn op_alone(&mut self, op: OpRef<'m>) {
+        self.names = Names::of(op.item(), !self.keeps_retired(op));
+        self.op(op);
     }
 
     pub fn item(&mut self, op: OpRef<'m>) {
