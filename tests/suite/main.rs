@@ -1,5 +1,6 @@
 //! The tests that need only Rust. One binary, because each more would be linked separately.
 
+mod addresses;
 mod alignment;
 mod attributes;
 mod calling_convention;
