@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::schema::{Arity, Traits, key};
-use crate::ir::{Editor, ItemId, Module, NewOp, OpId, OpRef, Opcode, PropertyValue, ValueId};
+use crate::ir::{
+    AnyKey, Editor, ItemId, Module, NewOp, OpId, OpRef, Opcode, PropertyValue, ValueId,
+};
 use crate::support::diag::Result;
 
 impl Editor<'_> {
@@ -34,14 +36,21 @@ impl Editor<'_> {
         let shape = new.opcode.shape();
         new.regions =
             new.regions.max(shape.regions.iter().filter(|it| it.arity == Arity::One).count());
+        let context = self.context();
+        let constant_type =
+            |new: &NewOp, key: AnyKey| match new.properties.iter().find(|it| it.0 == key)? {
+                (_, PropertyValue::Attr(id)) => Some(context.checked_attr(*id)?.constant()?.1),
+                _ => None,
+            };
+        if let Some(ty) = constant_type(&new, key::INITIAL_VALUE.any())
+            && new.properties.iter().all(|it| it.0 != key::SYM_TYPE.any())
+        {
+            new = new.with(key::SYM_TYPE, ty);
+        }
         if new.results.is_empty() {
-            let context = self.context();
             let type_of = |name: &str| match shape.operands.iter().position(|it| it.name == name) {
                 Some(index) => Some(self.value(*new.operands.get(index)?).ok()?.ty),
-                None => match new.properties.iter().find(|it| it.0 == key::VALUE.any())? {
-                    (_, PropertyValue::Attr(id)) => Some(context.checked_attr(*id)?.constant()?.1),
-                    _ => None,
-                },
+                None => constant_type(&new, key::VALUE.any()),
             };
             let implied = shape.results.iter().filter(|part| part.arity == Arity::One);
             let types: Option<_> =
@@ -55,7 +64,8 @@ impl Editor<'_> {
 }
 
 impl Module {
-    /// Adds a function or global after the last that the module has.
+    /// Adds a function or global after the last that the module has. A global with no type given
+    /// has that of its initial value.
     pub fn add(&mut self, new: NewOp) -> Result<ItemId> {
         let item = self.add_with(|editor| {
             if new.opcode != Opcode::Unknown && !new.opcode.traits().contains(Traits::SYMBOL) {

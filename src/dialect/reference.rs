@@ -107,8 +107,7 @@ fn every_spelling_of_an_op_has_one_meaning() {
         }
         let forms = Era::ALL.map(|era| (era.name(), write::print_in(&module, era)));
         let generic = write::PrintOptions { generic: true, ..Default::default() };
-        for (form, text) in
-            forms.into_iter().chain([("generic", write::print(&module, &generic))])
+        for (form, text) in forms.into_iter().chain([("generic", write::print(&module, &generic))])
         {
             let again = read::parse(text.to_string().into());
             let line = |at: u32| {

@@ -7,10 +7,11 @@ mod call_graph;
 use circlet::words::{Linkage, Predicate};
 use circlet::{
     At, CallGraph, Code, Dominance, Effects, Era, Mapping, Module, NewOp, OpRef, Opcode,
-    SymbolUses, Touch, key,
+    PrintOptions, SymbolUses, Touch, key,
 };
 
 use crate::support::lowering::verified;
+use crate::support::{fixtures, size_from_env};
 
 const TEXT: &str = r#"!s32i = !cir.int<s, 32>
 cir.global internal @table = #cir.global_view<@leaf> : !cir.ptr<!cir.func<(!s32i) -> !s32i>>
@@ -140,4 +141,53 @@ fn misuse_is_an_error_at_once_or_from_verify() {
     for code in [Code::Dominance, Code::InvalidAttribute, Code::WrongCount] {
         assert!(errors.iter().any(|it| it.code == code), "no {code:?} in {errors}");
     }
+}
+
+#[test]
+fn ops_and_values_can_be_shown() {
+    let mut module = module();
+    let (load, branch) = (find(&module, Opcode::Load), find(&module, Opcode::If));
+    assert_eq!(load.to_string(), "%b = cir.load %p : !cir.ptr<!s32i>, !s32i");
+    assert_eq!(format!("{:?}", load.results().next().unwrap()), "%b : !s32i");
+    assert_eq!(branch.to_string().lines().count(), 3);
+    assert_eq!(find(&module, Opcode::Yield).to_string(), "cir.yield");
+    let edge = find(&module, Opcode::Br).successors().next().unwrap();
+    assert_eq!(format!("{edge:?}"), "^join[%d : !s32i]");
+
+    let (item, load) = (load.item_id(), load.id());
+    let mut editor = module.edit(item).unwrap();
+    editor.set(load, key::IS_VOLATILE, true).unwrap();
+    assert!(editor.op(load).unwrap().to_string().starts_with("%b = cir.load volatile %p"));
+}
+
+#[test]
+fn parsing_gives_what_it_could_read_with_the_errors() {
+    let (module, errors) = circlet::parse_partial(TEXT.replace("@leaf(!s32i)", "@leaf(!s32i"));
+    assert_eq!(errors.iter().map(|it| it.code).collect::<Vec<_>>(), [Code::Syntax]);
+    assert!(module.items().map(OpRef::symbol_name).eq([Some("table"), Some("pick")]));
+    assert!(circlet::verify(module, &Default::default()).is_err());
+}
+
+#[test]
+fn a_partly_read_module_can_be_walked_shown_and_printed() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut broken = 0;
+    for fixture in fixtures::valid() {
+        for _ in 0..size_from_env("CIRCLET_EDITS", 6) {
+            let mut words: Vec<_> = fixture.text.split_inclusive([' ', '\n']).collect();
+            let [a, b] = [(); 2].map(|()| rng.usize(..words.len()));
+            words[a] = if rng.bool() { words[b] } else { "}" };
+            let (module, errors) = circlet::parse_partial(words.concat());
+            broken += usize::from(errors.has_errors());
+            for op in module.items().flat_map(OpRef::walk).filter(|op| op.regions().len() == 0) {
+                assert!(!op.to_string().is_empty());
+                assert!(op.all_operands().all(|it| it.uses().any(|used| used.op == op)));
+            }
+            CallGraph::new(&module);
+            for generic in [false, true] {
+                circlet::print(&module, &PrintOptions { generic, ..Default::default() });
+            }
+        }
+    }
+    assert!(broken > 0);
 }

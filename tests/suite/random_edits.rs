@@ -127,9 +127,12 @@ fn assert_consistent(editor: &Editor<'_>) {
 fn use_up(module: Module) -> bool {
     let text = circlet::print(&module, &Default::default()).to_string();
     let Ok(checked) = circlet::verify(module, &Default::default()) else { return false };
-    let again = circlet::check(&text, &Default::default()).unwrap_or_else(|it| panic!("{it}\n{text}"));
+    let again = circlet::check(&text, &Default::default()).unwrap_or_else(|it| {
+ let line = text[..it[0].primary.span.start as usize].lines().count();
+ panic!("{}: {:?}", it[0].message, text.lines().nth(line.saturating_sub(1)))
+});
     if let Some(ops) = checked.module().first_difference(again.module()) {
-        panic!("the text means something else at {:?}\n{text}", ops.map(|it| it[1].name()));
+        panic!("the text means something else at {ops:?}");
     }
     for options in [options(Emit::Dialect), with_debug_info(Emit::LlvmIr)] {
         _ = circlet::lower(&checked, &options);
@@ -160,12 +163,15 @@ fn random_edits_keep_the_structure_sound() {
             }
             use_up(module)
         };
-        let named = |seed: &u64| {
-            let run = std::panic::AssertUnwindSafe(|| run(seed));
-            std::panic::catch_unwind(run).unwrap_or_else(|_| panic!("{}, seed {seed}", fixture.name))
+        let outcome = |seed| {
+            let run = std::panic::AssertUnwindSafe(|| run(&seed));
+            std::panic::catch_unwind(run).map_err(|_| format!("{}, seed {seed}", fixture.name))
         };
-        (0..sequences).filter(named).count()
+        (0..sequences).map(outcome).collect::<Vec<_>>()
     };
-    let valid: usize = fixtures::valid().par_iter().map(of_fixture).sum();
+    let outcomes: Vec<_> = fixtures::valid().par_iter().flat_map_iter(of_fixture).collect();
+    let failed: Vec<_> = outcomes.iter().filter_map(|it| it.as_ref().err()).collect();
+    assert!(failed.is_empty(), "{} sequences failed: {failed:?}", failed.len());
+    let valid = outcomes.iter().filter(|it| **it == Ok(true)).count();
     assert!(valid as u64 > sequences, "only {valid} sequences left a valid module");
 }

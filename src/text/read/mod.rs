@@ -23,7 +23,7 @@ mod verbatim;
 use rayon::prelude::*;
 
 use crate::ir::{Context, Entry, EraVotes, Module, ModuleForm, SourceText};
-use crate::support::diag::{Code, Diagnostic, check_length, foreign_text};
+use crate::support::diag::{Code, Diagnostic, Span, check_length, foreign_text};
 use links::Links;
 use top_level::TopLevel;
 
@@ -83,7 +83,12 @@ fn assemble(module: &mut Module, parts: Vec<TopLevel>) {
                         {
                             header.attributes = header.attributes.or(ending.attributes);
                         }
-                        _ => unbalanced.push((span, "this `}` closes nothing")),
+                        start => {
+                            unbalanced.push((span, "this `}` closes nothing"));
+                            if start.is_none() {
+                                continue;
+                            }
+                        }
                     }
                 }
                 _ => {}
@@ -99,6 +104,8 @@ fn assemble(module: &mut Module, parts: Vec<TopLevel>) {
         if let Entry::ModuleStart(header) = &module.entries[start] {
             unbalanced.push((header.span, "this module's `{` is never closed"));
         }
+        let end = Span::new(module.source().len(), module.source().len());
+        module.entries.push(Entry::ModuleEnd { span: end, location: Span::default() });
     }
     // Skipping a broken function may have skipped a brace as well.
     if let Some((span, message)) = unbalanced.first().filter(|_| intact) {
