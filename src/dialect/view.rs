@@ -38,6 +38,8 @@ impl<'m> OpRef<'m> {
             key::MEM_ORDER.any(),
             key::SUCC_ORDER.any(),
             key::FENV.any(),
+            key::TLS.any(),
+            key::STATIC_LOCAL.any(),
             key::OTHER_ATTRIBUTES.any(),
             key::OTHER_PROPERTIES.any(),
         ];
