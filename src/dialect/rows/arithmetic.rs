@@ -1,51 +1,114 @@
 //! Arithmetic on two operands.
 
-use super::complex;
 use super::prelude::*;
 
-/// An op on two values of one type, which before 2026 was a kind of `cir.binop`.
-macro_rules! binop {
-    ($name:literal, $types:literal, $opcodes:expr, $doc:literal) => {
+/// The flags that an op of this name may be written with.
+macro_rules! flags {
+    (add) => {
+        "*[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] "
+    };
+    (sub) => {
+        flags!(add)
+    };
+    (mul) => {
+        "*[ nsw=no_signed_wrap | nuw=no_unsigned_wrap ] "
+    };
+    ($other:ident) => {
+        ""
+    };
+}
+
+/// The spelling of an op on integers since 2026.
+macro_rules! by_name {
+    ($eras:literal, $name:ident) => {
+        concat!(
+            $eras,
+            " cir.",
+            stringify!($name),
+            " ",
+            flags!($name),
+            "%lhs, %rhs : !lhs=rhs {...}"
+        )
+    };
+}
+
+/// The spelling before that, which also served floats and complex numbers.
+macro_rules! by_kind {
+    ($eras:literal, $name:ident) => {
+        concat!(
+            $eras,
+            " cir.binop(",
+            stringify!($name),
+            ", %lhs, %rhs) ",
+            flags!($name),
+            ": !lhs=rhs {...}"
+        )
+    };
+}
+
+pub(super) use {by_kind, flags};
+
+/// An op on two integers of one type. Its spellings may turn out to mean another op.
+macro_rules! integer {
+    ($name:ident, $types:literal, $traits:literal, $doc:literal) => {
         OpDef {
-            name: concat!("cir.", $name),
+            name: concat!("cir.", stringify!($name)),
             doc: $doc,
-            shape: concat!("(lhs: ", $types, ", rhs: =lhs) -> (result: =lhs)"),
-            spellings: &[
-                concat!("cir.", $name, " %lhs, %rhs : !lhs=rhs {...}"),
-                concat!("cir.binop(", $name, ", %lhs, %rhs) : !lhs=rhs {...}"),
-            ],
-            properties: &[],
+            shape: concat!("(lhs: ", $types, ", rhs: =lhs) -> (result: =lhs)", $traits),
+            spellings: &[by_name!("@june..", $name), by_kind!("@..llvm22", $name)],
+            properties: &[key::FASTMATH.any(), key::FENV.any()],
             effects: Effects::None,
-            respelling: AS_IT_IS,
-            verify: shape_suffices,
-            lower: Lower::With(|builder, op| binary(builder, op, $opcodes)),
+            respelling: Respelling { read: Some(read_binary), write: None },
+            verify: check_environment,
+            lower: Lower::Moved,
         }
     };
 }
 
-/// An op on two floats, as the instruction of that name.
-macro_rules! float {
-    ($name:literal, $doc:literal) => {
+/// An op whose result is clamped, which used to be a flag.
+macro_rules! saturating {
+    ($name:ident, $traits:literal, $doc:literal) => {
         OpDef {
-            name: concat!("cir.", $name),
+            name: concat!("cir.", stringify!($name), ".sat"),
             doc: $doc,
-            shape: "(lhs: floats, rhs: =lhs) -> (result: =lhs)",
-            spellings: &[concat!("cir.", $name, " %lhs, %rhs : !lhs=rhs {...}")],
+            shape: concat!("(lhs: ints, rhs: =lhs) -> (result: =lhs)", $traits),
+            spellings: &[
+                concat!("@latest cir.", stringify!($name), ".sat %lhs, %rhs : !lhs=rhs {...}"),
+                by_name!("@june", $name),
+                by_kind!("@..llvm22", $name),
+            ],
+            properties: &[],
+            effects: Effects::None,
+            respelling: Respelling { read: Some(read_binary), write: Some(write_saturating) },
+            verify: shape_suffices,
+            lower: Lower::Moved,
+        }
+    };
+}
+
+/// An op on two floats.
+macro_rules! float {
+    ($name:ident, $traits:literal, $doc:literal) => {
+        OpDef {
+            name: concat!("cir.f", stringify!($name)),
+            doc: $doc,
+            shape: concat!("(lhs: floats, rhs: =lhs) -> (result: =lhs)", $traits),
+            spellings: &[
+                concat!("@june.. cir.f", stringify!($name), " %lhs, %rhs : !lhs=rhs {...}"),
+                by_kind!("@..llvm22", $name),
+            ],
             properties: &[key::FASTMATH.any(), key::FENV.any()],
             effects: Effects::None,
-            respelling: AS_IT_IS,
+            respelling: Respelling { read: Some(read_binary), write: None },
             verify: shape_suffices,
-            lower: Lower::With(|builder, op| {
-                require_default_environment(builder, op)?;
-                binary(builder, op, [$name; 3])
-            }),
+            lower: Lower::Moved,
         }
     };
 }
 
 /// An op that also tells whether it overflowed.
 macro_rules! overflow {
-    ($name:literal, $what:literal) => {
+    ($name:literal, $traits:literal, $what:literal) => {
         OpDef {
             name: concat!("cir.", $name, ".overflow"),
             doc: concat!(
@@ -53,11 +116,14 @@ macro_rules! overflow {
                 $what,
                 " in the result's type, and whether the exact one does not fit that."
             ),
-            shape: "(lhs: int, rhs: =lhs) -> (result: int | bool, overflow: bool)",
+            shape: concat!(
+                "(lhs: int, rhs: =lhs) -> (result: int | bool, overflow: bool)",
+                $traits
+            ),
             spellings: &[
-                concat!("cir.", $name, ".overflow %lhs, %rhs : !lhs=rhs -> !result {...}"),
+                concat!("@june.. cir.", $name, ".overflow %lhs, %rhs : !lhs=rhs -> !result {...}"),
                 concat!(
-                    "cir.binop.overflow(",
+                    "@..llvm22 cir.binop.overflow(",
                     $name,
                     ", %lhs, %rhs) : !lhs=rhs, (!result, !overflow) {...}"
                 ),
@@ -66,191 +132,91 @@ macro_rules! overflow {
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: shape_suffices,
-            lower: Lower::With(|builder, op| checked(builder, op, $name)),
+            lower: Lower::Moved,
         }
     };
 }
 
 ops! { Arithmetic:
-    Add => OpDef {
-        name: "cir.add",
-        doc: "Sum.",
-        shape: "(lhs: ints | floats | complex, rhs: =lhs) -> (result: =lhs)",
-        spellings: &[
-            "cir.add *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] %lhs, %rhs : !lhs=rhs {...}",
-            "cir.binop(add, %lhs, %rhs) *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] : !lhs=rhs {...}",
-        ],
-        properties: &[],
-        effects: Effects::None,
-        respelling: AS_IT_IS,
-        verify: check_flags,
-        lower: Lower::With(|builder, op| binary(builder, op, ["add", "add", "fadd"])),
-    },
-    Sub => OpDef {
-        name: "cir.sub",
-        doc: "Difference.",
-        shape: "(lhs: ints | floats | complex, rhs: =lhs) -> (result: =lhs)",
-        spellings: &[
-            "cir.sub *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] %lhs, %rhs : !lhs=rhs {...}",
-            "cir.binop(sub, %lhs, %rhs) *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] : !lhs=rhs {...}",
-        ],
-        properties: &[],
-        effects: Effects::None,
-        respelling: AS_IT_IS,
-        verify: check_flags,
-        lower: Lower::With(|builder, op| binary(builder, op, ["sub", "sub", "fsub"])),
-    },
-    Mul => OpDef {
-        name: "cir.mul",
-        doc: "Product.",
-        shape: "(lhs: ints | floats, rhs: =lhs) -> (result: =lhs)",
-        spellings: &[
-            "cir.mul *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap ] %lhs, %rhs : !lhs=rhs {...}",
-            "cir.binop(mul, %lhs, %rhs) *[ nsw=no_signed_wrap | nuw=no_unsigned_wrap ] : !lhs=rhs {...}",
-        ],
-        properties: &[],
-        effects: Effects::None,
-        respelling: AS_IT_IS,
-        verify: check_flags,
-        lower: Lower::With(|builder, op| binary(builder, op, ["mul", "mul", "fmul"])),
-    },
-    Div => binop!("div", "ints | floats", ["sdiv", "udiv", "fdiv"], "Quotient."),
-    Rem => binop!("rem", "ints | floats", ["srem", "urem", "frem"], "Remainder."),
-    And => binop!("and", "ints | bools", ["and"; 3], "Bitwise and."),
-    Or => binop!("or", "ints | bools", ["or"; 3], "Bitwise or."),
-    Xor => binop!("xor", "ints | bools", ["xor"; 3], "Bitwise xor."),
-    Max => binop!(
-        "max",
-        "ints | floats",
-        ["llvm.smax", "llvm.umax", "llvm.maxnum"],
-        "The greater of two values."
-    ),
-    Min => binop!(
-        "min",
-        "ints | floats",
-        ["llvm.smin", "llvm.umin", "llvm.minnum"],
-        "The lesser of two values."
-    ),
-    AddSat => OpDef {
-        name: "cir.add.sat",
-        doc: "The sum, clamped to the type's range.",
-        shape: "(lhs: ints, rhs: =lhs) -> (result: =lhs)",
-        spellings: &["cir.add.sat %lhs, %rhs : !lhs=rhs {...}"],
-        properties: &[],
-        effects: Effects::None,
-        respelling: AS_IT_IS,
-        verify: shape_suffices,
-        lower: Lower::With(|builder, op| {
-            binary(builder, op, ["llvm.sadd.sat", "llvm.uadd.sat", ""])
-        }),
-    },
-    SubSat => OpDef {
-        name: "cir.sub.sat",
-        doc: "The difference, clamped to the type's range.",
-        shape: "(lhs: ints, rhs: =lhs) -> (result: =lhs)",
-        spellings: &["cir.sub.sat %lhs, %rhs : !lhs=rhs {...}"],
-        properties: &[],
-        effects: Effects::None,
-        respelling: AS_IT_IS,
-        verify: shape_suffices,
-        lower: Lower::With(|builder, op| {
-            binary(builder, op, ["llvm.ssub.sat", "llvm.usub.sat", ""])
-        }),
-    },
-    FAdd => float!("fadd", "The sum of two floats."),
-    FSub => float!("fsub", "The difference of two floats."),
-    FMul => float!("fmul", "The product of two floats."),
-    FDiv => float!("fdiv", "The quotient of two floats."),
-    FRem => float!("frem", "The remainder of two floats."),
-    AddOverflow => overflow!("add", "sum"),
-    SubOverflow => overflow!("sub", "difference"),
-    MulOverflow => overflow!("mul", "product"),
+    Add => integer!(add, "ints", " commutative", "The sum of two integers."),
+    Sub => integer!(sub, "ints", "", "The difference of two integers."),
+    Mul => integer!(mul, "ints", " commutative", "The product of two integers."),
+    Div => integer!(div, "ints", "", "The quotient of two integers."),
+    Rem => integer!(rem, "ints", "", "The remainder of two integers."),
+    And => integer!(and, "ints | bools", " commutative", "Bitwise and."),
+    Or => integer!(or, "ints | bools", " commutative", "Bitwise or."),
+    Xor => integer!(xor, "ints | bools", " commutative", "Bitwise xor."),
+    Max => integer!(max, "ints", " commutative", "The greater of two integers."),
+    Min => integer!(min, "ints", " commutative", "The lesser of two integers."),
+    AddSat => saturating!(add, " commutative", "The sum, clamped to the type's range."),
+    SubSat => saturating!(sub, "", "The difference, clamped to the type's range."),
+    FAdd => float!(add, " commutative", "The sum of two floats."),
+    FSub => float!(sub, "", "The difference of two floats."),
+    FMul => float!(mul, " commutative", "The product of two floats."),
+    FDiv => float!(div, "", "The quotient of two floats."),
+    FRem => float!(rem, "", "The remainder of two floats."),
+    AddOverflow => overflow!("add", " commutative", "sum"),
+    SubOverflow => overflow!("sub", "", "difference"),
+    MulOverflow => overflow!("mul", " commutative", "product"),
     Shift => OpDef {
         name: "cir.shift",
         doc: "A value shifted. To the right, a signed one keeps its sign.",
         shape: "(value: ints, amount: ints) -> (result: =value)",
         spellings: &[
-            "cir.shift(&[left=shift_left|right], %value : !value, %amount : !amount) -> !result {...}",
-            "cir.binop(&[shl=shift_left|shr], %value, %amount) : !value {...}",
+            "@2024.. cir.shift(&[left=shift_left|right], %value : !value, %amount : !amount) -> !result {...}",
+            "@2023 cir.binop(&[shl=shift_left|shr], %value, %amount) : !value {...}",
         ],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_shift,
-        lower: Lower::With(lower_shift),
+        lower: Lower::Moved,
     },
 }
 
-pub fn wrap_flags(op: OpRef<'_>) -> Flags {
-    let flags = [("no_signed_wrap", Flags::NSW), ("no_unsigned_wrap", Flags::NUW)];
-    flags.into_iter().filter(|(name, _)| op.flag(name)).map(|(_, flag)| flag).collect()
-}
-
-fn check_flags(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let (wraps, saturates) = (!wrap_flags(op).is_empty(), op.has(key::SATURATED));
-    let problem = match checker.context.types.is_float(op.result().ty) || complex::gives_complex(op)
-    {
-        true if wraps || saturates => {
-            "only operations on integer values may have nsw, nuw or sat flags"
-        }
-        _ if wraps && saturates => {
-            "the nsw/nuw flags and the saturated flag are mutually exclusive"
-        }
-        _ => return Ok(()),
+/// Gives an op on two values the opcode that their type and its `sat` flag call for.
+pub fn read_binary(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    let (types, ty) = (&op.context.types, op.result().ty);
+    let (is_complex, of_floats) = (matches!(types[ty], Type::Complex(_)), has_floats(types, ty));
+    let saturates = op.has(key::SATURATED);
+    let opcode = match (op.opcode(), is_complex, of_floats) {
+        (Opcode::Add | Opcode::ComplexAdd, true, true) => Opcode::ComplexFAdd,
+        (Opcode::Sub | Opcode::ComplexSub, true, true) => Opcode::ComplexFSub,
+        (Opcode::ComplexMul, true, true) => Opcode::ComplexFMul,
+        (Opcode::ComplexDiv, true, true) => Opcode::ComplexFDiv,
+        (Opcode::Add, true, _) => Opcode::ComplexAdd,
+        (Opcode::Sub, true, _) => Opcode::ComplexSub,
+        (Opcode::Add, false, true) => Opcode::FAdd,
+        (Opcode::Sub, false, true) => Opcode::FSub,
+        (Opcode::Mul, false, true) => Opcode::FMul,
+        (Opcode::Div, false, true) => Opcode::FDiv,
+        (Opcode::Rem, false, true) => Opcode::FRem,
+        (Opcode::Max, false, true) => Opcode::Fmaxnum,
+        (Opcode::Min, false, true) => Opcode::Fminnum,
+        (Opcode::Add, ..) if saturates => Opcode::AddSat,
+        (Opcode::Sub, ..) if saturates => Opcode::SubSat,
+        (own, ..) => own,
     };
-    Err(Diagnostic::new(Code::InvalidAttribute, op.span(), problem))
-}
-
-/// Takes the instruction or intrinsic for signed integers, for unsigned ones and for floats.
-fn binary<'m>(
-    builder: &mut Builder<'m>,
-    op: OpRef<'m>,
-    [signed, unsigned, float]: [&'static str; 3],
-) -> Result<()> {
-    let (flags, saturates) = (wrap_flags(op), op.has(key::SATURATED));
-    if complex::gives_complex(op) {
-        return complex::by_parts(builder, op, [unsigned, float]);
+    let wraps = op.has(key::NO_SIGNED_WRAP) || op.has(key::NO_UNSIGNED_WRAP);
+    let invalid = |problem| Err(Diagnostic::new(Code::InvalidAttribute, op.span(), problem));
+    if (is_complex || of_floats) && (wraps || saturates) {
+        return invalid("only operations on integer values may have nsw, nuw or sat flags");
     }
-    let (lhs, rhs, ty) = (builder.operand("lhs")?, builder.operand("rhs")?, op.result().ty);
-    let (opcode, sign) = match (builder.is_float(ty), builder.is_signed(ty)) {
-        (true, _) => (float, ""),
-        (_, true) => (signed, "s"),
-        (_, false) => (unsigned, "u"),
-    };
-    let saturating = saturates.then(|| format!("llvm.{sign}{opcode}.sat"));
-    let result = match saturating.as_deref().or(Some(opcode).filter(|it| it.starts_with("llvm."))) {
-        Some(intrinsic) => like_first(builder, intrinsic, &[lhs, rhs]),
-        None => builder.flagged(opcode, flags, lhs, rhs),
-    };
-    builder.result(result)
+    if wraps && matches!(opcode, Opcode::AddSat | Opcode::SubSat) {
+        return invalid("the nsw/nuw flags and the saturated flag are mutually exclusive");
+    }
+    if opcode != op.opcode() {
+        editor.set_opcode(id, opcode)?;
+    }
+    if saturates {
+        editor.unset(id, key::SATURATED)?;
+    }
+    if of_floats { Ok(()) } else { editor.unset(id, key::FASTMATH) }
 }
 
-/// Works in a type that holds both the operands and the result, as `__builtin_add_overflow` does.
-fn checked<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, operation: &str) -> Result<()> {
-    let (input, output) = (op.operand("lhs").ty, op.result().ty);
-    let signed = builder.is_signed(input) || builder.is_signed(output);
-    let types = &builder.env.context.types;
-    let room = |ty| types.int_bits(ty).unwrap_or(1) + u32::from(signed && !types.is_signed(ty));
-    let wide = Ty::Int(room(input).max(room(output)));
-    let operands = [builder.operand("lhs")?, builder.operand("rhs")?];
-    let operands = operands.map(|it| builder.resize(it, wide.clone(), types.is_signed(input)));
-
-    let name = format!("llvm.{}{operation}.with.overflow", if signed { "s" } else { "u" });
-    let pair = builder.intrinsic(
-        &name,
-        std::slice::from_ref(&wide),
-        &operands,
-        Ty::tuple([wide.clone(), Ty::I1]),
-    );
-    let (exact, mut overflow) = (builder.extract(pair, 0), builder.extract(pair, 1));
-    let result = builder.resize(exact, builder.result_type()?, signed);
-    if result != exact {
-        let again = builder.resize(result, wide, types.is_signed(output));
-        let lost = builder.compare("ne", again, exact);
-        overflow = builder.binary("or", overflow, lost);
-    }
-    op.results().zip([result, overflow]).for_each(|(value, lowered)| builder.bind(value, lowered));
-    Ok(())
+fn write_saturating(stating: &mut Stating<'_>) {
+    stating.set(key::SATURATED, !stating.generic && stating.era < Era::Latest);
 }
 
 fn check_shift(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -263,16 +229,4 @@ fn check_shift(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-fn lower_shift<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let (value, amount) = (builder.operand("value")?, builder.operand("amount")?);
-    let amount = builder.resize(amount, builder.type_of(value), false);
-    let opcode = match (op.has(key::SHIFT_LEFT), builder.is_signed(op.result().ty)) {
-        (true, _) => "shl",
-        (_, true) => "ashr",
-        (_, false) => "lshr",
-    };
-    let result = builder.binary(opcode, value, amount);
-    builder.result(result)
 }

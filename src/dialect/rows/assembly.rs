@@ -1,26 +1,39 @@
 //! Inline assembly, and LLVM's intrinsics called by name.
 
 use super::prelude::*;
-use crate::ir::ValueRef;
-use crate::llvm::InlineAsm;
-use crate::target::Arch;
+use crate::ir::kinds::List;
+use crate::ir::{AttrId, AttrRef, Context, Key, ValueRef};
+
+/// One of the three lists of operands.
+macro_rules! group {
+    ($group:literal) => {
+        concat!($group, " = [?[", group!(one $group), "*[, ", group!(one $group), "]]],\n  ")
+    };
+    (one $group:literal) => {
+        concat!(
+            "%operands : !operands&[ (maybe_memory)$operand_roles=", $group,
+            "_memory|$operand_roles=", $group, "]"
+        )
+    };
+}
 
 ops! { Assembly:
     Asm => OpDef {
         name: "cir.asm",
         doc: "Inline assembly, with LLVM's constraints. Several outputs make a record.",
         shape: "(operands*) -> (res?)",
-        spellings: &["cir.asm($asm_flavor,\n  \
-            out = [?[%operands : !operands?[ (maybe_memory)]*[, %operands : !operands?[ (maybe_memory)]]]],\n  \
-            in = [?[%operands : !operands?[ (maybe_memory)]*[, %operands : !operands?[ (maybe_memory)]]]],\n  \
-            in_out = [?[%operands : !operands?[ (maybe_memory)]*[, %operands : !operands?[ (maybe_memory)]]]],\n  \
-            `{`$asm_string $constraints`}`) ?side_effects {...} ?[-> !res]"],
-        // The constraints say the same.
+        spellings: &[concat!(
+            "cir.asm($asm_flavor,\n  ",
+            group!("out"),
+            group!("in"),
+            group!("in_out"),
+            "`{`$asm_string $constraints`}`) ?side_effects {...} ?[-> !res]"
+        )],
         properties: &[key::OPERAND_ATTRS.any(), key::OPERANDS_SEGMENTS.any()],
         effects: Effects::Anything,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_asm), write: Some(write_asm) },
         verify: check_asm,
-        lower: Lower::With(lower_asm),
+        lower: Lower::Moved,
     },
     Cpuid => OpDef {
         name: "cir.cpuid",
@@ -33,35 +46,37 @@ ops! { Assembly:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_cpuid,
-        lower: Lower::With(lower_cpuid),
+        lower: Lower::Moved,
     },
     CallLlvmIntrinsic => OpDef {
         name: "cir.call_llvm_intrinsic",
         doc: "Calls an LLVM intrinsic. Lowers for x86's own and for the common generic ones.",
         shape: "(arg_ops*) -> (result?: void | ints | floats | bools | pointer | record)",
         spellings: &[
-            "cir.call_llvm_intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) {...}",
-            "cir.llvm.intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) {...}",
+            "@llvm22.. cir.call_llvm_intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) {...}",
+            "@..incubator cir.llvm.intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) {...}",
         ],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(lower_intrinsic),
+        lower: Lower::Moved,
     },
 }
 
 /// What a list of constraints asks of the op.
 #[derive(Default)]
-struct Constraints {
+pub struct Constraints {
     /// The outputs that are not in memory.
     results: usize,
     /// For each operand, whether it is the address of something in memory.
-    indirect: Vec<bool>,
+    pub indirect: Vec<bool>,
+    /// How many of the operands, at their start, are outputs.
+    addresses: usize,
 }
 
 impl Constraints {
-    fn read(text: &str) -> Result<Self, String> {
+    pub fn read(text: &str) -> Result<Self, String> {
         let (mut found, mut outputs, mut latest_group) = (Self::default(), 0, 0);
         for constraint in text.split(',').filter(|_| !text.is_empty()) {
             let group = match constraint.as_bytes().first() {
@@ -93,12 +108,12 @@ impl Constraints {
             }
             (outputs, latest_group) = (outputs + usize::from(group == 0), group);
         }
-        Ok(found)
+        Ok(Self { addresses: outputs - found.results, ..found })
     }
 }
 
 /// The type of each value that the op gives: its result, or the members if that is a record.
-fn outputs(op: OpRef<'_>) -> Vec<TypeId> {
+pub fn outputs(op: OpRef<'_>) -> Vec<TypeId> {
     let Some(result) = op.results().next().filter(|it| it.ty != TypeId::VOID) else {
         return Vec::new();
     };
@@ -111,7 +126,7 @@ fn outputs(op: OpRef<'_>) -> Vec<TypeId> {
 fn check_asm(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let bad = |message: String| checker.bad_property(op, key::CONSTRAINTS, message);
     let text = op.get(key::CONSTRAINTS).ok_or_else(|| bad("constraints must be UTF-8".into()))?;
-    let Constraints { results, indirect } = Constraints::read(text).map_err(bad)?;
+    let Constraints { results, indirect, .. } = Constraints::read(text).map_err(bad)?;
     for (what, expected, found) in
         [("operands", indirect.len(), op.operands().len()), ("outputs", results, outputs(op).len())]
     {
@@ -125,72 +140,83 @@ fn check_asm(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let is_no_address = |(operand, indirect): &(ValueRef<'_>, bool)| {
         *indirect && checker.context.types.pointee(operand.ty).is_none()
     };
-    match op.operands().zip(indirect).find(is_no_address) {
-        Some((operand, _)) => {
-            Err(checker.wrong_type(operand, "wrong operand for a memory constraint", "a pointer"))
-        }
-        None => Ok(()),
+    if let Some((operand, _)) = op.operands().zip(indirect).find(is_no_address) {
+        return Err(checker.wrong_type(
+            operand,
+            "wrong operand for a memory constraint",
+            "a pointer",
+        ));
     }
+    let message = "expected three `operands_segments` that add up to the number of operands, and \
+        one of `operand_attrs` for each operand";
+    roles(op).map(drop).ok_or_else(|| checker.bad_property(op, key::OPERANDS_SEGMENTS, message))
 }
 
-fn lower_asm<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let constraints = op.get(key::CONSTRAINTS).expect("verified");
-    if constraints.split(',').any(|constraint| constraint.starts_with('!')) {
-        return Err(builder.unsupported("it jumps to a label"));
-    }
-    let indirect = Constraints::read(constraints).expect("verified").indirect;
-    let element_types = op.operands().zip(indirect).map(|(operand, indirect)| {
-        let pointee =
-            Some(builder.pointee(operand)).filter(|it| builder.env.layouts.of(*it).is_some());
-        indirect.then(|| builder.memory_type(pointee.unwrap_or(TypeId::U8))).transpose()
-    });
-    let asm = InlineAsm {
-        text: op.attr("asm_string").and_then(|text| text.bytes()).unwrap_or_default().into(),
-        constraints: constraints.to_owned(),
-        side_effects: op.has(key::SIDE_EFFECTS),
-        intel: op.keyword("asm_flavor") == Some("x86_intel"),
-        element_types: element_types.collect::<Result<_>>()?,
+/// What the template calls an operand of each group: one that is not in memory, and one that may be.
+const ROLE_WORDS: [[&str; 2]; 3] =
+    [["out", "out_memory"], ["in", "in_memory"], ["in_out", "in_out_memory"]];
+
+/// An operand's group, as an index of [`ROLE_WORDS`], and whether it may be in memory.
+type Role = (usize, bool);
+
+/// The role of each operand. What the op does not state follows from its constraints. `None` if
+/// its properties do not fit its operands.
+fn roles(op: OpRef<'_>) -> Option<Vec<Role>> {
+    let count = op.operands().len();
+    let constraints = || Constraints::read(op.get(key::CONSTRAINTS)?).ok();
+    let sizes: Vec<usize> = match op.get(key::OPERANDS_SEGMENTS) {
+        Some(sizes) => sizes.map(|it| it.unsigned()?.try_into().ok()).collect::<Option<_>>()?,
+        None => constraints()
+            .and_then(|it| Some(vec![it.addresses, count.checked_sub(it.addresses)?, 0]))?,
     };
-    let (operands, types) = registers(builder, op)?;
-    let given = builder.inst(Op::InlineAsm(Box::new(asm)), &operands, bundle(types));
-    bind_outputs(builder, op, given)
+    let in_memory: Vec<bool> = match op.get(key::OPERAND_ATTRS) {
+        Some(attrs) => attrs.map(AttrRef::is_set).collect(),
+        None => constraints()?.indirect,
+    };
+    let total = sizes.iter().try_fold(0usize, |total, size| total.checked_add(*size))?;
+    let groups = (0..).zip(&sizes).flat_map(|(group, size)| std::iter::repeat_n(group, *size));
+    (sizes.len() == ROLE_WORDS.len() && total == count && in_memory.len() == count)
+        .then(|| groups.zip(in_memory).collect())
 }
 
-/// The operands and the types of the outputs, none of which may be an aggregate.
-fn registers<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<(Vec<Val>, Vec<Ty>)> {
-    let outputs = outputs(op);
-    for ty in op.operands().map(|operand| operand.ty).chain(outputs.iter().copied()) {
-        if op.context.types.is_aggregate(ty) || matches!(builder.ty(ty)?, Ty::Literal(_) | Ty::Void)
-        {
-            return Err(
-                builder.unsupported(format!("`{}` does not fit a register", op.context.show(ty)))
-            );
-        }
+/// `operands_segments` and `operand_attrs`.
+fn role_lists(context: &Context, roles: &[Role]) -> [(Key<List>, Vec<AttrId>); 2] {
+    let size = |group| roles.iter().filter(|role| role.0 == group).count() as u64;
+    let sizes = (0..ROLE_WORDS.len()).map(|group| number_attr(context, size(group)));
+    let attr = |role: &Role| if role.1 { AttrId::UNIT } else { AttrId::EMPTY_DICTIONARY };
+    [
+        (key::OPERANDS_SEGMENTS, sizes.collect()),
+        (key::OPERAND_ATTRS, roles.iter().map(attr).collect()),
+    ]
+}
+
+fn read_asm(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    let named = |word: AttrRef<'_>| {
+        let mut all = (0..ROLE_WORDS.len()).flat_map(|group| [(group, false), (group, true)]);
+        all.find(|role| word.keyword() == Some(ROLE_WORDS[role.0][usize::from(role.1)]))
+    };
+    let found = match op.get(key::OPERAND_ROLES) {
+        Some(words) => words.map(named).collect(),
+        None => roles(op),
+    };
+    editor.unset(id, key::OPERAND_ROLES)?;
+    // The op's rule reports properties that do not fit.
+    let Some(roles) = found else { return Ok(()) };
+    role_lists(editor.context(), &roles)
+        .iter()
+        .try_for_each(|(key, list)| editor.set(id, *key, list))
+}
+
+fn write_asm(stating: &mut Stating<'_>) {
+    let (context, Some(roles)) = (stating.op.context, roles(stating.op)) else { return };
+    if stating.generic {
+        return role_lists(context, &roles).iter().for_each(|(key, list)| stating.set(*key, list));
     }
-    let types = outputs.into_iter().map(|ty| builder.ty(ty)).collect::<Result<_>>()?;
-    Ok((builder.values(op.operands())?.into_vec(), types))
-}
-
-/// The type in which LLVM gives these values.
-fn bundle(mut types: Vec<Ty>) -> Ty {
-    if types.len() > 1 { Ty::tuple(types) } else { types.pop().unwrap_or(Ty::Void) }
-}
-
-fn bind_outputs(builder: &mut Builder<'_>, op: OpRef<'_>, given: Val) -> Result<()> {
-    let Some(result) = op.results().next() else { return Ok(()) };
-    let Some(record) = op.context.types.as_record(result.ty) else { return builder.result(given) };
-    let (memory, outputs) = (builder.temporary(result.ty)?, outputs(op));
-    let offsets = &builder.env.layouts.record(record).expect("it has a temporary").offsets;
-    for ((index, ty), offset) in (0..).zip(&outputs).zip(offsets) {
-        let value = if outputs.len() > 1 { builder.extract(given, index) } else { given };
-        let address = builder.offset(memory, *offset);
-        builder.store(*ty, value, address, crate::llvm::Access::aligned(1))?;
-    }
-    builder.result(memory)
-}
-
-fn is_x86(builder: &Builder<'_>) -> bool {
-    matches!(builder.env.target.arch, Arch::X86_64 | Arch::X86)
+    let word = |role: &Role| word_attr(context, ROLE_WORDS[role.0][usize::from(role.1)]);
+    stating.remove(key::OPERANDS_SEGMENTS);
+    stating.remove(key::OPERAND_ATTRS);
+    stating.set(key::OPERAND_ROLES, &roles.iter().map(word).collect::<Vec<_>>());
 }
 
 fn check_cpuid(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -205,96 +231,4 @@ fn check_cpuid(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn lower_cpuid<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    // LLVM may keep a base pointer in the b register, so it is put back.
-    let text = match builder.env.target.arch {
-        Arch::X86_64 => "xchgq %rbx, ${1:q}\ncpuid\nxchgq %rbx, ${1:q}",
-        Arch::X86 => "xchgl %ebx, $1\ncpuid\nxchgl %ebx, $1",
-        _ => return Err(builder.unsupported("the target is not x86")),
-    };
-    let operands = builder.values(op.operands())?;
-    let asm = InlineAsm {
-        text: text.as_bytes().into(),
-        constraints: "={ax},=r,={cx},={dx},0,2".into(),
-        side_effects: true,
-        intel: false,
-        element_types: vec![None; 2],
-    };
-    let registers =
-        builder.inst(Op::InlineAsm(Box::new(asm)), &operands[1..], Ty::tuple([Ty::I32; 4]));
-    let access = builder.along_path(op.operand("cpu_info"), builder.access(TypeId::U32)?);
-    for index in 0..4 {
-        let (value, address) =
-            (builder.extract(registers, index), builder.offset(operands[0], 4 * index));
-        builder.store_raw(value, address, access);
-    }
-    Ok(())
-}
-
-/// An intrinsic's full name ends in the types it is overloaded on, which only LLVM's own tables
-/// give. These have one type for the result and this many operands, a float type or an integer one.
-const UNIFORM_INTRINSICS: &[(&[&str], usize, bool)] = &[
-    (
-        &[
-            "sqrt",
-            "fabs",
-            "floor",
-            "ceil",
-            "trunc",
-            "rint",
-            "nearbyint",
-            "round",
-            "roundeven",
-            "canonicalize",
-        ],
-        1,
-        true,
-    ),
-    (
-        &["minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum", "copysign", "pow"],
-        2,
-        true,
-    ),
-    (&["fma", "fmuladd"], 3, true),
-    (&["ctpop", "bitreverse"], 1, false),
-    (&["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"], 2, false),
-    (&["fshl", "fshr"], 3, false),
-];
-
-fn lower_intrinsic<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let name = op.get(key::INTRINSIC_NAME).unwrap_or("");
-    let name = name.strip_prefix("llvm.").unwrap_or(name);
-    let (operands, outputs) = registers(builder, op)?;
-    let (types, result): (Vec<_>, _) =
-        (operands.iter().map(|it| builder.type_of(*it)).collect(), bundle(outputs));
-    let is_uniform = UNIFORM_INTRINSICS.iter().any(|&(names, count, of_floats)| {
-        let lane_fits = if of_floats {
-            matches!(result.lane(), Ty::Float(_))
-        } else {
-            matches!(result.lane(), Ty::Int(_))
-        };
-        names.contains(&name)
-            && lane_fits
-            && types.len() == count
-            && types.iter().all(|ty| *ty == result)
-    });
-    let is_reduction = name.strip_prefix("vector.reduce.").is_some_and(|how| {
-        ["add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin"].contains(&how)
-            && matches!((&types[..], &result), ([Ty::Vector(vector)], Ty::Int(_)) if vector.1 == result)
-    });
-    let overloads = match name {
-        _ if is_uniform || is_reduction => &types[..1],
-        _ if name.starts_with("x86.") && is_x86(builder) => &[],
-        "debugtrap" | "trap" if types.is_empty() && result == Ty::Void => &[],
-        _ => {
-            return Err(builder.unsupported(format!(
-                "circlet does not know `llvm.{}` with these types",
-                name.escape_debug()
-            )));
-        }
-    };
-    let given = builder.intrinsic(&format!("llvm.{name}"), overloads, &operands, result);
-    bind_outputs(builder, op, given)
 }

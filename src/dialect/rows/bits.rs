@@ -5,21 +5,21 @@ use crate::ir::Sign;
 
 /// An op that counts some of an integer's bits. In 2024 the count had a type of its own.
 macro_rules! count {
-    ($name:literal, $sign:ident, $flag:literal, $doc:literal, $count:expr) => {
+    ($name:literal, $sign:ident, $flag:literal, $doc:literal) => {
         OpDef {
             name: concat!("cir.", $name),
             doc: $doc,
             shape: "(input: ints) -> (result: =input | ints)",
             spellings: &[
-                concat!("cir.", $name, " %input", $flag, " : !input {...}"),
-                concat!("cir.", $name, "(%input : !input)", $flag, " : !result {...}"),
-                concat!("cir.bit.", $name, "(%input : !input)", $flag, " : !result {...}"),
+                concat!("@incubator.. cir.", $name, " %input", $flag, " : !input {...}"),
+                concat!("@never cir.", $name, "(%input : !input)", $flag, " : !result {...}"),
+                concat!("@..2024 cir.bit.", $name, "(%input : !input)", $flag, " : !result {...}"),
             ],
             properties: &[],
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: |checker, op| check_count(checker, op, Sign::$sign),
-            lower: Lower::With(|builder, op| lower_count(builder, op, $count)),
+            lower: Lower::Moved,
         }
     };
 }
@@ -28,73 +28,61 @@ ops! { Bits:
     Clz => count!(
         "clz",
         Unsigned,
-        " ?[poison_zero=poison_zero|zero_poison=poison_zero]",
-        "The number of leading zero bits.",
-        |builder, input, poison| zeros(builder, "llvm.ctlz", input, poison)
+        " ?[@llvm22.. poison_zero=poison_zero|@..incubator zero_poison=poison_zero]",
+        "The number of leading zero bits."
     ),
     Ctz => count!(
         "ctz",
         Unsigned,
-        " ?[poison_zero=poison_zero|zero_poison=poison_zero]",
-        "The number of trailing zero bits.",
-        |builder, input, poison| zeros(builder, "llvm.cttz", input, poison)
+        " ?[@llvm22.. poison_zero=poison_zero|@..incubator zero_poison=poison_zero]",
+        "The number of trailing zero bits."
     ),
-    Popcount => count!("popcount", Unsigned, "", "The number of one bits.", |builder, input, _| ones(
-        builder, input
-    )),
-    Parity => count!("parity", Unsigned, "", "The number of one bits, modulo 2.", |builder, input, _| {
-        let count = ones(builder, input);
-        builder.with_constant("and", count, 1)
-    }),
-    Ffs => count!("ffs", Signed, "", "The position of the lowest one bit, from 1, or else 0.", first_set),
-    Clrsb => count!("clrsb", Signed, "", "How many bits after the sign bit equal it.", redundant_sign_bits),
+    Popcount => count!("popcount", Unsigned, "", "The number of one bits."),
+    Parity => count!("parity", Unsigned, "", "The number of one bits, modulo 2."),
+    Ffs => count!("ffs", Signed, "", "The position of the lowest one bit, from 1, or else 0."),
+    Clrsb => count!("clrsb", Signed, "", "How many bits after the sign bit equal it."),
     Bitreverse => OpDef {
         name: "cir.bitreverse",
         doc: "The bits in the opposite order.",
         shape: "(input: ints) -> (result: =input)",
         spellings: &[
-            "cir.bitreverse %input : !input {...}",
-            "cir.bit_reverse %input : !input {...}",
-            "cir.bit.reverse %input : !input {...}",
+            "@llvm22.. cir.bitreverse %input : !input {...}",
+            "@..incubator cir.bit_reverse %input : !input {...}",
+            "@never cir.bit.reverse %input : !input {...}",
         ],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_sign(checker, op, Sign::Unsigned),
-        lower: Lower::Intrinsic("llvm.bitreverse"),
+        lower: Lower::Moved,
     },
     ByteSwap => OpDef {
         name: "cir.byte_swap",
         doc: "The bytes in the opposite order.",
         shape: "(input: ints) -> (result: =input)",
         spellings: &[
-            "cir.byte_swap %input : !input {...}",
-            "cir.bswap(%input : !input) : !result {...}",
+            "@incubator.. cir.byte_swap %input : !input {...}",
+            "@..2024 cir.bswap(%input : !input) : !result {...}",
         ],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_byte_swap,
-        lower: Lower::Intrinsic("llvm.bswap"),
+        lower: Lower::Moved,
     },
     Rotate => OpDef {
         name: "cir.rotate",
         doc: "The bits moved round by an amount, modulo the width.",
         shape: "(input: ints, amount: =input) -> (result: =input)",
         spellings: &[
-            "cir.rotate &[left=rotate_left|right] %input, %amount : !input=amount {...}",
-            "cir.rotate &[left=rotate_left|right] %input, %amount -> !input=amount {...}",
+            "@llvm22.. cir.rotate &[left=rotate_left|right] %input, %amount : !input=amount {...}",
+            "@..incubator cir.rotate &[left=rotate_left|right] %input, %amount -> !input=amount {...}",
         ],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| {
-            let (input, amount) = (builder.operand("input")?, builder.operand("amount")?);
-            let funnel = if op.has(key::ROTATE_LEFT) { "llvm.fshl" } else { "llvm.fshr" };
-            let result = like_first(builder, funnel, &[input, input, amount]);
-            builder.result(result)
-        }),
+        lower: Lower::Moved,
     },
     Fshl => OpDef {
         name: "cir.fshl",
@@ -105,7 +93,7 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Intrinsic("llvm.fshl"),
+        lower: Lower::Moved,
     },
     Fshr => OpDef {
         name: "cir.fshr",
@@ -116,14 +104,14 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Intrinsic("llvm.fshr"),
+        lower: Lower::Moved,
     },
     Abs => OpDef {
         name: "cir.abs",
         doc: "The magnitude of a signed integer.",
         shape: "(src: ints) -> (result: =src)",
         spellings: &[
-            "cir.abs %src ?[min_is_poison=min_is_poison|poison=min_is_poison] : !src {...}",
+            "cir.abs %src ?[@llvm22.. min_is_poison=min_is_poison|@..incubator poison=min_is_poison] : !src {...}",
         ],
         properties: &[],
         effects: Effects::None,
@@ -132,12 +120,7 @@ ops! { Bits:
             signed if checker.context.types.is_signed(signed.ty) => Ok(()),
             other => Err(checker.wrong_type(other, &operand_mismatch(op), "a signed integer")),
         },
-        lower: Lower::With(|builder, op| {
-            let arguments =
-                [builder.operand("src")?, builder.int(Ty::I1, op.has(key::MIN_IS_POISON))];
-            let result = like_first(builder, "llvm.abs", &arguments);
-            builder.result(result)
-        }),
+        lower: Lower::Moved,
     },
     BuiltinIntCast => OpDef {
         name: "cir.builtin_int_cast",
@@ -148,13 +131,7 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_builtin_cast,
-        lower: Lower::With(|builder, op| {
-            // MLIR's integers have no sign, so CIR's side decides.
-            let signed = op.operands().chain(op.results()).any(|it| builder.is_signed(it.ty));
-            let value = builder.operand("src")?;
-            let result = builder.resize(value, builder.result_type()?, signed);
-            builder.result(result)
-        }),
+        lower: Lower::Moved,
     },
 }
 
@@ -191,42 +168,6 @@ fn check_builtin_cast(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         _ => return Ok(()),
     };
     Err(checker.wrong_type(op.result(), "result type mismatch in `cir.builtin_int_cast`", expected))
-}
-
-/// `count` takes the input, and whether the count of a zero is poison.
-fn lower_count<'m>(
-    builder: &mut Builder<'m>,
-    op: OpRef<'m>,
-    count: fn(&mut Builder<'_>, Val, bool) -> Val,
-) -> Result<()> {
-    let input = builder.operand("input")?;
-    let count = count(builder, input, op.has(key::POISON_ZERO));
-    let result = builder.resize(count, builder.result_type()?, false);
-    builder.result(result)
-}
-
-fn zeros(builder: &mut Builder<'_>, intrinsic: &str, input: Val, zero_is_poison: bool) -> Val {
-    let poison = builder.int(Ty::I1, zero_is_poison);
-    like_first(builder, intrinsic, &[input, poison])
-}
-
-fn ones(builder: &mut Builder<'_>, input: Val) -> Val {
-    like_first(builder, "llvm.ctpop", &[input])
-}
-
-fn first_set(builder: &mut Builder<'_>, input: Val, _: bool) -> Val {
-    let below = zeros(builder, "llvm.cttz", input, true);
-    let (position, is_set) = (builder.with_constant("add", below, 1), builder.is_nonzero(input));
-    builder.select(is_set, position, input)
-}
-
-fn redundant_sign_bits(builder: &mut Builder<'_>, input: Val, _: bool) -> Val {
-    let zero = builder.zero(builder.type_of(input));
-    let (is_negative, complement) =
-        (builder.compare("slt", input, zero), builder.with_constant("xor", input, -1));
-    let positive = builder.select(is_negative, complement, input);
-    let with_sign = zeros(builder, "llvm.ctlz", positive, false);
-    builder.with_constant("sub", with_sign, 1)
 }
 
 fn check_byte_swap(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {

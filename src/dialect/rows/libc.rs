@@ -14,7 +14,7 @@ ops! { Libc:
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_transfer,
-        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memcpy")),
+        lower: Lower::Moved,
     },
     LibcMemmove => OpDef {
         name: "cir.libc.memmove",
@@ -26,27 +26,27 @@ ops! { Libc:
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_transfer,
-        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memmove")),
+        lower: Lower::Moved,
     },
     LibcMemset => OpDef {
         name: "cir.libc.memset",
         doc: "Fills memory with a byte.",
         shape: "(dst: pointer, src: int, len: int)",
         spellings: &[
-            "cir.libc.memset %len bytes at %dst ?[align($alignment)] to %src {...} : !dst, !src, !len",
-            "cir.libc.memset %len bytes from %dst set to %src {...} : !dst, !src, !len",
+            "@llvm22.. cir.libc.memset %len bytes at %dst ?[align($dst_alignment)] to %src {...} : !dst, !src, !len",
+            "@..incubator cir.libc.memset %len bytes from %dst set to %src {...} : !dst, !src, !len",
         ],
-        properties: &[],
+        properties: &[key::FILL_ALIGNMENT.any()],
         effects: Effects::Memory(&[Touch::Writes("dst")]),
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_fill), write: Some(write_fill) },
         verify: check_transfer,
-        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memset")),
+        lower: Lower::Moved,
     },
     LibcMemchr => OpDef {
         name: "cir.libc.memchr",
         doc: "The first of some bytes that has a value, or null.",
         shape: "(src: void_pointer, pattern: int, len: int) -> (result: void_pointer)",
-        spellings: &["cir.libc.memchr(%src, %pattern, %len) {...} ?[: !src, !pattern, !len]"],
+        spellings: &["cir.libc.memchr(%src, %pattern, %len) {...} ?[@june.. : !src, !pattern, !len]"],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("src")]),
         respelling: AS_IT_IS,
@@ -54,13 +54,7 @@ ops! { Libc:
             require_sign(checker, op, "pattern", Sign::Signed)?;
             require_sign(checker, op, "len", Sign::Unsigned)
         },
-        lower: Lower::With(|builder, op| {
-            let mut arguments = builder.values(op.operands())?;
-            arguments[1] = builder.resize(arguments[1], Ty::I32, true);
-            arguments[2] = builder.resize(arguments[2], builder.size_type(), false);
-            let found = builder.call_runtime("memchr", &arguments, Ty::PTR);
-            builder.result(found)
-        }),
+        lower: Lower::Moved,
     },
     MemcpyInline => OpDef {
         name: "cir.memcpy_inline",
@@ -70,8 +64,8 @@ ops! { Libc:
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
-        verify: check_length,
-        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memcpy.inline")),
+        verify: shape_suffices,
+        lower: Lower::Moved,
     },
     MemsetInline => OpDef {
         name: "cir.memset_inline",
@@ -81,14 +75,9 @@ ops! { Libc:
         properties: &[],
         effects: Effects::Memory(&[Touch::Writes("dst")]),
         respelling: AS_IT_IS,
-        verify: check_length,
-        lower: Lower::With(|builder, op| transfer(builder, op, "llvm.memset.inline")),
+        verify: shape_suffices,
+        lower: Lower::Moved,
     },
-}
-
-fn check_length(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let negative = || checker.bad_property(op, key::LEN, "a length cannot be negative");
-    op.get(key::LEN).map(drop).ok_or_else(negative)
 }
 
 fn check_transfer(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -97,28 +86,22 @@ fn check_transfer(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         require_untyped(checker, op, "src")?;
     }
     require_sign(checker, op, "len", Sign::Unsigned)?;
-    checker.require_alignment(op, key::ALIGNMENT)?;
     checker.require_alignment(op, key::SRC_ALIGNMENT)?;
     checker.require_alignment(op, key::DST_ALIGNMENT)
 }
 
-fn transfer<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, intrinsic: &str) -> Result<()> {
-    let (to, mut from) = (builder.operand("dst")?, builder.operand("src")?);
-    let length = match op.operands_of("len").next() {
-        Some(length) => builder.value(length)?,
-        None => builder.size(op.get(key::LEN).expect("verified")),
-    };
-    if let Ty::Int(_) = builder.type_of(from) {
-        from = builder.resize(from, Ty::I8, false);
+/// The generic form has a name of its own for the alignment of what is filled.
+fn read_fill(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    let Some(alignment) = op.get(key::FILL_ALIGNMENT) else { return Ok(()) };
+    require_once(op, key::FILL_ALIGNMENT.any(), key::DST_ALIGNMENT.any())?;
+    editor.set(id, key::DST_ALIGNMENT, alignment)?;
+    editor.unset(id, key::FILL_ALIGNMENT)
+}
+
+fn write_fill(stating: &mut Stating<'_>) {
+    if let Some(alignment) = stating.op.get(key::DST_ALIGNMENT).filter(|_| stating.generic) {
+        stating.remove(key::DST_ALIGNMENT);
+        stating.set(key::FILL_ALIGNMENT, alignment);
     }
-    let length = builder.resize(length, builder.size_type(), false);
-    let align = |property| op.unsigned(property).unwrap_or(1);
-    builder.transfer(
-        intrinsic,
-        (to, align("dst_alignment").max(align("alignment"))),
-        (from, align("src_alignment")),
-        length,
-        false,
-    );
-    Ok(())
 }

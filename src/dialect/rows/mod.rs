@@ -33,6 +33,7 @@ pub mod member_pointer;
 pub mod memory;
 pub mod record;
 pub mod shared;
+pub mod step;
 pub mod switch;
 pub mod unary;
 pub mod variadic;

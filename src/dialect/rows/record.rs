@@ -1,8 +1,7 @@
 //! Reaching the members of records.
 
 use super::prelude::*;
-use crate::ir::{Context, Mark, Member, RecordId, RecordKind, Role, ValueRef};
-use crate::llvm::Access;
+use crate::ir::{Context, Member, RecordId, RecordKind, Role, ValueRef};
 use crate::support::diag::Span;
 
 ops! { Record:
@@ -18,7 +17,7 @@ ops! { Record:
         effects: Effects::None,
         respelling: Respelling { read: Some(read_get_member), write: None },
         verify: check_get_member,
-        lower: Lower::With(lower_get_member),
+        lower: Lower::Moved,
     },
     ExtractMember => OpDef {
         name: "cir.extract_member",
@@ -29,12 +28,7 @@ ops! { Record:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_member_value(checker, op, op.result()),
-        lower: Lower::With(|builder, op| {
-            let record = builder.operand("record")?;
-            let (address, access) = member_of_value(builder, op, record)?;
-            let member = builder.load(op.result().ty, address, access)?;
-            builder.result(member)
-        }),
+        lower: Lower::Moved,
     },
     InsertMember => OpDef {
         name: "cir.insert_member",
@@ -45,15 +39,7 @@ ops! { Record:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_member_value(checker, op, op.operand("value")),
-        lower: Lower::With(|builder, op| {
-            let (ty, old, value) =
-                (op.result().ty, builder.operand("record")?, builder.operand("value")?);
-            let new = builder.temporary(ty)?;
-            builder.store(ty, old, new, builder.access(ty)?)?;
-            let (address, access) = member_of_value(builder, op, new)?;
-            builder.store(op.operand("value").ty, value, address, access)?;
-            builder.result(new)
-        }),
+        lower: Lower::Moved,
     },
 }
 
@@ -193,25 +179,6 @@ fn with_members(
     if members.is_empty() { error } else { error.note(note) }
 }
 
-fn lower_get_member<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let (base, record_type) =
-        (builder.operand("addr")?, builder.memory_type(builder.pointee(op.operand("addr")))?);
-    let (record, index) = op.selected_member().expect("verified");
-    let address = match builder.env.types.field_index(record, index) {
-        Some(field) => {
-            let indices = [builder.int(Ty::I32, 0), builder.int(Ty::I32, field)];
-            builder.gep(record_type, Flags::INBOUNDS | Flags::NUW, base, &indices)
-        }
-        None => builder.offset(base, offsets(builder, record)?[index]),
-    };
-    builder.result(address)
-}
-
-fn offsets<'m>(builder: &Builder<'m>, record: RecordId) -> Result<&'m [u64]> {
-    builder.layout(builder.env.context[record].ty)?;
-    Ok(builder.env.layouts.record(record).map_or(&[], |layout| &layout.offsets))
-}
-
 fn check_member_value(checker: &Checker<'_>, op: OpRef<'_>, member: ValueRef<'_>) -> Result<()> {
     let base = op.operand("record");
     let record = checker.context.types.as_record(base.ty).expect("the shape requires a record");
@@ -225,40 +192,4 @@ fn check_member_value(checker: &Checker<'_>, op: OpRef<'_>, member: ValueRef<'_>
         _ => return checker.require_type(member, members[index].ty, "member type mismatch"),
     };
     Err(Diagnostic::new(Code::MemberType, op.span(), format!("{} {refusal}", op.name())))
-}
-
-fn member_of_value<'m>(
-    builder: &mut Builder<'m>,
-    op: OpRef<'m>,
-    memory: Val,
-) -> Result<(Val, Access)> {
-    let ty = op.operand("record").ty;
-    let record = builder.env.context.types.as_record(ty).expect("verified");
-    let offset = offsets(builder, record)?[op.get(key::MEMBER_INDEX).expect("verified") as usize];
-    let align = 1 << (builder.layout(ty)?.align | offset).trailing_zeros();
-    Ok((builder.offset(memory, offset), Access::aligned(align)))
-}
-
-/// A record's size without the padding at its end, where a derived class may keep its own members.
-pub fn data_size(builder: &Builder<'_>, ty: TypeId) -> Result<u64> {
-    let context = builder.env.context;
-    let record = context.types.as_record(ty);
-    let Some((record, body)) = record.and_then(|id| Some((id, context[id].body.as_ref()?))) else {
-        return Ok(builder.layout(ty)?.size);
-    };
-    let is_bytes = |it: TypeId| context.types.element(it).unwrap_or(it) == TypeId::U8;
-    let is_padding = |index: usize, member: &Member| match member.mark {
-        Some(mark) => mark == Mark::Pad,
-        None => body.padded && index + 1 == body.members.len() && is_bytes(member.ty),
-    };
-    let mut end = 0;
-    for ((index, member), offset) in body.members.iter().enumerate().zip(offsets(builder, record)?)
-    {
-        let Some(storage) = context.types.storage(member.ty) else { continue };
-        let size = builder.layout(storage)?.size;
-        if size > 0 && !is_padding(index, member) {
-            end = end.max(offset + size);
-        }
-    }
-    Ok(end)
 }

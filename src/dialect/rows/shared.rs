@@ -1,11 +1,12 @@
-//! Rules and lowering steps that several families use.
+//! Rules and respellings that several families use.
 
 use crate::dialect::Checker;
 use crate::dialect::key;
-use crate::ir::{Constant, Context, OpRef, Sign, Type, TypeId, ValueRef};
-use crate::llvm::Val;
-use crate::lower::{Builder, constant};
-use crate::support::diag::Result;
+use crate::ir::{
+    AnyKey, Attr, AttrId, Constant, Context, OpRef, Sign, Type, TypeId, Types, ValueRef,
+};
+pub use crate::lower::ops::shared::{pass_on, pointer_result, require_itanium}; // moved
+use crate::support::diag::{Code, Diagnostic, Result};
 
 /// For an op whose shape says it all.
 pub fn shape_suffices(_: &Checker<'_>, _: OpRef<'_>) -> Result<()> {
@@ -73,29 +74,15 @@ pub fn require_same_lanes(
     }
 }
 
-/// Refuses what Microsoft's ABI does in another way.
-pub fn require_itanium(builder: &Builder<'_>) -> Result<()> {
-    constant::require_itanium(builder.env).map_err(|why| builder.unsupported(why))
-}
-
 /// Allows `fenv` only on an op that takes or gives floats.
 pub fn check_environment(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let types = &checker.context.types;
-    let has_floats = |it: ValueRef<'_>| types.is_float(types.element(it.ty).unwrap_or(it.ty));
-    if op.get(key::FENV).is_none() || op.operands().chain(op.results()).any(has_floats) {
+    if !op.has(key::FENV) || op.operands().chain(op.results()).any(|it| has_floats(types, it.ty)) {
         return Ok(());
     }
     let found = checker.context.show(op.operands().next().expect("the shape has an operand").ty);
     let message = format!("`fenv` is only valid for floating-point values, found `{found}`");
     Err(checker.bad_property(op, key::FENV, message))
-}
-
-/// Refuses an op that must honour the floating-point environment.
-pub fn require_default_environment(builder: &Builder<'_>, op: OpRef<'_>) -> Result<()> {
-    match op.get(key::FENV) {
-        Some(_) => Err(builder.unsupported("`fenv` asks for strict floating point")),
-        None => Ok(()),
-    }
 }
 
 /// An integer property that every spelling of the op has.
@@ -110,20 +97,26 @@ pub fn is_zero(value: ValueRef<'_>) -> bool {
         .is_some_and(|it| it.int() == Some(0) || matches!(it.constant(), Some((Constant::Zero, _))))
 }
 
-/// Lowers an op whose result is its first operand.
-pub fn pass_on<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let value = builder.value(op.operands().next().expect("the shape has an operand"))?;
-    builder.result(value)
+/// Whether a type is that of floats: one, a vector of them, or a complex number of two.
+pub fn has_floats(types: &Types, ty: TypeId) -> bool {
+    types.is_float(types.element(ty).unwrap_or(ty))
 }
 
-/// Makes an address the op's result, in the address space of that.
-pub fn pointer_result(builder: &mut Builder<'_>, address: Val) -> Result<()> {
-    let address = builder.cast("addrspacecast", address, builder.result_type()?);
-    builder.result(address)
+/// A bare number, as an attribute.
+pub fn number_attr(context: &Context, number: u64) -> AttrId {
+    context.add_attr(Attr::Constant(Constant::Int(number.into()), TypeId::I64))
 }
 
-/// Calls an intrinsic that is overloaded on its first argument and gives that type.
-pub fn like_first(builder: &mut Builder<'_>, intrinsic: &str, arguments: &[Val]) -> Val {
-    let ty = builder.type_of(arguments[0]);
-    builder.intrinsic(intrinsic, std::slice::from_ref(&ty), arguments, ty.clone())
+/// A bare word, as an attribute.
+pub fn word_attr(context: &Context, word: &str) -> AttrId {
+    context.add_attr(Attr::Keyword(context.name(word)))
+}
+
+/// Refuses text that states one thing under two keys.
+pub fn require_once(op: OpRef<'_>, spelt: AnyKey, meant: AnyKey) -> Result<()> {
+    if !(op.has(spelt) && op.has(meant)) {
+        return Ok(());
+    }
+    let message = format!("`{}` is given twice, also as `{}`", meant.name(), spelt.name());
+    Err(Diagnostic::new(Code::InvalidAttribute, op.span_of(spelt), message))
 }

@@ -1,9 +1,6 @@
-//! Arithmetic on one operand. `nsw` bears only on integers.
+//! Arithmetic on one operand.
 
-use super::arithmetic::wrap_flags;
-use super::complex;
 use super::prelude::*;
-use crate::llvm::{Const, ConstValue};
 
 ops! { Unary:
     Inc => OpDef {
@@ -11,124 +8,98 @@ ops! { Unary:
         doc: "One more.",
         shape: "(input: ints | floats | complex) -> (result: =input)",
         spellings: &[
-            "cir.inc ?nsw=no_signed_wrap %input : !input {...}",
-            "cir.unary(inc, %input) ?nsw=no_signed_wrap : !input, !result {...}",
+            "@june.. cir.inc ?nsw=no_signed_wrap %input : !input {...}",
+            "@..llvm22 cir.unary(inc, %input) ?nsw=no_signed_wrap : !input, !result {...}",
         ],
         properties: &[],
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| add_one(builder, op, 1)),
+        lower: Lower::Moved,
     },
     Dec => OpDef {
         name: "cir.dec",
         doc: "One less.",
         shape: "(input: ints | floats | complex) -> (result: =input)",
         spellings: &[
-            "cir.dec ?nsw=no_signed_wrap %input : !input {...}",
-            "cir.unary(dec, %input) ?nsw=no_signed_wrap : !input, !result {...}",
+            "@june.. cir.dec ?nsw=no_signed_wrap %input : !input {...}",
+            "@..llvm22 cir.unary(dec, %input) ?nsw=no_signed_wrap : !input, !result {...}",
         ],
         properties: &[],
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| add_one(builder, op, -1)),
+        lower: Lower::Moved,
     },
     Minus => OpDef {
         name: "cir.minus",
-        doc: "The negative.",
-        shape: "(input: ints | floats | complex) -> (result: =input)",
+        doc: "The negative of an integer or a complex number.",
+        shape: "(input: ints | complex) -> (result: =input)",
         spellings: &[
-            "cir.minus ?nsw=no_signed_wrap %input : !input {...}",
-            "cir.unary(minus, %input) ?nsw=no_signed_wrap : !input, !result {...}",
+            "@june.. cir.minus ?nsw=no_signed_wrap %input : !input {...}",
+            "@..llvm22 cir.unary(minus, %input) ?nsw=no_signed_wrap : !input, !result {...}",
         ],
-        properties: &[],
+        properties: &[key::FASTMATH.any()],
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::With(lower_minus),
+        lower: Lower::Moved,
     },
     Plus => OpDef {
         name: "cir.plus",
         doc: "The value itself.",
         shape: "(input: ints | floats | complex | bool | pointer) -> (result: =input)",
-        spellings: &["cir.unary(plus, %input) ?nsw=no_signed_wrap : !input, !result {...}"],
+        spellings: &["@..llvm22 cir.unary(plus, %input) ?nsw=no_signed_wrap : !input, !result {...}"],
         properties: &[],
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| {
-            // Nothing is computed, so nothing wraps.
-            op.dismiss_named(&["no_signed_wrap"]);
-            pass_on(builder, op)
-        }),
+        lower: Lower::Moved,
     },
     Not => OpDef {
         name: "cir.not",
-        doc: "The complement, or of a complex number the conjugate.",
-        shape: "(input: ints | bools | complex) -> (result: =input)",
+        doc: "The complement.",
+        shape: "(input: ints | bools) -> (result: =input)",
         spellings: &[
-            "cir.not %input : !input {...}",
-            "cir.unary(not, %input) : !input, !result {...}",
+            "@june.. cir.not %input : !input {...}",
+            "@..llvm22 cir.unary(not, %input) : !input, !result {...}",
         ],
         properties: &[],
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::With(lower_not),
+        lower: Lower::Moved,
     },
     FNeg => OpDef {
         name: "cir.fneg",
         doc: "A float with its sign flipped.",
         shape: "(input: floats) -> (result: =input)",
-        spellings: &["cir.fneg %input : !input {...}"],
+        spellings: &[
+            "@june.. cir.fneg %input : !input {...}",
+            "@..llvm22 cir.unary(minus, %input) ?nsw=no_signed_wrap : !input, !result {...}",
+        ],
         properties: &[key::FASTMATH.any()],
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::With(lower_minus),
+        lower: Lower::Moved,
     },
 }
 
-fn add_one<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, one: i8) -> Result<()> {
-    let flags = wrap_flags(op);
-    if complex::gives_complex(op) {
-        return complex::unary(builder, op, complex::Unary::Step(one));
-    }
-    let input = builder.operand("input")?;
-    let ty = builder.type_of(input);
-    let result = if let Ty::Float(_) = ty.lane() {
-        let one = builder
-            .constant(Const { ty: ty.with_lane(Ty::I8), value: ConstValue::Int(one.into()) });
-        let one = builder.cast("sitofp", one, ty);
-        builder.binary("fadd", input, one)
-    } else {
-        let one = builder.int(ty, one);
-        builder.flagged("add", flags, input, one)
-    };
-    builder.result(result)
-}
+const UNARY: Respelling = Respelling { read: Some(read_unary), write: None };
 
-fn lower_minus<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let flags = wrap_flags(op);
-    if complex::gives_complex(op) {
-        return complex::unary(builder, op, complex::Unary::Negate);
+/// Gives the op the opcode that its type calls for, and drops flags that have no bearing on that.
+fn read_unary(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    let (own, types, ty) = (op.opcode(), &editor.context().types, op.result().ty);
+    let (is_complex, is_float) = (matches!(types[ty], Type::Complex(_)), types.is_float(ty));
+    match own {
+        Opcode::Minus if is_float => editor.set_opcode(id, Opcode::FNeg)?,
+        Opcode::Not if is_complex => editor.set_opcode(id, Opcode::ComplexConj)?,
+        _ => {}
     }
-    let (input, ty) = (builder.operand("input")?, builder.result_type()?);
-    let result = if builder.is_float(op.result().ty) {
-        builder.inst(Op::Unary("fneg"), &[input], ty)
-    } else {
-        let zero = builder.zero(ty);
-        builder.flagged("sub", flags, zero, input)
-    };
-    builder.result(result)
-}
-
-fn lower_not<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    if complex::gives_complex(op) {
-        return complex::unary(builder, op, complex::Unary::Conjugate);
+    if is_complex || is_float || own == Opcode::Plus {
+        editor.unset(id, key::NO_SIGNED_WRAP)?;
     }
-    let input = builder.operand("input")?;
-    let result = builder.with_constant("xor", input, -1);
-    builder.result(result)
+    if has_floats(types, ty) { Ok(()) } else { editor.unset(id, key::FASTMATH) }
 }

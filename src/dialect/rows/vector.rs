@@ -1,15 +1,10 @@
 //! Vectors. Arithmetic on them is that of scalars, lane by lane.
 
-use super::compare::predicate;
-use super::memory::aligned;
+use super::compare::needs_floats;
 use super::prelude::*;
 use crate::ir::Sign;
-use crate::llvm::{Param, ParamAttr};
 
-/// Ops that need an instruction for each lane refuse a longer vector.
-const MOST_UNROLLED_LANES: u64 = 1 << 12;
-
-/// An op that combines all the lanes, as the intrinsic of that name.
+/// An op that combines all the lanes.
 macro_rules! reduction {
     ($name:literal, $lanes:literal, $doc:literal) => {
         reduction!(
@@ -37,9 +32,7 @@ macro_rules! reduction {
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: check_reduction,
-            lower: Lower::With(|builder, op| {
-                reduce(builder, op, concat!("llvm.vector.reduce.", $name))
-            }),
+            lower: Lower::Moved,
         }
     };
 }
@@ -54,11 +47,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_count(checker, op, op.operands().len(), "elements"),
-        lower: Lower::With(|builder, op| {
-            let elements = builder.values(op.operands())?;
-            let result = create(builder, builder.result_type()?, &elements);
-            builder.result(result)
-        }),
+        lower: Lower::Moved,
     },
     VecSplat => OpDef {
         name: "cir.vec.splat",
@@ -69,17 +58,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| {
-            let (value, lanes) = (builder.operand("value")?, unrolled_lanes(builder, op)?);
-            let first = create(builder, builder.result_type()?, &[value]);
-            let unused = builder.poison(builder.result_type()?);
-            let result = builder.inst(
-                Op::Shuffle(vec![0; lanes as usize].into()),
-                &[first, unused],
-                builder.result_type()?,
-            );
-            builder.result(result)
-        }),
+        lower: Lower::Moved,
     },
     VecExtract => OpDef {
         name: "cir.vec.extract",
@@ -90,7 +69,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| on_operands(builder, op, Op::ExtractElement)),
+        lower: Lower::Moved,
     },
     VecInsert => OpDef {
         name: "cir.vec.insert",
@@ -101,7 +80,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| on_operands(builder, op, Op::InsertElement)),
+        lower: Lower::Moved,
     },
     VecCmp => OpDef {
         name: "cir.vec.cmp",
@@ -113,13 +92,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_compare,
-        lower: Lower::With(|builder, op| {
-            require_default_environment(builder, op)?;
-            let (lhs, rhs) = (builder.operand("lhs")?, builder.operand("rhs")?);
-            let holds = builder.compare(comparison(op).expect("verified"), lhs, rhs);
-            let result = builder.cast("sext", holds, builder.result_type()?);
-            builder.result(result)
-        }),
+        lower: Lower::Moved,
     },
     VecTernary => OpDef {
         name: "cir.vec.ternary",
@@ -130,12 +103,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_same_lanes(checker, op.operand("cond"), op.result()),
-        lower: Lower::With(|builder, op| {
-            let operands = builder.values(op.operands())?;
-            let condition = builder.is_nonzero(operands[0]);
-            let result = builder.select(condition, operands[1], operands[2]);
-            builder.result(result)
-        }),
+        lower: Lower::Moved,
     },
     VecShuffle => OpDef {
         name: "cir.vec.shuffle",
@@ -146,10 +114,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_shuffle,
-        lower: Lower::With(|builder, op| {
-            let mask = op.list("indices").filter_map(|index| Some(index.int()? as i32));
-            on_operands(builder, op, Op::Shuffle(mask.collect()))
-        }),
+        lower: Lower::Moved,
     },
     VecShuffleDynamic => OpDef {
         name: "cir.vec.shuffle.dynamic",
@@ -160,7 +125,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_same_lanes(checker, op.operand("indices"), op.result()),
-        lower: Lower::With(lower_dynamic_shuffle),
+        lower: Lower::Moved,
     },
     VecMaskedLoad => OpDef {
         name: "cir.vec.masked_load",
@@ -176,7 +141,7 @@ ops! { Vector:
             require_pointee(checker, op.operand("addr"), op.result().ty, &operand_mismatch(op))?;
             require_same_lanes(checker, op.operand("mask"), op.result())
         },
-        lower: Lower::With(lower_masked_load),
+        lower: Lower::Moved,
     },
     VecReduceAdd => reduction!("add", "ints | bools", "The sum of the lanes."),
     VecReduceMul => reduction!("mul", "ints | bools", "The product of the lanes."),
@@ -195,12 +160,16 @@ ops! { Vector:
 
 fn check_reduction(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let input = op.operand("input");
-    match op.name().trim_start_matches("cir.vec.reduce.") {
+    match op.opcode() {
         _ if lanes(checker.context, input).is_none() => {
             Err(checker.wrong_type(input, "operand type mismatch in a reduction", "a vector"))
         }
-        "smax" | "smin" => require_sign(checker, op, "input", Sign::Signed),
-        "umax" | "umin" => require_sign(checker, op, "input", Sign::Unsigned),
+        Opcode::VecReduceSmax | Opcode::VecReduceSmin => {
+            require_sign(checker, op, "input", Sign::Signed)
+        }
+        Opcode::VecReduceUmax | Opcode::VecReduceUmin => {
+            require_sign(checker, op, "input", Sign::Unsigned)
+        }
         _ => Ok(()),
     }
 }
@@ -218,12 +187,10 @@ fn require_count(checker: &Checker<'_>, op: OpRef<'_>, found: usize, what: &str)
     Err(Diagnostic::new(Code::WrongCount, op.span(), message))
 }
 
-fn comparison(op: OpRef<'_>) -> Option<&'static str> {
-    predicate(&op.context.types, op.keyword("kind")?, op.operand("lhs").ty)
-}
-
 fn check_compare(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    if comparison(op).is_none() {
+    if op.get(key::PREDICATE).is_some_and(needs_floats)
+        && !op.context.types.is_float(op.operand("lhs").ty)
+    {
         return Err(checker.wrong_type(
             op.operand("lhs"),
             &operand_mismatch(op),
@@ -244,71 +211,14 @@ fn check_shuffle(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             &expected,
         ));
     }
-    require_count(checker, op, op.list("indices").count(), "indices")?;
+    require_count(checker, op, op.elements(key::INDICES).len(), "indices")?;
     let end = lanes(checker.context, source).map_or(0, |it| it.saturating_mul(2));
     let end = end.min(i32::MAX as u64) as i64;
-    if op.list("indices").all(|index| index.int().is_some_and(|index| (-1..end).contains(&index))) {
+    if op
+        .elements(key::INDICES)
+        .all(|index| index.int().is_some_and(|index| (-1..end).contains(&index)))
+    {
         return Ok(());
     }
     Err(checker.bad_property(op, key::INDICES, format!("each index must be -1 or less than {end}")))
-}
-
-fn unrolled_lanes(builder: &Builder<'_>, op: OpRef<'_>) -> Result<u64> {
-    match lanes(op.context, op.result()) {
-        Some(lanes @ ..=MOST_UNROLLED_LANES) => Ok(lanes),
-        _ => {
-            Err(builder
-                .unsupported(format!("its vector has more than {MOST_UNROLLED_LANES} lanes")))
-        }
-    }
-}
-
-/// One instruction with the op's own operands and result.
-fn on_operands<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, instruction: Op) -> Result<()> {
-    let operands = builder.values(op.operands())?;
-    let result = builder.inst(instruction, &operands, builder.result_type()?);
-    builder.result(result)
-}
-
-/// A vector that starts with these elements.
-fn create(builder: &mut Builder<'_>, ty: Ty, elements: &[Val]) -> Val {
-    let blank = builder.poison(ty.clone());
-    (0..).zip(elements).fold(blank, |so_far, (index, element): (u32, _)| {
-        let index = builder.int(Ty::I32, index);
-        builder.inst(Op::InsertElement, &[so_far, *element, index], ty.clone())
-    })
-}
-
-fn lower_dynamic_shuffle<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let (source, indices) = (builder.operand("vec")?, builder.operand("indices")?);
-    let (lanes, ty) = (unrolled_lanes(builder, op)?, builder.result_type()?);
-    let indices = builder.with_constant("and", indices, lanes.next_power_of_two() - 1);
-    let index_type = builder.type_of(indices).lane().clone();
-    let pick = |lane| {
-        let lane = builder.int(Ty::I32, lane);
-        let index = builder.inst(Op::ExtractElement, &[indices, lane], index_type.clone());
-        builder.inst(Op::ExtractElement, &[source, index], ty.lane().clone())
-    };
-    let elements: Vec<_> = (0..lanes).map(pick).collect();
-    let result = create(builder, ty, &elements);
-    builder.result(result)
-}
-
-fn lower_masked_load<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let (mut arguments, ty) = (builder.values(op.operands())?, builder.result_type()?);
-    arguments[1] = builder.is_nonzero(arguments[1]);
-    let lane = builder.access(op.context.types.lane(op.result().ty))?;
-    let align = aligned(builder, op.operand("addr"), lane).align;
-    let mut params: Vec<Param> = arguments.iter().map(|it| builder.type_of(*it).into()).collect();
-    params[0].attrs.push(ParamAttr::Number("align", align.into()));
-    let overloads = [ty.clone(), params[0].ty.clone()];
-    let result = builder.intrinsic_with("llvm.masked.load", &overloads, params, &arguments, ty);
-    builder.result(result)
-}
-
-fn reduce<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, intrinsic: &str) -> Result<()> {
-    let (operands, overloads) =
-        (builder.values(op.operands())?, [builder.ty(op.operand("input").ty)?]);
-    let result = builder.intrinsic(intrinsic, &overloads, &operands, builder.result_type()?);
-    builder.result(result)
 }

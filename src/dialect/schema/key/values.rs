@@ -26,6 +26,7 @@ keys! {
     TBAA: Attribute = "tbaa", Hint;
     SRC_ALIGNMENT: u64 = "src_alignment";
     DST_ALIGNMENT: u64 = "dst_alignment";
+    FILL_ALIGNMENT: u64 = "alignment", Spelling;
     /// A neighbour may live in the record's tail padding.
     SKIP_TAIL_PADDING: bool = "skip_tail_padding";
     /// Says again that the global is thread-local.
@@ -35,6 +36,12 @@ keys! {
     INBOUNDS: bool = "inbounds";
     NUSW: bool = "nusw";
     NUW: bool = "nuw";
+    /// The index was negated in its narrow type: the step is minus its widened negation.
+    NEGATED_STEP: bool = "negated_step";
+    /// The index is widened as if its type were signed.
+    SIGNED_STEP: bool = "signed_step";
+    /// The index is widened by the sign of its type, however it was computed.
+    PLAIN_STEP: bool = "plain_step", Spelling;
     /// The position of a member in its record.
     MEMBER_INDEX: u64 = "index_attr" | "member_index";
     BITFIELD_INFO: Attribute = "bitfield_info" => "bitfield_info";
@@ -48,8 +55,8 @@ keys! {
     SUCC_ORDER: MemoryOrder = "succ_order";
     FAIL_ORDER: MemoryOrder = "fail_order";
     SYNC_SCOPE: SyncScope = "sync_scope";
-    FENCE_ORDER: MemoryOrder = "ordering";
-    FENCE_SCOPE: SyncScope = "syncscope";
+    FENCE_ORDER: MemoryOrder = "ordering", Spelling;
+    FENCE_SCOPE: SyncScope = "syncscope", Spelling;
     FETCH_KIND: FetchKind = "binop";
     /// The result is the value before the operation.
     FETCH_FIRST: bool = "fetch_first";
@@ -75,9 +82,10 @@ keys! {
     /// The result for zero is poison.
     POISON_ZERO: bool = "poison_zero";
     MIN_IS_POISON: bool = "min_is_poison";
-    /// The classes that `cir.is_fp_class` tests for.
-    FP_CLASSES: Attribute = "flags" => "fp_class";
-    MORE_FP_CLASSES: List = "more_flags" => "fp_class", Spelling;
+    /// The classes that `cir.is_fp_class` tests for, as the mask of `llvm.is.fpclass`.
+    FP_CLASSES: u64 = "class_mask";
+    FP_CLASS_NAMES: Attribute = "flags" => "fp_class", Spelling;
+    MORE_FP_CLASS_NAMES: List = "more_flags" => "fp_class", Spelling;
     /// The lanes that a shuffle takes.
     INDICES: List = "indices" as NUMBERS;
     COMPLEX_RANGE: ComplexRange = "range";
@@ -102,8 +110,9 @@ keys! {
     ASM_STRING: Bytes = "asm_string";
     CONSTRAINTS: Text = "constraints";
     SIDE_EFFECTS: bool = "side_effects";
-    /// Which operands of inline assembly may be in memory.
+    /// For each operand of inline assembly, a unit if it may be in memory, else `{}`.
     OPERAND_ATTRS: List = "operand_attrs", Hint;
     /// How many of its operands are outputs, inputs, and both.
     OPERANDS_SEGMENTS: List = "operands_segments", Hint;
+    OPERAND_ROLES: List = "operand_roles", Spelling;
 }
