@@ -4,15 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::pass::{Pass, PassContext};
 use crate::dialect::Unknowns;
+use crate::dialect::rows::step::make_portable;
 use crate::ir::{ItemId, Module, OpRef};
 use crate::support::diag::{Diagnostic, Diagnostics};
 use crate::target::{Layouts, Target};
 use crate::verify::{Verified, note_origins, verify_for};
-
-// STOPGAP
-fn make_portable(_: &mut crate::ir::Editor<'_>, _: crate::ir::OpId) -> Result<(), Diagnostic> {
-    Ok(())
-}
 
 /// A list of passes to run on a module.
 ///

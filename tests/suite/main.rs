@@ -28,4 +28,5 @@ mod shortcuts;
 mod support;
 mod tbaa;
 mod unknown;
+mod value_meaning;
 mod value_properties;

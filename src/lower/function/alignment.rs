@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::Builder;
+use crate::analysis::{AddressStep, Derivation, derivation};
 use crate::dialect::key;
 use crate::ir::Opcode;
 use crate::ir::{OpRef, RegionRef, Type, TypeId, ValueRef};
@@ -141,46 +142,48 @@ impl<'m> Paths<'m> {
 
     /// What `op` leaves of the alignment of its operands. `None` if its result owes them nothing.
     fn step(&self, op: OpRef<'m>, result: ValueRef<'m>) -> Option<Bound> {
-        let base = op.operands().next().map(|it| it.ty);
-        Some(match op.name() {
-            "cir.alloca" => self.object(op, self.pointee(result.ty)),
-            "cir.get_global" => self.global(op.get(key::SYMBOL)?)?,
-            "cir.const" => match constant::as_value(self.env, result.constant()?).ok()?.value {
+        if let Some(Derivation { from, step }) = derivation(op) {
+            return self.derived(from.ty, step, result.ty);
+        }
+        Some(match op.opcode() {
+            Opcode::Alloca => self.object(op, self.pointee(result.ty)),
+            Opcode::GetGlobal => self.global(op.get(key::SYMBOL)?)?,
+            Opcode::Const => match constant::as_value(self.env, result.constant()?).ok()?.value {
                 ConstValue::Address(name, bytes) => {
                     self.global(&name)?.min(Bound::firm(bytes as u64))
                 }
                 _ => return None,
             },
-            "cir.get_member" => {
-                let (record, index) = op.selected_member()?;
-                self.member(base?, *self.env.layouts.record(record)?.offsets.get(index)?)
-            }
-            "cir.base_class_addr" | "cir.derived_class_addr" => {
-                self.member(base?, op.attr("offset")?.int()? as u64)
-            }
-            "cir.get_runtime_member" => {
-                self.member(base?, self.type_alignment(self.pointee(base?))?)
-            }
-            "cir.get_element" | "cir.ptr_stride" => {
-                let count = op.operands().nth(1)?.constant().and_then(|it| it.int());
-                self.stride(result.ty, count.unwrap_or(1) as u64)
-            }
-            "cir.complex.imag_ptr" => self.stride(result.ty, 1),
-            "cir.cast" if !self.is_pointer(base?) => Bound::unproven(1),
-            // `void *` says nothing of its object, so the cast is the first word on it.
-            "cir.cast" if self.type_alignment(self.pointee(base?)).is_none() => {
-                self.by_type(result.ty)
-            }
-            "cir.cast"
-            | "cir.select"
-            | "cir.complex.real_ptr"
-            | "cir.vtable.get_vptr"
-            | "cir.launder"
-            | "cir.assume_aligned"
-            | "cir.ptr_mask"
-            | "cir.freeze"
-            | "cir.plus" => Bound::NONE,
+            Opcode::Cast => Bound::unproven(1),
+            Opcode::Select => Bound::NONE,
             _ => return None,
+        })
+    }
+
+    /// The same for a step between pointers of these types.
+    fn derived(&self, from: TypeId, step: AddressStep, to: TypeId) -> Option<Bound> {
+        let object_alignment = || self.type_alignment(self.pointee(from));
+        Some(match step {
+            AddressStep::Member { record, index } => {
+                self.member(from, *self.env.layouts.record(record)?.offsets.get(index)?)
+            }
+            AddressStep::BaseClass(offset) | AddressStep::DerivedClass(offset) => {
+                self.member(from, offset as u64)
+            }
+            AddressStep::RuntimeMember => self.member(from, object_alignment()?),
+            AddressStep::Element(count) | AddressStep::Stride(count) => {
+                self.stride(to, count.constant().and_then(|it| it.int()).unwrap_or(1) as u64)
+            }
+            AddressStep::ImaginaryPart => self.stride(to, 1),
+            AddressStep::Bitcast if !self.is_pointer(from) => Bound::unproven(1),
+            // `void *` says nothing of its object, so the cast is the first word on it.
+            AddressStep::Decay | AddressStep::Bitcast | AddressStep::AddressSpace => {
+                object_alignment().map_or_else(|| self.by_type(to), |_| Bound::NONE)
+            }
+            AddressStep::RealPart
+            | AddressStep::VtablePointer
+            | AddressStep::Mask(_)
+            | AddressStep::Same => Bound::NONE,
         })
     }
 

@@ -2,6 +2,7 @@
 
 use super::Shared;
 use super::names::Names;
+use crate::dialect::rows::step::is_misread;
 use crate::ir::{BlockRef, Location, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId, ValueRef};
 use crate::support::diag::Span;
 use crate::support::limits::recurse;
@@ -227,8 +228,10 @@ impl<'m> Writer<'m> {
         let is_new_in_generic = op.data.spelling == Spelling::None
             && op.body.root.is_some_and(|root| op.body.ops[root].spelling == Spelling::Generic);
         let is_generic = (self.shared.generic || is_new_in_generic) && has_known_types(op);
+        // A change to its index can make the text of an untouched step mean something else.
+        let is_stale = op.body.edited && is_misread(op);
         let is_afresh =
-            op.is_known() && has_known_types(op) && (is_generic || self.shared.era.is_some());
+            op.is_known() && has_known_types(op) && (is_generic || is_stale || self.shared.era.is_some());
         match op.data.spelling {
             Spelling::Verbatim => self.op_as_written(op),
             Spelling::Generic | Spelling::Custom(..) if !is_afresh => self.op_as_written(op),
