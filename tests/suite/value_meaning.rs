@@ -48,7 +48,8 @@ fn arithmetic_takes_its_opcode_from_its_type_and_keeps_no_idle_flag() {
 #[test]
 fn classes_of_floats_are_a_mask() {
     for classes in ["519", "fcNan|fcInf", "\"fcInf|fcNan\""] {
-        let module = parse(&format!("%r = cir.is_fp_class %x, {classes} : (!cir.float) -> !cir.bool"));
+        let module =
+            parse(&format!("%r = cir.is_fp_class %x, {classes} : (!cir.float) -> !cir.bool"));
         assert_eq!(find(&module, Opcode::IsFpClass).get(key::FP_CLASSES), Some(519));
     }
 }
@@ -61,7 +62,10 @@ fn assembly_states_its_groups_in_the_generic_form() {
     let mut options = PrintOptions::default();
     options.generic = true;
     let text = circlet::print(&module, &options).to_string();
-    assert!(text.contains("operand_attrs = [unit, {}], operands_segments = array<i32: 1, 0, 1>"), "{text}");
+    assert!(
+        text.contains("operand_attrs = [unit, {}], operands_segments = array<i32: 1, 0, 1>"),
+        "{text}"
+    );
 }
 
 /// Gives each stride this parameter, or with `None` the function's first result, as its index.
@@ -84,7 +88,12 @@ impl FunctionPass for Reindex {
         "reindex"
     }
 
-    fn run(&self, function: &mut Editor<'_>, _: &Module, _: &PassContext) -> Result<(), Diagnostic> {
+    fn run(
+        &self,
+        function: &mut Editor<'_>,
+        _: &Module,
+        _: &PassContext,
+    ) -> Result<(), Diagnostic> {
         self.apply(function)
     }
 }

@@ -230,8 +230,9 @@ impl<'m> Writer<'m> {
         let is_generic = (self.shared.generic || is_new_in_generic) && has_known_types(op);
         // A change to its index can make the text of an untouched step mean something else.
         let is_stale = op.body.edited && is_misread(op);
-        let is_afresh =
-            op.is_known() && has_known_types(op) && (is_generic || is_stale || self.shared.era.is_some());
+        let is_afresh = op.is_known()
+            && has_known_types(op)
+            && (is_generic || is_stale || self.shared.era.is_some());
         match op.data.spelling {
             Spelling::Verbatim => self.op_as_written(op),
             Spelling::Generic | Spelling::Custom(..) if !is_afresh => self.op_as_written(op),
