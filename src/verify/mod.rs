@@ -12,9 +12,9 @@ pub use self::scopes::{only_scope, symbol_scopes};
 use crate::dialect::Checker;
 use crate::dialect::header::{check_header, unknown_in_headers};
 use crate::dialect::key;
+use crate::dialect::tbaa;
 use crate::dialect::{Unknown, Unknowns};
 use crate::ir::{Module, OpRef, Symbols};
-use crate::lower::tbaa;
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Span};
 use crate::target::{Layouts, Target, TargetOptions};
 

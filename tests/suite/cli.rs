@@ -372,3 +372,15 @@ fn every_command_has_an_example_and_a_completion() {
         }
     }
 }
+
+#[test]
+fn inlining_warns_once_of_a_callee_that_it_had_to_leave() {
+    let text = "cir.func always_inline @f() { cir.call @f() : () -> () cir.return }";
+    for command in ["inline", "lower --inline"] {
+        let run = circlet(command, text);
+        assert_eq!(run.status, Some(0), "{}", run.stderr);
+        assert_eq!(run.stderr.matches("warning[missed]").count(), 1, "{}", run.stderr);
+        assert_has(&run.stdout, "call @f()");
+    }
+    circlet("lower", text).output();
+}

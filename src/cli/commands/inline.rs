@@ -1,5 +1,7 @@
 //! `circlet inline`
 
+use circlet::{Diagnostics, Inline, PassManager, PrintOptions, Text};
+
 use crate::cli::Status;
 use crate::cli::input::Input;
 use crate::cli::options::{Filter, Global, Reading};
@@ -20,7 +22,15 @@ pub struct Args {
 impl Args {
     pub(super) fn run(&self, global: &Global) -> Status {
         let filter = Session::filter(global, &self.reading, &self.filter);
-        Session { may_replace_input: true, separator: None, ..filter }
-            .run(|input: &mut Input| input.with_module(circlet::inline))
+        Session { may_replace_input: true, separator: None, ..filter }.run(inline)
     }
+}
+
+fn inline(input: &mut Input) -> Result<Text, Diagnostics> {
+    let verified = input.check()?;
+    let (module, warnings) = PassManager::new().add(Inline::default()).run_unverified(verified)?;
+    input.warnings = warnings;
+    let text = circlet::print(&module, &PrintOptions::default());
+    input.discard(module);
+    Ok(text)
 }

@@ -1,6 +1,6 @@
 //! `circlet lower`
 
-use circlet::{Emit, LowerOptions, TbaaMode};
+use circlet::{Diagnostics, Emit, LowerOptions, PassManager, TbaaMode, Text};
 use clap::ValueEnum;
 
 use crate::cli::Status;
@@ -63,10 +63,21 @@ impl Args {
             // A comment in LLVM IR, in which tools still find MLIR's marker.
             session.separator = Some("\n; // -----\n");
         }
-        session.run(|input: &mut Input| {
-            let options = self.options(input);
-            input.with_module(|verified| circlet::lower(verified, &options))
-        })
+        session.run(|input: &mut Input| self.lower(input))
+    }
+
+    fn lower(&self, input: &mut Input) -> Result<Text, Diagnostics> {
+        let mut options = self.options(input);
+        let mut verified = input.check()?;
+        // Left to `circlet::lower`, inlining would copy the module and lose its warnings.
+        if let Some(inliner) = options.inliner() {
+            verified = PassManager::new().add(inliner).run(verified)?;
+            input.warnings = verified.warnings().clone();
+            options.inline = false;
+        }
+        let result = circlet::lower(&verified, &options);
+        input.discard(verified);
+        result
     }
 
     fn options(&self, input: &Input) -> LowerOptions {
