@@ -13,7 +13,9 @@ mod unknown;
 mod view;
 
 pub use legacy::Lower;
-pub use rows::attributes::{TARGET, has_trait, inline_kind, returns_twice};
+pub use rows::attributes::{
+    TARGET_KEYS, calling_convention, inlining_asked, never_throws, returns_twice,
+};
 pub use rows::initialiser::start_up;
 pub use rows::jump::returned_variable;
 pub use schema::*;

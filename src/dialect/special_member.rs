@@ -23,7 +23,7 @@ pub enum SpecialKind {
 
 impl SpecialMember {
     pub fn of(function: OpRef<'_>) -> Option<Self> {
-        let info = function.get(key::FUNC_INFO).or(function.get(key::CXX_SPECIAL_MEMBER))?;
+        let info = function.get(key::FUNC_INFO)?;
         let parts = || info.params().flat_map(|(key, value)| key.into_iter().chain([value]));
         let copies = || parts().any(|part| matches!(part.keyword(), Some("copy" | "move")));
         let kind = match info.dialect_name()? {

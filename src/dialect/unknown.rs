@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::key;
-use super::rows::attributes::unknown_extra;
 use crate::ir::{Attr, AttrId, AttrRef, Context, OpRef, Property};
 use crate::support::diag::Span;
 
@@ -131,7 +130,7 @@ impl Unknowns {
                 let inside = match (key.0.mnemonic, value.dialect_name()) {
                     _ if is_rest => None,
                     _ if key == key::EXTRA_ATTRS.any() => {
-                        unknown_extra(value).map(|it| fresh(format!("`{it}`")))
+                        value.entries().next().map(|(name, _)| fresh(format!("`{name}`")))
                     }
                     // A custom spelling may leave out the attribute's name.
                     (Some(mnemonic), Some("")) => stray_parameter(value, mnemonic).map(fresh),

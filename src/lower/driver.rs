@@ -7,7 +7,7 @@ use crate::ir::{Bearing, Module, OpRef, Opcode, Property, Type};
 use crate::llvm::{self, Linking};
 use crate::lower::debug::{Detail, describe};
 use crate::lower::tbaa::TbaaMode;
-use crate::lower::{Builder, Definitions, Env, Lowering, carry_locations, unsupported};
+use crate::lower::{Builder, Definitions, Env, Lowering, carry_locations, header, unsupported};
 use crate::passes::Inline;
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Result, Source, Span};
 use crate::support::parallel::in_order;
@@ -77,13 +77,13 @@ fn build(verified: &Verified, options: &LowerOptions) -> Result<llvm::Module, Di
         ..llvm::Module::default()
     };
     let mut errors: Vec<_> =
-        dialect::header::lower_header(&lowering, &mut model).err().into_iter().collect();
+        header::lower_header(&lowering, &mut model).err().into_iter().collect();
     let definitions = lower_items(&lowering, unknowns, &items, &mut errors);
     if !errors.is_empty() {
         return Err(errors.into_iter().collect());
     }
     define(&mut model, definitions, &lowering.env);
-    dialect::header::apply_defaults(&lowering, &items, &mut model);
+    header::apply_defaults(&lowering, &items, &mut model);
     if options.emit == Emit::Dialect {
         fit_to_dialect(module, &mut model)?;
     }

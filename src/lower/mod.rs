@@ -6,6 +6,7 @@ pub mod constant;
 pub mod debug;
 pub mod driver;
 mod function;
+mod header;
 mod locations;
 pub mod ops;
 mod record_comment;

@@ -1,61 +1,16 @@
-//! What a function or a call says of its behaviour, in whichever era's place for it.
+//! What both a function and a call say of their behaviour and their arguments.
 
+use super::extra;
 use super::prelude::*;
-use crate::ir::AttrRef;
-use crate::llvm::FunctionAttr;
-
-/// Flags of functions and calls that LLVM has under the same name.
-const FLAGS: &[&str] = &[
-    "cold",
-    "convergent",
-    "hot",
-    "mustprogress",
-    "nocallback",
-    "noduplicate",
-    "norecurse",
-    "noreturn",
-    "willreturn",
-];
+use crate::ir::kinds::{List, Text};
+use crate::ir::{Attr, AttrId, AttrRef, Key, is_bare_name};
 
 /// The properties that say which processor a function is for.
-pub const TARGET: [&str; 3] = ["cir.target-cpu", "cir.target-features", "cir.tune-cpu"];
-
-pub const UNWIND_TABLES: &[&str] = &["none", "sync", "async"];
-pub const FRAME_POINTERS: &[&str] = &["none", "non_leaf", "all", "reserved", "non_leaf_no_reserve"];
-const INLINE_KINDS: &[&str] =
-    &["no_inline", "never", "no", "always_inline", "always", "inline_hint", "hint"];
-
-/// The entries of the incubator's `extra(...)`.
-fn extra_entries(extra: AttrRef<'_>) -> impl Iterator<Item = (&str, AttrRef<'_>)> {
-    // 2023 wrote the bare dictionary.
-    let wrapped = extra.params().flat_map(|(_, inner)| inner.params()).map(|(_, entries)| entries);
-    std::iter::once(extra).chain(wrapped).flat_map(AttrRef::entries)
-}
-
-pub fn unknown_extra(extra: AttrRef<'_>) -> Option<&str> {
-    const KNOWN: &[&str] =
-        &["nothrow", "inline", "optnone", "uwtable", "hot", "cold", "convergent", "noreturn"];
-    extra_entries(extra).map(|(key, _)| key).find(|key| !KNOWN.contains(key))
-}
-
-fn in_extra<'m>(op: OpRef<'m>, name: &str) -> Option<AttrRef<'m>> {
-    extra_entries(op.get(key::EXTRA_ATTRS)?).find(|(key, _)| *key == name).map(|(_, value)| value)
-}
-
-/// A property of a function or call, in any era's place for it.
-pub fn stated<'m>(op: OpRef<'m>, name: &str) -> Option<AttrRef<'m>> {
-    op.attr(name).or_else(|| in_extra(op, name))
-}
-
-#[inline]
-pub fn has_trait(op: OpRef<'_>, name: &str) -> bool {
-    op.flag(name) || in_extra(op, name).is_some()
-}
+pub const TARGET_KEYS: [Key<Text>; 3] = [key::TARGET_CPU, key::TARGET_FEATURES, key::TUNE_CPU];
 
 pub fn never_throws(op: OpRef<'_>) -> bool {
-    has_trait(op, "nothrow")
-        | op.has(key::NOUNWIND)
-        | matches!(op.keyword("side_effect"), Some("pure" | "const"))
+    // No short circuit: lowering refuses a property that it has not read.
+    op.has(key::NOTHROW) | op.has(key::NOUNWIND) | op.has(key::SIDE_EFFECT)
 }
 
 /// clang knows these functions by name, whether or not the file says so.
@@ -71,53 +26,86 @@ pub fn returns_twice(op: OpRef<'_>) -> bool {
         "vfork",
         "getcontext",
     ];
-    has_trait(op, "returns_twice") || op.symbol_name().is_some_and(|name| NAMES.contains(&name))
+    op.has(key::RETURNS_TWICE) || op.symbol_name().is_some_and(|name| NAMES.contains(&name))
 }
 
-/// A program may replace `operator new` and `operator delete`, so only a call that is marked
-/// `builtin` may be optimised away.
-fn is_replaceable(op: OpRef<'_>) -> bool {
-    let is_operator =
-        |name: &str| ["_Znw", "_Zna", "_Zdl", "_Zda"].iter().any(|it| name.starts_with(it));
-    op.symbol_name().is_some_and(is_operator)
+/// What is never optimised is never inlined either.
+pub fn inlining_asked(op: OpRef<'_>) -> Option<InlineKind> {
+    let stated = op.get(key::INLINE_KIND);
+    if op.has(key::OPTNONE) { Some(InlineKind::Never) } else { stated }
 }
 
-/// `noinline`, `alwaysinline` or `inlinehint`, of a function or a call.
-pub fn inline_kind(op: OpRef<'_>) -> Option<&'static str> {
-    match op.keyword("inline_kind").or_else(|| in_extra(op, "inline")?.keyword()) {
-        _ if has_trait(op, "optnone") => Some("noinline"),
-        Some("no_inline" | "never" | "no") => Some("noinline"),
-        Some("always_inline" | "always") => Some("alwaysinline"),
-        Some(_) => Some("inlinehint"),
-        None => None,
+/// The name or number of the calling convention, unless it is C's.
+pub fn calling_convention(op: OpRef<'_>) -> Option<String> {
+    let stated = op.get(key::CALLING_CONV).filter(|it| !is_c(*it))?;
+    let name = stated.keyword().or(stated.string()).map(str::to_owned);
+    Some(name.or_else(|| Some(stated.int()?.to_string())).unwrap_or_else(|| "?".into()))
+}
+
+/// The incubator numbers C's as 1. Elsewhere that is a GPU's, which no CPU's module has.
+fn is_c(convention: AttrRef<'_>) -> bool {
+    convention.keyword().or(convention.string()) == Some("c")
+        || matches!(convention.int(), Some(0 | 1))
+}
+
+/// Makes canonical what a function or a call with this many arguments states.
+pub fn read_attributes(editor: &mut Editor<'_>, id: OpId, arguments: usize) -> Result<()> {
+    read_convention(editor, id)?;
+    read_dictionaries(editor, id, key::ARG_ATTRS, arguments)?;
+    read_dictionaries(editor, id, key::RES_ATTRS, 1)?;
+    extra::flatten(editor, id)
+}
+
+fn read_convention(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let Some(stated) = editor.op(id)?.get(key::CALLING_CONV) else { return Ok(()) };
+    if is_c(stated) {
+        return editor.unset(id, key::CALLING_CONV);
+    }
+    let name = stated.keyword().or(stated.string()).filter(|it| is_bare_name(it));
+    let word = name.map(|name| stated.context.add_attr(Attr::Keyword(stated.context.name(name))));
+    word.map_or(Ok(()), |word| editor.set(id, key::CALLING_CONV, word))
+}
+
+/// Text may leave out the empty dictionaries at the end of a list, or write a list of nothing else.
+fn read_dictionaries(
+    editor: &mut Editor<'_>,
+    id: OpId,
+    key: Key<List>,
+    count: usize,
+) -> Result<()> {
+    let Some(stated) = editor.op(id)?.get(key).map(|it| it.ids()) else { return Ok(()) };
+    match stated.iter().rposition(|it| *it != AttrId::EMPTY_DICTIONARY) {
+        None => editor.unset(id, key),
+        Some(last) if last < count && stated.len() != count => {
+            let mut all = stated.to_vec();
+            all.resize(count, AttrId::EMPTY_DICTIONARY);
+            editor.set(id, key, &all)
+        }
+        Some(_) => Ok(()),
     }
 }
 
-pub fn unwind_table(kind: &str) -> Option<FunctionAttr> {
-    let name = if kind == "sync" { "uwtable(sync)" } else { "uwtable" };
-    (kind != "none").then_some(FunctionAttr::Flag(name))
-}
-
-pub fn frame_pointer(kind: &str) -> Option<FunctionAttr> {
-    (kind != "none").then(|| FunctionAttr::Text("frame-pointer", kind.replace('_', "-").into()))
-}
-
-/// The rules of what this file reads, for a function or a call.
-pub fn check_attributes(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let words = [
-        ("uwtable", stated(op, "uwtable"), UNWIND_TABLES),
-        ("frame_pointer", op.attr("frame_pointer"), FRAME_POINTERS),
-        ("inline_kind", op.attr("inline_kind"), INLINE_KINDS),
-        ("inline", in_extra(op, "inline"), INLINE_KINDS),
-    ];
-    for (name, value, words) in words {
-        if value
-            .is_some_and(|it| it.keyword().or(it.string()).is_none_or(|it| !words.contains(&it)))
-        {
-            let message = format!("`{name}` must be one of `{}`", words.join("`, `"));
-            return Err(checker.bad_property(op, key::EXTRA_ATTRS, message));
+/// Requires a dictionary for each argument and result, if any is given.
+pub fn check_dictionaries(
+    checker: &Checker<'_>,
+    op: OpRef<'_>,
+    arguments: usize,
+    results: usize,
+) -> Result<()> {
+    let lists = [(key::ARG_ATTRS, arguments, "argument"), (key::RES_ATTRS, results, "result")];
+    for (key, count, noun) in lists {
+        let is_dictionary = |it: AttrRef<'_>| matches!(it.get(), Attr::Dict(_) | Attr::Unknown(_));
+        if op.get(key).is_some_and(|mut all| all.len() != count || !all.all(is_dictionary)) {
+            let message =
+                format!("`{}` must have one dictionary for each {noun}", key.any().name());
+            return Err(checker.bad_property(op, key, message));
         }
     }
+    Ok(())
+}
+
+/// The rules of the attributes that say how a function or a call behaves.
+pub fn check_attributes(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     if op.get(key::MEMORY_EFFECTS).is_some_and(|it| it.dialect_name() != Some("cir.memory_effects"))
     {
         let message = "`memory_effects` must be a `#cir.memory_effects` attribute";
@@ -133,52 +121,4 @@ pub fn check_attributes(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             )),
         _ => Ok(()),
     }
-}
-
-/// What both a function and a call may say.
-pub fn behaviour(op: OpRef<'_>) -> Result<Vec<FunctionAttr>> {
-    let is_optimised = !has_trait(op, "optnone");
-    let decided = [
-        never_throws(op).then_some("nounwind"),
-        returns_twice(op).then_some("returns_twice"),
-        (op.has(key::NOBUILTIN) || is_replaceable(op)).then_some("nobuiltin"),
-        (op.has(key::OPTSIZE) && is_optimised).then_some("optsize"),
-        (op.has(key::MINSIZE) && is_optimised).then_some("minsize"),
-        inline_kind(op),
-    ];
-    let flags = FLAGS.iter().copied().filter(|name| has_trait(op, name));
-    let mut attrs: Vec<_> =
-        decided.into_iter().flatten().chain(flags).map(FunctionAttr::Flag).collect();
-    // Whichever library functions it names, LLVM must neither recognise nor bring in calls of them.
-    attrs.extend(op.get(key::NOBUILTINS).map(|_| FunctionAttr::Text("no-builtins", "".into())));
-    Ok(attrs)
-}
-
-pub fn function_attrs(op: OpRef<'_>, defined: bool) -> Result<Vec<FunctionAttr>> {
-    let mut attrs = behaviour(op)?;
-    if !defined {
-        // These say how to compile a body.
-        op.dismiss_named(&[
-            "uwtable",
-            "frame_pointer",
-            "personality",
-            "coroutine",
-            "flattened_coroutine",
-        ]);
-        op.dismiss_named(&TARGET);
-        return Ok(attrs);
-    }
-    let word = |name| stated(op, name).and_then(|it| it.keyword().or(it.string()));
-    attrs.extend(has_trait(op, "optnone").then_some(FunctionAttr::Flag("optnone")));
-    attrs.extend(word("uwtable").and_then(unwind_table));
-    attrs.extend(word("frame_pointer").and_then(frame_pointer));
-    attrs.extend(target_attrs(op));
-    Ok(attrs)
-}
-
-pub fn target_attrs(function: OpRef<'_>) -> impl Iterator<Item = FunctionAttr> {
-    TARGET.into_iter().filter_map(move |key| {
-        let value = function.string(key).filter(|it| !it.is_empty())?;
-        Some(FunctionAttr::Text(&key["cir.".len()..], value.into()))
-    })
 }

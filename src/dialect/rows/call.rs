@@ -1,15 +1,22 @@
-//! Calls: the op, and the calls that other ops' lowerings make.
+//! Calls, by name or through a pointer.
 
-use std::sync::Arc;
-
-use super::attributes::{behaviour, check_attributes, never_throws};
+use super::attributes::{
+    calling_convention, check_attributes, check_dictionaries, read_attributes,
+};
+use super::extra;
 use super::prelude::*;
-use crate::ir::{Signature, ValueRef};
-use crate::llvm::FunctionAttr;
-use crate::lower::{CallSite, Convention, Env, Unwind};
+use crate::ir::kinds::Symbol;
+use crate::ir::{AnyKey, AttrId, Key, Signature, ValueRef};
+pub use crate::lower::ops::call::{
+    call_function, call_throwing, lower_call as lower, never_returns,
+}; // moved
 use crate::support::diag::Span;
 
-pub const PROPERTIES: &[crate::ir::AnyKey] = &[
+/// Of every op that calls as `cir.call` does.
+pub const RESPELLING: Respelling = Respelling { read: Some(read_call), write: Some(write_call) };
+
+/// What such an op may have in its dictionary.
+pub const PROPERTIES: &[AnyKey] = &[
     key::ARG_ATTRS.any(),
     key::RES_ATTRS.any(),
     key::NORETURN.any(),
@@ -28,6 +35,12 @@ pub const PROPERTIES: &[crate::ir::AnyKey] = &[
     key::OPTSIZE.any(),
     key::MINSIZE.any(),
     key::INLINE_KIND.any(),
+    key::OPTNONE.any(),
+    key::UWTABLE.any(),
+    key::EXCEPTION.any(),
+    key::MUSTTAIL.any(),
+    key::NOUNWIND.any(),
+    key::WILLRETURN.any(),
 ];
 
 ops! { Call:
@@ -36,45 +49,62 @@ ops! { Call:
         doc: "Calls a function by name, or through the pointer that is its first operand. \
                   A cleanup region runs if the call throws.",
         shape: "(operands*) -> (result?) {cleanup}",
-        spellings: &["cir.call ?exception &[$callee|%operands](%operands*) \
-                *[ cc($calling_conv) | musttail=musttail | nothrow=nothrow | nounwind=nounwind \
-                | willreturn=willreturn | side_effect($side_effect) ] \
+        spellings: &["cir.call ?[@..incubator exception=exception] &[$callee|%operands](%operands*) \
+                *[ @llvm22.. cc($calling_conv) | @june.. musttail=musttail | @llvm22.. nothrow=nothrow \
+                | @latest nounwind=nounwind | @latest willreturn=willreturn \
+                | @llvm22.. side_effect($side_effect) ] \
                 {...} : (!operands*) -> !(result) \
-                *[ cc($calling_conv) | side_effect($side_effect) \
+                *[ @..incubator cc($calling_conv) | @..incubator side_effect($side_effect) \
                 | extra($extra_attrs) | cleanup {cleanup} ]"],
         properties: PROPERTIES,
         effects: Effects::Anything,
-        respelling: AS_IT_IS,
+        respelling: RESPELLING,
         verify: check,
-        lower: Lower::With(|builder, op| {
-            builder.with_cleanups(op.region("cleanup"), "eh", |builder| {
-                lower(builder, op, Unwind::Outward)
-            })
-        }),
+        lower: Lower::Moved,
     },
 }
 
+fn read_call(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    let (arguments, stated) = (split_operands(op).1.len(), op.elements(key::ARG_ATTRS).ids());
+    // Dictionaries stand after the operands' types, and so the pointer gets one too.
+    if let [AttrId::EMPTY_DICTIONARY, of_arguments @ ..] = stated
+        && of_arguments.len() == arguments
+        && !op.has(key::CALLEE)
+    {
+        let of_arguments = of_arguments.to_vec();
+        editor.set(id, key::ARG_ATTRS, &of_arguments)?;
+    }
+    read_attributes(editor, id, arguments)
+}
+
+fn write_call(stating: &mut Stating<'_>) {
+    extra::gather(stating);
+    let op = stating.op;
+    if let Some(stated) =
+        op.get(key::ARG_ATTRS).filter(|_| !op.has(key::CALLEE) && !stating.generic)
+    {
+        stating.set(key::ARG_ATTRS, &[&[AttrId::EMPTY_DICTIONARY], stated.ids()].concat());
+    }
+}
+
 /// The pointer that an indirect call goes through, and the arguments.
-fn split_operands(
+pub fn split_operands(
     op: OpRef<'_>,
 ) -> (Option<ValueRef<'_>>, impl ExactSizeIterator<Item = ValueRef<'_>> + Clone) {
     let mut operands = op.operands();
-    (op.attr("callee").is_none().then(|| operands.next()).flatten(), operands)
+    ((!op.has(key::CALLEE)).then(|| operands.next()).flatten(), operands)
 }
 
 /// Checks an op as a call of the function that `property` names.
-pub fn check_call_of(
-    checker: &Checker<'_>,
-    op: OpRef<'_>,
-    property: crate::ir::Key<crate::ir::kinds::Symbol>,
-) -> Result<()> {
+pub fn check_call_of(checker: &Checker<'_>, op: OpRef<'_>, property: Key<Symbol>) -> Result<()> {
     let Some(callee) = checker.function(op, property)? else { return Ok(()) };
     let Some(signature) = callee.signature() else { return Ok(()) };
     let origin = callee.span_of(key::SYM_NAME);
     if !callee.has(key::NO_PROTO) {
-        check_arguments(checker, op, op.operands(), &signature, origin)?;
+        check_arguments(checker, op, op.operands(), signature, origin)?;
     }
-    check_result(checker, op, &signature, origin)
+    check_result(checker, op, signature, origin)
 }
 
 pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -95,13 +125,13 @@ pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 }
 
 fn check_passing(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    if let Some(stated) = op.keyword("calling_conv")
-        && op.has(key::CALLEE)
+    check_dictionaries(checker, op, split_operands(op).1.len(), op.results().len())?;
+    if let Some(stated) = calling_convention(op)
         && let Some(callee) = checker.function(op, key::CALLEE)?
-        && let Some(expected) = callee
-            .keyword("calling_conv")
-            .or(callee.get(key::CALLING_CONV).is_none().then_some("c"))
+        && let expected = calling_convention(callee).unwrap_or_else(|| "c".into())
         && stated != expected
+        // Numbers differ between eras, so they cannot be compared with names.
+        && [&stated, &expected].iter().all(|it| it.starts_with(char::is_alphabetic))
     {
         let message = format!(
             "calling convention mismatch: the callee has `{expected}`, and the call `{stated}`"
@@ -111,7 +141,9 @@ fn check_passing(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     // Some targets extend a 32-bit integer by its sign whatever its type.
     let types = &checker.context.types;
     let is_narrow = |it: &ValueRef<'_>| types.int_bits(it.ty).is_some_and(|bits| bits < 32);
-    let Some((result, attrs)) = op.results().find(is_narrow).zip(op.result_attrs()) else {
+    let Some((result, attrs)) =
+        op.results().find(is_narrow).zip(op.elements(key::RES_ATTRS).next())
+    else {
         return Ok(());
     };
     let (key, kind) = match types.is_signed(result.ty) {
@@ -167,166 +199,4 @@ fn check_arguments<'v>(
     Err(Diagnostic::new(Code::TypeMismatch, argument.span(), message)
         .here(format!("has type `{found}`"))
         .label(origin, format!("takes `{expected}` there")))
-}
-
-pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, unwind: Unwind) -> Result<()> {
-    let (pointer, arguments) = split_operands(op);
-    let function = op.get(key::CALLEE).map(|name| builder.env.symbols[name]);
-    let convention = convention(builder, op, function).map_err(|why| builder.unsupported(why))?;
-    let callee = match pointer {
-        Some(pointer) => builder.value(pointer)?,
-        None => builder.address_of(op.get(key::CALLEE).unwrap_or("")),
-    };
-    let callee = builder.cast("addrspacecast", callee, Ty::PTR);
-    let mut attrs = behaviour(op)?;
-    attrs.extend(op.has(key::BUILTIN).then_some(FunctionAttr::Flag("builtin")));
-    let cannot_throw = matches!(unwind, Unwind::Outward)
-        && (never_throws(op) || function.is_some_and(never_throws));
-    let site = CallSite {
-        callee,
-        convention: &convention,
-        attrs,
-        unwind: if cannot_throw { Unwind::Never } else { unwind },
-        result: op.results().next().map(|result| result.id),
-    };
-    let arguments = builder.values(arguments)?;
-    if !op.has(key::MUSTTAIL) {
-        return builder.call(site, &arguments)?.map_or(Ok(()), |result| builder.result(result));
-    }
-    if !is_returned_at_once(builder.item, op) {
-        return Err(builder.unsupported("it is `musttail`, but the next op does not return it"));
-    }
-    builder.tail_call(site, &arguments)?;
-    for result in op.results() {
-        let never_used = builder.poison(builder.ty(result.ty)?);
-        builder.bind(result, never_used);
-    }
-    Ok(())
-}
-
-fn is_returned_at_once(function: OpRef<'_>, call: OpRef<'_>) -> bool {
-    let Some(next) = call.next() else { return false };
-    function.is(Opcode::Func)
-        && next.is(Opcode::Return)
-        && next.operands().map(|it| it.id).eq(call.results().map(|it| it.id))
-}
-
-/// Calls a function of the module that an op names, such as a destructor. `None` if it gives nothing.
-pub fn call_function(
-    builder: &mut Builder<'_>,
-    name: &str,
-    arguments: &[Val],
-) -> Result<Option<Val>> {
-    let function = builder.env.symbols[name];
-    let convention = builder.shared.convention(function).map_err(|why| builder.unsupported(why))?;
-    let params = convention.signature.params.iter().map(|ty| builder.ty(*ty));
-    let given = arguments.iter().map(|argument| builder.type_of(*argument));
-    if !params.collect::<Result<Vec<_>>>()?.into_iter().eq(given) {
-        return Err(builder.unsupported(format!("`@{name}` does not take what the op gives it")));
-    }
-    let site = CallSite {
-        callee: builder.address_of(name),
-        convention: &convention,
-        attrs: Vec::new(),
-        unwind: if never_throws(function) { Unwind::Never } else { Unwind::Outward },
-        result: None,
-    };
-    builder.call(site, arguments)
-}
-
-/// Calls a function of the C++ runtime that gives nothing, and that may throw.
-pub fn call_throwing(
-    builder: &mut Builder<'_>,
-    name: &str,
-    arguments: &[Val],
-    attrs: Vec<FunctionAttr>,
-    unwind: Unwind,
-) -> Result<()> {
-    let params = arguments.iter().map(|argument| builder.type_of(*argument).into()).collect();
-    let (callee, call) = builder.external(name, params, Ty::Void, attrs);
-    builder.invoke(callee, call, arguments, unwind).map(drop)
-}
-
-pub fn never_returns() -> Vec<FunctionAttr> {
-    vec![FunctionAttr::Flag("noreturn")]
-}
-
-fn convention<'m>(
-    builder: &Builder<'m>,
-    op: OpRef<'m>,
-    function: Option<OpRef<'m>>,
-) -> Result<Arc<Convention>, String> {
-    let (pointer, arguments) = split_operands(op);
-    let (env, types) = (builder.env, arguments.map(|argument| argument.ty));
-    let (fixed, variadic, has_prototype) = match function {
-        Some(function) => {
-            let declared = builder.shared.convention(function)?;
-            let Signature { params, variadic, .. } = &declared.signature;
-            let matches = types.clone().eq(params.iter().copied());
-            // An old-style definition shows what it takes, as a prototype would.
-            let has_prototype = !is_marked_no_proto(env, function)
-                || matches && !variadic && !function.region("body").is_empty();
-            if matches && has_prototype && declared.serves(op) {
-                return Ok(declared);
-            }
-            (params.len(), *variadic, has_prototype)
-        }
-        None => {
-            let pointer = pointer.expect("verified");
-            let signature = pointed_to(env, pointer).expect("verified");
-            (signature.params.len(), signature.variadic, !lacks_prototype(env, pointer))
-        }
-    };
-    let has_prototype = has_prototype || op.has(key::MUSTTAIL);
-    let (fixed, variadic) = if has_prototype { (fixed, variadic) } else { (types.len(), false) };
-    let result = op.results().next().map_or(TypeId::VOID, |result| result.ty);
-    let signature = Signature { params: types.collect(), result, variadic };
-    let callee = function.or_else(|| addressed(env, pointer?));
-    let convention = Convention::of_call(env, signature, fixed, op, builder.item, callee)?;
-    Ok(Arc::new(if has_prototype { convention } else { convention.without_prototype(env) }))
-}
-
-fn is_open(signature: &Signature) -> bool {
-    signature.variadic && signature.params.is_empty()
-}
-
-/// An alias that declares no parameters has no more of a prototype than its target.
-fn is_marked_no_proto(env: &Env<'_>, function: OpRef<'_>) -> bool {
-    let target = function.get(key::ALIASEE).and_then(|name| env.symbols.get(name));
-    function.has(key::NO_PROTO)
-        || target.is_some_and(|it| it.has(key::NO_PROTO))
-            && function.signature().is_some_and(is_open)
-}
-
-fn pointed_to<'m>(env: &Env<'m>, pointer: ValueRef<'_>) -> Option<&'m Signature> {
-    let types = &env.context.types;
-    types.signature(types.pointee(pointer.ty)?)
-}
-
-/// A pointer, and each that it was cast from. Front ends write one cast or two.
-fn through_casts(pointer: ValueRef<'_>) -> impl Iterator<Item = ValueRef<'_>> {
-    let casts = std::iter::successors(Some(pointer), |it| {
-        it.defining_op().filter(|op| op.is(Opcode::Cast))?.operands().next()
-    });
-    casts.take(8)
-}
-
-/// The function whose address a pointer evidently is.
-fn addressed<'m>(env: &Env<'m>, pointer: ValueRef<'m>) -> Option<OpRef<'m>> {
-    let source =
-        through_casts(pointer).last()?.defining_op().filter(|op| op.is(Opcode::GetGlobal))?;
-    env.symbols.get(source.get(key::SYMBOL)?).copied().filter(|it| it.is(Opcode::Func))
-}
-
-/// C's `int (*)()` is a pointer to `(...)`, which is cast to the arguments' types for each call.
-fn lacks_prototype<'m>(env: &Env<'m>, pointer: ValueRef<'m>) -> bool {
-    let called = pointed_to(env, pointer).expect("verified");
-    let is_marked = addressed(env, pointer).is_some_and(|it| is_marked_no_proto(env, it));
-    // Some front ends leave out the `...`.
-    let takes_less = |it: &Signature| it.params.is_empty() && !called.params.is_empty();
-    let mut sources = through_casts(pointer).filter_map(|it| pointed_to(env, it));
-    match called.variadic {
-        true => is_open(called) && is_marked,
-        false => is_marked || sources.any(|it| is_open(it) || takes_less(it)),
-    }
 }

@@ -1,38 +1,42 @@
-//! Functions: their header, their labels, and the way into their body.
+//! Functions: their header and their labels.
 
 use rustc_hash::FxHashMap;
 
-use super::attributes::{check_attributes, function_attrs, target_attrs};
-use super::linkage::{check_header, linking, llvm_name, lower_alias, priority};
+use super::attributes::{check_attributes, check_dictionaries, read_attributes};
+use super::extra;
+use super::jump::check_gotos;
+use super::linkage::{DEFAULT_PRIORITY, check_header, read_comdat, write_comdat};
 use super::prelude::*;
-use crate::dialect::assigned_union;
-use crate::llvm::{self, Prototype, Structor};
-use crate::lower::{Definitions, Lowering, unsupported};
+use crate::ir::Key;
 
 ops! { Function:
     Func => OpDef {
         name: "cir.func",
         doc: "A function, or with no body its declaration.",
         shape: "() {body} symbol",
+        // What has had two places is read as of no era, or the first place would claim it.
         spellings: &[
             "cir.func *[ builtin=is_builtin_function | coroutine=coroutine | flattened_coroutine=flattened_coroutine \
+                | @incubator.. $inline_kind(no_inline|always_inline|inline_hint) \
                 | lambda=lambda | no_proto=no_proto \
-                | $inline_kind(no_inline|always_inline|inline_hint) | optnone=optnone | cold=cold \
-                | comdat=comdat?[($comdat_key)] | alignment($alignment) \
+                | @incubator optnone=optnone | @incubator cold=cold \
+                | comdat=comdat?[($comdat_key)] | @june.. alignment($alignment) \
                 | preferred_alignment($preferred_alignment) \
                 | $linkage(external|available_externally|linkonce|linkonce_odr|weak|weak_odr| \
                   internal|cir_private|extern_weak) \
                 | $sym_visibility \
                 | $global_visibility \
-                | dso_local=dso_local | dsolocal=dso_local ] \
+                | @incubator.. dso_local=dso_local | @..2024 dsolocal=dso_local ] \
                 $sym_name<signature> \
-                *[ alias($aliasee) | cc($calling_conv) | personality($personality) \
-                | special_member<$cxx_special_member> | func_info<$func_info> \
+                *[ @never attributes {...} | @never [$annotations*] \
+                | @..incubator [$annotations*] | @..incubator attributes {...} \
+                | alias($aliasee) | cc($calling_conv) | personality($personality) \
+                | @..june special_member<$func_info> | @latest func_info<$func_info> \
                 | global_ctor=global_ctor?[($global_ctor_priority)] \
                 | global_dtor=global_dtor?[($global_dtor_priority)] \
-                | inline($inline_kind(never|always|hint)) | side_effect($side_effect) \
-                | [$annotations*] | requires_call_conv_lowering=requires_call_conv_lowering \
-                | extra($extra_attrs) | attributes {...} ] ?[{body}]",
+                | @never inline($inline_kind(never|always|hint)) | side_effect($side_effect) \
+                | @llvm22.. [$annotations*] | requires_call_conv_lowering=requires_call_conv_lowering \
+                | extra($extra_attrs) | @llvm22.. attributes {...} ] ?[{body}]",
         ],
         properties: &[
             key::FUNCTION_TYPE.any(),
@@ -42,6 +46,9 @@ ops! { Function:
             key::NOUNWIND.any(),
             key::NORETURN.any(),
             key::RETURNS_TWICE.any(),
+            key::ALIGNMENT.any(),
+            key::OPTNONE.any(),
+            key::COLD.any(),
             key::HOT.any(),
             key::NODUPLICATE.any(),
             key::CONVERGENT.any(),
@@ -65,13 +72,48 @@ ops! { Function:
             key::TUNE_CPU.any(),
         ],
         effects: Effects::Anything,
-        respelling: Respelling { read: Some(read_function), write: None },
+        respelling: Respelling { read: Some(read_function), write: Some(write_function) },
         verify: check_function,
-        lower: Lower::Symbol(lower_function),
+        lower: Lower::Moved,
     },
 }
 
-fn read_function(editor: &mut crate::ir::Editor<'_>, id: crate::ir::OpId) -> Result<()> {
+/// The word that makes a function a constructor or a destructor, and the priority that it stands for.
+const STRUCTORS: [(Key<bool>, Key<u64>); 2] =
+    [(key::GLOBAL_CTOR, key::GLOBAL_CTOR_PRIORITY), (key::GLOBAL_DTOR, key::GLOBAL_DTOR_PRIORITY)];
+
+fn read_function(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    read_type(editor, id)?;
+    read_comdat(editor, id)?;
+    for (word, priority) in STRUCTORS {
+        let op = editor.op(id)?;
+        if op.has(word) {
+            let stated = op.get(priority).unwrap_or(DEFAULT_PRIORITY.into());
+            editor.unset(id, word)?;
+            editor.set(id, priority, stated)?;
+        }
+    }
+    let parameters = editor.op(id)?.signature().map_or(0, |it| it.params.len());
+    read_attributes(editor, id, parameters)
+}
+
+fn write_function(stating: &mut Stating<'_>) {
+    extra::gather(stating);
+    write_comdat(stating);
+    if stating.generic {
+        return;
+    }
+    for (word, priority) in STRUCTORS {
+        let stated = stating.op.get(priority);
+        stating.set(word, stated.is_some());
+        if stated == Some(DEFAULT_PRIORITY.into()) {
+            stating.remove(priority);
+        }
+    }
+}
+
+/// The generic form states the signature as a property.
+fn read_type(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     let op = editor.op(id)?;
     let Some(ty) = op.get(key::FUNCTION_TYPE) else { return Ok(()) };
     if op.signature().is_some() {
@@ -91,7 +133,7 @@ fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     check_header(checker, op)?;
     check_attributes(checker, op)?;
     checker.function(op, key::PERSONALITY)?;
-    let Some(signature) = &checker.signature else {
+    let Some(signature) = op.signature() else {
         return Err(checker.bad_property(
             op,
             key::FUNCTION_TYPE,
@@ -107,6 +149,8 @@ fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         let message = format!("a function cannot take or give `{}`", checker.context.show(*ty));
         return Err(Diagnostic::new(Code::InvalidType, op.span(), message));
     }
+    let results = usize::from(signature.result != TypeId::VOID);
+    check_dictionaries(checker, op, signature.params.len(), results)?;
     let Some(entry) = op.region("body").entry() else { return Ok(()) };
     if op.has(key::ALIASEE) {
         return Err(checker.bad_property(op, key::ALIASEE, "an alias cannot have a body"));
@@ -118,18 +162,18 @@ fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         "entry block argument",
         Default::default(),
     )?;
-    check_labels(op).and_then(|()| super::jump::check_gotos(op))
+    check_labels(op).and_then(|()| check_gotos(op))
 }
 
 fn check_labels(function: OpRef<'_>) -> Result<()> {
-    let named = |name| {
-        function.walk().filter(move |op| op.is_named(name)).filter_map(move |op| {
+    let named = |opcode| {
+        function.walk().filter(move |op| op.is(opcode)).filter_map(move |op| {
             let own = op.addressed_label().filter(|it| Some(it.0) == function.symbol_name());
             Some((op.get(key::LABEL).or(own.map(|it| it.1))?, op))
         })
     };
     let mut labels = FxHashMap::default();
-    for (name, label) in named("cir.label") {
+    for (name, label) in named(Opcode::Label) {
         if let Some(first) = labels.insert(name, label) {
             let message = format!("redefinition of label \"{}\"", name.escape_debug());
             return Err(Diagnostic::new(Code::Redefinition, label.span(), message)
@@ -139,7 +183,7 @@ fn check_labels(function: OpRef<'_>) -> Result<()> {
     // An address that names another function is reported by its own op.
     let is_own =
         |(_, op): &(_, OpRef<'_>)| op.addressed_label().map(|it| it.0) == function.symbol_name();
-    let mut uses = named("cir.goto").chain(named("cir.block_address").filter(is_own));
+    let mut uses = named(Opcode::Goto).chain(named(Opcode::BlockAddress).filter(is_own));
     match uses.find(|(name, _)| !labels.contains_key(name)) {
         Some((name, goto)) => {
             let message = format!(
@@ -151,89 +195,4 @@ fn check_labels(function: OpRef<'_>) -> Result<()> {
         }
         None => Ok(()),
     }
-}
-
-fn lower_function<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions> {
-    // These decide how it is called, which the first caller on any thread may have worked out.
-    op.dismiss_named(&[
-        "function_type",
-        "arg_attrs",
-        "res_attrs",
-        "calling_conv",
-        "no_proto",
-        "requires_call_conv_lowering",
-        "cxx_special_member",
-        "func_info",
-    ]);
-    let attrs = function_attrs(op, !op.region("body").is_empty())?;
-    let mut definitions = match op.attr("aliasee") {
-        // A call of an alias has the attributes of the function behind it.
-        Some(_) => lower_alias(shared, op)?,
-        None => define(shared, op, attrs)?,
-    };
-    for (flag, property, list) in [
-        ("global_ctor", "global_ctor_priority", &mut definitions.constructors),
-        ("global_dtor", "global_dtor_priority", &mut definitions.destructors),
-    ] {
-        if op.flag(flag) || op.attr(property).is_some() {
-            let function = shared.symbol(op.symbol_name().unwrap_or(""));
-            list.push(Structor::new(function, priority(op, property)?));
-        }
-    }
-    Ok(definitions)
-}
-
-fn define<'m>(
-    shared: &'m Lowering<'m>,
-    op: OpRef<'m>,
-    attrs: Vec<llvm::FunctionAttr>,
-) -> Result<Definitions> {
-    let (name, region) = (llvm_name(shared, op, !op.region("body").is_empty())?, op.region("body"));
-    let (prototype, body, personality, mut definitions) = match shared.convention(op) {
-        Ok(convention) if !region.is_empty() => {
-            let mut builder = Builder::new(shared, op);
-            builder.personality = op.get(key::PERSONALITY).map(|name| shared.symbol(name));
-            let prototype = convention.prototype.clone();
-            let arguments = builder.enter(convention)?;
-            if let Some(union) = assigned_union(op) {
-                builder.copy(union, (arguments[0], 1), (arguments[1], 1), false)?;
-            }
-            builder.region_with(region, &arguments, &[])?;
-            let personality = builder.personality.take();
-            let (body, definitions) = builder.finish()?;
-            (prototype, Some(body), personality, definitions)
-        }
-        Ok(convention) => (convention.prototype.clone(), None, None, Definitions::default()),
-        // clang declares a function that takes an incomplete record like this. A call is an error.
-        Err(_) if region.is_empty() && takes_incomplete(shared, op) => {
-            (Prototype::of_procedure(Vec::new()), None, None, Definitions::default())
-        }
-        Err(why) => return Err(unsupported(op, why)),
-    };
-    for outlined in &mut definitions.functions {
-        outlined.attrs.extend(target_attrs(op));
-    }
-    let mut linking = linking(shared, op, body.is_some())?;
-    // A pointer to a method keeps "virtual" in the lowest bit of the address.
-    if body.is_some()
-        && (name.starts_with("_ZN") || name.starts_with("_ZZ") || shared.env.has_methods())
-    {
-        linking.align = linking.align.max(Some(2));
-    }
-    definitions.functions.push(llvm::Function {
-        name,
-        linking,
-        prototype,
-        attrs,
-        personality,
-        body,
-    });
-    Ok(definitions)
-}
-
-fn takes_incomplete(shared: &Lowering<'_>, function: OpRef<'_>) -> bool {
-    let types = &shared.env.context.types;
-    let is_incomplete =
-        |ty: &TypeId| types.as_record(*ty).is_some_and(|id| types[id].body.is_none());
-    function.signature().is_some_and(|it| it.params.iter().chain([&it.result]).any(is_incomplete))
 }

@@ -1,11 +1,10 @@
 //! Global variables. The code that constructs them is in `initialiser`.
 
+use super::control::require_no_arguments;
 use super::initialiser;
-use super::linkage::{address_space, check_header, linking, llvm_name, lower_alias, tls_model};
+use super::linkage::{check_header, read_comdat, write_comdat};
 use super::prelude::*;
-use crate::ir::AttrRef;
-use crate::llvm::{self, Const, ConstValue};
-use crate::lower::{Definitions, Lowering, constant, unsupported};
+use crate::ir::{Attr, AttrId, AttrRef, Constant};
 
 ops! { Global:
     Global => OpDef {
@@ -16,51 +15,167 @@ ops! { Global:
                 *[ $global_visibility | constant=constant \
                 | $linkage \
                 | comdat=comdat?[($comdat_key)] \
-                | ?[tls_model = ]$tls_model \
-                | tls_model = <$tls_model> \
-                | &[tls_refs|dyn_tls_refs] = $tls_refs \
-                | dso_local=dso_local | dsolocal=dso_local | unnamed_addr=unnamed_addr \
-                | static_local_guard$static_local_guard | dynamic_init_guard$dynamic_init_guard \
-                | target_address_space($addr_space) | addrspace(target<$addr_space>) \
-                | &[lang_address_space|addrspace]($lang_address_space) ] \
+                | @latest tls_model = $tls_model | @..june $tls_model \
+                | @never tls_model = <$tls_model> \
+                | @latest tls_refs = $tls_refs | @..june dyn_tls_refs = $tls_refs \
+                | @incubator.. dso_local=dso_local | @..2024 dsolocal=dso_local \
+                | unnamed_addr=unnamed_addr \
+                | @..june static_local_guard$static_local_guard | dynamic_init_guard$dynamic_init_guard \
+                | @incubator.. target_address_space($addr_space) | @..2024 addrspace(target<$addr_space>) \
+                | @incubator.. lang_address_space($lang_address_space) \
+                | @..2024 addrspace($lang_address_space) ] \
                 $sym_name ?[alias($aliasee)] \
-                &[= ctor : $sym_type {ctor}|= $initial_value|= $address_of: $sym_type|: $sym_type] \
-                ?[ctor {ctor}] ?[dtor {dtor}] \
-                *[ [$annotations*] | align($alignment) | ast($ast) | section($section) \
-                | dynamic_init_info$dynamic_init_info | strictfp=strictfp | init_priority($init_priority) ] {...}"],
-        properties: &[],
+                &[= ctor=ctor_as_value : $sym_type {ctor?}|= $initial_value\
+                |@2023 = $address_of: $sym_type|: $sym_type] \
+                ?[ctor {ctor?}] ?[dtor {dtor?}] \
+                *[ [$annotations*] | @latest align($alignment) | @latest ast($ast) \
+                | dynamic_init_info$dynamic_init_info | @latest section($section) \
+                | @latest strictfp=strictfp | @latest init_priority($init_priority) ] {...}"],
+        properties: &[
+            key::ALIGNMENT.any(),
+            key::SECTION.any(),
+            key::STRICTFP.any(),
+            key::INIT_PRIORITY.any(),
+        ],
         effects: Effects::Anything,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_global), write: Some(write_global) },
         verify: check_global,
-        lower: Lower::Symbol(lower_global),
+        lower: Lower::Moved,
     },
+}
+
+fn read_global(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    editor.unset(id, key::CTOR_AS_VALUE)?;
+    read_comdat(editor, id)?;
+    read_address_space(editor, id)?;
+    read_guard(editor, id)?;
+    read_bare_address(editor, id)?;
+    let op = editor.op(id)?;
+    match type_of_value(op).filter(|_| !op.has(key::SYM_TYPE)) {
+        Some(ty) => editor.set(id, key::SYM_TYPE, ty),
+        None => Ok(()),
+    }
+}
+
+fn type_of_value(global: OpRef<'_>) -> Option<TypeId> {
+    Some(global.get(key::INITIAL_VALUE)?.constant()?.1)
+}
+
+fn read_address_space(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    if editor.op(id)?.get(key::ADDR_SPACE) == Some(0) {
+        editor.unset(id, key::ADDR_SPACE)?;
+    }
+    let stated = editor.op(id)?.get(key::LANG_ADDRESS_SPACE);
+    let context = editor.context();
+    match stated.and_then(|it| it.keyword().or(it.string())).map(|name| context.name(name)) {
+        Some(name) if &context[name] == "default" => editor.unset(id, key::LANG_ADDRESS_SPACE),
+        Some(name) => {
+            editor.set(id, key::LANG_ADDRESS_SPACE, context.add_attr(Attr::Keyword(name)))
+        }
+        None => Ok(()),
+    }
+}
+
+fn read_guard(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    let Some(guard) = op.get(key::STATIC_LOCAL_GUARD) else { return Ok(()) };
+    if op.has(key::DYNAMIC_INIT_GUARD) {
+        let (span, message) = (op.span_of(key::STATIC_LOCAL_GUARD), "the guard is given twice");
+        return Err(Diagnostic::new(Code::InvalidAttribute, span, message));
+    }
+    let guard = renamed(guard, "cir.dynamic_init_guard");
+    editor.unset(id, key::STATIC_LOCAL_GUARD)?;
+    editor.set(id, key::DYNAMIC_INIT_GUARD, guard)
+}
+
+/// An attribute with the same parameters.
+fn renamed(attr: AttrRef<'_>, name: &str) -> AttrId {
+    let Attr::Dialect { params, .. } = attr.get() else { return attr.id };
+    attr.context.add_attr(Attr::Dialect { name: attr.context.name(name), params: params.clone() })
+}
+
+fn read_bare_address(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let (op, context) = (editor.op(id)?, editor.context());
+    let Some(symbol) = op.get(key::ADDRESS_OF) else { return Ok(()) };
+    let invalid =
+        |message| Diagnostic::new(Code::InvalidAttribute, op.span_of(key::ADDRESS_OF), message);
+    if op.has(key::INITIAL_VALUE) {
+        return Err(invalid("the initial value is given twice"));
+    }
+    let ty = op.get(key::SYM_TYPE).filter(|ty| context.types.pointee(*ty).is_some());
+    let ty = ty.ok_or_else(|| invalid("only a pointer can hold an address"))?;
+    let address = Constant::Address { symbol: context.name(symbol), indices: [].into(), bytes: 0 };
+    editor.unset(id, key::ADDRESS_OF)?;
+    editor.set(id, key::INITIAL_VALUE, context.add_attr(Attr::Constant(address, ty)))
+}
+
+/// The symbol that a pointer starts as the very address of.
+fn bare_address(global: OpRef<'_>) -> Option<&str> {
+    match global.get(key::INITIAL_VALUE)?.constant()? {
+        (Constant::Address { symbol, indices, bytes: 0 }, ty) if indices.is_empty() => {
+            global.context.types.pointee(ty).map(|_| &global.context[*symbol])
+        }
+        _ => None,
+    }
+}
+
+fn write_global(stating: &mut Stating<'_>) {
+    let (op, era) = (stating.op, stating.era);
+    write_comdat(stating);
+    stating.set(key::LINKAGE, op.linkage());
+    if stating.generic {
+        return;
+    }
+    if let Some(guard) = op.get(key::DYNAMIC_INIT_GUARD)
+        && era <= Era::June2026
+        && !op.has(key::DYNAMIC_INIT_INFO)
+    {
+        stating.remove(key::DYNAMIC_INIT_GUARD);
+        stating.set(key::STATIC_LOCAL_GUARD, renamed(guard, "cir.static_local_guard"));
+    }
+    let value_has_type = type_of_value(op) == op.get(key::SYM_TYPE);
+    match bare_address(op) {
+        _ if !op.has(key::INITIAL_VALUE) => {
+            stating.set(key::CTOR_AS_VALUE, !op.region("ctor").is_empty())
+        }
+        Some(symbol) if era == Era::Year2023 && value_has_type => {
+            stating.remove(key::INITIAL_VALUE);
+            stating.set(key::ADDRESS_OF, symbol);
+        }
+        _ if value_has_type => _ = stating.remove(key::SYM_TYPE),
+        _ => {}
+    }
 }
 
 fn check_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     check_header(checker, op)?;
-    super::control::require_no_arguments(op, op.regions())?;
-    let initial = op.attr("initial_value");
+    require_no_arguments(op, op.regions())?;
+    if op.signature().is_some() {
+        return Err(Diagnostic::new(Code::InvalidType, op.span(), "a global has no signature"));
+    }
+    let initial = op.get(key::INITIAL_VALUE);
     if op.has(key::ALIASEE) && (initial.is_some() || initialiser::has_code(op)) {
         return Err(checker.bad_property(op, key::ALIASEE, "an alias cannot have an initialiser"));
     }
-    if op.has(key::TLS_REFS) && op.attr("tls_model").is_none() {
+    if op.has(key::TLS_REFS) && !op.has(key::TLS_MODEL) {
         return Err(checker.bad_property(op, key::TLS_REFS, "only a thread-local has `tls_refs`"));
     }
     if op.has(key::DYNAMIC_INIT_INFO) && initialiser::stated_guard(op).is_none() {
         let message = "'dynamic_init_guard' and 'dynamic_init_info' must be present together";
         return Err(checker.bad_property(op, key::DYNAMIC_INIT_INFO, message));
     }
-    checker.symbol(op, key::ADDRESS_OF)?;
-    let Some(ty) = op.global_type() else {
+    // A symbol inside a constant is checked where the constant is written. A bare one is in none.
+    if let Some(symbol) = bare_address(op).filter(|_| op.span_of(key::ADDRESS_OF) != op.span()) {
+        checker.lookup(symbol, op.span_of(key::ADDRESS_OF), "function or global")?;
+    }
+    let Some(ty) = op.get(key::SYM_TYPE) else {
         let missing = || {
             checker.bad_property(op, key::SYM_TYPE, "`cir.global` requires attribute `sym_type`")
         };
-        return initial.map(drop).ok_or_else(missing);
+        // An initial value that circlet does not know hides the type.
+        return initial.filter(|it| it.constant().is_none()).map(drop).ok_or_else(missing);
     };
     match initial.and_then(AttrRef::constant) {
-        None if op.has(key::ADDRESS_OF) && checker.context.types.pointee(ty).is_none() => {
-            Err(checker.bad_property(op, key::ADDRESS_OF, "only a pointer can hold an address"))
-        }
         Some((_, found)) if found != ty => {
             let (found, ty) = (checker.context.show(found), checker.context.show(ty));
             Err(checker.bad_property(
@@ -72,81 +187,4 @@ fn check_global(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         None if checker.context.types.is_aggregate(ty) && op.region("ctor").is_empty() => Ok(()),
         _ => checker.require_sized(op, ty),
     }
-}
-
-fn lower_global<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions> {
-    let (env, refuse) = (&shared.env, |why: String| unsupported(op, why));
-    // `initialiser` reads these, for the code that starts the program and for each use.
-    op.dismiss_named(&[
-        "dynamic_init_guard",
-        "dynamic_init_info",
-        "static_local_guard",
-        "tls_refs",
-        "init_priority",
-    ]);
-    if op.has(key::ALIASEE) {
-        // An alias has the storage of what it names.
-        op.dismiss_named(&[
-            "sym_type",
-            "constant",
-            "tls_model",
-            "addr_space",
-            "lang_address_space",
-        ]);
-        return lower_alias(shared, op);
-    }
-    if op.attr("lang_address_space").is_some_and(|it| it.keyword() != Some("default")) {
-        return Err(refuse("only a GPU target can number its address space".into()));
-    }
-    let initial = op
-        .attr("initial_value")
-        .map(|it| constant::in_memory(env, it))
-        .transpose()
-        .map_err(refuse)?;
-    // 2023 initialised a pointer with a bare symbol.
-    let initial = initial.or(op.get(key::ADDRESS_OF).map(|it| Const::address(shared.symbol(it))));
-    let cir_type = op.global_type().unwrap_or(TypeId::UNDETERMINED);
-    let is_incomplete =
-        env.layouts.of(cir_type).is_none() && env.context.types.is_aggregate(cir_type);
-    let ty = match &initial {
-        Some(initial) => initial.ty.clone(),
-        None if is_incomplete => Ty::I8,
-        None => env.types.memory(cir_type).map_err(refuse)?,
-    };
-    let has_code = initialiser::has_code(op);
-    let starts_as_zero =
-        has_code || matches!(op.keyword("linkage"), Some("internal" | "cir_private" | "common"));
-    let initializer = initial.or_else(|| starts_as_zero.then(|| Const::zero(ty.clone())));
-
-    let mut linking = linking(shared, op, initializer.is_some())?;
-    linking.align = linking.align.or(env.layouts.of(cir_type).map(|layout| layout.align));
-    let constant = op.has(key::CONSTANT) && !has_code && initialiser::stated_guard(op).is_none();
-    let is_zero = |it: &Const| {
-        matches!(it.value, ConstValue::Zero | ConstValue::Int(0) | ConstValue::Float(0))
-    };
-    match linking.linkage {
-        Some("common") if constant || !initializer.as_ref().is_some_and(is_zero) => {
-            return Err(refuse("a `common` global must be zero and cannot be constant".into()));
-        }
-        Some("appending") if initializer.is_some() && !matches!(ty, Ty::Array(_)) => {
-            return Err(refuse("an `appending` global must be an array".into()));
-        }
-        _ => {}
-    }
-    let address_space =
-        address_space(op).ok_or_else(|| refuse("an address space's number has 24 bits".into()))?;
-
-    let mut definitions =
-        if has_code { initialiser::lower(shared, op)? } else { Definitions::default() };
-    let name = llvm_name(shared, op, true)?;
-    definitions.globals.push(llvm::Global {
-        name,
-        linking,
-        ty,
-        initializer,
-        constant,
-        thread_local: tls_model(op),
-        address_space,
-    });
-    Ok(definitions)
 }

@@ -126,7 +126,7 @@ fn tls_name(global: OpRef<'_>, part: Tls) -> Option<&str> {
 }
 
 fn guard_attr(global: OpRef<'_>) -> Option<AttrRef<'_>> {
-    global.get(key::DYNAMIC_INIT_GUARD).or(global.get(key::STATIC_LOCAL_GUARD))
+    global.get(key::DYNAMIC_INIT_GUARD)
 }
 
 /// Requires a name that LLVM lets a module define.
@@ -350,7 +350,7 @@ fn call_each(builder: &mut Builder<'_>, globals: &[OpRef<'_>]) -> Result<()> {
 fn at_program_start<'m>(shared: &'m Lowering<'m>, globals: &[OpRef<'m>]) -> Result<Definitions> {
     let mut groups: BTreeMap<u32, Vec<_>> = BTreeMap::new();
     for &global in globals.iter().filter(|it| has_code(**it) && !is_static_local(**it)) {
-        groups.entry(priority(global, "init_priority")?).or_default().push(global);
+        groups.entry(priority(global, key::INIT_PRIORITY)).or_default().push(global);
     }
     let mut all = Definitions::default();
     for (priority, mut group) in groups {

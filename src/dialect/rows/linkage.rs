@@ -1,8 +1,75 @@
 //! What functions and globals share: a name, how they link, and being an alias.
 
 use super::prelude::*;
-use crate::llvm::{self, Linking, Structor, TlsModel};
-use crate::lower::{Definitions, Lowering, unsupported};
+use crate::ir::Key;
+pub use crate::lower::ops::linkage::{alias_linking, linking, tls_model}; // moved
+
+/// That of a constructor or destructor that states none.
+pub const DEFAULT_PRIORITY: u32 = 65535;
+
+impl OpRef<'_> {
+    /// How a function or global links.
+    pub fn linkage(self) -> Linkage {
+        self.get(key::LINKAGE).unwrap_or(Linkage::External)
+    }
+
+    /// Whether a function or global is defined here, and not just declared. An alias is.
+    pub fn is_definition(self) -> bool {
+        let starts_as_zero =
+            matches!(self.linkage(), Linkage::Internal | Linkage::Private | Linkage::Common);
+        self.has_trait(Traits::SYMBOL)
+            && (self.regions().any(|region| !region.is_empty())
+                || self.has(key::INITIAL_VALUE)
+                || self.has(key::ALIASEE)
+                || self.is(Opcode::Global) && starts_as_zero)
+    }
+}
+
+impl Linkage {
+    /// Whether the linker may replace such a symbol by one that means something else.
+    pub fn can_be_interposed(self) -> bool {
+        matches!(self, Self::Weak | Self::LinkOnce | Self::ExternWeak | Self::Common)
+    }
+
+    /// Whether a definition that its own module does not use may be left out.
+    pub fn can_be_discarded(self) -> bool {
+        self.is_local()
+            || matches!(self, Self::LinkOnce | Self::LinkOnceOdr | Self::AvailableExternally)
+    }
+
+    /// Whether no other module can name such a symbol.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Internal | Self::Private)
+    }
+}
+
+/// Whatever has a key is in a comdat, and a key that is the symbol's own name says no more.
+pub fn read_comdat(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    let Some(name) = op.get(key::COMDAT_KEY) else { return Ok(()) };
+    let (is_empty, is_implied) = (name.is_empty(), Some(name) == own_comdat_key(op));
+    if !is_empty {
+        editor.set(id, key::COMDAT, true)?;
+    }
+    if is_empty || is_implied { editor.unset(id, key::COMDAT_KEY) } else { Ok(()) }
+}
+
+pub fn write_comdat(stating: &mut Stating<'_>) {
+    if stating.op.has(key::COMDAT_KEY) {
+        stating.set(key::COMDAT, true);
+    }
+}
+
+/// A private symbol has no name in the object file, so it cannot be its own comdat's key.
+fn own_comdat_key(op: OpRef<'_>) -> Option<&str> {
+    op.symbol_name().filter(|_| op.linkage() != Linkage::Private)
+}
+
+/// The name of the comdat that a symbol is in.
+pub fn comdat(op: OpRef<'_>) -> Option<&str> {
+    let own = op.has(key::COMDAT).then(|| own_comdat_key(op)).flatten();
+    op.get(key::COMDAT_KEY).filter(|it| !it.is_empty()).or(own)
+}
 
 pub fn check_header(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     if op.symbol_name().is_none() {
@@ -11,116 +78,19 @@ pub fn check_header(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     checker.require_alignment(op, key::ALIGNMENT)?;
     checker.require_alignment(op, key::PREFERRED_ALIGNMENT)?;
     for property in [key::GLOBAL_CTOR_PRIORITY, key::GLOBAL_DTOR_PRIORITY, key::INIT_PRIORITY] {
-        if priority(op, property.any().name()).is_err() {
+        if op.get(property).is_some_and(|it| u32::try_from(it).is_err()) {
             return Err(checker.bad_property(op, property, "a priority must fit 32 bits"));
         }
     }
     checker.symbol(op, key::ALIASEE).map(drop)
 }
 
-pub fn llvm_name(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<llvm::Symbol> {
-    match op.symbol_name().unwrap_or("") {
-        "" => Err(unsupported(op, "LLVM cannot refer to a symbol by an empty name")),
-        name if name.contains('\0') => Err(unsupported(op, "LLVM allows no NUL in a name")),
-        name if name.starts_with("llvm.")
-            && (defined || op.is(Opcode::Global))
-            && op.keyword("linkage") != Some("appending") =>
-        {
-            Err(unsupported(op, "names that start with `llvm.` are LLVM's own"))
-        }
-        name => Ok(shared.symbol(name)),
-    }
-}
-
-/// A declaration keeps the linkage that its definition would have. The printers leave that out.
-pub fn linking(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<Linking> {
-    const LINKAGES: &[&str] = &[
-        "available_externally",
-        "linkonce",
-        "linkonce_odr",
-        "weak",
-        "weak_odr",
-        "internal",
-        "common",
-        "appending",
-    ];
-    let linkage = match op.keyword("linkage") {
-        Some("extern_weak") if defined => {
-            return Err(unsupported(op, "a definition cannot be `extern_weak`"));
-        }
-        Some("extern_weak") => Some("extern_weak"),
-        // The attribute that makes a definition weak lets a declaration stay undefined.
-        Some("weak") if !defined => Some("extern_weak"),
-        Some("cir_private") => Some("private"),
-        stated => LINKAGES.iter().copied().find(|it| Some(*it) == stated),
-    };
-    let is_local = defined && matches!(linkage, Some("internal" | "private"));
-    let visibility =
-        ["hidden", "protected"].into_iter().find(|it| op.keyword("global_visibility") == Some(it));
-    // A private symbol has no name in the object file, so it cannot be its own comdat's key.
-    let own_name = op.symbol_name().filter(|_| linkage != Some("private"));
-    let (in_comdat, key) =
-        (op.has(key::COMDAT), op.get(key::COMDAT_KEY).filter(|it| !it.is_empty()));
-    Ok(Linking {
-        linkage,
-        visibility,
-        dso_local: op.has(key::DSO_LOCAL) && !is_local && visibility.is_none(),
-        unnamed_addr: op.has(key::UNNAMED_ADDR),
-        comdat: key.or(own_name.filter(|_| in_comdat)).map(|key| shared.symbol(key)),
-        section: op.get(key::SECTION).map(str::to_owned),
-        align: op.get(key::ALIGNMENT),
-    })
-}
-
-/// An alias has no storage of its own to place or align.
-pub fn alias_linking(shared: &Lowering<'_>, op: OpRef<'_>) -> Result<Linking> {
-    Ok(Linking { comdat: None, section: None, align: None, ..linking(shared, op, true)? })
-}
-
-pub fn lower_alias<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions> {
-    // Chains are short. One that is not is a cycle.
-    let chain = std::iter::successors(Some(op), |it| {
-        shared.env.symbols.get(it.get(key::ALIASEE)?).copied()
-    });
-    let is_definition = |it: &OpRef<'_>| {
-        let has_contents = it.regions().any(|region| !region.is_empty())
-            || it.get(key::INITIAL_VALUE).or(it.attr("address_of")).is_some();
-        has_contents
-            && it.attr("aliasee").is_none()
-            && !matches!(it.keyword("linkage"), Some("available_externally" | "common"))
-    };
-    let target = chain.take(64).last().filter(is_definition).and_then(OpRef::symbol_name);
-    let target = target.ok_or_else(|| {
-        unsupported(op, "an alias must lead to something that the module defines")
-    })?;
-    let linking = alias_linking(shared, op)?;
-    if matches!(linking.linkage, Some("common" | "appending" | "available_externally")) {
-        return Err(unsupported(op, "an alias cannot have this linkage"));
-    }
-    let alias =
-        llvm::Alias { name: llvm_name(shared, op, true)?, linking, target: shared.symbol(target) };
-    Ok(Definitions { aliases: vec![alias], ..Definitions::default() })
-}
-
-pub fn tls_model(global: OpRef<'_>) -> Option<TlsModel> {
-    global.keyword("tls_model").map(|model| match model {
-        "tls_local_dyn" => TlsModel::LocalDynamic,
-        "tls_init_exec" => TlsModel::InitialExec,
-        "tls_local_exec" => TlsModel::LocalExec,
-        _ => TlsModel::GeneralDynamic,
-    })
-}
-
+/// `None` if its number does not fit LLVM's 24 bits.
 pub fn address_space(global: OpRef<'_>) -> Option<u32> {
-    global
-        .attr("addr_space")
-        .map_or(Some(0), |it| it.unsigned()?.try_into().ok())
-        .filter(|it| *it < 1 << 24)
+    global.get(key::ADDR_SPACE).unwrap_or(0).try_into().ok().filter(|it| *it < 1 << 24)
 }
 
-/// When a constructor or destructor runs, by the property that says so.
-pub fn priority(op: OpRef<'_>, property: &str) -> Result<u32> {
-    let stated =
-        op.attr(property).map_or(Some(Structor::LAST), |it| it.unsigned()?.try_into().ok());
-    stated.ok_or_else(|| unsupported(op, "its priority does not fit 32 bits"))
+/// When a checked symbol's constructor or destructor runs, by the property that says so.
+pub fn priority(op: OpRef<'_>, property: Key<u64>) -> u32 {
+    op.get(property).map_or(DEFAULT_PRIORITY, |it| it as u32)
 }

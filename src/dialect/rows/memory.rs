@@ -230,9 +230,7 @@ fn check_symbol_type(checker: &Checker<'_>, op: OpRef<'_>, symbol: OpRef<'_>) ->
 /// A function has no address space of its own to compare with: the target gives it one.
 fn check_symbol_space(checker: &Checker<'_>, op: OpRef<'_>, symbol: OpRef<'_>) -> Result<()> {
     let Type::Pointer { space, .. } = checker.context[op.result().ty] else { return Ok(()) };
-    let language = symbol.get(key::LANG_ADDRESS_SPACE);
-    let language =
-        language.and_then(|it| it.keyword().or(it.string())).filter(|it| *it != "default");
+    let language = symbol.get(key::LANG_ADDRESS_SPACE).and_then(|it| it.keyword());
     let expected = match (language, address_space(symbol), space) {
         _ if !symbol.is(Opcode::Global) => return Ok(()),
         (Some(name), _, AddressSpace::Language(found)) if checker.context[found] == *name => {
@@ -251,14 +249,15 @@ fn check_symbol_space(checker: &Checker<'_>, op: OpRef<'_>, symbol: OpRef<'_>) -
 fn check_storage(checker: &Checker<'_>, op: OpRef<'_>, symbol: OpRef<'_>) -> Result<()> {
     // A global's own initialiser need not say so.
     let in_function = || checker.parents.first().is_some_and(|(outer, _)| outer.is(Opcode::Func));
+    let has_guard = symbol.has(key::DYNAMIC_INIT_GUARD);
     let message = match op.has(key::STATIC_LOCAL) {
         _ if op.has(key::TLS) && !symbol.has(key::TLS_MODEL) && !symbol.has(key::ALIASEE) => {
             "access to global not marked thread local: `thread_local` needs a global with a `tls_model`"
         }
-        true if !symbol.has(key::STATIC_LOCAL_GUARD) && !symbol.has(key::DYNAMIC_INIT_GUARD) => {
+        true if !has_guard => {
             "static_local attribute mismatch: `static_local` needs a global with a guard"
         }
-        false if symbol.has(key::STATIC_LOCAL_GUARD) && in_function() => {
+        false if has_guard && !symbol.has(key::DYNAMIC_INIT_INFO) && in_function() => {
             "static_local attribute mismatch: a global with a `static_local_guard` needs `static_local`"
         }
         _ => return Ok(()),

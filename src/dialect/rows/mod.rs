@@ -18,6 +18,7 @@ pub mod complex;
 pub mod constant;
 pub mod control;
 pub mod exception;
+mod extra;
 pub mod function;
 pub mod global;
 pub mod hint;

@@ -16,6 +16,17 @@ macro_rules! words {
         }
 
         impl $name {
+            /// The newest spelling of each variant.
+            pub const WORDS: &[&str] = &[$($word,)*];
+
+            /// The variant that some era spells so.
+            pub fn from_word(word: &str) -> Option<Self> {
+                match word {
+                    $($word $(| $older)* => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
             /// Its newest spelling.
             pub fn word(self) -> &'static str {
                 match self { $(Self::$variant => $word,)* }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::dialect::key;
 use crate::ir::Opcode;
-use crate::ir::{OpRef, TypeId, ValueRef};
+use crate::ir::{OpRef, TypeId};
 use crate::lower::Env;
 
 /// No instruction needs more, so code that assumes more cannot fault for it.
@@ -93,11 +93,11 @@ pub fn survey(env: &Env) -> FxHashMap<TypeId, Seen> {
         |least: &mut Option<u64>, align| *least = Some(least.map_or(align, |it| it.min(align)));
     for item in env.module.items() {
         for op in item.walk() {
-            let (ty, is_object) = match op.name() {
-                "cir.alloca" => (types.pointee(op.result().ty), true),
-                "cir.global" => (op.global_type(), true),
-                "cir.load" => (Some(op.result().ty), false),
-                "cir.store" => (Some(op.operand("value").ty), false),
+            let (ty, is_object) = match op.opcode() {
+                Opcode::Alloca => (types.pointee(op.result().ty), true),
+                Opcode::Global => (op.get(key::SYM_TYPE), true),
+                Opcode::Load => (Some(op.result().ty), false),
+                Opcode::Store => (Some(op.operand("value").ty), false),
                 _ => continue,
             };
             let Some(ty) = ty.filter(|ty| types.as_record(innermost[ty.index()]).is_some()) else {
@@ -126,9 +126,7 @@ fn slot_of_front_end<'m>(function: OpRef<'m>, op: OpRef<'m>) -> Option<OpRef<'m>
         let name = op.get(key::NAME).filter(|_| op.is(Opcode::Alloca))?;
         return (name == "__retval" || name.contains(".tmp")).then_some(op);
     }
-    let (value, mut params) = (op.operand("value"), function.region("body").entry()?.args());
-    let count = params.len();
-    let first = params.next()?.id.index();
-    let is_param = |it: ValueRef| (first..first + count).contains(&it.id.index());
-    op.operand("addr").defining_op().filter(|slot| slot.is(Opcode::Alloca) && is_param(value))
+    let (value, entry) = (op.operand("value"), function.region("body").entry()?);
+    let is_param = value.defining_op().is_none() && value.block() == Some(entry);
+    op.operand("addr").defining_op().filter(|slot| slot.is(Opcode::Alloca) && is_param)
 }

@@ -2,13 +2,12 @@
 //! 2026. They use ordinary types, and most travel the same way under either reading. The
 //! exceptions are the types that stand for a record's registers.
 
-use super::{Site, is_composite};
+use super::{Site, is_composite, stated_by};
 use crate::dialect::key;
-use crate::ir::Opcode;
-use crate::ir::{AttrRef, FloatFormat, OpRef, RecordKind, Type, TypeId};
+use crate::ir::{AttrRef, FloatFormat, Key, OpRef, Opcode, RecordKind, Type, TypeId};
 use crate::lower::Env;
 
-const MARKER: &str = "requires_call_conv_lowering";
+const MARKER: Key<bool> = key::REQUIRES_CALL_CONV_LOWERING;
 
 /// Whether `ty` is a short vector that may stand for floats in one vector register.
 pub fn is_float_carrier(env: &Env, ty: TypeId) -> bool {
@@ -44,7 +43,7 @@ pub fn is_lowered(env: &Env, site: &Site, has_wide_vector: bool) -> Result<bool,
     let mut carriers = sources().filter(|ty| is_float_carrier(env, *ty)).peekable();
     if !returns_pair && !has_wide_vector && carriers.peek().is_none()
         || sources().any(|ty| is_composite(env, ty))
-        || site.callee.or(site.caller).is_some_and(|function| function.flag(MARKER))
+        || site.callee.or(site.caller).is_some_and(|function| function.has(MARKER))
     {
         return Ok(false);
     }
@@ -59,8 +58,9 @@ pub fn is_lowered(env: &Env, site: &Site, has_wide_vector: bool) -> Result<bool,
         Some(ty) => Err(format!(
             "`{}` takes a vector register if clang has already lowered the calling convention and \
              a general one if not, and nothing in the module says which; mark the functions that \
-             are not lowered `{MARKER}`",
-            env.context.show(ty)
+             are not lowered `{}`",
+            env.context.show(ty),
+            MARKER.any().name()
         )),
         None => Ok(false),
     }
@@ -79,15 +79,15 @@ fn verdict_of_module(env: &Env) -> Option<bool> {
     let is_source_type = |ty: &TypeId| {
         is_composite(env, *ty) && env.layouts.of(*ty).is_some() && register_pair(env, *ty).is_none()
     };
-    let shows_lowering = |op: OpRef| match op.name() {
-        "cir.alloca" => op.get(key::NAME) == Some("coerce"),
-        "cir.func" | "cir.call" | "cir.try_call" => {
-            op.arg_attrs().into_iter().chain([op.result_attrs()]).flatten().any(comes_from_lowering)
+    let shows_lowering = |op: OpRef| match op.opcode() {
+        Opcode::Alloca => op.get(key::NAME) == Some("coerce"),
+        Opcode::Func | Opcode::Call | Opcode::TryCall => {
+            stated_by(op).flatten().any(comes_from_lowering)
                 || op.results().any(|result| register_pair(env, result.ty).is_some())
         }
         _ => false,
     };
-    if functions().any(|function| function.flag(MARKER)) {
+    if functions().any(|function| function.has(MARKER)) {
         Some(true)
     } else if signatures().any(|it| it.params.iter().chain([&it.result]).any(is_source_type)) {
         Some(false)

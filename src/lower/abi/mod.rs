@@ -21,7 +21,8 @@ use self::members::Doubt;
 pub use self::variadic::{SavedRegister, VaList, VaSlot, va_slot};
 use super::Env;
 use crate::analysis::Identities;
-use crate::ir::{AttrRef, OpRef, RecordKind, Sign, Signature, Type, TypeId};
+use crate::dialect::key;
+use crate::ir::{AttrId, AttrRef, OpRef, RecordKind, Sign, Signature, Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
 use crate::target::{Arch, Layout, Os};
 
@@ -135,15 +136,15 @@ pub fn classify(env: &Env, site: &Site) -> Result<Passing, String> {
 
 /// How the parameters and the result of a function travel.
 pub fn classify_function(env: &Env, function: OpRef) -> Option<Passing> {
-    let (signature, stated) = (function.signature()?, stated_by(function));
+    let (signature, stated) = (function.signature()?, Vec::from_iter(stated_by(function)));
     classify(env, &Site { callee: Some(function), stated: &stated, ..Site::of(&signature) }).ok()
 }
 
 /// The attributes that a function or a call states for its result, and then for each argument.
-pub fn stated_by(op: OpRef<'_>) -> Vec<Option<AttrRef<'_>>> {
-    let mut stated = op.arg_attrs();
-    stated.insert(0, op.result_attrs());
-    stated
+pub fn stated_by(op: OpRef<'_>) -> impl Iterator<Item = Option<AttrRef<'_>>> {
+    let arguments = op.elements(key::ARG_ATTRS).map(Some);
+    let all = std::iter::once(op.elements(key::RES_ATTRS).next()).chain(arguments);
+    all.map(|attrs| attrs.filter(|it| it.id != AttrId::EMPTY_DICTIONARY))
 }
 
 /// The first member of a transparent union. Any other type is passed as itself.
@@ -186,11 +187,6 @@ pub fn is_variadic_without_prototype(env: &Env, passing: &Passing) -> bool {
 pub fn has_identity(env: &Env, ty: TypeId) -> bool {
     let find = || Identities::find(env.context, env.layouts, &Vec::from_iter(env.module.items()));
     env.context.types.is_aggregate(ty) && env.abi.identities.get_or_init(find).has_identity(ty)
-}
-
-pub fn shows_how_its_class_is_passed(env: &Env, function: OpRef) -> bool {
-    // moved
-    crate::analysis::shows_how_its_class_is_passed(env.layouts, function)
 }
 
 /// The alignment for a temporary record or array: all that the module says of its type. 1 for

@@ -1,1 +1,92 @@
-//! What several families share.
+//! The LLVM attributes of a function or a call.
+
+use super::prelude::*;
+use crate::dialect::words::{FramePointer, InlineKind, UnwindTable};
+use crate::dialect::{TARGET_KEYS, inlining_asked, never_throws, returns_twice};
+use crate::ir::Key;
+use crate::llvm::FunctionAttr;
+
+/// Flags of functions and calls that LLVM has under the same name.
+const FLAGS: [Key<bool>; 9] = [
+    key::COLD,
+    key::CONVERGENT,
+    key::HOT,
+    key::MUSTPROGRESS,
+    key::NOCALLBACK,
+    key::NODUPLICATE,
+    key::NORECURSE,
+    key::NORETURN,
+    key::WILLRETURN,
+];
+
+/// A program may replace `operator new` and `operator delete`, so only a call that is marked
+/// `builtin` may be optimised away.
+fn is_replaceable(op: OpRef<'_>) -> bool {
+    let is_operator =
+        |name: &str| ["_Znw", "_Zna", "_Zdl", "_Zda"].iter().any(|it| name.starts_with(it));
+    op.symbol_name().is_some_and(is_operator)
+}
+
+pub fn unwind_table(kind: UnwindTable) -> Option<FunctionAttr> {
+    match kind {
+        UnwindTable::None => None,
+        UnwindTable::Sync => Some(FunctionAttr::Flag("uwtable(sync)")),
+        UnwindTable::Async => Some(FunctionAttr::Flag("uwtable")),
+    }
+}
+
+pub fn frame_pointer(kind: FramePointer) -> Option<FunctionAttr> {
+    (kind != FramePointer::None)
+        .then(|| FunctionAttr::Text("frame-pointer", kind.word().replace('_', "-").into()))
+}
+
+/// What both a function and a call may say.
+pub fn behaviour(op: OpRef<'_>) -> Vec<FunctionAttr> {
+    let is_optimised = !op.has(key::OPTNONE);
+    let decided = [
+        never_throws(op).then_some("nounwind"),
+        returns_twice(op).then_some("returns_twice"),
+        (op.has(key::NOBUILTIN) || is_replaceable(op)).then_some("nobuiltin"),
+        (op.has(key::OPTSIZE) && is_optimised).then_some("optsize"),
+        (op.has(key::MINSIZE) && is_optimised).then_some("minsize"),
+        inlining_asked(op).map(|kind| match kind {
+            InlineKind::Never => "noinline",
+            InlineKind::Always => "alwaysinline",
+            InlineKind::Hint => "inlinehint",
+        }),
+    ];
+    let flags = FLAGS.into_iter().filter(|flag| op.has(*flag)).map(|flag| flag.any().name());
+    let mut attrs: Vec<_> =
+        decided.into_iter().flatten().chain(flags).map(FunctionAttr::Flag).collect();
+    // Whichever library functions it names, LLVM must neither recognise nor bring in calls of them.
+    attrs.extend(op.get(key::NOBUILTINS).map(|_| FunctionAttr::Text("no-builtins", "".into())));
+    attrs
+}
+
+pub fn function_attrs(op: OpRef<'_>) -> Vec<FunctionAttr> {
+    let mut attrs = behaviour(op);
+    if op.region("body").is_empty() {
+        // These say how to compile a body.
+        op.dismiss(&[
+            key::UWTABLE.any(),
+            key::FRAME_POINTER.any(),
+            key::PERSONALITY.any(),
+            key::COROUTINE.any(),
+            key::FLATTENED_COROUTINE.any(),
+        ]);
+        op.dismiss(&TARGET_KEYS.map(Key::any));
+        return attrs;
+    }
+    attrs.extend(op.has(key::OPTNONE).then_some(FunctionAttr::Flag("optnone")));
+    attrs.extend(op.get(key::UWTABLE).and_then(unwind_table));
+    attrs.extend(op.get(key::FRAME_POINTER).and_then(frame_pointer));
+    attrs.extend(target_attrs(op));
+    attrs
+}
+
+pub fn target_attrs(function: OpRef<'_>) -> impl Iterator<Item = FunctionAttr> {
+    TARGET_KEYS.into_iter().filter_map(move |key| {
+        let value = function.get(key).filter(|it| !it.is_empty())?;
+        Some(FunctionAttr::Text(&key.any().name()["cir.".len()..], value.into()))
+    })
+}

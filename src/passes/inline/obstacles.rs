@@ -3,7 +3,9 @@
 use super::sites::Site;
 use crate::analysis::Identities;
 use crate::dialect::words::InlineKind;
-use crate::dialect::{Traits, assigned_union, key, returned_variable, returns_twice};
+use crate::dialect::{
+    TARGET_KEYS, Traits, assigned_union, inlining_asked, key, returned_variable, returns_twice,
+};
 use crate::ir::{Constant, Key, OpRef, Opcode, Symbols, Type, kinds};
 use crate::passes::pass::PassContext;
 
@@ -12,21 +14,6 @@ pub type Obstacle = &'static str;
 
 /// Lowering gives this one to any function that needs one.
 const USUAL_PERSONALITY: &str = "__gxx_personality_v0";
-
-// STOPGAP
-const TARGET_KEYS: [Key<kinds::Text>; 3] = [key::TARGET_CPU, key::TARGET_FEATURES, key::TUNE_CPU];
-
-pub fn inlining_asked(op: OpRef<'_>) -> Option<InlineKind> {
-    Some(match crate::dialect::inline_kind(op)? {
-        "noinline" => InlineKind::Never,
-        "alwaysinline" => InlineKind::Always,
-        _ => InlineKind::Hint,
-    })
-}
-
-fn can_be_interposed(op: OpRef<'_>) -> bool {
-    matches!(op.keyword("linkage"), Some("weak" | "linkonce" | "extern_weak"))
-}
 
 /// What is known of one of a file's modules.
 pub struct Facts<'m> {
@@ -44,7 +31,7 @@ impl Facts<'_> {
         Err(match () {
             _ if inlining_asked(function) == Some(InlineKind::Never) => "it is `no_inline`",
             _ if signature.variadic => "it is variadic",
-            _ if can_be_interposed(function) => "the linker may replace it",
+            _ if function.linkage().can_be_interposed() => "the linker may replace it",
             _ if passes_by_copy(function) => "it has a `byval` parameter",
             _ if types.any(|ty| self.identities.has_identity(*ty)) => {
                 "it takes or gives an object that must not move"

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::obstacles::{Facts, Obstacle, inlining_asked};
+use super::obstacles::{Facts, Obstacle};
 use super::sites::{Site, sites};
 use crate::analysis::{CallGraph, Identities, shows_how_its_class_is_passed};
-use crate::dialect::key;
 use crate::dialect::words::InlineKind;
+use crate::dialect::{inlining_asked, key};
 use crate::ir::{BlockId, ItemId, Module, OpId, OpRef, Opcode, symbols_of};
 use crate::passes::pass::PassContext;
 use crate::support::limits::MAX_NESTING;

@@ -117,6 +117,11 @@ impl<'s, 'm> Fit<'s, 'm> {
         .map(|(property, _)| property)
     }
 
+    fn belongs_in_dictionary(&self, key: AnyKey) -> bool {
+        let anywhere = [key::AST.any(), key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()];
+        self.row.def.properties.contains(&key) || anywhere.contains(&key)
+    }
+
     fn is_complete(&self) -> bool {
         let (Progress { operands, result_types, regions, successors, properties, .. }, op) =
             (&self.progress, self.stating.op);
@@ -125,10 +130,8 @@ impl<'s, 'm> Fit<'s, 'm> {
             _ => true,
         };
         let has_dictionary = self.tokens.iter().any(|token| matches!(token, Token::Dictionary));
-        let anywhere = [key::AST.any(), key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()];
-        let may_be_left = |(key, _): &(AnyKey, _)| {
-            has_dictionary && (self.row.def.properties.contains(key) || anywhere.contains(key))
-        };
+        let may_be_left =
+            |(key, _): &(AnyKey, _)| has_dictionary && self.belongs_in_dictionary(*key);
         // The parser puts back a region that is required and empty.
         let is_missed = |(part, left): (&Part, &Range<u32>)| {
             part.arity != Arity::One && !left.is_empty()
@@ -191,7 +194,11 @@ impl<'s, 'm> Fit<'s, 'm> {
             Element::Dictionary(slot) if slot.role == Role::Properties => return None,
             Element::Dictionary(_)
                 if self.tokens.iter().any(|it| matches!(it, Token::Dictionary)) => {}
-            Element::Dictionary(_) => self.tokens.push(Token::Dictionary),
+            Element::Dictionary(_) => {
+                let is_used = self.leftovers().any(|(key, _)| self.belongs_in_dictionary(*key));
+                self.tokens.push(Token::Dictionary);
+                self.progress.said += usize::from(is_used);
+            }
             Element::Operand { part, list: false } => self.operand(*part)?,
             Element::Operand { part, list: true } => self.list(|fit| fit.operand(*part)),
             Element::Types { parts, list: false, .. } => self.one_type(parts)?,

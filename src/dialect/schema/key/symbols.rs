@@ -45,17 +45,21 @@ keys! {
     INITIAL_VALUE: Attribute = "initial_value" as CONSTANT_ATTR;
     /// 2023 initialised a pointer with a bare symbol.
     ADDRESS_OF: Symbol = "address_of", Spelling;
+    /// Its `ctor` region is written in the place of an initial value.
+    CTOR_AS_VALUE: bool = "= ctor", Spelling;
     /// The global is never written.
     CONSTANT: bool = "constant";
     TLS_MODEL: TlsModel = "tls_model";
     /// The names of a thread-local's wrapper, initialiser and guard.
     TLS_REFS: Attribute = "tls_refs" as DIALECT_ATTR => "tls_wrapper_init";
     STATIC_LOCAL_GUARD: Attribute = "static_local_guard" as DIALECT_ATTR => "static_local_guard", Spelling;
-    /// The name of the variable that says whether it has been constructed.
+    /// The name of the variable that says whether it has been constructed. With no
+    /// [`DYNAMIC_INIT_INFO`], the global is a function's static local.
     DYNAMIC_INIT_GUARD: Attribute = "dynamic_init_guard" as DIALECT_ATTR => "dynamic_init_guard";
     DYNAMIC_INIT_INFO: Attribute = "dynamic_init_info" as DIALECT_ATTR => "dynamic_init_info";
-    /// The number of its address space.
+    /// The number of its address space, unless that is 0.
     ADDR_SPACE: u64 = "addr_space";
+    /// The language's name for its address space, unless that is the default one.
     LANG_ADDRESS_SPACE: Attribute = "lang_address_space";
     /// Its code depends on the floating-point environment.
     STRICTFP: bool = "strictfp";
@@ -76,9 +80,8 @@ keys! {
     PREFERRED_ALIGNMENT: u64 = "preferred_alignment", Hint;
     /// The function that unwinds its frames.
     PERSONALITY: Symbol = "personality";
-    CXX_SPECIAL_MEMBER: Attribute = "cxx_special_member", Spelling;
     /// Which constructor, destructor, assignment or library function it is.
-    FUNC_INFO: Attribute = "func_info";
+    FUNC_INFO: Attribute = "func_info" | "cxx_special_member";
     GLOBAL_CTOR: bool = "global_ctor", Spelling;
     GLOBAL_DTOR: bool = "global_dtor", Spelling;
     /// It runs before `main`, lower numbers first.
@@ -98,15 +101,16 @@ keys! {
     TUNE_CPU: Text = "cir.tune-cpu";
 
     // Of functions and calls.
-    /// A dictionary for each parameter or argument.
+    /// A dictionary for each parameter or argument, if any of them has an entry.
     ARG_ATTRS: List = "arg_attrs";
-    /// One dictionary, for the result.
+    /// One dictionary, for the result, if it has an entry.
     RES_ATTRS: List = "res_attrs";
-    CALLING_CONV: Attribute = "calling_conv";
+    /// The name or number of a calling convention other than C's.
+    CALLING_CONV: Attribute = "calling_conv" => "calling_conv";
     INLINE_KIND: InlineKind = "inline_kind";
     SIDE_EFFECT: SideEffect = "side_effect";
-    /// The incubator's `extra(...)`.
-    EXTRA_ATTRS: Attribute = "extra_attrs", Spelling;
+    /// A dictionary of what the incubator's `extra(...)` says and circlet does not know.
+    EXTRA_ATTRS: Attribute = "extra_attrs";
     /// The source says that it throws nothing.
     NOTHROW: bool = "nothrow";
     /// It cannot unwind.

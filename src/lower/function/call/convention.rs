@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::super::Lowering;
 use super::attributes::{require_only_hints, with_attrs};
-use crate::dialect::key;
+use crate::dialect::calling_convention;
 use crate::ir::{AttrId, AttrRef, OpRef, Signature};
 use crate::llvm::{Param, ParamAttr, Prototype, Ty};
 use crate::lower::Env;
@@ -38,7 +38,7 @@ impl Convention {
         function: Option<OpRef<'m>>,
     ) -> Result<Self, String> {
         function.map_or(Ok(()), require_c)?;
-        let stated = function.map(stated_by).unwrap_or_default();
+        let stated = Vec::from_iter(function.into_iter().flat_map(stated_by));
         let site = Site { fixed, callee: function, stated: &stated, ..Site::of(&signature) };
         let passing = abi::classify(env, &site)?;
         let mut convention = Self::called(env, signature, fixed, passing, &[&stated])?;
@@ -69,8 +69,8 @@ impl Convention {
                 signature.params.starts_with(&it.params) && signature.result == it.result
             })
         };
-        let declared = callee.filter(takes_these).map(stated_by).unwrap_or_default();
-        let own = stated_by(call);
+        let declared = Vec::from_iter(callee.filter(takes_these).into_iter().flat_map(stated_by));
+        let own = Vec::from_iter(stated_by(call));
         let either = |at: usize| [&declared, &own].into_iter().find_map(|it| *it.get(at)?);
         let stated: Vec<_> = (0..=signature.params.len()).map(either).collect();
         let site =
@@ -107,22 +107,12 @@ impl Convention {
         };
         !self.passing.depends_on_features
             && require_c(call).is_ok()
-            && [call.result_attrs()]
-                .into_iter()
-                .chain(call.arg_attrs())
-                .enumerate()
-                .all(says_no_more)
+            && stated_by(call).enumerate().all(says_no_more)
     }
 }
 
 fn require_c(op: OpRef<'_>) -> Result<(), String> {
-    let Some(stated) = op.get(key::CALLING_CONV) else { return Ok(()) };
-    let name = match (op.keyword("calling_conv"), stated.int()) {
-        // The incubator numbers C's as 1. Elsewhere that is a GPU's, which no CPU's module has.
-        (Some("c"), _) | (_, Some(0 | 1)) => return Ok(()),
-        (Some(name), _) => name.to_owned(),
-        (None, number) => number.map_or("?".into(), |number| number.to_string()),
-    };
+    let Some(name) = calling_convention(op) else { return Ok(()) };
     Err(format!("the calling convention `{name}` is not implemented, only C's"))
 }
 

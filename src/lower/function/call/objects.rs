@@ -5,8 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Builder, Convention};
-use crate::ir::Opcode;
-use crate::ir::{OpId, OpRef, TypeId, ValueId, ValueRef};
+use crate::ir::{OpId, OpRef, Opcode, TypeId, ValueId, ValueRef};
 use crate::llvm::{Ty, Val};
 use crate::lower::{Env, abi};
 use crate::support::diag::Result;
@@ -58,18 +57,18 @@ impl Users {
             }
             let is_pointer = |it: &ValueRef<'_>| env.context.types.pointee(it.ty).is_some();
             let mut pointers = op.operands().filter(is_pointer).peekable();
-            match op.name() {
-                "cir.load" => {
+            match op.opcode() {
+                Opcode::Load => {
                     let base = users.base(op.operand("addr"));
                     users.loads.entry(base).or_default().push(op.position());
                 }
-                "cir.get_member"
-                | "cir.get_element"
-                | "cir.ptr_stride"
-                | "cir.cast"
-                | "cir.base_class_addr"
-                | "cir.derived_class_addr"
-                | "cir.vtable.get_vptr" => {
+                Opcode::GetMember
+                | Opcode::GetElement
+                | Opcode::PtrStride
+                | Opcode::Cast
+                | Opcode::BaseClassAddr
+                | Opcode::DerivedClassAddr
+                | Opcode::VtableGetVptr => {
                     let base = pointers.next().map(|pointer| users.base(pointer));
                     users.bases.extend(base.map(|base| (op.result().id, base)));
                 }

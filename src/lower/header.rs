@@ -1,0 +1,108 @@
+//! What the attributes of a module add to the output.
+
+use super::Lowering;
+use super::ops::attributes::{frame_pointer, unwind_table};
+use crate::dialect::header::{Role, role, structor};
+use crate::dialect::key;
+use crate::dialect::words::{FramePointer, UnwindTable};
+use crate::ir::{AttrRef, OpRef};
+use crate::llvm::{self, Structor};
+use crate::support::diag::{Code, Diagnostic, Result};
+use crate::target::{Arch, Os, Target};
+
+/// Language options that ask for what only an offloading compiler does.
+const OFFLOAD_OPTIONS: &[&str] = &[
+    "cuda",
+    "cuda_is_device",
+    "gpu_rdc",
+    "hip",
+    "hlsl",
+    "openmp_is_target_device",
+    "sycl_is_device",
+];
+
+/// The value of `clang_abi_compat` for clang 22, whose ABI circlet follows.
+const CLANG_22_ABI: u64 = 14;
+
+/// Adds what the module's attributes ask for, or says what cannot be done.
+pub fn lower_header(shared: &Lowering<'_>, model: &mut llvm::Module) -> Result<()> {
+    let Some((attributes, span)) = shared.env.module.attributes() else { return Ok(()) };
+    for (name, value) in attributes.entries() {
+        let structors = || {
+            let stated = value.elements().filter_map(|it| structor(it, &shared.env.symbols));
+            stated.map(|it| Structor {
+                function: it.function.into(),
+                priority: it.priority,
+                key: it.key.map(Into::into),
+            })
+        };
+        let mut obstacle = None;
+        match role(name).expect("an unknown attribute has been refused") {
+            Role::Word(_) if value.keyword() == Some("trapping") => {
+                obstacle = Some("circlet cannot make signed overflow trap".into());
+            }
+            Role::Hint | Role::Layout | Role::Word(_) => {}
+            Role::Assembly => {
+                model.inline_asm.extend(value.elements().filter_map(|it| Some(it.string()?.into())))
+            }
+            Role::Constructors => model.constructors.extend(structors()),
+            Role::Destructors => model.destructors.extend(structors()),
+            Role::Widths => obstacle = wrong_width(name, value, shared.env.target),
+            Role::Options => obstacle = unsupported_option(value),
+        }
+        if let Some(why) = obstacle {
+            let message = format!("cannot lower the module: by its `{name}`, {why}");
+            return Err(Diagnostic::new(Code::Unsupported, span, message));
+        }
+    }
+    Ok(())
+}
+
+fn wrong_width(name: &str, value: AttrRef<'_>, target: &Target) -> Option<String> {
+    let widths = [("char", 8), ("int", 32), ("size_t", target.pointer_bits(0))];
+    widths.into_iter().enumerate().find_map(|(position, (ty, expected))| {
+        let stated = match (name, ty) {
+            ("cir.int_type_width", "int") | ("cir.size_type_width", "size_t") => value,
+            _ => value.param_or(ty, position)?,
+        };
+        (stated.unsigned() != Some(expected.into()))
+            .then(|| format!("`{ty}` does not have the target's {expected} bits"))
+    })
+}
+
+fn unsupported_option(options: AttrRef<'_>) -> Option<String> {
+    let is_set = |name: &&&str| options.param(name).is_some_and(AttrRef::is_set);
+    if let Some(name) = OFFLOAD_OPTIONS.iter().find(is_set) {
+        return Some(format!("`{name}` is on, and circlet does not lower offloading"));
+    }
+    let abi = options.param("clang_abi_compat").and_then(AttrRef::unsigned);
+    abi.filter(|abi| *abi < CLANG_22_ABI)
+        .map(|_| "`clang_abi_compat` asks for the ABI of an older clang".into())
+}
+
+/// Gives the module's unwind tables and frame pointers to each definition that states none.
+pub fn apply_defaults(shared: &Lowering<'_>, items: &[OpRef<'_>], model: &mut llvm::Module) {
+    let env = &shared.env;
+    let word = |name| env.attribute(name).and_then(AttrRef::keyword);
+    // LLVM 22 and its successors of early 2026 cannot state them, and clang makes them by default.
+    let is_silent = || !items.iter().any(|item| item.has(key::UWTABLE));
+    let usual = env.attribute("cir.lang").is_some() && has_unwind_tables(env.target) && is_silent();
+    let tables = word("cir.uwtable").and_then(UnwindTable::from_word);
+    let tables = tables.or(usual.then_some(UnwindTable::Async)).and_then(unwind_table);
+    let pointers =
+        word("cir.frame_pointer").and_then(FramePointer::from_word).and_then(frame_pointer);
+    for (property, default) in [(key::UWTABLE.any(), tables), (key::FRAME_POINTER.any(), pointers)]
+    {
+        let Some(attr) = default else { continue };
+        for function in model.functions.iter_mut().filter(|it| it.body.is_some()) {
+            if env.symbols.get(&*function.name).is_none_or(|op| !op.has(property)) {
+                function.attrs.push(attr.clone());
+            }
+        }
+    }
+}
+
+fn has_unwind_tables(target: &Target) -> bool {
+    let arches = [Arch::Arm, Arch::Wasm32, Arch::Wasm64, Arch::SystemZ, Arch::Other];
+    target.os != Os::Other && !arches.contains(&target.arch)
+}
