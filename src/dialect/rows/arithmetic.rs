@@ -80,7 +80,7 @@ macro_rules! saturating {
             properties: &[],
             effects: Effects::None,
             respelling: Respelling { read: Some(read_binary), write: Some(write_saturating) },
-            verify: shape_suffices,
+            verify: check_environment,
             lower: Lower::Moved,
         }
     };
