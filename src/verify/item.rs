@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
-use crate::dialect::{self, Checker, Constraint, Part, Row, Traits, Unknowns, key};
+use crate::dialect::{self, Checker, Constraint, Part, Row, Traits, Unknown, Unknowns, key};
 use crate::ir::{
     AnyKey, Attr, AttrRef, Bearing, BlockRef, OpRef, Opcode, RegionRef, Source, Type, TypeId,
     ValueRef,
 };
-use crate::support::diag::{Code, Diagnostic, Result};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::graph::Dominators;
 use crate::support::limits::recurse;
 
@@ -122,7 +122,7 @@ impl<'m> Walk<'m> {
     fn properties(&mut self, op: OpRef<'m>, row: &Row) -> Result<()> {
         for unknown in self.unknowns.on(op) {
             let key = unknown.0.what.trim_matches('`').to_owned();
-            let warning = super::unchecked(unknown, &format!(" on `{}`", op.name()));
+            let warning = unchecked(unknown, &format!(" on `{}`", op.name()));
             let known = row.keys.iter().map(|it| it.name());
             self.found.extend(warning.map(|it| it.suggest(&key, known)));
         }
@@ -264,4 +264,10 @@ fn unknown_op(op: OpRef<'_>) -> Diagnostic {
         message,
     )
     .suggest(name, dialect::names())
+}
+
+/// The warning for an unknown attribute, unless the parser has given it.
+pub fn unchecked((unknown, span): (Unknown, Span), place: &str) -> Option<Diagnostic> {
+    let message = || format!("unknown attribute {}{place} is kept but not checked", unknown.what);
+    (!unknown.reported).then(|| Diagnostic::new(Code::Unchecked, span, message()))
 }

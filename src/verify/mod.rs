@@ -9,11 +9,8 @@ use rayon::prelude::*;
 
 pub use self::origin::note_origins;
 pub use self::scopes::{only_scope, symbol_scopes};
-use crate::dialect::Checker;
 use crate::dialect::header::{check_header, unknown_in_headers};
-use crate::dialect::key;
-use crate::dialect::tbaa;
-use crate::dialect::{Unknown, Unknowns};
+use crate::dialect::{Checker, Unknowns, key, tbaa};
 use crate::ir::{Module, OpRef, Symbols};
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Span};
 use crate::target::{Layouts, Target, TargetOptions};
@@ -73,7 +70,7 @@ pub fn verify_for(
     let (layouts, problems) = Layouts::compute(&module, &target);
     found.extend(problems);
     let unknowns = Unknowns::find(&module.context);
-    found.extend(unknown_in_headers(&module, &unknowns).filter_map(|it| unchecked(it, "")));
+    found.extend(unknown_in_headers(&module, &unknowns).filter_map(|it| item::unchecked(it, "")));
     let mixed = scopes::other_layout(&module);
     found.extend(mixed.iter().map(|(name, span)| {
         let message = format!("this module's `{name}` is kept but not used to check it");
@@ -88,12 +85,6 @@ pub fn verify_for(
     } else {
         Ok(Verified { module, target, layouts, unknowns, warnings })
     }
-}
-
-/// The warning for an unknown attribute, unless the parser has given it.
-fn unchecked((unknown, span): (Unknown, Span), place: &str) -> Option<Diagnostic> {
-    let message = || format!("unknown attribute {}{place} is kept but not checked", unknown.what);
-    (!unknown.reported).then(|| Diagnostic::new(Code::Unchecked, span, message()))
 }
 
 fn check_items(

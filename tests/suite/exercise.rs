@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use circlet::{
-    Diagnostics, Emit, LayoutFormat, LayoutOptions, LowerOptions, MessageFormat, PrintOptions,
-    Renderer, Source, TargetOptions, TbaaMode, Verified,
+    Diagnostics, Emit, LayoutFormat, LayoutOptions, LowerOptions, MessageFormat, Module,
+    PrintOptions, Renderer, Source, TargetOptions, TbaaMode, Verified,
 };
 
 /// Puts `text` through every phase, and panics if one of them does or if they disagree.
@@ -26,6 +26,7 @@ pub fn exercise(text: &str) {
         }
         let again = circlet::check(&printed, &TargetOptions::default())
             .unwrap_or_else(|errors| panic!("{options:?} is not read back: {errors}\n{printed}"));
+        assert_same(verified.module(), again.module(), &format!("{options:?}"));
         let reprinted = circlet::print(again.module(), &options).to_string();
         assert_eq!(reprinted, printed, "{options:?} is no fixed point");
         let relowered = lower(&printed, &again, Emit::LlvmIr, false);
@@ -38,6 +39,13 @@ pub fn exercise(text: &str) {
         .unwrap_or_else(|errors| panic!("inlining broke the module: {errors}\n{inlined}"));
     let relowered = lower(&inlined, &again, Emit::LlvmIr, false);
     assert!(relowered.is_some() || lowering.is_none(), "the inlined module is refused\n{inlined}");
+}
+
+/// Panics at the first pair of ops that differ in meaning.
+pub fn assert_same(a: &Module, b: &Module, what: &str) {
+    if let Some(ops) = a.first_difference(b) {
+        panic!("{what} changed the meaning of {ops:#?}");
+    }
 }
 
 fn lower(text: &str, verified: &Verified, emit: Emit, debug_info: bool) -> Option<String> {

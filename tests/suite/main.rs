@@ -14,6 +14,7 @@ mod encodings;
 mod examples;
 mod exercise;
 mod inlining;
+mod layers;
 mod layout;
 mod library;
 mod limits;

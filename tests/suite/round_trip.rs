@@ -8,8 +8,9 @@ use circlet::{Emit, PrintOptions, TargetOptions};
 use source::{Era, Program, c_text, cir_text};
 
 use crate::command::Folder;
-use crate::exercise::{comparable, exercise};
+use crate::exercise::{assert_same, comparable, exercise};
 use crate::support::fixtures::{self, Fixture};
+use crate::support::lowering::verified;
 
 fn print(fixture: &Fixture, options: PrintOptions) -> Fixture {
     let name = format!("{} as {options:?}", fixture.name);
@@ -40,8 +41,29 @@ fn every_form_is_a_fixed_point_and_lowers_alike() {
                 "{}",
                 printed.name
             );
+            assert_same(
+                verified(&fixture.text).module(),
+                verified(&printed.text).module(),
+                &printed.name,
+            );
             assert_eq!(lowered(&printed), lowered(&fixture), "{}", printed.name);
         }
+    }
+}
+
+#[test]
+fn what_a_released_fmt_wrote_keeps_its_text_and_its_meaning() {
+    let all = fixtures::released();
+    assert!(!all.is_empty());
+    // Each file comes just before its generic form.
+    for [custom, generic] in all.as_chunks().0 {
+        for stored in [custom, generic] {
+            assert!(print(stored, PrintOptions::default()).text == stored.text, "{}", stored.name);
+        }
+        let [a, b] = [custom, generic].map(|it| verified(&it.text));
+        assert_same(a.module(), b.module(), &generic.name);
+        let [a, b] = [custom, generic].map(|it| comparable(&it.lower(Emit::LlvmIr)));
+        assert_eq!(a, b, "{}", generic.name);
     }
 }
 

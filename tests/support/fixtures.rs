@@ -17,11 +17,18 @@ pub struct Fixture {
 
 /// Everything in `tests/fixtures/valid`, and the examples other than the file of mistakes.
 pub fn valid() -> Vec<Fixture> {
+    in_folders(&["examples", "tests/fixtures/valid"])
+}
+
+/// Files as a released `fmt` and `fmt --generic` wrote them. They must never be edited.
+pub fn released() -> Vec<Fixture> {
+    in_folders(&["tests/fixtures/released"])
+}
+
+fn in_folders(folders: &[&str]) -> Vec<Fixture> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders =
-        ["examples", "tests/fixtures/valid"].map(|it| fs::read_dir(root.join(it)).unwrap());
-    let mut paths: Vec<_> =
-        folders.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    let folders = folders.iter().map(|it| fs::read_dir(root.join(it)).unwrap());
+    let mut paths: Vec<_> = folders.flatten().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| {
         path.extension().is_some_and(|it| it == "cir") && !path.ends_with("mistakes.cir")
     });

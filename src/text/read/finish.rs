@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::reader::{Checkpoint, Read, Reader, Stop};
-use super::regions::Forward;
+use super::reader::{Checkpoint, Forward, Read, Reader, Stop};
 use crate::dialect::{Arity, Part, PartIndex, Shape, Traits, key, meanings};
 use crate::ir::{
     Attr, Blocks, Editor, Field, Op, OpId, OpRef, Opcode, Role, Run, Source, Spelling, Successor,

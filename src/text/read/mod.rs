@@ -6,6 +6,7 @@
 mod attrs;
 mod constant_parts;
 mod constants;
+mod cutting;
 mod finish;
 mod links;
 mod matcher;
@@ -33,7 +34,7 @@ pub fn parse(text: SourceText) -> Module {
     let refused =
         |error| Module { diagnostics: vec![error], ..Module::new(Context::new(text.clone(), 0)) };
     let (mut module, pieces, batches) =
-        match check_length(source.len() as u64).and_then(|()| pieces::read(&text)) {
+        match check_length(source.len() as u64).and_then(|()| cutting::read(&text)) {
             Ok(read) => read,
             Err(limit) => return refused(limit),
         };

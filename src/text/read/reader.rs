@@ -4,11 +4,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::pieces::{Kind, Piece, Pieces};
-use super::regions::{Forward, OpenRegion};
 use crate::dialect::{Accepts, Literal, PartIndex};
 use crate::ir::{
-    Attr, AttrRef, Blocks, Body, Context, EraVotes, Field, Module, OpId, Slot, TermId, TypeId,
-    ValueId,
+    Attr, AttrRef, BlockId, Blocks, Body, Context, EraVotes, Field, Module, OpId, Slot, TermId,
+    TypeId, ValueId,
 };
 use crate::support::diag::{Diagnostic, Span};
 
@@ -57,6 +56,25 @@ pub struct Reader<'a> {
     pub votes: EraVotes,
     /// How many unknown ops enclose the current one.
     pub unknown_depth: usize,
+}
+
+#[derive(Default)]
+pub struct OpenRegion {
+    /// Its `{`.
+    pub brace: Span,
+    pub blocks: Blocks,
+    /// Each block that has been named, and where it was first named.
+    pub labels: FxHashMap<TermId, (BlockId, u32)>,
+}
+
+/// A use of a value that is not defined yet.
+pub struct Forward {
+    pub name: TermId,
+    /// Indexes the body's uses.
+    pub index: usize,
+    pub op: OpId,
+    /// The type written for it, and the index of that piece.
+    pub declared: Option<(TypeId, usize)>,
 }
 
 #[derive(Default)]

@@ -3,30 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::pieces::Kind;
-use super::reader::{Expected, Read, Reader, Stop};
+use super::reader::{Expected, Forward, OpenRegion, Read, Reader, Stop};
 use super::terms::redefined;
 use crate::ir::{Argument, Block, BlockId, Blocks, OpId, Source, TermId, TypeId, Value, ValueId};
 use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Span};
 use crate::support::limits::{MAX_NESTING, recurse};
-
-#[derive(Default)]
-pub struct OpenRegion {
-    /// Its `{`.
-    pub brace: Span,
-    blocks: Blocks,
-    /// Each block that has been named, and where it was first named.
-    labels: FxHashMap<TermId, (BlockId, u32)>,
-}
-
-/// A use of a value that is not defined yet.
-pub struct Forward {
-    pub name: TermId,
-    /// Indexes the body's uses.
-    pub index: usize,
-    pub op: OpId,
-    /// The type written for it, and the index of that piece.
-    pub declared: Option<(TypeId, usize)>,
-}
 
 impl Reader<'_> {
     /// Arguments that the draft holds become those of the entry block.

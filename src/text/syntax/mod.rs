@@ -3,6 +3,7 @@
 
 mod comments;
 mod flat_locations;
+mod grammar;
 mod nesting;
 mod outline;
 mod place;
@@ -14,9 +15,3 @@ pub use grammar::Rule;
 pub use outline::{Cut, outline, split_before, starts_alias, starts_value};
 pub use place::Place;
 pub use tree::{Node, Tree, unescape};
-
-mod grammar {
-    #[derive(pest_derive::Parser)]
-    #[grammar = "../grammar/cir.pest"]
-    pub struct Grammar;
-}

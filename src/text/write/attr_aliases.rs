@@ -3,11 +3,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::attrs::Place;
-use super::writer::Writer;
 use crate::ir::{Attr, AttrId, AttrRef, Constant, Entry, Module, Term};
 use crate::support::diag::Span;
-use crate::text::syntax::{definitions_in, spacing};
 
 /// A built attribute with more parts than this gets an alias if others share it.
 const MOST_PARTS_IN_PLACE: usize = 48;
@@ -16,7 +13,6 @@ const MOST_PARTS_IN_PLACE: usize = 48;
 pub struct AttrAliases {
     /// With the `#`.
     names: FxHashMap<AttrId, String>,
-    /// Those that have fresh names, each after its parts.
     fresh: Vec<AttrId>,
     /// Constants that nothing uses since an edit, and whose symbols or records may be gone.
     stale: FxHashSet<AttrId>,
@@ -53,6 +49,11 @@ impl AttrAliases {
             }
         }
         all
+    }
+
+    /// Those that have fresh names, each after its parts.
+    pub fn fresh(&self) -> impl Iterator<Item = (AttrId, &str)> {
+        self.fresh.iter().map(|id| (*id, &*self.names[id]))
     }
 
     /// Finds what edits have left unused, and names what they have built and shared.
@@ -112,33 +113,4 @@ fn refers_outside(attr: AttrRef<'_>) -> bool {
             _
         ))
     )
-}
-
-impl Writer<'_> {
-    /// Defines the aliases that are moved up or fresh. The comments around them stay behind.
-    pub fn late_aliases(&mut self, module: &Module) {
-        let (shared, aliases) = (self.shared, &self.shared.attr_aliases);
-        let mut define = |name: &str, value: &str| {
-            self.new_line();
-            self.push_all([name, " = ", value]);
-        };
-        for entry in &module.entries[aliases.first_late..aliases.end_of_late] {
-            match entry {
-                Entry::Alias { name, value, .. } if shared.keeps(module, entry) => {
-                    define(&module.context[*name], shared.term(*value))
-                }
-                Entry::LocationAlias { name, location } => {
-                    define(module.text(*name), &spacing::normalised(module.text(*location)))
-                }
-                Entry::LocationLines(lines) => definitions_in(module.source(), *lines)
-                    .for_each(|(name, location)| define(module.text(name), module.text(location))),
-                _ => {}
-            }
-        }
-        for id in &aliases.fresh {
-            let mut value = String::new();
-            shared.with_attr_writer(&mut value, |it, f| it.spell_out(*id, Place::Constant, f));
-            define(&aliases.names[id], &value);
-        }
-    }
 }

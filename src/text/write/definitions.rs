@@ -2,23 +2,12 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
-
+use super::shared::{MovedComments, OldAlias};
 use super::writer::Writer;
 use crate::ir::{Entry, Module, RecordAliases, TypeId};
 use crate::support::diag::Span;
 use crate::text::syntax::spacing::{line_breaks_before, normalised};
 use crate::text::syntax::{Rule, Tree};
-
-/// By the type whose alias is rewritten.
-pub type MovedComments<'m> = FxHashMap<TypeId, OldAlias<'m>>;
-
-#[derive(Clone, Copy, Default)]
-pub struct OldAlias<'m> {
-    start: u32,
-    value: Span,
-    comments: &'m [Span],
-}
 
 /// The type of an alias, if `records` defines that alias anew.
 pub fn rewritten_type(module: &Module, records: &RecordAliases, entry: &Entry) -> Option<TypeId> {

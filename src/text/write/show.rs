@@ -2,7 +2,7 @@
 
 use std::fmt::{Debug, Display, Formatter, Result};
 
-use super::Shared;
+use super::shared::Shared;
 use super::writer::Writer;
 use crate::ir::{BlockRef, EdgeRef, OpRef, RegionRef, UseRef, ValueRef};
 use crate::support::diag::Span;

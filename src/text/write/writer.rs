@@ -1,7 +1,7 @@
 //! Lines, comments, regions and blocks: the layout that every form of op shares.
 
-use super::Shared;
 use super::names::Names;
+use super::shared::Shared;
 use crate::dialect::rows::step::is_misread;
 use crate::ir::{BlockRef, Location, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId, ValueRef};
 use crate::support::diag::Span;

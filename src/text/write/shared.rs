@@ -1,0 +1,109 @@
+//! What every writer of one module reads: the options, and the text of terms, types and attributes.
+
+use std::borrow::Cow;
+use std::fmt::{self, Formatter, Write};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::attr_aliases::AttrAliases;
+use super::attrs::{AttrWriter, Place};
+use crate::ir::{AttrId, Context, Era, RecordAliases, TermId, TypeId};
+use crate::support::diag::Span;
+use crate::text::syntax::spacing;
+
+/// What the threads that print a module share.
+pub struct Shared<'m> {
+    pub context: &'m Context,
+    pub generic: bool,
+    /// Every op is written from its meaning, in this era.
+    pub era: Option<Era>,
+    /// The comments that stay where they are.
+    pub comments: Cow<'m, [Span]>,
+    pub moved_comments: MovedComments<'m>,
+    /// The text of each term, without its comments.
+    pub terms: Vec<Cow<'m, str>>,
+    /// Set when the type aliases are written afresh.
+    pub records: Option<RecordAliases<'m>>,
+    /// The text of each type that has been needed where no term spells it.
+    pub types: Vec<OnceLock<String>>,
+    /// The same, for a type that a row has made while printing.
+    pub late_types: boxcar::Vec<OnceLock<String>>,
+    /// Set when ops may be written from their meaning, and so need every alias to come first.
+    pub is_rewritten: bool,
+    pub attr_aliases: AttrAliases,
+}
+
+/// By the type whose alias is rewritten.
+pub type MovedComments<'m> = FxHashMap<TypeId, OldAlias<'m>>;
+
+#[derive(Clone, Copy, Default)]
+pub struct OldAlias<'m> {
+    pub start: u32,
+    pub value: Span,
+    pub comments: &'m [Span],
+}
+
+impl<'m> Shared<'m> {
+    /// For ops alone, as they are spelt and without comments.
+    pub fn new(context: &'m Context) -> Self {
+        Self {
+            context,
+            generic: false,
+            era: None,
+            comments: Cow::default(),
+            moved_comments: MovedComments::default(),
+            terms: Vec::new(),
+            records: None,
+            types: Vec::new(),
+            late_types: boxcar::Vec::new(),
+            is_rewritten: false,
+            attr_aliases: AttrAliases::default(),
+        }
+    }
+
+    /// The generic form has the newest names.
+    pub fn era(&self, generic: bool) -> Era {
+        if generic { Era::Latest } else { self.era.unwrap_or(self.context.era) }
+    }
+
+    pub fn with_attr_writer(
+        &self,
+        out: &mut String,
+        write: impl Fn(AttrWriter<'_>, &mut Formatter<'_>) -> fmt::Result,
+    ) {
+        let writer = AttrWriter {
+            context: self.context,
+            era: self.era(self.generic),
+            write_type: &|ty, f| f.write_str(self.type_text(ty)),
+            alias: &|id| self.attr_aliases.of(id),
+        };
+        _ = write!(out, "{}", fmt::from_fn(|f| write(writer, f)));
+    }
+
+    /// `in_place` is for a template's own place, where a number has no type.
+    pub fn write_attr(&self, out: &mut String, id: AttrId, in_place: bool) {
+        let place = match self.context.attr(id).constant() {
+            Some((_, TypeId::I64)) if in_place => Place::Parameter,
+            Some(_) => Place::Constant,
+            None => Place::Entry,
+        };
+        self.with_attr_writer(out, |writer, f| write!(f, "{}", writer.show(id, place)));
+    }
+
+    pub fn term(&self, term: TermId) -> &str {
+        self.terms.get(term.index()).map_or_else(|| self.context.spelling(term), |text| text)
+    }
+
+    pub fn type_text(&self, ty: TypeId) -> &str {
+        let late = || &self.late_types[self.late_types.push(OnceLock::new())];
+        self.types.get(ty.index()).unwrap_or_else(late).get_or_init(|| {
+            let text = match &self.records {
+                Some(records) => records.show(ty).to_string(),
+                None => self.context.show(ty).to_string(),
+            };
+            // A type that circlet does not know is shown by its text, which may hold comments.
+            if text.contains(['\n', '\r']) { spacing::normalised(&text).into_owned() } else { text }
+        })
+    }
+}
