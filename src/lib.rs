@@ -67,6 +67,10 @@ pub use analysis::{CallGraph, Dominance, SymbolUses, TbaaMode};
 pub use dialect::{Effects, Touch, Traits, key, words};
 pub use import::{Imported, import};
 pub use ir::{
+    AddressSpace, Attr, AttrId, AttrRef, BitfieldDecl, Constant, Copier, FloatFormat, Mark, Member,
+    Param, Record, RecordBody, RecordId, RecordRef, Sign, Signature, TokenKind, Type, TypeId,
+};
+pub use ir::{
     AnyKey, At, Attrs, BlockId, Context, EdgeRef, Editor, Era, ItemId, Key, Kind, Location,
     LocationRef, Mapping, Name,
 };
@@ -75,6 +79,7 @@ pub use ir::{
     NewOp, OpId, Opcode, PropertyValue, RegionId, SourceText, TypeRef, UseRef, ValueId, kinds,
 };
 pub use lower::driver::{Emit, LowerOptions};
+pub use num_bigint::BigInt;
 pub use passes::{FunctionPass, Inline, Pass, PassContext, PassManager};
 pub use query::layout::{
     BitfieldInfo, Hole, LayoutFormat, LayoutOptions, MemberInfo, RecordInfo, layout, records,

@@ -47,7 +47,7 @@ pub fn build<'s>(source: &'s str, converter: &mut Converter) -> Module {
     let header = ModuleHeader { span, form: ModuleForm::Short, name: None, attributes };
     let entries = vec![Entry::ModuleStart(header), Entry::ModuleEnd { span, location: span }];
     context.source = source.into();
-    Module { entries, ..Module::new(context) }
+    Module { entries, ..Module::with_context(context) }
 }
 
 /// Gives types the aliases that the printed CIR has, so that reports use them too.

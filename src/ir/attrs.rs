@@ -2,9 +2,10 @@
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
+use rustc_apfloat::{Float, FloatConvert, ieee};
 
 use super::id::arena_id;
-use super::{Context, Name, TypeId};
+use super::{Context, FloatFormat, Name, TypeId};
 
 arena_id! {
     /// An interned attribute.
@@ -18,9 +19,12 @@ impl AttrId {
     /// `{}`
     pub const EMPTY_DICTIONARY: Self = Self::from_index(1);
 }
+/// What an attribute is. [`Context::make_attr`](crate::Context::make_attr) gives its id.
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Attr {
+    /// No value: an entry of a dictionary that is only there.
     Unit,
     /// With its escapes resolved, so not always UTF-8.
     String(Box<[u8]>),
@@ -28,15 +32,20 @@ pub enum Attr {
     Keyword(Name),
     /// `@name`
     Symbol(Name),
+    /// A type.
     Type(TypeId),
     /// `[a, b]`, and also `array<i32: 1, 2>` and `dense<[1, 2]>`. A splat has one element.
     Array(Box<[AttrId]>),
+    /// `{key = value, flag}`
     Dict(Box<[(Name, AttrId)]>),
+    /// A value of the program with its type. MLIR's own numbers, `true` and `false` are such too.
     Constant(Constant, TypeId),
     /// `#name<params>`, for the attributes that are not constants. Inside the brackets, `{a, b}`
     /// is an [`Attr::Array`], while `<a, b>` and `word(a, b)` are `Dialect`s named "" and "word".
     Dialect {
+        /// Such as `cir.bitfield_info`.
         name: Name,
+        /// For an attribute that circlet knows, in the newest order and with the newest keys.
         params: Box<[Param]>,
     },
     /// An attribute that circlet does not know, by its text.
@@ -48,11 +57,15 @@ pub enum Attr {
 /// `value` or `key = value`. A key is a keyword, a string or, in a data layout, a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Param {
+    /// `None` for one that is known by its position.
     pub key: Option<AttrId>,
+    /// Its value.
     pub value: AttrId,
 }
+/// The value of a constant. [`Context::make_constant`](crate::Context::make_constant) gives it a type.
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Constant {
     /// An integer or a bool.
     Int(BigInt),
@@ -60,8 +73,11 @@ pub enum Constant {
     Float(u128),
     /// A pointer with this address. 0 is null.
     Pointer(i64),
+    /// Every byte is zero.
     Zero,
+    /// Any value.
     Undef,
+    /// A value that it is a mistake to depend on.
     Poison,
     /// A string as an array. Elements past the end are zero.
     Bytes(Box<[u8]>),
@@ -70,8 +86,11 @@ pub enum Constant {
     Elements(Box<[AttrId]>),
     /// The address of a symbol, stepped through its type by `indices`, then moved by `bytes`.
     Address {
+        /// The function or global.
         symbol: Name,
+        /// Each selects a member or an element.
         indices: Box<[i64]>,
+        /// Zero if there are indices.
         bytes: i64,
     },
     /// A pointer to the data member that these indices lead to, through bases. None is null.
@@ -86,7 +105,9 @@ pub enum Constant {
     VirtualMethodSlot(u64),
     /// The address of a label.
     Label {
+        /// The function that has the label.
         function: Name,
+        /// Its name.
         label: Name,
     },
 }
@@ -94,11 +115,22 @@ pub enum Constant {
 /// An attribute with its context. Each getter answers `None`, or nothing, for another kind.
 #[derive(Clone, Copy)]
 pub struct AttrRef<'m> {
-    pub context: &'m Context,
-    pub id: AttrId,
+    pub(crate) context: &'m Context,
+    pub(crate) id: AttrId,
 }
 
 impl<'m> AttrRef<'m> {
+    /// What names it to its module.
+    pub fn id(self) -> AttrId {
+        self.id
+    }
+
+    /// The types, attributes and names of its module.
+    pub fn context(self) -> &'m Context {
+        self.context
+    }
+
+    /// What it is, with its parts by their ids.
     pub fn get(self) -> &'m Attr {
         &self.context[self.id]
     }
@@ -107,6 +139,7 @@ impl<'m> AttrRef<'m> {
         Self { id, ..self }
     }
 
+    /// The value and the type of a constant.
     pub fn constant(self) -> Option<(&'m Constant, TypeId)> {
         match self.get() {
             Attr::Constant(value, ty) => Some((value, *ty)),
@@ -114,6 +147,7 @@ impl<'m> AttrRef<'m> {
         }
     }
 
+    /// An integer or a bool.
     pub fn big_int(self) -> Option<&'m BigInt> {
         match self.constant()? {
             (Constant::Int(value), _) => Some(value),
@@ -121,12 +155,31 @@ impl<'m> AttrRef<'m> {
         }
     }
 
+    /// An integer that fits an `i64`.
     pub fn int(self) -> Option<i64> {
         self.big_int()?.to_i64()
     }
 
+    /// An integer that fits a `u64`.
     pub fn unsigned(self) -> Option<u64> {
         self.big_int()?.to_u64()
+    }
+
+    /// The `f64` that is nearest to a floating-point constant.
+    pub fn float(self) -> Option<f64> {
+        fn nearest<F: FloatConvert<ieee::Double>>(bits: u128) -> u128 {
+            F::from_bits(bits).convert(&mut false).value.to_bits()
+        }
+        let (&Constant::Float(bits), ty) = self.constant()? else { return None };
+        let bits = match self.context.types.float_format(ty)? {
+            FloatFormat::Half => nearest::<ieee::Half>(bits),
+            FloatFormat::BFloat => nearest::<ieee::BFloat>(bits),
+            FloatFormat::Single => nearest::<ieee::Single>(bits),
+            FloatFormat::Double => bits,
+            FloatFormat::X87 => nearest::<ieee::X87DoubleExtended>(bits),
+            FloatFormat::Quad => nearest::<ieee::Quad>(bits),
+        };
+        Some(f64::from_bits(bits as u64))
     }
 
     /// Whether this is a unit attribute, `true` or a number other than zero.
@@ -134,6 +187,7 @@ impl<'m> AttrRef<'m> {
         *self.get() == Attr::Unit || self.int().is_some_and(|value| value != 0)
     }
 
+    /// The bytes of a string.
     pub fn bytes(self) -> Option<&'m [u8]> {
         match self.get() {
             Attr::String(bytes) => Some(bytes),
@@ -141,6 +195,7 @@ impl<'m> AttrRef<'m> {
         }
     }
 
+    /// A string that is UTF-8.
     pub fn string(self) -> Option<&'m str> {
         str::from_utf8(self.bytes()?).ok()
     }
@@ -157,6 +212,7 @@ impl<'m> AttrRef<'m> {
         }
     }
 
+    /// `@name`
     pub fn symbol(self) -> Option<Name> {
         match self.get() {
             Attr::Symbol(name) => Some(*name),
@@ -169,6 +225,7 @@ impl<'m> AttrRef<'m> {
         self.symbol().map(|name| &self.context[name]).or(self.string())
     }
 
+    /// The type that it is. That of a constant comes from [`AttrRef::constant`].
     pub fn ty(self) -> Option<TypeId> {
         match self.get() {
             Attr::Type(ty) => Some(*ty),
@@ -176,6 +233,7 @@ impl<'m> AttrRef<'m> {
         }
     }
 
+    /// The elements of an array, or the parts of a constant.
     pub fn elements(self) -> impl Iterator<Item = Self> {
         let elements: &[AttrId] = match self.get() {
             Attr::Array(elements) | Attr::Constant(Constant::Elements(elements), _) => elements,
@@ -190,6 +248,7 @@ impl<'m> AttrRef<'m> {
         self.elements().chain(self.entries().map(|(_, value)| value)).chain(params)
     }
 
+    /// The entries of a dictionary.
     pub fn entries(self) -> impl Iterator<Item = (&'m str, Self)> {
         let entries: &[(Name, AttrId)] = match self.get() {
             Attr::Dict(entries) => entries,
@@ -198,6 +257,7 @@ impl<'m> AttrRef<'m> {
         entries.iter().map(move |(key, value)| (&self.context[*key], self.at(*value)))
     }
 
+    /// One entry of a dictionary.
     pub fn entry(self, key: &str) -> Option<Self> {
         self.entries().find(|(found, _)| *found == key).map(|(_, value)| value)
     }

@@ -100,6 +100,11 @@ impl Context {
         (name.index() < self.names.len() + self.added_names.len()).then(|| &self[name])
     }
 
+    /// False for a name that cannot be this module's.
+    pub(super) fn has_name(&self, name: Name) -> bool {
+        name.index() < self.names.len() + self.added_names.len()
+    }
+
     /// A name that the module's text has.
     pub(crate) fn find_name(&self, text: &str) -> Option<Name> {
         Some(Name::from_index(self.names.get(text)?.into_usize()))

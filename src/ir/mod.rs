@@ -3,7 +3,9 @@
 
 mod attrs;
 mod body;
+mod constant_rules;
 mod context;
+mod copier;
 mod edit;
 mod equality;
 mod era;
@@ -12,27 +14,36 @@ mod interned;
 mod list;
 mod location;
 mod location_aliases;
+mod make;
 mod module;
 mod module_edit;
+mod module_header;
+mod module_records;
 mod property;
 mod reads;
 mod record_aliases;
 mod show;
 mod source_text;
 mod spelling;
+mod structured;
+mod type_rules;
+mod type_view;
 mod types;
 mod used_attrs;
 mod view;
 
 pub use attrs::*;
 pub use body::*;
+pub use constant_rules::{ConstantForm, allow_length};
 pub use context::*;
+pub use copier::Copier;
 pub use edit::*;
 pub use era::*;
 pub(crate) use id::arena_id;
 pub use id::{Name, Run, exact_arena, exact_vec};
 pub use location::*;
 pub use location_aliases::*;
+pub use make::allow_name;
 pub use module::*;
 pub use property::{
     AnyKey, Attrs, Bearing, Form, Key, KeyInfo, Kind, Property, PropertyValue, Store, Words,
@@ -41,6 +52,8 @@ pub use record_aliases::*;
 pub use show::*;
 pub use source_text::SourceText;
 pub use spelling::*;
+pub use structured::*;
+pub use type_view::RecordRef;
 pub use types::*;
 pub use view::*;
 

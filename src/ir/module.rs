@@ -86,7 +86,7 @@ pub enum ModuleForm {
 }
 
 impl Module {
-    pub(crate) fn new(context: Context) -> Self {
+    pub(crate) fn with_context(context: Context) -> Self {
         Self { context, ..Self::default() }
     }
 
@@ -160,12 +160,13 @@ impl Module {
         term.map(|term| (self.context.meaning(term), self.context[term].span))
     }
 
-    pub(crate) fn attribute(&self, key: &str) -> Option<AttrRef<'_>> {
+    /// One of [`Module::all_attributes`].
+    pub fn attribute(&self, key: &str) -> Option<AttrRef<'_>> {
         self.attributes()?.0.entry(key)
     }
 
-    /// Clang names a module by the path of its source file.
-    pub(crate) fn name(&self) -> Option<&str> {
+    /// The module's name. Clang names a module by the path of its source file.
+    pub fn name(&self) -> Option<&str> {
         let name = self.context.meaning(self.headers().find_map(|header| header.name)?);
         name.symbol().map(|name| &self.context[name]).or_else(|| name.entry("sym_name")?.string())
     }

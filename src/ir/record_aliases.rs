@@ -1,17 +1,35 @@
 //! Every record of a context as an alias definition: each body once, what it needs first, and
 //! `!cir.self` for what comes later. The text is linear in the type graph.
 
-use std::fmt::{self, Display, Formatter};
+use std::cell::{Cell, RefCell};
+use std::fmt::{self, Display, Formatter, Write};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Context, Quoted, RecordId, TypeId, Types};
+use super::{Context, Era, Quoted, RecordId, TypeId, Types};
 use crate::support::graph::reverse_postorder;
 
 /// A type with more parts than this gets an alias. Function types can share their parts, so
 /// spelling each one out could take exponential space.
 const MOST_PARTS_IN_PLACE: usize = 48;
+
+/// Upstream writes mutually recursive records inside each other, which can take exponential space.
+/// A definition may hold about this many members of other records.
+const MOST_NESTED_PARTS: usize = 256;
+
+impl Context {
+    /// Whether a type that has no alias shares so many parts that it needs one.
+    pub(crate) fn has_huge_type(&self) -> bool {
+        let mut weights: Vec<usize> = Vec::with_capacity(self.types.len());
+        self.types.iter().any(|(ty, _)| {
+            let is_short = self.alias_of(ty).is_some() || named_record(&self.types, ty).is_some();
+            let parts = if is_short { SmallVec::new() } else { self.types.parts(ty) };
+            weights.push(1 + parts.iter().map(|part| weights[part.index()]).sum::<usize>());
+            weights[ty.index()] > MOST_PARTS_IN_PLACE * (MOST_PARTS_IN_PLACE + parts.len())
+        })
+    }
+}
 
 /// An alias for every record, and for every type that [`Context::alias_of`] names. Those keep
 /// their names; the others get fresh ones. Displays as the definitions, one a line.
@@ -21,6 +39,8 @@ pub struct RecordAliases<'c> {
     names: Vec<Option<String>>,
     /// The types that have names, in the order they are defined.
     order: Vec<TypeId>,
+    /// `None` for the home spelling.
+    era: Option<Era>,
 }
 
 impl<'c> RecordAliases<'c> {
@@ -29,8 +49,8 @@ impl<'c> RecordAliases<'c> {
     }
 
     /// Keeps the order of the author's aliases where it can, so that printing twice changes nothing.
-    pub fn as_written(context: &'c Context) -> Self {
-        Self::ranked(context, |ty| context.alias_rank(ty))
+    pub fn as_written(context: &'c Context, era: Option<Era>) -> Self {
+        Self { era, ..Self::ranked(context, |ty| context.alias_rank(ty)) }
     }
 
     fn ranked<R: Ord>(context: &'c Context, rank: impl Fn(TypeId) -> R) -> Self {
@@ -64,7 +84,11 @@ impl<'c> RecordAliases<'c> {
         order.sort_by_key(|ty| mentions_record[ty.index()]);
         last.sort_by_key(|ty| rank(*ty));
         order.extend(last);
-        Self { context, names, order }
+        Self { context, names, order, era: None }
+    }
+
+    pub fn era(&self) -> Option<Era> {
+        self.era
     }
 
     /// The alias that `ty` got, with its `!`. Every record has one.
@@ -78,11 +102,51 @@ impl<'c> RecordAliases<'c> {
     }
 
     /// `ty` as text that comes after the definitions can write it.
-    pub fn show(&self, ty: TypeId) -> impl Display {
+    pub fn show(&self, ty: TypeId, era: Era) -> impl Display {
         fmt::from_fn(move |f| {
             let by_alias = |ty, f: &mut Formatter<'_>| Some(f.write_str(self.alias(ty)?));
-            by_alias(ty, f).unwrap_or_else(|| self.context.spell_out(ty, &by_alias).fmt(f))
+            by_alias(ty, f)
+                .unwrap_or_else(|| self.context.spell_out_in(ty, Some(era), &by_alias).fmt(f))
         })
+    }
+}
+
+/// Writes one definition as upstream does, with the records that have no alias yet in place.
+struct Nested<'a> {
+    aliases: &'a RecordAliases<'a>,
+    defined: &'a [bool],
+    enclosing: RefCell<Vec<TypeId>>,
+    room: Cell<usize>,
+}
+
+impl Nested<'_> {
+    /// Fails once it has no room left.
+    fn whole(&self, ty: TypeId, f: &mut Formatter<'_>) -> fmt::Result {
+        let RecordAliases { context, era, .. } = *self.aliases;
+        self.enclosing.borrow_mut().push(ty);
+        let written = context.spell_out_in(ty, era, &|part, f| self.part(part, f)).fmt(f);
+        self.enclosing.borrow_mut().pop();
+        written
+    }
+
+    fn part(&self, ty: TypeId, f: &mut Formatter<'_>) -> Option<fmt::Result> {
+        let RecordAliases { context, era, .. } = *self.aliases;
+        let spend = |cost| self.room.get().checked_sub(cost).map(|it| self.room.set(it));
+        let alias = self.aliases.alias(ty).unwrap_or("");
+        if self.enclosing.borrow().len() > 1 && spend(1 + alias.len() / 32).is_none() {
+            return Some(Err(fmt::Error));
+        }
+        if self.defined[ty.index()] {
+            return Some(f.write_str(alias));
+        }
+        let id = named_record(&context.types, ty)?;
+        // 2023 has no recursive types, and points at an incomplete record of the same name.
+        if era == Some(Era::Year2023) || self.enclosing.borrow().contains(&ty) {
+            return Some(context.record_by_name(id, era).fmt(f));
+        }
+        let members = context[id].body.as_ref().map_or(0, |body| body.members.len());
+        let name = context[id].name.map_or(0, |name| context[name].len());
+        Some(spend(8 + members + name / 32).ok_or(fmt::Error).and_then(|()| self.whole(ty, f)))
     }
 }
 
@@ -103,7 +167,13 @@ impl Display for RecordAliases<'_> {
                     false => write!(f, "!cir.struct<{name}, incomplete>"),
                 })
             };
-            writeln!(f, "{alias} = {}", context.spell_out(ty, &abbreviate))?;
+            let (enclosing, room) = (RefCell::default(), Cell::new(MOST_NESTED_PARTS));
+            let nested = Nested { aliases: self, defined: &defined, enclosing, room };
+            let mut text = String::new();
+            match self.era.map(|_| write!(text, "{}", fmt::from_fn(|f| nested.whole(ty, f)))) {
+                Some(Ok(())) => writeln!(f, "{alias} = {text}")?,
+                _ => writeln!(f, "{alias} = {}", context.spell_out_in(ty, self.era, &abbreviate))?,
+            }
             defined[ty.index()] = true;
         }
         Ok(())

@@ -1,10 +1,11 @@
 //! Types as text, for types that no one wrote: in messages, reports and rewritten files.
 
+use std::cell::Cell;
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::{
-    AddressSpace, Context, FloatFormat, Mark, RecordId, RecordKind, Sign, Signature, TokenKind,
-    Type, TypeId,
+    AddressSpace, Context, Era, FloatFormat, Mark, RecordId, RecordKind, Sign, Signature,
+    TokenKind, Type, TypeId,
 };
 use crate::support::limits::recurse;
 
@@ -12,28 +13,76 @@ use crate::support::limits::recurse;
 pub type Abbreviate<'a> = &'a dyn Fn(TypeId, &mut Formatter<'_>) -> Option<fmt::Result>;
 
 impl Context {
-    /// `ty` in the author's aliases. A named record that has none shows its name but no body.
-    pub fn show(&self, ty: TypeId) -> impl Display {
+    /// `ty` in the author's aliases, for a message. A named record that has none shows its name but
+    /// no body. Types share their parts, so all after the first hundred thousand are `...`.
+    pub(crate) fn show(&self, ty: TypeId) -> impl Display {
+        self.shown(ty, None, 100_000)
+    }
+
+    /// The same in full, as `era` spells it.
+    pub(crate) fn show_in(&self, ty: TypeId, era: Era) -> impl Display {
+        self.shown(ty, Some(era), usize::MAX)
+    }
+
+    fn shown(&self, ty: TypeId, era: Option<Era>, most_parts: usize) -> impl Display {
         fmt::from_fn(move |f| {
+            let parts = Cell::new(0);
             let by_alias = |ty, f: &mut Formatter<'_>| match (self.alias_of(ty), &self[ty]) {
+                _ if parts.replace(parts.get() + 1) > most_parts => Some(f.write_str("...")),
                 (Some(alias), _) => Some(f.write_str(alias)),
                 (None, Type::Record(id)) if self[*id].name.is_some() => {
-                    Some(write!(f, "!cir.struct<{}>", Quoted(self.home_name(*id).as_bytes())))
+                    Some(self.record_by_name(*id, era).fmt(f))
                 }
                 _ => None,
             };
-            TypeWriter { context: self, abbreviate: &by_alias }.part(ty, f)
+            TypeWriter { context: self, era, abbreviate: &by_alias }.part(ty, f)
         })
     }
 
     /// `ty` spelt out one level, with its parts abbreviated where `abbreviate` can. It must
     /// abbreviate each named record that is on a cycle.
-    pub fn spell_out<'a>(&'a self, ty: TypeId, abbreviate: Abbreviate<'a>) -> impl Display {
-        fmt::from_fn(move |f| TypeWriter { context: self, abbreviate }.whole(ty, f))
+    pub(crate) fn spell_out<'a>(&'a self, ty: TypeId, abbreviate: Abbreviate<'a>) -> impl Display {
+        self.spell_out_in(ty, None, abbreviate)
+    }
+
+    /// The same as an era spells it. With none, or where it cannot, this is the home spelling.
+    pub(super) fn spell_out_in<'a>(
+        &'a self,
+        ty: TypeId,
+        era: Option<Era>,
+        abbreviate: Abbreviate<'a>,
+    ) -> impl Display {
+        fmt::from_fn(move |f| TypeWriter { context: self, era, abbreviate }.whole(ty, f))
+    }
+
+    /// A named record without its body, as it is written inside that body.
+    pub(super) fn record_by_name(&self, id: RecordId, era: Option<Era>) -> impl Display {
+        let rest = if era == Some(Era::Year2023) { ", incomplete" } else { "" };
+        fmt::from_fn(move |f| write!(f, "{}{rest}>", self.record_start(id, era)))
+    }
+
+    /// A record's text up to the end of its name.
+    fn record_start(&self, id: RecordId, era: Option<Era>) -> impl Display {
+        fmt::from_fn(move |f| {
+            let (kind, name) = (self[id].kind, self[id].name.map(|name| &self[name]));
+            let (word, home_name) = (kind.keyword(), self.home_name(id));
+            let prefixed = format!("{word}.{}", name.unwrap_or(""));
+            let (mnemonic, word, name) = match (era, kind) {
+                (Some(Era::Year2023), _) => ("struct", "", Some(&*prefixed)),
+                (Some(Era::Year2024), _) => ("struct", word, name),
+                (Some(Era::Incubator | Era::Llvm22), _) => ("record", word, name),
+                (None, _) | (_, RecordKind::Struct) => ("struct", "", name.and(Some(&*home_name))),
+                (_, RecordKind::Class) => ("struct", word, name),
+                (_, RecordKind::Union) => ("union", "", name),
+            };
+            write!(f, "!cir.{mnemonic}<{word}")?;
+            let space = if word.is_empty() { "" } else { " " };
+            name.iter().try_for_each(|name| write!(f, "{space}{}", Quoted(name.as_bytes())))
+        })
     }
 
     /// A named record's name as the home spelling and `!cir.self` write it.
-    pub fn home_name(&self, id: RecordId) -> String {
+    pub(crate) fn home_name(&self, id: RecordId) -> String {
         let record = &self[id];
         let name = record.name.map_or("", |name| &self[name]);
         match record.kind {
@@ -43,7 +92,7 @@ impl Context {
     }
 
     /// `struct "Node"`, for messages.
-    pub fn describe_record(&self, id: RecordId) -> String {
+    pub(crate) fn describe_record(&self, id: RecordId) -> String {
         let record = &self[id];
         match record.name {
             Some(name) => format!("{} {}", record.kind.keyword(), Quoted(self[name].as_bytes())),
@@ -110,6 +159,7 @@ impl Display for super::TypeRef<'_> {
 
 struct TypeWriter<'a> {
     context: &'a Context,
+    era: Option<Era>,
     abbreviate: Abbreviate<'a>,
 }
 
@@ -123,6 +173,7 @@ impl TypeWriter<'_> {
             let ty = *ty;
             fmt::from_fn(move |f| self.part(ty, f))
         };
+        let until = |last: Era| self.era.is_some_and(|era| era <= last);
         match &self.context[ty] {
             Type::Void => f.write_str("!cir.void"),
             Type::Bool => f.write_str("!cir.bool"),
@@ -131,12 +182,19 @@ impl TypeWriter<'_> {
                 let sign = if *sign == Sign::Signed { 's' } else { 'u' };
                 write!(f, "!cir.int<{sign}, {bits}{}>", if *bit_precise { ", bitint" } else { "" })
             }
+            Type::Float(format) if until(Era::Year2023) => f.write_str(format.builtin_name()),
             Type::Float(format) => f.write_str(float_name(*format)),
             Type::LongDouble(format) => write!(f, "!cir.long_double<{}>", float_name(*format)),
             Type::Pointer { pointee, space } => {
                 write!(f, "!cir.ptr<{}", part(pointee))?;
                 match *space {
                     AddressSpace::Target(0) => f.write_str(">"),
+                    AddressSpace::Target(number) if until(Era::Year2024) => {
+                        write!(f, ", addrspace(target<{number}>)>")
+                    }
+                    AddressSpace::Language(name) if until(Era::Year2024) => {
+                        write!(f, ", addrspace({})>", &self.context[name])
+                    }
                     AddressSpace::Target(number) => write!(f, ", target_address_space({number})>"),
                     AddressSpace::Language(name) => {
                         write!(f, ", lang_address_space({})>", &self.context[name])
@@ -146,10 +204,17 @@ impl TypeWriter<'_> {
             Type::Array { element, length } => {
                 write!(f, "!cir.array<{} x {length}>", part(element))
             }
+            Type::Vector { element, length } if until(Era::Incubator) => {
+                write!(f, "!cir.vector<{} x {length}>", part(element))
+            }
             Type::Vector { element, length } => {
                 write!(f, "!cir.vector<{length} x {}>", part(element))
             }
             Type::Complex(element) => write!(f, "!cir.complex<{}>", part(element)),
+            Type::Function(signature) if until(Era::Year2024) => {
+                let params = parameters(signature, |ty| part(&ty));
+                write!(f, "!cir.func<{} {params}>", part(&signature.result))
+            }
             Type::Function(signature) => {
                 write!(f, "{}", function_type(signature, |ty| part(&ty)))
             }
@@ -178,12 +243,14 @@ impl TypeWriter<'_> {
         }
     }
 
-    /// The home spelling where it can say everything about the record, else the newest that can.
+    /// The era's spelling if that can say everything about the record, else the home spelling if
+    /// that can, else the newest.
     fn record(&self, id: RecordId, f: &mut Formatter<'_>) -> fmt::Result {
-        let record = &self.context[id];
-        let home_name = self.context.home_name(id);
+        let (context, record) = (self.context, &self.context[id]);
+        let lists_members = |era| matches!(era, None | Some(Era::Year2023));
         let Some(body) = &record.body else {
-            return write!(f, "!cir.struct<{}, incomplete>", Quoted(home_name.as_bytes()));
+            let comma = if lists_members(self.era) { "," } else { "" };
+            return write!(f, "{}{comma} incomplete>", context.record_start(id, self.era));
         };
         let members = commas(body.members.iter().map(|member| {
             let mark = match member.mark {
@@ -195,29 +262,42 @@ impl TypeWriter<'_> {
             };
             fmt::from_fn(move |f| f.write_str(mark).and_then(|()| self.part(member.ty, f)))
         }));
-        let plain = !(body.packed || body.padded || body.union_padding.is_some())
-            && body.members.iter().all(|member| member.mark.is_none());
-        if plain && record.name.is_some() && !body.members.is_empty() {
-            return write!(f, "!cir.struct<{}, {members}>", Quoted(home_name.as_bytes()));
+        let has_marks = body.members.iter().any(|member| member.mark.is_some());
+        let is_plain = !(body.packed || body.padded || body.union_padding.is_some() || has_marks)
+            && record.name.is_some()
+            && !body.members.is_empty();
+        if is_plain && lists_members(self.era) {
+            return write!(f, "{}, {members}>", context.record_start(id, self.era));
         }
-        f.write_str(match record.kind {
-            RecordKind::Struct => "!cir.struct<",
-            RecordKind::Class => "!cir.struct<class ",
-            RecordKind::Union => "!cir.union<",
-        })?;
-        if let Some(name) = record.name {
-            let is_struct = record.kind == RecordKind::Struct;
-            let name = if is_struct { &home_name } else { &self.context[name] };
-            write!(f, "{} ", Quoted(name.as_bytes()))?;
-        }
+        let era =
+            self.era.filter(|_| !has_marks && !lists_members(self.era)).unwrap_or(Era::Latest);
+        let start = context.record_start(id, Some(era)).to_string();
+        let padding = body.union_padding.map(|ty| fmt::from_fn(move |f| self.part(ty, f)));
+        // Before unions had a type of their own, their padding was a last member.
+        let is_member = era < Era::June2026;
+        let space = if start.ends_with('<') { "" } else { " " };
         let packed = if body.packed { "packed " } else { "" };
-        let padded = if body.padded { "padded " } else { "" };
-        write!(f, "{packed}{padded}{{{members}}}")?;
-        if let Some(padding) = body.union_padding {
-            write!(f, ", padding = {{{}}}", fmt::from_fn(|f| self.part(padding, f)))?;
+        let padded = if body.padded || is_member && padding.is_some() { "padded " } else { "" };
+        write!(f, "{start}{space}{packed}{padded}{{{members}")?;
+        match padding {
+            None => f.write_str("}>"),
+            Some(padding) if !is_member => write!(f, "}}, padding = {{{padding}}}>"),
+            Some(padding) if body.members.is_empty() => write!(f, "{padding}}}>"),
+            Some(padding) => write!(f, ", {padding}}}>"),
         }
-        f.write_str(">")
     }
+}
+
+/// `(a, b, ...)`
+fn parameters<D: Display>(signature: &Signature, show: impl Fn(TypeId) -> D) -> impl Display {
+    let rest = match (signature.variadic, signature.params.is_empty()) {
+        (false, _) => "",
+        (true, true) => "...",
+        (true, false) => ", ...",
+    };
+    fmt::from_fn(move |f| {
+        write!(f, "({}{rest})", commas(signature.params.iter().map(|ty| show(*ty))))
+    })
 }
 
 /// `!cir.func<...>`, with each type shown by `show`.
@@ -226,13 +306,10 @@ pub fn function_type<D: Display>(
     show: impl Fn(TypeId) -> D,
 ) -> impl Display {
     fmt::from_fn(move |f| {
-        write!(f, "!cir.func<({}", commas(signature.params.iter().map(|ty| show(*ty))))?;
-        if signature.variadic {
-            f.write_str(if signature.params.is_empty() { "..." } else { ", ..." })?;
-        }
+        write!(f, "!cir.func<{}", parameters(signature, &show))?;
         match signature.result {
-            TypeId::VOID => f.write_str(")>"),
-            result => write!(f, ") -> {}>", show(result)),
+            TypeId::VOID => f.write_str(">"),
+            result => write!(f, " -> {}>", show(result)),
         }
     })
 }

@@ -4,6 +4,7 @@ use id_arena::Arena;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::era::Era;
 use super::id::{Name, arena_id};
 use super::interned::Interned;
 use crate::support::diag::Span;
@@ -20,81 +21,155 @@ arena_id! {
 
 /// Types that ops imply without writing them. [`Types::default`] interns them in this order.
 impl TypeId {
+    /// `!cir.void`
     pub const VOID: Self = Self::from_index(0);
+    /// `!cir.bool`
     pub const BOOL: Self = Self::from_index(1);
+    /// `!u8i`
     pub const U8: Self = Self::from_index(2);
+    /// `!u32i`
     pub const U32: Self = Self::from_index(3);
     /// MLIR's signless `i64`, the type of a number written without one.
     pub const I64: Self = Self::from_index(4);
+    /// `!cir.double`
     pub const F64: Self = Self::from_index(5);
+    /// `!cir.ptr<!cir.void>`
     pub const VOID_POINTER: Self = Self::from_index(6);
     /// Stands for a type that is missing or was already reported. It passes every check.
-    pub const UNDETERMINED: Self = Self::from_index(7);
+    pub(crate) const UNDETERMINED: Self = Self::from_index(7);
 }
 
+/// What a type is. [`Context::make_type`](crate::Context::make_type) gives its id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Type {
+    /// `!cir.void`
     Void,
+    /// `!cir.bool`
     Bool,
+    /// An integer.
     Int {
+        /// Its width.
         bits: u32,
+        /// Whether it is signed.
         sign: Sign,
+        /// It is C's `_BitInt`, which has a layout of its own.
         bit_precise: bool,
     },
+    /// A floating-point number.
     Float(FloatFormat),
     /// C's `long double`, in the format that the target gives it.
     LongDouble(FloatFormat),
+    /// A pointer.
     Pointer {
+        /// What it points to.
         pointee: TypeId,
+        /// Where that is.
         space: AddressSpace,
     },
+    /// An array. As a record's last member, one of length 0 is flexible.
     Array {
+        /// The type of each element.
         element: TypeId,
+        /// How many there are.
         length: u64,
     },
+    /// A SIMD vector.
     Vector {
+        /// The type of each lane.
         element: TypeId,
+        /// How many there are.
         length: u64,
     },
+    /// A complex number whose two parts have this type.
     Complex(TypeId),
+    /// A function.
     Function(Signature),
+    /// A struct, class or union.
     Record(RecordId),
-    /// A record member that is an access unit of bit-fields. A zero-width one has no storage.
+    /// A record member that is an access unit of bit-fields.
     Bitfield {
+        /// What it occupies. A zero-width one has no storage.
         storage: Option<TypeId>,
+        /// The bit-fields in it.
         fields: Box<[BitfieldDecl]>,
     },
     /// A pointer to a vtable's address point.
     VPtr,
+    /// A pointer to a data member.
     DataMember {
+        /// The member's type.
         member: TypeId,
+        /// The record that has it.
         class: TypeId,
     },
+    /// A pointer to a function member.
     Method {
+        /// The function's type.
         function: TypeId,
+        /// The record that has it.
         class: TypeId,
     },
+    /// A value that links the ops of exception handling, and that memory cannot hold.
     Token(TokenKind),
     /// A type that circlet does not know, by its text.
     Unknown(Name),
+    /// Stands for a type whose text has a mistake. No verified module uses it.
     Undetermined,
 }
 
+impl Type {
+    /// The types in it. A record's members are not in it, but in its body.
+    pub(super) fn parts_mut(&mut self) -> SmallVec<[&mut TypeId; 2]> {
+        match self {
+            Self::Function(Signature { params, result, .. }) => {
+                params.iter_mut().chain([result]).collect()
+            }
+            Self::Bitfield { storage, fields } => {
+                storage.iter_mut().chain(fields.iter_mut().map(|field| &mut field.ty)).collect()
+            }
+            Self::DataMember { member: part, class } | Self::Method { function: part, class } => {
+                [part, class].into()
+            }
+            Self::Pointer { pointee: part, .. }
+            | Self::Array { element: part, .. }
+            | Self::Vector { element: part, .. }
+            | Self::Complex(part) => [part].into_iter().collect(),
+            _ => SmallVec::new(),
+        }
+    }
+
+    pub(super) fn parts(&self) -> SmallVec<[TypeId; 2]> {
+        self.clone().parts_mut().into_iter().map(|part| *part).collect()
+    }
+}
+
+/// Whether an integer is signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sign {
+    /// In two's complement.
     Signed,
+    /// Never negative.
     Unsigned,
     /// MLIR's own `iN`.
     Signless,
 }
 
+/// How a floating-point number is encoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum FloatFormat {
+    /// IEEE 754's 16 bits.
     Half,
+    /// The upper 16 bits of a single.
     BFloat,
+    /// IEEE 754's 32 bits.
     Single,
+    /// IEEE 754's 64 bits.
     Double,
+    /// The x87's 80 bits.
     X87,
+    /// IEEE 754's 128 bits.
     Quad,
 }
 
@@ -122,6 +197,7 @@ impl FloatFormat {
         }
     }
 }
+/// The memory that a pointer points into.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AddressSpace {
@@ -130,45 +206,65 @@ pub enum AddressSpace {
     /// A source language's space, such as `offload_global`, which only a GPU target can number.
     Language(Name),
 }
+/// A function's parameters and result.
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Signature {
+    /// The type of each parameter.
     pub params: Box<[TypeId]>,
     /// [`TypeId::VOID`] if there is none.
     pub result: TypeId,
+    /// It takes more arguments after those, as `...` says.
     pub variadic: bool,
 }
 
 impl Signature {
+    /// A signature that is not variadic.
+    pub fn new(params: &[TypeId], result: TypeId) -> Self {
+        Self { params: params.into(), result, variadic: false }
+    }
+
     /// Whether one of its types has been reported already.
-    pub fn is_undetermined(&self) -> bool {
+    pub(crate) fn is_undetermined(&self) -> bool {
         self.result == TypeId::UNDETERMINED || self.params.contains(&TypeId::UNDETERMINED)
     }
 }
+/// A bit-field, as its source declares it.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitfieldDecl {
+    /// Its declared type.
     pub ty: TypeId,
+    /// In bits.
     pub width: u32,
+    /// It has a name, and so is no padding.
     pub named: bool,
 }
+/// What a token links.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TokenKind {
+    /// `!cir.eh_token`
     Exception,
+    /// `!cir.cleanup_token`
     Cleanup,
+    /// `!cir.catch_token`
     Catch,
 }
+/// What a context holds of a record. [`RecordRef`](crate::RecordRef) is easier to read.
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Record {
     /// Without a `struct.` prefix. A record with no name is compared by its structure.
     pub name: Option<Name>,
+    /// How it was declared.
     pub kind: RecordKind,
     /// `None` while the record is incomplete.
     pub body: Option<RecordBody>,
     /// The text that gave the body, else the first mention.
     pub span: Span,
+    /// The record as a type.
     pub ty: TypeId,
 }
 
@@ -194,19 +290,47 @@ impl RecordKind {
         }
     }
 }
+/// The members of a record, and how they are laid out.
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RecordBody {
+    /// In order. Ops and constants know a member by its position.
     pub members: Vec<Member>,
+    /// No member is aligned.
     pub packed: bool,
     /// Some members are filler, and the spelling does not say which.
     pub padded: bool,
     /// What follows a union's storage member, in whichever era's spelling. Never one of `members`.
     pub union_padding: Option<TypeId>,
 }
+impl RecordBody {
+    /// A body of ordinary members, as `era` would state them.
+    pub fn new(members: &[TypeId], era: Era) -> Self {
+        let mark = (era == Era::Latest).then_some(Mark::Data);
+        Self { members: members.iter().map(|&ty| Member { ty, mark }).collect(), ..Self::default() }
+    }
+
+    pub(super) fn types(&self) -> impl Iterator<Item = TypeId> {
+        self.members.iter().map(|member| member.ty).chain(self.union_padding)
+    }
+
+    /// Whether two spellings can be of one body, though one may say more of what members are for.
+    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
+        let agree = |(a, b): (&Member, &Member)| {
+            (a.ty == b.ty || a.ty == TypeId::UNDETERMINED || b.ty == TypeId::UNDETERMINED)
+                && a.mark.zip(b.mark).is_none_or(|(a, b)| a == b)
+        };
+        (self.packed, self.union_padding) == (other.packed, other.union_padding)
+            && self.members.len() == other.members.len()
+            && self.members.iter().zip(&other.members).all(agree)
+    }
+}
+
+/// A member of a record. Its name is known only to the ops that use it.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Member {
+    /// Its type.
     pub ty: TypeId,
     /// `None` in the spellings that have no marks.
     pub mark: Option<Mark>,
@@ -215,9 +339,13 @@ pub struct Member {
 /// What a member is for. Marks change no offset or size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mark {
+    /// An ordinary member.
     Data,
+    /// Filler that the compiler made.
     Pad,
+    /// It holds nothing that a call must pass.
     Empty,
+    /// An access unit with a named bit-field.
     Bitfield,
 }
 
@@ -353,19 +481,8 @@ impl Types {
     /// The types that `ty` is written in terms of, whether it holds them or points to them.
     pub fn parts(&self, ty: TypeId) -> SmallVec<[TypeId; 2]> {
         match &self[ty] {
-            Type::Function(signature) => {
-                signature.params.iter().copied().chain([signature.result]).collect()
-            }
-            Type::Record(id) => (self[*id].body.iter())
-                .flat_map(|body| body.members.iter().map(|it| it.ty).chain(body.union_padding))
-                .collect(),
-            Type::Bitfield { storage, fields } => {
-                storage.iter().copied().chain(fields.iter().map(|field| field.ty)).collect()
-            }
-            Type::DataMember { member: part, class } | Type::Method { function: part, class } => {
-                [*part, *class].into()
-            }
-            _ => self.pointee(ty).or(self.element(ty)).into_iter().collect(),
+            Type::Record(id) => self[*id].body.iter().flat_map(RecordBody::types).collect(),
+            other => other.parts(),
         }
     }
 

@@ -12,9 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::Env;
 use super::types::{bytes, with_padding};
-use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, Context, Name, RecordId, RecordKind, Type, TypeId,
-};
+use crate::ir::{Attr, AttrId, AttrRef, Constant, Name, RecordId, RecordKind, Type, TypeId};
 use crate::llvm::{Const, ConstValue, StructBody, Ty};
 use crate::support::limits::recurse;
 use crate::target::Os;
@@ -23,12 +21,12 @@ use crate::target::Os;
 const MOST_TRAILING_ZEROS: u64 = 16;
 
 /// Aliases let a short text describe a huge constant, and LLVM has no aliases. A constant may have
-/// this many parts more than the input has bytes.
+/// this many parts more than the input has bytes, or than it was built from.
 const MOST_EXTRA_PARTS: u64 = 1 << 22;
 
 /// An initialiser.
 pub fn in_memory(env: &Env, attr: AttrRef) -> Result<Const, String> {
-    Ok(Initializer { env, aggregates: FxHashMap::default() }.piece(attr)?.constant)
+    Ok(Initializer { env, aggregates: FxHashMap::default(), own_parts: 0 }.piece(attr)?.constant)
 }
 
 /// An SSA constant that is no record or array.
@@ -148,16 +146,6 @@ pub fn slot_size(env: &Env) -> Result<u64, String> {
     }
 }
 
-/// What a view's index selects in `ty`: a member or an element. On a scalar, as the runtime's
-/// vtables are declared, the first index steps over whole objects.
-pub fn selected(context: &Context, ty: TypeId, index: i64, is_first: bool) -> Option<TypeId> {
-    let Type::Record(id) = context[ty] else {
-        return context.types.element(ty).or(is_first.then_some(ty));
-    };
-    let member = context[id].body.as_ref()?.members.get(usize::try_from(index).ok()?)?;
-    context.types.storage(member.ty)
-}
-
 fn offset_in_symbol(env: &Env, symbol: Name, indices: &[i64]) -> Result<i64, String> {
     let (context, name) = (env.context, &env.context[symbol]);
     let op = env.symbols.get(name).ok_or_else(|| format!("`@{name}` is not defined"))?;
@@ -168,7 +156,7 @@ fn offset_in_symbol(env: &Env, symbol: Name, indices: &[i64]) -> Result<i64, Str
         let mut ty = op.global_type()?;
         let mut offset = 0i64;
         for (depth, &index) in indices.iter().enumerate() {
-            let part = selected(context, ty, index, depth == 0)?;
+            let part = context.selected(ty, index, depth == 0)?;
             let step = match context.types.as_record(ty) {
                 Some(id) => env.layouts.record(id)?.offsets[index as usize] as i64,
                 None => index.wrapping_mul(env.layouts.of(part)?.size as i64),
@@ -194,6 +182,8 @@ struct Piece {
 struct Initializer<'e> {
     env: &'e Env<'e>,
     aggregates: FxHashMap<AttrId, Piece>,
+    /// How many parts they have, with each aggregate counted once.
+    own_parts: u64,
 }
 
 impl Initializer<'_> {
@@ -213,7 +203,12 @@ impl Initializer<'_> {
                     return Ok(known.clone());
                 }
                 let piece = recurse(|| self.aggregate(attr, ty, memory, size))?;
-                if piece.parts > MOST_EXTRA_PARTS + env.module.source().len() as u64 {
+                self.own_parts += match constant {
+                    Constant::Bytes(bytes) => bytes.len(),
+                    _ => attr.elements().count(),
+                } as u64;
+                let stated = self.own_parts.max(env.module.source().len() as u64);
+                if piece.parts > MOST_EXTRA_PARTS + stated {
                     return Err(format!("the constant expands to over {MOST_EXTRA_PARTS} parts"));
                 }
                 self.aggregates.insert(attr.id, piece.clone());

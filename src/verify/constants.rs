@@ -1,12 +1,43 @@
-//! Checks the constants that name a part of a global, a label or a method against that symbol.
+//! Checks constants against the symbols that they name, and after edits against their types again.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dialect::key;
-use crate::ir::Opcode;
-use crate::ir::{Constant, Module, OpRef, Symbols, Type};
-use crate::lower::constant::selected;
-use crate::support::diag::{Code, Diagnostic};
+use crate::ir::{Attr, Constant, Module, OpRef, Opcode, Symbols, Type};
+use crate::support::diag::{Code, Diagnostic, Span};
+use crate::support::limits::MAX_NESTING;
+
+/// What the parser noted of constants holds only for the text. For a module that has been changed,
+/// this notes the constants that are used now, and repeats the parser's checks on them.
+pub fn recheck(module: &mut Module) -> Vec<Diagnostic> {
+    if !module.edited && !module.records_edited {
+        return Vec::new();
+    }
+    let context = &module.context;
+    let (mut symbols, mut linked, mut found) = (Vec::new(), Vec::new(), Vec::new());
+    let mut type_depths: Vec<usize> = Vec::with_capacity(context.types.len());
+    for (ty, _) in context.types.iter() {
+        // A named record is one node however it is reached, so chains of them do not nest.
+        let is_named = context.types.as_record(ty).is_some_and(|id| context[id].name.is_some());
+        let parts = if is_named { <_>::default() } else { context.types.parts(ty) };
+        type_depths.push(parts.iter().map(|it| type_depths[it.index()] + 1).max().unwrap_or(0));
+    }
+    let mut too_deep = type_depths.iter().any(|it| *it > MAX_NESTING).then(Span::default);
+    let mut depths = FxHashMap::default();
+    for (attr, span) in module.used_attrs() {
+        let depth: usize = attr.parts().map(|it| depths[&it.id] + 1).max().unwrap_or(0);
+        depths.insert(attr.id, depth);
+        too_deep = too_deep.or((depth > MAX_NESTING).then_some(span));
+        let Attr::Constant(value, ty) = attr.get() else { continue };
+        symbols.extend(value.symbol().map(|name| (name, span)));
+        linked.extend(value.is_linked().then_some((attr.id, span)));
+        let problem = context.allow_parts(value, *ty).err();
+        found.extend(problem.map(|why| Diagnostic::new(Code::InvalidConstant, span, why)));
+    }
+    found.extend(too_deep.map(|span| Diagnostic::too_deep(span, "types and attributes")));
+    (module.symbols_in_constants, module.linked_constants) = (symbols, linked);
+    found
+}
 
 /// Constants are shared by the whole file, so a name that several of its modules define is left to
 /// lowering, which knows the module.
@@ -22,13 +53,7 @@ pub fn check(module: &Module, tables: &[Symbols<'_>]) -> Vec<Diagnostic> {
     let mut labels: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
     let problems = module.linked_constants.iter().filter_map(|&(id, span)| {
         let (constant, _) = context.attr(id).constant()?;
-        let (Constant::Address { symbol, .. }
-        | Constant::Label { function: symbol, .. }
-        | Constant::Method(Some(symbol))) = constant
-        else {
-            return None;
-        };
-        let name = &context[*symbol];
+        let name = &context[constant.symbol()?];
         let op = definitions.get(name)?.filter(|it| it.is_known() && !it.data.reported)?;
         let shown = name.escape_debug();
         let (code, message) = match constant {
@@ -65,7 +90,7 @@ fn selects_a_part(symbol: OpRef<'_>, indices: &[i64]) -> bool {
         if matches!(symbol.context[ty], Type::Unknown(_) | Type::Undetermined) {
             return true;
         }
-        match selected(symbol.context, ty, index, depth == 0) {
+        match symbol.context.selected(ty, index, depth == 0) {
             Some(part) => ty = part,
             None => return false,
         }

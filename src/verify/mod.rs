@@ -4,6 +4,7 @@ mod constants;
 mod item;
 mod origin;
 mod scopes;
+mod sizes;
 
 use rayon::prelude::*;
 
@@ -63,6 +64,7 @@ pub fn verify_for(
     target: Result<Target, Diagnostic>,
 ) -> Result<Verified, Diagnostics> {
     let mut found = std::mem::take(&mut module.diagnostics);
+    found.extend(constants::recheck(&mut module));
     let target = target.unwrap_or_else(|error| {
         found.push(error);
         Target::resolve(&Module::default(), &TargetOptions::default()).expect("the default target")

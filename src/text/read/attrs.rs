@@ -3,99 +3,9 @@
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::terms::{TermBuilder, string_bytes};
-use crate::ir::{Attr, AttrId, Constant, Param, TypeId};
+use crate::ir::{Attr, AttrId, Constant, KNOWN_ATTRIBUTES, Param, TypeId, is_known_attribute};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::text::syntax::{Node, Rule};
-
-/// The attributes that are not constants and that circlet knows, each without its `#cir.`.
-const KNOWN: &[&str] = &[
-    // Of a module.
-    "lang",
-    "sob",
-    "signed_overflow_behavior",
-    "opt_info",
-    "type_size_info",
-    "uwtable",
-    "ptr_spec",
-    "record_layout",
-    "global_ctor",
-    "global_dtor",
-    "lowering_lang_options",
-    "lowering_options",
-    "frame_pointer",
-    // Of functions, globals and accesses.
-    "nothrow",
-    "inline",
-    "optnone",
-    "hot",
-    "convergent",
-    "memory_effects",
-    "annotation",
-    "fastmath",
-    "fenv",
-    "loop_hint",
-    "func_identity",
-    "cxx_ctor",
-    "cxx_dtor",
-    "cxx_assign",
-    "bitfield_info",
-    "address_point",
-    "dyn_cast_info",
-    "cmp3way_info",
-    "usual_delete_params",
-    "dynamic_init_guard",
-    "dynamic_init_info",
-    "static_local_guard",
-    "all",
-    "unwind",
-    "eh_filter",
-    "eh_unexpected",
-    "tls_wrapper_init",
-    "offset_pair",
-    // Links to clang's syntax tree, which mean nothing in text.
-    "var.decl.ast",
-    "vardecl.ast",
-    "function.decl.ast",
-    "fndecl.ast",
-    "call.expr.ast",
-    // Alias analysis.
-    "tbaa",
-    "tbaa_omnipotent_char",
-    "tbaa_scalar",
-    "tbaa_vptr",
-    "tbaa_struct",
-    "tbaa_member",
-    "tbaa_tag",
-    // Enumerations.
-    "cast",
-    "cmp",
-    "case",
-    "cleanup",
-    "linkage",
-    "tls_model",
-    "calling_conv",
-    "mem_order",
-    "sync_scope",
-    "dynamic_cast",
-    "complex_range",
-    "fp_class",
-    "assume_bundle",
-    "asm_flavor",
-    "init_catch",
-    "atomic_fetch",
-    "visibility",
-    "side_effect",
-    "target_address_space",
-    "lang_address_space",
-];
-
-fn is_known(name: &str) -> bool {
-    match name.strip_prefix("cir.") {
-        Some(mnemonic) => KNOWN.contains(&mnemonic),
-        None => ["cir", "dlti.dl_spec", "dlti.dl_entry", "dlti.function_pointer_alignment"]
-            .contains(&name),
-    }
-}
 
 pub fn malformed_dictionary(span: Span) -> Diagnostic {
     Diagnostic::new(Code::Syntax, span, "malformed attribute dictionary")
@@ -152,7 +62,9 @@ impl<'s> TermBuilder<'s> {
                 Some(constant) => return Ok(constant),
                 None => self.dialect_attribute(node),
             },
-            Rule::opaque_attribute if is_known(node.child(0).text()) || self.is_constant(node) => {
+            Rule::opaque_attribute
+                if is_known_attribute(node.child(0).text()) || self.is_constant(node) =>
+            {
                 let message = format!("malformed `#{}`", node.child(0).text());
                 return Err(Diagnostic::new(Code::Syntax, span, message));
             }
@@ -189,8 +101,13 @@ impl<'s> TermBuilder<'s> {
     fn warn_unknown(&mut self, node: Node<'_, 's>, name: &str) -> Attr {
         let message = format!("unknown attribute `{name}` is kept but not checked");
         let mnemonic = name.strip_prefix("cir.").unwrap_or_default();
-        let known =
-            KNOWN.iter().copied().chain(["int", "bool", "zero", "const_array", "const_record"]);
+        let known = KNOWN_ATTRIBUTES.iter().copied().chain([
+            "int",
+            "bool",
+            "zero",
+            "const_array",
+            "const_record",
+        ]);
         self.report(
             Diagnostic::new(Code::Unchecked, node.span(), message)
                 .suggest_as("#cir.", mnemonic, known),
@@ -233,12 +150,15 @@ impl<'s> TermBuilder<'s> {
 
     fn dialect_attribute(&mut self, node: Node<'_, 's>) -> Attr {
         let name = node.child(0).text();
-        if !is_known(name) {
+        if !is_known_attribute(name) {
             return self.warn_unknown(node, name);
         }
         let params = node.find(Rule::angles).into_iter().flat_map(Node::children);
         // `#cir<linkage internal>` is the older way to write `#cir.linkage<internal>`.
         let mnemonics = usize::from(name == "cir" && params.clone().count() == 2);
+        let newer = (mnemonics > 0).then(|| params.clone().next()).flatten();
+        let newer = newer.map(|mnemonic| format!("cir.{}", mnemonic.text()));
+        let name = newer.as_deref().filter(|it| is_known_attribute(it)).unwrap_or(name);
         let was_in_data_layout = self.in_data_layout;
         self.in_data_layout |= name.starts_with("dlti.");
         let attr = self.dialect(name, params.skip(mnemonics));
@@ -263,6 +183,6 @@ impl<'s> TermBuilder<'s> {
             }
         });
         let params = params.collect();
-        Attr::Dialect { name: self.context().intern_name(name), params }
+        self.context().canonical(name, params)
     }
 }

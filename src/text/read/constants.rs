@@ -1,37 +1,16 @@
 //! Builds constants, and checks that each can have its type.
 
 use num_bigint::BigInt;
-use num_traits::{Signed, ToPrimitive};
+use num_traits::ToPrimitive;
 use rustc_apfloat::{Float, ieee};
 
-use super::constant_parts::check_tables;
 use super::terms::{TermBuilder, string_bytes};
-use crate::ir::{Attr, AttrId, Constant, FloatFormat, Module, Name, Sign, Type, TypeId};
+use crate::ir::{
+    Attr, AttrId, Constant, ConstantForm as Form, FloatFormat, Module, Name, Type, TypeId,
+    allow_length,
+};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::text::syntax::{Node, Rule};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Int,
-    Float,
-    Bool,
-    Null,
-    Pointer,
-    Zero,
-    Undef,
-    Poison,
-    Array,
-    Record,
-    VTable,
-    Vector,
-    Complex,
-    View,
-    Offset,
-    DataMember,
-    DataMemberOffset,
-    Method,
-    Label,
-}
 
 /// Each constant by every name it has had.
 fn form(name: &str) -> Option<Form> {
@@ -123,6 +102,16 @@ impl<'s> TermBuilder<'s> {
         form(node.child(0).text()).is_some()
     }
 
+    /// Checks the parts of constants, once every record has its body.
+    pub fn check_constants(&mut self) {
+        let context = &self.module.context;
+        let problems = self.unchecked_constants.iter().filter_map(|(id, span)| {
+            let (value, ty) = context.attr(*id).constant()?;
+            context.allow_parts(value, ty).err().map(|message| invalid(*span, message))
+        });
+        self.module.diagnostics.extend(problems);
+    }
+
     /// A numeral and perhaps its type.
     pub fn number(&mut self, node: Node<'_, 's>) -> Result<Attr> {
         let numeral = node.children().next().unwrap_or(node);
@@ -185,7 +174,7 @@ impl<'s> TermBuilder<'s> {
         let attr = match self.module.context[ty] {
             Type::Undetermined => Attr::Undetermined,
             Type::Unknown(_) => Attr::Unknown(self.context().intern_name(node.text())),
-            _ if !holds(&self.module.context[ty], form) => {
+            _ if !form.fits(&self.module.context[ty]) => {
                 let ty = self.module.context.show(ty);
                 return Err(invalid(node.span(), format!("`#{name}` cannot have the type `{ty}`")));
             }
@@ -205,13 +194,7 @@ impl<'s> TermBuilder<'s> {
             attr,
             Attr::Constant(Constant::Elements(_) | Constant::Bytes(_) | Constant::DataMember(_), _)
         );
-        let is_linked = match &attr {
-            Attr::Constant(Constant::Address { indices, .. }, _) => !indices.is_empty(),
-            Attr::Constant(value, _) => {
-                matches!(value, Constant::Label { .. } | Constant::Method(Some(_)))
-            }
-            _ => false,
-        };
+        let is_linked = matches!(&attr, Attr::Constant(value, _) if value.is_linked());
         let id = self.context().intern_attr(attr);
         if let Some(kind) = ["vtable", "typeinfo"].into_iter().find(|it| name.ends_with(it)) {
             self.context().table_kinds.insert(id, kind);
@@ -288,7 +271,8 @@ impl<'s> TermBuilder<'s> {
             {
                 let parts = self.attrs(values[0].children().map(|it| it.child(0)));
                 if form == Form::VTable {
-                    check_tables(&self.module.context, &parts)
+                    self.context()
+                        .allow_tables(&parts)
                         .map_err(|why| invalid(values[0].span(), why))?;
                 }
                 Some(Constant::Elements(parts))
@@ -329,16 +313,15 @@ impl<'s> TermBuilder<'s> {
                 path.filter(|it| !it.is_empty() && is_whole(it)).map(Constant::DataMember)
             }
             (Form::DataMemberOffset, [Bare(Rule::number)]) => {
-                small(values[0]).filter(|it| *it >= 0).map(Constant::DataMemberOffset)
+                small(values[0]).map(Constant::DataMemberOffset).filter(Constant::can_be_written)
             }
             (Form::Method, [] | [Word("null")]) => Some(Constant::Method(None)),
             (Form::Method, [Bare(Rule::symbol)]) => {
                 Some(Constant::Method(Some(self.symbol_use(values[0])?)))
             }
             (Form::Method, [KeyedNumber("vtable_offset")]) => {
-                // The lowest bits are the ABI's, and no slot is narrower than this.
-                let offset = small(values[0]).filter(|it| it % 4 == 0);
-                offset.and_then(|it| it.try_into().ok()).map(Constant::VirtualMethod)
+                let offset = small(values[0]).and_then(|it| it.try_into().ok());
+                offset.map(Constant::VirtualMethod).filter(Constant::can_be_written)
             }
             (Form::Method, [KeyedNumber("vtable_index")]) => {
                 small(values[0]).and_then(|it| it.try_into().ok()).map(Constant::VirtualMethodSlot)
@@ -388,36 +371,11 @@ impl<'s> TermBuilder<'s> {
                 format!("the elements have type `{inner}`, but the constant has `{ty}`"),
             ));
         }
-        if found as u64 == length || trailing_zeros && (found as u64) < length {
-            return Ok(());
-        }
-        let message = format!(
-            "constant array size should match type size: found {found} elements, expected {length}"
-        );
+        let Err(message) = allow_length(found, length, trailing_zeros) else { return Ok(()) };
         Err(match (found as u64) < length {
             true => invalid(span, message).with_help("`, trailing_zeros` makes the rest zero"),
             false => invalid(span, message),
         })
-    }
-}
-
-/// Whether a constant of this form can have the type.
-fn holds(ty: &Type, form: Form) -> bool {
-    match form {
-        Form::Zero | Form::Undef | Form::Poison => super::types::is_object(ty),
-        Form::Int => matches!(ty, Type::Int { .. }),
-        Form::Float => matches!(ty, Type::Float(_) | Type::LongDouble(_)),
-        Form::Bool => *ty == Type::Bool,
-        Form::Null | Form::Pointer | Form::Label => matches!(ty, Type::Pointer { .. } | Type::VPtr),
-        Form::View | Form::Offset => {
-            matches!(ty, Type::Pointer { .. } | Type::VPtr | Type::Int { .. })
-        }
-        Form::Array => matches!(ty, Type::Array { .. }),
-        Form::Record | Form::VTable => matches!(ty, Type::Record(_)),
-        Form::Vector => matches!(ty, Type::Vector { .. }),
-        Form::Complex => matches!(ty, Type::Complex(_)),
-        Form::DataMember | Form::DataMemberOffset => matches!(ty, Type::DataMember { .. }),
-        Form::Method => matches!(ty, Type::Method { .. }),
     }
 }
 
@@ -436,21 +394,15 @@ fn int_literal(text: &str) -> Option<BigInt> {
 fn integer(module: &Module, span: Span, ty: TypeId) -> Result<Constant> {
     let (context, numeral) = (&module.context, module.text(span));
     let shown = context.show(ty);
-    let Type::Int { bits, sign, .. } = context[ty] else {
+    if !Form::Int.fits(&context[ty]) {
         return Err(invalid(span, format!("an integer cannot have the type `{shown}`")));
-    };
+    }
     if numeral.contains('.') {
         return Err(invalid(span, format!("expected an integer for the type `{shown}`")));
     }
-    let fits = |value: &BigInt| match (value.is_negative(), sign) {
-        (true, Sign::Unsigned) => false,
-        (true, _) => (!value).bits() < u64::from(bits),
-        (false, Sign::Signed) => value.bits() < u64::from(bits),
-        (false, _) => value.bits() <= u64::from(bits),
-    };
-    int_literal(numeral).filter(fits).map(Constant::Int).ok_or_else(|| {
-        invalid(span, format!("integer value too large for the given type `{shown}`"))
-    })
+    let value = int_literal(numeral);
+    context.allow_int(value.as_ref(), ty).map_err(|why| invalid(span, why))?;
+    Ok(Constant::Int(value.unwrap_or_default()))
 }
 
 /// Decimal, or the value's bits in hexadecimal.

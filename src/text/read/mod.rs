@@ -4,7 +4,6 @@
 //! slices of all batches are read once; then, in parallel again, each batch's ops are matched.
 
 mod attrs;
-mod constant_parts;
 mod constants;
 mod cutting;
 mod finish;
@@ -31,8 +30,10 @@ use top_level::TopLevel;
 /// Reads as much as it can. What it could not read is in [`Module::diagnostics`].
 pub fn parse(text: SourceText) -> Module {
     let source = &*text;
-    let refused =
-        |error| Module { diagnostics: vec![error], ..Module::new(Context::new(text.clone(), 0)) };
+    let refused = |error| Module {
+        diagnostics: vec![error],
+        ..Module::with_context(Context::new(text.clone(), 0))
+    };
     let (mut module, pieces, batches) =
         match check_length(source.len() as u64).and_then(|()| cutting::read(&text)) {
             Ok(read) => read,

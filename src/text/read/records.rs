@@ -1,7 +1,7 @@
 //! Builds records from every era's spelling, and resolves `!cir.self`.
 
 use super::terms::TermBuilder;
-use super::types::{invalid_type, is_object, is_storage};
+use super::types::invalid_type;
 use crate::ir::{Mark, Member, Name, RecordBody, RecordId, RecordKind, Type, TypeId, split_kind};
 use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Result};
 use crate::text::syntax::{Node, Rule, Tree};
@@ -122,7 +122,7 @@ impl<'s> TermBuilder<'s> {
                 continue;
             }
             let mut member = Member { ty: self.ty(child), mark: mark.take() };
-            if let Some(problem) = self.member_problem(member, body.members.len(), kind) {
+            if let Err(problem) = self.context().allow_member(member, body.members.len(), kind) {
                 self.report(invalid_type(child, problem));
                 member.ty = TypeId::UNDETERMINED;
             }
@@ -138,24 +138,6 @@ impl<'s> TermBuilder<'s> {
         Ok(body)
     }
 
-    fn member_problem(&self, member: Member, index: usize, kind: RecordKind) -> Option<String> {
-        let context = &self.module.context;
-        let in_union = kind == RecordKind::Union;
-        match &context[member.ty] {
-            _ if in_union && member.mark == Some(Mark::Pad) => {
-                Some("a union member cannot be marked pad".into())
-            }
-            Type::Bitfield { storage: None, .. } if in_union => Some(format!(
-                "union bit-field member at index {index} must own its access unit storage"
-            )),
-            Type::Bitfield { .. } => None,
-            Type::Void => Some(format!("record member at index {index} cannot be void")),
-            ty => (!is_object(ty)).then(|| {
-                format!("record member at index {index} cannot be `{}`", context.show(member.ty))
-            }),
-        }
-    }
-
     fn union_padding(&mut self, node: Node<'_, 's>, kind: RecordKind) -> Result<TypeId> {
         let list = node.child(0);
         if let Some(mark) = list.find(Rule::mark) {
@@ -165,13 +147,7 @@ impl<'s> TermBuilder<'s> {
             return Err(invalid_type(node, "only a union has `padding`, and it is one type"));
         }
         let ty = self.ty(list.child(0));
-        let context = &self.module.context;
-        if !is_storage(context, ty) {
-            let found = context.show(ty);
-            let message =
-                format!("union padding must be an integer or an array of integers, got {found}");
-            return Err(invalid_type(list.child(0), message));
-        }
+        self.context().allow_union_padding(ty).map_err(|why| invalid_type(list.child(0), why))?;
         Ok(ty)
     }
 
@@ -182,14 +158,7 @@ impl<'s> TermBuilder<'s> {
             (record.kind, record.body, record.span) = (kind, Some(body), node.span());
             return;
         };
-        let agree = |(a, b): (&Member, &Member)| {
-            (a.ty == b.ty || a.ty == TypeId::UNDETERMINED || b.ty == TypeId::UNDETERMINED)
-                && a.mark.zip(b.mark).is_none_or(|(a, b)| a == b)
-        };
-        if (first.packed, first.union_padding) == (body.packed, body.union_padding)
-            && first.members.len() == body.members.len()
-            && first.members.iter().zip(&body.members).all(agree)
-        {
+        if first.agrees_with(&body) {
             first.padded |= body.padded;
             for (member, again) in first.members.iter_mut().zip(body.members) {
                 member.mark = member.mark.or(again.mark);

@@ -7,7 +7,7 @@ use crate::dialect;
 use crate::dialect::word_hash;
 use crate::ir::{
     Attr, AttrId, Context, Module, Name, RecordId, RecordKind, Run, SourceText, Term, TermId,
-    TypeId,
+    TypeId, allow_name,
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::limits::{MAX_NESTING, recurse};
@@ -48,7 +48,7 @@ struct Alias {
 
 impl<'s> TermBuilder<'s> {
     pub fn new(source: &'s SourceText, slices: usize) -> Self {
-        let module = Module::new(Context::new(source.clone(), slices));
+        let module = Module::with_context(Context::new(source.clone(), slices));
         Self { module, source, punctuation: vec![None; 128], ..Self::default() }
     }
 
@@ -327,9 +327,7 @@ impl<'s> TermBuilder<'s> {
         let bytes = string_bytes(text, span)?;
         let name = str::from_utf8(&bytes)
             .map_err(|_| Diagnostic::new(Code::Unsupported, span, "this name is not UTF-8"))?;
-        if name.contains('\0') {
-            return Err(Diagnostic::new(Code::Syntax, span, "a name cannot hold a NUL character"));
-        }
+        allow_name(name).map_err(|why| Diagnostic::new(Code::Syntax, span, why))?;
         Ok(self.context().intern_name(name))
     }
 }

@@ -9,9 +9,6 @@ use crate::ir::{
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::text::syntax::{Node, Rule};
 
-/// LLVM's widest integer.
-const MAX_INT_BITS: u32 = 1 << 23;
-
 /// The types that take no parameters, by every name they have had.
 fn simple_type(name: &str) -> Option<Type> {
     Some(match name {
@@ -109,6 +106,7 @@ impl<'s> TermBuilder<'s> {
                 self.compound_type(node, parts)?
             }
         };
+        self.context().allow_type(&ty).map_err(|why| invalid_type(node, why))?;
         Ok(self.context().types.intern(ty))
     }
 
@@ -136,12 +134,8 @@ impl<'s> TermBuilder<'s> {
         if bit_precise.is_some_and(|word| word != "bitint") {
             return Err(invalid_type(node.child(2), "expected `bitint`"));
         }
-        match width.parse() {
-            Ok(bits @ 1..=MAX_INT_BITS) => {
-                Ok(Type::Int { bits, sign, bit_precise: bit_precise.is_some() })
-            }
-            _ => Err(invalid_type(node, format!("an integer has from 1 to {MAX_INT_BITS} bits"))),
-        }
+        let bits = width.parse().unwrap_or(u32::MAX);
+        Ok(Type::Int { bits, sign, bit_precise: bit_precise.is_some() })
     }
 
     fn unknown_type(&mut self, node: Node<'_, 's>) -> Result<Type> {
@@ -159,78 +153,28 @@ impl<'s> TermBuilder<'s> {
     }
 
     fn compound_type(&mut self, node: Node<'_, 's>, mut parts: Vec<TypeId>) -> Result<Type> {
-        let context = &self.module.context;
         let first = parts.first().copied().unwrap_or(TypeId::VOID);
-        let require = |holds: bool, what: &str| match holds {
-            true => Ok(()),
-            false => {
-                Err(invalid_type(node, format!("{what}, but found `{}`", context.show(first))))
-            }
-        };
         let length = || count(node.find(Rule::count).expect("the grammar requires a length"));
-        let is_number = matches!(
-            context[first],
-            Type::Int { .. } | Type::Float(_) | Type::LongDouble(_) | Type::Unknown(_)
-        );
         Ok(match node.rule() {
             Rule::pointer_type | Rule::bare_pointer_type => {
                 Type::Pointer { pointee: first, space: self.address_space(node)? }
             }
-            Rule::array_type => {
-                require(is_object(&context[first]), "an array's element must have a size")?;
-                Type::Array { element: first, length: length()? }
-            }
-            Rule::vector_type => {
-                let is_lane =
-                    is_number || matches!(context[first], Type::Bool | Type::Pointer { .. });
-                require(is_lane, "a vector's element must be a scalar")?;
-                match length()? {
-                    length @ 1..=0xffff => Type::Vector { element: first, length },
-                    _ => return Err(invalid_type(node, "a vector has from 1 to 65535 elements")),
-                }
-            }
-            Rule::complex_type => {
-                require(is_number, "a complex number's parts must be integers or floats")?;
-                Type::Complex(first)
-            }
+            Rule::array_type => Type::Array { element: first, length: length()? },
+            Rule::vector_type => Type::Vector { element: first, length: length()? },
+            Rule::complex_type => Type::Complex(first),
             Rule::long_double_type => {
-                let format = context.types.float_format(first);
-                let is_long = matches!(context[first], Type::Float(it) if it.bits() >= 64);
-                require(is_long, "`!cir.long_double` takes a float type of 64 bits or more")?;
-                Type::LongDouble(format.unwrap_or(FloatFormat::Double))
-            }
-            Rule::member_pointer_type
-                if !matches!(context[parts[1]], Type::Record(_) | Type::Unknown(_)) =>
-            {
-                let found = context.show(parts[1]);
-                return Err(invalid_type(
-                    node,
-                    format!("only a record has members, but found `{found}`"),
-                ));
+                self.context().long_double_of(first).map_err(|why| invalid_type(node, why))?
             }
             Rule::member_pointer_type if node.child(0).text() == "method" => {
-                require(context.types.signature(first).is_some(), "a method has a function type")?;
                 Type::Method { function: first, class: parts[1] }
             }
-            Rule::member_pointer_type => {
-                require(is_object(&context[first]), "a data member must have a size")?;
-                Type::DataMember { member: first, class: parts[1] }
-            }
-            Rule::bitfield_type => {
-                require(
-                    parts.is_empty() || is_storage(context, first),
-                    "bit-fields are stored in integers",
-                )?;
-                self.bitfield_unit(node, parts.first().copied())?
-            }
+            Rule::member_pointer_type => Type::DataMember { member: first, class: parts[1] },
+            Rule::bitfield_type => self.bitfield_unit(node, parts.first().copied())?,
             _ => {
                 let parameters = node.find(Rule::parameters).expect("only functions are left");
                 let variadic = parameters.find(Rule::ellipsis).is_some();
                 let count = parameters.children().count() - usize::from(variadic);
                 let result = if parts.len() > count { parts.pop() } else { None };
-                if parts.contains(&TypeId::VOID) {
-                    return Err(invalid_type(node, "a parameter cannot be void"));
-                }
                 let result = result.unwrap_or(TypeId::VOID);
                 Type::Function(Signature { params: parts.into(), result, variadic })
             }
@@ -253,14 +197,13 @@ impl<'s> TermBuilder<'s> {
                 "expected `target_address_space(N)` or `lang_address_space(name)`",
             ));
         }
-        Ok(match value.rule() {
-            Rule::count => match count(value)? {
-                number @ ..0x100_0000 => AddressSpace::Target(number),
-                _ => return Err(invalid_type(value, "an address space's number has 24 bits")),
-            },
+        let space = match value.rule() {
+            Rule::count => AddressSpace::Target(count(value)?),
             _ if value.text() == "default" => AddressSpace::Target(0),
             _ => AddressSpace::Language(self.context().intern_name(value.text())),
-        })
+        };
+        self.context().allow_space(space).map_err(|why| invalid_type(value, why))?;
+        Ok(space)
     }
 
     fn bitfield_unit(&mut self, node: Node<'_, 's>, storage: Option<TypeId>) -> Result<Type> {
@@ -274,40 +217,10 @@ impl<'s> TermBuilder<'s> {
                     format!("expected `unnamed`, found `{}`", word.text()),
                 ));
             }
-            let context = &self.module.context;
-            // Unnamed bits that were imported may be of an array of bytes.
-            if !is_storage(context, ty) && ty != TypeId::BOOL {
-                let message = format!(
-                    "a bit-field is an integer or a bool, but found `{}`",
-                    context.show(ty)
-                );
-                return Err(invalid_type(field, message));
-            }
-            fields.push(BitfieldDecl { ty, width, named: word.is_none() });
+            let declared = BitfieldDecl { ty, width, named: word.is_none() };
+            self.context().allow_bitfield(declared).map_err(|why| invalid_type(field, why))?;
+            fields.push(declared);
         }
-        let problem = if fields.is_empty() {
-            "bit-field member must hold at least one bit-field"
-        } else if storage.is_some() && fields.iter().any(|field| field.width == 0) {
-            "a zero-width bit-field cannot occupy an access unit"
-        } else if fields.iter().any(|field| field.width == 0 && field.named) {
-            "a zero-width bit-field must be `unnamed`"
-        } else {
-            return Ok(Type::Bitfield { storage, fields: fields.into() });
-        };
-        Err(invalid_type(node, problem))
+        Ok(Type::Bitfield { storage, fields: fields.into() })
     }
-}
-
-/// Whether memory can hold a value of this type.
-pub fn is_object(ty: &Type) -> bool {
-    !matches!(ty, Type::Void | Type::Function(_) | Type::Token(_) | Type::Bitfield { .. })
-}
-
-/// An integer or an array of integers.
-pub fn is_storage(context: &crate::ir::Context, ty: TypeId) -> bool {
-    let element = match context[ty] {
-        Type::Array { element, .. } => element,
-        _ => ty,
-    };
-    matches!(context[element], Type::Int { .. } | Type::Undetermined)
 }

@@ -4,7 +4,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Attr, AttrId, AttrRef, Constant, Entry, Module, Term};
-use crate::support::diag::Span;
 
 /// A built attribute with more parts than this gets an alias if others share it.
 const MOST_PARTS_IN_PLACE: usize = 48;
@@ -30,7 +29,12 @@ impl AttrAliases {
     pub fn new(module: &Module) -> Self {
         let (context, entries) = (&module.context, &module.entries);
         let first_late = entries.iter().position(|it| !is_alias(it)).unwrap_or(entries.len());
-        let last = entries.iter().rposition(|it| matches!(it, Entry::Alias { .. }));
+        // An edit may have put a `module` around the items, and so around the aliases among them.
+        let is_last = |entry: &Entry| match entry {
+            Entry::Item(_) => module.edited,
+            _ => matches!(entry, Entry::Alias { .. }),
+        };
+        let last = entries.iter().rposition(is_last);
         let end_of_late = last.map_or(0, |it| it + 1).max(first_late);
         let mut all = Self { first_late, end_of_late, ..Self::default() };
         if module.edited || module.records_edited {
@@ -73,7 +77,7 @@ impl AttrAliases {
 
         let mut weights: FxHashMap<AttrId, usize> = FxHashMap::default();
         let mut numbers = 0..;
-        let is_written = |term: &&Term| term.span != Span::default();
+        let is_written = |term: &&Term| !context[term.spelling].is_empty();
         let last_read =
             context.terms().map(|it| it.1).filter(is_written).map(|it| it.meaning).max();
         for (attr, _) in used.into_iter().filter(|it| Some(it.0.id) > last_read) {

@@ -7,7 +7,7 @@ use rustc_apfloat::{Float, ieee};
 
 use crate::ir::{
     Attr, AttrId, AttrRef, Constant, Context, Era, FloatFormat, Name, Param, Quoted, Sign,
-    SymbolName, Type, TypeId, commas, is_bare_name,
+    SymbolName, Type, TypeId, attribute_name_in, commas, is_bare_name, newest_attribute_name,
 };
 use crate::support::limits::recurse;
 use crate::text::syntax::spacing;
@@ -70,16 +70,45 @@ impl<'a> AttrWriter<'a> {
         }
     }
 
-    /// `<...>`, for a place that implies the attribute's name.
-    pub fn nameless(self, id: AttrId, f: &mut Formatter<'_>) -> fmt::Result {
-        match &self.context[id] {
-            Attr::Dialect { name, params } => {
-                write!(f, "<{}>", self.parameters(&self.context[*name], params))
+    /// The value of a property that implies `#cir.mnemonic`, if it has one. In a template's place
+    /// upstream leaves out that name, unless it always gives the attribute an alias.
+    pub fn property(
+        self,
+        id: AttrId,
+        mnemonic: Option<&str>,
+        place: Place,
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
+        let context = self.context;
+        let is_implied = place == Place::Parameter
+            && mnemonic.is_some_and(|it| !["bitfield_info", "dyn_cast_info"].contains(&it));
+        // Only these tell a reader that the angle brackets are an attribute's.
+        let is_telling = |first: &Param| {
+            first.key.is_some() || matches!(context[first.value], Attr::Symbol(_) | Attr::String(_))
+        };
+        match (&context[id], mnemonic) {
+            (Attr::Keyword(word), _) if place == Place::Parameter => f.write_str(&context[*word]),
+            (Attr::Keyword(word), Some(mnemonic)) => {
+                write!(f, "#cir.{mnemonic}<{}>", &context[*word])
             }
-            Attr::Constant(Constant::Label { function, label }, _) => {
+            (Attr::Keyword(word), None) => write!(f, "\"{}\"", &context[*word]),
+            (Attr::Dialect { name, params }, Some(mnemonic)) if context[*name].is_empty() => {
+                let name = if is_implied { String::new() } else { format!("#cir.{mnemonic}") };
+                write!(f, "{name}<{}>", self.parameters("", params))
+            }
+            (Attr::Dialect { name, params }, Some(mnemonic))
+                if is_implied
+                    && newest_attribute_name(&format!("cir.{mnemonic}")) == &context[*name]
+                    && params.first().is_some_and(is_telling) =>
+            {
+                write!(f, "<{}>", self.parameters(&context[*name], params))
+            }
+            (Attr::Constant(Constant::Label { function, label }, TypeId::VOID_POINTER), _)
+                if is_implied =>
+            {
                 self.label(*function, *label, f)
             }
-            _ => self.spell_out(id, Place::Parameter, f),
+            _ => self.show(id, place).fmt(f),
         }
     }
 
@@ -115,7 +144,7 @@ impl<'a> AttrWriter<'a> {
     }
 
     fn dialect(self, name: &'a str, params: &'a [Param], f: &mut Formatter<'_>) -> fmt::Result {
-        let all = self.parameters(name, params);
+        let (all, name) = (self.parameters(name, params), attribute_name_in(self.era, name));
         match name {
             "" => write!(f, "<{all}>"),
             _ if name != "cir" && !name.contains('.') => write!(f, "{name}({all})"),
@@ -132,14 +161,20 @@ impl<'a> AttrWriter<'a> {
             for (index, param) in params.iter().enumerate() {
                 let (key, value) = (param.key.map(|key| context.attr(key)), param.value);
                 f.write_str(separator)?;
-                key.iter().try_for_each(|it| write!(f, "{} = ", self.show(it.id, Place::Entry)))?;
+                let has_keys =
+                    name != "cir.dyn_cast_info" || self.era > Era::Year2024 || params.len() != 5;
+                key.iter()
+                    .filter(|_| has_keys)
+                    .try_for_each(|it| write!(f, "{} = ", self.show(it.id, Place::Entry)))?;
                 match &context[value] {
                     Attr::Array(numbers) if name.starts_with("dlti.") && !numbers.is_empty() => {
                         let subject = key.or((index > 0).then(|| context.attr(params[0].value)));
                         self.dense(numbers, subject, f)?
                     }
                     Attr::Array(members)
-                        if name == "cir.tbaa_struct" && (self.alias)(value).is_none() =>
+                        if name == "cir.tbaa_struct"
+                            && key.is_some()
+                            && (self.alias)(value).is_none() =>
                     {
                         write!(f, "{{{}}}", self.list(members, Place::Parameter))?
                     }
@@ -190,6 +225,7 @@ impl<'a> AttrWriter<'a> {
         let ty = &self.context[ty];
         let is_builtin = match (value, ty) {
             (Constant::Int(_), Type::Int { sign: Sign::Signless, .. }) => true,
+            (Constant::Float(_), Type::Float(_)) if self.era == Era::Year2023 => true,
             (Constant::Int(_), Type::Bool) | (Constant::Float(_), Type::Float(_)) => {
                 place != Place::Constant
             }

@@ -49,8 +49,11 @@ fn write(module: &Module, options: &PrintOptions, era: Option<Era>) -> Text {
     let context = &module.context;
     let afresh = options.self_refs
         || module.records_edited
+        || module.edited && context.has_huge_type()
         || (options.generic || module.edited || era.is_some()) && !aliases_suffice(module);
-    let records = afresh.then(|| RecordAliases::as_written(context));
+    let is_changed = module.edited || module.records_edited;
+    let of_records = era.or(is_changed.then(|| module.era())).filter(|_| !options.self_refs);
+    let records = afresh.then(|| RecordAliases::as_written(context, of_records));
     let terms: Vec<&Term> = context.terms().map(|(_, term)| term).collect();
     let text_of = |term: &&Term| term_text(module, term, records.as_ref());
     let (moved_comments, comments) = match &records {
@@ -99,7 +102,8 @@ fn term_text<'m>(
     let first = module.written_records.partition_point(|(span, _)| span.start < term.span.start);
     let inside =
         module.written_records[first..].iter().take_while(|(span, _)| term.span.contains(*span));
-    let Some(records) = records.filter(|_| inside.clone().next().is_some()) else {
+    let Some(records) = records.filter(|_| !text.is_empty() && inside.clone().next().is_some())
+    else {
         return spacing::normalised(text);
     };
     let (mut rewritten, mut done) = (String::new(), term.span.start);

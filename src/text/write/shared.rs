@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::attr_aliases::AttrAliases;
 use super::attrs::{AttrWriter, Place};
-use crate::ir::{AttrId, Context, Era, RecordAliases, TermId, TypeId};
+use crate::ir::{AnyKey, AttrId, Context, Era, Form, RecordAliases, TermId, TypeId};
 use crate::support::diag::Span;
 use crate::text::syntax::spacing;
 
@@ -91,6 +91,19 @@ impl<'m> Shared<'m> {
         self.with_attr_writer(out, |writer, f| write!(f, "{}", writer.show(id, place)));
     }
 
+    /// Writes the value of a property, or one element of it. `in_place` is for a template's own
+    /// place, where a number has no type, and an attribute that the property implies has no name.
+    pub fn write_property(&self, out: &mut String, key: AnyKey, id: AttrId, in_place: bool) {
+        let is_constant = matches!(key.0.form, Form::Constant | Form::List(Form::Constant));
+        let place = match self.context.attr(id).constant() {
+            Some((_, TypeId::I64)) if in_place => Place::Parameter,
+            _ if is_constant => Place::Constant,
+            _ if in_place => Place::Parameter,
+            _ => Place::Entry,
+        };
+        self.with_attr_writer(out, |writer, f| writer.property(id, key.0.mnemonic, place, f));
+    }
+
     pub fn term(&self, term: TermId) -> &str {
         self.terms.get(term.index()).map_or_else(|| self.context.spelling(term), |text| text)
     }
@@ -99,8 +112,8 @@ impl<'m> Shared<'m> {
         let late = || &self.late_types[self.late_types.push(OnceLock::new())];
         self.types.get(ty.index()).unwrap_or_else(late).get_or_init(|| {
             let text = match &self.records {
-                Some(records) => records.show(ty).to_string(),
-                None => self.context.show(ty).to_string(),
+                Some(records) => records.show(ty, self.era(self.generic)).to_string(),
+                None => self.context.show_in(ty, self.era(self.generic)).to_string(),
             };
             // A type that circlet does not know is shown by its text, which may hold comments.
             if text.contains(['\n', '\r']) { spacing::normalised(&text).into_owned() } else { text }

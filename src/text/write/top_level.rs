@@ -5,7 +5,7 @@ use super::attrs::Place;
 use super::definitions;
 use super::shared::Shared;
 use super::writer::Writer;
-use crate::ir::{Context, Entry, Module, ModuleForm, ModuleHeader, Quoted};
+use crate::ir::{Context, Entry, Module, ModuleForm, ModuleHeader, Quoted, TermId};
 use crate::support::diag::Span;
 use crate::support::text::Text;
 use crate::text::syntax::{definitions_in, spacing};
@@ -74,8 +74,8 @@ pub fn print_run(
     Run { entries, first, mut open, span }: Run<'_>,
 ) -> Text {
     let mut out = Writer::new(shared, span, open.len());
-    if let (Some(records), 0, Some(first)) = (&shared.records, span.start, entries.first()) {
-        out.comments_before(start_of(module, first));
+    if let (Some(records), 0) = (&shared.records, first) {
+        out.comments_before(entries.first().map_or(0, |first| start_of(module, first)));
         out.definitions(module, records);
     }
     let late = (shared.is_rewritten.then_some(&shared.attr_aliases))
@@ -147,6 +147,16 @@ impl Writer<'_> {
         self.shared.generic || header.form == ModuleForm::Generic
     }
 
+    /// A term that an edit has made has no spelling.
+    fn header_term(&mut self, before: &str, term: TermId) {
+        let context = self.shared.context;
+        if !context.spelling(term).is_empty() {
+            return self.term_after(before, term);
+        }
+        self.push(before);
+        self.shared.write_attr(&mut self.text, context[term].meaning, false);
+    }
+
     fn module_start(&mut self, header: &ModuleHeader) {
         let context = self.shared.context;
         self.start_line(header.span.start);
@@ -165,8 +175,8 @@ impl Writer<'_> {
             self.push(" ({");
         } else {
             self.push(if header.form == ModuleForm::Short { "module" } else { "builtin.module" });
-            header.name.into_iter().for_each(|name| self.term_after(" ", name));
-            header.attributes.into_iter().for_each(|it| self.term_after(" attributes ", it));
+            header.name.into_iter().for_each(|name| self.header_term(" ", name));
+            header.attributes.into_iter().for_each(|it| self.header_term(" attributes ", it));
             self.push(" {");
         }
         if let Some(label) = label_of(context, header) {
@@ -191,7 +201,7 @@ impl Writer<'_> {
         self.close_brace(span.start);
         if self.is_generic(header) {
             self.push(")");
-            header.attributes.into_iter().for_each(|it| self.term_after(" ", it));
+            header.attributes.into_iter().for_each(|it| self.header_term(" ", it));
             self.push(" : () -> ()");
         }
     }
