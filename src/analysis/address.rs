@@ -1,6 +1,7 @@
 //! How an op derives one address from another. Whatever follows addresses takes its steps here.
 
 use crate::dialect::key;
+use crate::dialect::rows::step::Widening;
 use crate::dialect::words::CastKind;
 use crate::ir::{OpRef, Opcode, RecordId, ValueRef};
 
@@ -19,11 +20,11 @@ pub enum AddressStep<'m> {
     /// To the member that a pointer to members names.
     RuntimeMember,
     /// From an array to the element with this index.
-    Element(ValueRef<'m>),
+    Element(Count<'m>),
     /// From an array to its first element.
     Decay,
     /// By this many objects of the type that it points to.
-    Stride(ValueRef<'m>),
+    Stride(Count<'m>),
     /// Forward by this many bytes, to a base class.
     BaseClass(i64),
     /// Back by this many bytes, to a derived class.
@@ -44,10 +45,24 @@ pub enum AddressStep<'m> {
     Same,
 }
 
+/// How many elements a step goes.
+#[derive(Clone, Copy)]
+pub struct Count<'m>(OpRef<'m>);
+
+impl<'m> Count<'m> {
+    /// The integer that is the count. `None` if the op widens its index other than by its type.
+    pub fn value(self) -> Option<ValueRef<'m>> {
+        self.0.operands().nth(1).filter(|_| Widening::of(self.0) == Widening::Plain)
+    }
+
+    pub fn constant(self) -> Option<i64> {
+        self.value()?.constant()?.int()
+    }
+}
+
 /// How a verified `op` derives its result. `None` if that is not an address, or is not known to be
 /// one step from an operand, as for a variable, a load, a call or a choice between addresses.
 pub fn derivation(op: OpRef<'_>) -> Option<Derivation<'_>> {
-    let second = || op.operands().nth(1);
     let gives_pointer = || op.context.types.pointee(op.result().ty).is_some();
     let step = match op.opcode() {
         Opcode::GetMember => {
@@ -55,14 +70,14 @@ pub fn derivation(op: OpRef<'_>) -> Option<Derivation<'_>> {
             AddressStep::Member { record, index }
         }
         Opcode::GetRuntimeMember => AddressStep::RuntimeMember,
-        Opcode::GetElement => AddressStep::Element(second()?),
-        Opcode::PtrStride => AddressStep::Stride(second()?),
+        Opcode::GetElement => AddressStep::Element(Count(op)),
+        Opcode::PtrStride => AddressStep::Stride(Count(op)),
         Opcode::BaseClassAddr => AddressStep::BaseClass(op.get(key::OFFSET)?),
         Opcode::DerivedClassAddr => AddressStep::DerivedClass(op.get(key::OFFSET)?),
         Opcode::ComplexRealPtr => AddressStep::RealPart,
         Opcode::ComplexImagPtr => AddressStep::ImaginaryPart,
         Opcode::VtableGetVptr => AddressStep::VtablePointer,
-        Opcode::PtrMask => AddressStep::Mask(second()?),
+        Opcode::PtrMask => AddressStep::Mask(op.operands().nth(1)?),
         Opcode::Cast if gives_pointer() => match op.get(key::CAST_KIND)? {
             CastKind::ArrayToPointer => AddressStep::Decay,
             CastKind::Bitcast => AddressStep::Bitcast,

@@ -8,7 +8,6 @@ use super::Env;
 use crate::analysis::Tags;
 pub use crate::analysis::TbaaMode; // moved
 use crate::dialect::tbaa::NodeId;
-pub use crate::dialect::tbaa::require_annotation; // moved
 use crate::ir::{OpRef, ValueRef};
 use crate::llvm::{self, Function, Op, TbaaId, TbaaNode, TbaaTag};
 use crate::support::diag::Result;

@@ -4,13 +4,13 @@ use rayon::prelude::*;
 
 use super::access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation};
 use super::conclude::{Class, Moved};
-use super::path::{Part, Step};
 use super::resolve::{Hit, Probe, Resolver};
+use super::step::{Part, Step};
 use crate::analysis::{AddressStep, Derivation, derivation};
 use crate::dialect::tbaa::stated_path;
 use crate::dialect::words::CastKind;
 use crate::dialect::{Effects, Family, Touch, key};
-use crate::ir::{AttrRef, Module, OpRef, Opcode, RecordId, TypeId, ValueRef};
+use crate::ir::{AttrRef, OpRef, Opcode, RecordId, TypeId, ValueRef};
 use crate::support::limits::{MAX_NESTING, recurse};
 use crate::text::location::Frame;
 use crate::verify::Verified;
@@ -226,7 +226,7 @@ impl<'m> Tracer<'_, 'm> {
             }
             AddressStep::Element(index) => {
                 let place = self.base(from)?;
-                Some(self.element(place, ty, known_int(index)))
+                Some(self.element(place, ty, index.value().and_then(known_int)))
             }
             AddressStep::Decay => {
                 let place = self.base(from)?;
@@ -240,7 +240,7 @@ impl<'m> Tracer<'_, 'm> {
             }
             AddressStep::Stride(index) => {
                 let place = self.place(from);
-                Some(self.stride(place, ty, known_int(index)))
+                Some(self.stride(place, ty, index.value().and_then(known_int)))
             }
             AddressStep::BaseClass(offset) => {
                 let mut place = self.base(from)?;

@@ -333,10 +333,13 @@ impl<'a> Flows<'a> {
                 self.of(from);
                 self.join(result, member.map_or(ANYWHERE, |it| it.0));
             }
-            AddressStep::Element(by) | AddressStep::Mask(by) => {
-                self.element(from, result, Some(from), Some(by));
+            AddressStep::Element(by) => self.element(from, result, Some(from), by.constant()),
+            AddressStep::Stride(by) => {
+                self.element(from, result, decayed_array(from), by.constant())
             }
-            AddressStep::Stride(by) => self.element(from, result, decayed_array(from), Some(by)),
+            AddressStep::Mask(mask) => {
+                self.element(from, result, Some(from), mask.constant().and_then(AttrRef::int));
+            }
             AddressStep::ImaginaryPart => self.element(from, result, Some(from), None),
             AddressStep::Decay | AddressStep::Bitcast | AddressStep::AddressSpace => self.cast(op),
             AddressStep::RuntimeMember
@@ -348,17 +351,16 @@ impl<'a> Flows<'a> {
         }
     }
 
-    /// `result` is `index` elements past `base`, which is the start of `array` if that is known.
+    /// `result` is `by` elements past `base`, which is the start of `array` if that is known.
     fn element(
         &mut self,
         base: ValueRef,
         result: ValueRef,
         array: Option<ValueRef>,
-        index: Option<ValueRef>,
+        by: Option<i64>,
     ) {
         let class = self.address(base);
         self.join(result, class);
-        let by = index.and_then(|it| it.constant()?.int());
         self.step(class, array.and_then(|it| self.types.pointee(it.ty)), by);
         if by != Some(0) {
             let element = self.types.pointee(base.ty).and_then(|it| self.classes.kind(it));

@@ -172,7 +172,7 @@ impl<'m> Paths<'m> {
             }
             AddressStep::RuntimeMember => self.member(from, object_alignment()?),
             AddressStep::Element(count) | AddressStep::Stride(count) => {
-                self.stride(to, count.constant().and_then(|it| it.int()).unwrap_or(1) as u64)
+                self.stride(to, count.constant().unwrap_or(1) as u64)
             }
             AddressStep::ImaginaryPart => self.stride(to, 1),
             AddressStep::Bitcast if !self.is_pointer(from) => Bound::unproven(1),
