@@ -8,10 +8,11 @@ mod options;
 mod output;
 mod report;
 mod session;
+mod status;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 pub use allocator::Allocator;
 use commands::Command;
@@ -33,18 +34,7 @@ struct Cli {
     global: Global,
 }
 
-/// How a run ended. The worst status of any input is the run's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    #[default]
-    Fine = 0,
-    /// The input has errors, or cannot be lowered.
-    Refused = 1,
-    /// Wrong usage, or a file that cannot be read or written.
-    Trouble = 2,
-}
-
 pub fn main() -> ExitCode {
     let Cli { command, global } = Cli::parse();
-    ExitCode::from(command.run(&global) as u8)
+    ExitCode::from(command.run(&global, Cli::command) as u8)
 }

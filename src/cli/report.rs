@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use circlet::{Code, Diagnostic, MessageFormat, Severity, Source, Text};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Status;
 use super::options::Global;
+use super::status::Status;
 
 /// A run shorter than this shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(400);

@@ -11,8 +11,9 @@ use rayon::prelude::*;
 
 use super::input::{self, Input, SPLIT_MARKER, Unreadable};
 use super::options::{Filter, Global, Reading};
+use super::output;
 use super::report::{Outcome, Report};
-use super::{Status, output};
+use super::status::Status;
 
 /// Less input than this is done before a second thread would have started.
 const WORTH_THREADS: usize = 32 << 10;

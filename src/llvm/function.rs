@@ -5,8 +5,8 @@ use std::sync::Arc;
 use id_arena::Arena;
 use smallvec::SmallVec;
 
-use super::{Const, Linking, NodeId, Symbol, TbaaTag, Ty};
-use crate::ir::{ItemId, Module, OpId, OpRef, arena_id, exact_arena, exact_vec};
+use super::{Const, Linking, NodeId, Origin, Symbol, TbaaTag, Ty};
+use crate::ir::{arena_id, exact_arena, exact_vec};
 
 arena_id! {
     /// A parameter, block argument, constant or instruction result of one function.
@@ -140,21 +140,6 @@ pub struct Inst {
 }
 
 const _: () = assert!(size_of::<Inst>() <= 72);
-
-/// The CIR op that an instruction came from, if any.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Origin(Option<(ItemId, OpId)>);
-
-impl Origin {
-    pub fn of(op: OpRef) -> Self {
-        Self(Some((op.item_id(), op.id)))
-    }
-
-    pub fn op(self, module: &Module) -> Option<OpRef<'_>> {
-        let (item, op) = self.0?;
-        Some(module.item(item)?.at(op))
-    }
-}
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,13 +3,19 @@
 mod call_attrs;
 mod debug;
 mod function;
+mod linking;
 mod module;
+mod origin;
 mod print;
+mod tbaa;
 mod types;
 
 pub use call_attrs::move_attrs_off_calls;
 pub use debug::*;
 pub use function::*;
+pub use linking::Linking;
 pub use module::*;
+pub use origin::Origin;
 pub use print::{print_dialect, print_ir};
+pub use tbaa::{TbaaId, TbaaNode, TbaaTag};
 pub use types::*;

@@ -2,8 +2,10 @@
 
 use id_arena::Arena;
 
-use super::{Const, DebugInfo, Function, Locations, NodeId, Struct, StructId, Symbol, Ty};
-use crate::ir::arena_id;
+use super::{
+    Const, DebugInfo, Function, Linking, Locations, NodeId, Struct, StructId, Symbol, TbaaId,
+    TbaaNode, Ty,
+};
 
 #[derive(Debug, Default)]
 pub struct Module {
@@ -30,21 +32,6 @@ impl Module {
     pub fn debug_node(&self, symbol: &str) -> Option<NodeId> {
         self.debug.as_ref()?.symbols.get(symbol).copied()
     }
-}
-
-/// How a function, global or alias links.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Linking {
-    /// LLVM's keyword, such as `linkonce_odr`. `None` is external.
-    pub linkage: Option<&'static str>,
-    /// `hidden` or `protected`.
-    pub visibility: Option<&'static str>,
-    pub dso_local: bool,
-    pub unnamed_addr: bool,
-    /// The name of a comdat of the kind `any`.
-    pub comdat: Option<Symbol>,
-    pub section: Option<String>,
-    pub align: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -91,25 +78,4 @@ impl Structor {
     pub fn new(function: Symbol, priority: u32) -> Self {
         Self { function, priority, key: None }
     }
-}
-
-arena_id! {
-    /// An entry of [`Module::tbaa`].
-    TbaaId
-}
-
-/// A TBAA root, which has no members, or a type descriptor. A scalar's one member is its parent.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct TbaaNode {
-    pub id: String,
-    pub members: Vec<(TbaaId, u64)>,
-}
-
-/// Packed, since its size decides that of every instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(Rust, packed(4))]
-pub struct TbaaTag {
-    pub base: TbaaId,
-    pub access: TbaaId,
-    pub offset: u64,
 }

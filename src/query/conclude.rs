@@ -1,8 +1,8 @@
 //! From the members that an access touches to what the report says of it.
 
 use super::access::{Access, Resolution};
-use super::path::offset_of;
 use super::resolve::{Hit, Probe, Resolver};
+use super::step::offset_of;
 use crate::ir::{RecordId, Type};
 
 /// The kinds of value that tell a union's alternatives of one size apart.

@@ -9,12 +9,14 @@ pub mod layout;
 mod names;
 mod path;
 mod resolve;
+mod step;
 mod tags;
 
 pub use access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation};
 pub use at::{AtByte, ByteStatus};
 pub use cir_accesses::accesses;
 pub use conclude::{Class, Moved, prefer};
-pub use path::{MemberPath, Part, Step};
+pub use path::MemberPath;
 pub use resolve::{Hit, Probe, Resolver, Stride, Strides};
+pub use step::{Part, Step};
 pub use tags::AliasTags;

@@ -6,32 +6,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::resolve::{Hit, Resolver};
-use crate::analysis::MemberRole;
-use crate::analysis::NamedBitfield;
+use super::step::{Part, Step, offset_of};
+use crate::analysis::{MemberRole, NamedBitfield};
 use crate::ir::{BitfieldDecl, RecordId, RecordKind, Type, TypeId};
-
-/// From a record or an array to a part of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Step {
-    pub container: TypeId,
-    pub part: Part,
-    /// From the start of the container. 0 for an index that is not known.
-    pub offset: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
-    Member(usize),
-    /// A member that an op has shown to be a base class.
-    Base(usize),
-    /// The `nth` known bit-field of a member.
-    Bitfield {
-        member: usize,
-        nth: usize,
-    },
-    /// `None` if the index is known only at run time.
-    Element(Option<u64>),
-}
 
 /// A member at any depth of a record.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -50,10 +27,6 @@ pub struct MemberPath {
     /// For a bit-field, its bits, counted in memory order from the byte at `offset`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bits: Option<Range<u64>>,
-}
-
-pub fn offset_of(steps: &[Step]) -> u64 {
-    steps.iter().fold(0, |sum, step| sum.saturating_add(step.offset))
 }
 
 impl Resolver<'_> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::path::{Part, Step};
+use super::step::{Part, Step};
 use crate::analysis::MemberNames;
 use crate::ir::{Context, Mark, RecordId, RecordKind, Type, TypeId};
 use crate::support::limits::recurse;

@@ -2,11 +2,11 @@
 
 use clap::ValueEnum;
 
-use crate::cli::Status;
 use crate::cli::input::Input;
 use crate::cli::options::{Filter, Global, Reading};
 use crate::cli::output::json;
 use crate::cli::session::Session;
+use crate::cli::status::Status;
 
 /// Name the source member behind each read and write of CIR or LLVM IR
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use circlet::Text;
 
-use crate::cli::Status;
 use crate::cli::input::Input;
 use crate::cli::options::{Global, Reading};
 use crate::cli::session::Session;
+use crate::cli::status::Status;
 
 /// Parse and verify CIR, and explain each mistake
 #[derive(clap::Args)]

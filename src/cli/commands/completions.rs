@@ -1,11 +1,10 @@
 //! `circlet completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::cli::options::{Global, Reading};
 use crate::cli::session::Session;
-use crate::cli::{Cli, Status};
+use crate::cli::status::Status;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
@@ -19,9 +18,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(&self, global: &Global) -> Status {
+    pub(super) fn run(&self, global: &Global, mut definition: clap::Command) -> Status {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "circlet", &mut script);
+        clap_complete::generate(self.shell, &mut definition, "circlet", &mut script);
         let script = String::from_utf8_lossy(&script).into_owned();
         Session::new(global, &Reading::default(), &[]).write(&[script.into()])
     }

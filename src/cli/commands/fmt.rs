@@ -8,11 +8,11 @@ use circlet::{Diagnostics, PrintOptions, Text};
 use owo_colors::Style;
 use similar::{Algorithm, TextDiff};
 
-use crate::cli::Status;
 use crate::cli::input::{Input, is_stdio};
 use crate::cli::options::{Global, Reading};
 use crate::cli::report::Outcome;
 use crate::cli::session::{Finished, Session};
+use crate::cli::status::Status;
 
 /// After this long a diff stays correct but no longer tries to be short.
 const DIFF_TIME: Duration = Duration::from_secs(5);

@@ -1,9 +1,9 @@
 //! `circlet import`
 
-use crate::cli::Status;
 use crate::cli::input::Input;
 use crate::cli::options::{Filter, Global, Reading};
 use crate::cli::session::Session;
+use crate::cli::status::Status;
 
 /// Print the debug types of LLVM IR as CIR records
 #[derive(clap::Args)]

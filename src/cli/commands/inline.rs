@@ -2,10 +2,10 @@
 
 use circlet::{Diagnostics, Inline, PassManager, PrintOptions, Text};
 
-use crate::cli::Status;
 use crate::cli::input::Input;
 use crate::cli::options::{Filter, Global, Reading};
 use crate::cli::session::Session;
+use crate::cli::status::Status;
 
 /// Inline calls to small and always_inline functions, and print CIR
 #[derive(clap::Args)]

@@ -3,12 +3,12 @@
 use circlet::{Diagnostics, LayoutFormat, LayoutOptions, Resolver, Text, Verified};
 use clap::ValueEnum;
 
-use crate::cli::Status;
 use crate::cli::input::Input;
 use crate::cli::options::{Filter, Global, Reading};
 use crate::cli::output::json;
 use crate::cli::report::Outcome;
 use crate::cli::session::Session;
+use crate::cli::status::Status;
 
 /// Show each record's size, member offsets, holes and padding, from CIR or LLVM IR
 #[derive(clap::Args)]

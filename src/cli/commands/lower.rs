@@ -3,10 +3,10 @@
 use circlet::{Diagnostics, Emit, LowerOptions, PassManager, TbaaMode, Text};
 use clap::ValueEnum;
 
-use crate::cli::Status;
 use crate::cli::input::Input;
 use crate::cli::options::{Filter, Global, Reading};
 use crate::cli::session::Session;
+use crate::cli::status::Status;
 
 /// Lower CIR to MLIR's LLVM dialect or to LLVM IR
 #[derive(clap::Args)]

@@ -9,8 +9,8 @@ mod inline;
 mod layout;
 mod lower;
 
-use super::Status;
 use super::options::Global;
+use super::status::Status;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -25,7 +25,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub(super) fn run(&self, global: &Global) -> Status {
+    /// `definition` gives the whole command line, for the command that describes it.
+    pub(super) fn run(&self, global: &Global, definition: fn() -> clap::Command) -> Status {
         match self {
             Self::Check(args) => args.run(global),
             Self::Fmt(args) => args.run(global),
@@ -34,7 +35,7 @@ impl Command {
             Self::Inline(args) => args.run(global),
             Self::Import(args) => args.run(global),
             Self::Layout(args) => args.run(global),
-            Self::Completions(args) => args.run(global),
+            Self::Completions(args) => args.run(global, definition()),
         }
     }
 }

@@ -4,8 +4,10 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use super::{MemberInfo, Survey, printable};
+use super::info::MemberInfo;
+use super::survey::Survey;
 use crate::ir::{Context, RecordId};
+use crate::query::columns::printable;
 use crate::support::graph::{components, reverse_postorder};
 
 /// C++ names run to hundreds of characters, which would make the boxes unreadable.

@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{BitfieldInfo, MemberInfo, RecordInfo, Survey, printable};
+use super::info::{BitfieldInfo, MemberInfo, RecordInfo};
+use super::survey::Survey;
 use crate::ir::RecordId;
+use crate::query::columns::printable;
 
 /// One long name does not push every type of its table to the right.
 const WIDEST_NAME_COLUMN: usize = 32;

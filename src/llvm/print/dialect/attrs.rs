@@ -1,6 +1,6 @@
 //! LLVM's attributes of functions, calls and parameters under the dialect's names.
 
-use super::{Dialect, W};
+use super::syntax::{Dialect, W};
 use crate::llvm::print::writer::{Piece, Quoted, put};
 use crate::llvm::{FunctionAttr, Param, ParamAttr};
 

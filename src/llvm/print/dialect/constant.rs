@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Dialect, W};
+use super::syntax::{Dialect, W};
 use crate::ir::FloatFormat;
 use crate::llvm::ConstValue::*;
 use crate::llvm::print::number::{Decimal, Hex, Integer, exact_double};

@@ -1,7 +1,7 @@
 //! Locations and debug info in the LLVM dialect.
 
+use super::syntax::{Dialect, W};
 use super::unfold::{Form, Instance, Unfolded};
-use super::{Dialect, W};
 use crate::llvm::print::keywords;
 use crate::llvm::print::writer::{Commas, Piece, Quoted, put, symbol};
 use crate::llvm::{DebugInfo, DebugType, DebugTypeId, Entity, Node, NodeId, Symbol};

@@ -2,7 +2,7 @@
 
 use super::attrs::{self, Convention, ParamAttrs};
 use super::debug::{Declared, InstLocation};
-use super::{Dialect, W};
+use super::syntax::{Dialect, W};
 use crate::llvm::print::Definition;
 use crate::llvm::print::number::{Integer, signed};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, put, symbol};

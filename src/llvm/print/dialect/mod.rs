@@ -4,31 +4,19 @@ mod aliases;
 mod attrs;
 mod constant;
 mod debug;
+mod definitions;
 mod inst;
+mod syntax;
 mod types;
 mod unfold;
 
-use rustc_hash::FxHashMap;
-
 use self::aliases::Aliases;
 use self::attrs::{Convention, ParamAttrs};
+use self::syntax::{Dialect, W};
 use super::writer::{Commas, Each, Quoted, Writer, functions, in_batches, put, symbol};
 use super::{Definition, Index, Link, take_bodies};
 use crate::llvm::{Alias, Const, Function, Global, Linking, Module, Structor, Ty};
 use crate::support::text::Text;
-
-/// The syntax of the LLVM dialect, in which a constant is an op.
-#[derive(Clone)]
-struct Dialect<'d> {
-    aliases: &'d Aliases,
-    /// The ops that make the constants of the current function, which open its entry block.
-    prologue: String,
-    /// The number of each constant in the prologue.
-    constants: FxHashMap<Const, u32>,
-    next_constant: u32,
-}
-
-type W<'m, 'd> = Writer<'m, Dialect<'d>>;
 
 /// Text that `mlir-translate --mlir-to-llvmir` accepts.
 pub fn print_dialect(module: &mut Module) -> Text {
@@ -51,7 +39,7 @@ pub fn print_dialect(module: &mut Module) -> Text {
     put!(&mut tail, "}", location.map(|text| (" ", text)), "\n");
 
     let mut head = writer();
-    aliases::define(&mut head);
+    definitions::define(&mut head);
     header(&mut head);
     Text::join([head.out.into(), globals, functions, tail.out.into()])
 }

@@ -1,6 +1,6 @@
 //! Types in the LLVM dialect.
 
-use super::{Dialect, W};
+use super::syntax::{Dialect, W};
 use crate::ir::FloatFormat;
 use crate::llvm::print::writer::{Commas, Piece, put};
 use crate::llvm::{Prototype, StructBody, Ty};

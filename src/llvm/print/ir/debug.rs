@@ -1,6 +1,6 @@
 //! Debug info in LLVM IR. Metadata may be cyclic, so each type is written once.
 
-use super::{Ir, W};
+use super::syntax::{Ir, W};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, Writer, in_batches, put};
 use crate::llvm::print::{Index, keywords};
 use crate::llvm::{DebugInfo, DebugType, DebugTypeId, Entity, Node, NodeId};

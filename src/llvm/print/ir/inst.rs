@@ -1,8 +1,8 @@
 //! Blocks and instructions in LLVM IR.
 
 use super::debug::Declared;
+use super::syntax::{Ir, W};
 use super::value::Typed;
-use super::{Ir, W};
 use crate::llvm::print::writer::{Commas, Each, Piece, Quoted, put};
 use crate::llvm::{Access, Call, Flags, InlineAsm, Inst, Label, Op, Ty, Val};
 

@@ -2,8 +2,10 @@
 
 mod debug;
 mod inst;
+mod syntax;
 mod value;
 
+use self::syntax::{Ir, W};
 use super::writer::{
     Comment, Each, Name, Piece, Quoted, Writer, functions, in_batches, put, symbol,
 };
@@ -12,12 +14,6 @@ use crate::llvm::{
     Alias, Function, FunctionAttr, Global, Linking, Module, ParamAttr, Structor, TlsModel, Ty,
 };
 use crate::support::text::Text;
-
-/// The syntax of LLVM IR.
-#[derive(Clone)]
-struct Ir;
-
-type W<'m> = Writer<'m, Ir>;
 
 /// Text that `clang -x ir` compiles.
 pub fn print_ir(module: &mut Module) -> Text {

@@ -1,6 +1,6 @@
 //! Types, constants and operands in LLVM IR.
 
-use super::{Ir, W};
+use super::syntax::{Ir, W};
 use crate::ir::FloatFormat;
 use crate::llvm::print::number::{Decimal, Hex, Integer, exact_double};
 use crate::llvm::print::writer::{Commas, Name, Piece, Quoted, put, symbol};

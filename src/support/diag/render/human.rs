@@ -12,8 +12,8 @@ use owo_colors::Style;
 use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
+use super::prose::{place, prose};
 use super::window::{LEADER, Mark, Window};
-use super::{Renderer, place, prose};
 use crate::support::diag::{Diagnostic, Source, Span};
 
 /// The columns for source lines when the output has no width of its own.
@@ -24,8 +24,7 @@ const WIDEST: usize = 400;
 /// More labels than this would bury the message.
 const MOST_LABELS: usize = 12;
 
-pub(super) fn render(renderer: &Renderer, source: &Source, diagnostic: &Diagnostic) -> String {
-    let mut page = Page::new(renderer);
+pub(super) fn render(mut page: Page, source: &Source, diagnostic: &Diagnostic) -> String {
     let severity = diagnostic.severity().name();
     page.heading(severity, &format!("{severity}[{}]", diagnostic.code.name()), &diagnostic.message);
     page.frame(source, diagnostic);
@@ -38,22 +37,21 @@ pub(super) fn render(renderer: &Renderer, source: &Source, diagnostic: &Diagnost
     page.text + "\n"
 }
 
-pub(super) fn remark(renderer: &Renderer, level: &str, message: &str) -> String {
-    let mut page = Page::new(renderer);
+pub(super) fn remark(mut page: Page, level: &str, message: &str) -> String {
     page.heading(level, level, message);
     page.text
 }
 
-struct Page {
+pub(super) struct Page {
     text: String,
     color: bool,
     width: Option<usize>,
 }
 
 impl Page {
-    fn new(renderer: &Renderer) -> Self {
-        let width = renderer.width.map(|width| width.clamp(NARROWEST, WIDEST));
-        Self { text: String::new(), color: renderer.color, width }
+    pub(super) fn new(color: bool, width: Option<usize>) -> Self {
+        let width = width.map(|width| width.clamp(NARROWEST, WIDEST));
+        Self { text: String::new(), color, width }
     }
 
     fn style(&self, role: &str) -> Style {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use textwrap::core::display_width;
 
-use super::harmless;
+use super::prose::harmless;
 
 /// The columns that miette's `╰─┤ ` takes before a label's text.
 pub(super) const LEADER: usize = 4;

@@ -1,0 +1,24 @@
+//! Type-based alias metadata.
+
+use crate::ir::arena_id;
+
+arena_id! {
+    /// An entry of [`Module::tbaa`](super::Module::tbaa).
+    TbaaId
+}
+
+/// A TBAA root, which has no members, or a type descriptor. A scalar's one member is its parent.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TbaaNode {
+    pub id: String,
+    pub members: Vec<(TbaaId, u64)>,
+}
+
+/// Packed, since its size decides that of every instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(4))]
+pub struct TbaaTag {
+    pub base: TbaaId,
+    pub access: TbaaId,
+    pub offset: u64,
+}
