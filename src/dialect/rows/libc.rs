@@ -46,7 +46,7 @@ ops! { Libc:
         name: "cir.libc.memchr",
         doc: "The first of some bytes that has a value, or null.",
         shape: "(src: void_pointer, pattern: int, len: int) -> (result: void_pointer)",
-        spellings: &["cir.libc.memchr(%src, %pattern, %len) {...} ?[@june.. : !src, !pattern, !len]"],
+        spellings: &["cir.libc.memchr(%src, %pattern, %len) {...} ?[@latest : !src, !pattern, !len]"],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("src")]),
         respelling: AS_IT_IS,
