@@ -150,7 +150,7 @@ fn negate(editor: &mut Editor<'_>, value: ValueId) -> Result<ValueId> {
 }
 
 fn to_signed(editor: &mut Editor<'_>, value: ValueId, bits: u32) -> Result<ValueId> {
-    let ty = editor.context().types.add(Type::Int { bits, sign: Sign::Signed, bit_precise: false });
+    let ty = editor.context().int_type(bits, Sign::Signed)?;
     let cast = NewOp::new(Opcode::Cast).with(key::CAST_KIND, CastKind::Integral);
     editor.insert_value(cast.operands([value]).results([ty]))
 }

@@ -31,6 +31,7 @@ pub mod machine;
 pub mod math;
 pub mod member_pointer;
 pub mod memory;
+mod prelude;
 pub mod record;
 pub mod shared;
 pub mod switch;
@@ -90,13 +91,4 @@ fn by_row<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         }
         Lower::Symbol(_) | Lower::Moved => unreachable!(),
     }
-}
-
-/// What every family's file needs.
-mod prelude {
-    pub use crate::dialect::key;
-    pub use crate::ir::{OpRef, Opcode, Type, TypeId};
-    pub use crate::llvm::{Flags, Op, Ty, Val};
-    pub use crate::lower::Builder;
-    pub(crate) use crate::support::diag::Result;
 }
