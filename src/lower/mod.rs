@@ -5,6 +5,7 @@ pub mod abi;
 pub mod constant;
 pub mod debug;
 pub mod driver;
+mod env;
 mod function;
 mod header;
 mod locations;
@@ -13,77 +14,6 @@ mod record_comment;
 pub mod tbaa;
 mod types;
 
+pub use env::Env;
 pub use function::*;
 pub use locations::carry_locations;
-pub use types::TypeMap;
-
-use std::sync::OnceLock;
-
-use rustc_hash::FxHashMap;
-
-use crate::dialect::key;
-use crate::ir::Opcode;
-use crate::ir::{AttrRef, Context, Module, OpRef, Symbols, Type, symbols_of};
-use crate::target::{Layouts, Target};
-
-/// What lowering knows about the whole module. Threads share it.
-pub struct Env<'m> {
-    pub module: &'m Module,
-    pub context: &'m Context,
-    pub target: &'m Target,
-    pub layouts: &'m Layouts,
-    pub symbols: Symbols<'m>,
-    pub types: TypeMap<'m>,
-    abi: abi::Cache,
-    has_methods: OnceLock<bool>,
-    label_tags: OnceLock<FxHashMap<(String, String), u32>>,
-}
-
-impl<'m> Env<'m> {
-    /// An attribute of the module.
-    pub fn attribute(&self, name: &str) -> Option<AttrRef<'m>> {
-        self.module.attribute(name)
-    }
-
-    /// Whether any type of the module is a pointer to a method.
-    pub fn has_methods(&self) -> bool {
-        let mut types = self.context.types.iter();
-        *self.has_methods.get_or_init(|| types.any(|(_, ty)| matches!(ty, Type::Method { .. })))
-    }
-
-    pub fn new(
-        module: &'m Module,
-        target: &'m Target,
-        layouts: &'m Layouts,
-        items: &[OpRef<'m>],
-    ) -> Self {
-        let context = &module.context;
-        let (types, symbols) =
-            rayon::join(|| TypeMap::new(context, target, layouts), || symbols_of(items));
-        Self {
-            module,
-            context,
-            target,
-            layouts,
-            symbols,
-            types,
-            abi: abi::Cache::default(),
-            has_methods: OnceLock::new(),
-            label_tags: OnceLock::new(),
-        }
-    }
-
-    /// The [`address_tag`](crate::llvm::Block::address_tag) of a label: its place in its function.
-    pub fn label_tag(&self, function: &str, label: &str) -> Option<u32> {
-        let tags = self.label_tags.get_or_init(|| {
-            let of_function = |(name, item): (&&'m str, &OpRef<'m>)| {
-                let (name, labels) = (*name, item.walk().filter(|op| op.is(Opcode::Label)));
-                labels
-                    .filter_map(move |op| Some((name.to_owned(), op.get(key::LABEL)?.to_owned())))
-                    .zip(0..)
-            };
-            self.symbols.iter().flat_map(of_function).collect()
-        });
-        tags.get(&(function.to_owned(), label.to_owned())).copied()
-    }
-}

@@ -2,11 +2,16 @@
 
 use std::fmt::Write;
 
-use super::types::struct_name;
 use crate::ir::{Context, FloatFormat, Quoted, RecordId, RecordKind, Type, TypeId};
 
 /// Types can share their parts, so a member shows only this many of them.
 const MOST_TYPES_IN_MEMBER: usize = 16;
+
+/// What LLVM calls a record, such as `struct.Node`.
+pub fn struct_name(context: &Context, id: RecordId) -> Option<String> {
+    let record = &context[id];
+    Some([record.kind.keyword(), ".", &context[record.name?]].concat())
+}
 
 /// Such as `struct.S1 = (i32, ptr<struct<"struct.S1">>)`, on one line whatever the names hold.
 pub fn describe(context: &Context, id: RecordId) -> String {

@@ -5,7 +5,7 @@ use id_arena::Arena;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::record_comment;
+use super::record_comment::{self, struct_name};
 use crate::ir::{AddressSpace, Context, RecordId, RecordKind, Type, TypeId};
 use crate::llvm::{Struct, StructBody, StructId, Ty};
 use crate::support::graph::components;
@@ -251,12 +251,6 @@ impl<'m> TypeMap<'m> {
             self.structs[lowered].comment = Some(comment);
         }
     }
-}
-
-/// Such as `struct.Node`.
-pub(super) fn struct_name(context: &Context, id: RecordId) -> Option<String> {
-    let record = &context[id];
-    Some([record.kind.keyword(), ".", &context[record.name?]].concat())
 }
 
 /// Filler of this size.

@@ -2,7 +2,6 @@
 
 use crate::dialect::header::decides_layout;
 use crate::ir::{Entry, Module, OpRef, TermId};
-use crate::lower::unsupported;
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 pub const SPLIT: &str = "put `// -----` between the modules and pass `--split-input-file`";
@@ -56,7 +55,9 @@ pub fn only_scope<'m>(module: &'m Module) -> Result<Vec<OpRef<'m>>> {
     let items = filled.next().unwrap_or_default().items;
     let error = match (filled.next(), passed_over(module).next()) {
         (Some(other), _) => {
-            unsupported(other.items[0], "it is in a second module, and the output is one")
+            let (op, why) = (other.items[0], "it is in a second module, and the output is one");
+            let message = format!("cannot lower `{}`: {why}", op.name());
+            Diagnostic::new(Code::Unsupported, op.span(), message)
         }
         (None, Some((name, span))) => {
             let message = format!(

@@ -27,6 +27,7 @@ mod round_trip;
 mod shortcuts;
 #[path = "../support/mod.rs"]
 mod support;
+mod symbol_meaning;
 mod tbaa;
 mod unknown;
 mod value_meaning;

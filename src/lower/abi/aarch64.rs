@@ -1,57 +1,19 @@
 //! AAPCS64 and Apple's variant of it. LLVM counts the registers here: it keeps the parts of an
 //! array argument together.
 
-use super::{Abi, Convention, Pass, Passing, Site, coerced, features};
+use super::features;
+use super::homogeneous::Homogeneous;
+use super::passing::{Pass, Passing, Site, coerced};
+use super::vocabulary::{Abi, Convention};
 use crate::ir::{Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
-use crate::lower::Env;
 
-/// One to four floats, or short vectors, of one size and with nothing between them. Each takes a
-/// vector register.
-#[derive(Clone, Copy)]
-pub struct Homogeneous {
-    base: TypeId,
-    base_size: u64,
-    vectors: bool,
-    count: u64,
-}
-
-impl Homogeneous {
-    pub fn scalar(env: &Env, ty: TypeId, size: u64) -> Option<Self> {
-        let vectors = match env.context[ty] {
-            Type::Float(_) | Type::LongDouble(_) => false,
-            Type::Vector { .. } if matches!(size, 8 | 16) => true,
-            _ => return None,
-        };
-        Some(Self { base: ty, base_size: size, vectors, count: 1 })
-    }
-
-    pub fn repeated(self, times: u64) -> Option<Self> {
-        self.counting(self.count.checked_mul(times)?)
-    }
-
-    /// With the next member of a struct, or another member of a union.
-    pub fn joined(self, next: Self, overlapping: bool) -> Option<Self> {
-        let count = if overlapping { self.count.max(next.count) } else { self.count + next.count };
-        let alike = (self.base_size, self.vectors) == (next.base_size, next.vectors);
-        self.counting(count).filter(|_| alike)
-    }
-
-    pub fn size(self) -> u64 {
-        self.base_size * self.count
-    }
-
-    fn counting(self, count: u64) -> Option<Self> {
-        (1..=4).contains(&count).then_some(Self { count, ..self })
-    }
-
-    /// A vector of three fills its register as a vector of four.
-    fn register(self, abi: Abi) -> Result<Ty, String> {
-        Ok(match abi.env.types.memory(self.base)? {
-            Ty::Vector(vector) => Ty::vector(vector.0.next_power_of_two(), vector.1.clone()),
-            float => float,
-        })
-    }
+/// The type of one register. A vector of three fills it as a vector of four.
+fn register(abi: Abi, parts: Homogeneous) -> Result<Ty, String> {
+    Ok(match abi.env.types.memory(parts.base)? {
+        Ty::Vector(vector) => Ty::vector(vector.0.next_power_of_two(), vector.1.clone()),
+        float => float,
+    })
 }
 
 pub(super) fn classify(abi: Abi, site: &Site) -> Result<Passing, String> {
@@ -96,7 +58,7 @@ pub(super) fn argument(abi: Abi, ty: TypeId) -> Result<Pass, String> {
     let slot = if align < 16 { 8 } else { 16 };
     if let Some(all) = facts.homogeneous {
         let attrs = if apple { Vec::new() } else { vec![ParamAttr::Number("alignstack", slot)] };
-        return Ok(coerced(Param { ty: Ty::array(all.count, all.register(abi)?), attrs }));
+        return Ok(coerced(Param { ty: Ty::array(all.count, register(abi, all)?), attrs }));
     }
     let word = if facts.only_pointers { Ty::PTR } else { Ty::I64 };
     Ok(match layout.size {
@@ -132,7 +94,7 @@ fn result(abi: Abi, ty: TypeId) -> Result<Pass, String> {
         return Ok(Pass::Ignore);
     }
     if let Some(all) = facts.homogeneous {
-        let register = Param::from(all.register(abi)?);
+        let register = Param::from(register(abi, all)?);
         let pieces = (0..all.count).map(|index| (index * all.base_size, register.clone()));
         return Ok(Pass::Pieces(pieces.collect()));
     }

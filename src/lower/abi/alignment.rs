@@ -3,10 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::subject::Subject;
 use crate::dialect::key;
 use crate::ir::Opcode;
 use crate::ir::{OpRef, TypeId};
-use crate::lower::Env;
 
 /// No instruction needs more, so code that assumes more cannot fault for it.
 const WIDEST_ACCESS: u64 = 64;
@@ -75,23 +75,23 @@ pub struct Seen {
     largest: u64,
 }
 
-pub fn survey(env: &Env) -> FxHashMap<TypeId, Seen> {
-    let types = &env.context.types;
+pub fn survey(subject: Subject) -> FxHashMap<TypeId, Seen> {
+    let types = &subject.context.types;
     let mut all: FxHashMap<TypeId, Seen> = FxHashMap::default();
     let is_unstated = types.records().any(|(id, record)| {
-        record.name.is_some_and(|name| !env.context[name].ends_with(".base"))
-            && env.layouts.record(id).is_some_and(|layout| layout.stated.align.is_none())
+        record.name.is_some_and(|name| !subject.context[name].ends_with(".base"))
+            && subject.layouts.record(id).is_some_and(|layout| layout.stated.align.is_none())
     });
     if !is_unstated {
         return all;
     }
     let mut innermost = vec![TypeId::VOID; types.len()];
-    for &ty in env.layouts.inner_first() {
+    for &ty in subject.layouts.inner_first() {
         innermost[ty.index()] = types.element(ty).map_or(ty, |it| innermost[it.index()]);
     }
     let lower =
         |least: &mut Option<u64>, align| *least = Some(least.map_or(align, |it| it.min(align)));
-    for item in env.module.items() {
+    for item in subject.module.items() {
         for op in item.walk() {
             let (ty, is_object) = match op.opcode() {
                 Opcode::Alloca => (types.pointee(op.result().ty), true),

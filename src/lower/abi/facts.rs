@@ -2,12 +2,12 @@
 
 use std::ops::Index;
 
-use super::aarch64::Homogeneous;
 use super::alignment::{self, Alignment, Seen};
+use super::eightbytes::Eightbytes;
+use super::homogeneous::Homogeneous;
 use super::members::{Doubt, Field, Members, Purpose};
-use super::x86_64::Eightbytes;
+use super::subject::Subject;
 use crate::ir::{AddressSpace, RecordId, RecordKind, Type, TypeId};
-use crate::lower::Env;
 use crate::target::Layout;
 
 #[derive(Clone, Default)]
@@ -42,36 +42,36 @@ impl Index<TypeId> for Table {
 }
 
 impl Table {
-    pub fn new(env: &Env, doubt: Doubt) -> Self {
-        let facts = vec![Facts::default(); env.context.types.len()];
-        let mut table = Self { facts, cxx: env.module.is_cxx() };
-        let members = Members::new(env);
-        let seen = alignment::survey(env);
-        for &ty in env.layouts.inner_first() {
-            let Some(layout) = env.layouts.of(ty) else { continue };
-            table.facts[ty.index()] = match env.context[ty] {
+    pub fn new(subject: Subject, doubt: Doubt) -> Self {
+        let facts = vec![Facts::default(); subject.context.types.len()];
+        let mut table = Self { facts, cxx: subject.module.is_cxx() };
+        let members = Members::new(subject);
+        let seen = alignment::survey(subject);
+        for &ty in subject.layouts.inner_first() {
+            let Some(layout) = subject.layouts.of(ty) else { continue };
+            table.facts[ty.index()] = match subject.context[ty] {
                 Type::Record(id) => {
                     let seen = seen.get(&ty).copied().unwrap_or_default();
-                    table.record(env, id, &members, seen, doubt)
+                    table.record(subject, id, &members, seen, doubt)
                 }
                 Type::Array { element, length } => table.repeat(element, length, layout),
                 Type::Complex(element) => table.repeat(element, 2, layout),
-                _ => Self::scalar(env, ty, layout),
+                _ => Self::scalar(subject, ty, layout),
             };
         }
         table
     }
 
-    fn scalar(env: &Env, ty: TypeId, layout: Layout) -> Facts {
+    fn scalar(subject: Subject, ty: TypeId, layout: Layout) -> Facts {
         Facts {
             alignment: Alignment::exactly(layout.align),
             member_align: layout.align,
             only_pointers: matches!(
-                env.context[ty],
+                subject.context[ty],
                 Type::Pointer { space: AddressSpace::Target(0), .. }
             ),
-            homogeneous: Homogeneous::scalar(env, ty, layout.size),
-            eightbytes: Eightbytes::scalar(env, ty, layout.size),
+            homogeneous: Homogeneous::scalar(subject, ty, layout.size),
+            eightbytes: Eightbytes::scalar(subject, ty, layout.size),
             ..Facts::default()
         }
     }
@@ -89,14 +89,14 @@ impl Table {
 
     fn record(
         &self,
-        env: &Env,
+        subject: Subject,
         id: RecordId,
         members: &Members,
         seen: Seen,
         doubt: Doubt,
     ) -> Facts {
-        let record = &env.context[id];
-        let (Some(body), Some(layout)) = (&record.body, env.layouts.record(id)) else {
+        let record = &subject.context[id];
+        let (Some(body), Some(layout)) = (&record.body, subject.layouts.record(id)) else {
             return Facts::default();
         };
         let fields = members.of(id, body, layout);
@@ -121,7 +121,7 @@ impl Table {
         let member_align = of_members.own.max(forced_inside).min(alignment.own);
 
         let has_no_elements =
-            |field: &Field| matches!(env.context[field.ty], Type::Array { length: 0, .. });
+            |field: &Field| matches!(subject.context[field.ty], Type::Array { length: 0, .. });
         let ends_open =
             !is_union && fields.len() > 1 && data().next_back().is_some_and(has_no_elements);
         let flexible = ends_open || any(|facts| facts.flexible);
@@ -164,7 +164,7 @@ impl Table {
             doubtful: any(|facts| facts.doubtful)
                 || fields.iter().any(|field| field.purpose == Purpose::Doubtful),
             homogeneous,
-            eightbytes: eightbytes.finished(env, layout.size, flexible),
+            eightbytes: eightbytes.finished(subject, layout.size, flexible),
         }
     }
 }

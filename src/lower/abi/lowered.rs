@@ -2,7 +2,8 @@
 //! 2026. They use ordinary types, and most travel the same way under either reading. The
 //! exceptions are the types that stand for a record's registers.
 
-use super::{Site, is_composite, stated_by};
+use super::passing::{Site, stated_by};
+use super::vocabulary::is_composite;
 use crate::dialect::key;
 use crate::ir::{AttrRef, FloatFormat, Key, OpRef, Opcode, RecordKind, Type, TypeId};
 use crate::lower::Env;

@@ -5,9 +5,9 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
+use super::subject::Subject;
 use crate::ir::Opcode;
 use crate::ir::{Mark, OpRef, RecordBody, RecordId, RecordKind, Type, TypeId};
-use crate::lower::Env;
 use crate::target::RecordLayout;
 
 /// How to read a member that could be either.
@@ -52,7 +52,7 @@ impl Field {
 }
 
 pub struct Members<'a> {
-    env: &'a Env<'a>,
+    subject: Subject<'a>,
     /// The members that some op addresses. Few modules need the search.
     used: OnceCell<FxHashMap<(RecordId, usize), Purpose>>,
 }
@@ -61,12 +61,12 @@ impl<'a> Members<'a> {
     /// No record above this size travels in general registers, so no doubt about it matters.
     const LARGEST_IN_REGISTERS: u64 = 16;
 
-    pub fn new(env: &'a Env<'a>) -> Self {
-        Self { env, used: OnceCell::new() }
+    pub fn new(subject: Subject<'a>) -> Self {
+        Self { subject, used: OnceCell::new() }
     }
 
     pub fn of(&self, id: RecordId, body: &RecordBody, layout: &RecordLayout) -> Vec<Field> {
-        let Env { context, layouts, .. } = self.env;
+        let Subject { context, layouts, .. } = self.subject;
         let small = layout.size <= Self::LARGEST_IN_REGISTERS;
         let mut fields = Vec::with_capacity(body.members.len());
         let mut fillers = Vec::new();
@@ -107,7 +107,7 @@ impl<'a> Members<'a> {
         index: usize,
         field: Field,
     ) -> bool {
-        let Env { context, layouts, .. } = self.env;
+        let Subject { context, layouts, .. } = self.subject;
         let bytes = match context[field.ty] {
             Type::Array { element, length } => element == TypeId::U8 && length > 1,
             _ => field.ty == TypeId::U8,
@@ -130,7 +130,7 @@ impl<'a> Members<'a> {
 
     fn find_uses(&self) -> FxHashMap<(RecordId, usize), Purpose> {
         let mut used = FxHashMap::default();
-        for op in self.env.module.items().flat_map(OpRef::walk) {
+        for op in self.subject.module.items().flat_map(OpRef::walk) {
             if op.is(Opcode::GetBitfield) || op.is(Opcode::SetBitfield) {
                 let unit = op.operand("addr").defining_op().and_then(OpRef::selected_member);
                 used.extend(unit.map(|unit| (unit, Purpose::Bits)));

@@ -1,6 +1,7 @@
 //! The targets whose rules for records are not implemented. Their scalars are.
 
-use super::{Abi, Pass, coerced};
+use super::passing::{Pass, coerced};
+use super::vocabulary::Abi;
 use crate::ir::{FloatFormat, Type, TypeId};
 use crate::llvm::Ty;
 use crate::target::{Arch, Os};

@@ -1,6 +1,8 @@
 //! Where `va_arg` finds an argument, which follows from how a call passes it.
 
-use super::{Abi, Convention, Pass, aarch64, beyond_doubt, passed_as, portable, x86_64};
+use super::passing::Pass;
+use super::vocabulary::{Abi, Convention, beyond_doubt, passed_as};
+use super::{aarch64, portable, x86_64};
 use crate::ir::{Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
 use crate::lower::Env;

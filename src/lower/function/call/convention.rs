@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::super::Lowering;
 use super::attributes::{require_only_hints, with_attrs};
 use crate::dialect::calling_convention;
 use crate::ir::{AttrId, AttrRef, OpRef, Signature};
@@ -163,17 +162,4 @@ fn prototype(
             .into());
     }
     Ok((Prototype { params, result, variadic: signature.variadic, convention: None }, extra_params))
-}
-
-impl<'m> Lowering<'m> {
-    /// How a function of the module is called.
-    pub fn convention(&self, function: OpRef<'m>) -> Result<Arc<Convention>, String> {
-        let known = &self.symbols[function.symbol_name().unwrap_or("")];
-        let classify = || {
-            let signature = function.signature().ok_or("it is not a function")?;
-            let fixed = signature.params.len();
-            Convention::new(&self.env, signature.clone(), fixed, Some(function)).map(Arc::new)
-        };
-        known.convention.get_or_init(classify).clone()
-    }
 }

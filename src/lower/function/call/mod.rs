@@ -2,17 +2,18 @@
 
 mod attributes;
 mod convention;
+mod frame;
 mod objects;
+mod users;
 
-use std::cell::OnceCell;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::convention::Convention;
-use super::Builder;
-use crate::ir::{AttrId, TypeId, ValueId};
+pub use self::frame::Frame;
+use super::{Builder, Lowering};
+use crate::ir::{OpRef, TypeId, ValueId};
 use crate::llvm::{Access, Call, FunctionAttr, Label, Op, Param, ParamAttr, Prototype, Ty, Val};
 use crate::lower::abi::{self, Pass};
 use crate::support::diag::Result;
@@ -34,19 +35,17 @@ pub enum Unwind {
     To(Label),
 }
 
-/// What the function being built keeps for its whole length.
-#[derive(Default)]
-pub struct Frame {
-    convention: Option<Arc<Convention>>,
-    /// Where the result goes: the caller's memory, or a slot that keeps it while cleanups run.
-    result: Option<Val>,
-    /// Where returns go once their cleanups have run.
-    exit: Option<Label>,
-    /// The allocas that are the caller's memory.
-    in_place: FxHashMap<ValueId, Val>,
-    users: OnceCell<objects::Users>,
-    pub constants: FxHashMap<AttrId, Val>,
-    pub exception: Option<Val>,
+impl<'m> Lowering<'m> {
+    /// How a function of the module is called.
+    pub fn convention(&self, function: OpRef<'m>) -> Result<Arc<Convention>, String> {
+        let known = &self.symbols[function.symbol_name().unwrap_or("")];
+        let classify = || {
+            let signature = function.signature().ok_or("it is not a function")?;
+            let fixed = signature.params.len();
+            Convention::new(&self.env, signature.clone(), fixed, Some(function)).map(Arc::new)
+        };
+        known.convention.get_or_init(classify).clone()
+    }
 }
 
 impl<'m> Builder<'m> {

@@ -1,0 +1,14 @@
+//! What is known of the whole module, each part worked out when it is first needed.
+
+use std::sync::OnceLock;
+
+use super::facts::Table;
+use crate::analysis::Identities;
+
+#[derive(Default)]
+pub struct Cache {
+    pub(super) tables: [OnceLock<Table>; 2],
+    pub(super) identities: OnceLock<Identities>,
+    pub(super) lowered: OnceLock<Option<bool>>,
+    pub(super) vector_width: OnceLock<Option<u64>>,
+}
