@@ -3,7 +3,7 @@
 use circlet::words::{InlineKind, Linkage};
 use circlet::{Era, Module, NewOp, OpRef, Opcode, key};
 
-use crate::support::lowering::{try_lower, verified};
+use crate::support::lowering::verified;
 
 #[track_caller]
 fn parsed(text: &str) -> Module {
@@ -126,7 +126,7 @@ fn an_unknown_entry_of_extra_stays_unknown() {
     let function = module.module().items().next().unwrap();
     assert_eq!(function.get(key::INLINE_KIND), Some(InlineKind::Always));
     assert!(!function.has(key::SECTION));
-    assert!(try_lower(&again, &Default::default()).unwrap_err().to_string().contains("`section`"));
+    assert!(circlet::lower(&module, &Default::default()).unwrap_err().to_string().contains("`section`"));
 }
 
 #[test]
