@@ -43,7 +43,12 @@ fn each_way_to_say_it_means_the_same() {
         (&function, &["@ special_member<#cir.cxx_dtor<i8>>", "@ func_info<#cir.cxx_dtor<i8>>"]),
         (
             &function,
-            &["@", "@ cc(c)", "@ attributes {calling_conv = 1, arg_attrs = [{}]}", "@ extra({})"],
+            &[
+                "@",
+                "@ cc(c)",
+                "@ attributes {calling_conv = 1, arg_attrs = [{}]}",
+                "@ extra(#cir<extra({})>)",
+            ],
         ),
         (
             &function,
@@ -126,7 +131,9 @@ fn an_unknown_entry_of_extra_stays_unknown() {
     let function = module.module().items().next().unwrap();
     assert_eq!(function.get(key::INLINE_KIND), Some(InlineKind::Always));
     assert!(!function.has(key::SECTION));
-    assert!(circlet::lower(&module, &Default::default()).unwrap_err().to_string().contains("`section`"));
+    assert!(
+        circlet::lower(&module, &Default::default()).unwrap_err().to_string().contains("`section`")
+    );
 }
 
 #[test]

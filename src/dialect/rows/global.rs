@@ -4,7 +4,7 @@ use super::control::require_no_arguments;
 use super::initialiser;
 use super::linkage::{check_header, read_comdat, write_comdat};
 use super::prelude::*;
-use crate::ir::{Attr, AttrId, AttrRef, Constant};
+use crate::ir::{Attr, AttrRef, Constant};
 
 ops! { Global:
     Global => OpDef {
@@ -83,15 +83,9 @@ fn read_guard(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
         let (span, message) = (op.span_of(key::STATIC_LOCAL_GUARD), "the guard is given twice");
         return Err(Diagnostic::new(Code::InvalidAttribute, span, message));
     }
-    let guard = renamed(guard, "cir.dynamic_init_guard");
+    let guard = guard.id;
     editor.unset(id, key::STATIC_LOCAL_GUARD)?;
     editor.set(id, key::DYNAMIC_INIT_GUARD, guard)
-}
-
-/// An attribute with the same parameters.
-fn renamed(attr: AttrRef<'_>, name: &str) -> AttrId {
-    let Attr::Dialect { params, .. } = attr.get() else { return attr.id };
-    attr.context.add_attr(Attr::Dialect { name: attr.context.name(name), params: params.clone() })
 }
 
 fn read_bare_address(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
@@ -131,7 +125,7 @@ fn write_global(stating: &mut Stating<'_>) {
         && !op.has(key::DYNAMIC_INIT_INFO)
     {
         stating.remove(key::DYNAMIC_INIT_GUARD);
-        stating.set(key::STATIC_LOCAL_GUARD, renamed(guard, "cir.static_local_guard"));
+        stating.set(key::STATIC_LOCAL_GUARD, guard.id);
     }
     let value_has_type = type_of_value(op) == op.get(key::SYM_TYPE);
     match bare_address(op) {
