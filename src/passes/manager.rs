@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::pass::{Pass, PassContext};
 use crate::dialect::Unknowns;
-use crate::dialect::rows::step::make_portable;
+use crate::dialect::rows::step::{is_misread, make_portable};
 use crate::ir::{ItemId, Module, OpRef};
 use crate::support::diag::{Diagnostic, Diagnostics};
 use crate::target::{Layouts, Target};
@@ -101,14 +101,14 @@ fn verify_after(
 
 /// Text gives some ops a meaning by the ops beside them, which passes may have changed.
 fn keep_meaning_in_text(module: &mut Module) -> Result<(), Diagnostic> {
-    let changed: Vec<ItemId> =
-        module.items().filter(|item| item.body.edited).map(OpRef::item_id).collect();
-    if changed.is_empty() {
+    let needs_mending = |item: &OpRef<'_>| item.body.edited && item.walk().any(is_misread);
+    let items: Vec<ItemId> = module.items().filter(needs_mending).map(OpRef::item_id).collect();
+    if items.is_empty() {
         return Ok(());
     }
-    let results = module.edit_each(&changed, |editor, _| {
-        let ops: Vec<_> = editor.root().walk().map(OpRef::id).collect();
-        ops.into_iter().try_for_each(|op| make_portable(editor, op))
+    let results = module.edit_each(&items, |editor, _| {
+        let ops = editor.root().walk().filter(|op| is_misread(*op)).map(OpRef::id);
+        ops.collect::<Vec<_>>().into_iter().try_for_each(|op| make_portable(editor, op))
     });
     results?.into_iter().collect()
 }

@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::builder::{Builder, Detail};
 use super::params::{LlvmParam, llvm_params};
 use super::scopes::{Described, argument_number};
 use super::stacks::Item;
-use super::{Builder, Detail};
 use crate::dialect::key;
 use crate::llvm::{
     Access, Const, Flags, FunctionBody, Inst, Node, NodeId, Op, Origin, Point, Ty, Val, Value,

@@ -2,7 +2,9 @@
 //! [`Origin`] back to its op, so the lowering of an op never has to think about it.
 
 mod attach;
+mod builder;
 mod hoisted;
+mod homes;
 mod owners;
 mod params;
 mod scopes;
@@ -10,30 +12,18 @@ mod stacks;
 mod statics;
 mod types;
 
-use std::sync::Arc;
-
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use self::owners::{Owner, Owners};
+pub use self::builder::Detail;
+use self::builder::{Builder, entity};
+use self::owners::Owner;
 pub(super) use self::params::llvm_params;
 use self::stacks::Stacks;
 use self::types::DebugTypes;
 use super::Env;
-use crate::ir::{OpRef, Signature, TypeId};
-use crate::llvm::{
-    self, DebugInfo, DebugTypeId, Entity, FunctionAttr, Linking, Node, NodeId, Point,
-};
+use crate::llvm::{self, DebugInfo, FunctionAttr, Linking, Node, NodeId};
 use crate::support::diag::Source;
-use crate::text::location::Frame;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Detail {
-    /// Functions and lines.
-    Lines,
-    /// Variables and types too.
-    Full,
-}
 
 /// An op with no location takes its position in `source`.
 pub fn describe(env: &Env, lowered: &mut llvm::Module, detail: Detail, source: &Source) {
@@ -77,44 +67,7 @@ pub fn describe(env: &Env, lowered: &mut llvm::Module, detail: Detail, source: &
     });
 }
 
-struct Builder<'m> {
-    env: &'m Env<'m>,
-    stacks: &'m Stacks<'m>,
-    /// Made when the first inlined op is met.
-    owners: Option<Owners<'m>>,
-    detail: Detail,
-    /// Where the front end ran, if that is known.
-    directory: Arc<str>,
-    local_functions: FxHashSet<llvm::Symbol>,
-    nodes: IndexSet<Node, FxBuildHasher>,
-    files: FxHashMap<&'m str, NodeId>,
-    subprograms: FxHashMap<Owner<'m>, NodeId>,
-    types: DebugTypes<'m>,
-}
-
 impl<'m> Builder<'m> {
-    fn add(&mut self, node: Node) -> NodeId {
-        NodeId::from_index(self.nodes.insert_full(node).0)
-    }
-
-    fn file(&mut self, name: &'m str) -> NodeId {
-        if let Some(file) = self.files.get(name) {
-            return *file;
-        }
-        // LLVM rejects a unit whose file has no name.
-        let shown = if name.is_empty() { "<unknown>" } else { name };
-        let file =
-            self.add(Node::File { name: shown.to_owned(), directory: self.directory.clone() });
-        self.files.insert(name, file);
-        file
-    }
-
-    /// LLVM has 16 bits for a column.
-    fn point(&mut self, frame: &'m Frame) -> Point {
-        let column = frame.column.try_into().unwrap_or(0);
-        Point { file: self.file(&frame.file), line: frame.line, column }
-    }
-
     /// Gives the function's place.
     fn function(&mut self, function: &mut llvm::Function) -> Option<NodeId> {
         let body = function.body.as_mut()?;
@@ -136,33 +89,6 @@ impl<'m> Builder<'m> {
         Some(self.add(Node::Place { scope, at, inlined_at: None }))
     }
 
-    fn subprogram(&mut self, owner: Owner<'m>) -> NodeId {
-        if let Some(known) = self.subprograms.get(&owner) {
-            return *known;
-        }
-        let subprogram = match owner {
-            Owner::Item(item) => self.new_subprogram(item.name(), item.frame(), Some(item.op)),
-            Owner::Absent { name, file } => {
-                let at = Point { file: self.file(file), line: 0, column: 0 };
-                let ty = self.function_type(None);
-                self.add(Node::Subprogram(entity(name.unwrap_or("<inlined>"), at, ty, true)))
-            }
-        };
-        self.subprograms.insert(owner, subprogram);
-        subprogram
-    }
-
-    fn new_subprogram(&mut self, name: &str, frame: &'m Frame, op: Option<OpRef>) -> NodeId {
-        let (at, ty) = (self.point(frame), self.function_type(op));
-        self.add(Node::Subprogram(entity(name, at, ty, self.local_functions.contains(name))))
-    }
-
-    fn function_type(&mut self, function: Option<OpRef>) -> DebugTypeId {
-        let signature = function.filter(|_| self.detail == Detail::Full).and_then(OpRef::signature);
-        let nothing = Signature { params: [].into(), result: TypeId::VOID, variadic: false };
-        self.types.function(signature.unwrap_or(&nothing))
-    }
-
     fn global(&mut self, global: &llvm::Global) -> Option<NodeId> {
         // String literals, vtables, type infos and guards are the compiler's own.
         let made_up = global.linking.linkage == Some("private")
@@ -172,10 +98,6 @@ impl<'m> Builder<'m> {
         let (at, ty) = (self.point(item.frame()), self.types.of(item.op.global_type()?)?);
         Some(self.add(Node::Global(entity(&global.name, at, ty, is_local(&global.linking)))))
     }
-}
-
-fn entity(name: &str, at: Point, ty: DebugTypeId, local: bool) -> Entity {
-    Entity { name: name.into(), mangled: name.starts_with("_Z"), at, ty, local }
 }
 
 /// Without one, gdb's `step` stops before the parameters are stored, and shows garbage for them.

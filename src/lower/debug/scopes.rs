@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::builder::{Builder, Detail};
 use super::hoisted::Hoisted;
+use super::homes::is_temporary;
 use super::owners::{InlinedOwners, Owner, Owners};
 use super::stacks::Item;
-use super::{Builder, Detail};
 use crate::dialect::key;
 use crate::ir::{OpRef, Opcode};
 use crate::llvm::{Node, NodeId, Origin, Point};
@@ -160,10 +161,4 @@ pub fn argument_number(position: usize) -> u16 {
 fn variable_name(op: OpRef<'_>) -> Option<&str> {
     let is_variable = op.is(Opcode::Alloca) && !is_temporary(op);
     is_variable.then(|| op.get(key::NAME))?.filter(|name| !name.is_empty())
-}
-
-/// Whether the front end made this alloca up, as it does `__retval` and `ref.tmp0`.
-pub fn is_temporary(alloca: OpRef) -> bool {
-    let name = alloca.get(key::NAME).unwrap_or_default();
-    name.contains('.') || matches!(name, "__retval" | "__cleanup_dest_slot" | "saved_stack")
 }

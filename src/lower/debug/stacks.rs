@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::params::Homes;
+use super::homes::Homes;
 use crate::ir::{OpRef, Opcode};
 use crate::lower::Env;
 use crate::support::diag::Source;
@@ -35,7 +35,7 @@ impl<'m> Item<'m> {
             _ => [Frame::in_input(source, op.span().start)].into(),
         });
         let item = Self { op, stacks: stacks.collect(), homes: Homes::default() };
-        Self { homes: Homes::new(&item), ..item }
+        Self { homes: Homes::new(op, |alloca| item.stack(alloca).len() > 1), ..item }
     }
 
     pub fn name(&self) -> &'m str {

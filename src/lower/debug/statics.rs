@@ -3,8 +3,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Builder;
 use super::attach::{declare, move_to_entry, push};
+use super::builder::Builder;
 use crate::llvm::{self, Access, Const, ConstValue, Entity, Node, NodeId, Op, Symbol, Ty, Value};
 
 impl Builder<'_> {

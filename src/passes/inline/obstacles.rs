@@ -78,7 +78,12 @@ impl Facts<'_> {
     }
 
     /// Whether a body that can move may stand for this call.
-    pub fn can_replace(&self, site: Site<'_>, callee: OpRef<'_>) -> Result<(), Obstacle> {
+    pub fn can_replace(
+        &self,
+        site: Site<'_>,
+        callee: OpRef<'_>,
+        has_vectors: bool,
+    ) -> Result<(), Obstacle> {
         let call = site.op;
         // A function that lowering makes of a region has no attributes.
         let caller = Some(call.item()).filter(|_| !site.is_outlined);
@@ -102,7 +107,7 @@ impl Facts<'_> {
                 "the arguments are not of its parameters' types"
             }
             _ if TARGET_KEYS.into_iter().any(|key| callee.has(key) && !is_shared(key))
-                || !TARGET_KEYS.into_iter().all(is_shared) && may_pass_vectors(callee) =>
+                || !TARGET_KEYS.into_iter().all(is_shared) && has_vectors =>
             {
                 "it is for another processor than the caller"
             }
@@ -128,10 +133,10 @@ fn passes_by_copy(op: OpRef<'_>) -> bool {
     op.elements(key::ARG_ATTRS).any(|it| it.entry("llvm.byval").is_some())
 }
 
-/// The processor decides how a function's own calls pass vectors.
-fn may_pass_vectors(function: OpRef<'_>) -> bool {
-    let mut values = function.walk().flat_map(|op| op.operands().chain(op.results()));
-    values.any(|it| matches!(function.context[it.ty], Type::Vector { .. } | Type::Record(_)))
+/// The processor decides how a call passes vectors, alone or in records.
+pub fn may_pass_vectors(op: OpRef<'_>) -> bool {
+    let mut values = op.operands().chain(op.results());
+    values.any(|it| matches!(op.context[it.ty], Type::Vector { .. } | Type::Record(_)))
 }
 
 /// Such a variable is read after the cleanups, and an inlined return would read it at once.

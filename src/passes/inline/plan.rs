@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::obstacles::{Facts, Obstacle};
+use super::obstacles::{Facts, Obstacle, may_pass_vectors};
 use super::sites::{Site, sites};
 use crate::analysis::{CallGraph, Identities, shows_how_its_class_is_passed};
 use crate::dialect::words::InlineKind;
@@ -40,6 +40,7 @@ struct Summary {
     /// It has labels, or a return that will need one.
     has_labels: bool,
     has_cleanups: bool,
+    has_vectors: bool,
 }
 
 struct Planner<'m> {
@@ -87,6 +88,7 @@ impl<'m> Planner<'m> {
             summary.nesting = summary.nesting.max(nesting);
             summary.has_labels |= op.is(Opcode::Label) || op.is(Opcode::Return) && nesting > 1;
             summary.has_cleanups |= op.regions().len() > 0 && !op.region("cleanup").is_empty();
+            summary.has_vectors |= may_pass_vectors(op);
 
             let callee = op.callee().and_then(|name| self.facts.symbols.get(name)).copied();
             let asked = inlining_asked(op).or_else(|| inlining_asked(callee?));
@@ -103,6 +105,7 @@ impl<'m> Planner<'m> {
                     summary.frames = summary.frames.max(inner.frames + 1);
                     summary.has_labels |= inner.has_labels;
                     summary.has_cleanups |= inner.has_cleanups;
+                    summary.has_vectors |= inner.has_vectors;
                 }
                 Err(why) if is_always => {
                     let name = op.callee().map(|it| format!(" `@{}`", it.escape_debug()));
@@ -140,7 +143,7 @@ impl<'m> Planner<'m> {
             _ if shows_how_its_class_is_passed(&self.facts.context.layouts, caller) => {
                 "only the caller's body shows how its class is passed"
             }
-            _ => return self.facts.can_replace(site, callee).map(|()| inner),
+            _ => return self.facts.can_replace(site, callee, inner.has_vectors).map(|()| inner),
         })
     }
 }
