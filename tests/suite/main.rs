@@ -20,6 +20,7 @@ mod library;
 mod limits;
 mod locations;
 mod members;
+mod passes;
 mod recursive_records;
 mod reimport;
 mod robustness;

@@ -9,8 +9,7 @@ use super::plan::Call;
 use super::sites::{Site, sites};
 use crate::dialect::key;
 use crate::ir::{
-    AddressSpace, At, BlockId, Editor, LocationRef, Mapping, NewOp, OpId, OpRef, Opcode, Type,
-    TypeId, ValueId,
+    At, BlockId, Editor, LocationRef, Mapping, NewOp, OpId, OpRef, Opcode, TypeId, ValueId,
 };
 use crate::support::diag::{Result, Source};
 use crate::text::location::Frame;
@@ -138,10 +137,7 @@ impl<'e, 'm> Expander<'e, 'm> {
         let Some(ty) = result else {
             return editor.insert(NewOp::new(Opcode::Yield)).map(|_| None);
         };
-        let pointer = editor
-            .context()
-            .types
-            .add(Type::Pointer { pointee: ty, space: AddressSpace::Target(0) });
+        let pointer = editor.context().pointer_to(ty)?;
         let alloca = NewOp::new(Opcode::Alloca).with(key::NAME, "__retval").results([pointer]);
         let alloca = editor.insert(alloca)?;
         let slot = editor.op(alloca)?.result().id();
