@@ -1,6 +1,6 @@
 //! Functions, globals and calls have one meaning, and are written from it as each era writes them.
 
-use circlet::words::{InlineKind, Linkage};
+use circlet::words::Linkage;
 use circlet::{Era, Module, NewOp, OpRef, Opcode, key};
 
 use crate::support::lowering::verified;
@@ -123,14 +123,12 @@ cir.func private @f() func_info<#cir.cxx_dtor<i8>> global_dtor(7) attributes {no
 
 #[test]
 fn an_unknown_entry_of_extra_stays_unknown() {
-    let text =
-        "cir.func private @f() extra(#cir<extra({inline = #cir.inline<always>, section = \"s\"})>)";
-    let (again, _) = rewritten(text);
-    assert!(again.contains("extra(#cir<extra({section = \"s\"})>)"), "{again}");
+    let text = "cir.func private @f() extra(#cir<extra({hot = #cir.hot, section = \"s\"})>)";
+    let (again, era) = rewritten(text);
+    assert_eq!((again.trim_end(), era), (text, Era::Incubator));
     let module = verified(&again);
     let function = module.module().items().next().unwrap();
-    assert_eq!(function.get(key::INLINE_KIND), Some(InlineKind::Always));
-    assert!(!function.has(key::SECTION));
+    assert!(function.has(key::HOT) && !function.has(key::SECTION));
     assert!(
         circlet::lower(&module, &Default::default()).unwrap_err().to_string().contains("`section`")
     );

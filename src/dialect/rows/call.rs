@@ -55,7 +55,7 @@ ops! { Call:
                 | @llvm22.. side_effect($side_effect) ] \
                 {...} : (!operands*) -> !(result) \
                 *[ @..incubator cc($calling_conv) | @..incubator side_effect($side_effect) \
-                | extra($extra_attrs) | cleanup {cleanup} ]"],
+                | @..incubator extra($extra_attrs) | @llvm22.. extra($extra_attrs) | cleanup {cleanup} ]"],
         properties: PROPERTIES,
         effects: Effects::Anything,
         respelling: RESPELLING,

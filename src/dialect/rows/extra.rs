@@ -26,7 +26,9 @@ pub fn flatten(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     // 2023 wrote the bare dictionary, and later eras `#cir<extra({...})>`.
     let mut layers = std::iter::successors(Some(extra), |it| only_parameter(*it));
     let entries = match layers.find(|it| it.dialect_name().is_none()).map(AttrRef::get) {
-        Some(Attr::Dict(entries)) => entries,
+        Some(Attr::Dict(entries)) => &entries[..],
+        // Among an attribute's parameters, `{}` reads as a list.
+        Some(Attr::Array(elements)) if elements.is_empty() => &[],
         Some(Attr::Unknown(_) | Attr::Undetermined) => return Ok(()),
         _ => return Err(invalid("`extra` must hold a dictionary".into())),
     };

@@ -15,6 +15,7 @@ ops! { Function:
         doc: "A function, or with no body its declaration.",
         shape: "() {body} symbol",
         // What has had two places is read as of no era, or the first place would claim it.
+        // Later eras have `extra` only for the entries that circlet does not know.
         spellings: &[
             "cir.func *[ builtin=is_builtin_function | coroutine=coroutine | flattened_coroutine=flattened_coroutine \
                 | @incubator.. $inline_kind(no_inline|always_inline|inline_hint) \
@@ -36,7 +37,8 @@ ops! { Function:
                 | global_dtor=global_dtor?[($global_dtor_priority)] \
                 | @never inline($inline_kind(never|always|hint)) | side_effect($side_effect) \
                 | @llvm22.. [$annotations*] | requires_call_conv_lowering=requires_call_conv_lowering \
-                | extra($extra_attrs) | @llvm22.. attributes {...} ] ?[{body}]",
+                | @..incubator extra($extra_attrs) | @llvm22.. extra($extra_attrs) \
+                | @llvm22.. attributes {...} ] ?[{body}]",
         ],
         properties: &[
             key::FUNCTION_TYPE.any(),
