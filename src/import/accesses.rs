@@ -4,14 +4,13 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Imported;
 use super::bits::masks;
 use super::catalogue::Catalogue;
 use super::code::{Body, Op, Operand, Transfer};
 use super::machine::MachineTypes;
 use super::metadata::Metadata;
-use super::outline::{Function, Symbol, span_in, unquote};
-use super::pointers::{Extent, View, Views};
+use super::outline::{Function, Outline, Symbol, span_in, unquote};
+use super::tracer::{Extent, File, Tracer, View};
 use super::types::DebugTypes;
 use crate::analysis::MemberRole;
 use crate::ir::{Type, TypeId};
@@ -20,26 +19,7 @@ use crate::query::{
     SourceLocation, Step, prefer,
 };
 use crate::support::diag::Result;
-
-/// What the functions of a file share.
-pub struct File<'a> {
-    pub source: &'a str,
-    pub metadata: &'a Metadata<'a>,
-    pub types: &'a DebugTypes,
-    pub resolver: Resolver<'a>,
-    pub catalogue: Catalogue<'a>,
-    /// The `!dbg` attachments of each global and function.
-    pub symbols: FxHashMap<&'a str, Vec<&'a str>>,
-}
-
-/// Follows the addresses of one function.
-pub struct Tracer<'a, 's> {
-    pub file: &'a File<'a>,
-    pub machine: &'a MachineTypes<'s>,
-    pub body: &'a Body<'a>,
-    pub is_optimised: bool,
-    pub known: FxHashMap<&'a str, Views>,
-}
+use crate::verify::Verified;
 
 /// What an access touches according to one view.
 pub struct Reading {
@@ -47,8 +27,12 @@ pub struct Reading {
     pub hits: Vec<Hit>,
 }
 
-pub fn accesses(imported: &Imported) -> Result<Accesses> {
-    let Imported { outline, metadata, types, verified } = imported;
+pub fn accesses(
+    outline: &Outline,
+    metadata: &Metadata,
+    types: &DebugTypes,
+    verified: &Verified,
+) -> Result<Accesses> {
     let headers = outline.functions.par_iter().map(|function| &function.header);
     let symbols = outline.globals.par_iter().chain(headers).filter_map(|line| Symbol::read(line));
     let file = File {

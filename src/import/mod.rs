@@ -5,6 +5,7 @@ mod accesses;
 mod bits;
 mod catalogue;
 mod code;
+mod contents;
 mod fields;
 mod machine;
 mod metadata;
@@ -13,12 +14,16 @@ mod naming;
 mod outline;
 mod pointers;
 mod records;
+mod tracer;
 mod types;
 mod virtual_bases;
+
+use std::borrow::Borrow;
 
 use self::metadata::{Kind, Metadata};
 use self::outline::{Outline, Symbol, span_in};
 use self::types::{Converter, DebugTypes};
+use crate::ir::SourceText;
 use crate::query::Accesses;
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Result, Span, check_length, is_llvm_ir};
 use crate::support::text::Text;
@@ -50,7 +55,20 @@ pub struct Imported<'s> {
 /// assert_eq!(at.matches[0].path, "next");
 /// # Ok::<(), circlet::Diagnostics>(())
 /// ```
-pub fn import<'s>(source: &'s str, options: &TargetOptions) -> Result<Imported<'s>, Diagnostics> {
+pub fn import<'s, T>(text: &'s T, options: &TargetOptions) -> Result<Imported<'s>, Diagnostics>
+where
+    T: Borrow<str> + ?Sized,
+    &'s T: Into<SourceText>,
+{
+    import_text(text.borrow(), text.into(), options)
+}
+
+/// `shared` is the same text, for the module to own.
+fn import_text<'s>(
+    source: &'s str,
+    shared: SourceText,
+    options: &TargetOptions,
+) -> Result<Imported<'s>, Diagnostics> {
     check_length(source.len() as u64)?;
     let outline = Outline::read(source)?;
     let metadata = Metadata::new(&outline)?;
@@ -64,7 +82,7 @@ pub fn import<'s>(source: &'s str, options: &TargetOptions) -> Result<Imported<'
 
     let mut converter = Converter::run(&metadata, &target, &outline.struct_types)?;
     let warning = undescribed_records(&converter);
-    let mut verified = verify(module::build(source, &mut converter), &TargetOptions::default())?;
+    let mut verified = verify(module::build(shared, &mut converter), &TargetOptions::default())?;
     verified.warnings = warning.into_iter().collect();
     let types = converter.types;
     Ok(Imported { verified, outline, metadata, types })
@@ -84,7 +102,7 @@ impl<'s> Imported<'s> {
     /// The source member behind each read and write. This reads the functions, which importing
     /// passes over, and so may find that one is malformed.
     pub fn accesses(&self) -> Result<Accesses, Diagnostics> {
-        Ok(accesses::accesses(self)?)
+        Ok(accesses::accesses(&self.outline, &self.metadata, &self.types, &self.verified)?)
     }
 }
 

@@ -3,18 +3,18 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::records::{Bitfield, Described};
+use super::contents::{Bitfield, Described};
 use super::types::Converter;
 use crate::analysis::MEMBER_NAMES;
 use crate::ir::{
     Attr, AttrId, AttrRef, Constant, Context, Entry, Era, Module, ModuleForm, ModuleHeader, Param,
-    Quoted, RecordAliases, Sign, Term, Type, TypeId,
+    Quoted, RecordAliases, Sign, SourceText, Term, Type, TypeId,
 };
 use crate::support::diag::Span;
 use crate::text::write::attrs::{AttrWriter, Place};
 
 /// Moves the converter's context into a module that has no ops.
-pub fn build<'s>(source: &'s str, converter: &mut Converter) -> Module {
+pub fn build(source: SourceText, converter: &mut Converter) -> Module {
     let mut context = std::mem::take(&mut converter.context);
     name_types(&mut context);
     let (mut members, mut alignments) = (Vec::new(), Vec::new());
@@ -46,7 +46,7 @@ pub fn build<'s>(source: &'s str, converter: &mut Converter) -> Module {
     let attributes = Some(context.add_term(Term { spelling, meaning, span }));
     let header = ModuleHeader { span, form: ModuleForm::Short, name: None, attributes };
     let entries = vec![Entry::ModuleStart(header), Entry::ModuleEnd { span, location: span }];
-    context.source = source.into();
+    context.source = source;
     Module { entries, ..Module::with_context(context) }
 }
 

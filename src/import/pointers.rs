@@ -1,45 +1,13 @@
 //! What each pointer of a function points to: a debug type to start from, and a distance into it.
 
-use smallvec::SmallVec;
-
-use super::accesses::Tracer;
 use super::code::{Binding, Gep, Op, Operand, read_expression};
 use super::metadata::Node;
 use super::outline::span_in;
+use super::tracer::{Extent, Tracer, View, Views};
 use crate::ir::{RecordId, Type, TypeId};
 use crate::query::{Hit, Moved, Probe, Stride, Strides, prefer};
-use crate::support::diag::{Result, Span};
+use crate::support::diag::Result;
 use crate::support::limits::recurse;
-
-/// One reading of a pointer. Casts and inlining can give a pointer several.
-#[derive(Clone, Debug, PartialEq)]
-pub struct View {
-    /// Never an array: which element of a variable is meant does not matter.
-    pub root: TypeId,
-    pub extent: Extent,
-    pub offset: i128,
-    pub strides: Strides,
-    /// See [`Probe::is_loose`].
-    pub is_loose: bool,
-    /// The last few LLVM types that were indexed on the way.
-    pub indexed: SmallVec<[TypeId; 4]>,
-    /// Every step from the root was an instruction. Steps from a global fold into constants, and
-    /// those that add nothing then vanish.
-    pub is_literal: bool,
-    /// The quoted name of the variable that is the root.
-    pub variable: Option<Span>,
-}
-
-/// Whether more of the root's type lie around it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
-    Single,
-    Array,
-    Unknown,
-}
-
-/// Empty if nothing is known.
-pub type Views = Vec<View>;
 
 const MOST_VIEWS: usize = 8;
 const MOST_STRIDES: usize = 32;

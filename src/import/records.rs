@@ -1,7 +1,8 @@
 //! Writes a record's fields as a CIR body that has the same offsets and size: with access units
 //! for bit-fields, and padding or packing where the members alone would lie elsewhere.
 
-use super::fields::{Contents, Field, FieldKind, Occupancy, source_align};
+use super::contents::{Bitfield, Contents, Described, Field, FieldKind, Occupancy, Progress};
+use super::fields::source_align;
 use super::metadata::Node;
 use super::naming::{is_declaration, own_name};
 use super::types::{Converter, invalid};
@@ -12,31 +13,6 @@ use crate::target::Layout;
 
 /// In bytes. The width of a unit must fit 32 bits, with room to spare.
 const LARGEST_UNIT: u64 = 1 << 20;
-
-pub enum Progress {
-    Defining,
-    Defined(Contents),
-}
-
-/// What a member of a CIR body is in the source.
-#[derive(Clone, Debug)]
-pub enum Described {
-    /// Padding, or bytes that the file says nothing of.
-    Nothing,
-    Named(String),
-    Anonymous,
-    Base(String),
-    /// `None` for bits that the file says nothing of.
-    Bitfields(Vec<Option<Bitfield>>),
-}
-
-#[derive(Clone, Debug)]
-pub struct Bitfield {
-    pub name: String,
-    /// From the lowest bit of its unit, read as one integer.
-    pub shift: u64,
-    pub width: u32,
-}
 
 /// A member with its place.
 struct Slot {

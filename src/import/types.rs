@@ -3,11 +3,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::contents::{Described, Progress};
 use super::machine::MachineTypes;
 use super::metadata::{Kind, Metadata, Node, NodeId};
 use super::naming::source_records;
 use super::outline::StructBodies;
-use super::records::{Described, Progress};
 use crate::ir::{
     AddressSpace, Context, FloatFormat, RecordId, RecordKind, Sign, Signature, Type, TypeId,
 };

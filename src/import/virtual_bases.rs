@@ -1,7 +1,7 @@
 //! Where virtual bases lie. Debug info leaves their offsets to the vtable, so they are worked out
 //! by the Itanium C++ ABI and checked against the size of the class.
 
-use super::fields::{Contents, Field, FieldKind, Occupancy};
+use super::contents::{Contents, Field, FieldKind, Occupancy};
 use super::metadata::Node;
 use super::types::{Converter, stated_align};
 use crate::ir::RecordId;

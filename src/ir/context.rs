@@ -10,7 +10,7 @@ use super::id::{Name, arena_id};
 use super::interned::{Added, Interned};
 use super::location_aliases::LocationAliases;
 use super::source_text::SourceText;
-use super::{Attr, AttrId, AttrRef, Era, Record, RecordId, Type, TypeId, Types};
+use super::{Attr, AttrId, Era, Record, RecordId, Type, TypeId, Types};
 use crate::support::diag::Span;
 
 arena_id! {
@@ -44,7 +44,7 @@ pub struct Context {
     pub(crate) has_sob: bool,
     names: Rodeo<Spur, FxBuildHasher>,
     added_names: Added<Box<str>>,
-    attrs: Interned<Attr>,
+    pub(super) attrs: Interned<Attr>,
     terms: Arena<Term, TermId>,
     /// The first alias of each type, with its `!`, so that messages use the author's names.
     type_aliases: FxHashMap<TypeId, Name>,
@@ -100,11 +100,6 @@ impl Context {
         (name.index() < self.names.len() + self.added_names.len()).then(|| &self[name])
     }
 
-    /// False for a name that cannot be this module's.
-    pub(super) fn has_name(&self, name: Name) -> bool {
-        name.index() < self.names.len() + self.added_names.len()
-    }
-
     /// A name that the module's text has.
     pub(crate) fn find_name(&self, text: &str) -> Option<Name> {
         Some(Name::from_index(self.names.get(text)?.into_usize()))
@@ -125,34 +120,9 @@ impl Context {
         AttrId::from_index(self.attrs.intern(attr))
     }
 
-    /// Views one of this module's attributes.
-    pub fn attr(&self, id: AttrId) -> AttrRef<'_> {
-        AttrRef { context: self, id }
-    }
-
-    /// `None` for an id that cannot be this module's.
-    pub(crate) fn checked_attr(&self, id: AttrId) -> Option<AttrRef<'_>> {
-        (id.index() < self.attrs.len()).then(|| self.attr(id))
-    }
-
     /// Views one of this module's types.
     pub fn type_ref(&self, id: TypeId) -> TypeRef<'_> {
         TypeRef { context: self, id }
-    }
-
-    pub(crate) fn unit(&self) -> AttrRef<'_> {
-        self.attr(AttrId::UNIT)
-    }
-
-    /// Every attribute. The parts of one come before it.
-    pub(crate) fn attrs(&self) -> impl ExactSizeIterator<Item = AttrRef<'_>> {
-        (0..self.attrs.len()).map(|index| self.attr(AttrId::from_index(index)))
-    }
-
-    /// Whether some dictionary of the text has an entry of this name.
-    pub(crate) fn has_entry(&self, name: &str) -> bool {
-        let has = |attr: AttrRef<'_>, name| matches!(attr.get(), Attr::Dict(entries) if entries.iter().any(|it| it.0 == name));
-        self.find_name(name).is_some_and(|name| self.attrs().any(|attr| has(attr, name)))
     }
 
     pub(crate) fn text(&self, span: Span) -> &str {
@@ -175,10 +145,6 @@ impl Context {
 
     pub(crate) fn spelling(&self, term: TermId) -> &str {
         &self[self[term].spelling]
-    }
-
-    pub(crate) fn meaning(&self, term: TermId) -> AttrRef<'_> {
-        self.attr(self[term].meaning)
     }
 
     pub(crate) fn name_type(&mut self, ty: TypeId, alias: Name) {

@@ -34,7 +34,7 @@ impl Context {
     }
 
     pub(super) fn require_name(&self, name: Name) -> Result<()> {
-        require_own(self.has_name(name), "name")?;
+        require_own(self.checked_name(name).is_some(), "name")?;
         refuse(Code::InvalidAttribute, allow_name(&self[name]))
     }
 

@@ -1,6 +1,7 @@
 //! The IR. An op holds one meaning, whichever era spelt it, and its spelling beside that. Nothing
 //! here knows the syntax of text, any particular op, or LLVM.
 
+mod attr_view;
 mod attrs;
 mod body;
 mod constant_rules;
@@ -32,6 +33,7 @@ mod types;
 mod used_attrs;
 mod view;
 
+pub use attr_view::AttrRef;
 pub use attrs::*;
 pub use body::*;
 pub use constant_rules::{ConstantForm, allow_length};

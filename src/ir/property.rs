@@ -4,7 +4,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::attrs::{Attr, AttrId, AttrRef};
+use super::attr_view::AttrRef;
+use super::attrs::{Attr, AttrId};
 use super::context::Context;
 use super::era::Eras;
 use super::id::{Name, Run};

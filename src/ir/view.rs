@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use smallvec::SmallVec;
 
-use super::attrs::AttrRef;
+use super::attr_view::AttrRef;
 use super::body::{
     Block, BlockId, Body, ItemId, Op, OpId, Region, RegionId, Source, Use, Value, ValueId,
 };

@@ -3,6 +3,7 @@
 mod addresses;
 mod alignment;
 mod attributes;
+mod building;
 mod calling_convention;
 mod cli;
 mod command;
@@ -21,6 +22,7 @@ mod limits;
 mod locations;
 mod members;
 mod passes;
+mod rebuild;
 mod recursive_records;
 mod reimport;
 mod robustness;

@@ -4,13 +4,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::terms::{TermBuilder, string_bytes};
 use crate::ir::{Attr, AttrId, Constant, KNOWN_ATTRIBUTES, Param, TypeId, is_known_attribute};
-use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::support::diag::{Code, Diagnostic, Result};
 use crate::text::syntax::{Node, Rule};
-
-pub fn malformed_dictionary(span: Span) -> Diagnostic {
-    Diagnostic::new(Code::Syntax, span, "malformed attribute dictionary")
-        .with_help("it is written like `{name = value, flag}`")
-}
 
 impl<'s> TermBuilder<'s> {
     /// [`Attr::Undetermined`] if it has a mistake.

@@ -40,7 +40,7 @@ impl Reader<'_> {
                 && matches!(self.kind_at(index + 1), Kind::Word(..))
                 && self.is_punctuation(index + 2, b'=') =>
             {
-                super::attrs::malformed_dictionary(self.span_of(index))
+                super::malformed::malformed_dictionary(self.span_of(index))
             }
             _ => return None,
         })

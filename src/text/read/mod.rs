@@ -8,6 +8,7 @@ mod constants;
 mod cutting;
 mod finish;
 mod links;
+mod malformed;
 mod matcher;
 mod mistakes;
 mod pieces;

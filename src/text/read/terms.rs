@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::malformed::{malformed, malformed_dictionary};
 use super::pieces::{AliasDefinition, Kind, LocationUse, Piece, Pieces, Slice};
 use crate::dialect;
 use crate::dialect::word_hash;
@@ -272,8 +273,8 @@ impl<'s> TermBuilder<'s> {
         }
         let tree = Tree::parse(rule, self.source, span).ok().filter(|it| it.root().span() == span);
         let tree = tree.ok_or_else(|| match rule {
-            Rule::pointer_type => super::types::malformed("cir.ptr", span).expect("a known type"),
-            Rule::dictionary => super::attrs::malformed_dictionary(span),
+            Rule::pointer_type => malformed("cir.ptr", span).expect("a known type"),
+            Rule::dictionary => malformed_dictionary(span),
             _ => Diagnostic::new(Code::Syntax, span, "malformed attribute"),
         })?;
         let outer = std::mem::replace(&mut self.deepest, self.depth);

@@ -2,11 +2,12 @@
 
 use std::str::FromStr;
 
+use super::malformed::{EXAMPLES, malformed};
 use super::terms::TermBuilder;
 use crate::ir::{
     AddressSpace, BitfieldDecl, FloatFormat, Sign, Signature, TokenKind, Type, TypeId,
 };
-use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::support::diag::{Code, Diagnostic, Result};
 use crate::text::syntax::{Node, Rule};
 
 /// The types that take no parameters, by every name they have had.
@@ -27,31 +28,6 @@ fn simple_type(name: &str) -> Option<Type> {
         "index" => Type::Int { bits: 64, sign: Sign::Signless, bit_precise: false },
         _ => return None,
     })
-}
-
-/// The types that take parameters, each with an example for when they are malformed.
-const EXAMPLES: &[(&str, &str)] = &[
-    ("cir.int", "!cir.int<s, 32>"),
-    ("cir.ptr", "!cir.ptr<!s32i>"),
-    ("cir.array", "!cir.array<!s32i x 4>"),
-    ("cir.vector", "!cir.vector<4 x !s32i>"),
-    ("cir.complex", "!cir.complex<!cir.double>"),
-    ("cir.long_double", "!cir.long_double<!cir.f80>"),
-    ("cir.func", "!cir.func<(!s32i, ...) -> !s32i>"),
-    ("cir.struct", "!cir.struct<\"Name\", !s32i, !s32i>"),
-    ("cir.record", "!cir.record<struct \"Name\" {!s32i, !s32i}>"),
-    ("cir.union", "!cir.union<\"Name\" {!s32i, !cir.float}>"),
-    ("cir.self", "!cir.self<\"Name\">"),
-    ("cir.bitfield", "!cir.bitfield<!u8i, [#cir.bitfield_decl<!u32i, 3>]>"),
-    ("cir.data_member", "!cir.data_member<!s32i in !rec_Class>"),
-    ("cir.method", "!cir.method<!cir.func<(!s32i)> in !rec_Class>"),
-];
-
-/// The error for text that starts like a known type but is none. `None` if the name is unknown.
-pub fn malformed(name: &str, span: Span) -> Option<Diagnostic> {
-    let (_, example) = EXAMPLES.iter().find(|(known, _)| *known == name)?;
-    let error = Diagnostic::new(Code::Syntax, span, format!("malformed `!{name}`"));
-    Some(error.with_help(format!("it is written like `{example}`")))
 }
 
 pub fn invalid_type(node: Node<'_, '_>, message: impl Into<String>) -> Diagnostic {
