@@ -2,6 +2,7 @@
 
 pub mod diag;
 pub mod graph;
+pub mod integer;
 pub mod limits;
 pub mod parallel;
 pub mod text;

@@ -8,6 +8,7 @@ mod calling_convention;
 mod cli;
 mod command;
 mod comments;
+mod control_spellings;
 mod cxx;
 mod debug_info;
 mod diagnostics;

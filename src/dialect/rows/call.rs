@@ -7,9 +7,6 @@ use super::extra;
 use super::prelude::*;
 use crate::ir::kinds::Symbol;
 use crate::ir::{AnyKey, AttrId, Key, Signature, ValueRef};
-pub use crate::lower::ops::call::{
-    call_function, call_throwing, lower_call as lower, never_returns,
-}; // moved
 use crate::support::diag::Span;
 
 /// Of every op that calls as `cir.call` does.

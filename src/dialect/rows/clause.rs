@@ -1,82 +1,115 @@
-//! Which exceptions a handler is for: as a landing pad's clause, and as a test at run time.
+//! The lists of handlers that `cir.try` and `cir.eh.dispatch` have.
+//!
+//! Each entry of `handler_types` is the address of a type info, or one of the words `all`, `unwind`,
+//! `filter` and `unexpected`. What a filter lets out is in `permitted_types`.
 
 use super::prelude::*;
-use crate::ir::AttrRef;
-use crate::llvm::{Const, ConstValue, Label};
-use crate::lower::constant;
+use crate::ir::kinds::List;
+use crate::ir::{Attr, AttrId, AttrRef, Constant, Key};
 
-/// Which exceptions a handler is for.
+/// What an entry of a list of handlers is for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Catches {
-    Type(Val),
-    Everything,
-    /// Those that are not in this array of type infos.
-    AllBut(Val),
-    /// Those that no other handler catches. It passes them on.
-    Nothing,
+pub enum HandlerKind {
+    Type,
+    All,
+    Unwind,
+    Filter,
+    Unexpected,
 }
 
-impl Catches {
-    /// What a landing pad says for it.
-    pub fn clause(self, builder: &mut Builder<'_>) -> Option<Val> {
-        match self {
-            Self::Type(clause) | Self::AllBut(clause) => Some(clause),
-            Self::Everything => Some(builder.zero(Ty::PTR)),
-            Self::Nothing => None,
-        }
-    }
+/// Each kind that is no type, with its word and the other one that it has been written as.
+const WORDS: [(HandlerKind, &str, Option<&str>); 4] = [
+    (HandlerKind::All, "all", Some("catch_all")),
+    (HandlerKind::Unwind, "unwind", None),
+    (HandlerKind::Filter, "filter", Some("eh_filter")),
+    (HandlerKind::Unexpected, "unexpected", Some("eh_unexpected")),
+];
 
-    /// Goes on if the exception is one of these, and else to `otherwise`.
-    pub fn test(self, builder: &mut Builder<'_>, exception: Val, otherwise: Label) {
-        let (predicate, wanted) = match self {
-            Self::Type(info) => ("eq", type_number(builder, info)),
-            Self::AllBut(_) => ("slt", builder.zero(Ty::I32)),
-            Self::Everything | Self::Nothing => return,
-        };
-        let thrown = builder.extract(exception, 1);
-        let (matches, block) = (builder.compare(predicate, thrown, wanted), builder.new_block());
-        builder.cond_br(matches, block, otherwise);
-        builder.start(block);
+impl HandlerKind {
+    /// The entry for a kind that is no type.
+    pub fn entry(self, op: OpRef<'_>) -> Option<AttrId> {
+        let (_, word, _) = WORDS.iter().find(|it| it.0 == self)?;
+        Some(op.context.add_attr(Attr::Keyword(op.context.name(word))))
     }
 }
 
-/// Reads one of an op's `handler_types`. A filter is for the exceptions that it does not permit.
-pub fn catches(builder: &mut Builder<'_>, op: OpRef<'_>, handler: AttrRef<'_>) -> Result<Catches> {
-    Ok(match handler_word(handler) {
-        Some("all" | "catch_all") => Catches::Everything,
-        Some("unwind" | "unexpected" | "eh_unexpected") => Catches::Nothing,
-        Some("filter" | "eh_filter") => {
-            let permitted = handler.params().flat_map(|(_, list)| list.elements());
-            let permitted = permitted.chain(op.list("permitted_types"));
-            let infos: Result<_> = permitted.map(|it| type_info(builder, it)).collect();
-            filter(builder, infos?)
-        }
-        _ => Catches::Type(builder.constant(type_info(builder, handler)?)),
+/// An op's handlers in the order that they are tried, each with its entry.
+pub fn handlers(op: OpRef<'_>) -> impl Iterator<Item = (HandlerKind, AttrRef<'_>)> {
+    op.elements(key::HANDLER_TYPES).map(|entry| {
+        let found = WORDS.iter().find(|it| Some(it.1) == entry.keyword());
+        (found.map_or(HandlerKind::Type, |it| it.0), entry)
     })
 }
 
-pub fn handler_word(handler: AttrRef<'_>) -> Option<&str> {
-    let word = handler.dialect_name().or(handler.keyword()).or(handler.string())?;
+/// The word of an entry that is written as a word, a string or an attribute.
+fn written_word(entry: AttrRef<'_>) -> Option<&str> {
+    let word = entry.dialect_name().or(entry.keyword()).or(entry.string())?;
     Some(word.trim_start_matches("cir."))
 }
 
-pub fn filter(builder: &mut Builder<'_>, permitted: Vec<Const>) -> Catches {
-    let ty = Ty::array(permitted.len() as u64, Ty::PTR);
-    let value = if permitted.is_empty() {
-        ConstValue::Zero
-    } else {
-        ConstValue::Elements(permitted.into())
-    };
-    Catches::AllBut(builder.constant(Const { ty, value }))
-}
-
-fn type_info(builder: &Builder<'_>, attr: AttrRef<'_>) -> Result<Const> {
-    match constant::as_value(builder.env, attr).map_err(|why| builder.unsupported(why))? {
-        info @ Const { ty: Ty::PTR, value: ConstValue::Address(_, 0) } => Ok(info),
-        _ => Err(builder.unsupported("a handler's type must be the address of a type info")),
+/// Gives the entries their one form, however they are written.
+pub fn read_handlers(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    let (mut entries, mut permitted) = (Vec::new(), Vec::new());
+    for entry in op.elements(key::HANDLER_TYPES) {
+        let is_it = |word| WORDS.iter().find(|it| it.1 == word || it.2 == Some(word));
+        let kind = written_word(entry).and_then(is_it).map_or(HandlerKind::Type, |it| it.0);
+        entries.push(kind.entry(op).unwrap_or(entry.id));
+        for (_, list) in entry.params().filter(|_| kind == HandlerKind::Filter) {
+            let is_constant =
+                |it: AttrRef<'_>| matches!(it.get(), Attr::Constant(..) | Attr::Unknown(_));
+            if !matches!(list.get(), Attr::Array(_)) || !list.elements().all(is_constant) {
+                let (span, message) =
+                    (op.span_of(key::HANDLER_TYPES), "a filter holds a list of type infos");
+                return Err(Diagnostic::new(Code::InvalidAttribute, span, message));
+            }
+            permitted.extend(list.elements().map(|it| it.id));
+        }
     }
+    permitted.extend(op.elements(key::PERMITTED_TYPES).ids());
+    set_list(editor, id, key::HANDLER_TYPES, &entries)?;
+    set_list(editor, id, key::PERMITTED_TYPES, &permitted)
 }
 
-pub fn type_number(builder: &mut Builder<'_>, info: Val) -> Val {
-    builder.intrinsic("llvm.eh.typeid.for", &[Ty::PTR], &[info], Ty::I32)
+/// An empty list is held as none.
+pub fn set_list(editor: &mut Editor<'_>, id: OpId, key: Key<List>, list: &[AttrId]) -> Result<()> {
+    if list.is_empty() { editor.unset(id, key) } else { editor.set(id, key, list) }
+}
+
+/// The kinds of an op's handlers, once their types are found to be type infos.
+pub fn checked_kinds(checker: &Checker<'_>, op: OpRef<'_>) -> Result<Vec<HandlerKind>> {
+    let kinds: Vec<_> = handlers(op).map(|(kind, _)| kind).collect();
+    let mut typed = handlers(op).filter(|(kind, _)| *kind == HandlerKind::Type);
+    typed.try_for_each(|(_, info)| require_type_info(checker, op, info))?;
+    let mut permitted = op.elements(key::PERMITTED_TYPES);
+    if permitted.len() > 0 && !kinds.contains(&HandlerKind::Filter) {
+        return Err(checker.bad_property(op, key::PERMITTED_TYPES, "only a filter permits types"));
+    }
+    permitted.try_for_each(|info| require_type_info(checker, op, info)).map(|()| kinds)
+}
+
+pub fn require_type_info(checker: &Checker<'_>, op: OpRef<'_>, info: AttrRef<'_>) -> Result<()> {
+    let context = checker.context;
+    let found = match info.get() {
+        Attr::Unknown(_) | Attr::Undetermined => return Ok(()),
+        Attr::Constant(Constant::Address { symbol, indices, bytes: 0 }, ty)
+            if indices.is_empty() =>
+        {
+            let name = &context[*symbol];
+            if checker.symbols.get(name).is_some_and(|it| it.is(Opcode::Func)) {
+                format!("the function `@{}`", name.escape_debug())
+            } else if context.types.pointee(*ty).and_then(|it| context.types.int_bits(it))
+                != Some(8)
+            {
+                format!("a `{}`", context.show(*ty))
+            } else {
+                return Ok(());
+            }
+        }
+        _ => written_word(info)
+            .map_or("something else".into(), |it| format!("`{}`", it.escape_debug())),
+    };
+    let message = format!("expected the address of a type info, found {found}");
+    Err(Diagnostic::new(Code::InvalidAttribute, op.span(), message)
+        .with_help("it is written like `#cir.global_view<@_ZTIi> : !cir.ptr<!u8i>`"))
 }

@@ -1,36 +1,34 @@
 //! Scopes, conditionals and loops, and the ops that end their regions.
 
+use super::old_loop;
 use super::prelude::*;
-use crate::dialect::Traits;
-use crate::ir::RegionRef;
-use crate::llvm::Label;
-use crate::lower::Scope;
+use crate::ir::{AnyKey, At, Bearing, NewOp, RegionRef};
 
 /// Hints to the optimiser, which change no result.
-const LOOP_HINTS: &[crate::ir::AnyKey] = &[key::LOOP_ID.any(), key::LOOP_HINTS.any()];
+const LOOP_HINTS: &[AnyKey] = &[key::LOOP_ID.any(), key::LOOP_HINTS.any()];
 
 ops! { Control:
     Scope => OpDef {
         name: "cir.scope",
         doc: "A lexical scope, which may give a value.",
         shape: "() -> (results*) {body} {cleanup?}",
-        spellings: &["cir.scope {body} ?[cleanup {cleanup}] ?[: !results*] {...}"],
+        spellings: &["cir.scope {body?} ?[cleanup {cleanup}] ?[: !results*] {...}"],
         properties: &[],
         effects: Effects::OfRegions,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_scope), write: None },
         verify: check_regions_give_results,
-        lower: Lower::With(lower_scope),
+        lower: Lower::Moved,
     },
     If => OpDef {
         name: "cir.if",
         doc: "Runs one of two regions.",
         shape: "(condition: bool) {then} {else}",
-        spellings: &["cir.if %condition {then} ?[else {else}] {...}"],
+        spellings: &["cir.if %condition {then?} ?[else {else?}] {...}"],
         properties: &[],
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: |_, op| require_no_arguments(op, op.regions()),
-        lower: Lower::With(lower_branches),
+        lower: Lower::Moved,
     },
     Ternary => OpDef {
         name: "cir.ternary",
@@ -43,64 +41,62 @@ ops! { Control:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_regions_give_results,
-        lower: Lower::With(lower_branches),
+        lower: Lower::Moved,
     },
     While => OpDef {
         name: "cir.while",
         doc: "A loop that tests first. Its cleanup runs after each turn and after the last test.",
         shape: "() {cond} {body} {cleanup} loop",
         spellings: &[
-            "cir.while {cond} do {body} ?[cleanup $loop_cleanup_kind {cleanup}] {...}",
+            "@2024.. cir.while {cond} do {body} ?[cleanup $loop_cleanup_kind {cleanup}] {...}",
         ],
         properties: LOOP_HINTS,
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
-        lower: Lower::With(|builder, op| lower_loop(builder, op, true)),
+        lower: Lower::Moved,
     },
     Do => OpDef {
         name: "cir.do",
         doc: "A loop that tests last.",
         shape: "() {body} {cond} loop",
-        spellings: &["cir.do {body} while {cond} {...}"],
+        spellings: &["@2024.. cir.do {body} while {cond} {...}"],
         properties: LOOP_HINTS,
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
-        lower: Lower::With(|builder, op| lower_loop(builder, op, false)),
+        lower: Lower::Moved,
     },
     For => OpDef {
         name: "cir.for",
         doc: "A loop that tests first and steps after each turn.",
         shape: "() {cond} {body} {step} {cleanup} loop",
-        spellings: &["cir.for : cond {cond} body {body} step {step} \
+        spellings: &["@2024.. cir.for : cond {cond} body {body} step {step} \
             ?[cleanup $loop_cleanup_kind {cleanup}] {...}"],
         properties: LOOP_HINTS,
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
-        lower: Lower::With(|builder, op| lower_loop(builder, op, true)),
+        lower: Lower::Moved,
     },
     Loop => OpDef {
         name: "cir.loop",
         doc: "The one loop of 2023. Its test runs the body by `cir.yield continue`, and leaves by `cir.yield`.",
-        shape: "() {cond} {body} {step} loop",
+        shape: "() {cond} {body} {step} loop retired",
         spellings: &[
-            "cir.loop $loop_kind(cond : {cond}, step : {step}) {body} {...}",
+            "@2023 cir.loop $loop_kind(cond : {cond}, step : {step}) {body} {...}",
         ],
         properties: &[],
         effects: Effects::OfRegions,
-        respelling: AS_IT_IS,
-        verify: |_, op| require_no_arguments(op, op.regions()),
-        lower: Lower::With(|builder, op| {
-            lower_loop(builder, op, op.keyword("kind") != Some("dowhile"))
-        }),
+        respelling: Respelling { read: Some(old_loop::read), write: None },
+        verify: refuse_retired,
+        lower: Lower::Moved,
     },
     Condition => OpDef {
         name: "cir.condition",
         doc: "Ends a loop's test: runs the body or leaves.",
         shape: "(condition: bool) terminator",
-        spellings: &["cir.condition(%condition) {...}"],
+        spellings: &["@2024.. cir.condition(%condition) {...}"],
         properties: LOOP_HINTS,
         effects: Effects::Control,
         respelling: AS_IT_IS,
@@ -112,62 +108,62 @@ ops! { Control:
                 "`cir.condition` must end a loop's test region",
             )),
         },
-        lower: Lower::With(|builder, _| {
-            let (condition, (body, exit)) =
-                (builder.operand("condition")?, builder.find_in_scope(|it| it.on_condition)?);
-            builder.cond_br(condition, body, exit);
-            Ok(())
-        }),
+        lower: Lower::Moved,
     },
     Yield => OpDef {
         name: "cir.yield",
         doc: "Ends a region, giving values to the op that holds it.",
         shape: "(args*) terminator",
-        spellings: &["cir.yield ?[fallthrough=fallthrough|%args* : !args*] {...}"],
+        spellings: &["cir.yield ?[@2023 fallthrough=fallthrough|%args* : !args*] {...}"],
         properties: LOOP_HINTS,
         effects: Effects::Control,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_yield), write: None },
         verify: check_yield,
-        lower: Lower::With(|builder, op| {
-            // Every case falls through unless it breaks.
-            op.dismiss_named(&["fallthrough"]);
-            builder.values(op.operands()).map(|it| builder.yield_values(it))
-        }),
+        lower: Lower::Moved,
     },
     Break => OpDef {
         name: "cir.break",
         doc: "Leaves the nearest loop or switch.",
         shape: "() terminator",
-        spellings: &["cir.break {...}", "cir.yield break {...}"],
+        spellings: &["@2024.. cir.break {...}", "@2023 cir.yield break {...}"],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: |checker, op| {
             require_reachable(checker, op, "a loop or switch", |it| {
-                is_loop(it) || it.is(Opcode::Switch)
+                it.has_trait(Traits::LOOP) || is_switch(it)
             })
         },
-        lower: Lower::With(|builder, _| {
-            builder.find_in_scope(|it| it.on_break).map(|it| builder.jump(it))
-        }),
+        lower: Lower::Moved,
     },
     Continue => OpDef {
         name: "cir.continue",
         doc: "Starts the next turn of the nearest loop.",
         shape: "() terminator",
-        spellings: &["cir.continue {...}", "cir.yield continue {...}"],
+        spellings: &["@2024.. cir.continue {...}", "@2023 cir.yield continue {...}"],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
-        verify: |checker, op| require_reachable(checker, op, "a loop", is_loop),
-        lower: Lower::With(|builder, _| {
-            builder.find_in_scope(|it| it.on_continue).map(|it| builder.jump(it))
-        }),
+        verify: |checker, op| require_reachable(checker, op, "a loop", |it| it.has_trait(Traits::LOOP)),
+        lower: Lower::Moved,
     },
 }
 
-fn is_loop(op: OpRef<'_>) -> bool {
-    op.shape().regions.iter().any(|part| part.name == "cond")
+/// A switch of 2023 counts while the parser reads its cases, and after a mistake in them.
+pub fn is_switch(op: OpRef<'_>) -> bool {
+    matches!(op.opcode(), Opcode::Switch | Opcode::ListedSwitch)
+}
+
+/// The rule of an op that the parser always replaces, and that only an edit can bring back.
+pub fn refuse_retired(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let message = format!("this form of `{}` is only read, and cannot be built", op.name());
+    Err(Diagnostic::new(Code::Misplaced, op.span(), message))
+}
+
+/// An op to stand for `old`, with its operands and whatever its properties mean.
+pub fn replacement(old: OpRef<'_>, opcode: Opcode) -> NewOp {
+    let meant = old.properties().filter(|(key, _)| key.0.bearing != Bearing::Spelling);
+    NewOp::new(opcode).operands(old.operands().map(|it| it.id)).properties(meant)
 }
 
 /// The ops in a region, in the order of the text, and those inside each op that `enters` accepts.
@@ -192,7 +188,7 @@ pub fn ops_within<'m>(
 /// Whether a region is entered only with what its op has prepared, so that nothing may jump into it.
 pub fn is_closed(op: OpRef<'_>, region: &str) -> bool {
     matches!(region, "cleanup" | "handlers" | "ctor" | "dtor")
-        || matches!(op.name(), "cir.array.ctor" | "cir.array.dtor" | "cir.register_exit_dtor")
+        || matches!(op.opcode(), Opcode::ArrayCtor | Opcode::ArrayDtor | Opcode::RegisterExitDtor)
 }
 
 pub fn require_no_arguments<'m>(
@@ -228,6 +224,20 @@ pub fn require_reachable(
     }
 }
 
+/// The incubator's generic form has a region for the cleanup even if there is none.
+fn read_scope(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let old = editor.op(id)?;
+    if old.regions().len() == 1 || !old.region_at(1).is_empty() {
+        return Ok(());
+    }
+    let new = replacement(old, Opcode::Scope).results(old.results().map(|it| it.ty));
+    let body = old.region("body").id;
+    // Both ops hold the body for a moment, and a walk that met the old one second would not end.
+    let new = editor.at(At::After(id))?.insert(new)?;
+    editor.move_blocks(body, editor.op(new)?.region("body").id)?;
+    editor.retire(id, new)
+}
+
 fn check_regions_give_results(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     require_no_arguments(op, op.regions())?;
     let givers = if op.is(Opcode::Scope) { 1 } else { 2 };
@@ -243,8 +253,8 @@ fn check_regions_give_results(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 fn check_loop(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     require_no_arguments(op, op.regions())?;
-    let problem = match (op.keyword("cleanup_kind"), op.region("cleanup").is_empty()) {
-        (Some("eh"), _) => {
+    let problem = match (op.get(key::LOOP_CLEANUP_KIND), op.region("cleanup").is_empty()) {
+        (Some(CleanupKind::Exception), _) => {
             "a loop's cleanup runs after each turn: expected `normal` or `all`, found `eh`"
         }
         (None, false) => "a loop's cleanup region needs a `cleanup_kind`",
@@ -255,19 +265,32 @@ fn check_loop(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 fn check_test_region(op: OpRef<'_>) -> Result<()> {
     let test = op.region("cond");
-    let mut endings = test.blocks().map(|block| block.ops().next_back());
-    let stray = endings.find(|last| {
-        last.is_none_or(|it| {
-            it.is(Opcode::Yield) || it.is_known() && !it.has_trait(Traits::TERMINATOR)
-        })
-    });
-    match stray.or(test.is_empty().then_some(None)) {
-        Some(last) => Err(Diagnostic::new(
+    let mut endings = test.blocks().filter_map(|block| block.ops().next_back());
+    let stray = endings.find(|last| last.is(Opcode::Yield));
+    // A yield that the text leaves out has no place to be shown at.
+    let culprit = stray.map(|it| if it.data.in_place { it } else { it.previous().unwrap_or(op) });
+    match culprit.or(test.is_empty().then_some(op)) {
+        Some(culprit) => Err(Diagnostic::new(
             Code::Terminator,
-            last.map_or(op.span(), OpRef::span),
+            culprit.span(),
             "a loop's test must end in `cir.condition`",
         )),
         None => Ok(()),
+    }
+}
+
+/// Every case falls through unless it breaks, so `fallthrough` adds nothing.
+fn read_yield(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    if !op.has(key::FALLTHROUGH) {
+        return Ok(());
+    }
+    match op.parent().filter(|it| it.is_known() && !is_switch(*it) && !it.is(Opcode::Case)) {
+        Some(parent) => {
+            let message = format!("`fallthrough` must end a case, but it ends `{}`", parent.name());
+            Err(Diagnostic::new(Code::Misplaced, op.span(), message))
+        }
+        None => editor.unset(id, key::FALLTHROUGH),
     }
 }
 
@@ -276,14 +299,6 @@ fn check_yield(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         Some((parent, _)) if parent.is(Opcode::Func) => {
             Err(Diagnostic::new(Code::Misplaced, op.span(), "`cir.yield` cannot end a function")
                 .with_help("use `cir.return`"))
-        }
-        Some((parent, _))
-            if op.flag("fallthrough")
-                && parent.is_known()
-                && !matches!(parent.name(), "cir.switch" | "cir.case") =>
-        {
-            let message = format!("`fallthrough` must end a case, but it ends `{}`", parent.name());
-            Err(Diagnostic::new(Code::Misplaced, op.span(), message))
         }
         Some((parent, region)) if parent.is_known() => {
             let results = parent.results().take(if region == "cleanup" { 0 } else { usize::MAX });
@@ -297,74 +312,4 @@ fn check_yield(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-fn result_types(op: OpRef<'_>) -> smallvec::SmallVec<[TypeId; 2]> {
-    op.results().map(|result| result.ty).collect()
-}
-
-fn lower_scope<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    builder.with_cleanups(op.region("cleanup"), "normal", |builder| {
-        let values = builder.region_with(op.region("body"), &[], &result_types(op))?;
-        op.results().zip(values).for_each(|(result, value)| builder.bind(result, value));
-        Ok(())
-    })
-}
-
-fn lower_branches<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let (condition, after) = (builder.operand("condition")?, builder.new_block());
-    let arms = [op.region("then"), op.region("else")];
-    let blocks = arms.map(|arm| if arm.is_empty() { after } else { builder.new_block() });
-    builder.cond_br(condition, blocks[0], blocks[1]);
-    for (arm, block) in arms.into_iter().zip(blocks).filter(|(arm, _)| !arm.is_empty()) {
-        builder.start(block);
-        let values = builder.region_with(arm, &[], &result_types(op))?;
-        builder.br(after, &values);
-    }
-    builder.start(after);
-    for result in op.results() {
-        let value = builder.add_argument(after, builder.ty(result.ty)?);
-        builder.bind(result, value);
-    }
-    Ok(())
-}
-
-/// One turn is the test, the body and the step, inside the loop's cleanup if it has one.
-fn lower_loop<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, tests_first: bool) -> Result<()> {
-    let [test, body, step, exit] = [(); 4].map(|()| builder.new_block());
-    let on_break = builder.destination(exit);
-    let part = |builder: &mut Builder<'m>, region: RegionRef<'m>, next: Label, on_condition| {
-        // A statement expression can put `continue` in the test or the step. As in clang it goes
-        // to the step from there too, but in the loop of 2023 it means "on to the next region".
-        let next = if op.is(Opcode::Loop) { next } else { step };
-        let scope = Scope {
-            on_break: Some(on_break),
-            on_continue: Some(builder.destination(next)),
-            on_condition,
-            ..Scope::default()
-        };
-        builder.scoped(scope, |builder| builder.region(region)).map(drop)
-    };
-    builder.br(if tests_first { test } else { body }, &[]);
-    builder.start(test);
-    builder.with_cleanups(
-        op.region("cleanup"),
-        op.keyword("cleanup_kind").unwrap_or("all"),
-        |builder| {
-            let leave = if builder.leaves_cleanups(on_break) {
-                builder.aside(|it| it.jump(on_break))
-            } else {
-                exit
-            };
-            part(builder, op.region("cond"), body, Some((body, leave)))?;
-            builder.br(leave, &[]);
-            builder.start(body);
-            part(builder, op.region("body"), step, None)?;
-            builder.start(step);
-            part(builder, op.region("step"), test, None)
-        },
-    )?;
-    builder.br(test, &[]);
-    builder.start(exit);
-    Ok(())
 }

@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::control::{is_closed, require_reachable};
 use super::prelude::*;
-use crate::ir::{EdgeRef, ValueRef};
-use crate::llvm::{Access, FunctionAttr};
+use crate::ir::{Attr, Param, RegionRef, Role, ValueRef};
 
 ops! { Jump:
     Br => OpDef {
@@ -17,7 +16,7 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| op.successors().try_for_each(|edge| builder.follow(edge))),
+        lower: Lower::Moved,
     },
     Brcond => OpDef {
         name: "cir.brcond",
@@ -28,116 +27,91 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| {
-            let condition = builder.operand("condition")?;
-            let blocks: Vec<_> =
-                op.successors().map(|edge| builder.edge(edge)).collect::<Result<_>>()?;
-            builder.cond_br(condition, blocks[0], blocks[1]);
-            Ok(())
-        }),
+        lower: Lower::Moved,
     },
     Goto => OpDef {
         name: "cir.goto",
         doc: "Jumps to a label anywhere in the function, running the cleanups that it leaves.",
         shape: "() terminator",
-        spellings: &["cir.goto $label {...}"],
+        spellings: &["@2024.. cir.goto $label {...}"],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: require_function,
-        lower: Lower::With(|builder, op| {
-            builder.label(label_name(builder, op)?).map(|it| builder.jump(it))
-        }),
+        lower: Lower::Moved,
     },
     Label => OpDef {
         name: "cir.label",
         doc: "A place for `cir.goto`.",
         shape: "()",
-        spellings: &["cir.label $label {...}"],
+        spellings: &["@2024.. cir.label $label {...}"],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: require_function,
-        lower: Lower::With(|builder, op| builder.place_label(label_name(builder, op)?)),
+        lower: Lower::Moved,
     },
     BlockAddress => OpDef {
         name: "cir.block_address",
         doc: "The address of a label.",
         shape: "() -> (addr: pointer) frame_bound",
         spellings: &[
-            "cir.block_address $block_addr_info : !addr {...}",
-            "cir.blockaddress $block_addr_info -> !addr {...}",
+            "@llvm22.. cir.block_address $block_addr_info : !addr {...}",
+            "@..incubator cir.blockaddress $block_addr_info -> !addr {...}",
         ],
         properties: &[],
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_block_address), write: None },
         verify: check_block_address,
-        lower: Lower::With(|builder, op| {
-            let (_, label) = op.addressed_label().expect("verified");
-            let address = builder.label_address(label)?;
-            pointer_result(builder, address)
-        }),
+        lower: Lower::Moved,
     },
     IndirectGoto => OpDef {
         name: "cir.indirect_goto",
         doc: "Jumps to the label that has this address.",
         shape: "(addr: pointer) terminator frame_bound",
-        spellings: &["cir.indirect_goto %addr : !addr {...}"],
+        spellings: &["@june.. cir.indirect_goto %addr : !addr {...}"],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(lower_indirect),
+        lower: Lower::Moved,
     },
     IndirectBr => OpDef {
         name: "cir.indirect_br",
         doc: "As `cir.indirect_goto`, with the blocks that the labels start.",
         shape: "(addr: pointer) ^blocks* terminator frame_bound",
         spellings: &[
-            "cir.indirect_br %addr ?poison : !addr, [*[\n^blocks?[,]]\n] {...}",
-            "cir.indirectbr %addr ?poison : !addr, [*[\n^blocks?[,]]\n] {...}",
+            "@llvm22.. cir.indirect_br %addr ?poison : !addr, [*[\n^blocks?[,]]\n] {...}",
+            "@..incubator cir.indirectbr %addr ?poison : !addr, [*[\n^blocks?[,]]\n] {...}",
         ],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, op| {
-            let starts_with_label =
-                |edge: &EdgeRef<'_>| edge.block.ops().next().is_some_and(|it| it.is(Opcode::Label));
-            match op.successors().all(|edge| starts_with_label(&edge) && edge.args().len() == 0) {
-                true => lower_indirect(builder, op),
-                false => {
-                    Err(builder.unsupported("each block must start with a label and take nothing"))
-                }
-            }
-        }),
+        lower: Lower::Moved,
     },
     EhSetjmp => OpDef {
         name: "cir.eh.setjmp",
-        doc: "`__builtin_setjmp`. In an incubator module, which has `cir.sob`, it is that only with \
-              `builtin`, and otherwise the C library's `_setjmp`.",
+        doc: "`__builtin_setjmp`, or with `is_library` the C library's `_setjmp`. An incubator \
+              module, which has `cir.sob`, means the second unless it says `builtin`.",
         shape: "(env: pointer) -> (result: int) frame_bound",
-        spellings: &["cir.eh.setjmp ?builtin=is_builtin %env : (!env) -> !result {...}"],
-        properties: &[],
+        spellings: &["@incubator.. cir.eh.setjmp ?builtin=is_builtin %env : (!env) -> !result {...}"],
+        properties: &[key::IS_LIBRARY.any()],
         effects: Effects::Anything,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_setjmp), write: Some(write_setjmp) },
         verify: shape_suffices,
-        lower: Lower::With(lower_setjmp),
+        lower: Lower::Moved,
     },
     EhLongjmp => OpDef {
         name: "cir.eh.longjmp",
         doc: "`__builtin_longjmp`.",
         shape: "(env: pointer)",
-        spellings: &["cir.eh.longjmp %env : !env {...}"],
+        spellings: &["@incubator.. cir.eh.longjmp %env : !env {...}"],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, _| {
-            let buffer = builder.plain_pointer("env")?;
-            builder.intrinsic("llvm.eh.sjlj.longjmp", &[], &[buffer], Ty::Void);
-            Ok(())
-        }),
+        lower: Lower::Moved,
     },
     Return => OpDef {
         name: "cir.return",
@@ -148,41 +122,30 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: check_return,
-        lower: Lower::With(lower_return),
+        lower: Lower::Moved,
     },
     Unreachable => OpDef {
         name: "cir.unreachable",
         doc: "A place that no run gets to.",
         shape: "() terminator",
-        spellings: &["cir.unreachable {...}"],
+        spellings: &["@2024.. cir.unreachable {...}"],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, _| {
-            builder.terminate(Op::Unreachable, &[]);
-            Ok(())
-        }),
+        lower: Lower::Moved,
     },
     Trap => OpDef {
         name: "cir.trap",
         doc: "Stops the program.",
         shape: "() terminator",
-        spellings: &["cir.trap {...}"],
+        spellings: &["@2024.. cir.trap {...}"],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::With(|builder, _| {
-            builder.intrinsic("llvm.trap", &[], &[], Ty::Void);
-            builder.terminate(Op::Unreachable, &[]);
-            Ok(())
-        }),
+        lower: Lower::Moved,
     },
-}
-
-fn label_name<'m>(builder: &Builder<'m>, op: OpRef<'m>) -> Result<&'m str> {
-    op.get(key::LABEL).ok_or_else(|| builder.unsupported("its label is not UTF-8"))
 }
 
 fn require_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -195,26 +158,41 @@ pub fn check_gotos(function: OpRef<'_>) -> Result<()> {
     if gotos.peek().is_none() {
         return Ok(());
     }
-    // By label, the innermost such region around it, with its op and its name.
+    // By label, the innermost such region around it.
     let mut enclosed = FxHashMap::default();
     let mut pending = vec![(function, None)];
     while let Some((op, around)) = pending.pop() {
         enclosed.extend(op.is(Opcode::Label).then(|| op.get(key::LABEL).zip(around)).flatten());
-        let parts = &op.shape().regions;
-        for (index, region) in op.regions().enumerate() {
-            let name = parts.get(index).or(parts.last()).map_or("", |part| part.name);
-            let around = if is_closed(op, name) { Some((region, op, name)) } else { around };
+        for region in op.regions() {
+            let around = if is_closed(op, region.name()) { Some(region) } else { around };
             pending.extend(region.blocks().flat_map(|block| block.ops()).map(|it| (it, around)));
         }
     }
     gotos.try_for_each(|goto| match goto.get(key::LABEL).and_then(|it| enclosed.get(it)) {
-        Some((region, outer, name)) if !region.data.span.contains(goto.span()) => {
+        Some(&region) if !holds(region, goto) => {
+            let (outer, name) = (region.op(), region.name());
             let message = format!("`cir.goto` cannot jump into the `{name}` of `{}`", outer.name());
             Err(Diagnostic::new(Code::Misplaced, goto.span(), message)
                 .label(outer.span(), "holds the label"))
         }
         _ => Ok(()),
     })
+}
+
+fn holds(region: RegionRef<'_>, op: OpRef<'_>) -> bool {
+    let mut around =
+        std::iter::once(op).chain(op.ancestors()).filter_map(|it| it.block()?.region());
+    around.any(|it| it == region)
+}
+
+/// With its name the attribute reads as a constant, and without it as a bare pair.
+fn read_block_address(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let Some((function, label)) = editor.op(id)?.addressed_label() else { return Ok(()) };
+    let context = editor.context();
+    let parts = [Attr::Symbol(context.name(function)), Attr::String(label.as_bytes().into())];
+    let params = parts.map(|part| Param { key: None, value: context.add_attr(part) }).into();
+    let info = context.add_attr(Attr::Dialect { name: context.name(""), params });
+    editor.set(id, key::BLOCK_ADDR_INFO, info)
 }
 
 fn check_block_address(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -228,22 +206,23 @@ fn check_block_address(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     Err(checker.bad_property(op, key::BLOCK_ADDR_INFO, problem))
 }
 
-fn lower_indirect<'m>(builder: &mut Builder<'m>, _: OpRef<'m>) -> Result<()> {
-    let address = builder.plain_pointer("addr")?;
-    builder.jump_to_address(address)
+fn read_setjmp(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    match (op.has(key::IS_BUILTIN), op.has(key::IS_LIBRARY)) {
+        (true, true) => {
+            let message = "`builtin` and `is_library` exclude each other";
+            Err(Diagnostic::new(Code::InvalidAttribute, op.span(), message))
+        }
+        (true, false) => editor.unset(id, key::IS_BUILTIN),
+        (false, _) if op.context.has_sob => editor.set(id, key::IS_LIBRARY, true),
+        (false, _) => Ok(()),
+    }
 }
 
-fn lower_setjmp<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let buffer = builder.plain_pointer("env")?;
-    let result = if op.has(key::IS_BUILTIN) || builder.env.attribute("cir.sob").is_none() {
-        builder.intrinsic("llvm.eh.sjlj.setjmp", &[], &[buffer], Ty::I32)
-    } else {
-        let attrs = ["nounwind", "returns_twice"].map(FunctionAttr::Flag).into();
-        let (callee, call) = builder.external("_setjmp", vec![Ty::PTR.into()], Ty::I32, attrs);
-        builder.emit_call(callee, call, &[buffer])
-    };
-    let result = builder.resize(result, builder.result_type()?, true);
-    builder.result(result)
+fn write_setjmp(stating: &mut Stating<'_>) {
+    if stating.op.context.has_sob && !stating.remove(key::IS_LIBRARY) {
+        stating.set(key::IS_BUILTIN, true);
+    }
 }
 
 fn check_return(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -251,7 +230,7 @@ fn check_return(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let Some(signature) = &checker.signature else { return Ok(()) };
     let result = Some(signature.result).filter(|ty| *ty != TypeId::VOID);
     let function = checker.parents[0].0;
-    let written = function.fields().iter().find(|it| it.slot.role == crate::ir::Role::ReturnType);
+    let written = function.fields().iter().find(|it| it.slot.role == Role::ReturnType);
     let origin = written.map_or(function.span_of(key::SYM_NAME), |it| function.field_span(it));
     checker.require_types(op.span(), op.operands(), result.into_iter(), "return value", origin)
 }
@@ -264,19 +243,4 @@ pub fn returned_variable(op: OpRef<'_>) -> Option<ValueRef<'_>> {
     let is_result = slot.has(key::RETURN_SLOT) || slot.get(key::NAME) == Some("__retval");
     let is_record = op.context.types.is_aggregate(load.result().ty);
     (is_result && is_record && load.next() == Some(op)).then_some(variable)
-}
-
-/// A named variable may live in the result, where a destructor can still change it. So clang and
-/// upstream read the result after the cleanups, though the load is written before them.
-fn lower_return<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let variable = builder.has_pending_cleanups().then(|| returned_variable(op)).flatten();
-    let Some(variable) = variable.filter(|it| builder.memory_in_place(*it).is_none()) else {
-        let value = op.operands().next().map(|value| builder.value(value)).transpose()?;
-        return builder.ret(value);
-    };
-    let (ty, address) = (builder.pointee(variable), builder.value(variable)?);
-    builder.after_cleanups(|builder| {
-        let value = builder.load(ty, address, Access::aligned(1))?;
-        builder.ret(Some(value))
-    })
 }

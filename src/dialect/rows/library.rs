@@ -1,6 +1,6 @@
 //! The calls into the standard library that upstream's idiom recogniser makes ops of.
 
-use super::call::{call_function, check_call_of};
+use super::call::check_call_of;
 use super::prelude::*;
 
 ops! { Library:
@@ -9,14 +9,14 @@ ops! { Library:
         doc: "A call of `std::find`.",
         shape: "(first, last: =first, pattern) -> (result: =first)",
         spellings: &[
-            "cir.std.find(%first : !first, %last : !last, %pattern : !pattern, $original_fn) -> !result {...}",
-            "cir.std.find($original_fn, %first : !first, %last : !last, %pattern : !pattern) -> !result {...}",
+            "@llvm22.. cir.std.find(%first : !first, %last : !last, %pattern : !pattern, $original_fn) -> !result {...}",
+            "@..incubator cir.std.find($original_fn, %first : !first, %last : !last, %pattern : !pattern) -> !result {...}",
         ],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_original,
-        lower: Lower::With(call_original),
+        lower: Lower::Moved,
     },
     StdBegin => OpDef {
         name: "cir.std.begin",
@@ -29,7 +29,7 @@ ops! { Library:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_original,
-        lower: Lower::With(call_original),
+        lower: Lower::Moved,
     },
     StdEnd => OpDef {
         name: "cir.std.end",
@@ -40,7 +40,7 @@ ops! { Library:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_original,
-        lower: Lower::With(call_original),
+        lower: Lower::Moved,
     },
     StdStrlen => OpDef {
         name: "cir.std.strlen",
@@ -51,16 +51,10 @@ ops! { Library:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_original,
-        lower: Lower::With(call_original),
+        lower: Lower::Moved,
     },
 }
 
 fn check_original(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     check_call_of(checker, op, key::ORIGINAL_FN)
-}
-
-fn call_original<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let arguments = builder.values(op.operands())?;
-    let result = call_function(builder, op.get(key::ORIGINAL_FN).expect("required"), &arguments)?;
-    builder.result(result.ok_or_else(|| builder.unsupported("its function gives nothing"))?)
 }

@@ -2,7 +2,6 @@
 
 use super::prelude::*;
 use crate::ir::Key;
-pub use crate::lower::ops::linkage::{alias_linking, linking, tls_model}; // moved
 
 /// That of a constructor or destructor that states none.
 pub const DEFAULT_PRIORITY: u32 = 65535;

@@ -1,27 +1,25 @@
-//! Pointers to members, by the Itanium C++ ABI. One to data is an offset, and -1 if null. One to a
-//! method is a function or a vtable offset, and what to add to `this`.
+//! Pointers to members.
 
 use super::prelude::*;
 use crate::ir::ValueRef;
-use crate::lower::constant;
 
 /// The row of a cast between a base and a class derived from it.
 macro_rules! cast {
-    ($name:literal, $doc:literal, $kind:literal, $lower:expr) => {
+    ($name:literal, $doc:literal, $kind:literal) => {
         OpDef {
             name: $name,
             doc: $doc,
             shape: concat!("(src: ", $kind, ") -> (result: ", $kind, ")"),
             spellings: &[
-                concat!($name, " %src[$offset] : !src -> !result {...}"),
-                concat!($name, " %src : !src [$offset] -> !result {...}"),
-                concat!($name, "(%src : !src) [$offset] -> !result {...}"),
+                concat!("@llvm22.. ", $name, " %src[$offset] : !src -> !result {...}"),
+                concat!("@incubator ", $name, " %src : !src [$offset] -> !result {...}"),
+                concat!("@..2024 ", $name, "(%src : !src) [$offset] -> !result {...}"),
             ],
             properties: &[],
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: check_cast,
-            lower: Lower::With($lower),
+            lower: Lower::Moved,
         }
     };
 }
@@ -36,12 +34,7 @@ ops! { MemberPointer:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_data_member,
-        lower: Lower::With(|builder, _| {
-            require_itanium(builder)?;
-            let (object, offset) = (builder.operand("addr")?, builder.operand("member")?);
-            let address = builder.gep(Ty::I8, Flags::INBOUNDS, object, &[offset]);
-            pointer_result(builder, address)
-        }),
+        lower: Lower::Moved,
     },
     GetMethod => OpDef {
         name: "cir.get_method",
@@ -54,31 +47,27 @@ ops! { MemberPointer:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_method,
-        lower: Lower::With(lower_get_method),
+        lower: Lower::Moved,
     },
     BaseDataMember => cast!(
         "cir.base_data_member",
         "A pointer to a data member, for a base that lies this many bytes in.",
-        "data_member",
-        |builder, op| move_data_member(builder, -number(op, "offset"))
+        "data_member"
     ),
     DerivedDataMember => cast!(
         "cir.derived_data_member",
         "A pointer to a data member, for a class that holds its base this many bytes in.",
-        "data_member",
-        |builder, op| move_data_member(builder, number(op, "offset"))
+        "data_member"
     ),
     BaseMethod => cast!(
         "cir.base_method",
         "A pointer to a method, for a base that lies this many bytes in.",
-        "method",
-        |builder, op| move_method(builder, -number(op, "offset"))
+        "method"
     ),
     DerivedMethod => cast!(
         "cir.derived_method",
         "A pointer to a method, for a class that holds its base this many bytes in.",
-        "method",
-        |builder, op| move_method(builder, number(op, "offset"))
+        "method"
     ),
 }
 
@@ -135,55 +124,4 @@ fn check_data_member(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         ),
         _ => Ok(()),
     }
-}
-
-fn move_data_member(builder: &mut Builder<'_>, bytes: i128) -> Result<()> {
-    require_itanium(builder)?;
-    let offset = builder.operand("src")?;
-    let (null, moved) =
-        (builder.int(builder.type_of(offset), -1), builder.with_constant("add", offset, bytes));
-    let is_null = builder.compare("eq", offset, null);
-    let result = builder.select(is_null, null, moved);
-    builder.result(result)
-}
-
-/// A null pointer stays null whatever its adjustment.
-fn move_method(builder: &mut Builder<'_>, bytes: i128) -> Result<()> {
-    require_itanium(builder)?;
-    let method = builder.operand("src")?;
-    let [function, adjustment] = [0, 1].map(|field| builder.extract(method, field));
-    let shift = u8::from(builder.env.target.marks_virtual_in_adjustment());
-    let adjustment = builder.with_constant("add", adjustment, bytes << shift);
-    let result = builder.tuple(&[function, adjustment]);
-    builder.result(result)
-}
-
-/// The lowest bit of one of the two fields says that the method is virtual.
-fn lower_get_method<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    constant::slot_size(builder.env).map_err(|why| builder.unsupported(why))?;
-    let (method, object) = (builder.operand("method")?, builder.plain_pointer("object")?);
-    let [function, adjustment] = [0, 1].map(|field| builder.extract(method, field));
-    let (marked, distance, slot_offset) = match builder.env.target.marks_virtual_in_adjustment() {
-        true => (adjustment, builder.with_constant("ashr", adjustment, 1), function),
-        false => (function, adjustment, builder.with_constant("sub", function, 1)),
-    };
-    let this = builder.gep(Ty::I8, Flags::INBOUNDS, object, &[distance]);
-    let (is_virtual, after) = (builder.cast("trunc", marked, Ty::I1), builder.new_block());
-    let looked_up = builder.aside(|builder| {
-        let vtable = builder.load_pointer(this);
-        let slot = builder.gep(Ty::I8, Flags::empty(), vtable, &[slot_offset]);
-        let callee = builder.load_pointer(slot);
-        builder.br(after, &[callee]);
-    });
-    let direct = builder.aside(|builder| {
-        let callee = builder.cast("inttoptr", function, Ty::PTR);
-        builder.br(after, &[callee]);
-    });
-    builder.cond_br(is_virtual, looked_up, direct);
-    builder.start(after);
-    for (result, value) in op.results().zip([builder.add_argument(after, Ty::PTR), this]) {
-        let value = builder.cast("addrspacecast", value, builder.ty(result.ty)?);
-        builder.bind(result, value);
-    }
-    Ok(())
 }

@@ -32,6 +32,7 @@ pub mod machine;
 pub mod math;
 pub mod member_pointer;
 pub mod memory;
+mod old_loop;
 pub mod record;
 pub mod shared;
 pub mod step;

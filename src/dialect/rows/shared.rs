@@ -5,7 +5,6 @@ use crate::dialect::key;
 use crate::ir::{
     AnyKey, Attr, AttrId, Constant, Context, OpRef, Sign, Type, TypeId, Types, ValueRef,
 };
-pub use crate::lower::ops::shared::{pass_on, pointer_result, require_itanium}; // moved
 use crate::support::diag::{Code, Diagnostic, Result};
 
 /// For an op whose shape says it all.
@@ -83,11 +82,6 @@ pub fn check_environment(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let found = checker.context.show(op.operands().next().expect("the shape has an operand").ty);
     let message = format!("`fenv` is only valid for floating-point values, found `{found}`");
     Err(checker.bad_property(op, key::FENV, message))
-}
-
-/// An integer property that every spelling of the op has.
-pub fn number(op: OpRef<'_>, property: &str) -> i128 {
-    op.attr(property).and_then(|it| it.int()).expect("required").into()
 }
 
 /// Whether a value is an integer constant, and that is zero.

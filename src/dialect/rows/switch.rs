@@ -2,93 +2,186 @@
 
 use num_bigint::BigInt;
 
-use super::control::{is_closed, ops_within, require_no_arguments};
+use super::control::{
+    is_closed, is_switch, ops_within, refuse_retired, replacement, require_no_arguments,
+};
 use super::prelude::*;
-use crate::ir::{AttrRef, RegionRef, Sign};
-use crate::llvm::{Const, Label};
-use crate::lower::constant::{int, wrap};
-use crate::lower::{Cases, Scope};
+use crate::ir::kinds::List;
+use crate::ir::{At, Attr, AttrId, AttrRef, Constant, Key, NewOp, Sign};
 use crate::support::diag::Span;
+use crate::support::integer::wrap;
 
 ops! { Switch:
     Switch => OpDef {
         name: "cir.switch",
         doc: "Jumps to the case that matches a value. Each case falls through to the next.",
-        shape: "(condition: int) {body*}",
-        spellings: &[
-            "cir.switch(%condition : !condition) ?all_enum_cases_covered {body} {...}",
-            "cir.switch (%condition : !condition) [*[\ncase ($cases(equal|anyof|range|default)+\
-             ?[, &[[$cases*]|$cases+] ?[: $_]]) {body}?[,]]\n] {...}",
-        ],
+        shape: "(condition: int) {body}",
+        spellings: &["@2024.. cir.switch(%condition : !condition) ?all_enum_cases_covered {body} {...}"],
         properties: &[],
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_switch,
-        lower: Lower::With(lower_switch),
+        lower: Lower::Moved,
+    },
+    ListedSwitch => OpDef {
+        name: "cir.switch",
+        doc: "The switch of 2023, which lists its cases and has a region for each.",
+        shape: "(condition: int) {body*} retired",
+        spellings: &[
+            "@..2024 cir.switch (%condition : !condition) [*[\ncase ($cases(equal|anyof|range|default)+\
+             ?[, &[[$cases*]|$cases+] ?[: $_]]) {body}?[,]]\n] {...}",
+        ],
+        properties: &[key::ALL_ENUM_CASES_COVERED.any()],
+        effects: Effects::OfRegions,
+        respelling: Respelling { read: Some(read_listed), write: None },
+        verify: refuse_retired,
+        lower: Lower::Moved,
     },
     Case => OpDef {
         name: "cir.case",
         doc: "A place in a switch. It may stand at any depth.",
         shape: "() {body}",
         spellings: &[
-            "cir.case($case_kind, [$values*]) {body} {...}",
+            "@2024.. cir.case($case_kind, [$values*]) {body} {...}",
         ],
         properties: &[],
+        // Even with an idle body it decides where the switch goes.
         effects: Effects::Anything,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_case), write: None },
         verify: check_case,
-        lower: Lower::With(|builder, op| {
-            let values: Vec<_> = op.list("value").collect();
-            lower_case(builder, op.keyword("kind").expect("required"), &values, op.region("body"))
-        }),
+        lower: Lower::Moved,
     },
     SwitchFlat => OpDef {
         name: "cir.switch.flat",
         doc: "Branches to the block that matches a value.",
         shape: "(condition: int) ^default ^cases* terminator",
         spellings: &[
-            "cir.switch.flat %condition : !condition, ^default [*[\n  $case_values+: ^cases?[,]]\n] {...}",
+            "@2024.. cir.switch.flat %condition : !condition, ^default [*[\n  $case_values+: ^cases?[,]]\n] {...}",
         ],
         properties: &[],
         effects: Effects::Control,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_flat), write: Some(write_flat) },
         verify: check_flat,
-        lower: Lower::With(lower_flat),
+        lower: Lower::Moved,
     },
 }
 
-/// The kind and values of each case in the list of 2023.
-fn listed_cases(op: OpRef<'_>) -> Vec<(&str, Vec<AttrRef<'_>>)> {
+/// The kind and values of each case in the list of 2023, where each kind is followed by its values.
+fn listed_cases(op: OpRef<'_>) -> Result<Vec<(CaseKind, Vec<AttrRef<'_>>)>> {
+    use CaseKind::{AnyOf, Default, Equal, Range};
     let mut cases: Vec<(_, Vec<_>)> = Vec::new();
-    for item in op.list("cases") {
-        match (item.keyword().or(item.string()), cases.last_mut()) {
+    for item in op.elements(key::CASES) {
+        let word = item.keyword().or(item.string());
+        let kind = [Equal, AnyOf, Range, Default].into_iter().find(|it| Some(it.word()) == word);
+        match (kind, cases.last_mut()) {
+            (Some(kind), _) => cases.push((kind, Vec::new())),
             (None, Some((_, values))) => values.push(item),
-            (kind, _) => cases.push((kind.unwrap_or(""), Vec::new())),
+            (None, None) => {
+                let message = "a case starts with `equal`, `anyof`, `range` or `default`";
+                return Err(Diagnostic::new(Code::InvalidAttribute, op.span(), message));
+            }
         }
     }
-    cases
+    if cases.len() != op.regions().len() {
+        let message = "each listed case needs one region";
+        return Err(Diagnostic::new(Code::WrongCount, op.span(), message));
+    }
+    cases.iter().try_for_each(|(kind, values)| check_values(op, *kind, values))?;
+    Ok(cases)
+}
+
+fn read_listed(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let old = editor.op(id)?;
+    let listed = listed_cases(old)?.into_iter().map(|(kind, values)| {
+        let values: Vec<_> = values.into_iter().map(|it| typed(old, it)).collect();
+        let case = NewOp::new(Opcode::Case).with(key::CASE_KIND, kind);
+        if values.is_empty() { case } else { case.with(key::VALUES, &values) }
+    });
+    let cases: Vec<_> = listed.zip(old.regions().map(|it| it.id)).collect();
+    let new = replacement(old, Opcode::Switch);
+    let new = editor.at(At::Before(id))?.insert(new)?;
+    let body = editor.add_block(editor.op(new)?.region("body").id, &[])?;
+    editor.at(At::End(body))?;
+    for (case, region) in cases {
+        let case = editor.insert(case)?;
+        editor.move_blocks(region, editor.op(case)?.region("body").id)?;
+    }
+    editor.insert(NewOp::new(Opcode::Yield))?;
+    editor.retire(id, new)
+}
+
+fn is_bare(value: AttrRef<'_>) -> bool {
+    let is_signless =
+        |ty: TypeId| matches!(value.context[ty], Type::Int { sign: Sign::Signless, .. });
+    value.constant().is_some_and(|(_, ty)| is_signless(ty))
+}
+
+/// What a case's value is in its switch's type, unless it cannot be of that type. A bare number
+/// gives only the bits: upstream prints the largest unsigned value as -1.
+fn matched_number(switch: OpRef<'_>, written: AttrRef<'_>) -> Option<BigInt> {
+    let (types, condition) = (&switch.context.types, switch.operands().next()?.ty);
+    let (value, bits) = (written.big_int()?, types.int_bits(condition)?);
+    let needed = if *value < BigInt::ZERO { (!value).bits() + 1 } else { value.bits() };
+    let fits = written.constant()?.1 == condition || is_bare(written) && needed <= u64::from(bits);
+    fits.then(|| wrap(value, bits, types.is_signed(condition)))
+}
+
+/// Gives a bare number the switch's type. A value that does not suit is left for the rules to find.
+fn typed(switch: OpRef<'_>, written: AttrRef<'_>) -> AttrId {
+    matched_number(switch, written).map_or(written.id, |number| {
+        let ty = switch.operand("condition").ty;
+        switch.context.add_attr(Attr::Constant(Constant::Int(number), ty))
+    })
+}
+
+/// Gives the values that a switch or one of its cases lists the switch's type.
+fn read_values(editor: &mut Editor<'_>, id: OpId, list: Key<List>) -> Result<()> {
+    let op = editor.op(id)?;
+    let values = op.elements(list);
+    if values.len() == 0 {
+        return editor.unset(id, list);
+    }
+    let switch = || match op.is(Opcode::Case) {
+        true => op.ancestors().find(|it| is_switch(*it)),
+        false => Some(op),
+    };
+    let Some(switch) = values.clone().any(is_bare).then(switch).flatten() else { return Ok(()) };
+    let values: Vec<_> = values.map(|it| typed(switch, it)).collect();
+    editor.set(id, list, &values)
+}
+
+fn read_case(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    read_values(editor, id, key::VALUES)
+}
+
+fn read_flat(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    read_values(editor, id, key::CASE_VALUES)
+}
+
+/// The custom form has bare numbers, which upstream prints as signed.
+fn write_flat(stating: &mut Stating<'_>) {
+    let op = stating.op;
+    let bare = |value: AttrRef<'_>| {
+        let bits = op.context.types.int_bits(value.constant()?.1).filter(|bits| *bits <= 64)?;
+        let number = wrap(&matched_number(op, value)?, bits, true);
+        Some(op.context.add_attr(Attr::Constant(Constant::Int(number), TypeId::I64)))
+    };
+    if !stating.generic {
+        let values: Vec<_> =
+            op.elements(key::CASE_VALUES).map(|it| bare(it).unwrap_or(it.id)).collect();
+        stating.set(key::CASE_VALUES, &values);
+    }
 }
 
 fn check_switch(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     require_no_arguments(op, op.regions())?;
-    let cases = listed_cases(op);
-    if op.regions().len() != cases.len() && (op.regions().len() > 1 || !cases.is_empty()) {
-        return Err(Diagnostic::new(
-            Code::WrongCount,
-            op.span(),
-            "each listed case needs one region",
-        ));
-    }
     let mut matched = Matched::new(op);
-    for (kind, values) in &cases {
-        check_values(op, kind, values)?;
-        matched.add(op.span(), kind, values)?;
-    }
-    let own = op.regions().flat_map(|body| ops_within(body, |inner| !inner.is(Opcode::Switch)));
+    let own = ops_within(op.region("body"), |inner| !is_switch(inner));
     for case in own.filter(|it| it.is(Opcode::Case)) {
-        let (kind, values): (_, Vec<_>) = (case.keyword("kind"), case.list("value").collect());
+        let values: Vec<_> = case.elements(key::VALUES).collect();
         // A malformed case is reported by its own op.
-        if let Some(kind) = kind.filter(|kind| check_values(case, kind, &values).is_ok()) {
+        let is_sound = |kind: &CaseKind| check_values(case, *kind, &values).is_ok();
+        if let Some(kind) = case.get(key::CASE_KIND).filter(is_sound) {
             matched.add(case.span(), kind, &values)?;
         }
     }
@@ -96,7 +189,7 @@ fn check_switch(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 }
 
 fn check_flat(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let values: Vec<_> = op.list("caseValues").collect();
+    let values: Vec<_> = op.elements(key::CASE_VALUES).collect();
     if values.len() + 1 != op.successors().count() || values.iter().any(|it| it.big_int().is_none())
     {
         let message = "each case needs one integer and one block";
@@ -104,7 +197,7 @@ fn check_flat(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     }
     let mut matched = Matched::new(op);
     for (value, edge) in values.into_iter().zip(op.successors().skip(1)) {
-        matched.add(edge.span, "equal", &[value])?;
+        matched.add(edge.span, CaseKind::Equal, &[value])?;
     }
     matched.require_disjoint()
 }
@@ -122,16 +215,16 @@ impl<'m> Matched<'m> {
         Self { switch, ranges: Vec::new(), default: None }
     }
 
-    fn add(&mut self, case: Span, kind: &str, values: &[AttrRef<'_>]) -> Result<()> {
+    fn add(&mut self, case: Span, kind: CaseKind, values: &[AttrRef<'_>]) -> Result<()> {
         let values = values.iter().map(|value| self.value(case, *value));
         match (kind, &values.collect::<Result<Vec<_>>>()?[..]) {
-            ("default", _) => {
+            (CaseKind::Default, _) => {
                 if let Some(first) = self.default.replace(case) {
                     return Err(twice("two default cases", first, case));
                 }
             }
-            ("range", [low, high]) if low > high => {}
-            ("range", [low, high]) => self.ranges.push((low.clone(), high.clone(), case)),
+            (CaseKind::Range, [low, high]) if low > high => {}
+            (CaseKind::Range, [low, high]) => self.ranges.push((low.clone(), high.clone(), case)),
             (_, values) => {
                 self.ranges.extend(values.iter().map(|it| (it.clone(), it.clone(), case)));
             }
@@ -139,18 +232,13 @@ impl<'m> Matched<'m> {
         Ok(())
     }
 
-    /// A bare number gives only the bits: upstream prints the largest unsigned value as -1.
     fn value(&self, case: Span, written: AttrRef<'_>) -> Result<BigInt> {
-        let (context, condition) = (written.context, self.switch.operand("condition").ty);
-        let (value, ty) =
-            written.big_int().zip(written.constant().map(|it| it.1)).expect("checked");
-        let bits = context.types.int_bits(condition).expect("the shape requires an integer");
-        let needed = if *value < BigInt::ZERO { (!value).bits() + 1 } else { value.bits() };
-        let is_bare = matches!(context[ty], Type::Int { sign: Sign::Signless, .. });
-        if ty == condition || is_bare && needed <= u64::from(bits) {
-            return Ok(wrap(value, bits, context.types.is_signed(condition)));
+        if let Some(number) = matched_number(self.switch, written) {
+            return Ok(number);
         }
-        let found = match is_bare {
+        let (context, condition) = (written.context, self.switch.operand("condition").ty);
+        let (value, (_, ty)) = written.big_int().zip(written.constant()).expect("checked");
+        let found = match is_bare(written) {
             true => value.to_string(),
             false => format!("{value} of type `{}`", context.show(ty)),
         };
@@ -177,12 +265,12 @@ fn twice(what: &str, one: Span, other: Span) -> Diagnostic {
     if first == again { error } else { error.label(first, "the first is here") }
 }
 
-fn check_values(op: OpRef<'_>, kind: &str, values: &[AttrRef<'_>]) -> Result<()> {
+fn check_values(op: OpRef<'_>, kind: CaseKind, values: &[AttrRef<'_>]) -> Result<()> {
     let (fits, expected) = match kind {
-        "default" => (values.is_empty(), "no values"),
-        "equal" => (values.len() == 1, "one integer"),
-        "range" => (values.len() == 2, "two integers"),
-        _ => (kind == "anyof", "integers"),
+        CaseKind::Default => (values.is_empty(), "no values"),
+        CaseKind::Equal => (values.len() == 1, "one integer"),
+        CaseKind::Range => (values.len() == 2, "two integers"),
+        CaseKind::AnyOf => (true, "integers"),
     };
     if fits && values.iter().all(|value| value.big_int().is_some()) {
         return Ok(());
@@ -190,113 +278,18 @@ fn check_values(op: OpRef<'_>, kind: &str, values: &[AttrRef<'_>]) -> Result<()>
     Err(Diagnostic::new(
         Code::InvalidAttribute,
         op.span(),
-        format!("a case of the kind `{kind}` takes {expected}"),
+        format!("a case of the kind `{}` takes {expected}", kind.word()),
     ))
 }
 
 fn check_case(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    checker.require_inside(op, "a switch", |outer| outer.is(Opcode::Switch))?;
+    checker.require_inside(op, "a switch", is_switch)?;
     require_no_arguments(op, op.regions())?;
-    let mut entered =
-        checker.ancestors().take_while(|(it, _)| it.is_known() && !it.is(Opcode::Switch));
+    let mut entered = checker.ancestors().take_while(|(it, _)| it.is_known() && !is_switch(*it));
     if let Some((outer, region)) = entered.find(|(outer, region)| is_closed(*outer, region)) {
         let message = format!("a switch cannot jump into the `{region}` of `{}`", outer.name());
         return Err(Diagnostic::new(Code::Misplaced, op.span(), message));
     }
-    check_values(op, op.keyword("kind").expect("required"), &op.list("value").collect::<Vec<_>>())
-}
-
-fn lower_case<'m>(
-    builder: &mut Builder<'m>,
-    kind: &str,
-    values: &[AttrRef<'m>],
-    body: RegionRef<'m>,
-) -> Result<()> {
-    let block = builder.new_block();
-    builder.start(block);
-    let cases = builder.find_in_scope(|scope| scope.cases.as_mut())?;
-    let mut values = values.iter().filter_map(|value| value.big_int().cloned());
-    match kind {
-        "default" => cases.defaults.push(block),
-        "range" => cases
-            .ranges
-            .extend(values.next().zip(values.next()).map(|(low, high)| (low, high, block))),
-        _ => cases.values.extend(values.map(|value| (value, block))),
-    }
-    builder.region(body)
-}
-
-fn lower_switch<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let (condition, exit) = (builder.operand("condition")?, builder.new_block());
-    let head = builder.suspend();
-    let listed = listed_cases(op);
-    let scope = Scope {
-        on_break: Some(builder.destination(exit)),
-        cases: Some(Cases::default()),
-        ..Scope::default()
-    };
-    let scope = builder.scoped(scope, |builder| match op.regions().next() {
-        Some(body) if listed.is_empty() => builder.region(body),
-        _ => (listed.iter().zip(op.regions()))
-            .try_for_each(|((kind, values), body)| lower_case(builder, kind, values, body)),
-    })?;
-    let cases = scope.cases.unwrap_or_default();
-
-    // In the usual switch every case stands directly in the body, with nothing between them.
-    let direct = op.regions().flat_map(RegionRef::blocks).flat_map(|block| block.ops());
-    let is_plain = |it: OpRef<'_>| it.is(Opcode::Case) || it.is(Opcode::Yield);
-    let entries = cases
-        .values
-        .iter()
-        .map(|it| it.1)
-        .chain(cases.ranges.iter().map(|it| it.2))
-        .chain(cases.defaults.clone());
-    let entries: rustc_hash::FxHashSet<_> = entries.collect();
-    if !direct.clone().all(is_plain)
-        || direct.filter(|it| it.is(Opcode::Case)).count() != entries.len()
-    {
-        builder.mark_irregular();
-    }
-
-    let default = cases.defaults.first().copied().unwrap_or(exit);
-    builder.within(head, |builder| dispatch(builder, op, condition, cases, default));
-    builder.start(exit);
-    Ok(())
-}
-
-/// A range may be huge, so each is a comparison on the way to the default.
-fn dispatch(
-    builder: &mut Builder<'_>,
-    op: OpRef<'_>,
-    condition: Val,
-    cases: Cases,
-    mut default: Label,
-) {
-    let (ty, signed) = (builder.type_of(condition), builder.is_signed(op.operand("condition").ty));
-    let Ty::Int(bits) = ty else { unreachable!("the shape requires an integer") };
-    let constant = |value: &BigInt| Const { ty: ty.clone(), value: int(&wrap(value, bits, true)) };
-    for (low, high, block) in cases.ranges.into_iter().rev() {
-        let span = wrap(&high, bits, signed) - wrap(&low, bits, signed);
-        if span < BigInt::ZERO {
-            continue;
-        }
-        default = builder.aside(|builder| {
-            let (span, low) = (builder.constant(constant(&span)), builder.constant(constant(&low)));
-            let distance = builder.binary("sub", condition, low);
-            let is_inside = builder.compare("ule", distance, span);
-            builder.cond_br(is_inside, block, default);
-        });
-    }
-    let table = cases.values.iter().map(|(value, block)| (constant(value), *block));
-    builder.terminate(Op::Switch { default, cases: table.collect() }, &[condition]);
-}
-
-fn lower_flat<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let condition = builder.operand("condition")?;
-    let blocks: Vec<_> = op.successors().map(|edge| builder.edge(edge)).collect::<Result<_>>()?;
-    let values = op.list("caseValues").filter_map(|value| value.big_int().cloned());
-    let cases =
-        Cases { values: values.zip(blocks[1..].iter().copied()).collect(), ..Cases::default() };
-    dispatch(builder, op, condition, cases, blocks[0]);
-    Ok(())
+    let values: Vec<_> = op.elements(key::VALUES).collect();
+    check_values(op, op.get(key::CASE_KIND).expect("required"), &values)
 }

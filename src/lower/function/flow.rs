@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::Builder;
 use super::labels::Labels;
 use super::unwind::Guard;
+use crate::dialect::words::CleanupKind;
 use crate::ir::{BlockRef, EdgeRef, OpRef, RegionRef, TypeId};
 use crate::llvm::{Const, Label, Op, Ty, Val};
 use crate::support::diag::{Code, Diagnostic, Result};
@@ -282,20 +283,19 @@ impl<'m> Builder<'m> {
         self.br(entry, &[exit]);
     }
 
-    /// Runs a cleanup region when `build`'s code is left in the ways that `kind` names: `normal`,
-    /// `eh` or `all`.
-    pub fn with_cleanups(
+    /// Runs a cleanup region when `build`'s code is left in the ways that `kind` names.
+    pub fn with_cleanup_region(
         &mut self,
         cleanup: RegionRef<'m>,
-        kind: &str,
+        kind: CleanupKind,
         build: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let run = |builder: &mut Self| builder.region(cleanup);
         match kind {
             _ if cleanup.is_empty() => build(self),
-            "normal" => self.with_cleanup(run, build),
-            "eh" => self.with_unwind_cleanup(run, build),
-            _ => self.finally(run, build),
+            CleanupKind::Normal => self.with_cleanup(run, build),
+            CleanupKind::Exception => self.with_unwind_cleanup(run, build),
+            CleanupKind::All => self.finally(run, build),
         }
     }
 
@@ -355,10 +355,10 @@ impl<'m> Builder<'m> {
         Ok(())
     }
 
-    /// `block`, as a place to jump to that stands at the op of this index.
-    pub(super) fn destination_at(&self, block: Label, index: usize) -> Destination {
+    /// `block`, as a place to jump to that stands at the op in this position.
+    pub(super) fn destination_at(&self, block: Label, position: usize) -> Destination {
         let encloses =
-            |it: &Cleanup| it.extent.as_ref().is_some_and(|extent| extent.contains(&index));
+            |it: &Cleanup| it.extent.as_ref().is_some_and(|extent| extent.contains(&position));
         Destination { block, cleanups: self.flow.cleanups.partition_point(encloses) }
     }
 

@@ -5,14 +5,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Builder, Destination};
 use crate::dialect::key;
-use crate::ir::Opcode;
-use crate::ir::{Constant, Context, OpRef};
+use crate::ir::{Constant, Context, OpRef, Opcode};
 use crate::llvm::{Const, ConstValue, Label, Op, Ty, Val};
 use crate::support::diag::Result;
 
 #[derive(Default)]
 pub struct Labels<'m> {
-    /// The index of each `cir.label`, and its block once it has one. In the order of the text.
+    /// The position of each `cir.label`, and its block once it has one. In the order of the text.
     places: IndexMap<&'m str, (usize, Option<Label>), FxBuildHasher>,
     /// Those that a `cir.block_address` names.
     addressed: Vec<&'m str>,
@@ -59,13 +58,13 @@ pub fn in_constants(context: &Context) -> FxHashMap<&str, Vec<&str>> {
 impl<'m> Builder<'m> {
     /// The place that a label names, as seen from the current op.
     pub fn label(&mut self, name: &str) -> Result<Destination> {
-        let Some(&(index, block)) = self.flow.labels.places.get(name) else {
+        let Some(&(position, block)) = self.flow.labels.places.get(name) else {
             let name = name.escape_debug();
             return Err(self.unsupported(format!("the function has no label \"{name}\"")));
         };
         let block = block.unwrap_or_else(|| self.new_block());
         self.flow.labels.places[name].1 = Some(block);
-        Ok(self.destination_at(block, index))
+        Ok(self.destination_at(block, position))
     }
 
     pub fn place_label(&mut self, name: &str) -> Result<()> {

@@ -6,15 +6,18 @@ use super::attributes::behaviour;
 use super::prelude::*;
 use crate::dialect::never_throws;
 use crate::dialect::rows::call::{FamilyOp, split_operands};
+use crate::dialect::words::CleanupKind;
 use crate::ir::{Signature, ValueRef};
 use crate::llvm::FunctionAttr;
 use crate::lower::{CallSite, Convention, Env, Unwind};
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     match FamilyOp::of(op.opcode()) {
-        FamilyOp::Call => builder.with_cleanups(op.region("cleanup"), "eh", |builder| {
-            lower_call(builder, op, Unwind::Outward)
-        }),
+        FamilyOp::Call => {
+            builder.with_cleanup_region(op.region("cleanup"), CleanupKind::Exception, |builder| {
+                lower_call(builder, op, Unwind::Outward)
+            })
+        }
     }
 }
 

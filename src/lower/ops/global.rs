@@ -1,8 +1,9 @@
 //! Lowers a global.
 
+use super::initialiser;
 use super::linkage::{linking, llvm_name, lower_alias, tls_model};
 use super::prelude::*;
-use crate::dialect::rows::initialiser::{self, has_code, stated_guard};
+use crate::dialect::rows::initialiser::{has_code, stated_guard};
 use crate::dialect::rows::linkage::address_space;
 use crate::dialect::words::Linkage;
 use crate::llvm::{self, Const, ConstValue};
@@ -63,7 +64,7 @@ pub fn lower<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions>
         address_space(op).ok_or_else(|| refuse("an address space's number has 24 bits".into()))?;
 
     let mut definitions =
-        if has_code { initialiser::lower(shared, op)? } else { Definitions::default() };
+        if has_code { initialiser::lower_code(shared, op)? } else { Definitions::default() };
     let name = llvm_name(shared, op, true)?;
     definitions.globals.push(llvm::Global {
         name,

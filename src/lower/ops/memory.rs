@@ -1,9 +1,9 @@
 //! Lowers variables, loads and stores, and addresses other than those of members.
 
+use super::initialiser::before_use;
 use super::prelude::*;
 use super::record::data_size;
 use super::shared::{intrinsic, like_first, pointer_result};
-use crate::dialect::rows::initialiser::before_use;
 use crate::dialect::rows::linkage::address_space;
 use crate::dialect::rows::memory::{FamilyOp, element_of};
 use crate::dialect::rows::step::{Widening, negated};

@@ -28,17 +28,21 @@ keys! {
     VALUES: List = "value" as CONSTANTS;
     /// The value for each block of a `cir.switch.flat`.
     CASE_VALUES: List = "caseValues" as CONSTANTS;
-    /// It is `__builtin_setjmp`.
-    IS_BUILTIN: bool = "is_builtin";
+    /// It is the C library's `_setjmp`, and not `__builtin_setjmp`.
+    IS_LIBRARY: bool = "is_library";
+    /// The incubator marked the builtin instead.
+    IS_BUILTIN: bool = "is_builtin", Spelling;
 
     // Of classes.
     /// In bytes, or for a table in entries.
     OFFSET: i64 = "offset";
     ASSUME_NOT_NULL: bool = "assume_not_null", Hint;
-    /// Which vtable of a group, and which entry of it.
-    ADDRESS_POINT: Attribute = "address_point" as DIALECT_ATTR => "address_point";
-    VTABLE_INDEX: u64 = "vtable_index", Spelling;
-    ADDRESS_POINT_INDEX: i64 = "address_point_index", Spelling;
+    /// The next two, as one attribute.
+    ADDRESS_POINT: Attribute = "address_point" as DIALECT_ATTR => "address_point", Spelling;
+    /// Which vtable of a group.
+    VTABLE_INDEX: u64 = "vtable_index";
+    /// Which entry of that vtable.
+    ADDRESS_POINT_INDEX: i64 = "address_point_index";
     /// The slot of a virtual function.
     SLOT: i64 = "index";
     DYNAMIC_CAST_KIND: DynamicCastKind = "kind";
@@ -63,7 +67,7 @@ keys! {
     SYNTHETIC: bool = "synthetic", Hint;
     /// Says again that there are cleanups to run.
     CLEANUP: bool = "cleanup", Hint;
-    /// What each handler takes.
+    /// What each handler takes: a type info, or the word `all`, `unwind`, `filter` or `unexpected`.
     HANDLER_TYPES: List = "handler_types";
     /// What an exception specification lets out.
     PERMITTED_TYPES: List = "permitted_types" as CONSTANTS;
