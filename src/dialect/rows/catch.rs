@@ -1,6 +1,5 @@
 //! Inside a handler: taking the exception in hand, and making the parameter from it.
 
-use super::control::ops_within;
 use super::prelude::*;
 use crate::ir::{RegionRef, TokenKind};
 

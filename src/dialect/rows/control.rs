@@ -2,7 +2,7 @@
 
 use super::old_loop;
 use super::prelude::*;
-use crate::ir::{AnyKey, At, Bearing, NewOp, RegionRef};
+use crate::ir::{AnyKey, At, RegionRef};
 
 /// Hints to the optimiser, which change no result.
 const LOOP_HINTS: &[AnyKey] = &[key::LOOP_ID.any(), key::LOOP_HINTS.any()];
@@ -89,7 +89,7 @@ ops! { Control:
         properties: &[],
         effects: Effects::OfRegions,
         respelling: Respelling { read: Some(old_loop::read), write: None },
-        verify: refuse_retired,
+        verify: shape_suffices,
         lower: Lower::Moved,
     },
     Condition => OpDef {
@@ -152,37 +152,6 @@ ops! { Control:
 /// A switch of 2023 counts while the parser reads its cases, and after a mistake in them.
 pub fn is_switch(op: OpRef<'_>) -> bool {
     matches!(op.opcode(), Opcode::Switch | Opcode::ListedSwitch)
-}
-
-/// The rule of an op that the parser always replaces, and that only an edit can bring back.
-pub fn refuse_retired(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let message = format!("this form of `{}` is only read, and cannot be built", op.name());
-    Err(Diagnostic::new(Code::Misplaced, op.span(), message))
-}
-
-/// An op to stand for `old`, with its operands and whatever its properties mean.
-pub fn replacement(old: OpRef<'_>, opcode: Opcode) -> NewOp {
-    let meant = old.properties().filter(|(key, _)| key.0.bearing != Bearing::Spelling);
-    NewOp::new(opcode).operands(old.operands().map(|it| it.id)).properties(meant)
-}
-
-/// The ops in a region, in the order of the text, and those inside each op that `enters` accepts.
-pub fn ops_within<'m>(
-    region: RegionRef<'m>,
-    enters: impl Fn(OpRef<'m>) -> bool,
-) -> impl Iterator<Item = OpRef<'m>> {
-    let mut pending = Vec::new();
-    let mut regions: smallvec::SmallVec<[_; 4]> = [region].into_iter().collect();
-    std::iter::from_fn(move || {
-        let first_new = pending.len();
-        pending.extend(regions.drain(..).flat_map(RegionRef::blocks).flat_map(|it| it.ops()));
-        pending[first_new..].reverse();
-        let op = pending.pop()?;
-        if op.regions().len() > 0 && enters(op) {
-            regions.extend(op.regions());
-        }
-        Some(op)
-    })
 }
 
 /// Whether a region is entered only with what its op has prepared, so that nothing may jump into it.

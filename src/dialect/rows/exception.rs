@@ -2,7 +2,7 @@
 
 use super::catch::{check_catch_handler, check_tokens, require_handler};
 use super::clause::{HandlerKind, checked_kinds, handlers, read_handlers};
-use super::control::{ops_within, require_no_arguments};
+use super::control::require_no_arguments;
 use super::initialiser::require_global;
 use super::prelude::*;
 use crate::ir::{Attr, AttrRef, RegionRef, TokenKind};

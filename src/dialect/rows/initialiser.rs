@@ -1,6 +1,6 @@
 //! The ops that construct and destroy static variables, and what a global says of its initialisation.
 
-use super::control::{ops_within, require_no_arguments};
+use super::control::require_no_arguments;
 use super::prelude::*;
 use crate::ir::kinds::Symbol;
 use crate::ir::{AttrRef, Key};

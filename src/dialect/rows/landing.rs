@@ -3,7 +3,6 @@
 use super::call;
 use super::catch::check_tokens;
 use super::clause::{HandlerKind, checked_kinds, read_handlers, set_list};
-use super::control::replacement;
 use super::exception::check_throw;
 use super::initialiser::require_global;
 use super::prelude::*;

@@ -3,7 +3,6 @@
 //! In that loop `continue` means "on to the next region" wherever it stands: from the test to the
 //! body, and from the step to the test. A plain yield in the test leaves the loop.
 
-use super::control::{ops_within, replacement};
 use super::prelude::*;
 use crate::ir::{At, Attr, BlockRef, Constant, NewOp, RegionId, RegionRef};
 

@@ -3,7 +3,8 @@
 use crate::dialect::Checker;
 use crate::dialect::key;
 use crate::ir::{
-    AnyKey, Attr, AttrId, Constant, Context, OpRef, Sign, Type, TypeId, Types, ValueRef,
+    AnyKey, Attr, AttrId, Bearing, Constant, Context, NewOp, OpRef, Opcode, RegionRef, Sign, Type,
+    TypeId, Types, ValueRef,
 };
 use crate::support::diag::{Code, Diagnostic, Result};
 
@@ -113,4 +114,29 @@ pub fn require_once(op: OpRef<'_>, spelt: AnyKey, meant: AnyKey) -> Result<()> {
     }
     let message = format!("`{}` is given twice, also as `{}`", meant.name(), spelt.name());
     Err(Diagnostic::new(Code::InvalidAttribute, op.span_of(spelt), message))
+}
+
+/// An op to stand for `old`, with its operands and whatever its properties mean.
+pub fn replacement(old: OpRef<'_>, opcode: Opcode) -> NewOp {
+    let meant = old.properties().filter(|(key, _)| key.0.bearing != Bearing::Spelling);
+    NewOp::new(opcode).operands(old.operands().map(|it| it.id)).properties(meant)
+}
+
+/// The ops in a region, in the order of the text, and those inside each op that `enters` accepts.
+pub fn ops_within<'m>(
+    region: RegionRef<'m>,
+    enters: impl Fn(OpRef<'m>) -> bool,
+) -> impl Iterator<Item = OpRef<'m>> {
+    let mut pending = Vec::new();
+    let mut regions: smallvec::SmallVec<[_; 4]> = [region].into_iter().collect();
+    std::iter::from_fn(move || {
+        let first_new = pending.len();
+        pending.extend(regions.drain(..).flat_map(RegionRef::blocks).flat_map(|it| it.ops()));
+        pending[first_new..].reverse();
+        let op = pending.pop()?;
+        if op.regions().len() > 0 && enters(op) {
+            regions.extend(op.regions());
+        }
+        Some(op)
+    })
 }

@@ -2,9 +2,7 @@
 
 use num_bigint::BigInt;
 
-use super::control::{
-    is_closed, is_switch, ops_within, refuse_retired, replacement, require_no_arguments,
-};
+use super::control::{is_closed, is_switch, require_no_arguments};
 use super::prelude::*;
 use crate::ir::kinds::List;
 use crate::ir::{At, Attr, AttrId, AttrRef, Constant, Key, NewOp, Sign};
@@ -34,7 +32,7 @@ ops! { Switch:
         properties: &[key::ALL_ENUM_CASES_COVERED.any()],
         effects: Effects::OfRegions,
         respelling: Respelling { read: Some(read_listed), write: None },
-        verify: refuse_retired,
+        verify: shape_suffices,
         lower: Lower::Moved,
     },
     Case => OpDef {
