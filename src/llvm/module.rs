@@ -72,9 +72,6 @@ pub struct Structor {
 }
 
 impl Structor {
-    /// The priority of one that states none.
-    pub const LAST: u32 = 65535;
-
     pub fn new(function: Symbol, priority: u32) -> Self {
         Self { function, priority, key: None }
     }

@@ -5,7 +5,6 @@
 
 use smallvec::SmallVec;
 
-use super::Builder;
 use crate::analysis::{AddressStep, Derivation, derivation};
 use crate::dialect::key;
 use crate::ir::Opcode;
@@ -47,19 +46,24 @@ impl Bound {
     }
 }
 
-/// By CIR value.
-pub struct Alignments(Vec<Bound>);
+/// By CIR value. Worked out when an access first needs them.
+#[derive(Default)]
+pub struct Alignments(Option<Vec<Bound>>);
 
-impl<'m> Builder<'m> {
+impl Alignments {
     /// `access`, claiming no more alignment than the path to `address` gives.
-    pub fn along_path(&mut self, address: ValueRef<'m>, access: Access) -> Access {
+    pub fn along_path<'m>(
+        &mut self,
+        env: &'m Env<'m>,
+        item: OpRef<'m>,
+        address: ValueRef<'m>,
+        access: Access,
+    ) -> Access {
         // Compilers leave the alignment out mostly where they use a variable's own slot.
         let slot = address.defining_op().filter(|op| op.is(Opcode::Alloca));
         let bound =
             slot.and_then(|op| op.get(key::ALIGNMENT)).map(Bound::firm).unwrap_or_else(|| {
-                let all =
-                    self.alignments.get_or_insert_with(|| Alignments::of(self.env, self.item));
-                all.0[address.id.index()]
+                self.0.get_or_insert_with(|| Bound::of_all(env, item))[address.id.index()]
             });
         let log = match access {
             Access { atomic: Some(_), .. } => bound.atomic,
@@ -79,8 +83,9 @@ struct Paths<'m> {
     derived: Vec<SmallVec<[u32; 2]>>,
 }
 
-impl Alignments {
-    fn of<'m>(env: &'m Env<'m>, item: OpRef<'m>) -> Self {
+impl Bound {
+    /// By value.
+    fn of_all<'m>(env: &'m Env<'m>, item: OpRef<'m>) -> Vec<Self> {
         let values = &item.body.values;
         let mut paths = Paths {
             env,
@@ -101,7 +106,7 @@ impl Alignments {
                 }
             }
         }
-        Self(bounds)
+        bounds
     }
 }
 

@@ -1,99 +1,19 @@
 //! Flattens regions, and routes each jump through the cleanups that it leaves.
 
-use std::ops::RangeInclusive;
-
 use indexmap::IndexSet;
-use num_bigint::BigInt;
-use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
 
 use super::Builder;
-use super::labels::Labels;
-use super::unwind::Guard;
+use super::state::{Cleanup, Destination, Ending, Scope, Values};
 use crate::dialect::words::CleanupKind;
-use crate::ir::{BlockRef, EdgeRef, OpRef, RegionRef, TypeId};
+use crate::ir::{BlockRef, EdgeRef, RegionRef, TypeId};
 use crate::llvm::{Const, Label, Op, Ty, Val};
 use crate::support::diag::{Code, Diagnostic, Result};
 use crate::support::graph::reverse_postorder;
 use crate::support::limits::recurse;
 
-type Values = SmallVec<[Val; 4]>;
-
 /// A cleanup is lowered twice, for leaving and for unwinding, so each one inside another's
 /// cleanup region doubles the code.
 const MOST_NESTED_CLEANUPS: usize = 6;
-
-/// Where a jump goes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Destination {
-    pub block: Label,
-    /// How many cleanups are still pending there.
-    cleanups: usize,
-}
-
-/// What an op offers the ops inside it.
-#[derive(Default)]
-pub struct Scope {
-    pub on_break: Option<Destination>,
-    pub on_continue: Option<Destination>,
-    /// Where `cir.condition` goes: into the loop, or out.
-    pub on_condition: Option<(Label, Label)>,
-    pub cases: Option<Cases>,
-    /// In a handler that takes no token: the exception, and the object if it has been caught.
-    pub exception: Option<Val>,
-    pub caught: Option<Val>,
-}
-
-/// The cases that a switch has met so far.
-#[derive(Default)]
-pub struct Cases {
-    pub values: Vec<(BigInt, Label)>,
-    pub ranges: Vec<(BigInt, BigInt, Label)>,
-    pub defaults: Vec<Label>,
-}
-
-/// A cleanup that runs when its scope is left normally.
-struct Cleanup {
-    /// The ops inside its scope.
-    extent: Option<RangeInclusive<usize>>,
-    /// Takes the number of the exit to go on to. 0 is the end of the scope.
-    entry: Option<Label>,
-    exits: IndexSet<Destination, FxBuildHasher>,
-}
-
-/// How the region being lowered ends.
-enum Ending {
-    /// It has one block, so what follows it goes on in the same one.
-    InPlace(Values),
-    Branch(Label),
-}
-
-#[derive(Default)]
-pub struct Flow<'m> {
-    scopes: Vec<Scope>,
-    cleanups: Vec<Cleanup>,
-    pub guards: Vec<Guard>,
-    endings: Vec<Ending>,
-    /// By CIR block.
-    pub(super) blocks: Vec<Option<Label>>,
-    pub(super) labels: Labels<'m>,
-    /// How many cleanup regions enclose the current op.
-    pub(super) cleanup_depth: usize,
-    /// Some jump enters a region from the side, so a value may not dominate its uses.
-    pub irregular: bool,
-}
-
-impl<'m> Flow<'m> {
-    pub fn new(item: OpRef<'m>) -> Self {
-        let labels = Labels::of(item);
-        Self {
-            blocks: vec![None; item.body.blocks.len()],
-            irregular: !labels.is_empty(),
-            labels,
-            ..Self::default()
-        }
-    }
-}
 
 impl<'m> Builder<'m> {
     /// Lowers a region at the current place, and goes on where it yields.

@@ -1,59 +1,10 @@
 //! The labels of a function, and the jumps that go by their addresses.
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
-use super::{Builder, Destination};
-use crate::dialect::key;
-use crate::ir::{Constant, Context, OpRef, Opcode};
-use crate::llvm::{Const, ConstValue, Label, Op, Ty, Val};
+use super::Builder;
+use super::state::{Computed, Destination};
+use crate::ir::Opcode;
+use crate::llvm::{Const, ConstValue, Op, Ty, Val};
 use crate::support::diag::Result;
-
-#[derive(Default)]
-pub struct Labels<'m> {
-    /// The position of each `cir.label`, and its block once it has one. In the order of the text.
-    places: IndexMap<&'m str, (usize, Option<Label>), FxBuildHasher>,
-    /// Those that a `cir.block_address` names.
-    addressed: Vec<&'m str>,
-    computed: Option<Computed<'m>>,
-}
-
-/// What all the computed jumps of a function share, so that its edges stay few.
-#[derive(Clone, Copy)]
-struct Computed<'m> {
-    /// Takes the address.
-    block: Label,
-    /// The first and the last label that it may go to.
-    bounds: [Option<&'m str>; 2],
-}
-
-impl<'m> Labels<'m> {
-    pub fn of(item: OpRef<'m>) -> Self {
-        let mut labels = Self::default();
-        for op in item.walk() {
-            if op.is(Opcode::Label) {
-                labels.places.extend(op.get(key::LABEL).map(|it| (it, (op.position(), None))));
-            }
-            labels.addressed.extend(op.addressed_label().map(|(_, label)| label));
-        }
-        labels
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.places.is_empty()
-    }
-}
-
-/// By function, the labels whose address some constant takes.
-pub fn in_constants(context: &Context) -> FxHashMap<&str, Vec<&str>> {
-    let mut found: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for attr in context.attrs() {
-        if let Some((Constant::Label { function, label }, _)) = attr.constant() {
-            found.entry(&context[*function]).or_default().push(&context[*label]);
-        }
-    }
-    found
-}
 
 impl<'m> Builder<'m> {
     /// The place that a label names, as seen from the current op.

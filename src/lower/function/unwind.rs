@@ -1,32 +1,10 @@
 //! Landing pads for the Itanium exception ABI, and the path an exception takes between scopes.
 
 use super::Builder;
+use super::state::{EXCEPTION_POINTER, Guard, Handler, exception_type};
 use crate::llvm::{Label, Op, Prototype, Ty, Val};
 use crate::support::diag::Result;
 use crate::target::Os;
-
-/// The field of an exception in flight that points to it. The other is the selector.
-pub const EXCEPTION_POINTER: u32 = 0;
-
-pub fn exception_type() -> Ty {
-    Ty::tuple([Ty::PTR, Ty::I32])
-}
-
-/// What a scope does with an exception that reaches it.
-pub enum Handler {
-    Cleanup,
-    /// Catches these type infos. A null one catches everything, and an array of them catches
-    /// whatever is not in it.
-    Catch(Vec<Val>),
-}
-
-pub struct Guard {
-    handler: Handler,
-    /// Where calls unwind to while this is the innermost guard.
-    pad: Option<Label>,
-    /// Takes the exception, from the pad or from an inner guard.
-    dispatch: Option<Label>,
-}
 
 impl Builder<'_> {
     /// Runs `build` under a handler. If anything in it can throw, `handle` then gets the exception,

@@ -1,0 +1,256 @@
+//! The builder of one function, what the builders of a module share, and CIR's values and types in them.
+
+use std::sync::{Arc, OnceLock};
+
+use id_arena::Arena;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::alignment::Alignments;
+use super::call::{Convention, Frame};
+use super::definitions::Definitions;
+use super::repair;
+use super::state::{Flow, exception_type, labels_in_constants};
+use crate::ir::{AttrRef, BlockId, Constant, OpRef, Type, TypeId, ValueRef};
+use crate::llvm::{Access, Const, FunctionBody, Label, Origin, Symbol, Ty, Val};
+use crate::lower::tbaa::{Tbaa, TbaaMode};
+use crate::lower::{Env, abi, constant};
+use crate::support::diag::{Code, Diagnostic, Result};
+use crate::target::Layout;
+
+pub type LowerOp = for<'m> fn(&mut Builder<'m>, OpRef<'m>) -> Result<()>;
+
+/// What the threads that lower a module share.
+pub struct Lowering<'m> {
+    pub env: Env<'m>,
+    pub tbaa: Tbaa,
+    pub(super) lower_op: LowerOp,
+    pub(super) symbols: FxHashMap<&'m str, Known>,
+    /// By function, the labels whose address some constant takes.
+    pub(super) labels_in_constants: FxHashMap<&'m str, Vec<&'m str>>,
+}
+
+/// What is worked out once for each symbol.
+pub(super) struct Known {
+    name: Symbol,
+    pub(super) convention: OnceLock<Result<Arc<Convention>, String>>,
+}
+
+impl<'m> Lowering<'m> {
+    pub fn new(env: Env<'m>, mode: TbaaMode, lower_op: LowerOp) -> Self {
+        let known =
+            |name: &&'m str| (*name, Known { name: (*name).into(), convention: OnceLock::new() });
+        let symbols = env.symbols.keys().map(known).collect();
+        let labels_in_constants = labels_in_constants(env.context);
+        Self { tbaa: Tbaa::new(&env, mode), env, lower_op, symbols, labels_in_constants }
+    }
+
+    /// A name for something that a function or global brings with it.
+    pub fn fresh_symbol(&self, purpose: &str, item: OpRef<'_>) -> Symbol {
+        let mut name = format!(".{purpose}.{}", item.symbol_name().unwrap_or(""));
+        while self.env.symbols.contains_key(name.as_str()) {
+            name.insert(0, '.');
+        }
+        name.into()
+    }
+
+    pub fn symbol(&self, name: &str) -> Symbol {
+        self.symbols.get(name).map_or_else(|| name.into(), |known| known.name.clone())
+    }
+}
+
+pub struct Builder<'m> {
+    pub shared: &'m Lowering<'m>,
+    pub env: &'m Env<'m>,
+    /// The function or global being lowered, and the op within it.
+    pub item: OpRef<'m>,
+    pub op: OpRef<'m>,
+    /// What the function needs outside itself.
+    pub definitions: Definitions,
+    /// Set by the first landing pad.
+    pub personality: Option<Symbol>,
+    /// For each block of flattened code, the op that decides what becomes of an exception there.
+    pub deciders: Option<FxHashMap<BlockId, OpRef<'m>>>,
+
+    pub(super) body: FunctionBody,
+    /// `None` after a terminator.
+    pub(super) current: Option<Label>,
+    /// Fixed-size allocas. They go at the top of the entry block, or a loop would use up the stack.
+    pub(super) allocas: Vec<u32>,
+    pub(super) constants: FxHashMap<Const, Val>,
+    /// By CIR value.
+    pub(super) values: Vec<Option<Val>>,
+    pub(super) alignments: Alignments,
+    /// Addresses that are steps from null, as in the old way to write `offsetof`.
+    pub(super) off_null: FxHashSet<Val>,
+    pub(super) flow: Flow<'m>,
+    pub(super) frame: Frame,
+}
+
+impl<'m> Builder<'m> {
+    /// Starts in the entry block of a function that so far has no parameters and no result.
+    pub fn new(shared: &'m Lowering<'m>, item: OpRef<'m>) -> Self {
+        let room = item.body.ops.len() + item.body.ops.len() / 4 + 4;
+        let (values, insts) = (Arena::with_capacity(room), Vec::with_capacity(room));
+        let body = FunctionBody { values, insts, ..FunctionBody::default() };
+        let mut builder = Self {
+            shared,
+            env: &shared.env,
+            item,
+            op: item,
+            definitions: Definitions::default(),
+            personality: None,
+            deciders: None,
+            body,
+            current: None,
+            allocas: Vec::new(),
+            constants: FxHashMap::with_capacity_and_hasher((room / 4).min(100), FxBuildHasher),
+            values: vec![None; item.body.values.len()],
+            alignments: Alignments::default(),
+            off_null: FxHashSet::default(),
+            flow: Flow::new(item),
+            frame: Frame::default(),
+        };
+        let entry = builder.new_block();
+        builder.start(entry);
+        builder
+    }
+
+    /// Ends the function. If it has not returned by now, it returns nothing.
+    pub fn finish(mut self) -> Result<(FunctionBody, Definitions)> {
+        self.finish_body()?;
+        Ok((self.body, self.definitions))
+    }
+
+    pub(super) fn finish_body(&mut self) -> Result<()> {
+        if self.current.is_some() {
+            self.ret(None)?;
+        }
+        self.finish_return()?;
+        self.finish_labels()?;
+        let entry = self.body.order[0];
+        self.body.blocks[entry].insts.splice(0..0, std::mem::take(&mut self.allocas));
+        repair::drop_unreachable(&mut self.body);
+        if self.flow.irregular {
+            repair::spill_undominated(&mut self.body);
+        }
+        self.body.compact();
+        Ok(())
+    }
+
+    pub(super) fn origin(&self) -> Origin {
+        Origin::of(self.op)
+    }
+
+    /// Refuses the current op.
+    pub fn unsupported(&self, why: impl std::fmt::Display) -> Diagnostic {
+        unsupported(self.op, why)
+    }
+
+    /// The LLVM type of a value of this type, which for a record or array is a pointer.
+    pub fn ty(&self, ty: TypeId) -> Result<Ty> {
+        match self.env.context[ty] {
+            Type::Token(_) => Ok(exception_type()),
+            _ if self.env.context.types.is_aggregate(ty) => Ok(Ty::PTR),
+            _ => self.env.types.value(ty).map_err(|why| self.unsupported(why)),
+        }
+    }
+
+    pub fn memory_type(&self, ty: TypeId) -> Result<Ty> {
+        self.env.types.memory(ty).map_err(|why| self.unsupported(why))
+    }
+
+    pub fn layout(&self, ty: TypeId) -> Result<Layout> {
+        let no_size =
+            || self.unsupported(format!("`{}` has no known size", self.env.context.show(ty)));
+        self.env.layouts.of(ty).ok_or_else(no_size)
+    }
+
+    /// `access`, claiming no more alignment than the path to `address` gives.
+    pub fn along_path(&mut self, address: ValueRef<'m>, access: Access) -> Access {
+        self.alignments.along_path(self.env, self.item, address, access)
+    }
+
+    /// The integer as wide as a pointer.
+    pub fn size_type(&self) -> Ty {
+        Ty::Int(self.env.target.pointer_bits(0))
+    }
+
+    pub fn is_signed(&self, ty: TypeId) -> bool {
+        self.env.context.types.is_signed(ty)
+    }
+
+    pub fn is_float(&self, ty: TypeId) -> bool {
+        self.env.context.types.is_float(ty)
+    }
+
+    /// What a value that the verifier has found to be a pointer points to.
+    pub fn pointee(&self, pointer: ValueRef<'_>) -> TypeId {
+        self.env.context.types.pointee(pointer.ty).unwrap_or(TypeId::UNDETERMINED)
+    }
+
+    pub fn value(&mut self, value: ValueRef<'m>) -> Result<Val> {
+        match (self.values[value.id.index()], value) {
+            (Some(lowered), _) => Ok(lowered),
+            (None, _) if let Some(constant) = value.constant() => {
+                self.constant_value(constant, value.ty)
+            }
+            (None, _) => {
+                Err(self.unsupported(format!("`{}` is computed only later", value.name())))
+            }
+        }
+    }
+
+    /// A constant record or array is put in memory where it is used, since a store needs no copy.
+    pub fn constant_value(&mut self, attr: AttrRef<'m>, ty: TypeId) -> Result<Val> {
+        if !self.env.context.types.is_aggregate(ty) {
+            let lowered =
+                constant::as_value(self.env, attr).map_err(|why| self.unsupported(why))?;
+            return Ok(self.constant(lowered));
+        }
+        let is_blank = matches!(
+            attr.constant(),
+            Some((Constant::Zero | Constant::Undef | Constant::Poison, _))
+        );
+        if !is_blank && !abi::has_identity(self.env, ty) {
+            return self.constant_in_memory(attr, ty);
+        }
+        let (temporary, align) = (self.temporary(ty)?, self.layout(ty)?.align);
+        self.initialise(temporary, align, attr, ty, false)?;
+        Ok(temporary)
+    }
+
+    /// The current op's operand of this name.
+    pub fn operand(&mut self, part: &str) -> Result<Val> {
+        self.value(self.op.operand(part))
+    }
+
+    /// A pointer operand, in the address space that the runtime takes.
+    pub fn plain_pointer(&mut self, part: &str) -> Result<Val> {
+        self.operand(part).map(|pointer| self.cast("addrspacecast", pointer, Ty::PTR))
+    }
+
+    pub fn values(
+        &mut self,
+        values: impl Iterator<Item = ValueRef<'m>>,
+    ) -> Result<smallvec::SmallVec<[Val; 4]>> {
+        values.map(|value| self.value(value)).collect()
+    }
+
+    pub fn bind(&mut self, value: ValueRef<'_>, lowered: Val) {
+        self.values[value.id.index()] = Some(lowered);
+    }
+
+    /// Makes `lowered` the current op's first result. It cannot fail, but ends many a lowering.
+    pub fn result(&mut self, lowered: Val) -> Result<()> {
+        self.bind(self.op.result(), lowered);
+        Ok(())
+    }
+
+    pub fn result_type(&self) -> Result<Ty> {
+        self.ty(self.op.result().ty)
+    }
+}
+
+pub fn unsupported(op: OpRef<'_>, why: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::new(Code::Unsupported, op.span(), format!("cannot lower `{}`: {why}", op.name()))
+}
