@@ -16,10 +16,11 @@ use circlet::{
 /// For each struct that changes, the old index of each of its members.
 type Orders = HashMap<TypeId, Vec<usize>>;
 
-/// No union, bit-field, padding or flexible array gives its members their places.
+/// It has a name, and no union, bit-field, padding or flexible array gives its members their places.
 fn is_plain(record: RecordRef<'_>) -> bool {
     let Some(body) = record.body() else { return false };
     record.kind() != RecordKind::Union
+        && record.name().is_some()
         && !(body.packed || body.padded)
         && body.members.iter().all(|it| matches!(it.mark, None | Some(Mark::Data)))
         && record.members().all(|it| !matches!(it.kind(), Type::Bitfield { .. }))
@@ -42,7 +43,8 @@ fn is_harmless(module: &Module, op: OpRef<'_>) -> bool {
         O::Global => op.has(key::INITIAL_VALUE),
         O::Call => op.callee().and_then(|it| module.symbol(it)).is_some_and(has_body),
         O::Cast if op.get(key::CAST_KIND) == Some(CastKind::Bitcast) => {
-            sources.any(|it| calls(it, &["malloc"])) || users().all(|it| calls(it, &["free"]))
+            sources.any(|it| calls(it, &["malloc", "calloc"]))
+                || users().all(|it| calls(it, &["free"]))
         }
         O::Cast => {
             matches!(
@@ -142,9 +144,7 @@ pub fn pack(old: &Verified) -> Result<(Module, Vec<String>), Diagnostic> {
         let mut order: Vec<_> = (0..body.members.len()).collect();
         order.sort_by_key(|index| Reverse(old.align_of(body.members[*index].ty)));
         match pinned.get(&record.ty()) {
-            _ if order.is_sorted()
-                || record.kind() == RecordKind::Union
-                || record.name().is_none() => {}
+            _ if order.is_sorted() || record.kind() == RecordKind::Union => {}
             Some(_) if !is_plain(record) => {
                 notes.push(format!("{record} is left alone: it is not plain"))
             }

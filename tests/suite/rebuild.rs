@@ -1,6 +1,7 @@
 //! A module that is copied op by op through the public API, with no spelling kept, means the same.
 
 use std::collections::HashMap;
+use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
 use circlet::{
@@ -122,9 +123,11 @@ fn try_rebuilding(text: &str) -> Result<(), String> {
 }
 
 fn require_all(modules: impl Iterator<Item = (String, String)>) {
-    let faults = modules
-        .filter_map(|(name, text)| Some(format!("{name}: {}", try_rebuilding(&text).err()?)));
-    let faults: Vec<_> = faults.collect();
+    let fault = |(name, text): (String, String)| {
+        let tried = catch_unwind(|| try_rebuilding(&text)).unwrap_or(Err("it panics".into()));
+        Some(format!("{name}: {}", tried.err()?))
+    };
+    let faults: Vec<_> = modules.filter_map(fault).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
