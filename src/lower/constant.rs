@@ -14,6 +14,7 @@ use super::Env;
 use super::types::{bytes, with_padding};
 use crate::ir::{Attr, AttrId, AttrRef, Constant, Name, RecordId, RecordKind, Type, TypeId};
 use crate::llvm::{Const, ConstValue, StructBody, Ty};
+use crate::support::integer::wrap;
 use crate::support::limits::recurse;
 use crate::target::Os;
 
@@ -296,16 +297,6 @@ impl Initializer<'_> {
         let (fields, size) = with_padding(parts, layout.size, |size| Const::zero(bytes(size)));
         Some((packed(fields), size))
     }
-}
-
-/// `value` modulo `2^bits`, in the range of a signed or unsigned integer that wide.
-pub fn wrap(value: &BigInt, bits: u32, signed: bool) -> BigInt {
-    if value.bits() < u64::from(bits) && (signed || *value >= BigInt::ZERO) {
-        return value.clone();
-    }
-    let modulus = BigInt::from(1) << bits;
-    let low: BigInt = value & (&modulus - 1);
-    if signed && low.bit(u64::from(bits) - 1) { low - modulus } else { low }
 }
 
 fn string(text: &[u8], length: u64) -> Option<Const> {
