@@ -32,6 +32,9 @@
 //! # Ok::<(), circlet::Diagnostics>(())
 //! ```
 //!
+//! An [`Editor`] changes a function, and a [`PassManager`] runs passes. `spec/library.md` leads from
+//! walking a module to writing a pass.
+//!
 //! [`AliasTags`] gives the TBAA tag of a load or store. Mistakes come back as [`Diagnostics`],
 //! which a [`Renderer`] shows as the command line does:
 //!
@@ -67,16 +70,11 @@ pub use analysis::{CallGraph, Dominance, SymbolUses, TbaaMode};
 pub use dialect::{Effects, Touch, Traits, key, words};
 pub use import::{Imported, import};
 pub use ir::{
-    AddressSpace, Attr, AttrId, AttrRef, BitfieldDecl, Constant, Copier, FloatFormat, Mark, Member,
-    Param, Record, RecordBody, RecordId, RecordRef, Sign, Signature, TokenKind, Type, TypeId,
-};
-pub use ir::{
-    AnyKey, At, Attrs, BlockId, Context, EdgeRef, Editor, Era, ItemId, Key, Kind, Location,
-    LocationRef, Mapping, Name,
-};
-pub use ir::{BlockRef, Module, OpRef, RecordKind, RegionRef, ValueRef};
-pub use ir::{
-    NewOp, OpId, Opcode, PropertyValue, RegionId, SourceText, TypeRef, UseRef, ValueId, kinds,
+    AddressSpace, AnyKey, At, Attr, AttrId, AttrRef, Attrs, BitfieldDecl, BlockId, BlockRef,
+    Constant, Context, Copier, EdgeRef, Editor, Era, FloatFormat, ItemId, Key, Kind, Location,
+    LocationRef, Mapping, Mark, Member, Module, Name, NewOp, OpId, OpRef, Opcode, Param,
+    PropertyValue, Record, RecordBody, RecordId, RecordKind, RecordRef, RegionId, RegionRef, Sign,
+    Signature, SourceText, TokenKind, Type, TypeId, TypeRef, UseRef, ValueId, ValueRef, kinds,
 };
 pub use lower::driver::{Emit, LowerOptions};
 pub use num_bigint::BigInt;
@@ -98,6 +96,11 @@ pub use target::TargetOptions;
 pub use text::location::Frame;
 pub use text::write::PrintOptions;
 pub use verify::Verified;
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../spec/library.md")]
+struct Manual;
 
 /// Reads CIR text. This checks its syntax, types and names, but not the rules of its ops.
 pub fn parse(source: impl Into<SourceText>) -> Result<Module, Diagnostics> {

@@ -24,6 +24,7 @@ mod locations;
 mod members;
 mod passes;
 mod rebuild;
+mod random_edits;
 mod recursive_records;
 mod reimport;
 mod robustness;

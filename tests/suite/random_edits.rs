@@ -58,7 +58,8 @@ fn edit(editor: &mut Editor<'_>, known: &mut Known, rng: &mut Rng) -> Result<(),
         5 => editor.replace_op(op, &[value])?,
         6 => editor.set_operand(op, rng.usize(..3), value)?,
         7 => editor.set_operands(op, &[value, second][..rng.usize(..3)])?,
-        8 => editor.set_successors(op, &[(block, vec![value]), (target, Vec::new())][rng.usize(..3)..])?,
+        8 => editor
+            .set_successors(op, &[(block, vec![value]), (target, Vec::new())][rng.usize(..3)..])?,
         9 => editor.set_type(value, ty)?,
         10 => editor.set_opcode(op, opcode)?,
         11 => editor.set_any(op, key, Some(property))?,
@@ -69,16 +70,22 @@ fn edit(editor: &mut Editor<'_>, known: &mut Known, rng: &mut Rng) -> Result<(),
         13 => known.blocks.push(editor.split_block(op)?),
         14 => known.blocks.push(editor.add_block(region, &[ty][..rng.usize(..2)])?),
         15 => known.values.push(editor.add_argument(block, ty)?),
-        16 => editor.erase_argument(value).or_else(|_| editor.erase_blocks(&[block, target][rng.usize(..2)..]))?,
+        16 => editor
+            .erase_argument(value)
+            .or_else(|_| editor.erase_blocks(&[block, target][rng.usize(..2)..]))?,
         17 => editor.move_block(block, target)?,
-        18 => editor.move_blocks(region, pick(rng, &known.regions)).or_else(|_| editor.move_ops(target, at))?,
+        18 => editor
+            .move_blocks(region, pick(rng, &known.regions))
+            .or_else(|_| editor.move_ops(target, at))?,
         19 | 20 => {
             let copy = editor.at(at)?.clone_op(op, &mut Mapping::default())?;
             known.learn(editor.op(copy)?);
         }
         _ => {
             let new = NewOp::new(opcode).operands([value, second].into_iter().take(rng.usize(..3)));
-            let new = new.results(rng.bool().then_some(ty)).properties(rng.bool().then_some((key, property)));
+            let new = new
+                .results(rng.bool().then_some(ty))
+                .properties(rng.bool().then_some((key, property)));
             let built = editor.at(at)?.insert(new)?;
             known.learn(editor.op(built)?);
         }
@@ -87,7 +94,11 @@ fn edit(editor: &mut Editor<'_>, known: &mut Known, rng: &mut Rng) -> Result<(),
 }
 
 /// Walks down from `op` by regions alone, and notes each use.
-fn descend<'m>(op: OpRef<'m>, ops: &mut Vec<OpRef<'m>>, uses: &mut HashMap<ValueId, Vec<(OpId, usize)>>) {
+fn descend<'m>(
+    op: OpRef<'m>,
+    ops: &mut Vec<OpRef<'m>>,
+    uses: &mut HashMap<ValueId, Vec<(OpId, usize)>>,
+) {
     for region in op.regions() {
         assert!(region.op() == op);
         for block in region.blocks() {
@@ -128,9 +139,9 @@ fn use_up(module: Module) -> bool {
     let text = circlet::print(&module, &Default::default()).to_string();
     let Ok(checked) = circlet::verify(module, &Default::default()) else { return false };
     let again = circlet::check(&text, &Default::default()).unwrap_or_else(|it| {
- let line = text[..it[0].primary.span.start as usize].lines().count();
- panic!("{}: {:?}", it[0].message, text.lines().nth(line.saturating_sub(1)))
-});
+        let line = text[..it[0].primary.span.start as usize].lines().count();
+        panic!("{}: {:?}", it[0].message, text.lines().nth(line.saturating_sub(1)))
+    });
     if let Some(ops) = checked.module().first_difference(again.module()) {
         panic!("the text means something else at {ops:?}");
     }
@@ -147,9 +158,12 @@ fn random_edits_keep_the_structure_sound() {
     let sequences = size_from_env("CIRCLET_EDITS", 24u64);
     let of_fixture = |fixture: &fixtures::Fixture| {
         let run = |seed: &u64| {
-            let (mut module, mut rng) = (verified(&fixture.text).into_module(), Rng::with_seed(*seed));
+            let (mut module, mut rng) =
+                (verified(&fixture.text).into_module(), Rng::with_seed(*seed));
             let busy = module.items().filter(|item| item.walk().any(|op| op.results().len() > 0));
-            let Some(item) = rng.choice(busy.map(OpRef::item_id).collect::<Vec<_>>()) else { return false };
+            let Some(item) = rng.choice(busy.map(OpRef::item_id).collect::<Vec<_>>()) else {
+                return false;
+            };
             let (mut editor, mut known) = (module.edit(item).unwrap(), Known::default());
             known.learn(editor.root());
             // A short sequence often leaves a module that is valid, and so reaches lowering.

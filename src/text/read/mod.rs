@@ -23,7 +23,7 @@ mod verbatim;
 
 use rayon::prelude::*;
 
-use crate::ir::{Context, Entry, EraVotes, Module, ModuleForm, SourceText};
+use crate::ir::{Context, Entry, Era, EraVotes, Eras, Module, ModuleForm, SourceText};
 use crate::support::diag::{Code, Diagnostic, Span, check_length, foreign_text};
 use links::Links;
 use top_level::TopLevel;
@@ -102,7 +102,8 @@ fn assemble(module: &mut Module, parts: Vec<TopLevel>) {
         module.diagnostics.extend(part.diagnostics);
         module.unread_symbols.extend(part.unread_symbols);
     }
-    module.context.era = votes.winner();
+    let newest = if module.context.has_sob { Era::Incubator } else { Era::Latest };
+    module.context.era = votes.winner(Eras::until(newest));
     for start in open {
         if let Entry::ModuleStart(header) = &module.entries[start] {
             unbalanced.push((header.span, "this module's `{` is never closed"));

@@ -128,6 +128,7 @@ impl Reader<'_> {
         value: AttrRef<'_>,
         field: &'f Field,
     ) {
+        let value = key.0.mnemonic.map_or(value, |it| value.context.implied(value, it));
         let form = key.0.form;
         let fits = |element: &Form| {
             value.elements().all(|it| is_reported(it) || Property::bits_of(*element, it).is_some())

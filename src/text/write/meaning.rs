@@ -45,7 +45,9 @@ impl<'m> Writer<'m> {
                 Token::Literal(text) => self.push(text),
                 Token::Comma => self.push(", "),
                 Token::Property(key, bits, accepts) => self.in_place(key, bits, accepts),
-                Token::Element(key, id) => self.attr(key, id, true),
+                Token::Element(key, id) => {
+                    self.shared.write_property(&mut self.text, key, id, true)
+                }
                 Token::Operand(index) => self.value(op.value(op.own_uses()[index].value)),
                 Token::Type(ty) => self.push(self.shared.type_text(ty)),
                 Token::Attributes(id) => self.attributes_after(id),
@@ -129,25 +131,6 @@ impl<'m> Writer<'m> {
         }
     }
 
-    /// `in_place` is for a template's own place, where a number has no type, and an attribute that
-    /// the property implies has no name.
-    fn attr(&mut self, key: AnyKey, id: AttrId, in_place: bool) {
-        let attr = self.shared.context.attr(id);
-        match (attr.get(), key.0.mnemonic.filter(|_| !in_place)) {
-            (Attr::Keyword(word), Some(mnemonic)) => {
-                self.push_all(["#cir.", mnemonic, "<", &attr.context[*word], ">"])
-            }
-            (Attr::Keyword(word), None) if !in_place => {
-                self.push_all(["\"", &attr.context[*word], "\""])
-            }
-            (Attr::Dialect { name, .. }, Some(mnemonic)) if attr.context[*name].is_empty() => {
-                self.push_all(["#cir.", mnemonic]);
-                self.shared.write_attr(&mut self.text, id, in_place);
-            }
-            _ => self.shared.write_attr(&mut self.text, id, in_place),
-        }
-    }
-
     fn in_place(&mut self, key: AnyKey, bits: u64, accepts: &Accepts) {
         let context = self.shared.context;
         match key.0.form {
@@ -167,7 +150,12 @@ impl<'m> Writer<'m> {
                 _ = write!(self.text, "{}", SymbolName(&context[Name::from_index(bits as usize)]))
             }
             Form::Type => self.push(self.shared.type_text(TypeId::from_index(bits as usize))),
-            _ => self.attr(key, AttrId::from_index(bits as usize), true),
+            _ => self.shared.write_property(
+                &mut self.text,
+                key,
+                AttrId::from_index(bits as usize),
+                true,
+            ),
         }
     }
 
@@ -232,12 +220,16 @@ impl<'m> Writer<'m> {
             }
             (Stated::List(ids), _) if key.name().to_lowercase().contains("segment") => {
                 self.push(if ids.is_empty() { "array<i32" } else { "array<i32: " });
-                self.commas(ids.iter(), |out, id| out.attr(key, *id, true));
+                self.commas(ids.iter(), |out, id| {
+                    out.shared.write_property(&mut out.text, key, *id, true)
+                });
                 self.push(">");
             }
             (Stated::List(ids), _) => {
                 self.push("[");
-                self.commas(ids.iter(), |out, id| out.attr(key, *id, false));
+                self.commas(ids.iter(), |out, id| {
+                    out.shared.write_property(&mut out.text, key, *id, false)
+                });
                 self.push("]");
             }
             (&Stated::Bits(bits), Form::Word(words)) => {
@@ -260,7 +252,12 @@ impl<'m> Writer<'m> {
                     self.push(if key == key::MEMBER_INDEX.any() { " : index" } else { " : i64" });
                 }
             }
-            (&Stated::Bits(bits), _) => self.attr(key, AttrId::from_index(bits as usize), false),
+            (&Stated::Bits(bits), _) => self.shared.write_property(
+                &mut self.text,
+                key,
+                AttrId::from_index(bits as usize),
+                false,
+            ),
         }
     }
 }
