@@ -61,6 +61,8 @@ mod llvm;
 mod lower;
 mod passes;
 mod query;
+#[cfg(test)]
+mod reference;
 mod support;
 mod target;
 mod text;

@@ -2,9 +2,6 @@
 
 mod build;
 pub mod header;
-mod legacy;
-#[cfg(test)]
-mod reference;
 pub mod rows;
 mod schema;
 mod special_member;
@@ -12,11 +9,9 @@ mod table;
 mod unknown;
 mod view;
 
-pub use legacy::Lower;
 pub use rows::attributes::{
     TARGET_KEYS, calling_convention, inlining_asked, never_throws, returns_twice,
 };
-pub use rows::initialiser::start_up;
 pub use rows::jump::returned_variable;
 pub use schema::*;
 pub use special_member::{SpecialKind, SpecialMember, assigned_union};

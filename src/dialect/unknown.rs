@@ -60,15 +60,8 @@ impl Unknowns {
                 let others = value.entries().filter(move |_| is_rest);
                 let others = others
                     .map(move |(name, _)| (fresh(format!("`{name}`")), op.span_of_entry(name)));
-                let inside = match (key.0.mnemonic, value.dialect_name()) {
-                    _ if is_rest => None,
-                    _ if key == key::EXTRA_ATTRS.any() => {
-                        value.entries().next().map(|(name, _)| fresh(format!("`{name}`")))
-                    }
-                    // A custom spelling may leave out the attribute's name.
-                    (Some(mnemonic), Some("")) => stray_parameter(value, mnemonic).map(fresh),
-                    _ => None,
-                };
+                let extra = value.entries().next().filter(|_| key == key::EXTRA_ATTRS.any());
+                let inside = extra.map(|(name, _)| fresh(format!("`{name}`")));
                 let inside = inside.or_else(|| self.of(value).filter(|_| !is_rest).cloned());
                 others.chain(inside.map(|unknown| (unknown, op.span_of(key))))
             })

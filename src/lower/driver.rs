@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::analysis::TbaaMode;
 use crate::dialect::{self, Row, Unknown, Unknowns};
 use crate::ir::{Bearing, Module, OpRef, Opcode, Property, Type};
 use crate::llvm::{self, Linking};
 use crate::lower::debug::{Detail, describe};
-use crate::lower::tbaa::TbaaMode;
+use crate::lower::ops::initialiser::start_up;
 use crate::lower::{Builder, Definitions, Env, Lowering, carry_locations, header, unsupported};
 use crate::passes::Inline;
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Result, Source, Span};
@@ -114,7 +115,7 @@ fn lower_items<'m>(
     in_order(&groups, lower_group, |group| {
         group.into_iter().for_each(|(lowered, item)| add(lowered, Some(item)))
     });
-    dialect::start_up(lowering, items).into_iter().for_each(|lowered| add(lowered, None));
+    start_up(lowering, items).into_iter().for_each(|lowered| add(lowered, None));
     all
 }
 

@@ -5,8 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Env;
-use crate::analysis::Tags;
-pub use crate::analysis::TbaaMode; // moved
+use crate::analysis::{Tags, TbaaMode};
 use crate::dialect::tbaa::NodeId;
 use crate::ir::{OpRef, ValueRef};
 use crate::llvm::{self, Function, Op, TbaaId, TbaaNode, TbaaTag};

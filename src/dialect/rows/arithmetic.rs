@@ -60,7 +60,6 @@ macro_rules! integer {
             effects: Effects::None,
             respelling: Respelling { read: Some(read_binary), write: None },
             verify: check_environment,
-            lower: Lower::Moved,
         }
     };
 }
@@ -81,7 +80,6 @@ macro_rules! saturating {
             effects: Effects::None,
             respelling: Respelling { read: Some(read_binary), write: Some(write_saturating) },
             verify: check_environment,
-            lower: Lower::Moved,
         }
     };
 }
@@ -101,7 +99,6 @@ macro_rules! float {
             effects: Effects::None,
             respelling: Respelling { read: Some(read_binary), write: None },
             verify: shape_suffices,
-            lower: Lower::Moved,
         }
     };
 }
@@ -132,7 +129,6 @@ macro_rules! overflow {
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: shape_suffices,
-            lower: Lower::Moved,
         }
     };
 }
@@ -170,7 +166,6 @@ ops! { Arithmetic:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_shift,
-        lower: Lower::Moved,
     },
 }
 

@@ -16,7 +16,6 @@ ops! { Array:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_regions,
-        lower: Lower::Moved,
     },
     ArrayDtor => OpDef {
         name: "cir.array.dtor",
@@ -30,7 +29,6 @@ ops! { Array:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_regions,
-        lower: Lower::Moved,
     },
     DeleteArray => OpDef {
         name: "cir.delete_array",
@@ -51,7 +49,6 @@ ops! { Array:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_delete,
-        lower: Lower::Moved,
     },
     PlainDeleteArray => OpDef {
         name: "cir.delete.array",
@@ -62,7 +59,6 @@ ops! { Array:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
 }
 

@@ -33,7 +33,6 @@ ops! { Assembly:
         effects: Effects::Anything,
         respelling: Respelling { read: Some(read_asm), write: Some(write_asm) },
         verify: check_asm,
-        lower: Lower::Moved,
     },
     Cpuid => OpDef {
         name: "cir.cpuid",
@@ -46,7 +45,6 @@ ops! { Assembly:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_cpuid,
-        lower: Lower::Moved,
     },
     CallLlvmIntrinsic => OpDef {
         name: "cir.call_llvm_intrinsic",
@@ -60,7 +58,6 @@ ops! { Assembly:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
 }
 

@@ -15,7 +15,6 @@ ops! { Atomic:
         effects: Effects::Memory(&[Touch::Updates("ptr")]),
         respelling: SCOPED,
         verify: check_fetch,
-        lower: Lower::Moved,
     },
     AtomicXchg => OpDef {
         name: "cir.atomic.xchg",
@@ -29,7 +28,6 @@ ops! { Atomic:
         effects: Effects::Memory(&[Touch::Updates("ptr")]),
         respelling: SCOPED,
         verify: check_object,
-        lower: Lower::Moved,
     },
     AtomicCmpxchg => OpDef {
         name: "cir.atomic.cmpxchg",
@@ -44,7 +42,6 @@ ops! { Atomic:
         effects: Effects::Memory(&[Touch::Updates("ptr")]),
         respelling: SCOPED,
         verify: check_object,
-        lower: Lower::Moved,
     },
     AtomicTestAndSet => OpDef {
         name: "cir.atomic.test_and_set",
@@ -55,7 +52,6 @@ ops! { Atomic:
         effects: Effects::Memory(&[Touch::Updates("ptr")]),
         respelling: SCOPED,
         verify: check_flag,
-        lower: Lower::Moved,
     },
     AtomicClear => OpDef {
         name: "cir.atomic.clear",
@@ -68,7 +64,6 @@ ops! { Atomic:
         effects: Effects::Memory(&[Touch::Writes("ptr")]),
         respelling: SCOPED,
         verify: check_flag,
-        lower: Lower::Moved,
     },
     AtomicFence => OpDef {
         name: "cir.atomic.fence",
@@ -82,7 +77,6 @@ ops! { Atomic:
         effects: Effects::Anything,
         respelling: Respelling { read: Some(read_fence), write: Some(write_fence) },
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
 }
 

@@ -16,7 +16,6 @@ ops! { Bitfield:
         effects: Effects::Memory(&[Touch::Reads("addr")]),
         respelling: AS_IT_IS,
         verify: check,
-        lower: Lower::Moved,
     },
     SetBitfield => OpDef {
         name: "cir.set_bitfield",
@@ -29,7 +28,6 @@ ops! { Bitfield:
         effects: Effects::Memory(&[Touch::Writes("addr")]),
         respelling: AS_IT_IS,
         verify: check,
-        lower: Lower::Moved,
     },
 }
 

@@ -19,7 +19,6 @@ macro_rules! count {
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: |checker, op| check_count(checker, op, Sign::$sign),
-            lower: Lower::Moved,
         }
     };
 }
@@ -54,7 +53,6 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_sign(checker, op, Sign::Unsigned),
-        lower: Lower::Moved,
     },
     ByteSwap => OpDef {
         name: "cir.byte_swap",
@@ -68,7 +66,6 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_byte_swap,
-        lower: Lower::Moved,
     },
     Rotate => OpDef {
         name: "cir.rotate",
@@ -82,7 +79,6 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Fshl => OpDef {
         name: "cir.fshl",
@@ -93,7 +89,6 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Fshr => OpDef {
         name: "cir.fshr",
@@ -104,7 +99,6 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Abs => OpDef {
         name: "cir.abs",
@@ -120,7 +114,6 @@ ops! { Bits:
             signed if checker.context.types.is_signed(signed.ty) => Ok(()),
             other => Err(checker.wrong_type(other, &operand_mismatch(op), "a signed integer")),
         },
-        lower: Lower::Moved,
     },
     BuiltinIntCast => OpDef {
         name: "cir.builtin_int_cast",
@@ -131,7 +124,6 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_builtin_cast,
-        lower: Lower::Moved,
     },
 }
 

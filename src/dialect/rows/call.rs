@@ -57,7 +57,6 @@ ops! { Call:
         effects: Effects::Anything,
         respelling: RESPELLING,
         verify: check,
-        lower: Lower::Moved,
     },
 }
 

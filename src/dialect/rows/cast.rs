@@ -16,7 +16,6 @@ ops! { Cast:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check,
-        lower: Lower::Moved,
     },
 }
 

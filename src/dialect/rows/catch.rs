@@ -19,7 +19,6 @@ ops! { Catch:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_catch_param,
-        lower: Lower::Moved,
     },
     BeginCatch => OpDef {
         name: "cir.begin_catch",
@@ -30,7 +29,6 @@ ops! { Catch:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_tokens,
-        lower: Lower::Moved,
     },
     EndCatch => OpDef {
         name: "cir.end_catch",
@@ -41,7 +39,6 @@ ops! { Catch:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_tokens,
-        lower: Lower::Moved,
     },
     InitCatchParam => OpDef {
         name: "cir.init_catch_param",
@@ -55,7 +52,6 @@ ops! { Catch:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_parameter,
-        lower: Lower::Moved,
     },
     ConstructCatchParam => OpDef {
         name: "cir.construct_catch_param",
@@ -69,7 +65,6 @@ ops! { Catch:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_construction,
-        lower: Lower::Moved,
     },
 }
 

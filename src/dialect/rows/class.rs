@@ -19,7 +19,6 @@ ops! { Class:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| checker.require_same_space(op.operand("addr"), op.result()),
-        lower: Lower::Moved,
     },
     DerivedClassAddr => OpDef {
         name: "cir.derived_class_addr",
@@ -34,7 +33,6 @@ ops! { Class:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| checker.require_same_space(op.operand("addr"), op.result()),
-        lower: Lower::Moved,
     },
     VtableAddressPoint => OpDef {
         name: "cir.vtable.address_point",
@@ -49,7 +47,6 @@ ops! { Class:
         effects: Effects::None,
         respelling: Respelling { read: Some(read_address_point), write: Some(write_address_point) },
         verify: check_address_point,
-        lower: Lower::Moved,
     },
     VtableGetVptr => OpDef {
         name: "cir.vtable.get_vptr",
@@ -63,7 +60,6 @@ ops! { Class:
             checker.require_same_space(op.operand("src"), op.result())?;
             require_slot(checker, op)
         },
-        lower: Lower::Moved,
     },
     VtableGetVirtualFnAddr => OpDef {
         name: "cir.vtable.get_virtual_fn_addr",
@@ -74,7 +70,6 @@ ops! { Class:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: require_slot,
-        lower: Lower::Moved,
     },
     VtableGetTypeInfo => OpDef {
         name: "cir.vtable.get_type_info",
@@ -85,7 +80,6 @@ ops! { Class:
         effects: Effects::Memory(&[Touch::Reads("vptr")]),
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     VttAddressPoint => OpDef {
         name: "cir.vtt.address_point",
@@ -98,7 +92,6 @@ ops! { Class:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_vtt_entry,
-        lower: Lower::Moved,
     },
     DynCast => OpDef {
         name: "cir.dyn_cast",
@@ -112,7 +105,6 @@ ops! { Class:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_dynamic_cast,
-        lower: Lower::Moved,
     },
     Launder => OpDef {
         name: "cir.launder",
@@ -127,7 +119,6 @@ ops! { Class:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
 }
 

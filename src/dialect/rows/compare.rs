@@ -16,7 +16,6 @@ ops! { Compare:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_compare,
-        lower: Lower::Moved,
     },
     Cmp3way => OpDef {
         name: "cir.cmp3way",
@@ -30,7 +29,6 @@ ops! { Compare:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_three_way,
-        lower: Lower::Moved,
     },
     Select => OpDef {
         name: "cir.select",
@@ -43,7 +41,6 @@ ops! { Compare:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_select,
-        lower: Lower::Moved,
     },
 }
 

@@ -15,7 +15,6 @@ macro_rules! binary {
             effects: Effects::None,
             respelling: Respelling { read: Some(read_binary), write: None },
             verify: check_binary,
-            lower: Lower::Moved,
         }
     };
 }
@@ -41,7 +40,6 @@ ops! { Complex:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     ComplexReal => OpDef {
         name: "cir.complex.real",
@@ -52,7 +50,6 @@ ops! { Complex:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_part,
-        lower: Lower::Moved,
     },
     ComplexImag => OpDef {
         name: "cir.complex.imag",
@@ -63,7 +60,6 @@ ops! { Complex:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_part,
-        lower: Lower::Moved,
     },
     ComplexRealPtr => OpDef {
         name: "cir.complex.real_ptr",
@@ -74,7 +70,6 @@ ops! { Complex:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_part_address,
-        lower: Lower::Moved,
     },
     ComplexImagPtr => OpDef {
         name: "cir.complex.imag_ptr",
@@ -85,7 +80,6 @@ ops! { Complex:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_part_address,
-        lower: Lower::Moved,
     },
     ComplexConj => OpDef {
         name: "cir.complex.conj",
@@ -100,7 +94,6 @@ ops! { Complex:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     ComplexAdd => binary!(
         "cir.complex.add",

@@ -16,6 +16,5 @@ ops! { Constant:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| checker.require_sized(op, op.result().ty),
-        lower: Lower::Moved,
     },
 }

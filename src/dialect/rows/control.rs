@@ -17,7 +17,6 @@ ops! { Control:
         effects: Effects::OfRegions,
         respelling: Respelling { read: Some(read_scope), write: None },
         verify: check_regions_give_results,
-        lower: Lower::Moved,
     },
     If => OpDef {
         name: "cir.if",
@@ -28,7 +27,6 @@ ops! { Control:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: |_, op| require_no_arguments(op, op.regions()),
-        lower: Lower::Moved,
     },
     Ternary => OpDef {
         name: "cir.ternary",
@@ -41,7 +39,6 @@ ops! { Control:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_regions_give_results,
-        lower: Lower::Moved,
     },
     While => OpDef {
         name: "cir.while",
@@ -54,7 +51,6 @@ ops! { Control:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
-        lower: Lower::Moved,
     },
     Do => OpDef {
         name: "cir.do",
@@ -65,7 +61,6 @@ ops! { Control:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
-        lower: Lower::Moved,
     },
     For => OpDef {
         name: "cir.for",
@@ -77,7 +72,6 @@ ops! { Control:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
-        lower: Lower::Moved,
     },
     Loop => OpDef {
         name: "cir.loop",
@@ -90,7 +84,6 @@ ops! { Control:
         effects: Effects::OfRegions,
         respelling: Respelling { read: Some(old_loop::read), write: None },
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Condition => OpDef {
         name: "cir.condition",
@@ -108,7 +101,6 @@ ops! { Control:
                 "`cir.condition` must end a loop's test region",
             )),
         },
-        lower: Lower::Moved,
     },
     Yield => OpDef {
         name: "cir.yield",
@@ -119,7 +111,6 @@ ops! { Control:
         effects: Effects::Control,
         respelling: Respelling { read: Some(read_yield), write: None },
         verify: check_yield,
-        lower: Lower::Moved,
     },
     Break => OpDef {
         name: "cir.break",
@@ -134,7 +125,6 @@ ops! { Control:
                 it.has_trait(Traits::LOOP) || is_switch(it)
             })
         },
-        lower: Lower::Moved,
     },
     Continue => OpDef {
         name: "cir.continue",
@@ -145,7 +135,6 @@ ops! { Control:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: |checker, op| require_reachable(checker, op, "a loop", |it| it.has_trait(Traits::LOOP)),
-        lower: Lower::Moved,
     },
 }
 

@@ -19,7 +19,6 @@ ops! { Exception:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_cleanup_scope,
-        lower: Lower::Moved,
     },
     Try => OpDef {
         name: "cir.try",
@@ -35,7 +34,6 @@ ops! { Exception:
         effects: Effects::OfRegions,
         respelling: Respelling { read: Some(read_handlers), write: Some(write_try) },
         verify: check_try,
-        lower: Lower::Moved,
     },
     Resume => OpDef {
         name: "cir.resume",
@@ -49,7 +47,6 @@ ops! { Exception:
             0 => require_handler(checker, op),
             _ => check_tokens(checker, op),
         },
-        lower: Lower::Moved,
     },
     EhTerminate => OpDef {
         name: "cir.eh.terminate",
@@ -60,7 +57,6 @@ ops! { Exception:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_tokens,
-        lower: Lower::Moved,
     },
     EhUnexpected => OpDef {
         name: "cir.eh.unexpected",
@@ -71,7 +67,6 @@ ops! { Exception:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_tokens,
-        lower: Lower::Moved,
     },
     AllocException => OpDef {
         name: "cir.alloc.exception",
@@ -82,7 +77,6 @@ ops! { Exception:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Throw => OpDef {
         name: "cir.throw",
@@ -96,7 +90,6 @@ ops! { Exception:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_throw,
-        lower: Lower::Moved,
     },
 }
 

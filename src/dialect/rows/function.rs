@@ -76,7 +76,6 @@ ops! { Function:
         effects: Effects::Anything,
         respelling: Respelling { read: Some(read_function), write: Some(write_function) },
         verify: check_function,
-        lower: Lower::Moved,
     },
 }
 

@@ -40,7 +40,6 @@ ops! { Global:
         effects: Effects::Anything,
         respelling: Respelling { read: Some(read_global), write: Some(write_global) },
         verify: check_global,
-        lower: Lower::Moved,
     },
 }
 

@@ -16,7 +16,6 @@ ops! { Hint:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Assume => OpDef {
         name: "cir.assume",
@@ -29,7 +28,6 @@ ops! { Hint:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_assume,
-        lower: Lower::Moved,
     },
     AssumeAligned => OpDef {
         name: "cir.assume_aligned",
@@ -43,7 +41,6 @@ ops! { Hint:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     AssumeSeparateStorage => OpDef {
         name: "cir.assume_separate_storage",
@@ -57,7 +54,6 @@ ops! { Hint:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Expect => OpDef {
         name: "cir.expect",
@@ -73,7 +69,6 @@ ops! { Hint:
             }
             _ => Ok(()),
         },
-        lower: Lower::Moved,
     },
     Objsize => OpDef {
         name: "cir.objsize",
@@ -87,7 +82,6 @@ ops! { Hint:
         effects: Effects::None,
         respelling: Respelling { read: Some(read_object_size), write: Some(write_object_size) },
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Prefetch => OpDef {
         name: "cir.prefetch",
@@ -104,7 +98,6 @@ ops! { Hint:
             Some(0..=3) => require_untyped(checker, op, "addr"),
             _ => Err(checker.bad_property(op, key::LOCALITY, "a locality is from 0 to 3")),
         },
-        lower: Lower::Moved,
     },
     Freeze => OpDef {
         name: "cir.freeze",
@@ -115,7 +108,6 @@ ops! { Hint:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| checker.require_sized(op, op.result().ty),
-        lower: Lower::Moved,
     },
     LifetimeStart => OpDef {
         name: "cir.lifetime.start",
@@ -126,7 +118,6 @@ ops! { Hint:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_lifetime,
-        lower: Lower::Moved,
     },
     LifetimeEnd => OpDef {
         name: "cir.lifetime.end",
@@ -137,7 +128,6 @@ ops! { Hint:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_lifetime,
-        lower: Lower::Moved,
     },
 }
 

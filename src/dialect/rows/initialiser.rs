@@ -4,7 +4,6 @@ use super::control::require_no_arguments;
 use super::prelude::*;
 use crate::ir::kinds::Symbol;
 use crate::ir::{AttrRef, Key};
-pub use crate::lower::ops::initialiser::start_up; // moved
 
 ops! { Initialiser:
     LocalInit => OpDef {
@@ -17,7 +16,6 @@ ops! { Initialiser:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_local_init,
-        lower: Lower::Moved,
     },
     RegisterExitDtor => OpDef {
         name: "cir.register_exit_dtor",
@@ -28,7 +26,6 @@ ops! { Initialiser:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_exit_destructor,
-        lower: Lower::Moved,
     },
 }
 

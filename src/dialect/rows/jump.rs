@@ -16,7 +16,6 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Brcond => OpDef {
         name: "cir.brcond",
@@ -27,7 +26,6 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Goto => OpDef {
         name: "cir.goto",
@@ -38,7 +36,6 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: require_function,
-        lower: Lower::Moved,
     },
     Label => OpDef {
         name: "cir.label",
@@ -49,7 +46,6 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: require_function,
-        lower: Lower::Moved,
     },
     BlockAddress => OpDef {
         name: "cir.block_address",
@@ -63,7 +59,6 @@ ops! { Jump:
         effects: Effects::None,
         respelling: Respelling { read: Some(read_block_address), write: None },
         verify: check_block_address,
-        lower: Lower::Moved,
     },
     IndirectGoto => OpDef {
         name: "cir.indirect_goto",
@@ -74,7 +69,6 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     IndirectBr => OpDef {
         name: "cir.indirect_br",
@@ -88,7 +82,6 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     EhSetjmp => OpDef {
         name: "cir.eh.setjmp",
@@ -100,7 +93,6 @@ ops! { Jump:
         effects: Effects::Anything,
         respelling: Respelling { read: Some(read_setjmp), write: Some(write_setjmp) },
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     EhLongjmp => OpDef {
         name: "cir.eh.longjmp",
@@ -111,7 +103,6 @@ ops! { Jump:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Return => OpDef {
         name: "cir.return",
@@ -122,7 +113,6 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: check_return,
-        lower: Lower::Moved,
     },
     Unreachable => OpDef {
         name: "cir.unreachable",
@@ -133,7 +123,6 @@ ops! { Jump:
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Trap => OpDef {
         name: "cir.trap",
@@ -144,7 +133,6 @@ ops! { Jump:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
 }
 

@@ -24,7 +24,6 @@ ops! { Landing:
         effects: Effects::Anything,
         respelling: call::RESPELLING,
         verify: call::check,
-        lower: Lower::Moved,
     },
     TryThrow => OpDef {
         name: "cir.try_throw",
@@ -38,7 +37,6 @@ ops! { Landing:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_throw,
-        lower: Lower::Moved,
     },
     EhInitiate => OpDef {
         name: "cir.eh.initiate",
@@ -49,7 +47,6 @@ ops! { Landing:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_tokens,
-        lower: Lower::Moved,
     },
     EhDispatch => OpDef {
         name: "cir.eh.dispatch",
@@ -62,7 +59,6 @@ ops! { Landing:
         effects: Effects::Control,
         respelling: Respelling { read: Some(read_dispatch), write: None },
         verify: check_dispatch,
-        lower: Lower::Moved,
     },
     BeginCleanup => OpDef {
         name: "cir.begin_cleanup",
@@ -73,7 +69,6 @@ ops! { Landing:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_tokens,
-        lower: Lower::Moved,
     },
     EndCleanup => OpDef {
         name: "cir.end_cleanup",
@@ -85,7 +80,6 @@ ops! { Landing:
         respelling: AS_IT_IS,
         verify: check_tokens,
         // Only Microsoft's ABI needs the marks.
-        lower: Lower::Moved,
     },
     EhInflightException => OpDef {
         name: "cir.eh.inflight_exception",
@@ -99,7 +93,6 @@ ops! { Landing:
         effects: Effects::Anything,
         respelling: Respelling { read: Some(read_landing), write: Some(write_landing) },
         verify: check_listed_types,
-        lower: Lower::Moved,
     },
     EhTypeid => OpDef {
         name: "cir.eh.typeid",
@@ -110,7 +103,6 @@ ops! { Landing:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_global(checker, op, key::TYPE_SYM).map(drop),
-        lower: Lower::Moved,
     },
     ResumeFlat => OpDef {
         name: "cir.resume.flat",
@@ -124,7 +116,6 @@ ops! { Landing:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
 }
 

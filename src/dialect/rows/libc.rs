@@ -14,7 +14,6 @@ ops! { Libc:
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_transfer,
-        lower: Lower::Moved,
     },
     LibcMemmove => OpDef {
         name: "cir.libc.memmove",
@@ -26,7 +25,6 @@ ops! { Libc:
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_transfer,
-        lower: Lower::Moved,
     },
     LibcMemset => OpDef {
         name: "cir.libc.memset",
@@ -40,7 +38,6 @@ ops! { Libc:
         effects: Effects::Memory(&[Touch::Writes("dst")]),
         respelling: Respelling { read: Some(read_fill), write: Some(write_fill) },
         verify: check_transfer,
-        lower: Lower::Moved,
     },
     LibcMemchr => OpDef {
         name: "cir.libc.memchr",
@@ -54,7 +51,6 @@ ops! { Libc:
             require_sign(checker, op, "pattern", Sign::Signed)?;
             require_sign(checker, op, "len", Sign::Unsigned)
         },
-        lower: Lower::Moved,
     },
     MemcpyInline => OpDef {
         name: "cir.memcpy_inline",
@@ -65,7 +61,6 @@ ops! { Libc:
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     MemsetInline => OpDef {
         name: "cir.memset_inline",
@@ -76,7 +71,6 @@ ops! { Libc:
         effects: Effects::Memory(&[Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
 }
 

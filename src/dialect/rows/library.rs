@@ -16,7 +16,6 @@ ops! { Library:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_original,
-        lower: Lower::Moved,
     },
     StdBegin => OpDef {
         name: "cir.std.begin",
@@ -29,7 +28,6 @@ ops! { Library:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_original,
-        lower: Lower::Moved,
     },
     StdEnd => OpDef {
         name: "cir.std.end",
@@ -40,7 +38,6 @@ ops! { Library:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_original,
-        lower: Lower::Moved,
     },
     StdStrlen => OpDef {
         name: "cir.std.strlen",
@@ -51,7 +48,6 @@ ops! { Library:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_original,
-        lower: Lower::Moved,
     },
 }
 

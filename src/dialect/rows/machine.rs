@@ -13,7 +13,6 @@ ops! { Machine:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     FrameAddress => OpDef {
         name: "cir.frame_address",
@@ -27,7 +26,6 @@ ops! { Machine:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     AddressOfReturnAddress => OpDef {
         name: "cir.address_of_return_address",
@@ -38,7 +36,6 @@ ops! { Machine:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     ClearCache => OpDef {
         name: "cir.clear_cache",
@@ -52,7 +49,6 @@ ops! { Machine:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     PtrMask => OpDef {
         name: "cir.ptr_mask",
@@ -66,7 +62,6 @@ ops! { Machine:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     ClearPadding => OpDef {
         name: "cir.clear_padding",
@@ -84,7 +79,6 @@ ops! { Machine:
                 "expected `#cir.offset_pair<start, end>`s, each with its start before its end";
             bit_ranges(op).map(drop).ok_or_else(|| checker.bad_property(op, key::PADDING, message))
         },
-        lower: Lower::Moved,
     },
 }
 

@@ -18,7 +18,6 @@ macro_rules! function {
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: shape_suffices,
-            lower: Lower::Moved,
         }
     };
     (eras) => { "" };
@@ -43,7 +42,6 @@ macro_rules! rounding {
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: shape_suffices,
-            lower: Lower::Moved,
         }
     };
 }
@@ -96,7 +94,6 @@ ops! { Math:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Modf => OpDef {
         name: "cir.modf",
@@ -107,7 +104,6 @@ ops! { Math:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Signbit => OpDef {
         name: "cir.signbit",
@@ -118,7 +114,6 @@ ops! { Math:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     IsFpClass => OpDef {
         name: "cir.is_fp_class",
@@ -130,7 +125,6 @@ ops! { Math:
         effects: Effects::None,
         respelling: Respelling { read: Some(read_classes), write: Some(write_classes) },
         verify: check_classes,
-        lower: Lower::Moved,
     },
 }
 

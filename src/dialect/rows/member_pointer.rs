@@ -19,7 +19,6 @@ macro_rules! cast {
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: check_cast,
-            lower: Lower::Moved,
         }
     };
 }
@@ -34,7 +33,6 @@ ops! { MemberPointer:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_data_member,
-        lower: Lower::Moved,
     },
     GetMethod => OpDef {
         name: "cir.get_method",
@@ -47,7 +45,6 @@ ops! { MemberPointer:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_method,
-        lower: Lower::Moved,
     },
     BaseDataMember => cast!(
         "cir.base_data_member",

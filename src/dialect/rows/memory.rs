@@ -24,7 +24,6 @@ ops! { Memory:
         effects: Effects::Fresh,
         respelling: Respelling { read: Some(read_alloca), write: Some(write_alloca) },
         verify: check_alloca,
-        lower: Lower::Moved,
     },
     Load => OpDef {
         name: "cir.load",
@@ -40,7 +39,6 @@ ops! { Memory:
         effects: Effects::Memory(&[Touch::Reads("addr")]),
         respelling: Respelling { read: None, write: Some(write_access) },
         verify: check_access,
-        lower: Lower::Moved,
     },
     Store => OpDef {
         name: "cir.store",
@@ -56,7 +54,6 @@ ops! { Memory:
         effects: Effects::Memory(&[Touch::Writes("addr")]),
         respelling: Respelling { read: None, write: Some(write_access) },
         verify: check_access,
-        lower: Lower::Moved,
     },
     Copy => OpDef {
         name: "cir.copy",
@@ -70,7 +67,6 @@ ops! { Memory:
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
         verify: check_copy,
-        lower: Lower::Moved,
     },
     GetGlobal => OpDef {
         name: "cir.get_global",
@@ -81,7 +77,6 @@ ops! { Memory:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_get_global,
-        lower: Lower::Moved,
     },
     GetElement => OpDef {
         name: "cir.get_element",
@@ -95,7 +90,6 @@ ops! { Memory:
         effects: Effects::None,
         respelling: step::RESPELLING,
         verify: check_get_element,
-        lower: Lower::Moved,
     },
     PtrStride => OpDef {
         name: "cir.ptr_stride",
@@ -109,7 +103,6 @@ ops! { Memory:
         effects: Effects::None,
         respelling: step::RESPELLING,
         verify: check_stride,
-        lower: Lower::Moved,
     },
     PtrDiff => OpDef {
         name: "cir.ptr_diff",
@@ -123,7 +116,6 @@ ops! { Memory:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_element(checker, op, op.operand("lhs")),
-        lower: Lower::Moved,
     },
     Stacksave => OpDef {
         name: "cir.stacksave",
@@ -134,7 +126,6 @@ ops! { Memory:
         effects: Effects::Fresh,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Stackrestore => OpDef {
         name: "cir.stackrestore",
@@ -145,7 +136,6 @@ ops! { Memory:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
 }
 

@@ -33,6 +33,7 @@ pub mod math;
 pub mod member_pointer;
 pub mod memory;
 mod old_loop;
+mod prelude;
 pub mod record;
 pub mod shared;
 pub mod step;
@@ -78,19 +79,4 @@ pub fn rows_of(family: Family) -> &'static [OpDef] {
         Family::Machine => machine::ROWS,
         Family::Assembly => assembly::ROWS,
     }
-}
-
-/// What every family's file needs.
-mod prelude {
-    pub(super) use super::shared::*;
-    pub use crate::dialect::Lower;
-    pub(crate) use crate::dialect::schema::ops;
-    pub use crate::dialect::schema::words::*;
-    pub use crate::dialect::schema::{
-        AS_IT_IS, Checker, Effects, Family, OpDef, Respelling, Stating, Touch, Traits, key,
-    };
-    pub use crate::ir::{Editor, Era, OpId, OpRef, Opcode, Type, TypeId};
-    pub use crate::llvm::{Flags, Op, Ty, Val};
-    pub use crate::lower::Builder;
-    pub(crate) use crate::support::diag::{Code, Diagnostic, Result};
 }

@@ -17,7 +17,6 @@ ops! { Record:
         effects: Effects::None,
         respelling: Respelling { read: Some(read_get_member), write: None },
         verify: check_get_member,
-        lower: Lower::Moved,
     },
     ExtractMember => OpDef {
         name: "cir.extract_member",
@@ -28,7 +27,6 @@ ops! { Record:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_member_value(checker, op, op.result()),
-        lower: Lower::Moved,
     },
     InsertMember => OpDef {
         name: "cir.insert_member",
@@ -39,7 +37,6 @@ ops! { Record:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_member_value(checker, op, op.operand("value")),
-        lower: Lower::Moved,
     },
 }
 

@@ -19,7 +19,6 @@ ops! { Switch:
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_switch,
-        lower: Lower::Moved,
     },
     ListedSwitch => OpDef {
         name: "cir.switch",
@@ -33,7 +32,6 @@ ops! { Switch:
         effects: Effects::OfRegions,
         respelling: Respelling { read: Some(read_listed), write: None },
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Case => OpDef {
         name: "cir.case",
@@ -47,7 +45,6 @@ ops! { Switch:
         effects: Effects::Anything,
         respelling: Respelling { read: Some(read_case), write: None },
         verify: check_case,
-        lower: Lower::Moved,
     },
     SwitchFlat => OpDef {
         name: "cir.switch.flat",
@@ -60,7 +57,6 @@ ops! { Switch:
         effects: Effects::Control,
         respelling: Respelling { read: Some(read_flat), write: Some(write_flat) },
         verify: check_flat,
-        lower: Lower::Moved,
     },
 }
 

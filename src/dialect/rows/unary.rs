@@ -15,7 +15,6 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Dec => OpDef {
         name: "cir.dec",
@@ -29,7 +28,6 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Minus => OpDef {
         name: "cir.minus",
@@ -43,7 +41,6 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Plus => OpDef {
         name: "cir.plus",
@@ -54,7 +51,6 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     Not => OpDef {
         name: "cir.not",
@@ -68,7 +64,6 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     FNeg => OpDef {
         name: "cir.fneg",
@@ -82,7 +77,6 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
 }
 

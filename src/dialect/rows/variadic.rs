@@ -16,7 +16,6 @@ ops! { Variadic:
         effects: Effects::Memory(&[Touch::Writes("arg_list")]),
         respelling: AS_IT_IS,
         verify: check_start,
-        lower: Lower::Moved,
     },
     VaEnd => OpDef {
         name: "cir.va_end",
@@ -30,7 +29,6 @@ ops! { Variadic:
         effects: Effects::Memory(&[Touch::Updates("arg_list")]),
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     VaCopy => OpDef {
         name: "cir.va_copy",
@@ -44,7 +42,6 @@ ops! { Variadic:
         effects: Effects::Memory(&[Touch::Reads("src_list"), Touch::Writes("dst_list")]),
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     VaArg => OpDef {
         name: "cir.va_arg",
@@ -59,7 +56,6 @@ ops! { Variadic:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: |checker, op| checker.require_sized(op, op.result().ty),
-        lower: Lower::Moved,
     },
 }
 

@@ -32,7 +32,6 @@ macro_rules! reduction {
             effects: Effects::None,
             respelling: AS_IT_IS,
             verify: check_reduction,
-            lower: Lower::Moved,
         }
     };
 }
@@ -47,7 +46,6 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_count(checker, op, op.operands().len(), "elements"),
-        lower: Lower::Moved,
     },
     VecSplat => OpDef {
         name: "cir.vec.splat",
@@ -58,7 +56,6 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     VecExtract => OpDef {
         name: "cir.vec.extract",
@@ -69,7 +66,6 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     VecInsert => OpDef {
         name: "cir.vec.insert",
@@ -80,7 +76,6 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-        lower: Lower::Moved,
     },
     VecCmp => OpDef {
         name: "cir.vec.cmp",
@@ -92,7 +87,6 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_compare,
-        lower: Lower::Moved,
     },
     VecTernary => OpDef {
         name: "cir.vec.ternary",
@@ -103,7 +97,6 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_same_lanes(checker, op.operand("cond"), op.result()),
-        lower: Lower::Moved,
     },
     VecShuffle => OpDef {
         name: "cir.vec.shuffle",
@@ -114,7 +107,6 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_shuffle,
-        lower: Lower::Moved,
     },
     VecShuffleDynamic => OpDef {
         name: "cir.vec.shuffle.dynamic",
@@ -125,7 +117,6 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_same_lanes(checker, op.operand("indices"), op.result()),
-        lower: Lower::Moved,
     },
     VecMaskedLoad => OpDef {
         name: "cir.vec.masked_load",
@@ -141,7 +132,6 @@ ops! { Vector:
             require_pointee(checker, op.operand("addr"), op.result().ty, &operand_mismatch(op))?;
             require_same_lanes(checker, op.operand("mask"), op.result())
         },
-        lower: Lower::Moved,
     },
     VecReduceAdd => reduction!("add", "ints | bools", "The sum of the lanes."),
     VecReduceMul => reduction!("mul", "ints | bools", "The product of the lanes."),

@@ -19,7 +19,6 @@ pub struct OpDef {
     pub respelling: Respelling,
     /// The rules that the shape cannot express. It runs only if the shape's rules hold.
     pub verify: fn(&Checker<'_>, OpRef<'_>) -> Result<()>,
-    pub lower: crate::dialect::Lower,
 }
 
 /// Translates between an op's one meaning and those spellings that say it in another way.
@@ -134,7 +133,6 @@ macro_rules! ops {
 
         impl FamilyOp {
             /// `opcode` must be of this family.
-            #[allow(dead_code)]
             pub fn of(opcode: Opcode) -> Self {
                 [$(Self::$op,)*][usize::from(opcode.index)]
             }

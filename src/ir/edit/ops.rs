@@ -295,15 +295,16 @@ impl Editor<'_> {
             .zip(self.op(new)?.results())
             .map(|(old, new)| (old.id, new.id))
             .collect();
+        self.unlink(old);
+        let body = &mut *self.body;
+        let Op { span, uses, .. } = body.ops[old];
+        body.users.get_mut().into_iter().for_each(|users| users.remove(uses, &body.uses));
         for (old, new) in results {
             let source = self.body.values[new].source;
             self.body.values[new] = Value { source, ..self.body.values[old] };
             self.replace_uses(old, new)?;
         }
-        self.unlink(old);
         let body = &mut *self.body;
-        let Op { span, uses, .. } = body.ops[old];
-        body.users.get_mut().into_iter().for_each(|users| users.remove(uses, &body.uses));
         let op = &mut body.ops[new];
         (op.spelling, op.span, op.in_place) = (Spelling::Retired, span, true);
         body.retired.insert(new, old);

@@ -40,7 +40,7 @@ pub mod variadic;
 pub mod vector;
 
 use self::prelude::*;
-use crate::dialect::{Family, Lower};
+use crate::dialect::Family;
 
 /// Lowers a known op that stands inside a function or global.
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
@@ -78,17 +78,5 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         Family::Hint => hint::lower(builder, op),
         Family::Machine => machine::lower(builder, op),
         Family::Assembly => assembly::lower(builder, op),
-    }
-}
-
-fn by_row<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    match op.opcode().def().expect("known").lower {
-        Lower::With(lower) => lower(builder, op),
-        Lower::Intrinsic(name) => {
-            let (operands, ty) = (builder.values(op.operands())?, builder.result_type()?);
-            let result = builder.intrinsic(name, std::slice::from_ref(&ty), &operands, ty.clone());
-            builder.result(result)
-        }
-        Lower::Symbol(_) | Lower::Moved => unreachable!(),
     }
 }

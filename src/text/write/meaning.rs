@@ -218,7 +218,7 @@ impl<'m> Writer<'m> {
                     crate::ir::function_type(signature, |ty| shared.type_text(ty))
                 )
             }
-            (Stated::List(ids), _) if key.name().to_lowercase().contains("segment") => {
+            (Stated::List(ids), _) if key::DENSE.contains(&key) => {
                 self.push(if ids.is_empty() { "array<i32" } else { "array<i32: " });
                 self.commas(ids.iter(), |out, id| {
                     out.shared.write_property(&mut out.text, key, *id, true)

@@ -10,6 +10,10 @@ pub use self::symbols::*;
 pub use self::values::*;
 use crate::ir::AnyKey;
 
+/// The lists that a dictionary writes as `array<i32: ...>`.
+pub(crate) static DENSE: &[AnyKey] =
+    &[OPERAND_SEGMENTS.any(), CASE_SEGMENTS.any(), OPERANDS_SEGMENTS.any(), ALLOCSIZE.any()];
+
 pub(crate) fn all() -> impl Iterator<Item = AnyKey> {
     [symbols::KEYS, values::KEYS, control::KEYS].into_iter().flatten().copied()
 }

@@ -129,7 +129,7 @@ keys! {
     NOBUILTIN: bool = "nobuiltin";
     /// The library functions that must not be recognised in it.
     NOBUILTINS: Attribute = "nobuiltins";
-    ALLOCSIZE: Attribute = "allocsize", Hint;
+    ALLOCSIZE: List = "allocsize" as NUMBERS, Hint;
     MEMORY_EFFECTS: Attribute = "memory_effects", Hint;
     MODULAR_FORMAT: Attribute = "modular_format", Hint;
 

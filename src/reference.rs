@@ -6,8 +6,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
-use super::rows::rows_of;
-use super::{Family, key};
+use crate::dialect::rows::rows_of;
+use crate::dialect::{Family, key};
 use crate::ir::{Era, Module, OpRef, Opcode, Spelling};
 use crate::text::{read, write};
 
@@ -144,7 +144,7 @@ fn every_spelling_of_an_op_has_one_meaning() {
 
 #[test]
 fn the_manual_lists_every_hint() {
-    let manual = include_str!("../../spec/lowering.md");
+    let manual = include_str!("../spec/lowering.md");
     let is_listed = |key: &crate::ir::AnyKey| manual.contains(&format!("`{}`", key.name()));
     let missing: Vec<_> = key::all().filter(|key| key.is_hint() && !is_listed(key)).collect();
     assert!(missing.is_empty(), "spec/lowering.md lacks {missing:?}");
