@@ -6,9 +6,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
-use crate::dialect::rows::rows_of;
-use crate::dialect::{Family, key};
-use crate::ir::{Era, Module, OpRef, Opcode, Spelling};
+use crate::dialect::{Family, Traits, key};
+use crate::ir::{AnyKey, Bearing, Era, Module, OpRef, Opcode, Spelling};
 use crate::text::{read, write};
 
 const INTRODUCTION: &str = "\
@@ -17,21 +16,26 @@ const INTRODUCTION: &str = "\
 Generated from the op table; `UPDATE_REFERENCE=1 cargo test --lib reference` rewrites it.
 
 Every op here is verified and lowered. Any other is kept by `fmt`, gets a warning from `check` and
-is refused by `lower`. Each entry gives the op's shape and then its spellings, newest first, in the
-notation of [adding-an-op.md](adding-an-op.md). Every op can also be written in MLIR's generic form.
+is refused by `lower`. Each entry gives the op's shape, its names in the [library](library.md), and
+its spellings, newest first, in the notation of [adding-an-op.md](adding-an-op.md). Every op can
+also be written in MLIR's generic form.
 ";
 
 fn reference() -> String {
     let mut text = INTRODUCTION.to_owned();
     for family in Family::ALL {
         writeln!(text, "\n## {}", family.title()).unwrap();
-        for def in rows_of(*family) {
-            writeln!(
-                text,
-                "\n### {}\n\n{}\n\nShape: `{}`\n\n```text",
-                def.name, def.doc, def.shape
-            )
-            .unwrap();
+        for opcode in Opcode::all().filter(|it| it.family() == Some(*family)) {
+            let def = opcode.def().unwrap();
+            writeln!(text, "\n### {}\n\n{}\n\nShape: `{}`", def.name, def.doc, def.shape).unwrap();
+            if !opcode.traits().contains(Traits::RETIRED) {
+                write!(text, "\n`Opcode::{opcode:?}`, `Effects::{:?}`", def.effects).unwrap();
+                let keys = opcode.row().unwrap().keys.iter();
+                keys.filter(|it| it.0.bearing != Bearing::Spelling && **it != key::AST.any())
+                    .for_each(|it| write!(text, ", `key::{}`", it.0.id).unwrap());
+                text.push('\n');
+            }
+            text.push_str("\n```text\n");
             for spelling in def.spellings {
                 let mut column = 0;
                 for word in spelling.split_whitespace() {
@@ -102,7 +106,7 @@ fn every_spelling_of_an_op_has_one_meaning() {
     for (name, module) in fixtures() {
         for op in module.items().flat_map(OpRef::walk) {
             let mut keys = op.stored().map(|(_, property)| property.key);
-            let spelt = keys.find(|key| key.0.bearing == crate::ir::Bearing::Spelling);
+            let spelt = keys.find(|key| key.0.bearing == Bearing::Spelling);
             faults.extend(spelt.map(|key| format!("{}: keeps `{key:?}`", op.name())));
         }
         let forms = Era::ALL.map(|era| (era.name(), write::print_in(&module, era)));
@@ -145,7 +149,7 @@ fn every_spelling_of_an_op_has_one_meaning() {
 #[test]
 fn the_manual_lists_every_hint() {
     let manual = include_str!("../spec/lowering.md");
-    let is_listed = |key: &crate::ir::AnyKey| manual.contains(&format!("`{}`", key.name()));
+    let is_listed = |key: &AnyKey| manual.contains(&format!("`{}`", key.name()));
     let missing: Vec<_> = key::all().filter(|key| key.is_hint() && !is_listed(key)).collect();
     assert!(missing.is_empty(), "spec/lowering.md lacks {missing:?}");
 }

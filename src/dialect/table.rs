@@ -51,7 +51,7 @@ impl Opcode {
     }
 
     pub(crate) fn def(self) -> Option<&'static OpDef> {
-        Some(&rows_of(self.family()?)[usize::from(self.index)])
+        Some(&rows_of(self.family()?)[usize::from(self.index)].1)
     }
 
     #[inline]
@@ -89,7 +89,7 @@ impl Opcode {
 
 impl fmt::Debug for Opcode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.def().map_or("unknown", |def| def.name))
+        f.write_str(self.family().map_or("Unknown", |it| rows_of(it)[usize::from(self.index)].0))
     }
 }
 

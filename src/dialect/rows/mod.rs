@@ -44,7 +44,8 @@ pub mod vector;
 
 use super::schema::{Family, OpDef};
 
-pub fn rows_of(family: Family) -> &'static [OpDef] {
+/// Each with the name of its constant of `Opcode`.
+pub fn rows_of(family: Family) -> &'static [(&'static str, OpDef)] {
     match family {
         Family::Function => function::ROWS,
         Family::Global => global::ROWS,

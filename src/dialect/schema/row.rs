@@ -125,7 +125,7 @@ impl Opcode {
 /// constant of [`Opcode`] for each row.
 macro_rules! ops {
     ($family:ident: $($op:ident => $row:expr,)*) => {
-        pub const ROWS: &[OpDef] = &[$($row,)*];
+        pub const ROWS: &[(&str, OpDef)] = &[$((stringify!($op), $row),)*];
 
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[allow(clippy::enum_variant_names, reason = "they are the names of opcodes")]
