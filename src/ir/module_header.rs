@@ -39,11 +39,10 @@ impl Module {
     pub fn set_name(&mut self, name: Option<&str>) -> Result<()> {
         let symbol = name.map(|it| self.context.make_attr(Attr::Symbol(self.context.name(it))));
         let term = symbol.transpose()?.map(|it| self.unwritten_term(it, Span::default()));
-        self.header_mut();
-        for entry in &mut self.entries {
-            if let Entry::ModuleStart(header) = entry {
-                header.name = None;
-            }
+        self.edited = true;
+        if let Some(named) = self.headers_mut().find(|header| header.name.is_some()) {
+            named.name = term;
+            return Ok(());
         }
         self.header_mut().name = term;
         Ok(())
@@ -69,10 +68,14 @@ impl Module {
             self.entries.insert(start, Entry::ModuleStart(header));
         }
         let own = self.attributes().and(self.own_attributes.get().copied().flatten());
-        let mut headers = self.entries.iter_mut().filter_map(|entry| match entry {
+        let is_own = |header: &&mut ModuleHeader| own.is_none() || header.attributes == own;
+        self.headers_mut().find(is_own).expect("there is such a header")
+    }
+
+    fn headers_mut(&mut self) -> impl Iterator<Item = &mut ModuleHeader> {
+        self.entries.iter_mut().filter_map(|entry| match entry {
             Entry::ModuleStart(header) => Some(header),
             _ => None,
-        });
-        headers.find(|it| own.is_none() || it.attributes == own).expect("there is such a header")
+        })
     }
 }

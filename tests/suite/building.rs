@@ -213,6 +213,25 @@ fn an_alias_that_comes_late_moves_up_before_its_new_use() {
 }
 
 #[test]
+fn naming_a_module_leaves_the_others_of_its_file_alone() {
+    let mut module = circlet::parse("module @a {\n}\nmodule @b {\n}\n").unwrap();
+    module.set_name(Some("c")).unwrap();
+    assert_eq!(text_of(&module), "module @c {\n}\nmodule @b {\n}\n");
+}
+
+#[test]
+fn a_default_module_lowers_without_being_printed() {
+    let mut module = Module::default();
+    let record = define(&mut module, "S", &[TypeId::U32]);
+    let context = module.context();
+    let value = context.aggregate(&[context.int(7, TypeId::U32).unwrap()], record).unwrap();
+    add_global(&mut module, "s", value);
+    let verified = circlet::verify(module, &Default::default()).unwrap();
+    let ir = circlet::lower(&verified, &options(Emit::LlvmIr)).unwrap().to_string();
+    assert!(ir.contains("%struct.S { i32 7 }"), "{ir}");
+}
+
+#[test]
 fn a_known_attribute_has_one_meaning_however_it_is_written() {
     let shown = |text: &str| {
         let module = circlet::parse(format!("module attributes {{a = {text}}} {{}}")).unwrap();
