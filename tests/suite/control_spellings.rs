@@ -1,6 +1,6 @@
 //! The older spellings of control flow and exceptions mean the same as the later ones.
 
-use circlet::{Module, PrintOptions};
+use circlet::{Module, Opcode, PrintOptions};
 
 const PRELUDE: &str = "!s32i = !cir.int<s, 32>
 !u8i = !cir.int<u, 8>
@@ -145,4 +145,18 @@ fn an_address_point_is_two_numbers() {
         &point("vtable_index = 0, address_point_index = 2"),
         &point("address_point = <index = 0, offset = 2>"),
     );
+}
+
+#[test]
+fn a_label_can_be_erased_with_the_op_that_took_its_address() {
+    let mut module = checked(text(
+        "%0 = cir.block_address <@f, \"out\"> : !cir.ptr<!cir.void>\ncir.br ^out\n^out: cir.label \"out\"",
+    ));
+    let function = module.items().last().unwrap();
+    let ops = function.walk().filter(|op| op.is(Opcode::BlockAddress) || op.is(Opcode::Label));
+    let (item, ops): (_, Vec<_>) = (function.item_id(), ops.map(|op| op.id()).collect());
+    let mut editor = module.edit(item).unwrap();
+    ops.into_iter().for_each(|op| editor.erase(op).unwrap());
+    let verified = circlet::verify(module, &Default::default()).unwrap();
+    circlet::lower(&verified, &Default::default()).unwrap();
 }

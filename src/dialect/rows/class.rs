@@ -207,7 +207,7 @@ fn write_address_point(stating: &mut Stating<'_>) {
         key: Some(context.add_attr(Attr::Keyword(context.name(name)))),
         value: context.add_attr(number),
     });
-    let point = Attr::Dialect { name: context.name(""), params: params.collect() };
+    let point = Attr::Dialect { name: context.name("cir.address_point"), params: params.collect() };
     stating.remove(key::VTABLE_INDEX);
     stating.remove(key::ADDRESS_POINT_INDEX);
     stating.set(key::ADDRESS_POINT, context.add_attr(point));

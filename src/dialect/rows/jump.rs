@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::control::{is_closed, require_reachable};
 use super::prelude::*;
-use crate::ir::{Attr, Param, RegionRef, Role, ValueRef};
+use crate::ir::{RegionRef, Role, ValueRef};
 
 ops! { Jump:
     Br => OpDef {
@@ -57,7 +57,7 @@ ops! { Jump:
         ],
         properties: &[],
         effects: Effects::None,
-        respelling: Respelling { read: Some(read_block_address), write: None },
+        respelling: AS_IT_IS,
         verify: check_block_address,
     },
     IndirectGoto => OpDef {
@@ -171,16 +171,6 @@ fn holds(region: RegionRef<'_>, op: OpRef<'_>) -> bool {
     let mut around =
         std::iter::once(op).chain(op.ancestors()).filter_map(|it| it.block()?.region());
     around.any(|it| it == region)
-}
-
-/// With its name the attribute reads as a constant, and without it as a bare pair.
-fn read_block_address(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
-    let Some((function, label)) = editor.op(id)?.addressed_label() else { return Ok(()) };
-    let context = editor.context();
-    let parts = [Attr::Symbol(context.name(function)), Attr::String(label.as_bytes().into())];
-    let params = parts.map(|part| Param { key: None, value: context.add_attr(part) }).into();
-    let info = context.add_attr(Attr::Dialect { name: context.name(""), params });
-    editor.set(id, key::BLOCK_ADDR_INFO, info)
 }
 
 fn check_block_address(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {

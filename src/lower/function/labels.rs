@@ -42,9 +42,11 @@ impl<'m> Builder<'m> {
         Ok(*self.body.blocks[block].address_tag.insert(tag))
     }
 
-    fn labels_in_constants(&self) -> &'m [&'m str] {
+    /// A constant outlives its last use, so it may name a label that an edit has erased.
+    fn labels_in_constants(&self) -> Vec<&'m str> {
         let found = self.item.symbol_name().and_then(|it| self.shared.labels_in_constants.get(it));
-        found.map_or(&[], Vec::as_slice)
+        let is_placed = |name: &&str| self.flow.labels.places.contains_key(name);
+        found.into_iter().flatten().copied().filter(is_placed).collect()
     }
 
     /// Jumps to one of the labels whose address is taken.
@@ -66,7 +68,8 @@ impl<'m> Builder<'m> {
     }
 
     fn computed_jump(&mut self) -> Result<Computed<'m>> {
-        let mut names = [&self.flow.labels.addressed, self.labels_in_constants()].concat();
+        let mut names = self.labels_in_constants();
+        names.extend(&self.flow.labels.addressed);
         names.sort_by_key(|name| self.flow.labels.places.get_index_of(name));
         names.dedup();
         let targets =
