@@ -20,12 +20,7 @@ pub fn valid() -> Vec<Fixture> {
     in_folders(&["examples", "tests/fixtures/valid"])
 }
 
-/// Files as a released `fmt` and `fmt --generic` wrote them. They must never be edited.
-pub fn released() -> Vec<Fixture> {
-    in_folders(&["tests/fixtures/released"])
-}
-
-fn in_folders(folders: &[&str]) -> Vec<Fixture> {
+pub fn in_folders(folders: &[&str]) -> Vec<Fixture> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folders = folders.iter().map(|it| fs::read_dir(root.join(it)).unwrap());
     let mut paths: Vec<_> = folders.flatten().map(|entry| entry.unwrap().path()).collect();
