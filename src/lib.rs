@@ -45,7 +45,7 @@
 //! let errors = circlet::check(text, &Default::default()).unwrap_err();
 //! assert_eq!(errors[0].code, Code::RecordCycle);
 //!
-//! let renderer = Renderer { format: MessageFormat::Short, color: false, width: None };
+//! let renderer = Renderer::default().with_format(MessageFormat::Short);
 //! assert!(renderer.render(&Source::new("a.cir", text), &errors[0]).starts_with("a.cir:1:6: "));
 //! ```
 //!

@@ -42,7 +42,7 @@ impl Global {
         };
         let stderr = io::stderr();
         let width = terminal_size::terminal_size_of(&stderr).map(|(width, _)| width.0.into());
-        Renderer { format, color: self.colors(&stderr), width }
+        Renderer::default().with_format(format).with_color(self.colors(&stderr)).with_width(width)
     }
 
     pub fn colors(&self, stream: &impl anstream::stream::RawStream) -> bool {

@@ -1,5 +1,6 @@
 //! Verified CIR to LLVM text. It walks the items and consults the op table.
 
+use derive_setters::Setters;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::TbaaMode;
@@ -28,7 +29,9 @@ pub enum Emit {
 }
 
 /// What [`lower`](crate::lower) puts in its output.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct LowerOptions {
     /// The language of the output.
     pub emit: Emit,

@@ -1,12 +1,16 @@
 //! Decides which machine a module is for, from the user's flags and the module's attributes.
 
+use derive_setters::Setters;
+
 use super::triple::{self, Triple};
 use super::{Arch, DataLayout, Layout, Os, dlti};
 use crate::ir::{AttrRef, Module};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 /// Overrides the target that a module states. With neither, it is x86-64 Linux.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct TargetOptions {
     /// A triple, such as `aarch64-linux-gnu`.
     pub triple: Option<String>,

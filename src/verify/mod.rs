@@ -13,7 +13,7 @@ pub use self::scopes::{only_scope, symbol_scopes};
 use crate::dialect::header::{check_header, unknown_in_headers};
 use crate::dialect::{Checker, Unknowns, key, tbaa};
 use crate::ir::{Module, OpRef, Symbols};
-use crate::support::diag::{Code, Diagnostic, Diagnostics, Span};
+use crate::support::diag::{Code, Diagnostic, Diagnostics};
 use crate::target::{Layouts, Target, TargetOptions};
 
 /// A module that has passed every check, with the layout of its types. Lowering and the queries

@@ -71,7 +71,11 @@ fn print(verified: &Verified) {
 
 fn lower(verified: &Verified, emit: Emit, debug_info: bool) {
     black_box(
-        circlet::lower(verified, &LowerOptions { emit, debug_info, ..Default::default() }).unwrap(),
+        circlet::lower(
+            verified,
+            &LowerOptions::default().with_emit(emit).with_debug_info(debug_info),
+        )
+        .unwrap(),
     );
 }
 

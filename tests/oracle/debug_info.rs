@@ -135,7 +135,7 @@ fn every_frame_of_a_chain_has_its_function_and_file() {
 fn inlined_calls_keep_their_frames_and_variables() {
     let text = include_str!("../fixtures/debug/calls.cir");
     for emit in FORMS {
-        let scratch = build_with(text, &LowerOptions { inline: true, ..with_debug_info(emit) });
+        let scratch = build_with(text, &with_debug_info(emit).with_inline(true));
         assert_eq!(
             stacks(&scratch),
             [

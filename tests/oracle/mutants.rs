@@ -61,12 +61,10 @@ fn llvm_accepts_the_lowering_of_every_valid_mutant() {
 fn lower(number: u64, source: &str) -> Option<Lowered> {
     let verified = circlet::check(source, &TargetOptions::default()).ok()?;
     let text = |emit| {
-        let options = LowerOptions {
-            tbaa: if number.is_multiple_of(2) { TbaaMode::Auto } else { TbaaMode::Derive },
-            locations: number.is_multiple_of(5),
-            debug_info: number.is_multiple_of(3),
-            ..options(emit)
-        };
+        let options = options(emit)
+            .with_tbaa(if number.is_multiple_of(2) { TbaaMode::Auto } else { TbaaMode::Derive })
+            .with_locations(number.is_multiple_of(5))
+            .with_debug_info(number.is_multiple_of(3));
         circlet::lower(&verified, &options).ok().map(|text| text.to_string())
     };
     let (dialect, ir) = (text(Emit::Dialect)?, text(Emit::LlvmIr)?);

@@ -32,7 +32,7 @@ fn fixtures_verify_and_run_in_both_forms() {
         );
         let translated = translated.unwrap_or_else(|error| panic!("{name}: {error}"));
         let debug = with_debug_info(Emit::LlvmIr);
-        let inlined = fixture.lower_with(&LowerOptions { inline: true, ..debug.clone() });
+        let inlined = fixture.lower_with(&debug.clone().with_inline(true));
         if WITH_CALLS_TO_INLINE.contains(&name.as_str()) {
             let frames = |ir: &str| ir.matches("inlinedAt:").count();
             let before = frames(&fixture.lower_with(&debug));
@@ -57,7 +57,7 @@ fn fixtures_verify_and_run_in_both_forms() {
 fn mlir_reads_the_generic_form() {
     fixtures::valid().par_iter().for_each(|fixture| {
         let module = circlet::parse(&fixture.text).unwrap();
-        let options = PrintOptions { generic: true, ..Default::default() };
+        let options = PrintOptions::default().with_generic(true);
         let generic = circlet::print(&module, &options).to_string();
         let read =
             Scratch::new().try_run("mlir-opt-22", &["--allow-unregistered-dialect"], &generic);

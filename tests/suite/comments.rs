@@ -9,17 +9,23 @@ use crate::support::{numbers_after, size_from_env};
 /// What the valid fixtures lack: unknown things, nested locations and file metadata.
 const ODD_PLACES: &str = include_str!("../fixtures/commented.cir");
 
-const PLAIN: PrintOptions = PrintOptions { self_refs: false, generic: false };
-const SELF_REFS: PrintOptions = PrintOptions { self_refs: true, generic: false };
-const GENERIC: PrintOptions = PrintOptions { self_refs: false, generic: true };
-const BOTH: PrintOptions = PrintOptions { self_refs: true, generic: true };
+/// Whether to print with `self_refs`, and in generic form.
+type Form = (bool, bool);
+
+const PLAIN: Form = (false, false);
+const SELF_REFS: Form = (true, false);
+const GENERIC: Form = (false, true);
+const BOTH: Form = (true, true);
 
 /// `None` inlines.
-fn print(text: &str, form: Option<PrintOptions>) -> String {
+fn print(text: &str, form: Option<Form>) -> String {
     let verified = circlet::check(text, &Default::default());
     let verified = verified.unwrap_or_else(|errors| panic!("{errors}\n{text}"));
     match form {
-        Some(options) => circlet::print(verified.module(), &options).to_string(),
+        Some((self_refs, generic)) => {
+            let options = PrintOptions::default().with_self_refs(self_refs).with_generic(generic);
+            circlet::print(verified.module(), &options).to_string()
+        }
         None => circlet::inline(&verified).unwrap().to_string(),
     }
 }

@@ -45,7 +45,7 @@ fn render(text: &str, code: Code, renderer: Renderer) -> String {
 }
 
 fn at_width(width: usize) -> Renderer {
-    Renderer { width: Some(width), ..Renderer::default() }
+    Renderer::default().with_width(Some(width))
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn each_code_has_an_example_that_gives_just_that_code() {
         for width in [60, 80, 120] {
             let plain = render(&text, code, at_width(width));
             assert!(plain.lines().all(|line| display_width(line) <= width), "{width}:\n{plain}");
-            let coloured = render(&text, code, Renderer { color: true, ..at_width(width) });
+            let coloured = render(&text, code, at_width(width).with_color(true));
             assert_eq!(anstream::adapter::strip_str(&coloured).to_string(), plain);
         }
         let [narrow, wide] = [80, 120].map(|width| render(&text, code, at_width(width)));
@@ -69,7 +69,7 @@ fn each_code_has_an_example_that_gives_just_that_code() {
 fn the_manual_shows_real_output() {
     let text = example(Code::MemberIndex);
     assert_has(MANUAL, render(&text, Code::MemberIndex, at_width(120)).trim_end());
-    let short = Renderer { format: MessageFormat::Short, ..Renderer::default() };
+    let short = Renderer::default().with_format(MessageFormat::Short);
     assert_has(MANUAL, &render(&text, Code::MemberIndex, short));
 }
 
@@ -106,7 +106,7 @@ fn control_characters_do_not_reach_the_terminal() {
     let text =
         "!a = !cir.struct<\"A\", !cir.self<\"\x1b[2J\u{9b}\u{202e}\x07\">> // \x1b]0;title\x07";
     for format in [MessageFormat::Human, MessageFormat::Short] {
-        let shown = render(text, Code::UndefinedRecord, Renderer { format, ..Renderer::default() });
+        let shown = render(text, Code::UndefinedRecord, Renderer::default().with_format(format));
         assert!(!shown.contains(['\x1b', '\u{9b}', '\u{202e}', '\x07']), "{shown:?}");
         assert_has(&shown, "␛[2J");
     }

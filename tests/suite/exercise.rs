@@ -19,7 +19,7 @@ pub fn exercise(text: &str) {
     report(&verified);
 
     for (self_refs, generic) in [(false, false), (true, false), (false, true)] {
-        let options = PrintOptions { self_refs, generic };
+        let options = PrintOptions::default().with_self_refs(self_refs).with_generic(generic);
         let printed = circlet::print(verified.module(), &options).to_string();
         if !self_refs && !generic {
             assert_eq!(visible(&printed), visible(text), "more than white space changed");
@@ -51,14 +51,12 @@ pub fn assert_same(a: &Module, b: &Module, what: &str) {
 fn lower(text: &str, verified: &Verified, emit: Emit, debug_info: bool) -> Option<String> {
     let file_name = "input.cir".to_owned();
     let tbaa = if debug_info { TbaaMode::Derive } else { TbaaMode::Auto };
-    let options = LowerOptions {
-        emit,
-        tbaa,
-        locations: debug_info,
-        debug_info,
-        file_name,
-        ..Default::default()
-    };
+    let options = LowerOptions::default()
+        .with_emit(emit)
+        .with_tbaa(tbaa)
+        .with_locations(debug_info)
+        .with_debug_info(debug_info)
+        .with_file_name(file_name);
     let lowered = circlet::lower(verified, &options);
     lowered.map(|it| it.to_string()).map_err(|errors| explain(text, &errors)).ok()
 }
@@ -69,8 +67,9 @@ fn report(verified: &Verified) {
     let functions = accesses.accesses.chunk_by(|a, b| a.function == b.function).count();
     assert_eq!(accesses.to_string().lines().count(), functions + accesses.accesses.len());
     for format in [LayoutFormat::Text, LayoutFormat::Dot] {
-        let shown =
-            circlet::layout(verified, &LayoutOptions { record: None, format }).unwrap().to_string();
+        let shown = circlet::layout(verified, &LayoutOptions::default().with_format(format))
+            .unwrap()
+            .to_string();
         assert!(!shown.contains(|it: char| it.is_control() && it != '\n'), "{shown:?}");
     }
 }
@@ -83,7 +82,7 @@ fn explain(text: &str, diagnostics: &Diagnostics) {
         for label in std::iter::once(&diagnostic.primary).chain(&diagnostic.related) {
             assert!(text.get(label.span.range()).is_some(), "a stray span in {diagnostic:?}");
         }
-        let renderer = Renderer { format: MessageFormat::Human, color: false, width: Some(80) };
+        let renderer = Renderer::default().with_format(MessageFormat::Human).with_width(Some(80));
         let shown = renderer.render(&source, diagnostic);
         assert!(!shown.contains(|it: char| it.is_control() && it != '\n'), "{shown:?}");
     }

@@ -153,7 +153,7 @@ cir.func @main() {
     cir.call @f() : () -> ()
   cir.return
 }";
-    let options = LowerOptions { inline: true, locations: true, ..options(Emit::Dialect) };
+    let options = options(Emit::Dialect).with_inline(true).with_locations(true);
     let dialect = lowered(text, &options);
     assert!(dialect.contains(r#"loc(callsite("input.cir":3:3 at "input.cir":7:5))"#), "{dialect}");
 }
@@ -212,7 +212,7 @@ fn inlining_twice_reuses_no_name() {
 #[test]
 fn generic_input_stays_generic() {
     let text = include_str!("../fixtures/valid/inlining.cir");
-    let generic = circlet::PrintOptions { generic: true, ..Default::default() };
+    let generic = circlet::PrintOptions::default().with_generic(true);
     let inlined = inline(
         &circlet::print(&circlet::parse(text).unwrap(), &generic)
             .to_string()

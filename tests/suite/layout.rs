@@ -66,7 +66,8 @@ fn only_error(cir: &str, target: &TargetOptions) -> (Code, String) {
 }
 
 fn report(cir: &str, record: Option<&str>, format: LayoutFormat) -> Result<String, Diagnostics> {
-    let options = LayoutOptions { record: record.map(str::to_owned), format };
+    let options =
+        LayoutOptions::default().with_record(record.map(str::to_owned)).with_format(format);
     with(cir, &TargetOptions::default(), |verified| {
         Ok(circlet::layout(verified, &options)?.to_string())
     })
@@ -244,7 +245,7 @@ fn each_field_of_a_layout_string_counts() {
         ("v128:32", "!cir.vector<4 x !s32i>", (20, 4, 4)),
         ("a:64", "!cir.struct<{!s8i}>", (16, 8, 8)),
     ] {
-        let target = TargetOptions { triple: None, data_layout: Some(layout.into()) };
+        let target = TargetOptions::default().with_data_layout(Some(layout.into()));
         assert_eq!(
             facts(&format!("!S = !cir.struct<\"S\", !s8i, {member}>"), &target),
             expected,
@@ -277,7 +278,7 @@ fn a_bad_target_is_explained() {
         "é",
         "i99999999:8",
     ] {
-        let message = TargetOptions { triple: None, data_layout: Some(layout.into()) }.validate();
+        let message = TargetOptions::default().with_data_layout(Some(layout.into())).validate();
         assert!(message.unwrap_err().starts_with("malformed data layout"), "{layout}");
     }
     for attributes in [

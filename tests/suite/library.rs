@@ -185,7 +185,7 @@ fn a_partly_read_module_can_be_walked_shown_and_printed() {
             }
             CallGraph::new(&module);
             for generic in [false, true] {
-                circlet::print(&module, &PrintOptions { generic, ..Default::default() });
+                circlet::print(&module, &PrintOptions::default().with_generic(generic));
             }
         }
     }

@@ -85,7 +85,7 @@ fn a_parallel_pass_that_adds_types_and_constants_gives_the_same_bytes_on_any_thr
         let mut passes = PassManager::new();
         passes.add(Each(add_variables, true)).add(Inline::default());
         let output = passes.run(many_functions()).unwrap();
-        let generic = circlet::PrintOptions { generic: true, ..Default::default() };
+        let generic = circlet::PrintOptions::default().with_generic(true);
         let lowered = |emit| circlet::lower(&output, &with_debug_info(emit)).unwrap().to_string();
         [
             text(&output),

@@ -6,7 +6,7 @@ use crate::support::lowering::{lowered, options, verified};
 
 /// The text with each body written once, and its lowering. Both must be as short as the input.
 fn assert_linear(text: String, records: usize) {
-    let self_refs = PrintOptions { self_refs: true, ..Default::default() };
+    let self_refs = PrintOptions::default().with_self_refs(true);
     let printed = circlet::print(&circlet::parse(&text).unwrap(), &self_refs).to_string();
     assert_eq!(printed.matches("!cir.struct<").count(), records);
     assert!(printed.len() < 2 * text.len());

@@ -33,7 +33,7 @@ fn every_form_is_a_fixed_point_and_lowers_alike() {
     for fixture in fixtures::valid() {
         let lowered = |fixture: &Fixture| comparable(&fixture.lower(Emit::LlvmIr));
         for (self_refs, generic) in [(true, false), (false, true), (true, true)] {
-            let options = PrintOptions { self_refs, generic };
+            let options = PrintOptions::default().with_self_refs(self_refs).with_generic(generic);
             let printed = print(&fixture, options);
             assert_eq!(
                 print(&printed, PrintOptions::default()).text,

@@ -10,20 +10,20 @@ pub fn verified(cir: &str) -> Verified {
 }
 
 pub fn on(triple: &str) -> TargetOptions {
-    TargetOptions { triple: Some(triple.into()), data_layout: None }
+    TargetOptions::default().with_triple(Some(triple.into()))
 }
 
 /// The default options, for a file called `input.cir`.
 pub fn options(emit: Emit) -> LowerOptions {
-    LowerOptions { emit, file_name: "input.cir".into(), ..LowerOptions::default() }
+    LowerOptions::default().with_emit(emit).with_file_name("input.cir".into())
 }
 
 pub fn with_debug_info(emit: Emit) -> LowerOptions {
-    LowerOptions { debug_info: true, ..options(emit) }
+    options(emit).with_debug_info(true)
 }
 
 pub fn with_locations(emit: Emit) -> LowerOptions {
-    LowerOptions { locations: true, ..options(emit) }
+    options(emit).with_locations(true)
 }
 
 pub fn try_lower(
@@ -41,5 +41,5 @@ pub fn lowered(cir: &str, options: &LowerOptions) -> String {
 }
 
 pub fn lower_to_ir(cir: &str, triple: &str, tbaa: TbaaMode) -> Result<String, Diagnostics> {
-    try_lower(cir, &on(triple), &LowerOptions { tbaa, ..options(Emit::LlvmIr) })
+    try_lower(cir, &on(triple), &options(Emit::LlvmIr).with_tbaa(tbaa))
 }

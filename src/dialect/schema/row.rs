@@ -46,7 +46,7 @@ pub enum Effects {
     Memory(&'static [Touch]),
     /// It only decides what runs next.
     Control,
-    /// Whatever the ops in its regions do.
+    /// Whatever the ops in its regions do. If it is a loop, it may also never end.
     OfRegions,
     /// Anything at all.
     Anything,
@@ -133,6 +133,7 @@ macro_rules! ops {
 
         impl FamilyOp {
             /// `opcode` must be of this family.
+            #[allow(dead_code, reason = "a family of one op needs no match")]
             pub fn of(opcode: Opcode) -> Self {
                 [$(Self::$op,)*][usize::from(opcode.index)]
             }

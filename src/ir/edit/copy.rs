@@ -70,17 +70,6 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// Makes the body, which is empty, a copy of a function or global.
-    pub(crate) fn copy_item(&mut self, item: OpRef<'_>) -> Result<()> {
-        let mapping = &mut Mapping::default();
-        let mut copier = Copier::new(self, Some(item.body), mapping);
-        let root = copier.op(item.id);
-        copier.finish()?;
-        (self.body.root, self.body.signature) = (Some(root), item.body.signature.clone());
-        self.body.edited = true;
-        Ok(())
-    }
-
     fn require_same_module(&self, op: OpRef<'_>) -> Result<()> {
         match std::ptr::eq(op.context, self.context) {
             true => Ok(()),

@@ -5,6 +5,7 @@ mod info;
 mod survey;
 mod text;
 
+use derive_setters::Setters;
 use serde::Serialize;
 
 pub use self::info::{BitfieldInfo, Hole, MemberInfo, RecordInfo};
@@ -16,7 +17,9 @@ use crate::support::text::Text;
 use crate::verify::Verified;
 
 /// What [`layout`] reports, and how.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct LayoutOptions {
     /// Only the record of this name or alias. A graph also shows all that it leads to.
     pub record: Option<String>,

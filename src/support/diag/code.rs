@@ -2,6 +2,7 @@
 
 /// What a diagnostic says about the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Category {
     /// The input breaks a rule of CIR.
     Invalid,

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::pieces::Kind;
-use super::reader::{Expected, Forward, OpenRegion, Read, Reader, Stop};
+use super::reader::{Expected, OpenRegion, Read, Reader, Stop};
 use super::terms::redefined;
-use crate::ir::{Argument, Block, BlockId, Blocks, OpId, Source, TermId, TypeId, Value, ValueId};
+use crate::ir::{Argument, Block, BlockId, Blocks, Source, TermId, TypeId, Value, ValueId};
 use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Span};
 use crate::support::limits::{MAX_NESTING, recurse};
 

@@ -5,9 +5,7 @@ use std::fmt::Write;
 use super::fit::{Fit, Token};
 use super::writer::Writer;
 use crate::dialect::{Accepts, Stated, Stating, key};
-use crate::ir::{
-    AnyKey, Attr, AttrId, Form, Name, OpRef, Quoted, SymbolName, TypeId, is_bare_name,
-};
+use crate::ir::{AnyKey, AttrId, Form, Name, OpRef, Quoted, SymbolName, TypeId, is_bare_name};
 
 impl<'m> Writer<'m> {
     /// The properties that an op's text is to state.

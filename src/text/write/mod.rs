@@ -16,6 +16,7 @@ mod writer;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use derive_setters::Setters;
 use rayon::prelude::*;
 
 use self::attr_aliases::{AttrAliases, is_alias};
@@ -27,7 +28,9 @@ use crate::support::text::Text;
 use crate::text::syntax::spacing;
 
 /// How [`print`](crate::print) departs from the spelling of the input.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct PrintOptions {
     /// Define each record once, at the top, with `!cir.self` for back-references.
     pub self_refs: bool,

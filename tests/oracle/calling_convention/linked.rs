@@ -23,7 +23,7 @@ fn assert_prints(aliases: &str, items: &str, c: &str, expected: &str) {
     for (ir, level) in [
         (lowered(&cir, &options(Emit::LlvmIr)), "-O0"),
         (scratch.translate(&lowered(&cir, &options(Emit::Dialect))), "-O2"),
-        (lowered(&cir, &LowerOptions { inline: true, ..options(Emit::LlvmIr) }), "-O2"),
+        (lowered(&cir, &options(Emit::LlvmIr).with_inline(true)), "-O2"),
     ] {
         scratch.write("lowered.ll", &ir);
         assert_eq!(scratch.build_and_run(&[level, "lowered.ll", "main.c"]), expected, "{ir}");

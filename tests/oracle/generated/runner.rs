@@ -127,7 +127,7 @@ impl Trial<'_> {
         let cir = (self.transform)(cir, era);
         scratch.write("transformed.cir", &cir);
         let emit = if form == Form::Dialect { Emit::Dialect } else { Emit::LlvmIr };
-        let options = LowerOptions { inline: form == Form::Inlined, ..options(emit) };
+        let options = options(emit).with_inline(form == Form::Inlined);
         let mut ir =
             try_lower(&cir, &TargetOptions::default(), &options).map_err(|it| it.to_string())?;
         if form == Form::Dialect {

@@ -268,6 +268,6 @@ fn inlining_does_not_change_how_a_value_is_passed() {
            }}
            cir.func private @take(!Ints)"#
     );
-    let ir = lowered(&cir, &LowerOptions { inline: true, ..options(Emit::LlvmIr) });
+    let ir = lowered(&cir, &options(Emit::LlvmIr).with_inline(true));
     assert!(ir.contains("@take(ptr align 4)"), "{ir}");
 }

@@ -5,6 +5,8 @@ mod json;
 mod prose;
 mod window;
 
+use derive_setters::Setters;
+
 use self::human::Page;
 use self::prose::{place, prose};
 use super::{Diagnostic, Source};
@@ -22,7 +24,9 @@ pub enum MessageFormat {
 }
 
 /// Turns diagnostics into text.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Renderer {
     /// The form of the text.
     pub format: MessageFormat,
