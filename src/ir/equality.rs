@@ -6,7 +6,7 @@ use std::fmt::Formatter;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Attr, AttrId, AttrRef, BlockId, Constant, Context, Module, Name, OpRef, PropertyValue,
+    AnyKey, Attr, AttrId, AttrRef, BlockId, Constant, Context, Module, Name, OpRef, PropertyValue,
     Spelling, TypeId, ValueId, ValueRef,
 };
 
@@ -103,7 +103,7 @@ impl<'m> Comparer<'m> {
             op.signature().into_iter().flat_map(|it| it.params.iter().chain([&it.result]))
         };
         self.pending.extend(parts(a).zip(parts(b)).map(|(a, b)| Pair::Types(*a, *b)));
-        a.properties().all(|(key, own)| {
+        properties(a).all(|(key, own)| {
             match (own, b.properties().find(|it| it.0 == key).map(|it| it.1)) {
                 (PropertyValue::Type(a), Some(PropertyValue::Type(b))) => {
                     self.pending.push(Pair::Types(a, b))
@@ -201,10 +201,15 @@ fn outline(op: OpRef<'_>) -> impl PartialEq + use<'_> {
         .filter_map(|field| Some(op.context.spelling(field.term?)))
         .filter(|it| !it.starts_with('%'));
     (
-        (op.opcode(), op.operands().len(), op.results().len(), op.data.properties.len()),
+        (op.opcode(), op.operands().len(), op.results().len(), properties(op).count()),
         op.signature().map(|it| (it.params.len(), it.variadic)),
         op.successors().map(|edge| edge.args().len()).collect::<Vec<_>>(),
         op.regions().map(blocks).collect::<Vec<_>>(),
         raw.collect::<Vec<_>>(),
     )
+}
+
+/// An empty list says no more than its absence, and most spellings cannot tell the two apart.
+fn properties(op: OpRef<'_>) -> impl Iterator<Item = (AnyKey, PropertyValue)> {
+    op.properties().filter(|(_, value)| !matches!(value, PropertyValue::List(it) if it.is_empty()))
 }

@@ -4,6 +4,7 @@ use num_bigint::BigInt;
 use rustc_apfloat::{Float, FloatConvert, ieee};
 use rustc_hash::FxHashSet;
 
+use super::attr_rules::{allow_element, allow_parameter};
 use super::structured::is_known_attribute;
 use super::type_rules::{Allowed, require};
 use super::{
@@ -49,8 +50,12 @@ impl Context {
             _ => {}
         }
         ty.parts().into_iter().try_for_each(|part| self.require_type(part))?;
+        // Checking a `long double` adds its format, which must count as made.
+        if let Type::LongDouble(format) = ty {
+            self.float_type(format);
+        }
         refuse(Code::InvalidType, self.allow_type(&ty))?;
-        Ok(self.types.add(ty))
+        Ok(self.types.make(ty))
     }
 
     /// An integer type, such as `!s32i`.
@@ -60,7 +65,7 @@ impl Context {
 
     /// A floating-point type.
     pub fn float_type(&self, format: FloatFormat) -> TypeId {
-        self.types.add(Type::Float(format))
+        self.types.make(Type::Float(format))
     }
 
     /// A pointer in the default address space.
@@ -159,11 +164,15 @@ impl Context {
                 let is_word = is_bare_name(word) && !["true", "false", "unit"].contains(&word);
                 invalid(require(is_word, || format!("{word:?} cannot be a keyword")))?
             }
-            Attr::Array(ref all) => all.iter().try_for_each(|it| self.require_attr(*it))?,
+            Attr::Array(ref all) => {
+                all.iter().try_for_each(|it| self.require_attr(*it))?;
+                invalid(all.iter().try_for_each(|it| allow_element(self.attr(*it))))?
+            }
             Attr::Dict(ref entries) => {
                 let mut seen = FxHashSet::default();
                 for &(key, value) in entries {
                     self.require_name(key).and(self.require_attr(value))?;
+                    invalid(allow_parameter(self.attr(value)))?;
                     let twice = || format!("redefinition of dictionary key `{}`", &self[key]);
                     invalid(require(seen.insert(key), twice))?;
                 }
@@ -172,6 +181,7 @@ impl Context {
                 self.require_name(name)?;
                 let mut parts = params.iter().flat_map(|it| it.key.into_iter().chain([it.value]));
                 parts.try_for_each(|part| self.require_attr(part))?;
+                invalid(params.iter().try_for_each(|it| allow_parameter(self.attr(it.value))))?;
                 let name = &self[name];
                 let is_inner = name.is_empty() || is_bare_name(name) && !name.contains('.');
                 let unknown = || format!("`#{name}` is no attribute that circlet knows");

@@ -1,6 +1,7 @@
 //! The IR. An op holds one meaning, whichever era spelt it, and its spelling beside that. Nothing
 //! here knows the syntax of text, any particular op, or LLVM.
 
+mod attr_rules;
 mod attr_view;
 mod attrs;
 mod body;
@@ -27,6 +28,7 @@ mod show;
 mod source_text;
 mod spelling;
 mod structured;
+mod type_order;
 mod type_rules;
 mod type_view;
 mod types;

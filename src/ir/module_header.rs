@@ -1,7 +1,9 @@
 //! Makes an empty module, and sets a module's name and attributes.
 
+use super::attr_rules::allow_whole;
+use super::make::refuse;
 use super::{Attr, AttrId, AttrRef, Entry, Era, Module, ModuleForm, ModuleHeader, Term, TermId};
-use crate::support::diag::{Result, Span};
+use crate::support::diag::{Code, Result, Span};
 
 impl Module {
     /// An empty `module`, to be printed in the spelling of `era`.
@@ -28,6 +30,10 @@ impl Module {
             (None, None) => return Ok(()),
         }
         let all = self.context.dictionary(&all)?;
+        refuse(
+            Code::InvalidAttribute,
+            value.map_or(Ok(()), |it| allow_whole(self.context.attr(it))),
+        )?;
         let span = self.attributes().map(|(_, span)| span).unwrap_or_default();
         let term = (all != AttrId::EMPTY_DICTIONARY).then(|| self.unwritten_term(all, span));
         self.header_mut().attributes = term;

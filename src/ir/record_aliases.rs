@@ -56,13 +56,14 @@ impl<'c> RecordAliases<'c> {
     fn ranked<R: Ord>(context: &'c Context, rank: impl Fn(TypeId) -> R) -> Self {
         let types = &context.types;
         let mut fresh = FreshNames { context, taken: <_>::default(), clashes: <_>::default() };
-        let mut names = Vec::with_capacity(types.len());
-        let mut weights: Vec<usize> = Vec::with_capacity(types.len());
-        let mut mentions_record: Vec<bool> = Vec::with_capacity(types.len());
+        let all = context.types_in_order();
+        let mut names = vec![None; all.len()];
+        let mut weights = vec![0; all.len()];
+        let mut mentions_record = vec![false; all.len()];
         // Short aliases of types that mention records wait for the end, since `!cir.self` cannot
         // stand in them.
         let mut last = Vec::new();
-        for (ty, _) in types.iter() {
+        for &ty in &all {
             let record = types.as_record(ty);
             let parts = if record.is_some() { SmallVec::new() } else { types.parts(ty) };
             let weight = 1 + parts.iter().map(|part| weights[part.index()]).sum::<usize>();
@@ -72,14 +73,14 @@ impl<'c> RecordAliases<'c> {
             if given.is_some() && mentions && !is_heavy {
                 last.push(ty);
             }
-            weights.push(if is_heavy { 1 } else { weight });
-            mentions_record.push(mentions || record.is_some());
-            names.push(given.or_else(|| match record {
+            weights[ty.index()] = if is_heavy { 1 } else { weight };
+            mentions_record[ty.index()] = mentions || record.is_some();
+            names[ty.index()] = given.or_else(|| match record {
                 Some(record) => Some(fresh.for_record(record)),
                 None => is_heavy.then(|| fresh.unique("!type".to_owned())),
-            }));
+            });
         }
-        let mut order = definition_order(types, &rank);
+        let mut order = definition_order(types, &all, &rank);
         order.retain(|ty| names[ty.index()].is_some() && last.binary_search(ty).is_err());
         order.sort_by_key(|ty| mentions_record[ty.index()]);
         last.sort_by_key(|ty| rank(*ty));
@@ -182,9 +183,12 @@ impl Display for RecordAliases<'_> {
 
 /// Every type, after its parts unless it is on a cycle with them. A cycle is cut only where it
 /// enters a named record, and at a pointer if it has one.
-fn definition_order<R: Ord>(types: &Types, rank: impl Fn(TypeId) -> R) -> Vec<TypeId> {
-    let all: Vec<_> = types.iter().map(|(ty, _)| ty).collect();
-    let mut preferred = postorder(&all, |ty| types.parts(ty));
+fn definition_order<R: Ord>(
+    types: &Types,
+    all: &[TypeId],
+    rank: impl Fn(TypeId) -> R,
+) -> Vec<TypeId> {
+    let mut preferred = postorder(all, |ty| types.parts(ty));
     preferred.sort_by_key(|ty| rank(*ty));
     postorder(&preferred, |ty| {
         let mut needed = types.parts(ty);

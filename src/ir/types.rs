@@ -1,5 +1,7 @@
 //! Interned types, and the symbol table of records.
 
+use std::sync::OnceLock;
+
 use id_arena::Arena;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -353,6 +355,8 @@ pub enum Mark {
 #[derive(Clone, Debug)]
 pub struct Types {
     types: Interned<Type>,
+    /// How many types there were when [`Types::make`] was first called.
+    first_made: OnceLock<usize>,
     records: Arena<Record, RecordId>,
     /// By name and whether it is a union: 2023 files hold both `struct.anon` and `union.anon`.
     named: FxHashMap<(Name, bool), RecordId>,
@@ -363,6 +367,7 @@ impl Default for Types {
     fn default() -> Self {
         let mut types = Self {
             types: Interned::default(),
+            first_made: OnceLock::new(),
             records: Arena::new(),
             named: FxHashMap::default(),
             nameless: FxHashMap::default(),
@@ -383,6 +388,17 @@ impl Types {
     /// A type's parts always have lower ids than the type, except for a named record's members.
     pub fn intern(&mut self, ty: Type) -> TypeId {
         TypeId::from_index(self.types.intern_mut(ty))
+    }
+
+    /// As [`Types::add`], for callers that may come in any order.
+    pub fn make(&self, ty: Type) -> TypeId {
+        self.first_made.get_or_init(|| self.len());
+        self.add(ty)
+    }
+
+    /// Ids from this one on may depend on how threads ran.
+    pub fn first_made(&self) -> usize {
+        self.first_made.get().copied().unwrap_or(self.len())
     }
 
     /// As [`Types::intern`], while other threads read or add.

@@ -4,6 +4,21 @@ use super::{AttrRef, Module};
 use crate::support::diag::Span;
 
 impl Module {
+    /// The wanted attributes, each after its parts, in an order that does not depend on how threads
+    /// ran: as they were read, then by first use. After an edit, only those that are used.
+    pub(crate) fn attrs_in_order(&self, wanted: impl Fn(&AttrRef<'_>) -> bool) -> Vec<AttrRef<'_>> {
+        let context = &self.context;
+        let mut all: Vec<_> = context.attrs().filter(&wanted).collect();
+        if all.is_empty() || !(self.edited || self.records_edited) {
+            return all;
+        }
+        let terms = context.terms().map(|it| it.1).filter(|it| !context[it.spelling].is_empty());
+        let end_of_read = terms.map(|it| it.meaning.index() + 1).max().unwrap_or(0);
+        all = self.used_attrs().into_iter().map(|it| it.0).filter(wanted).collect();
+        all.sort_by_key(|it| it.id.index().min(end_of_read));
+        all
+    }
+
     /// Each attribute of a header or an op, and each part of one: once, after its own parts, in the
     /// order of first use, and with the place of that use.
     pub(crate) fn used_attrs(&self) -> Vec<(AttrRef<'_>, Span)> {

@@ -237,7 +237,7 @@ fn order_by_containment(context: &Context) -> (Vec<TypeId>, Vec<Diagnostic>) {
     let mut cycles = Vec::new();
     // Each type on the path, with the index of the part being visited.
     let mut path: Vec<(TypeId, usize)> = Vec::new();
-    for (root, _) in context.types.iter() {
+    for root in context.types_in_order() {
         if let Visit::NotYet = visits[root.index()] {
             visits[root.index()] = Visit::AtDepth(0);
             path.push((root, 0));

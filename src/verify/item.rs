@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::built;
 use crate::dialect::{self, Checker, Constraint, Part, Row, Traits, Unknown, Unknowns, key};
 use crate::ir::{
     AnyKey, Attr, AttrRef, Bearing, BlockRef, OpRef, Opcode, RegionRef, Source, Type, TypeId,
@@ -88,6 +89,7 @@ impl<'m> Walk<'m> {
                 format!("`{:?}` is only an older spelling, and cannot be built", op.opcode());
             return Err(Diagnostic::new(Code::Unsupported, op.span(), message));
         }
+        built::check(op)?;
         self.checker.check_counts(op)?;
         self.properties(op, row)?;
         op.all_operands().try_for_each(|value| self.dominance(value))?;
@@ -256,6 +258,9 @@ fn is_checkable(op: OpRef<'_>) -> bool {
 }
 
 fn unknown_op(op: OpRef<'_>) -> Diagnostic {
+    if let Err(error) = built::check(op) {
+        return error.about(op);
+    }
     let name = op.name();
     let message = format!("unknown op `{name}` is kept but not checked");
     Diagnostic::new(

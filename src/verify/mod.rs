@@ -1,5 +1,6 @@
 //! Checks a module. It walks the IR and consults the op table, with no case for any one op.
 
+mod built;
 mod constants;
 mod item;
 mod origin;

@@ -29,16 +29,15 @@ pub fn puns(module: &Module, layouts: &Layouts, library: &Library) -> Puns {
         rest,
         symbols: FxHashMap::default(),
         global_types: globals.collect(),
-        constants: Vec::new(),
+        constants: vec![None; module.context.attrs().len()],
         outside: FxHashMap::default(),
         unbound: Vec::new(),
         values: Vec::new(),
     };
     let next = flows.classes.next(rest);
     flows.classes.unify(rest, next);
-    for attr in module.context.attrs() {
-        let class = flows.constant(attr);
-        flows.constants.push(class);
+    for attr in module.attrs_in_order(|it| it.constant().is_some()) {
+        flows.constants[attr.id.index()] = flows.constant(attr);
     }
     module.items().for_each(|item| flows.item(item));
     flows.bind_outside();

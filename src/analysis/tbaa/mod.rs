@@ -49,7 +49,7 @@ impl Tags {
             TbaaMode::Off => (Source::None, Nodes::new("")),
             TbaaMode::Auto if is_annotated(module) => {
                 let mut nodes = Nodes::new(root_name(module));
-                (Source::Annotations(Annotations::read(&module.context, &mut nodes)), nodes)
+                (Source::Annotations(Annotations::read(module, &mut nodes)), nodes)
             }
             TbaaMode::Auto if is_compiler_output(module) => (Source::None, Nodes::new("")),
             TbaaMode::Auto | TbaaMode::Derive => {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{At, Editor, NewOp};
+use crate::ir::attr_rules::{allow_element, allow_whole};
 use crate::ir::body::{BlockId, Op, OpId, Source, Successor, Use, Value, ValueId};
 use crate::ir::id::Run;
 use crate::ir::property::{AnyKey, Form, Key, Kind, Property, PropertyValue};
@@ -199,7 +200,16 @@ impl Editor<'_> {
 
     fn encode(&mut self, key: AnyKey, value: &PropertyValue) -> Result<Property> {
         let encoded = Property::encode(key, value, self.context, &mut self.body.lists);
-        encoded.ok_or_else(|| self.misuse(format!("`{}` cannot be {value:?}", key.name())))
+        let encoded =
+            encoded.ok_or_else(|| self.misuse(format!("`{}` cannot be {value:?}", key.name())))?;
+        let attr = |id: &_| self.context.attr(*id);
+        let allowed = match value {
+            _ if self.is_reading => Ok(()),
+            PropertyValue::Attr(id) => allow_whole(attr(id)),
+            PropertyValue::List(ids) => ids.iter().map(attr).try_for_each(allow_element),
+            _ => Ok(()),
+        };
+        allowed.map(|()| encoded).map_err(|why| self.misuse(why))
     }
 
     /// Sets a property, as in `editor.set(op, key::ALIGNMENT, 8)`.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use self::graph::CHAR_NAME;
 pub use self::graph::{NodeId, Nodes, Tag, VPTR_NAME};
 use super::key;
-use crate::ir::{Attr, AttrId, AttrRef, Context, Module, OpRef};
+use crate::ir::{Attr, AttrId, AttrRef, Module, OpRef};
 use crate::support::diag::{Code, Diagnostic, Result};
 use crate::support::limits::recurse;
 
@@ -42,7 +42,8 @@ pub fn require_annotation(access: OpRef) -> Result<()> {
 /// Reports the first use of each annotation that LLVM would refuse. Many accesses share one large
 /// descriptor, so this is not left to each op's own check.
 pub fn malformed_annotations(module: &Module) -> Vec<Diagnostic> {
-    let Annotations(mut faulty) = Annotations::read(&module.context, &mut Nodes::new(""));
+    let Annotations(mut faulty) =
+        Annotations::of(module.context.attrs().filter(is_tbaa), &mut Nodes::new(""));
     faulty.retain(|_, tag| tag.is_err());
     if faulty.is_empty() {
         return Vec::new();
@@ -60,9 +61,13 @@ pub fn invalid(access: OpRef, why: &str) -> Diagnostic {
 pub struct Annotations(FxHashMap<AttrId, Result<Option<Tag>, String>>);
 
 impl Annotations {
-    pub fn read(context: &Context, nodes: &mut Nodes) -> Self {
+    pub fn read(module: &Module, nodes: &mut Nodes) -> Self {
+        Self::of(module.attrs_in_order(is_tbaa).into_iter(), nodes)
+    }
+
+    fn of<'m>(attrs: impl Iterator<Item = AttrRef<'m>>, nodes: &mut Nodes) -> Self {
         let mut reader = Reader::new(nodes);
-        Self(context.attrs().filter(is_tbaa).map(|attr| (attr.id, reader.tag(attr))).collect())
+        Self(attrs.map(|attr| (attr.id, reader.tag(attr))).collect())
     }
 
     /// `None` if LLVM has no tag for it, or it is malformed.
