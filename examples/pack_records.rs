@@ -75,7 +75,7 @@ fn reinterpreted<'m>(module: &'m Module, attr: AttrRef<'m>) -> Option<TypeRef<'m
 }
 
 /// Each type whose layout something may depend on, with what that is.
-fn pinned_types(module: &Module) -> HashMap<TypeRef<'_>, String> {
+fn pinned_types(module: &Module) -> HashMap<TypeId, String> {
     let (context, mut seen) = (module.context(), HashSet::new());
     let fixed = module.records().filter(|it| !is_plain(*it));
     let mut pending: Vec<_> = fixed.map(|it| (it.ty(), format!("the layout of {it}"))).collect();
@@ -92,17 +92,17 @@ fn pinned_types(module: &Module) -> HashMap<TypeRef<'_>, String> {
         let mut attrs: Vec<_> = op.attrs().collect();
         while let Some(attr) = attrs.pop() {
             types.extend(reinterpreted(module, attr));
-            attrs.extend(attr.parts().filter(|it| seen.insert(*it)));
+            attrs.extend(attr.parts().filter(|it| seen.insert(it.id())));
         }
         let place = op.item().symbol_name().unwrap_or_default();
         pending.extend(types.into_iter().map(|ty| (ty, format!("a `{}` in @{place}", op.name()))));
     }
     let mut pinned = HashMap::new();
     while let Some((ty, why)) = pending.pop() {
-        if !pinned.contains_key(&ty) {
+        pinned.entry(ty.id()).or_insert_with(|| {
             pending.extend(ty.parts().map(|part| (part, why.clone())));
-            pinned.insert(ty, why);
-        }
+            why
+        });
     }
     pinned
 }
@@ -143,7 +143,7 @@ pub fn pack(old: &Verified) -> Result<(Module, Vec<String>), Diagnostic> {
         let Some(mut body) = record.body().cloned() else { continue };
         let mut order: Vec<_> = (0..body.members.len()).collect();
         order.sort_by_key(|index| Reverse(old.align_of(body.members[*index].ty)));
-        match pinned.get(&record.ty()) {
+        match pinned.get(&record.ty().id()) {
             _ if order.is_sorted() || record.kind() == RecordKind::Union => {}
             Some(_) if !is_plain(record) => {
                 notes.push(format!("{record} is left alone: it is not plain"))

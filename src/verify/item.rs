@@ -10,7 +10,7 @@ use crate::ir::{
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::graph::Dominators;
-use crate::support::limits::recurse;
+use crate::support::limits::{MAX_NESTING, recurse};
 
 pub fn check<'m>(
     mut checker: Checker<'m>,
@@ -64,6 +64,10 @@ impl<'m> Walk<'m> {
             None => self.found.push(unknown_op(op)),
         }
         for (index, region) in op.regions().enumerate().filter(|(_, region)| !region.is_empty()) {
+            // The parser has this limit too.
+            if op.body.edited && self.regions.len() > MAX_NESTING {
+                return self.found.push(Diagnostic::too_deep(op.span(), "regions").about(op));
+            }
             self.checker.parents.push((op, index));
             recurse(|| self.region(op, region));
             self.checker.parents.pop();

@@ -34,7 +34,7 @@ pub fn symbol_scopes<'m>(module: &'m Module) -> Vec<Scope<'m>> {
 }
 
 /// The attributes that some module states and that are not those in force.
-fn passed_over<'m>(module: &'m Module) -> impl Iterator<Item = (&'m str, Span)> {
+fn passed_over(module: &Module) -> impl Iterator<Item = (&str, Span)> {
     let own = module.attributes();
     let others = module.header_entries().filter(move |it| Some(it.2) != own.map(|own| own.1));
     let own: rustc_hash::FxHashMap<_, _> =
@@ -45,7 +45,7 @@ fn passed_over<'m>(module: &'m Module) -> impl Iterator<Item = (&'m str, Span)> 
 }
 
 /// An attribute by which some module should have another layout than the file is given.
-pub fn other_layout<'m>(module: &'m Module) -> Option<(&'m str, Span)> {
+pub fn other_layout(module: &Module) -> Option<(&str, Span)> {
     passed_over(module).find(|(name, _)| decides_layout(name))
 }
 

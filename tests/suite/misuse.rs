@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use circlet::words::CaseKind;
 use circlet::{
-    At, Attr, AttrId, Context, Diagnostic, Editor, Emit, Era, Module, NewOp, OpId, Opcode,
-    PrintOptions, RecordBody, RecordKind, Sign, Signature, TypeId, ValueId, key,
+    At, Attr, AttrId, Context, Diagnostic, Editor, Emit, Era, MAX_NESTING, Module, NewOp, OpId,
+    Opcode, PrintOptions, RecordBody, RecordKind, Sign, Signature, TypeId, ValueId, key,
 };
 
 use crate::support::lowering::options;
@@ -193,6 +193,64 @@ cir.func @f(%s: !cir.ptr<!S>) {
             module.set_record_body(record, RecordBody::new(bodies[body], module.era()))?;
             let items: Vec<_> = module.items().map(|it| it.item_id()).collect();
             (0..3).filter(|it| erased >> it & 1 == 1).try_for_each(|it| module.erase(items[it]))
+        });
+    }
+    faults.require_none();
+}
+
+#[test]
+fn a_fallthrough_that_leaves_its_case() {
+    let mut faults = Faults::default();
+    for written in ["cir.yield fallthrough", r#""cir.yield"() <{fallthrough}> : () -> ()"#] {
+        let text = format!(
+            "cir.func @f(%x: !cir.int<s, 32>) {{
+              cir.switch (%x : !cir.int<s, 32>) [ case (default) {{\n{written}\n}} ]
+              cir.return
+            }}"
+        );
+        faults.attempt(&text, written, |module| {
+            let (mut editor, end) = at_start(module)?;
+            let scope = structured(&mut editor, NewOp::new(Opcode::Scope), &[&[]])?;
+            editor.insert(NewOp::new(Opcode::Yield))?;
+            let region = editor.op(scope)?.regions().next().unwrap();
+            editor.move_op(end, At::End(region.entry().unwrap().id()))
+        });
+    }
+    faults.require_none();
+}
+
+#[test]
+fn locations_of_another_module() {
+    let mut faults = Faults::default();
+    for indent in [0, 5, 100] {
+        let text = " ".repeat(indent) + r#"cir.func @g() { cir.return loc("a":1:2) }"#;
+        let other = circlet::parse(text).unwrap();
+        let location = other.symbol("g").unwrap().walk().next().unwrap().location().id();
+        let own = "cir.func @f() { cir.return } // ééééééééééééééééééééé";
+        faults.attempt(own, "set", |module| {
+            let (mut editor, op) = at_start(module)?;
+            editor.set_location(op, location)
+        });
+        faults.attempt(own, "built", |module| {
+            let label = NewOp::new(Opcode::Label).with(key::LABEL, "a");
+            at_start(module)?.0.located_at(location).insert(label).map(drop)
+        });
+    }
+    faults.require_none();
+}
+
+#[test]
+fn regions_that_nest_too_deeply() {
+    let mut faults = Faults::default();
+    for depth in MAX_NESTING - 3..MAX_NESTING + 2 {
+        faults.attempt(EMPTY, "scopes", |module| {
+            let (mut editor, _) = at_start(module)?;
+            (0..depth).try_for_each(|_| {
+                let end = [NewOp::new(Opcode::Yield)];
+                let scope = structured(&mut editor, NewOp::new(Opcode::Scope), &[&end])?;
+                let inner = editor.op(scope)?.walk().next().unwrap().id();
+                editor.at(At::Before(inner)).map(drop)
+            })
         });
     }
     faults.require_none();

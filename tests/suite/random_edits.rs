@@ -167,7 +167,7 @@ fn random_edits_keep_the_structure_sound() {
             let (mut editor, mut known) = (module.edit(item).unwrap(), Known::default());
             known.learn(editor.root());
             // A short sequence often leaves a module that is valid, and so reaches lowering.
-            let mut left = if seed % 8 == 0 { 60 } else { 1 };
+            let mut left = if seed.is_multiple_of(8) { 60 } else { 1 };
             for _ in 0..200 {
                 left -= i32::from(edit(&mut editor, &mut known, &mut rng).is_ok());
                 assert_consistent(&editor);

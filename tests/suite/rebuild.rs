@@ -114,10 +114,10 @@ fn try_rebuilding(text: &str) -> Result<(), String> {
     let [expected, direct, from_text] = [original, rebuilt, reread].map(|it| {
         circlet::lower(&it, &options(Emit::LlvmIr)).ok().map(|ir| comparable(&ir.to_string()))
     });
-    for found in [direct, from_text].into_iter().filter(|it| *it != expected) {
+    if let Some(found) = [direct, from_text].into_iter().find(|it| *it != expected) {
         let [expected, found] = [&expected, &found].map(|it| it.as_deref().unwrap_or("refused"));
         let lines = expected.lines().zip(found.lines()).find(|(a, b)| a != b);
-        Err(format!("it lowers differently: {lines:?}"))?;
+        return Err(format!("it lowers differently: {lines:?}"));
     }
     Ok(())
 }

@@ -206,10 +206,10 @@ fn check_symbol_type(checker: &Checker<'_>, op: OpRef<'_>, symbol: OpRef<'_>) ->
         match (symbol.global_type(), symbol.signature().filter(|_| symbol.is(Opcode::Func))) {
             (Some(ty), _) if !checker.agree(ty, pointee) => context.show(ty).to_string(),
             (_, Some(signature))
-                if context.types.signature(pointee) != Some(&signature)
+                if context.types.signature(pointee) != Some(signature)
                     && !signature.is_undetermined() =>
             {
-                function_type(&signature, |ty| context.show(ty)).to_string()
+                function_type(signature, |ty| context.show(ty)).to_string()
             }
             _ => return check_symbol_space(checker, op, symbol),
         };

@@ -126,6 +126,7 @@ impl<'m> Editor<'m> {
     /// Changes an op's location.
     pub fn set_location(&mut self, op: OpId, location: Location) -> Result<()> {
         self.op(op)?;
+        self.require_location(location)?;
         self.body.ops[op].location = location.0;
         Ok(())
     }
@@ -135,6 +136,7 @@ impl<'m> Editor<'m> {
         let Source::Argument(block) = self.value(argument)?.data().source else {
             return Err(self.misuse("a result has the location of its op"));
         };
+        self.require_location(location)?;
         let mut args = self.body.blocks[block].args.iter_mut();
         args.find(|it| it.value == argument).expect("it is that block's").location = location.0;
         self.respell_header(block);
@@ -204,6 +206,14 @@ impl<'m> Editor<'m> {
         match ty.index() < self.context.types.len() && ty != TypeId::UNDETERMINED {
             true => Ok(()),
             false => Err(self.misuse("the type is not one of this module's")),
+        }
+    }
+
+    fn require_location(&self, location: Location) -> Result<()> {
+        let text = self.context.location_text(location);
+        match location.is_absent() || text.starts_with("loc") && text.ends_with(')') {
+            true => Ok(()),
+            false => Err(self.misuse("the location is not one of this module's")),
         }
     }
 

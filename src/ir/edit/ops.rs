@@ -6,6 +6,7 @@ use super::{At, Editor, NewOp};
 use crate::ir::attr_rules::{allow_element, allow_whole};
 use crate::ir::body::{BlockId, Op, OpId, Source, Successor, Use, Value, ValueId};
 use crate::ir::id::Run;
+use crate::ir::location::Location;
 use crate::ir::property::{AnyKey, Form, Key, Kind, Property, PropertyValue};
 use crate::ir::spelling::{Opcode, Spelling};
 use crate::ir::types::{Signature, TypeId};
@@ -21,6 +22,9 @@ impl Editor<'_> {
         new.signature.iter().try_for_each(|it| self.require_signature(it))?;
         new.results.iter().try_for_each(|ty| self.require_type(*ty))?;
         self.require_parts(&new.operands, &new.successors)?;
+        if !self.is_reading {
+            self.require_location(Location(self.location))?;
+        }
         let properties = new.properties.iter().map(|(key, value)| self.encode(*key, value));
         let properties: Vec<_> = properties.collect::<Result<_>>()?;
 

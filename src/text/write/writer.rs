@@ -2,8 +2,11 @@
 
 use super::names::Names;
 use super::shared::Shared;
+use crate::dialect::key;
 use crate::dialect::rows::step::is_misread;
-use crate::ir::{BlockRef, Location, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId, ValueRef};
+use crate::ir::{
+    BlockRef, Field, Location, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId, ValueRef,
+};
 use crate::support::diag::Span;
 use crate::support::limits::recurse;
 use crate::text::syntax::spacing;
@@ -228,8 +231,9 @@ impl<'m> Writer<'m> {
         let is_new_in_generic = op.data.spelling == Spelling::None
             && op.body.root.is_some_and(|root| op.body.ops[root].spelling == Spelling::Generic);
         let is_generic = (self.shared.generic || is_new_in_generic) && has_known_types(op);
-        // A change to its index can make the text of an untouched step mean something else.
-        let is_stale = op.body.edited && is_misread(op);
+        // A change to its index can make the text of an untouched step mean something else, and a
+        // move that of a yield.
+        let is_stale = op.body.edited && (is_misread(op) || falls_out_of_place(op));
         let is_afresh = op.is_known()
             && has_known_types(op)
             && (is_generic || is_stale || self.shared.era.is_some());
@@ -369,4 +373,16 @@ impl<'m> Writer<'m> {
 /// The generic form spells every type, which an unknown op or attribute may not have given.
 fn has_known_types(op: OpRef<'_>) -> bool {
     op.all_operands().chain(op.results()).all(|value| value.ty != TypeId::UNDETERMINED)
+}
+
+/// Whether it is written as a `fallthrough`, but no longer ends a case.
+fn falls_out_of_place(op: OpRef<'_>) -> bool {
+    let says_so = |field: &Field| {
+        let is_entry =
+            |term| op.context.meaning(term).entry(key::FALLTHROUGH.any().name()).is_some();
+        field.slot.key == Some(key::FALLTHROUGH.any()) || field.term.is_some_and(is_entry)
+    };
+    op.is(Opcode::Yield)
+        && op.fields().iter().any(says_so)
+        && !op.parent().is_some_and(|it| it.is(Opcode::Case))
 }
