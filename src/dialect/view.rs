@@ -31,7 +31,8 @@ impl<'m> OpRef<'m> {
 
     /// What it may do besides giving its results. An access that is volatile or atomic may do
     /// anything, as may an op that depends on the floating-point environment or has an attribute
-    /// that circlet does not know.
+    /// that circlet does not know. So may taking the address of a thread-local or a guarded static,
+    /// which until the module is first verified is any global.
     pub fn effects(self) -> Effects {
         let unruly = [
             key::IS_VOLATILE.any(),
@@ -43,7 +44,10 @@ impl<'m> OpRef<'m> {
             key::OTHER_ATTRIBUTES.any(),
             key::OTHER_PROPERTIES.any(),
         ];
-        match self.stored().any(|(_, property)| unruly.contains(&property.key)) {
+        let is_lazy = |name| self.context.lazy_globals.as_ref().is_none_or(|it| it.contains(name));
+        let may_initialise =
+            self.is(Opcode::GetGlobal) && self.get(key::SYMBOL).is_none_or(is_lazy);
+        match may_initialise || self.stored().any(|(_, property)| unruly.contains(&property.key)) {
             true => Effects::Anything,
             false => self.opcode().effects(),
         }

@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use id_arena::Arena;
 use lasso::{Capacity, Key, Rodeo, Spur};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::id::{Name, arena_id};
 use super::interned::{Added, Interned};
@@ -42,6 +42,8 @@ pub struct Context {
     pub(crate) table_kinds: FxHashMap<AttrId, &'static str>,
     /// The module has `cir.sob`, which only the incubator wrote. One op's text means something else there.
     pub(crate) has_sob: bool,
+    /// The globals that may be initialised on first use, as of the last verification.
+    pub(crate) lazy_globals: Option<FxHashSet<Box<str>>>,
     names: Rodeo<Spur, FxBuildHasher>,
     added_names: Added<Box<str>>,
     pub(super) attrs: Interned<Attr>,
@@ -75,6 +77,7 @@ impl Context {
             location_aliases: LocationAliases::default(),
             table_kinds: FxHashMap::default(),
             has_sob: false,
+            lazy_globals: None,
             names: Rodeo::with_capacity_and_hasher(Capacity::for_strings(names), FxBuildHasher),
             added_names: Added::default(),
             attrs,

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::pass::{Pass, PassContext};
 use crate::dialect::Unknowns;
+use crate::dialect::rows::initialiser::note_lazy_globals;
 use crate::dialect::rows::step::{is_misread, make_portable};
 use crate::ir::{ItemId, Module, OpRef};
 use crate::support::diag::{Diagnostic, Diagnostics};
@@ -70,8 +71,9 @@ impl<'p> PassManager<'p> {
                     let verified = verify_after(Some(last), module, context.target)?;
                     (module, context) = PassContext::split(verified);
                 }
-                // The last pass may have added types and attributes.
+                // The last pass may have added types, attributes and globals.
                 Some(_) => {
+                    note_lazy_globals(&mut module);
                     context.layouts = Layouts::compute(&module, &context.target).0;
                     context.unknowns = Unknowns::find(&module.context);
                 }

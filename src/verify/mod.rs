@@ -12,6 +12,7 @@ use rayon::prelude::*;
 pub use self::origin::note_origins;
 pub use self::scopes::{only_scope, symbol_scopes};
 use crate::dialect::header::{check_header, unknown_in_headers};
+use crate::dialect::rows::initialiser::note_lazy_globals;
 use crate::dialect::{Checker, Unknowns, key, tbaa};
 use crate::ir::{Module, OpRef, Symbols};
 use crate::support::diag::{Code, Diagnostic, Diagnostics};
@@ -66,6 +67,7 @@ pub fn verify_for(
 ) -> Result<Verified, Diagnostics> {
     let mut found = std::mem::take(&mut module.diagnostics);
     found.extend(constants::recheck(&mut module));
+    note_lazy_globals(&mut module);
     let target = target.unwrap_or_else(|error| {
         found.push(error);
         Target::resolve(&Module::default(), &TargetOptions::default()).expect("the default target")

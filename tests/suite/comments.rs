@@ -56,7 +56,7 @@ fn assert_keeps_comments(name: &str, text: &str, count: usize) {
         let printed = print(text, form);
         let mut found: Vec<_> = numbers_after(&printed, "// note").collect();
         // Only an alias that is defined anew takes its comments to another place.
-        if form.is_none_or(|it| it.self_refs || it.generic) {
+        if form.is_none_or(|it| it != PLAIN) {
             found.sort();
         }
         assert!(found.into_iter().eq(0..count as u64), "{name}, {form:?}:\n{text}\n{printed}");

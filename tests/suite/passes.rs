@@ -5,8 +5,8 @@
 mod trace_stores;
 
 use circlet::{
-    At, Code, Diagnostic, Editor, Emit, FunctionPass, Inline, Module, NewOp, OpRef, Opcode,
-    PassContext, PassManager, Sign, Verified, key,
+    At, Code, Diagnostic, Editor, Effects, Emit, FunctionPass, Inline, Module, NewOp, OpRef,
+    Opcode, PassContext, PassManager, Sign, Verified, key,
 };
 
 use crate::support::lowering::{verified, with_debug_info};
@@ -162,4 +162,22 @@ fn the_warnings_of_the_input_are_kept_once() {
     let before = input.warnings().clone();
     let output = PassManager::new().add(Inline::default()).run(input).unwrap();
     assert_eq!((output.warnings(), before.len()), (&before, 2));
+}
+
+#[test]
+fn taking_an_address_that_may_run_an_initialiser_has_effects() {
+    let text = "!u8i = !cir.int<u, 8>
+    cir.func private @effect()
+    cir.global external @plain = #cir.int<0> : !u8i
+    cir.global external tls_dyn @lazy = ctor : !u8i { cir.call @effect() : () -> () }
+    cir.func @f() {
+      %0 = cir.get_global @plain : !cir.ptr<!u8i>
+      %1 = cir.get_global @lazy : !cir.ptr<!u8i>
+      cir.return
+    }";
+    let effects = |module: &Module| -> Vec<_> {
+        module.symbol("f").unwrap().walk().take(2).map(OpRef::effects).collect()
+    };
+    assert_eq!(effects(verified(text).module()), [Effects::None, Effects::Anything]);
+    assert_eq!(effects(&circlet::parse(text).unwrap())[1], Effects::Anything);
 }

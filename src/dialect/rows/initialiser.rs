@@ -3,7 +3,7 @@
 use super::control::require_no_arguments;
 use super::prelude::*;
 use crate::ir::kinds::Symbol;
-use crate::ir::{AttrRef, Key};
+use crate::ir::{AttrRef, Key, Module};
 
 ops! { Initialiser:
     LocalInit => OpDef {
@@ -90,6 +90,14 @@ pub fn is_thread_local(global: OpRef<'_>) -> bool {
 pub fn is_static_local(global: OpRef<'_>) -> bool {
     let stated = global.get(key::DYNAMIC_INIT_INFO).and_then(|info| info.param("local"));
     stated.map_or(guard_attr(global).is_some(), AttrRef::is_set)
+}
+
+/// Notes which globals a `cir.get_global` may initialise, since the op need not say so.
+pub fn note_lazy_globals(module: &mut Module) {
+    let globals = module.items().filter(|it| it.is(Opcode::Global));
+    let lazy = globals.filter(|it| is_thread_local(*it) || is_static_local(*it));
+    module.context.lazy_globals =
+        Some(lazy.filter_map(|it| Some(it.symbol_name()?.into())).collect());
 }
 
 /// What the ABI gives a thread-local, in the order of `tls_refs`.
