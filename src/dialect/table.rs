@@ -10,6 +10,8 @@ use super::schema::{Effects, Family, OpDef, Shape, Template, Traits, key, read_s
 use crate::ir::{AnyKey, Opcode};
 
 pub struct Row {
+    /// The row of the same name that is only an older structure.
+    pub retired: Option<Opcode>,
     pub def: &'static OpDef,
     pub shape: Shape,
     /// One for each spelling.
@@ -101,7 +103,7 @@ pub struct Meanings {
     /// The row that has it as its newest name.
     own: Option<Opcode>,
     /// A row that is only an older structure under the same name.
-    pub retired: Option<Opcode>,
+    retired: Option<Opcode>,
     pub is_symbol: bool,
 }
 
@@ -173,7 +175,14 @@ impl Row {
         }
         let is_required = |key: &AnyKey| templates.iter().all(|it| it.keys.contains(&(*key, true)));
         let required = keys.iter().copied().filter(is_required).collect();
-        Box::new(Self { def, shape, templates, keys, required })
+        Box::new(Self {
+            def,
+            shape,
+            templates,
+            keys,
+            required,
+            retired: meanings(def.name).retired,
+        })
     }
 
     /// The property that a dictionary gives under this name.

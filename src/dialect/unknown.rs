@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::key;
-use crate::ir::{Attr, AttrId, AttrRef, Context, OpRef, Property, stray_parameter};
+use crate::ir::{AnyKey, Attr, AttrId, AttrRef, Context, OpRef, Property, stray_parameter};
 use crate::support::diag::Span;
 
 /// Something in an op or a module's header that circlet does not know.
@@ -66,6 +66,13 @@ impl Unknowns {
                 others.chain(inside.map(|unknown| (unknown, op.span_of(key))))
             })
         };
-        op.stored().filter(|(_, property)| !property.key.is_hint()).flat_map(of_property)
+        // In most modules nothing is unknown, and then only these keys need a look.
+        let rest =
+            [key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any(), key::EXTRA_ATTRS.any()];
+        let may_hold =
+            move |key: AnyKey| (!self.0.is_empty() || rest.contains(&key)) && !key.is_hint();
+        let mut stored = op.stored().filter(move |(_, property)| may_hold(property.key)).peekable();
+        if stored.peek().is_none() { Vec::new() } else { stored.flat_map(of_property).collect() }
+            .into_iter()
     }
 }

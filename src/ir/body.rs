@@ -97,6 +97,12 @@ impl Body {
         }
     }
 
+    /// Gives back the spare room and the indexes that editing has left.
+    pub fn trim(&mut self) {
+        self.users.take();
+        *self = Self { item: self.item, edited: self.edited, ..self.take_compact() };
+    }
+
     /// Whether the parser has made a value that the text does not name.
     pub fn has_implied_values(&self) -> bool {
         self.ops.iter().any(|(_, op)| op.spelling == Spelling::Implied && !op.results.is_empty())

@@ -40,7 +40,9 @@ impl Module {
             let mut names = SymbolTable::from(rustc_hash::FxHashMap::default());
             let mut editor = Editor::new(&self.context, body);
             editor.symbols = Some(&mut names);
-            (work(&mut editor, self), names.get().is_none())
+            let result = work(&mut editor, self);
+            body.trim();
+            (result, names.get().is_none())
         };
         let (results, renamed): (Vec<_>, Vec<_>) = bodies.par_iter_mut().map(edit).unzip();
         items.iter().zip(bodies).for_each(|(item, body)| self.bodies[item.index()] = Some(body));
@@ -102,6 +104,7 @@ fn header_of(item: OpRef<'_>) -> Box<Body> {
     let regions: Vec<_> = regions.collect();
     body.ops[root].regions = body.add_regions(root, regions);
     body.root = Some(root);
+    body.trim();
     body
 }
 

@@ -1,6 +1,9 @@
 //! Which op an op is, and beside that the way that its author wrote it. Only the printer and the
 //! positions of diagnostics look at the spelling.
 
+use std::ops::Deref;
+use std::sync::OnceLock;
+
 use super::context::TermId;
 use super::property::AnyKey;
 
@@ -37,7 +40,7 @@ pub enum Spelling {
 /// One part of an op's text that is neither fixed by its template nor a value, block or region.
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
-    pub slot: &'static Slot,
+    pub slot: SlotRef,
     /// `None` where the field only records that an optional part is present.
     pub term: Option<TermId>,
     /// The offset of its text in the input.
@@ -54,6 +57,50 @@ pub struct Slot {
     pub key: Option<AnyKey>,
     /// The word that the template gives that property here, whatever the text says.
     pub word: Option<&'static str>,
+    /// Its place in [`SLOTS`], from its first use.
+    index: OnceLock<u16>,
+}
+
+/// A slot in half the room of a reference, since fields take much of a module's memory.
+#[derive(Clone, Copy, Debug)]
+pub struct SlotRef {
+    index: u16,
+    pub role: Role,
+}
+
+static SLOTS: boxcar::Vec<&Slot> = boxcar::Vec::new();
+
+impl Slot {
+    pub const fn new(
+        name: &'static str,
+        role: Role,
+        key: Option<AnyKey>,
+        word: Option<&'static str>,
+    ) -> Self {
+        Self { name, role, key, word, index: OnceLock::new() }
+    }
+
+    #[inline]
+    pub fn short(&'static self) -> SlotRef {
+        let enter = || u16::try_from(SLOTS.push(self)).expect("the table has few slots");
+        SlotRef { index: *self.index.get_or_init(enter), role: self.role }
+    }
+}
+
+impl SlotRef {
+    #[inline]
+    pub fn is(self, slot: &Slot) -> bool {
+        slot.index.get() == Some(&self.index)
+    }
+}
+
+impl Deref for SlotRef {
+    type Target = Slot;
+
+    #[inline]
+    fn deref(&self) -> &Slot {
+        SLOTS[usize::from(self.index)]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,13 +2,13 @@
 
 mod data_layout;
 mod dlti;
+mod machine;
 mod problems;
 mod sizes;
 mod stated;
-mod target;
 mod triple;
 
 pub use data_layout::{DataLayout, Layout};
+pub use machine::{Target, TargetOptions};
 pub use sizes::{Layouts, RecordLayout};
-pub use target::{Target, TargetOptions};
 pub use triple::{Arch, Os};

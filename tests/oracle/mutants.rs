@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use circlet::{Emit, LowerOptions, TargetOptions, TbaaMode};
+use circlet::{Emit, TargetOptions, TbaaMode};
 
 use crate::support::lowering::options;
 use crate::support::mutate::{Mutator, caught, finding, is_valid, mutant_numbers};

@@ -1,6 +1,6 @@
 //! LLVM accepts what every fixture lowers to, and those with `// PRINTS:` lines print them.
 
-use circlet::{Emit, LowerOptions, PrintOptions};
+use circlet::{Emit, PrintOptions};
 use rayon::prelude::*;
 
 use crate::support::fixtures::{self, Fixture};

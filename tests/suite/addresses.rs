@@ -31,7 +31,6 @@ fn a_path_is_followed_through_ops_made_after_their_users() {
     let mut editor = module.edit(item).unwrap();
     editor.move_op(outer, At::Before(inner)).unwrap();
     editor.set_operand(inner, 0, end).unwrap();
-    drop(editor);
 
     let verified = circlet::verify(module, &Default::default()).unwrap();
     let mut ops = verified.module().items().flat_map(|item| item.walk());

@@ -1,6 +1,6 @@
 //! What is inlined, what is left alone, and the locations that result.
 
-use circlet::{Code, Emit, Inline, LowerOptions, PassManager};
+use circlet::{Code, Emit, Inline, PassManager};
 
 use crate::support::lowering::{lowered, options, verified};
 

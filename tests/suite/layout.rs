@@ -28,7 +28,7 @@ fn with<T>(
     target: &TargetOptions,
     work: impl FnOnce(&Verified) -> Result<T, Diagnostics>,
 ) -> Result<T, Diagnostics> {
-    work(&circlet::check(&format!("{ALIASES}{cir}"), target)?)
+    work(&circlet::check(format!("{ALIASES}{cir}"), target)?)
 }
 
 fn record(cir: &str, target: &TargetOptions) -> RecordInfo {

@@ -35,7 +35,8 @@ fn each_way_to_say_it_means_the_same() {
             words.replace('P', "!cir.ptr<!cir.func<(i32, i32)>>")
         )
     };
-    let groups: [(&dyn Fn(&str) -> String, &[&str]); 13] = [
+    type Wrap<'w> = &'w dyn Fn(&str) -> String;
+    let groups: [(Wrap<'_>, &[&str]); 13] = [
         (&function, &["no_inline @", "@ inline(never)", "@ extra({inline = #cir.inline<no>})"]),
         (&function, &["@ attributes {nothrow}", "@ extra(#cir<extra({nothrow = #cir.nothrow})>)"]),
         (&function, &["@ global_ctor", "@ global_ctor(65535)"]),

@@ -167,8 +167,11 @@ fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 }
 
 fn check_labels(function: OpRef<'_>) -> Result<()> {
+    let has_label =
+        |op: &OpRef<'_>| matches!(op.opcode(), Opcode::Label | Opcode::Goto | Opcode::BlockAddress);
+    let ops: Vec<_> = function.walk().filter(has_label).collect();
     let named = |opcode| {
-        function.walk().filter(move |op| op.is(opcode)).filter_map(move |op| {
+        ops.iter().copied().filter(move |op| op.is(opcode)).filter_map(move |op| {
             let own = op.addressed_label().filter(|it| Some(it.0) == function.symbol_name());
             Some((op.get(key::LABEL).or(own.map(|it| it.1))?, op))
         })

@@ -10,6 +10,8 @@ pub struct Shape {
     pub regions: Vec<Part>,
     pub successors: Vec<Part>,
     pub traits: Traits,
+    /// The least and most operands, results, regions and successors.
+    pub counts: [(usize, usize); 4],
 }
 
 bitflags::bitflags! {
@@ -97,11 +99,16 @@ impl Part {
 
     /// Whether `parts` can share out `total` entries.
     pub fn accepts(parts: &[Part], total: usize) -> bool {
+        let (least, most) = Self::counts(parts);
+        (least..=most).contains(&total)
+    }
+
+    fn counts(parts: &[Part]) -> (usize, usize) {
         let fixed = parts.iter().filter(|part| part.arity == Arity::One).count();
         match parts.iter().map(|part| part.arity).find(|arity| *arity != Arity::One) {
-            None => total == fixed,
-            Some(Arity::Optional) => total == fixed || total == fixed + 1,
-            Some(_) => total >= fixed,
+            None => (fixed, fixed),
+            Some(Arity::Optional) => (fixed, fixed + 1),
+            Some(_) => (fixed, usize::MAX),
         }
     }
 }
@@ -134,13 +141,13 @@ pub fn read_shape(text: &'static str) -> Shape {
         let found = Traits::from_name(&pair.as_str().to_uppercase());
         found.unwrap_or_else(|| panic!("malformed row: no trait `{}`", pair.as_str()))
     };
-    Shape {
-        operands: all(Rule::operands).flat_map(Pair::into_inner).map(part).collect(),
-        results: all(Rule::results).flat_map(Pair::into_inner).map(part).collect(),
-        regions: all(Rule::region_part).map(part).collect(),
-        successors: all(Rule::successor_part).map(part).collect(),
-        traits: all(Rule::a_trait).map(named).collect(),
-    }
+    let operands: Vec<_> = all(Rule::operands).flat_map(Pair::into_inner).map(part).collect();
+    let results: Vec<_> = all(Rule::results).flat_map(Pair::into_inner).map(part).collect();
+    let regions: Vec<_> = all(Rule::region_part).map(part).collect();
+    let successors: Vec<_> = all(Rule::successor_part).map(part).collect();
+    let counts = [&operands, &results, &regions, &successors].map(|parts| Part::counts(parts));
+    let traits = all(Rule::a_trait).map(named).collect();
+    Shape { operands, results, regions, successors, traits, counts }
 }
 
 fn part(pair: Pair) -> Part {

@@ -9,18 +9,16 @@ use crate::support::diag::{Code, Diagnostic, Result};
 impl Shape {
     /// Says of which part an op has the wrong number. A custom spelling gets them all right.
     pub fn miscount(&self, op: OpRef<'_>) -> Option<String> {
-        let groups = [
-            ("operands", &self.operands, op.own_uses().len()),
-            ("results", &self.results, op.data.results.len()),
-            ("regions", &self.regions, op.data.regions.len()),
-            ("successors", &self.successors, op.data.successors.len()),
-        ];
-        let (what, parts, found) = groups.into_iter().find(|it| !Part::accepts(it.1, it.2))?;
-        let fixed = parts.iter().filter(|part| part.arity == Arity::One).count();
-        let expected = match parts.iter().map(|part| part.arity).find(|it| *it != Arity::One) {
-            None => fixed.to_string(),
-            Some(Arity::Optional) => format!("{fixed} or {}", fixed + 1),
-            Some(_) => format!("at least {fixed}"),
+        let data = op.data;
+        let found =
+            [op.own_uses().len(), data.results.len(), data.regions.len(), data.successors.len()];
+        let group =
+            (0..4).find(|&it| found[it] < self.counts[it].0 || found[it] > self.counts[it].1)?;
+        let (what, found) = (["operands", "results", "regions", "successors"][group], found[group]);
+        let expected = match self.counts[group] {
+            (least, usize::MAX) => format!("at least {least}"),
+            (least, most) if least < most => format!("{least} or {most}"),
+            (only, _) => only.to_string(),
         };
         Some(format!(
             "wrong number of {what} for `{}`: expected {expected}, found {found}",

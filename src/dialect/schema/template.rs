@@ -109,7 +109,7 @@ pub mod slots {
     macro_rules! slots {
         ($($(#[$doc:meta])* $slot:ident $name:literal $role:ident,)*) => {$(
             $(#[$doc])*
-            pub static $slot: Slot = Slot { name: $name, role: Role::$role, key: None, word: None };
+            pub static $slot: Slot = Slot::new($name, Role::$role, None, None);
         )*};
     }
 
@@ -309,7 +309,7 @@ impl Compiler<'_> {
             || key.words().is_some_and(|words| words.default.is_some());
         self.keys.push((key, self.depth == 0 && !may_be_absent));
         let role = if let Form::List(_) = key.0.form { Role::Element } else { Role::Property };
-        Box::leak(Box::new(Slot { name: key.name(), role, key: Some(key), word }))
+        Box::leak(Box::new(Slot::new(key.name(), role, Some(key), word)))
     }
 
     fn part(&self, name: &str) -> PartIndex {
@@ -321,7 +321,7 @@ impl Compiler<'_> {
 }
 
 fn slot(name: &'static str, role: Role) -> &'static Slot {
-    Box::leak(Box::new(Slot { name, role, key: None, word: None }))
+    Box::leak(Box::new(Slot::new(name, role, None, None)))
 }
 
 fn position(parts: &[Part], name: &str) -> usize {

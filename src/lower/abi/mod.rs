@@ -60,7 +60,7 @@ pub fn classify(env: &Env, site: &Site) -> Result<Passing, String> {
 /// How the parameters and the result of a function travel.
 pub fn classify_function(env: &Env, function: OpRef) -> Option<Passing> {
     let (signature, stated) = (function.signature()?, Vec::from_iter(stated_by(function)));
-    classify(env, &Site { callee: Some(function), stated: &stated, ..Site::of(&signature) }).ok()
+    classify(env, &Site { callee: Some(function), stated: &stated, ..Site::of(signature) }).ok()
 }
 
 /// What the receiver of a value may assume of the way that it was sent.

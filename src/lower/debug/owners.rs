@@ -65,6 +65,7 @@ impl<'m> Owners<'m> {
 
     /// All the ops that one call brought in must agree on their owner. Among the instances of a
     /// template, the op that the fewest of them share decides.
+    #[expect(clippy::mutable_key_type, reason = "no key is hashed by what can change")]
     pub fn of_inlined(&self, function: &'m Item<'m>) -> InlinedOwners<'m> {
         // Each inlined copy, by the copy that it is in, its call, and its callee's position.
         let mut copies = FxHashMap::default();

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::reader::{Checkpoint, Forward, Read, Reader, Stop};
-use crate::dialect::{Arity, Part, PartIndex, Shape, Traits, key, meanings};
+use crate::dialect::{Arity, Part, PartIndex, Shape, Traits, key};
 use crate::ir::{
-    Attr, Blocks, Editor, Field, Op, OpId, OpRef, Opcode, Role, Run, Source, Spelling, Successor,
-    TermId, TypeId, Use, Value, ValueId,
+    AnyKey, Attr, Blocks, Editor, Field, Op, OpId, OpRef, Opcode, Role, Run, Source, Spelling,
+    Successor, TermId, TypeId, Use, Value, ValueId,
 };
 use crate::support::diag::{Code, Diagnostic, Span};
 
@@ -25,6 +25,9 @@ pub struct ResultName {
     /// The `2` of `%x:2`.
     pub pack: Option<u16>,
 }
+
+/// How the generic form shares out operands, which no op needs once it has been read.
+static SEGMENTS: &[AnyKey] = &[key::OPERAND_SEGMENTS.any(), key::CASE_SEGMENTS.any()];
 
 impl Reader<'_> {
     pub fn finish_op(&mut self, head: &Head<'_>, start: &Checkpoint) -> Read<OpId> {
@@ -71,7 +74,9 @@ impl Reader<'_> {
         if !regions.is_empty() && opcode != Opcode::Func {
             self.imply_yields(id);
         }
-        if spelling == Spelling::Generic || row.def.respelling.read.is_some() {
+        let has_segments =
+            || properties.of(&self.body.properties).iter().any(|it| SEGMENTS.contains(&it.key));
+        if row.def.respelling.read.is_some() || spelling == Spelling::Generic && has_segments() {
             self.to_respell.push(id);
         }
         Ok(id)
@@ -80,7 +85,7 @@ impl Reader<'_> {
     /// The retired row of the same name, if a generic op has regions or properties that only it takes.
     fn retired_namesake(&self, own: Opcode, regions: usize, fields: Run<Field>) -> Option<Opcode> {
         let row = own.row()?;
-        let retired = meanings(row.def.name).retired.filter(|it| *it != own)?;
+        let retired = row.retired.filter(|it| *it != own)?;
         let is_retired = |name: &str| {
             row.key_named(name).is_none()
                 && retired.row().is_some_and(|it| it.key_named(name).is_some())
@@ -120,10 +125,14 @@ impl Reader<'_> {
             let Ok(op) = editor.op(id) else { continue };
             let is_sound = !op.data.reported && op.shape().miscount(op).is_none();
             let read = op.opcode().def().and_then(|def| def.respelling.read).filter(|_| is_sound);
-            let segments = [key::OPERAND_SEGMENTS, key::CASE_SEGMENTS];
             let done = read.map_or(Ok(()), |read| read(&mut editor, id));
-            if editor.op(id).is_ok_and(|op| op.data.spelling == Spelling::Generic) {
-                segments.into_iter().for_each(|key| _ = editor.unset(id, key));
+            for key in SEGMENTS {
+                if editor
+                    .op(id)
+                    .is_ok_and(|op| op.data.spelling == Spelling::Generic && op.has(*key))
+                {
+                    _ = editor.unset(id, *key);
+                }
             }
             failed.extend(done.err().map(|error| (id, error)));
         }

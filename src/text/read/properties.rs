@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::reader::Reader;
-use crate::dialect::{Accepts, Row, key};
+use crate::dialect::{Accepts, Row, key, slots};
 use crate::ir::{
     AnyKey, Attr, AttrId, AttrRef, Field, Form, Name, Property, Role, Run, Signature, TypeId,
 };
@@ -29,16 +29,26 @@ impl Reader<'_> {
         row: Option<&Row>,
         fields: Run<Field>,
     ) -> (Run<Property>, bool) {
+        // Many ops state nothing but types.
+        let is_type = |it: &Field| {
+            matches!(it.slot.role, Role::OperandType | Role::ResultType | Role::Syntax)
+        };
+        let own = fields.of(&self.body.fields);
+        if row.is_some() && own.iter().all(is_type) {
+            let mut terms = own.iter().filter_map(|it| it.term);
+            let end = self.body.properties.len();
+            return (Run::new(end..end), !terms.any(|it| is_reported(self.context.meaning(it))));
+        }
         let all_fields = std::mem::take(&mut self.body.fields);
         let (fields, mut found) = (fields.of(&all_fields), Found::default());
         let mut dictionary = None;
         for field in fields {
             let meaning = || field.term.map(|term| self.context.meaning(term));
-            match (field.slot.role, field.slot.key) {
-                (Role::Property | Role::Element, Some(key)) => {
+            match field.slot.role {
+                Role::Property | Role::Element if let Some(key) = field.slot.key => {
                     self.in_place(&mut found, key, field)
                 }
-                (Role::Properties | Role::Attributes, _) => {
+                Role::Properties | Role::Attributes => {
                     if field.slot.role == Role::Attributes
                         && let Some(first) = dictionary.replace(field)
                     {
@@ -46,7 +56,7 @@ impl Reader<'_> {
                     }
                     self.in_dictionary(&mut found, row, field);
                 }
-                (Role::ResultAttrs, _) => self.add_list(
+                Role::ResultAttrs => self.add_list(
                     &mut found,
                     key::RES_ATTRS.any(),
                     meaning().map(|it| it.id),
@@ -58,7 +68,7 @@ impl Reader<'_> {
         self.argument_attrs(&mut found, fields);
 
         let (first, context) = (self.body.properties.len(), self.context);
-        for (property, _) in found.all.drain(..).filter(|(it, _)| !it.is_default()) {
+        for &(property, _) in found.all.iter().filter(|(it, _)| !it.is_default()) {
             self.body.properties.push(match property.key.0.form {
                 Form::List(_) => {
                     let list = std::mem::take(&mut found.lists[property.bits as usize]);
@@ -67,12 +77,11 @@ impl Reader<'_> {
                 _ => property,
             });
         }
-        for (entries, key) in std::mem::take(&mut found.others)
-            .into_iter()
-            .zip([key::OTHER_PROPERTIES, key::OTHER_ATTRIBUTES])
+        for (entries, key) in
+            found.others.iter().zip([key::OTHER_PROPERTIES, key::OTHER_ATTRIBUTES])
         {
             if !entries.is_empty() {
-                let bits = context.add_attr(Attr::Dict(entries.into())).index() as u64;
+                let bits = context.add_attr(Attr::Dict(entries[..].into())).index() as u64;
                 self.body.properties.push(Property { key: key.any(), bits });
             }
         }
@@ -87,12 +96,11 @@ impl Reader<'_> {
     }
 
     fn in_place<'f>(&mut self, found: &mut Found<'f>, key: AnyKey, field: &'f Field) {
+        let context = self.context;
         let value = match (field.slot.word, field.term) {
-            (Some(word), _) => {
-                self.context.attr(self.context.add_attr(Attr::Keyword(self.context.name(word))))
-            }
-            (None, Some(term)) => self.context.meaning(term),
-            (None, None) => self.context.unit(),
+            (Some(word), _) => context.attr(context.add_attr(Attr::Keyword(context.name(word)))),
+            (None, Some(term)) => context.meaning(term),
+            (None, None) => context.unit(),
         };
         if field.slot.role == Role::Property {
             return self.add(found, key, value, field);
@@ -204,9 +212,7 @@ impl Reader<'_> {
         Signature {
             params: types(Role::ParamType).collect(),
             result: types(Role::ReturnType).next().unwrap_or(TypeId::VOID),
-            variadic: fields
-                .iter()
-                .any(|it| std::ptr::eq(it.slot, &crate::dialect::slots::ELLIPSIS)),
+            variadic: fields.iter().any(|it| it.slot.is(&slots::ELLIPSIS)),
         }
     }
 }

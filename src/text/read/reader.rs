@@ -350,11 +350,11 @@ impl<'a> Reader<'a> {
     }
 
     pub fn push_field(&mut self, slot: &'static Slot, (term, at): (TermId, u32)) {
-        self.draft.fields.push(Field { slot, term: Some(term), at });
+        self.draft.fields.push(Field { slot: slot.short(), term: Some(term), at });
     }
 
     pub fn push_marker(&mut self, slot: &'static Slot, at: u32) {
-        self.draft.fields.push(Field { slot, term: None, at });
+        self.draft.fields.push(Field { slot: slot.short(), term: None, at });
     }
 
     /// Items separated by commas, or none.

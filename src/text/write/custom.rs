@@ -26,8 +26,7 @@ struct Rest<'m> {
 
 impl<'m> Rest<'m> {
     fn take(&mut self, slot: &Slot) -> Option<&'m Field> {
-        let (first, rest) =
-            self.fields.split_first().filter(|(it, _)| std::ptr::eq(it.slot, slot))?;
+        let (first, rest) = self.fields.split_first().filter(|(it, _)| it.slot.is(slot))?;
         self.fields = rest;
         Some(first)
     }
@@ -98,7 +97,7 @@ impl<'m> Writer<'m> {
     fn terms_of(&mut self, slot: &Slot, attrs: &Slot, rest: &mut Rest<'_>) {
         while self.term_of(slot, rest) {
             self.spaced_term_of(attrs, rest);
-            if rest.fields.first().is_some_and(|next| std::ptr::eq(next.slot, slot)) {
+            if rest.fields.first().is_some_and(|next| next.slot.is(slot)) {
                 self.push(", ");
             }
         }
@@ -137,7 +136,7 @@ impl<'m> Writer<'m> {
                 Element::Choice(repetition, alternatives) => {
                     while let Some(next) = rest.fields.first()
                         && let Some(taken) =
-                            alternatives.iter().find(|it| std::ptr::eq(it.first_slot, next.slot))
+                            alternatives.iter().find(|it| next.slot.is(it.first_slot))
                     {
                         self.elements(&taken.elements, rest);
                         if *repetition != Repetition::Any {
@@ -220,7 +219,7 @@ impl<'m> Writer<'m> {
             if !rest
                 .fields
                 .first()
-                .is_some_and(|next| parameter_slots.iter().any(|it| std::ptr::eq(*it, next.slot)))
+                .is_some_and(|next| parameter_slots.iter().any(|it| next.slot.is(it)))
             {
                 break;
             }

@@ -56,7 +56,7 @@ pub fn split_comments<'m>(
 }
 
 /// The `#cir.record.decl.ast` that may end a record's text, and is no part of its type.
-fn declaration<'m>(module: &'m Module, ty: TypeId) -> Option<&'m str> {
+fn declaration(module: &Module, ty: TypeId) -> Option<&str> {
     let span = module.context[module.context.types.as_record(ty)?].span;
     module.text(span).find('#')?;
     let tree = Tree::parse(Rule::record_type, module.source(), span).ok()?;

@@ -58,10 +58,9 @@ impl<'m> Writer<'m> {
         let (shared, mut parts) = (self.shared, Vec::new());
         let mut fields = function.fields().iter();
         while let Some(field) = fields.next() {
-            if let Some(name) = field.term.filter(|_| std::ptr::eq(field.slot, &slots::PARAM_NAME))
-            {
+            if let Some(name) = field.term.filter(|_| field.slot.is(&slots::PARAM_NAME)) {
                 parts.push(Cow::Borrowed(shared.term(name)));
-            } else if std::ptr::eq(field.slot, &slots::PARAM_LOCATION) {
+            } else if field.slot.is(&slots::PARAM_LOCATION) {
                 let end = fields.next().expect("they come in pairs").at;
                 parts.push(spacing::normalised(shared.context.text(Span { start: field.at, end })));
             }

@@ -73,7 +73,7 @@ fn write(module: &Module, options: &PrintOptions, era: Option<Era>) -> Text {
         types: std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect(),
         records,
         is_rewritten,
-        attr_aliases: is_rewritten.then(|| AttrAliases::new(module)).unwrap_or_default(),
+        attr_aliases: if is_rewritten { AttrAliases::new(module) } else { AttrAliases::default() },
         ..Shared::new(context)
     };
     let runs: Vec<_> = runs(module)

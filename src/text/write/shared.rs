@@ -105,7 +105,10 @@ impl<'m> Shared<'m> {
     }
 
     pub fn term(&self, term: TermId) -> &str {
-        self.terms.get(term.index()).map_or_else(|| self.context.spelling(term), |text| text)
+        self.terms
+            .get(term.index())
+            .map(|text| &**text)
+            .unwrap_or_else(|| self.context.spelling(term))
     }
 
     pub fn type_text(&self, ty: TypeId) -> &str {

@@ -1,6 +1,6 @@
 //! Small modules that are linked with C, for what a signature's types alone do not decide.
 
-use circlet::{Emit, LowerOptions};
+use circlet::Emit;
 
 use crate::support::lowering::{lowered, options};
 use crate::tools::Scratch;

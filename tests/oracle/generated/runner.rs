@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use circlet::{Emit, LowerOptions, TargetOptions};
+use circlet::{Emit, TargetOptions};
 use rayon::prelude::*;
 
 use super::alignment;

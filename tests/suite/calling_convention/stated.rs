@@ -1,6 +1,6 @@
 //! What a module says beside a signature's types: attributes, features, layouts and alignments.
 
-use circlet::{Code, Diagnostics, Emit, LowerOptions, TbaaMode};
+use circlet::{Code, Diagnostics, Emit, TbaaMode};
 
 use super::{AARCH64, APPLE, C, TYPES, X86_64, identity, try_header};
 use crate::support::lowering::{lower_to_ir, lowered, options, verified};
