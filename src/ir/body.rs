@@ -171,7 +171,10 @@ impl Body {
 
     /// The op that a walk of `op` gives first.
     fn innermost_first(&self, mut op: OpId) -> OpId {
-        while let Some(inner) = self.first_op_from(None, self.ops[op].regions.range()) {
+        while let regions = self.ops[op].regions
+            && !regions.is_empty()
+            && let Some(inner) = self.first_op_from(None, regions.range())
+        {
             op = inner;
         }
         op

@@ -1,6 +1,11 @@
 //! The attributes that a module uses now, as opposed to all that its context has ever held.
 
-use super::{AttrRef, Module};
+use std::iter::repeat;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::{AttrRef, Module, OpRef};
 use crate::support::diag::Span;
 
 impl Module {
@@ -25,10 +30,8 @@ impl Module {
         let context = &self.context;
         let of_headers = (self.headers().filter_map(|header| header.attributes))
             .map(|term| (context.meaning(term), context[term].span));
-        let of_ops = self
-            .items()
-            .flat_map(|item| item.walk())
-            .flat_map(|op| op.attrs().map(move |attr| (attr, op.span())));
+        let items: Vec<_> = self.items().collect();
+        let of_ops: Vec<_> = items.par_chunks(64).flat_map_iter(first_uses).collect();
         let mut seen = vec![false; context.attrs().len()];
         let (mut used, mut stack) = (Vec::new(), Vec::new());
         for (root, span) in of_headers.chain(of_ops) {
@@ -47,4 +50,11 @@ impl Module {
         }
         used
     }
+}
+
+/// Each attribute of these items' ops, once, with the place of its first use.
+fn first_uses<'m>(items: &[OpRef<'m>]) -> impl Iterator<Item = (AttrRef<'m>, Span)> {
+    let mut seen = FxHashSet::default();
+    let all = items.iter().flat_map(|item| item.walk()).flat_map(|op| op.attrs().zip(repeat(op)));
+    all.filter(move |(attr, _)| seen.insert(attr.id)).map(|(attr, op)| (attr, op.span()))
 }

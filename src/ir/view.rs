@@ -267,6 +267,16 @@ impl<'m> OpRef<'m> {
         })
     }
 
+    /// The ops of a function or global that have one of these opcodes. It is quick where there are none.
+    pub(crate) fn walk_for(self, opcodes: &[Opcode]) -> impl Iterator<Item = Self> {
+        let has_any = self.body.ops.iter().any(|(_, op)| opcodes.contains(&op.opcode));
+        has_any
+            .then(|| self.walk())
+            .into_iter()
+            .flatten()
+            .filter(|op| opcodes.contains(&op.opcode()))
+    }
+
     pub(crate) fn store(self) -> Store<'m> {
         Store { context: self.context, lists: &self.body.lists }
     }

@@ -1,5 +1,6 @@
 //! Runs passes in order, and verifies what they leave.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::pass::{Pass, PassContext};
@@ -104,7 +105,9 @@ fn verify_after(
 /// Text gives some ops a meaning by the ops beside them, which passes may have changed.
 fn keep_meaning_in_text(module: &mut Module) -> Result<(), Diagnostic> {
     let needs_mending = |item: &OpRef<'_>| item.body.edited && item.walk().any(is_misread);
-    let items: Vec<ItemId> = module.items().filter(needs_mending).map(OpRef::item_id).collect();
+    let all: Vec<_> = module.items().collect();
+    let items: Vec<ItemId> =
+        all.into_par_iter().filter(needs_mending).map(OpRef::item_id).collect();
     if items.is_empty() {
         return Ok(());
     }

@@ -167,9 +167,8 @@ fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 }
 
 fn check_labels(function: OpRef<'_>) -> Result<()> {
-    let has_label =
-        |op: &OpRef<'_>| matches!(op.opcode(), Opcode::Label | Opcode::Goto | Opcode::BlockAddress);
-    let ops: Vec<_> = function.walk().filter(has_label).collect();
+    let ops: Vec<_> =
+        function.walk_for(&[Opcode::Label, Opcode::Goto, Opcode::BlockAddress]).collect();
     let named = |opcode| {
         ops.iter().copied().filter(move |op| op.is(opcode)).filter_map(move |op| {
             let own = op.addressed_label().filter(|it| Some(it.0) == function.symbol_name());

@@ -142,7 +142,7 @@ fn require_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 /// Requires that no `cir.goto` of a function enters a handler, a cleanup or the like.
 pub fn check_gotos(function: OpRef<'_>) -> Result<()> {
-    let mut gotos = function.walk().filter(|op| op.is(Opcode::Goto)).peekable();
+    let mut gotos = function.walk_for(&[Opcode::Goto]).peekable();
     if gotos.peek().is_none() {
         return Ok(());
     }

@@ -1,5 +1,6 @@
 //! Decides which calls to inline, callees before their callers, within a budget for the module.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::obstacles::{Facts, Obstacle, may_pass_vectors};
@@ -55,10 +56,13 @@ pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
     for scope in symbol_scopes(module) {
         let identities = Identities::find(&module.context, &context.layouts, &scope.items);
         let facts = Facts { context, identities, symbols: symbols_of(&scope.items) };
-        let ops: usize = scope.items.iter().map(|item| item.walk().count()).sum();
+        let ops: usize = scope.items.par_iter().map(|item| item.walk().count()).sum();
         let budget = SPARE_OPS + GROWTH * ops;
+        let graph = CallGraph::among(scope.items.clone());
+        let callees = scope.items.par_iter().filter(|item| graph.callers(**item).next().is_some());
+        let movable: FxHashMap<_, _> =
+            callees.map(|it| (it.item_id(), facts.can_move(*it))).collect();
         let mut planner = Planner { facts, budget, summaries: FxHashMap::default() };
-        let graph = CallGraph::among(scope.items);
         for cycle in graph.bottom_up() {
             if cycle.len() > 1 || graph.callees(cycle[0]).any(|callee| callee == cycle[0]) {
                 let recursive = |item: &OpRef<'_>| (item.item_id(), Err("it is recursive"));
@@ -66,9 +70,8 @@ pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
             }
             for caller in cycle {
                 let (summary, calls) = planner.calls_in(caller);
-                if graph.callers(caller).next().is_some() {
-                    let summarise = || planner.facts.can_move(caller).map(|()| summary);
-                    planner.summaries.entry(caller.item_id()).or_insert_with(summarise);
+                if let Some(movable) = movable.get(&caller.item_id()) {
+                    planner.summaries.entry(caller.item_id()).or_insert(movable.map(|()| summary));
                 }
                 if !calls.is_empty() {
                     levels.resize_with(levels.len().max(summary.frames), Vec::new);
