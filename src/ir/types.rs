@@ -21,7 +21,8 @@ arena_id! {
     RecordId
 }
 
-/// Types that ops imply without writing them. [`Types::default`] interns them in this order.
+// `Types::default` interns these in this order.
+/// Types that ops imply without writing them.
 impl TypeId {
     /// `!cir.void`
     pub const VOID: Self = Self::from_index(0);
