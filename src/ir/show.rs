@@ -138,7 +138,7 @@ impl Display for Quoted<'_> {
 /// Whether MLIR reads a name without quotes, as a dictionary's key or after `@`.
 pub fn is_bare_name(name: &str) -> bool {
     name.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_')
-        && name.chars().all(|it| it.is_ascii_alphanumeric() || "_$.".contains(it))
+        && name.bytes().all(|it| it.is_ascii_alphanumeric() || matches!(it, b'_' | b'$' | b'.'))
 }
 
 /// `@name`, in quotes where it needs them.

@@ -14,7 +14,10 @@ impl<'m> Writer<'m> {
         if op.is(Opcode::Func) && op.region("body").is_empty() {
             self.declared_parameters(op);
         }
-        _ = Quoted(op.name().as_bytes()).write_to(&mut self.text);
+        match op.is_known() {
+            true => self.push_all(["\"", op.name(), "\""]),
+            false => _ = Quoted(op.name().as_bytes()).write_to(&mut self.text),
+        }
         self.push("(");
         self.commas(op.all_operands(), Self::value);
         self.push(")");

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use smallvec::SmallVec;
+
 use super::fit::{Fit, Token};
 use super::writer::Writer;
 use crate::dialect::{Accepts, Stated, Stating, key};
@@ -43,9 +45,7 @@ impl<'m> Writer<'m> {
                 Token::Literal(text) => self.push(text),
                 Token::Comma => self.push(", "),
                 Token::Property(key, bits, accepts) => self.in_place(key, bits, accepts),
-                Token::Element(key, id) => {
-                    self.shared.write_property(&mut self.text, key, id, true)
-                }
+                Token::Element(key, id) => self.property(key, id, true),
                 Token::Operand(index) => self.value(op.value(op.own_uses()[index].value)),
                 Token::Type(ty) => self.push(self.shared.type_text(ty)),
                 Token::Attributes(id) => self.attributes_after(id),
@@ -148,12 +148,7 @@ impl<'m> Writer<'m> {
                 _ = write!(self.text, "{}", SymbolName(&context[Name::from_index(bits as usize)]))
             }
             Form::Type => self.push(self.shared.type_text(TypeId::from_index(bits as usize))),
-            _ => self.shared.write_property(
-                &mut self.text,
-                key,
-                AttrId::from_index(bits as usize),
-                true,
-            ),
+            _ => self.property(key, AttrId::from_index(bits as usize), true),
         }
     }
 
@@ -167,7 +162,7 @@ impl<'m> Writer<'m> {
         'm: 'p,
     {
         let context = self.shared.context;
-        let mut entries: Vec<(&str, Result<_, AttrId>)> = Vec::new();
+        let mut entries: SmallVec<[(&str, Result<_, AttrId>); 8]> = SmallVec::new();
         for property @ (key, stated) in all {
             match stated {
                 Stated::Bits(bits)
@@ -218,16 +213,12 @@ impl<'m> Writer<'m> {
             }
             (Stated::List(ids), _) if key::DENSE.contains(&key) => {
                 self.push(if ids.is_empty() { "array<i32" } else { "array<i32: " });
-                self.commas(ids.iter(), |out, id| {
-                    out.shared.write_property(&mut out.text, key, *id, true)
-                });
+                self.commas(ids.iter(), |out, id| out.property(key, *id, true));
                 self.push(">");
             }
             (Stated::List(ids), _) => {
                 self.push("[");
-                self.commas(ids.iter(), |out, id| {
-                    out.shared.write_property(&mut out.text, key, *id, false)
-                });
+                self.commas(ids.iter(), |out, id| out.property(key, *id, false));
                 self.push("]");
             }
             (&Stated::Bits(bits), Form::Word(words)) => {
@@ -250,12 +241,9 @@ impl<'m> Writer<'m> {
                     self.push(if key == key::MEMBER_INDEX.any() { " : index" } else { " : i64" });
                 }
             }
-            (&Stated::Bits(bits), _) => self.shared.write_property(
-                &mut self.text,
-                key,
-                AttrId::from_index(bits as usize),
-                false,
-            ),
+            (&Stated::Bits(bits), _) => {
+                self.property(key, AttrId::from_index(bits as usize), false)
+            }
         }
     }
 }

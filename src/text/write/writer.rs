@@ -1,11 +1,17 @@
 //! Lines, comments, regions and blocks: the layout that every form of op shares.
 
+use std::collections::hash_map::Entry;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
 use super::names::Names;
 use super::shared::Shared;
 use crate::dialect::key;
 use crate::dialect::rows::step::is_misread;
 use crate::ir::{
-    BlockRef, Field, Location, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId, ValueRef,
+    AnyKey, AttrId, BlockRef, Field, Location, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId,
+    ValueRef,
 };
 use crate::support::diag::Span;
 use crate::support::limits::recurse;
@@ -28,6 +34,8 @@ pub struct Writer<'m> {
     /// The item being printed. Copied ops lie outside it, and bring no comments with them.
     pub item: Span,
     names: Names,
+    /// Where `text` has each property's value that was written from its meaning, as most repeat.
+    written: FxHashMap<(AnyKey, AttrId, bool), Range<usize>>,
     /// Nothing has been written since a module started.
     pub module_is_empty: bool,
 }
@@ -45,6 +53,7 @@ impl<'m> Writer<'m> {
             line_is_closed: true,
             item: span,
             names: Names::default(),
+            written: FxHashMap::default(),
             module_is_empty: false,
         }
     }
@@ -149,6 +158,18 @@ impl<'m> Writer<'m> {
         self.in_place_of(self.shared.context[term].span, self.shared.term(term));
     }
 
+    /// As [`Shared::write_property`].
+    pub fn property(&mut self, key: AnyKey, id: AttrId, in_place: bool) {
+        let start = self.text.len();
+        match self.written.entry((key, id, in_place)) {
+            Entry::Occupied(first) => self.text.extend_from_within(first.get().clone()),
+            Entry::Vacant(place) => {
+                self.shared.write_property(&mut self.text, key, id, in_place);
+                place.insert(start..self.text.len());
+            }
+        }
+    }
+
     pub fn close_brace(&mut self, at: u32) {
         if (self.item.start..self.item.end).contains(&at) {
             self.comments_before(at);
@@ -235,8 +256,7 @@ impl<'m> Writer<'m> {
         // move that of a yield.
         let is_stale = op.body.edited && (is_misread(op) || falls_out_of_place(op));
         let is_afresh = op.is_known()
-            && has_known_types(op)
-            && (is_generic || is_stale || self.shared.era.is_some());
+            && (is_generic || (is_stale || self.shared.era.is_some()) && has_known_types(op));
         match op.data.spelling {
             Spelling::Verbatim => self.op_as_written(op),
             Spelling::Generic | Spelling::Custom(..) if !is_afresh => self.op_as_written(op),
