@@ -55,7 +55,7 @@ impl Unknowns {
         let fresh = |what| Unknown { what, reported: false };
         let of_property = move |(_, property): (usize, Property)| {
             let key = property.key;
-            let is_rest = [key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()].contains(&key);
+            let is_rest = key::is_rest(key);
             property.attrs(op.store()).flat_map(move |value| {
                 let others = value.entries().filter(move |_| is_rest);
                 let others = others
@@ -67,10 +67,10 @@ impl Unknowns {
             })
         };
         // In most modules nothing is unknown, and then only these keys need a look.
-        let rest =
-            [key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any(), key::EXTRA_ATTRS.any()];
-        let may_hold =
-            move |key: AnyKey| (!self.0.is_empty() || rest.contains(&key)) && !key.is_hint();
+        let may_hold = move |key: AnyKey| {
+            (!self.0.is_empty() || key::is_rest(key) || key == key::EXTRA_ATTRS.any())
+                && !key.is_hint()
+        };
         let mut stored = op.stored().filter(move |(_, property)| may_hold(property.key)).peekable();
         if stored.peek().is_none() { Vec::new() } else { stored.flat_map(of_property).collect() }
             .into_iter()

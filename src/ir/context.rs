@@ -146,6 +146,12 @@ impl Context {
         self.terms.iter()
     }
 
+    /// The attributes from this index on were not read from the text.
+    pub(crate) fn end_of_read_attrs(&self) -> usize {
+        let written = self.terms().map(|it| it.1).filter(|it| !self[it.spelling].is_empty());
+        written.map(|it| it.meaning.index() + 1).max().unwrap_or(0)
+    }
+
     pub(crate) fn spelling(&self, term: TermId) -> &str {
         &self[self[term].spelling]
     }

@@ -17,8 +17,7 @@ impl Module {
         if all.is_empty() || !(self.edited || self.records_edited) {
             return all;
         }
-        let terms = context.terms().map(|it| it.1).filter(|it| !context[it.spelling].is_empty());
-        let end_of_read = terms.map(|it| it.meaning.index() + 1).max().unwrap_or(0);
+        let end_of_read = context.end_of_read_attrs();
         all = self.used_attrs().into_iter().map(|it| it.0).filter(wanted).collect();
         all.sort_by_key(|it| it.id.index().min(end_of_read));
         all

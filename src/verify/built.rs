@@ -24,8 +24,8 @@ fn of_unknown_op(op: OpRef<'_>) -> Option<String> {
     if name == "builtin.module" || dialect::meanings(name).generic() != Opcode::Unknown {
         return Some(format!("`{name}` is known, and cannot be the name of an unknown op"));
     }
-    let own = [key::OP_NAME.any(), key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()];
-    let foreign = op.stored().map(|(_, it)| it.key).find(|it| !own.contains(it));
+    let is_own = |key| key == key::OP_NAME.any() || key::is_rest(key);
+    let foreign = op.stored().map(|(_, it)| it.key).find(|it| !is_own(*it));
     let foreign = foreign.or(op.signature().map(|_| key::FUNCTION_TYPE.any()))?.name();
     Some(format!("an unknown op can have `{foreign}` only among its `other_attributes`"))
 }

@@ -140,8 +140,7 @@ impl<'m> Walk<'m> {
         }
         // The parser gives an op only the properties of its row.
         let is_foreign = |key: &AnyKey| {
-            let is_rest = [key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()].contains(key);
-            !(is_rest || row.keys.contains(key)) || key.0.bearing == Bearing::Spelling
+            !(key::is_rest(*key) || row.keys.contains(key)) || key.0.bearing == Bearing::Spelling
         };
         let mut keys = op.stored().map(|(_, property)| property.key);
         match op.body.edited.then(|| keys.find(is_foreign)).flatten() {

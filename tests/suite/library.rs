@@ -10,6 +10,7 @@ use circlet::{
     PrintOptions, SymbolUses, Touch, key,
 };
 
+use crate::ops::find;
 use crate::support::lowering::verified;
 use crate::support::{fixtures, size_from_env};
 
@@ -35,10 +36,6 @@ cir.func internal @pick(%a: !s32i, %p: !cir.ptr<!s32i>) -> !s32i {
 
 fn module() -> Module {
     verified(TEXT).into_module()
-}
-
-fn find(module: &Module, opcode: Opcode) -> OpRef<'_> {
-    module.items().flat_map(OpRef::walk).find(|op| op.is(opcode)).unwrap()
 }
 
 fn text(module: &Module) -> String {

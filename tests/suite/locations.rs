@@ -1,7 +1,8 @@
 //! Reading and building locations, and following them for ops that no text has.
 
-use circlet::{At, Code, Emit, Location, Mapping, Module, NewOp, OpRef, Opcode, key};
+use circlet::{At, Code, Emit, Location, Mapping, Module, NewOp, Opcode, key};
 
+use crate::ops::find;
 use crate::support::lowering::{verified, with_debug_info, with_locations};
 
 const TEXT: &str = r#"#inner = loc("a.h":1:2)
@@ -12,10 +13,6 @@ cir.func @f(%x: i32 loc("a.c":5:8)) {
 } loc("a.c":5:1)
 #stack = loc(callsite(callsite("g"(#inner) at unknown) at fused<"why">[unknown, "a.c":6:3 to :9, #inner]))
 "#;
-
-fn find(module: &Module, opcode: Opcode) -> OpRef<'_> {
-    module.items().flat_map(OpRef::walk).find(|op| op.is(opcode)).unwrap()
-}
 
 #[test]
 fn a_location_gives_its_frames_and_shows_as_one_chain() {

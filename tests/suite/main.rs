@@ -24,6 +24,7 @@ mod limits;
 mod locations;
 mod members;
 mod misuse;
+mod ops;
 mod passes;
 mod random_edits;
 mod rebuild;

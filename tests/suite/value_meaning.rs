@@ -1,9 +1,11 @@
 //! What the spellings of ops on values are read as, and that a changed op keeps its meaning in text.
 
 use circlet::{
-    Diagnostic, Editor, Emit, FunctionPass, LowerOptions, Module, OpRef, Opcode, PassContext,
-    PassManager, PrintOptions, key,
+    Diagnostic, Editor, Emit, FunctionPass, LowerOptions, Module, Opcode, PassContext, PassManager,
+    PrintOptions, key,
 };
+
+use crate::ops::find;
 
 fn module(body: &str) -> String {
     format!(
@@ -14,11 +16,6 @@ fn module(body: &str) -> String {
 
 fn parse(body: &str) -> Module {
     circlet::parse(module(body)).unwrap_or_else(|errors| panic!("{errors}"))
-}
-
-fn find(module: &Module, opcode: Opcode) -> OpRef<'_> {
-    let found = module.items().flat_map(OpRef::walk).find(|op| op.is(opcode));
-    found.unwrap_or_else(|| panic!("no {opcode:?}"))
 }
 
 fn print(module: &Module) -> String {

@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Attr, AttrId, AttrRef, Constant, Entry, Module, Term};
+use crate::ir::{Attr, AttrId, AttrRef, Constant, Entry, Module};
 
 /// A built attribute with more parts than this gets an alias if others share it.
 const MOST_PARTS_IN_PLACE: usize = 48;
@@ -77,10 +77,8 @@ impl AttrAliases {
 
         let mut weights: FxHashMap<AttrId, usize> = FxHashMap::default();
         let mut numbers = 0..;
-        let is_written = |term: &&Term| !context[term.spelling].is_empty();
-        let last_read =
-            context.terms().map(|it| it.1).filter(is_written).map(|it| it.meaning).max();
-        for (attr, _) in used.into_iter().filter(|it| Some(it.0.id) > last_read) {
+        let end_of_read = context.end_of_read_attrs();
+        for (attr, _) in used.into_iter().filter(|it| it.0.id.index() >= end_of_read) {
             let weight_of = |part: AttrRef<'_>| weights.get(&part.id).copied().unwrap_or(1);
             let weight = 1 + attr.parts().map(weight_of).sum::<usize>();
             let is_nameless = attr.dialect_name().is_some_and(|name| !name.contains('.'));

@@ -118,8 +118,7 @@ impl<'s, 'm> Fit<'s, 'm> {
     }
 
     fn belongs_in_dictionary(&self, key: AnyKey) -> bool {
-        let anywhere = [key::AST.any(), key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()];
-        self.row.def.properties.contains(&key) || anywhere.contains(&key)
+        self.row.def.properties.contains(&key) || key == key::AST.any() || key::is_rest(key)
     }
 
     fn is_complete(&self) -> bool {

@@ -165,9 +165,7 @@ impl<'m> Writer<'m> {
         let mut entries: SmallVec<[(&str, Result<_, AttrId>); 8]> = SmallVec::new();
         for property @ (key, stated) in all {
             match stated {
-                Stated::Bits(bits)
-                    if [key::OTHER_ATTRIBUTES.any(), key::OTHER_PROPERTIES.any()].contains(key) =>
-                {
+                Stated::Bits(bits) if key::is_rest(*key) => {
                     let others = context.attr(AttrId::from_index(*bits as usize)).entries();
                     entries.extend(others.map(|(name, value)| (name, Err(value.id))));
                 }
