@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use circlet::{
-    Diagnostic, Diagnostics, Imported, MAX_INPUT_BYTES, SourceText, TargetOptions, Verified,
+    Diagnostic, Diagnostics, Imported, MAX_INPUT_BYTES, Module, PrintOptions, SourceText,
+    TargetOptions, Text, Verified,
 };
 
 pub const SPLIT_MARKER: &str = "// -----";
@@ -55,6 +56,11 @@ impl<'a> Input<'a> {
         let result = work(&imported);
         self.discard(imported);
         result
+    }
+
+    /// The module as text. With other inputs to come, the text is the smaller thing to keep.
+    pub fn print(&self, module: Module, options: &PrintOptions) -> Text {
+        if self.is_alone { module.into_text(options) } else { circlet::print(&module, options) }
     }
 
     /// Drops something big, unless the process is about to end and free it faster.

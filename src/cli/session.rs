@@ -74,6 +74,8 @@ impl<'a> Session<'a> {
             return Outcome::trouble(self.global, &message).announce();
         }
         let outcome = self.gather(work, |file| Outcome::of(file.result));
+        // The process is about to end, and frees what the result holds faster.
+        let outcome = std::mem::ManuallyDrop::new(outcome);
         match (outcome.status, replaced) {
             (Status::Fine, Some(input)) => self.replace(input, &outcome.output).announce(),
             (Status::Fine, None) => self.write(&outcome.output),

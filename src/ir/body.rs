@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use id_arena::Arena;
 use rustc_hash::FxHashMap;
+use thin_vec::ThinVec;
 
 use super::attrs::AttrId;
 use super::context::TermId;
@@ -298,7 +299,7 @@ pub struct Block {
     pub label: Option<Name>,
     /// The label, or where the block starts.
     pub span: Span,
-    pub args: Vec<Argument>,
+    pub args: ThinVec<Argument>,
     pub ops: List<OpId>,
     /// `None` once it has been erased.
     pub parent: Option<RegionId>,

@@ -267,6 +267,12 @@ impl<'m> OpRef<'m> {
         })
     }
 
+    /// The ops inside its function or global, in no order. It is much quicker than a walk.
+    pub(crate) fn scan_item(self) -> impl Iterator<Item = Self> {
+        let linked = self.body.ops.iter().filter(|(_, op)| op.parent.is_some());
+        linked.map(move |(id, data)| Self { id, data, ..self })
+    }
+
     /// The ops of a function or global that have one of these opcodes. It is quick where there are none.
     pub(crate) fn walk_for(self, opcodes: &[Opcode]) -> impl Iterator<Item = Self> {
         let has_any = self.body.ops.iter().any(|(_, op)| opcodes.contains(&op.opcode));

@@ -104,7 +104,7 @@ fn verify_after(
 
 /// Text gives some ops a meaning by the ops beside them, which passes may have changed.
 fn keep_meaning_in_text(module: &mut Module) -> Result<(), Diagnostic> {
-    let needs_mending = |item: &OpRef<'_>| item.body.edited && item.walk().any(is_misread);
+    let needs_mending = |item: &OpRef<'_>| item.body.edited && item.scan_item().any(is_misread);
     let all: Vec<_> = module.items().collect();
     let items: Vec<ItemId> =
         all.into_par_iter().filter(needs_mending).map(OpRef::item_id).collect();

@@ -58,11 +58,10 @@ impl Args {
         options.self_refs = self.self_refs;
         options.generic = self.generic;
         let format = |input: &mut Input| {
-            let text =
-                input.with_module(|verified| Ok(circlet::print(verified.module(), &options)));
+            let module = input.check()?.into_module();
             // What went unchecked is kept as it is, so there is nothing to warn of.
             input.warnings = Diagnostics::default();
-            text
+            Ok(input.print(module, &options))
         };
         if self.write && self.files.iter().any(|path| is_stdio(path)) {
             Outcome::trouble(global, "`--write` needs files, and cannot rewrite stdin").announce()

@@ -30,7 +30,5 @@ fn inline(input: &mut Input) -> Result<Text, Diagnostics> {
     let verified = input.check()?;
     let (module, warnings) = PassManager::new().add(Inline::default()).run_unverified(verified)?;
     input.warnings = warnings;
-    let text = circlet::print(&module, &PrintOptions::default());
-    input.discard(module);
-    Ok(text)
+    Ok(input.print(module, &PrintOptions::default()))
 }

@@ -1,6 +1,7 @@
 //! Copies ops and regions, within a function or from another of the same module.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Editor;
 use crate::ir::body::{Argument, Block, BlockId, Body, Op, OpId, RegionId, Source, Value, ValueId};
@@ -22,6 +23,8 @@ pub struct Mapping {
     /// From the original's blocks to the copy's.
     pub blocks: FxHashMap<BlockId, BlockId>,
 }
+
+type Values = SmallVec<[ValueId; 4]>;
 
 /// One act of copying. Uses are filled in last, since a block may use what a later one defines.
 struct Copier<'c, 'm> {
@@ -124,13 +127,13 @@ impl<'c, 'm> Copier<'c, 'm> {
             let is_list = matches!(it.key.0.form, Form::List(_));
             (*it, is_list.then(|| it.attrs(store).map(|attr| attr.id).collect::<Vec<_>>()))
         };
-        let properties: Vec<_> =
+        let properties: SmallVec<[_; 4]> =
             old.properties.of(&source.properties).iter().map(with_list).collect();
         // A function's header spells the names of its parameters, which a copy does not keep.
         let keeps_spelling = old.spelling != Spelling::Retired && source.root != Some(original)
             || old.spelling == Spelling::Verbatim;
-        let fields =
-            if keeps_spelling { old.fields.of(&source.fields).to_vec() } else { Vec::new() };
+        let fields = if keeps_spelling { old.fields.of(&source.fields) } else { &[] };
+        let fields = SmallVec::<[_; 8]>::from_slice(fields);
 
         let body = &mut *self.editor.body;
         let properties = properties.into_iter().map(|(property, list)| match list {
@@ -185,15 +188,15 @@ impl<'c, 'm> Copier<'c, 'm> {
         let mut parts = Vec::with_capacity(self.ops.len());
         let mapped = std::mem::take(&mut self.ops).into_iter().try_for_each(|(original, copy)| {
             let op = OpRef::new(self.editor.context, self.source(), original);
-            let operands: Vec<_> = op.operands().map(|it| it.id).collect();
+            let operands: Values = op.operands().map(|it| it.id).collect();
             let edges =
                 op.successors().map(|it| (it.block.id, it.args().map(|it| it.id).collect()));
             let edges: Vec<(_, Vec<_>)> = edges.collect();
-            parts.push((copy, Vec::new(), Vec::new()));
+            parts.push((copy, Values::new(), Vec::new()));
             let (_, new_operands, new_edges) = parts.last_mut().expect("just pushed");
             *new_operands = self.used(&operands)?;
             for (block, args) in edges {
-                new_edges.push((self.target(block)?, self.used(&args)?));
+                new_edges.push((self.target(block)?, self.used(&args)?.into_vec()));
             }
             Ok(())
         });
@@ -215,7 +218,7 @@ impl<'c, 'm> Copier<'c, 'm> {
         body.values.iter_mut().skip(first.2).for_each(|(_, value)| value.source = Source::Erased);
     }
 
-    fn used(&mut self, values: &[ValueId]) -> Result<Vec<ValueId>> {
+    fn used(&mut self, values: &[ValueId]) -> Result<Values> {
         let each = values.iter().map(|&value| match self.mapping.values.get(&value) {
             Some(&copy) => self.editor.value(copy).map(|_| copy),
             None if self.source.is_none() => Ok(value),

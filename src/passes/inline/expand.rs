@@ -28,7 +28,7 @@ pub struct Expander<'e, 'm> {
 
 impl<'e, 'm> Expander<'e, 'm> {
     pub fn new(editor: &'e mut Editor<'m>, input: Option<&'e Source<'e>>) -> Self {
-        let labels = editor.root().walk().filter_map(|op| op.get(key::LABEL));
+        let labels = editor.root().scan_item().filter_map(|op| op.get(key::LABEL));
         let label_stems = labels.filter_map(|it| it.split('.').next()).map(String::from).collect();
         Self { editor, input, label_stems, copies: 0, last_allocas: FxHashMap::default() }
     }

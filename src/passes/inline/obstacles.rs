@@ -142,6 +142,6 @@ pub fn may_pass_vectors(op: OpRef<'_>) -> bool {
 /// Such a variable is read after the cleanups, and an inlined return would read it at once.
 fn returns_variable_through_cleanups(function: OpRef<'_>) -> bool {
     let has_cleanup = |op: OpRef<'_>| op.regions().len() > 0 && !op.region("cleanup").is_empty();
-    function.walk().any(|op| op.is(Opcode::Try) || has_cleanup(op))
-        && function.walk().any(|op| op.is(Opcode::Return) && returned_variable(op).is_some())
+    function.scan_item().any(|op| op.is(Opcode::Try) || has_cleanup(op))
+        && function.scan_item().any(|op| op.is(Opcode::Return) && returned_variable(op).is_some())
 }

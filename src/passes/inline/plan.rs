@@ -56,8 +56,9 @@ pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
     for scope in symbol_scopes(module) {
         let identities = Identities::find(&module.context, &context.layouts, &scope.items);
         let facts = Facts { context, identities, symbols: symbols_of(&scope.items) };
-        let ops: usize = scope.items.par_iter().map(|item| item.walk().count()).sum();
-        let budget = SPARE_OPS + GROWTH * ops;
+        let surveys: FxHashMap<_, _> =
+            scope.items.par_iter().map(|item| (item.item_id(), survey(*item))).collect();
+        let budget = SPARE_OPS + GROWTH * surveys.values().map(|it| it.0.ops).sum::<usize>();
         let graph = CallGraph::among(scope.items.clone());
         let callees = scope.items.par_iter().filter(|item| graph.callers(**item).next().is_some());
         let movable: FxHashMap<_, _> =
@@ -69,7 +70,7 @@ pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
                 planner.summaries.extend(cycle.iter().map(recursive));
             }
             for caller in cycle {
-                let (summary, calls) = planner.calls_in(caller);
+                let (summary, calls) = planner.choose(&surveys[&caller.item_id()]);
                 if let Some(movable) = movable.get(&caller.item_id()) {
                     planner.summaries.entry(caller.item_id()).or_insert(movable.map(|()| summary));
                 }
@@ -83,16 +84,24 @@ pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
     levels
 }
 
-impl<'m> Planner<'m> {
-    fn calls_in(&mut self, caller: OpRef<'m>) -> (Summary, Vec<Call>) {
-        let (mut summary, mut calls) = (Summary { ops: 1, ..Summary::default() }, Vec::new());
-        for site @ Site { op, nesting, entry, .. } in sites(caller) {
-            summary.ops += 1;
-            summary.nesting = summary.nesting.max(nesting);
-            summary.has_labels |= op.is(Opcode::Label) || op.is(Opcode::Return) && nesting > 1;
-            summary.has_cleanups |= op.regions().len() > 0 && !op.region("cleanup").is_empty();
-            summary.has_vectors |= may_pass_vectors(op);
+/// A function or global as it is, and the calls in it.
+fn survey(item: OpRef<'_>) -> (Summary, Vec<Site<'_>>) {
+    let (mut summary, mut calls) = (Summary { ops: 1, ..Summary::default() }, Vec::new());
+    for site @ Site { op, nesting, .. } in sites(item) {
+        summary.ops += 1;
+        summary.nesting = summary.nesting.max(nesting);
+        summary.has_labels |= op.is(Opcode::Label) || op.is(Opcode::Return) && nesting > 1;
+        summary.has_cleanups |= op.regions().len() > 0 && !op.region("cleanup").is_empty();
+        summary.has_vectors |= may_pass_vectors(op);
+        calls.extend((op.callee().is_some() || inlining_asked(op).is_some()).then_some(site));
+    }
+    (summary, calls)
+}
 
+impl<'m> Planner<'m> {
+    fn choose(&mut self, (summary, sites): &(Summary, Vec<Site<'m>>)) -> (Summary, Vec<Call>) {
+        let (mut summary, mut calls) = (*summary, Vec::new());
+        for site @ Site { op, nesting, entry, .. } in sites.iter().copied() {
             let callee = op.callee().and_then(|name| self.facts.symbols.get(name)).copied();
             let asked = inlining_asked(op).or_else(|| inlining_asked(callee?));
             let is_always = asked == Some(InlineKind::Always);

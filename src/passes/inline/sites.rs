@@ -1,6 +1,6 @@
 //! Lists the ops of a body, each with what its surroundings mean for code that is put there.
 
-use crate::ir::{BlockId, BlockRef, OpRef, Opcode, RegionRef};
+use crate::ir::{BlockId, OpRef, Opcode, RegionRef};
 
 #[derive(Clone, Copy)]
 pub struct Site<'m> {
@@ -17,11 +17,15 @@ pub struct Site<'m> {
 
 /// The ops inside `outer`, in the order of the text.
 pub fn sites(outer: OpRef<'_>) -> impl Iterator<Item = Site<'_>> {
+    // The next op of each block that has been entered or is yet to be.
     let mut pending = Vec::new();
     push_inner(outer, None, &mut pending);
     std::iter::from_fn(move || {
         let site = pending.pop()?;
-        push_inner(site.op, Some(site), &mut pending);
+        pending.extend(site.op.next().map(|op| Site { op, ..site }));
+        if site.op.regions().len() > 0 {
+            push_inner(site.op, Some(site), &mut pending);
+        }
         Some(site)
     })
 }
@@ -39,7 +43,7 @@ fn push_inner<'m>(op: OpRef<'m>, around: Option<Site<'m>>, pending: &mut Vec<Sit
             in_cleanup: region.name() == "cleanup" || around.is_some_and(|it| it.in_cleanup),
             in_unknown_op: !op.is_known() || around.is_some_and(|it| it.in_unknown_op),
         };
-        let ops = region.blocks().rev().flat_map(|block| BlockRef::ops(block).rev());
+        let ops = region.blocks().rev().filter_map(|block| block.ops().next());
         pending.extend(ops.map(|op| Site { op, ..site }));
     }
 }

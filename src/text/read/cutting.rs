@@ -1,5 +1,7 @@
 //! Cuts the input into pieces, reading each distinct slice of text only once.
 
+use std::sync::Mutex;
+
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -33,7 +35,7 @@ const SLICE_BYTES_AT_ONCE: usize = 8 << 10;
 /// Gives a module that has all its types and attributes but no entries yet. Past the limit of
 /// nesting it reads no further.
 pub fn read(source: &SourceText) -> Result<(Module, Pieces, Vec<Batch>)> {
-    let (batches, slices) = outline_all(source);
+    let (batches, slices) = cut_all(source);
     let mut builder = TermBuilder::new(source, slices.len());
     // A `!cir.self` may name a record from further on, so with one the records are noted first.
     let looks_ahead = memchr::memmem::find(source.as_bytes(), b"!cir.self<").is_some();
@@ -65,7 +67,7 @@ pub fn read(source: &SourceText) -> Result<(Module, Pieces, Vec<Batch>)> {
 }
 
 /// The batches, and the first place of each distinct slice.
-fn outline_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
+pub fn cut_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
     let starts_item = |line: &str| dialect::starts_symbol_op(line) || syntax::starts_alias(line);
     let whole = Span::new(0, source.len());
     let parts_of = |items| {
@@ -77,10 +79,11 @@ fn outline_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
     let (mut batches, mut distinct) = (Vec::new(), Distinct::default());
     in_order(
         &spans,
-        |&(span, continues)| outline(source, span, continues),
+        |&(span, continues)| cut_batch(source, span, continues),
         |(mut batch, own)| {
             let numbers: Vec<_> = own.0.into_iter().map(|it| distinct.number(it.0, it.1)).collect();
-            batch.slices.iter_mut().for_each(|it| it.number = numbers[it.number as usize]);
+            let slices = batch.slices.get_mut().expect("no panic");
+            slices.iter_mut().for_each(|it| it.number = numbers[it.number as usize]);
             batches.push(batch);
         },
     );
@@ -89,11 +92,11 @@ fn outline_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
 }
 
 /// Numbers the batch's slices by its own table.
-fn outline(source: &str, span: Span, continues: bool) -> (Batch, Distinct<'_>) {
+fn cut_batch(source: &str, span: Span, continues: bool) -> (Batch, Distinct<'_>) {
     let mut slices = Vec::with_capacity(span.range().len() / 16);
     let mut cuts = Vec::with_capacity(span.range().len() / 64);
     let mut distinct = Distinct(IndexMap::with_capacity_and_hasher(800, FxBuildHasher));
-    syntax::outline(source, span, |cut| match cut {
+    syntax::cut(source, span, |cut| match cut {
         Cut::Text(span) => {
             // Without its indentation, a slice is the same at every depth.
             let text = source[span.range()].trim_ascii_start();
@@ -110,5 +113,13 @@ fn outline(source: &str, span: Span, continues: bool) -> (Batch, Distinct<'_>) {
         }
     });
     // Every batch is kept until its ops are read, so it is copied to leave no spare room.
-    (Batch { slices: slices[..].into(), cuts: cuts[..].into(), end: span.end, continues }, distinct)
+    (
+        Batch {
+            slices: Mutex::new(slices[..].into()),
+            cuts: cuts[..].into(),
+            end: span.end,
+            continues,
+        },
+        distinct,
+    )
 }

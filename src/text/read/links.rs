@@ -18,8 +18,8 @@ pub struct Links<'s> {
 }
 
 impl<'s> Links<'s> {
-    /// Starts with the definitions that the outline cut out, which need not wait for the ops.
-    pub fn of_outline(source: &'s str, batches: &[Batch]) -> Self {
+    /// Starts with the definitions that the cutter took, which need not wait for the ops.
+    pub fn of_batches(source: &'s str, batches: &[Batch]) -> Self {
         let aliases = LocationAliases::new(source);
         let mut links = Self { source, aliases, redefinitions: Vec::new(), early: Vec::new() };
         for lines in batches.iter().flat_map(Batch::location_lines) {
@@ -35,7 +35,7 @@ impl<'s> Links<'s> {
     fn define(&mut self, name: Span, location: Span) {
         let text = &self.source[name.range()];
         if let Some(other) = self.aliases.insert(text, location) {
-            // Those that the outline cut out were defined first, wherever they stand.
+            // Those that the cutter took were defined first, wherever they stand.
             let its_name = || {
                 Span::new(0, text.len()).shifted(other.start - (text.len() + " = ".len()) as u32)
             };

@@ -1,6 +1,6 @@
 //! Text to IR. It consults the op table and has no case for any one op.
 //!
-//! The input is split into batches of top-level items. In parallel each is outlined; the distinct
+//! The input is split into batches of top-level items. In parallel each is cut; the distinct
 //! slices of all batches are read once; then, in parallel again, each batch's ops are matched.
 
 mod attrs;
@@ -47,10 +47,10 @@ pub fn parse(text: SourceText) -> Module {
     let read = |batches| top_level::read(&module, &pieces, batches);
     let wholes: Vec<_> = batches.chunk_by(|_, next| next.continues).collect();
     let read_each = || wholes.into_par_iter().with_max_len(1).map(read).collect::<Vec<_>>();
-    let (links, mut parts) = rayon::join(|| Links::of_outline(source, &batches), read_each);
+    let (links, mut parts) = rayon::join(|| Links::of_batches(source, &batches), read_each);
     if parts.len() > 1 && parts.iter().any(|part| part.cut_short) {
         // Some op runs on into the next batch, which only a mistake or an unknown op can do.
-        parts = vec![read(&batches)];
+        parts = vec![top_level::read(&module, &pieces, &cutting::cut_all(source).0)];
     }
     assemble(&mut module, parts);
     links.finish(&mut module, &pieces, &batches);

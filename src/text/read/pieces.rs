@@ -1,5 +1,7 @@
 //! The input as a sequence of pieces, in which each distinct slice of text is stored once.
 
+use std::sync::Mutex;
+
 use rustc_hash::FxHashMap;
 
 use crate::dialect::Meanings;
@@ -58,9 +60,10 @@ pub struct LocationUse {
     pub in_alias: bool,
 }
 
-/// Some top-level items, outlined.
+/// Some top-level items, cut up.
 pub struct Batch {
-    pub slices: Box<[Occurrence]>,
+    /// Taken when its ops are read, so that they can have the memory.
+    pub slices: Mutex<Box<[Occurrence]>>,
     /// The pieces between the slices.
     pub cuts: Box<[Piece]>,
     pub end: u32,
@@ -89,7 +92,7 @@ pub struct Pieces {
     pub pool: Vec<Piece>,
     pub comments: Vec<Span>,
     pub aliases: Vec<AliasDefinition>,
-    /// Those that the outline left inside slices.
+    /// Those that the cutter left inside slices.
     pub location_uses: Vec<LocationUse>,
     /// The term of each `%x#1`, by name and number.
     pub numbered_values: FxHashMap<(Name, u16), TermId>,
@@ -114,16 +117,17 @@ impl Batch {
 }
 
 impl Pieces {
-    /// The pieces of consecutive batches, then [`Kind::End`]. Comments are set aside.
+    /// The pieces of consecutive batches, then [`Kind::End`]. Comments are set aside. A batch can be
+    /// expanded only once.
     pub fn expand(&self, batches: &[Batch], comments: &mut Vec<Span>) -> Vec<Piece> {
-        let count = |batch: &Batch| {
-            let slices = batch.slices.iter().map(|it| self.slices[it.number as usize].pieces.len());
-            slices.sum::<usize>() + batch.cuts.len()
-        };
-        let mut pieces = Vec::with_capacity(batches.iter().map(count).sum::<usize>() + 1);
-        for batch in batches {
+        let take = |batch: &Batch| std::mem::take(&mut *batch.slices.lock().expect("no panic"));
+        let slices: Vec<_> = batches.iter().map(take).collect();
+        let counts = slices.iter().flatten().map(|it| self.slices[it.number as usize].pieces.len());
+        let count: usize = counts.chain(batches.iter().map(|it| it.cuts.len())).sum();
+        let mut pieces = Vec::with_capacity(count + 1);
+        for (batch, slices) in batches.iter().zip(slices) {
             let mut cuts = batch.cuts.iter().peekable();
-            for &Occurrence { number, at } in &batch.slices {
+            for Occurrence { number, at } in slices {
                 pieces.extend(std::iter::from_fn(|| cuts.next_if(|cut| cut.at < at)));
                 let slice = self.slices[number as usize];
                 let own = slice.pieces.of(&self.pool).iter();

@@ -1,34 +1,77 @@
-//! Locations exactly as MLIR prints them, which can be half of a file. pest only accepts these and
-//! does not say where their parts are: that would take five times as long, and the form fixes it.
+//! Locations exactly as MLIR prints them, which can be half of a file. Their form fixes where their
+//! parts are, so the cutter takes them whole. Any other location stays in its stretch, for pest.
 
 use std::sync::LazyLock;
 
 use memchr::memchr_iter;
 use memchr::memmem::Finder;
-use pest::Parser;
 
-use super::grammar::{Grammar, Rule};
+use super::tokens::{closed_string_end, digits_end};
 use crate::support::diag::Span;
 
-/// The runs of whole lines in `source[span]` that each define one, in parts of about `size` bytes.
-pub fn location_lines(source: &str, span: Span, size: usize) -> impl Iterator<Item = Span> {
+/// Longer runs of lines are split, so that threads can share out printing them.
+const RUN_BYTES: usize = 16 << 10;
+
+/// A position in text. Each method steps over what it names, if that is next.
+#[derive(Clone, Copy)]
+struct Cursor<'t>(&'t [u8], usize);
+
+impl Cursor<'_> {
+    #[inline]
+    fn literal(self, text: &str) -> Option<Self> {
+        self.0[self.1..].starts_with(text.as_bytes()).then_some(Self(self.0, self.1 + text.len()))
+    }
+
+    fn alias(self) -> Option<Self> {
+        Some(Self(self.0, digits_end(self.0, self.literal("#loc")?.1)))
+    }
+
+    /// A colon, and a number that surely fits 32 bits.
+    fn number(self) -> Option<Self> {
+        let start = self.literal(":")?.1;
+        Some(Self(self.0, digits_end(self.0, start))).filter(|it| (1..=9).contains(&(it.1 - start)))
+    }
+
+    fn place(self) -> Option<Self> {
+        match self.0.get(self.1)? {
+            b'"' => Self(self.0, closed_string_end(self.0, self.1)?).number()?.number(),
+            b'f' => {
+                let first = self.literal("fused[")?.alias();
+                std::iter::successors(first, |it| it.literal(", ")?.alias()).last()?.literal("]")
+            }
+            b'c' => self.literal("callsite(")?.alias()?.literal(" at ")?.alias()?.literal(")"),
+            _ => self.literal("unknown"),
+        }
+    }
+
+    /// A whole line that defines an alias.
+    fn definition(self) -> Option<Self> {
+        let end = self.alias()?.literal(" = loc(")?.place()?;
+        end.literal(")\n").or_else(|| end.literal(")\r\n"))
+    }
+}
+
+/// The end of such a `loc(...)`, if one starts at `start`.
+pub fn flat_location_end(bytes: &[u8], start: usize) -> Option<usize> {
+    let inside = Cursor(bytes, start).literal("loc(")?;
+    Some(inside.alias().or_else(|| inside.place())?.literal(")")?.1)
+}
+
+/// The runs of whole lines in `source[span]` that each define one.
+pub fn location_lines(source: &str, span: Span) -> impl Iterator<Item = Span> {
     static START: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n#loc"));
     let text = &source.as_bytes()[..span.end as usize];
     let mut from = (span.start as usize).saturating_sub(1);
-    let candidates = std::iter::from_fn(move || {
+    let runs = std::iter::from_fn(move || {
         let start = from + START.find(&text[from..])? + 1;
-        let is_candidate = |line: &Span| {
-            let line = &text[line.range()];
-            line.starts_with(b"#loc") && has_small_numbers(line)
-        };
-        let run = lines(text, Span::new(start, text.len())).take_while(is_candidate);
-        let end = run.take_while(|line| line.start as usize - start < size).last();
-        from = end.map_or(start, |line| line.end as usize - 1);
-        Some(end.map(|line| Span::new(start, line.end as usize)))
+        let mut end = Cursor(text, start);
+        while let Some(next) = end.definition().filter(|_| end.1 - start < RUN_BYTES) {
+            end = next;
+        }
+        from = start.max(end.1 - 1);
+        Some(Span::new(start, end.1))
     });
-    let is_accepted =
-        |run: &Span| Grammar::parse(Rule::location_lines, &source[run.range()]).is_ok();
-    candidates.flatten().filter(is_accepted)
+    runs.filter(|run| !run.is_empty())
 }
 
 /// Each with its line break.
@@ -38,13 +81,6 @@ fn lines(text: &[u8], span: Span) -> impl Iterator<Item = Span> {
         let end = span.start + offset as u32 + 1;
         Span { start: std::mem::replace(&mut start, end), end }
     })
-}
-
-/// Whether the line and column that may end a location surely fit 32 bits, which is cheaper to ask
-/// here than in the grammar.
-pub fn has_small_numbers(location: &[u8]) -> bool {
-    let tail = location.trim_ascii_end().iter().rev().take_while(|it| matches!(it, b')'..=b':'));
-    tail.count() <= ":1234567:123)".len()
 }
 
 /// The name and the location of each definition in a [`Cut::LocationLines`](super::Cut).
@@ -64,7 +100,5 @@ pub fn aliases_in(source: &str, location: Span) -> impl Iterator<Item = Span> {
 }
 
 fn alias_at(source: &str, start: u32) -> Span {
-    let number = start + "#loc".len() as u32;
-    let digits = source.as_bytes()[number as usize..].iter().take_while(|it| it.is_ascii_digit());
-    Span { start, end: number + digits.count() as u32 }
+    Span::new(start as usize, digits_end(source.as_bytes(), start as usize + "#loc".len()))
 }

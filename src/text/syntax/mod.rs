@@ -1,17 +1,18 @@
-//! Everything that pest reads: the outline of a file, its slices, and locations.
+//! Text as syntax: the cutter finds the slices of a file, and pest reads those and locations.
 //! Builds no IR and knows no op.
 
 mod comments;
+mod cutter;
 mod flat_locations;
 mod grammar;
 mod nesting;
-mod outline;
 mod place;
 pub mod spacing;
+mod tokens;
 mod tree;
 
+pub use cutter::{Cut, cut, split_before, starts_alias, starts_value};
 pub use flat_locations::{aliases_in, definitions_in};
 pub use grammar::Rule;
-pub use outline::{Cut, outline, split_before, starts_alias, starts_value};
 pub use place::Place;
 pub use tree::{Node, Tree, unescape};

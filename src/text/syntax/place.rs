@@ -28,7 +28,7 @@ pub enum Place<'s> {
 impl<'s> Place<'s> {
     /// Reads the text of a `loc(...)` that the parser has accepted. Empty text is unknown.
     pub fn read(text: &'s str) -> Self {
-        // The commonest form by far, which the outline has already checked.
+        // The commonest form by far, which the cutter has already checked.
         let alias = text.strip_prefix("loc(").and_then(|rest| rest.strip_suffix(')'));
         if let Some(alias) =
             alias.filter(|it| it.starts_with('#') && !it.contains(char::is_whitespace))

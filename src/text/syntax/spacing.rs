@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::tokens::{line_end, string_end};
+
 /// `text` on one line: one space wherever it had any, none inside brackets, one after a comma.
 /// A comment counts as space.
 pub fn normalised(text: &str) -> Cow<'_, str> {
@@ -38,7 +40,7 @@ pub fn with_comments(text: &str) -> String {
 pub fn gap_end(bytes: &[u8], at: usize) -> usize {
     let mut rest = bytes[at..].trim_ascii_start();
     while rest.starts_with(b"//") {
-        rest = rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..].trim_ascii_start();
+        rest = rest[line_end(rest, 0)..].trim_ascii_start();
     }
     bytes.len() - rest.len()
 }
@@ -68,16 +70,4 @@ fn wanted_gap(before: &str, after: &str) -> &'static str {
     } else {
         " "
     }
-}
-
-fn string_end(bytes: &[u8], open: usize) -> usize {
-    let mut at = open + 1;
-    while let Some(offset) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        at += offset + 1;
-        if bytes[at - 1] == b'"' {
-            return at;
-        }
-        at += 1;
-    }
-    bytes.len()
 }

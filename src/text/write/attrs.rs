@@ -265,7 +265,11 @@ impl<'a> AttrWriter<'a> {
         f.write_str("#cir.")?;
         match value {
             Constant::Int(value) if ty == TypeId::BOOL => write!(f, "bool<{}>", value.bits() != 0),
-            Constant::Int(value) => write!(f, "int<{value}>"),
+            // A table may have millions, and a big integer is slow to write.
+            Constant::Int(value) => match i64::try_from(value) {
+                Ok(small) => write!(f, "int<{small}>"),
+                Err(_) => write!(f, "int<{value}>"),
+            },
             Constant::Float(bits) => {
                 let format = context.types.float_format(ty).unwrap_or(FloatFormat::Quad);
                 write!(f, "fp<{}>", numeral(*bits, format))

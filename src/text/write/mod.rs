@@ -14,6 +14,7 @@ mod top_level;
 mod writer;
 
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::OnceLock;
 
 use derive_setters::Setters;
@@ -24,7 +25,8 @@ use self::shared::{MovedComments, Shared};
 use self::top_level::{print_run, runs, start_of};
 use crate::ir::{Entry, Era, Module, RecordAliases, Term};
 use crate::support::diag::Span;
-use crate::support::text::Text;
+use crate::support::parallel::try_in_order;
+use crate::support::text::{Sink, Text};
 use crate::text::syntax::spacing;
 
 /// How [`print`](crate::print) departs from the spelling of the input.
@@ -39,16 +41,34 @@ pub struct PrintOptions {
 }
 
 pub fn print(module: &Module, options: &PrintOptions) -> Text {
-    write(module, options, None)
+    collect(module, options, None)
 }
 
 /// Writes every op from its meaning, in an era's spelling.
 #[cfg(test)]
 pub fn print_in(module: &Module, era: Era) -> Text {
-    write(module, &PrintOptions::default(), Some(era))
+    collect(module, &PrintOptions::default(), Some(era))
 }
 
-fn write(module: &Module, options: &PrintOptions, era: Option<Era>) -> Text {
+impl Module {
+    /// As [`print`](crate::print), but the text is made only as it is written, so that all of it
+    /// never has to be in memory.
+    pub fn into_text(self, options: &PrintOptions) -> Text {
+        let options = *options;
+        Text::promised(move |sink| write(&self, &options, None, sink))
+    }
+}
+
+fn collect(module: &Module, options: &PrintOptions, era: Option<Era>) -> Text {
+    let mut text = Text::default();
+    _ = write(module, options, era, &mut |run| {
+        text.push(run);
+        Ok(())
+    });
+    text
+}
+
+fn write(module: &Module, options: &PrintOptions, era: Option<Era>, sink: Sink<'_>) -> fmt::Result {
     let context = &module.context;
     let afresh = options.self_refs
         || module.records_edited
@@ -76,15 +96,18 @@ fn write(module: &Module, options: &PrintOptions, era: Option<Era>) -> Text {
         attr_aliases: if is_rewritten { AttrAliases::new(module) } else { AttrAliases::default() },
         ..Shared::new(context)
     };
-    let runs: Vec<_> = runs(module)
-        .into_par_iter()
-        .with_max_len(1)
-        .map(|run| print_run(module, &shared, run))
-        .collect();
-    let mut text = Text::join(runs);
-    // Each line is written with the line break before it.
-    text.end_lines();
-    text
+    // Each line is written with the line break before it, so the first break moves to the end.
+    let mut has_begun = false;
+    try_in_order(
+        &runs(module),
+        |run| print_run(module, &shared, run),
+        |text| {
+            let text = if has_begun { &text } else { text.trim_start_matches('\n') };
+            has_begun |= !text.is_empty();
+            sink(text)
+        },
+    )?;
+    sink(if has_begun { "\n" } else { "" })
 }
 
 /// The generic form writes types by their aliases, which must then come before all ops and hold

@@ -7,7 +7,6 @@ use super::shared::Shared;
 use super::writer::Writer;
 use crate::ir::{Context, Entry, Module, ModuleForm, ModuleHeader, Quoted, TermId};
 use crate::support::diag::Span;
-use crate::support::text::Text;
 use crate::text::syntax::{definitions_in, spacing};
 
 /// Entries that one thread prints.
@@ -71,8 +70,9 @@ pub fn runs<'m>(module: &'m Module) -> Vec<Run<'m>> {
 pub fn print_run(
     module: &Module,
     shared: &Shared<'_>,
-    Run { entries, first, mut open, span }: Run<'_>,
-) -> Text {
+    &Run { entries, first, ref open, span }: &Run<'_>,
+) -> String {
+    let mut open = open.clone();
     let mut out = Writer::new(shared, span, open.len());
     if let (Some(records), 0) = (&shared.records, first) {
         out.comments_before(entries.first().map_or(0, |first| start_of(module, first)));
@@ -121,7 +121,7 @@ pub fn print_run(
         }
     }
     out.comments_before(span.end);
-    Text::in_pieces(&out.text)
+    out.text
 }
 
 impl Shared<'_> {
