@@ -69,7 +69,7 @@ impl<'m> OpRef<'m> {
 
     /// The regions that the op's shape gives this name, such as `body`.
     pub fn regions_of(self, part: &str) -> impl Iterator<Item = RegionRef<'m>> + Clone + use<'m> {
-        range_of(&self.shape().regions, part, self.data.regions.len())
+        range_of(&self.shape().regions, part, self.data.regions().len())
             .map(move |it| self.region_at(it))
     }
 

@@ -13,6 +13,7 @@ use super::attrs::AttrId;
 use super::context::TermId;
 use super::id::{Name, Run, arena_id, exact_arena, exact_vec};
 use super::list::{Links, List, Nodes};
+use super::parts::Parts;
 use super::property::Property;
 use super::spelling::{Field, Opcode, Spelling};
 use super::types::{Signature, TypeId};
@@ -106,7 +107,7 @@ impl Body {
 
     /// Whether the parser has made a value that the text does not name.
     pub fn has_implied_values(&self) -> bool {
-        self.ops.iter().any(|(_, op)| op.spelling == Spelling::Implied && !op.results.is_empty())
+        self.ops.iter().any(|(_, op)| op.spelling == Spelling::Implied && !op.results().is_empty())
     }
 
     pub fn root(&self) -> OpId {
@@ -172,7 +173,7 @@ impl Body {
 
     /// The op that a walk of `op` gives first.
     fn innermost_first(&self, mut op: OpId) -> OpId {
-        while let regions = self.ops[op].regions
+        while let regions = self.ops[op].regions()
             && !regions.is_empty()
             && let Some(inner) = self.first_op_from(None, regions.range())
         {
@@ -182,6 +183,7 @@ impl Body {
     }
 
     /// `outer` and every op inside it, each after those that it holds.
+    #[inline]
     pub fn walk(&self, outer: OpId) -> impl Iterator<Item = OpId> + Clone {
         std::iter::successors(Some(self.innermost_first(outer)), move |&op| {
             let data = Some(&self.ops[op]).filter(|_| op != outer)?;
@@ -191,7 +193,7 @@ impl Body {
             let block = &self.blocks[data.parent?];
             let region = block.parent?;
             let parent = self.regions[region].parent;
-            let later = region.index() + 1..self.ops[parent].regions.range().end;
+            let later = region.index() + 1..self.ops[parent].regions().range().end;
             let sibling = self.first_op_from(block.links.next, later);
             Some(sibling.map_or(parent, |it| self.innermost_first(it)))
         })
@@ -210,13 +212,13 @@ impl Body {
     pub fn users(&self) -> &Users {
         self.users.get_or_init(|| {
             let mut users = Box::<Users>::default();
-            self.walk(self.root()).for_each(|op| users.add(op, self.ops[op].uses, &self.uses));
+            self.walk(self.root()).for_each(|op| users.add(op, self.ops[op].uses(), &self.uses));
             users
         })
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Op {
     pub opcode: Opcode,
     pub spelling: Spelling,
@@ -231,15 +233,37 @@ pub struct Op {
     /// `None` for the root, and for an op that has been erased.
     pub parent: Option<BlockId>,
     pub links: Links<OpId>,
+    pub parts: Parts<6>,
+}
+
+macro_rules! parts {
+    ($($(#[$doc:meta])* $kind:literal $get:ident $set:ident: $entry:ty,)*) => {
+        impl Op {$(
+            $(#[$doc])*
+            #[inline]
+            pub fn $get(&self) -> Run<$entry> {
+                Run::new(self.parts.get($kind))
+            }
+
+            #[inline]
+            pub fn $set(&mut self, run: Run<$entry>) -> &mut Self {
+                self.parts.set($kind, run.range());
+                self
+            }
+        )*}
+    };
+}
+
+parts! {
     /// The op's own operands, then the arguments of each successor.
-    pub uses: Run<Use>,
-    pub results: Run<Value>,
-    pub properties: Run<Property>,
+    0 uses set_uses: Use,
+    1 results set_results: Value,
+    2 properties set_properties: Property,
     /// In the order of the shape.
-    pub regions: Run<Region>,
-    pub successors: Run<Successor>,
+    3 regions set_regions: Region,
+    4 successors set_successors: Successor,
     /// The rest of its spelling, in the order of the text.
-    pub fields: Run<Field>,
+    5 fields set_fields: Field,
 }
 
 impl Op {
@@ -254,12 +278,7 @@ impl Op {
             location,
             parent: None,
             links: Links::default(),
-            uses: Run::default(),
-            results: Run::default(),
-            properties: Run::default(),
-            regions: Run::default(),
-            successors: Run::default(),
-            fields: Run::default(),
+            parts: Parts::NONE,
         }
     }
 }

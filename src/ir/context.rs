@@ -118,6 +118,10 @@ impl Context {
         AttrId::from_index(self.attrs.intern_mut(attr))
     }
 
+    pub(crate) fn reserve_attrs(&mut self, more: usize) {
+        self.attrs.reserve(more);
+    }
+
     /// As [`Context::intern_attr`], while other threads read or add.
     pub(crate) fn add_attr(&self, attr: Attr) -> AttrId {
         AttrId::from_index(self.attrs.intern(attr))

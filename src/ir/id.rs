@@ -101,18 +101,19 @@ impl<T> Run<T> {
     }
 
     /// Replaces its entries: where they are if the new ones fit, else at the end of the pool.
-    pub fn overwrite(&mut self, pool: &mut Vec<T>, entries: impl IntoIterator<Item = T>)
+    #[must_use]
+    pub fn overwrite(mut self, pool: &mut Vec<T>, entries: impl IntoIterator<Item = T>) -> Self
     where
         T: Copy,
     {
         let new = Self::append(pool, entries);
         if new.len() > self.len() && self.end != new.start {
-            *self = new;
-            return;
+            return new;
         }
         pool.copy_within(new.range(), self.start as usize);
         self.end = self.start + new.len() as u32;
         pool.truncate(new.start.max(self.end) as usize);
+        self
     }
 
     pub fn range(self) -> Range<usize> {

@@ -68,6 +68,10 @@ impl<T: Clone + Eq + Hash> Interned<T> {
         self.settled.insert_full(value).0
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.settled.reserve(more);
+    }
+
     pub fn intern(&self, value: T) -> usize {
         let settled = self.settled.get_index_of(&value);
         settled.unwrap_or_else(|| self.settled.len() + self.added.intern(value))

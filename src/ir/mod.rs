@@ -21,6 +21,7 @@ mod module;
 mod module_edit;
 mod module_header;
 mod module_records;
+mod parts;
 mod property;
 mod reads;
 mod record_aliases;

@@ -90,9 +90,7 @@ fn header_of(item: OpRef<'_>) -> Box<Body> {
         _ => property,
     });
     let properties = Run::append(&mut body.properties, properties);
-    let root = body
-        .ops
-        .alloc(Op { properties, ..Op::new(item.opcode(), item.span(), item.data.location) });
+    let root = body.ops.alloc(Op::new(item.opcode(), item.span(), item.data.location));
     let regions = item.regions().map(|region| {
         let mut blocks = Blocks::default();
         if !region.is_empty() {
@@ -102,7 +100,8 @@ fn header_of(item: OpRef<'_>) -> Box<Body> {
         (blocks, Span::default())
     });
     let regions: Vec<_> = regions.collect();
-    body.ops[root].regions = body.add_regions(root, regions);
+    let regions = body.add_regions(root, regions);
+    body.ops[root].set_properties(properties).set_regions(regions);
     body.root = Some(root);
     body.trim();
     body

@@ -192,11 +192,11 @@ impl<'m> OpRef<'m> {
 
     #[inline]
     pub(crate) fn own_uses(self) -> &'m [Use] {
-        let uses = self.data.uses.of(&self.body.uses);
-        if self.data.successors.is_empty() {
+        let uses = self.data.uses().of(&self.body.uses);
+        if self.data.successors().is_empty() {
             return uses;
         }
-        let successors = self.data.successors.of(&self.body.successors);
+        let successors = self.data.successors().of(&self.body.successors);
         &uses[..uses.len() - successors.iter().map(|edge| edge.args as usize).sum::<usize>()]
     }
 
@@ -218,12 +218,12 @@ impl<'m> OpRef<'m> {
 
     /// The op's operands, then what it passes to each successor.
     pub fn all_operands(self) -> impl ExactSizeIterator<Item = ValueRef<'m>> + Clone {
-        self.used(self.data.uses.of(&self.body.uses))
+        self.used(self.data.uses().of(&self.body.uses))
     }
 
     /// The values that the op defines.
     pub fn results(self) -> impl ExactSizeIterator<Item = ValueRef<'m>> + Clone {
-        self.data.results.range().map(move |index| self.value(ValueId::from_index(index)))
+        self.data.results().range().map(move |index| self.value(ValueId::from_index(index)))
     }
 
     /// The first result of an op whose shape requires one.
@@ -235,12 +235,12 @@ impl<'m> OpRef<'m> {
     pub fn regions(
         self,
     ) -> impl ExactSizeIterator<Item = RegionRef<'m>> + DoubleEndedIterator + Clone {
-        let ids = self.data.regions.range().map(RegionId::from_index);
+        let ids = self.data.regions().range().map(RegionId::from_index);
         ids.map(move |id| RegionRef::new(self.context, self.body, id))
     }
 
     pub(crate) fn region_at(self, index: usize) -> RegionRef<'m> {
-        let id = RegionId::from_index(self.data.regions.range().start + index);
+        let id = RegionId::from_index(self.data.regions().range().start + index);
         RegionRef::new(self.context, self.body, id)
     }
 
@@ -257,8 +257,8 @@ impl<'m> OpRef<'m> {
 
     /// The blocks that it may branch to, each with the values passed.
     pub fn successors(self) -> impl ExactSizeIterator<Item = EdgeRef<'m>> + Clone {
-        let mut rest = &self.data.uses.of(&self.body.uses)[self.own_uses().len()..];
-        self.data.successors.of(&self.body.successors).iter().map(move |successor| {
+        let mut rest = &self.data.uses().of(&self.body.uses)[self.own_uses().len()..];
+        self.data.successors().of(&self.body.successors).iter().map(move |successor| {
             let uses;
             (uses, rest) = rest.split_at(successor.args as usize);
             let block = BlockRef::new(self.context, self.body, successor.block);
@@ -290,7 +290,7 @@ impl<'m> OpRef<'m> {
     /// The properties as stored, each with its index in the body.
     #[inline]
     pub(crate) fn stored(self) -> impl Iterator<Item = (usize, Property)> + Clone {
-        let run = self.data.properties;
+        let run = self.data.properties();
         run.range().zip(run.of(&self.body.properties).iter().copied())
     }
 
@@ -340,7 +340,7 @@ impl<'m> OpRef<'m> {
     }
 
     pub(crate) fn fields(self) -> &'m [Field] {
-        self.data.fields.of(&self.body.fields)
+        self.data.fields().of(&self.body.fields)
     }
 
     /// Where a property is written, else the whole op.
@@ -424,7 +424,7 @@ impl<'m> ValueRef<'m> {
     pub fn uses(self) -> impl ExactSizeIterator<Item = UseRef<'m>> + Clone {
         self.body.users().of(self.id).map(move |(op, used)| {
             let op = OpRef::new(self.context, self.body, op);
-            UseRef { op, index: used.index() - op.data.uses.range().start }
+            UseRef { op, index: used.index() - op.data.uses().range().start }
         })
     }
 
@@ -454,7 +454,7 @@ impl<'m> RegionRef<'m> {
 
     /// Its position among that op's regions.
     pub fn index(self) -> usize {
-        self.id.index() - self.op().data.regions.range().start
+        self.id.index() - self.op().data.regions().range().start
     }
 
     /// The region's blocks, in the order they are written.

@@ -202,10 +202,11 @@ fn lower_item<'m>(
 ) -> Result<Definitions> {
     let lower =
         if item.is(Opcode::Func) { super::ops::function::lower } else { super::ops::global::lower };
-    for op in item.walk().filter(|op| op.is_known()) {
-        if let Some((unknown, _)) = unknowns.on(op).next() {
-            return Err(unsupported(op, not_known(&unknown)));
-        }
+    let first_unknown = |op| Some((op, unknowns.on(op).next().filter(|_| op.is_known())?.0));
+    if item.scan_item().chain([item]).any(|op| first_unknown(op).is_some())
+        && let Some((op, unknown)) = item.walk().find_map(first_unknown)
+    {
+        return Err(unsupported(op, not_known(&unknown)));
     }
     item.body.watching_reads(|| {
         let definitions = lower(lowering, item)?;

@@ -181,7 +181,7 @@ impl<'m> Walk<'m> {
             let args = data.args().map(|arg| (0, arg.id.index()));
             let results = (1..)
                 .zip(data.ops())
-                .flat_map(|(op, it)| it.data.results.range().map(move |it| (op, it)));
+                .flat_map(|(op, it)| it.data.results().range().map(move |it| (op, it)));
             for (op, value) in args.chain(results) {
                 self.homes[value] = depth.map(|depth| Home { depth, block, op });
             }

@@ -10,8 +10,12 @@ impl Shape {
     /// Says of which part an op has the wrong number. A custom spelling gets them all right.
     pub fn miscount(&self, op: OpRef<'_>) -> Option<String> {
         let data = op.data;
-        let found =
-            [op.own_uses().len(), data.results.len(), data.regions.len(), data.successors.len()];
+        let found = [
+            op.own_uses().len(),
+            data.results().len(),
+            data.regions().len(),
+            data.successors().len(),
+        ];
         let group =
             (0..4).find(|&it| found[it] < self.counts[it].0 || found[it] > self.counts[it].1)?;
         let (what, found) = (["operands", "results", "regions", "successors"][group], found[group]);

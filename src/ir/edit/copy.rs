@@ -116,8 +116,8 @@ impl<'c, 'm> Copier<'c, 'm> {
 
     /// The copy is in no block, and has no uses yet.
     fn op(&mut self, original: OpId) -> OpId {
-        let old = self.source().ops[original];
-        let regions = old.regions.range().map(RegionId::from_index);
+        let old = self.source().ops[original].clone();
+        let regions = old.regions().range().map(RegionId::from_index);
         let regions: Vec<_> =
             regions.map(|it| (recurse(|| self.blocks(it)), Default::default())).collect();
 
@@ -128,11 +128,11 @@ impl<'c, 'm> Copier<'c, 'm> {
             (*it, is_list.then(|| it.attrs(store).map(|attr| attr.id).collect::<Vec<_>>()))
         };
         let properties: SmallVec<[_; 4]> =
-            old.properties.of(&source.properties).iter().map(with_list).collect();
+            old.properties().of(&source.properties).iter().map(with_list).collect();
         // A function's header spells the names of its parameters, which a copy does not keep.
         let keeps_spelling = old.spelling != Spelling::Retired && source.root != Some(original)
             || old.spelling == Spelling::Verbatim;
-        let fields = if keeps_spelling { old.fields.of(&source.fields) } else { &[] };
+        let fields = if keeps_spelling { old.fields().of(&source.fields) } else { &[] };
         let fields = SmallVec::<[_; 8]>::from_slice(fields);
 
         let body = &mut *self.editor.body;
@@ -140,18 +140,17 @@ impl<'c, 'm> Copier<'c, 'm> {
             Some(list) => Property::of_list(property.key, Run::append(&mut body.lists, list)),
             None => property,
         });
-        let new = Op {
-            spelling: if keeps_spelling { old.spelling } else { Spelling::None },
-            properties: Run::append(&mut body.properties, properties),
-            fields: Run::append(&mut body.fields, fields),
-            ..Op::new(old.opcode, old.span, old.location)
-        };
+        let mut new = Op::new(old.opcode, old.span, old.location);
+        new.spelling = if keeps_spelling { old.spelling } else { Spelling::None };
+        new.set_properties(Run::append(&mut body.properties, properties));
+        new.set_fields(Run::append(&mut body.fields, fields));
         let (id, first) = (body.ops.alloc(new), body.values.len());
-        body.ops[id].regions = body.add_regions(id, regions);
-        for result in old.results.range() {
+        let regions = body.add_regions(id, regions);
+        body.ops[id].set_regions(regions);
+        for result in old.results().range() {
             self.value(ValueId::from_index(result), Source::Result(id));
         }
-        self.editor.body.ops[id].results = Run::new(first..first + old.results.len());
+        self.editor.body.ops[id].set_results(Run::new(first..first + old.results().len()));
         self.ops.push((original, id));
         id
     }

@@ -35,8 +35,8 @@ impl Editor<'_> {
             self.body.add_regions(id, std::iter::repeat_n(Default::default(), new.regions));
         let stored = properties.into_iter().filter(|it| !it.is_default());
         let op = &mut self.body.ops[id];
-        op.properties = Run::append(&mut self.body.properties, stored);
-        (op.results, op.regions) = (Run::new(first..self.body.values.len()), regions);
+        op.set_properties(Run::append(&mut self.body.properties, stored));
+        op.set_results(Run::new(first..self.body.values.len())).set_regions(regions);
         op.spelling = if self.is_reading { Spelling::Implied } else { Spelling::None };
         self.store_parts(id, &new.operands, &new.successors);
         match place {
@@ -77,13 +77,15 @@ impl Editor<'_> {
         let body = &mut *self.body;
         let (op, mut users) = (&mut body.ops[id], body.users.get_mut());
         let at = op.span.start;
-        users.iter_mut().for_each(|users| users.remove(op.uses, &body.uses));
+        users.iter_mut().for_each(|users| users.remove(op.uses(), &body.uses));
         let values = operands.iter().chain(edges.iter().flat_map(|(_, args)| args));
-        op.uses.overwrite(&mut body.uses, values.map(|&value| Use { value, at }));
-        users.iter_mut().for_each(|users| users.add(id, op.uses, &body.uses));
+        op.set_uses(op.uses().overwrite(&mut body.uses, values.map(|&value| Use { value, at })));
+        users.iter_mut().for_each(|users| users.add(id, op.uses(), &body.uses));
         let successor =
             |(block, args): &(_, Vec<_>)| Successor { block: *block, args: args.len() as u32, at };
-        op.successors.overwrite(&mut body.successors, edges.iter().map(successor));
+        op.set_successors(
+            op.successors().overwrite(&mut body.successors, edges.iter().map(successor)),
+        );
     }
 
     fn edges(&self, op: OpId) -> Result<Vec<(BlockId, Vec<ValueId>)>> {
@@ -123,7 +125,7 @@ impl Editor<'_> {
     /// Replaces one use, given by its position among [`OpRef::all_operands`](crate::OpRef::all_operands).
     pub fn set_operand(&mut self, op: OpId, index: usize, value: ValueId) -> Result<()> {
         let missing = || self.misuse(format!("the op has no operand {index}"));
-        let used = self.op(op)?.data.uses.range().nth(index).ok_or_else(missing)?;
+        let used = self.op(op)?.data.uses().range().nth(index).ok_or_else(missing)?;
         // The text gives each operand's name, which is printed afresh, and its type.
         if self.value(value)?.ty != self.body.values[self.body.uses[used].value].ty {
             self.respell(op);
@@ -242,7 +244,8 @@ impl Editor<'_> {
         if self.body.root == Some(op) && matches!(key.0.form, Form::Symbol) {
             self.symbols.iter_mut().for_each(|table| _ = table.take());
         }
-        self.body.ops[op].properties.overwrite(&mut self.body.properties, all);
+        let data = &mut self.body.ops[op];
+        data.set_properties(data.properties().overwrite(&mut self.body.properties, all));
         self.respell(op);
         Ok(())
     }
@@ -252,7 +255,7 @@ impl Editor<'_> {
         self.position(At::Before(op))?;
         let (block, next) = self.resolve(self.position(to)?)?;
         // Most ops have no region, and so need no walk up from the block.
-        if !self.body.ops[op].regions.is_empty() && self.is_within(self.owner(block), op) {
+        if !self.body.ops[op].regions().is_empty() && self.is_within(self.owner(block), op) {
             return Err(self.misuse("an op cannot be moved into itself"));
         }
         if next != Some(op) {
@@ -311,7 +314,7 @@ impl Editor<'_> {
             .collect();
         self.unlink(old);
         let body = &mut *self.body;
-        let Op { span, uses, .. } = body.ops[old];
+        let (span, uses) = (body.ops[old].span, body.ops[old].uses());
         body.users.get_mut().into_iter().for_each(|users| users.remove(uses, &body.uses));
         for (old, new) in results {
             let source = self.body.values[new].source;

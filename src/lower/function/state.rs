@@ -128,14 +128,13 @@ pub struct Computed<'m> {
 
 impl<'m> Labels<'m> {
     pub fn of(item: OpRef<'m>) -> Self {
-        let mut labels = Self::default();
-        for op in item.walk() {
-            if op.is(Opcode::Label) {
-                labels.places.extend(op.get(key::LABEL).map(|it| (it, (op.position(), None))));
-            }
-            labels.addressed.extend(op.addressed_label().map(|(_, label)| label));
+        let place = |op: OpRef<'m>| Some((op.get(key::LABEL)?, (op.position(), None)));
+        let addressed = item.scan_item().chain([item]).filter_map(OpRef::addressed_label);
+        Self {
+            places: item.walk_for(&[Opcode::Label]).filter_map(place).collect(),
+            addressed: addressed.map(|(_, label)| label).collect(),
+            ..Self::default()
         }
-        labels
     }
 
     pub fn is_empty(&self) -> bool {

@@ -140,6 +140,7 @@ impl<'s> TermBuilder<'s> {
     /// The elements of an `int_list`, in which the only `<` and `>` are those around each numeral.
     pub fn integers(&mut self, list: Node<'_, 's>) -> Box<[AttrId]> {
         let (alias, ty) = (list.child(0).text(), self.ty(list.child(0)));
+        self.context().reserve_attrs(memchr::memchr_iter(b'<', list.text().as_bytes()).count());
         let mut brackets = memchr::memchr2_iter(b'<', b'>', list.text().as_bytes());
         let elements = std::iter::from_fn(|| {
             let (open, close) = (brackets.next()?, brackets.next()?);

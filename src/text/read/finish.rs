@@ -55,18 +55,11 @@ impl Reader<'_> {
         if opcode == Opcode::Func && spelling != Spelling::Generic && self.open_regions.is_empty() {
             self.body.signature = Some(self.read_signature(fields));
         }
-        self.body.ops.alloc(Op {
-            spelling,
-            reported: !is_sound || self.diagnostics.len() > errors,
-            in_place: true,
-            uses,
-            results,
-            properties,
-            regions,
-            successors,
-            fields,
-            ..Op::new(opcode, span, location)
-        });
+        let reported = !is_sound || self.diagnostics.len() > errors;
+        let mut op = Op { spelling, reported, in_place: true, ..Op::new(opcode, span, location) };
+        op.set_uses(uses).set_results(results).set_properties(properties);
+        op.set_regions(regions).set_successors(successors).set_fields(fields);
+        self.body.ops.alloc(op);
         let Some(row) = opcode.row() else { return Ok(id) };
         if spelling == Spelling::Generic && !successors.is_empty() {
             self.share_out_arguments(id);
@@ -384,23 +377,23 @@ impl Reader<'_> {
     /// The generic form lists the arguments of an op's successors among its operands.
     fn share_out_arguments(&mut self, id: OpId) {
         let op = OpRef::new(self.context, &self.body, id);
-        let (total, own_parts) = (op.data.uses.len() as u64, op.shape().operands.len());
+        let (total, own_parts) = (op.data.uses().len() as u64, op.shape().operands.len());
         let sizes = |key| op.elements(key).map(|size| size.unsigned().unwrap_or(u64::MAX));
         let mut counts: Vec<u64> = sizes(key::OPERAND_SEGMENTS).skip(own_parts).collect();
         if op.has(key::CASE_SEGMENTS) {
             counts.pop();
             counts.extend(sizes(key::CASE_SEGMENTS));
-        } else if own_parts == 0 && op.data.successors.len() == 1 {
+        } else if own_parts == 0 && op.data.successors().len() == 1 {
             counts = vec![total];
         }
         let sum = counts.iter().try_fold(0u64, |sum, count| sum.checked_add(*count));
-        if counts.len() > op.data.successors.len() || sum.is_none_or(|sum| sum > total) {
+        if counts.len() > op.data.successors().len() || sum.is_none_or(|sum| sum > total) {
             let message = "the segment sizes do not add up to the op's operands";
             self.diagnostics.push(Diagnostic::new(Code::WrongCount, op.span(), message));
             self.body.ops[id].reported = true;
             return;
         }
-        let range = op.data.successors.range();
+        let range = op.data.successors().range();
         for (successor, count) in self.body.successors[range].iter_mut().zip(counts) {
             successor.args = count as u32;
         }

@@ -36,7 +36,7 @@ impl<'m> Writer<'m> {
     pub fn op_as_written(&mut self, op: OpRef<'m>) {
         let (shape, own) = match op.data.spelling {
             Spelling::Custom(row, _) => (row.shape(), op.operands().len()),
-            _ => (&*dialect::UNKNOWN, op.data.uses.len()),
+            _ => (&*dialect::UNKNOWN, op.data.uses().len()),
         };
         let ranges = |parts: &[Part], total| {
             (0..parts.len()).map(|it| Part::range(parts, it, total)).collect()
@@ -45,7 +45,7 @@ impl<'m> Writer<'m> {
             op,
             fields: op.fields(),
             operands: ranges(&shape.operands, own),
-            regions: ranges(&shape.regions, op.data.regions.len()),
+            regions: ranges(&shape.regions, op.data.regions().len()),
             successor: 0,
             successor_argument: own,
             space: false,
@@ -113,7 +113,7 @@ impl<'m> Writer<'m> {
         if !indices.is_empty() {
             self.token("", rest);
             let op = rest.op;
-            let uses = &op.data.uses.of(&op.body.uses)[indices];
+            let uses = &op.data.uses().of(&op.body.uses)[indices];
             self.commas(uses, |out, used| out.value(op.value(used.value)));
         }
     }
@@ -187,7 +187,7 @@ impl<'m> Writer<'m> {
 
     fn successor(&mut self, rest: &mut Rest<'_>) {
         let op = rest.op;
-        let successor = op.data.successors.of(&op.body.successors)[rest.successor];
+        let successor = op.data.successors().of(&op.body.successors)[rest.successor];
         rest.successor += 1;
         self.token("", rest);
         self.label(BlockRef::new(op.context, op.body, successor.block));

@@ -21,7 +21,7 @@ impl<'m> Writer<'m> {
         self.push("(");
         self.commas(op.all_operands(), Self::value);
         self.push(")");
-        if !op.data.successors.is_empty() {
+        if !op.data.successors().is_empty() {
             self.push("[");
             self.commas(op.successors(), |out, edge| out.label(edge.block));
             self.push("]");
@@ -78,7 +78,9 @@ impl<'m> Writer<'m> {
 /// Says which operands go to which successor, where there is a choice.
 fn segment_sizes(stating: &mut Stating<'_>) {
     let (op, shape) = (stating.op, stating.op.shape());
-    if op.data.successors.is_empty() || shape.operands.is_empty() && op.data.successors.len() == 1 {
+    if op.data.successors().is_empty()
+        || shape.operands.is_empty() && op.data.successors().len() == 1
+    {
         return;
     }
     let numbers = |sizes: &[usize]| -> Vec<_> {

@@ -310,8 +310,8 @@ impl<'m> Writer<'m> {
         let is_left_out = |out: &Self, op: OpRef<'_>| {
             let is_implied = op.data.spelling == Spelling::Implied;
             let is_plain_yield = op.is(Opcode::Yield)
-                && op.data.uses.is_empty()
-                && op.data.properties.is_empty()
+                && op.data.uses().is_empty()
+                && op.data.properties().is_empty()
                 && region.blocks().len() == 1
                 && op.next().is_none();
             is_implied && out.keeps_retired(op) && omits_yield.is_none()
