@@ -80,7 +80,7 @@ pub use ir::{
 };
 pub use lower::driver::{Emit, LowerOptions};
 pub use num_bigint::BigInt;
-pub use passes::{FunctionPass, Inline, Pass, PassContext, PassManager};
+pub use passes::*;
 pub use query::layout::{
     BitfieldInfo, Hole, LayoutFormat, LayoutOptions, MemberInfo, RecordInfo, layout, records,
 };

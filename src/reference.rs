@@ -109,7 +109,9 @@ fn every_spelling_of_an_op_has_one_meaning() {
             let spelt = keys.find(|key| key.0.bearing == Bearing::Spelling);
             faults.extend(spelt.map(|key| format!("{}: keeps `{key:?}`", op.name())));
         }
-        let forms = Era::ALL.map(|era| (era.name(), write::print_in(&module, era)));
+        let forms = Era::ALL.map(|era| {
+            (era.name(), write::print(&module, &write::PrintOptions::default().with_era(Some(era))))
+        });
         let generic = write::PrintOptions { generic: true, ..Default::default() };
         for (form, text) in forms.into_iter().chain([("generic", write::print(&module, &generic))])
         {

@@ -5,6 +5,7 @@ mod address;
 mod call_graph;
 mod dominance;
 mod member_names;
+mod reach;
 mod tbaa;
 
 pub use abi_identity::{Identities, shows_how_its_class_is_passed};
@@ -12,4 +13,5 @@ pub use address::{AddressStep, Derivation, derivation};
 pub use call_graph::*;
 pub use dominance::*;
 pub use member_names::*;
+pub use reach::*;
 pub use tbaa::{Tags, TbaaMode};

@@ -6,6 +6,7 @@ mod commands;
 mod input;
 mod options;
 mod output;
+mod pipeline;
 mod report;
 mod session;
 mod status;
@@ -35,6 +36,6 @@ struct Cli {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
+    let Cli { command, global } = Cli::parse_from(pipeline::with_two_dashes(std::env::args_os()));
     ExitCode::from(command.run(&global, Cli::command) as u8)
 }

@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
-use circlet::{MessageFormat, Renderer, TargetOptions};
+use circlet::{Era, MessageFormat, Renderer, TargetOptions};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, ValueEnum};
 
 /// Options that may stand before or after any command.
@@ -93,4 +94,11 @@ pub struct Filter {
     /// Write to OUT instead of stdout; a failed run leaves it as it was
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
+}
+
+/// Reads the name of an era that can be written.
+pub fn era_parser() -> impl TypedValueParser<Value = Era> {
+    let written = || Era::ALL.into_iter().filter(|era| *era >= Era::Incubator);
+    PossibleValuesParser::new(written().map(Era::name))
+        .map(move |name| written().find(|era| era.name() == name).expect("it is one of them"))
 }

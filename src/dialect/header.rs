@@ -11,6 +11,8 @@ use crate::support::diag::Span;
 pub enum Role {
     /// Its loss cannot change behaviour, linking or unwinding.
     Hint,
+    /// A hint that lists symbols.
+    Annotations,
     /// It decides the target, the layout of records or how they are passed.
     Layout,
     Word(&'static [&'static str]),
@@ -25,7 +27,7 @@ pub enum Role {
 const ATTRIBUTES: &[(&str, Role)] = &[
     ("cir.default_tls_model", Role::Hint),
     ("cir.frame_pointer", Role::Word(FramePointer::WORDS)),
-    ("cir.global_annotations", Role::Hint),
+    ("cir.global_annotations", Role::Annotations),
     ("cir.global_ctors", Role::Constructors),
     ("cir.global_dtors", Role::Destructors),
     ("cir.int_type_width", Role::Widths),
@@ -67,7 +69,7 @@ pub fn unknown_in_headers<'m>(
 ) -> impl Iterator<Item = (Unknown, Span)> {
     module.header_entries().filter_map(|(name, value, span)| match role(name) {
         None => Some((Unknown { what: format!("`{name}`"), reported: false }, span)),
-        Some(Role::Hint) => None,
+        Some(Role::Hint | Role::Annotations) => None,
         Some(_) => Some((unknowns.of(value)?.clone(), span)),
     })
 }

@@ -54,6 +54,16 @@ impl Module {
         Ok(())
     }
 
+    /// Removes the location of each module of the file, but not those of the ops.
+    pub fn remove_own_locations(&mut self) {
+        self.edited = true;
+        for entry in &mut self.entries {
+            if let Entry::ModuleEnd { location, .. } = entry {
+                *location = Span::default();
+            }
+        }
+    }
+
     /// A term with no spelling is printed from its meaning.
     fn unwritten_term(&mut self, meaning: AttrId, span: Span) -> TermId {
         let spelling = self.context.intern_name("");

@@ -41,7 +41,7 @@ pub fn lower_header(shared: &Lowering<'_>, model: &mut llvm::Module) -> Result<(
             Role::Word(_) if value.keyword() == Some("trapping") => {
                 obstacle = Some("circlet cannot make signed overflow trap".into());
             }
-            Role::Hint | Role::Layout | Role::Word(_) => {}
+            Role::Hint | Role::Annotations | Role::Layout | Role::Word(_) => {}
             Role::Assembly => {
                 model.inline_asm.extend(value.elements().filter_map(|it| Some(it.string()?.into())))
             }

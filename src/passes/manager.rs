@@ -1,5 +1,7 @@
 //! Runs passes in order, and verifies what they leave.
 
+use std::time::{Duration, Instant};
+
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -28,7 +30,10 @@ use crate::verify::{Verified, note_origins, verify_for};
 pub struct PassManager<'p> {
     passes: Vec<Box<dyn Pass + 'p>>,
     verifies_each: bool,
+    observer: Option<Box<Observer<'p>>>,
 }
+
+type Observer<'p> = dyn Fn(&str, &Module, Duration) + 'p;
 
 impl<'p> PassManager<'p> {
     /// One with no passes yet.
@@ -45,6 +50,12 @@ impl<'p> PassManager<'p> {
     /// Whether to verify the module after every pass, even one that promises to keep it valid.
     pub fn verify_each(&mut self, wanted: bool) -> &mut Self {
         self.verifies_each = wanted;
+        self
+    }
+
+    /// Has `observer` called after each pass, with its name, what it left and how long it took.
+    pub fn after_each(&mut self, observer: impl Fn(&str, &Module, Duration) + 'p) -> &mut Self {
+        self.observer = Some(Box::new(observer));
         self
     }
 
@@ -80,9 +91,11 @@ impl<'p> PassManager<'p> {
                 }
             }
             let with_origins = |module: &Module, found| note_origins(module, module.items(), found);
+            let start = Instant::now();
             if let Err(errors) = pass.run(&mut module, &context) {
                 return Err(with_origins(&module, errors.to_vec()).into_iter().collect());
             }
+            self.observer.iter().for_each(|it| it(pass.name(), &module, start.elapsed()));
             warnings.extend(with_origins(&module, context.take_warnings()));
         }
         keep_meaning_in_text(&mut module)?;

@@ -1,9 +1,15 @@
 //! Transformations of a module, and the manager that runs them. None depends on the back end.
 
+mod catalogue;
 mod inline;
 mod manager;
 mod pass;
+mod strip_debug_info;
+mod symbol_dce;
 
+pub use catalogue::NamedPass;
 pub use inline::Inline;
 pub use manager::PassManager;
 pub use pass::{FunctionPass, Pass, PassContext};
+pub use strip_debug_info::StripDebugInfo;
+pub use symbol_dce::SymbolDce;

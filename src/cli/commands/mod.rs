@@ -8,6 +8,7 @@ mod import;
 mod inline;
 mod layout;
 mod lower;
+mod opt;
 
 use super::options::Global;
 use super::status::Status;
@@ -16,6 +17,7 @@ use super::status::Status;
 pub enum Command {
     Check(check::Args),
     Fmt(fmt::Args),
+    Opt(opt::Args),
     Lower(lower::Args),
     Layout(layout::Args),
     Accesses(accesses::Args),
@@ -30,6 +32,7 @@ impl Command {
         match self {
             Self::Check(args) => args.run(global),
             Self::Fmt(args) => args.run(global),
+            Self::Opt(args) => args.run(global),
             Self::Lower(args) => args.run(global),
             Self::Accesses(args) => args.run(global),
             Self::Inline(args) => args.run(global),

@@ -38,16 +38,19 @@ pub struct PrintOptions {
     pub self_refs: bool,
     /// Write ops in MLIR's generic form, which `mlir-opt --allow-unregistered-dialect` reads.
     pub generic: bool,
+    /// Spell every op, type and attribute as this era does.
+    pub era: Option<Era>,
+    /// Write the canonical form, as `cir-opt` does.
+    pub canonical: bool,
 }
 
 pub fn print(module: &Module, options: &PrintOptions) -> Text {
-    collect(module, options, None)
-}
-
-/// Writes every op from its meaning, in an era's spelling.
-#[cfg(test)]
-pub fn print_in(module: &Module, era: Era) -> Text {
-    collect(module, &PrintOptions::default(), Some(era))
+    let mut text = Text::default();
+    _ = write(module, options, &mut |run| {
+        text.push(run);
+        Ok(())
+    });
+    text
 }
 
 impl Module {
@@ -55,20 +58,12 @@ impl Module {
     /// never has to be in memory.
     pub fn into_text(self, options: &PrintOptions) -> Text {
         let options = *options;
-        Text::promised(move |sink| write(&self, &options, None, sink))
+        Text::promised(move |sink| write(&self, &options, sink))
     }
 }
 
-fn collect(module: &Module, options: &PrintOptions, era: Option<Era>) -> Text {
-    let mut text = Text::default();
-    _ = write(module, options, era, &mut |run| {
-        text.push(run);
-        Ok(())
-    });
-    text
-}
-
-fn write(module: &Module, options: &PrintOptions, era: Option<Era>, sink: Sink<'_>) -> fmt::Result {
+fn write(module: &Module, options: &PrintOptions, sink: Sink<'_>) -> fmt::Result {
+    let era = options.era.or(options.canonical.then(|| module.era()));
     let context = &module.context;
     let afresh = options.self_refs
         || module.records_edited

@@ -1,0 +1,41 @@
+//! The passes by the names that `cir-opt` gives them.
+
+use super::inline::Inline;
+use super::manager::PassManager;
+use super::strip_debug_info::StripDebugInfo;
+use super::symbol_dce::SymbolDce;
+
+/// A pass that can be asked for by name.
+#[derive(Debug)]
+pub struct NamedPass {
+    /// Its flags, without their dashes.
+    pub names: &'static [&'static str],
+    /// What it leaves, in one line.
+    pub summary: &'static str,
+    add: fn(&mut PassManager<'_>),
+}
+
+macro_rules! passes {
+    ($($($name:literal)|+ => $pass:expr, $summary:literal;)*) => {
+        &[$(NamedPass { names: &[$($name),+], summary: $summary, add: |to| _ = to.add($pass) }),*]
+    };
+}
+
+impl NamedPass {
+    /// Every pass that circlet has.
+    pub const ALL: &[Self] = passes! {
+        "symbol-dce" => SymbolDce, "Remove the symbols that nothing reaches and linkage lets go";
+        "inline" => Inline::default(), "Inline calls to small and always_inline functions";
+        "strip-debuginfo" => StripDebugInfo, "Remove every location";
+    };
+
+    /// The pass with this flag, which is given without its dashes.
+    pub fn find(name: &str) -> Option<&'static Self> {
+        Self::ALL.iter().find(|pass| pass.names.contains(&name))
+    }
+
+    /// Adds it to a list of passes.
+    pub fn add_to(&self, manager: &mut PassManager<'_>) {
+        (self.add)(manager)
+    }
+}
