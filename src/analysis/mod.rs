@@ -1,6 +1,6 @@
 //! Facts that are worked out from the IR, for passes, lowering and the reports.
 
-mod abi_identity;
+mod abi;
 mod address;
 mod call_graph;
 mod dominance;
@@ -8,7 +8,7 @@ mod member_names;
 mod reach;
 mod tbaa;
 
-pub use abi_identity::{Identities, shows_how_its_class_is_passed};
+pub use abi::*;
 pub use address::{AddressStep, Derivation, derivation};
 pub use call_graph::*;
 pub use dominance::*;

@@ -74,14 +74,17 @@ impl<'p> PassManager<'p> {
     /// As [`PassManager::run`], for a result that is only printed: it is not verified at the end.
     pub fn run_unverified(&self, input: Verified) -> Result<(Module, Diagnostics), Diagnostics> {
         let mut warnings = input.warnings.to_vec();
+        if self.passes.is_empty() {
+            return Ok((input.module, input.warnings));
+        }
         let (mut module, mut context) = PassContext::split(input);
         let mut previous: Option<&dyn Pass> = None;
         for pass in &self.passes {
             match previous.replace(&**pass) {
                 None => {}
                 Some(last) if self.verifies_each || !last.keeps_valid() => {
-                    let verified = verify_after(Some(last), module, context.target)?;
-                    (module, context) = PassContext::split(verified);
+                    Verified { module, layouts: context.layouts, unknowns: context.unknowns, .. } =
+                        verify_after(Some(last), module, context.target.clone())?;
                 }
                 // The last pass may have added types, attributes and globals.
                 Some(_) => {
@@ -95,10 +98,13 @@ impl<'p> PassManager<'p> {
             if let Err(errors) = pass.run(&mut module, &context) {
                 return Err(with_origins(&module, errors.to_vec()).into_iter().collect());
             }
-            self.observer.iter().for_each(|it| it(pass.name(), &module, start.elapsed()));
+            if let (Some(observer), time) = (&self.observer, start.elapsed()) {
+                keep_meaning_in_text(&mut module, &context)?;
+                observer(pass.name(), &module, time);
+            }
             warnings.extend(with_origins(&module, context.take_warnings()));
         }
-        keep_meaning_in_text(&mut module)?;
+        keep_meaning_in_text(&mut module, &context)?;
         Ok((module, warnings.into_iter().collect()))
     }
 }
@@ -115,8 +121,11 @@ fn verify_after(
     verify_for(module, Ok(target)).map_err(|errors| errors.into_iter().map(noted).collect())
 }
 
-/// Text gives some ops a meaning by the ops beside them, which passes may have changed.
-fn keep_meaning_in_text(module: &mut Module) -> Result<(), Diagnostic> {
+/// Text gives some ops and signatures a meaning by other ops, which passes may have changed.
+fn keep_meaning_in_text(module: &mut Module, context: &PassContext) -> Result<(), Diagnostic> {
+    if module.edited {
+        context.evidence.keep_in(module, &context.target)?;
+    }
     let needs_mending = |item: &OpRef<'_>| item.body.edited && item.scan_item().any(is_misread);
     let all: Vec<_> = module.items().collect();
     let items: Vec<ItemId> =

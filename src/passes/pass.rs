@@ -1,5 +1,6 @@
 //! What a pass is, and what it is given.
 
+use crate::analysis::AbiEvidence;
 use crate::dialect::Unknowns;
 use crate::ir::{Editor, Module, OpRef, Opcode, TypeId};
 use crate::support::diag::{Code, Diagnostic, Diagnostics};
@@ -66,13 +67,22 @@ pub struct PassContext {
     pub(crate) target: Target,
     pub(crate) layouts: Layouts,
     pub(crate) unknowns: Unknowns,
+    /// Of the module as it was before the first pass.
+    pub(super) evidence: AbiEvidence,
     warnings: boxcar::Vec<Diagnostic>,
 }
 
 impl PassContext {
     pub(super) fn split(verified: Verified) -> (Module, Self) {
         let Verified { module, target, layouts, unknowns, .. } = verified;
-        (module, Self { target, layouts, unknowns, warnings: boxcar::Vec::new() })
+        let evidence = AbiEvidence::find(&module, &layouts);
+        (module, Self { target, layouts, unknowns, evidence, warnings: boxcar::Vec::new() })
+    }
+
+    /// Whether objects of this type must stay where they were made, as those of a C++ class with a
+    /// destructor or copy constructor of its own do. Copying their bytes is no copy.
+    pub fn must_not_move(&self, ty: TypeId) -> bool {
+        self.evidence.identities.has_identity(ty)
     }
 
     /// In bytes. `None` for a type that has no size, or that this pass has added.

@@ -1,10 +1,13 @@
 //! LLVM accepts what every fixture lowers to, and those with `// PRINTS:` lines print them.
 
+use std::collections::HashSet;
+
 use circlet::{Emit, PrintOptions};
 use rayon::prelude::*;
 
 use crate::support::fixtures::{self, Fixture};
-use crate::support::lowering::with_debug_info;
+use crate::support::lowering::{options, try_lower, with_debug_info};
+use crate::support::passes::{pipelines, try_after};
 use crate::tools::Scratch;
 
 fn expected_output(fixture: &Fixture) -> String {
@@ -47,6 +50,28 @@ fn fixtures_verify_and_run_in_both_forms() {
                 scratch.write("fixture.ll", &ir);
                 let printed = scratch.build_and_run(&[level, "fixture.ll", "-lm", "-lstdc++"]);
                 assert_eq!(printed, expected, "{name} at {level}");
+            }
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn fixtures_print_the_same_after_passes() {
+    let runnable = |it: &&Fixture| !expected_output(it).is_empty();
+    fixtures::valid().par_iter().filter(runnable).for_each(|fixture| {
+        let scratch = Scratch::new();
+        // Most passes leave most fixtures alone, and what has been run need not be run again.
+        let mut seen = HashSet::from([fixture.lower(Emit::LlvmIr)]);
+        for pipeline in pipelines(fixture.text.len() as u64, 2) {
+            let name = format!("{} after {pipeline:?}", fixture.name);
+            let ir = try_after(&fixture.text, &pipeline)
+                .and_then(|cir| try_lower(&cir, &Default::default(), &options(Emit::LlvmIr)));
+            let ir = ir.unwrap_or_else(|errors| panic!("{name}: {errors}"));
+            scratch.write("fixture.ll", &ir);
+            if seen.insert(ir) {
+                let flags = ["-fverify-intermediate-code", "fixture.ll", "-lm", "-lstdc++"];
+                assert_eq!(scratch.build_and_run(&flags), expected_output(fixture), "{name}");
             }
         }
     });

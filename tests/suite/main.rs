@@ -25,6 +25,7 @@ mod locations;
 mod members;
 mod misuse;
 mod ops;
+mod pass_manual;
 mod passes;
 mod random_edits;
 mod rebuild;
@@ -32,6 +33,7 @@ mod recursive_records;
 mod reimport;
 mod robustness;
 mod round_trip;
+mod settled_abi;
 mod shortcuts;
 #[path = "../support/mod.rs"]
 mod support;

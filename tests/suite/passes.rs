@@ -5,11 +5,15 @@
 mod trace_stores;
 
 use circlet::{
-    At, Code, Diagnostic, Editor, Effects, Emit, FunctionPass, Inline, Module, NewOp, OpRef,
-    Opcode, PassContext, PassManager, Sign, Verified, key,
+    At, Code, Diagnostic, Editor, Effects, Emit, FunctionPass, Inline, Module, NamedPass, NewOp,
+    OpRef, Opcode, PassContext, PassManager, Sign, Verified, key,
 };
 
-use crate::support::lowering::{verified, with_debug_info};
+use rayon::prelude::*;
+
+use crate::support::fixtures;
+use crate::support::lowering::{options, try_lower, verified, with_debug_info};
+use crate::support::passes::{pipelines, try_after};
 
 type Outcome = Result<(), Diagnostic>;
 
@@ -180,4 +184,17 @@ fn taking_an_address_that_may_run_an_initialiser_has_effects() {
     };
     assert_eq!(effects(verified(text).module()), [Effects::None, Effects::Anything]);
     assert_eq!(effects(&circlet::parse(text).unwrap())[1], Effects::Anything);
+}
+
+/// The oracle also runs them, after each pass alone too.
+#[test]
+fn fixtures_still_lower_after_pipelines() {
+    fixtures::valid().par_iter().for_each(|fixture| {
+        for pipeline in &pipelines(fixture.text.len() as u64, 1)[NamedPass::ALL.len()..] {
+            let lowered = try_after(&fixture.text, pipeline)
+                .and_then(|cir| try_lower(&cir, &Default::default(), &options(Emit::LlvmIr)));
+            lowered
+                .unwrap_or_else(|errors| panic!("{} after {pipeline:?}: {errors}", fixture.name));
+        }
+    });
 }

@@ -3,6 +3,7 @@
 pub mod fixtures;
 pub mod lowering;
 pub mod mutate;
+pub mod passes;
 pub mod record_graphs;
 
 /// How much a generator makes: what the variable says, else a quick amount.

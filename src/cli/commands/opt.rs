@@ -83,7 +83,9 @@ impl Args {
         let mut manager = PassManager::new();
         self.pipeline.passes.iter().for_each(|pass| pass.add_to(&mut manager));
         manager.verify_each(self.verify_each);
-        manager.after_each(|pass, module, time| self.show(pass, module, time, &options));
+        if self.mlir_print_ir_after_all || self.mlir_timing {
+            manager.after_each(|pass, module, time| self.show(pass, module, time, &options));
+        }
         if self.pipeline.lowers {
             let verified = manager.run(verified)?;
             input.warnings = verified.warnings().clone();

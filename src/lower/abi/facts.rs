@@ -2,11 +2,12 @@
 
 use std::ops::Index;
 
-use super::alignment::{self, Alignment, Seen};
+use super::alignment::Alignment;
 use super::eightbytes::Eightbytes;
 use super::homogeneous::Homogeneous;
 use super::members::{Doubt, Field, Members, Purpose};
 use super::subject::Subject;
+use crate::analysis::{Seen, seen_alignments};
 use crate::ir::{AddressSpace, RecordId, RecordKind, Type, TypeId};
 use crate::target::Layout;
 
@@ -46,7 +47,7 @@ impl Table {
         let facts = vec![Facts::default(); subject.context.types.len()];
         let mut table = Self { facts, cxx: subject.module.is_cxx() };
         let members = Members::new(subject);
-        let seen = alignment::survey(subject);
+        let seen = seen_alignments(subject.module, subject.layouts);
         for &ty in subject.layouts.inner_first() {
             let Some(layout) = subject.layouts.of(ty) else { continue };
             table.facts[ty.index()] = match subject.context[ty] {

@@ -4,7 +4,7 @@ use super::facts::{Facts, Table};
 use super::members::Doubt;
 use super::passing::{Pass, Passing, Site};
 use super::subject::Subject;
-use crate::analysis::Identities;
+use crate::analysis::{Identities, lowered};
 use crate::ir::{RecordKind, Sign, Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
 use crate::lower::Env;
@@ -50,16 +50,13 @@ pub fn passed_as(env: &Env, ty: TypeId) -> Result<TypeId, String> {
 
 /// Whether `ty` is a C++ record that must stay where it was made, as copying its bytes is no copy.
 pub fn has_identity(env: &Env, ty: TypeId) -> bool {
-    let find = || Identities::find(env.context, env.layouts, &Vec::from_iter(env.module.items()));
+    let find = || Identities::find(env.module, env.layouts);
     env.context.types.is_aggregate(ty) && env.abi.identities.get_or_init(find).has_identity(ty)
 }
 
 /// Whether C passes `ty` as a record.
 pub fn is_composite(env: &Env, ty: TypeId) -> bool {
-    matches!(
-        env.context[ty],
-        Type::Record(_) | Type::Array { .. } | Type::Complex(_) | Type::Method { .. }
-    )
+    lowered::is_composite(env.context, ty)
 }
 
 /// Runs `decide` under both readings of any member that may or may not be padding, and refuses to

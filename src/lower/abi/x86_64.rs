@@ -4,6 +4,7 @@ use super::eightbytes::{Class, Classes, Eightbytes, IN_MEMORY, ONE_VECTOR};
 use super::passing::{Pass, Passing, Site, coerced};
 use super::vocabulary::Abi;
 use super::{features, lowered};
+use crate::analysis::lowered::{is_float_carrier, register_pair};
 use crate::ir::{AttrRef, FloatFormat, Type, TypeId};
 use crate::llvm::Ty;
 
@@ -138,11 +139,11 @@ impl<'a> Places<'a> {
         if ty == TypeId::VOID {
             return Ok(Pass::Ignore);
         }
-        if simple_class(abi, ty).is_some() || self.is_lowered && lowered::is_float_carrier(env, ty)
-        {
+        if simple_class(abi, ty).is_some() || self.is_lowered && is_float_carrier(env.context, ty) {
             return abi.direct(ty);
         }
-        if let Some(pair) = lowered::register_pair(env, ty).filter(|_| self.is_lowered) {
+        if let Some(pair) = register_pair(env.context, env.layouts, ty).filter(|_| self.is_lowered)
+        {
             let piece = |(offset, ty)| Ok((offset, env.types.value(ty)?.into()));
             return pair.into_iter().map(piece).collect::<Result<_, _>>().map(Pass::Pieces);
         }
@@ -182,7 +183,7 @@ impl<'a> Places<'a> {
             self.take_one(Class::Integer, 8);
             return abi.by_reference(ty);
         }
-        if self.is_lowered && lowered::is_float_carrier(env, ty) && self.take(ONE_VECTOR) {
+        if self.is_lowered && is_float_carrier(env.context, ty) && self.take(ONE_VECTOR) {
             return abi.direct(ty);
         }
         let fits_avx = self.fits_avx(ty, layout.size);

@@ -1,7 +1,6 @@
 //! Finds what would change its meaning if a callee's body stood in the place of a call.
 
 use super::sites::Site;
-use crate::analysis::Identities;
 use crate::dialect::words::InlineKind;
 use crate::dialect::{
     TARGET_KEYS, Traits, assigned_union, inlining_asked, key, returned_variable, returns_twice,
@@ -18,7 +17,6 @@ const USUAL_PERSONALITY: &str = "__gxx_personality_v0";
 /// What is known of one of a file's modules.
 pub struct Facts<'m> {
     pub context: &'m PassContext,
-    pub identities: Identities,
     pub symbols: Symbols<'m>,
 }
 
@@ -33,7 +31,7 @@ impl Facts<'_> {
             _ if signature.variadic => "it is variadic",
             _ if function.linkage().can_be_interposed() => "the linker may replace it",
             _ if passes_by_copy(function) => "it has a `byval` parameter",
-            _ if types.any(|ty| self.identities.has_identity(*ty)) => {
+            _ if types.any(|ty| self.context.must_not_move(*ty)) => {
                 "it takes or gives an object that must not move"
             }
             _ if function.has(key::COROUTINE) || function.has(key::FLATTENED_COROUTINE) => {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::obstacles::{Facts, Obstacle, may_pass_vectors};
 use super::sites::{Site, sites};
-use crate::analysis::{CallGraph, Identities, shows_how_its_class_is_passed};
+use crate::analysis::CallGraph;
 use crate::dialect::words::InlineKind;
 use crate::dialect::{inlining_asked, key};
 use crate::ir::{BlockId, ItemId, Module, OpId, OpRef, Opcode, symbols_of};
@@ -54,8 +54,7 @@ struct Planner<'m> {
 pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
     let mut levels: Vec<Level> = Vec::new();
     for scope in symbol_scopes(module) {
-        let identities = Identities::find(&module.context, &context.layouts, &scope.items);
-        let facts = Facts { context, identities, symbols: symbols_of(&scope.items) };
+        let facts = Facts { context, symbols: symbols_of(&scope.items) };
         let surveys: FxHashMap<_, _> =
             scope.items.par_iter().map(|item| (item.item_id(), survey(*item))).collect();
         let budget = SPARE_OPS + GROWTH * surveys.values().map(|it| it.0.ops).sum::<usize>();
@@ -151,9 +150,6 @@ impl<'m> Planner<'m> {
             }
             _ if site.is_outlined && inner.has_labels => {
                 "it has labels or an early return, and the call is in an initialiser or destructor"
-            }
-            _ if shows_how_its_class_is_passed(&self.facts.context.layouts, caller) => {
-                "only the caller's body shows how its class is passed"
             }
             _ => return self.facts.can_replace(site, callee, inner.has_vectors).map(|()| inner),
         })

@@ -3,6 +3,7 @@
 //! `CIRCLET_PROGRAMS` is how many are run, and `CIRCLET_FIRST_PROGRAM` the first seed.
 
 mod alignment;
+mod passes;
 pub mod runner;
 pub mod source;
 

@@ -75,7 +75,7 @@ impl Trial<'_> {
     }
 
     /// What is wrong with these programs, narrowed by halves to as few as still show it.
-    fn failure(
+    pub fn failure(
         &self,
         programs: &[Program],
         expected: &str,

@@ -3,18 +3,20 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::settled::Settled;
 use crate::dialect::{SpecialKind, SpecialMember, key};
-use crate::ir::{Context, OpRef, Opcode, Record, Type, TypeId};
+use crate::ir::{Module, OpRef, Opcode, Record, Type, TypeId};
 use crate::target::Layouts;
 
 /// The types whose objects must stay where they were made, as copying their bytes is no copy.
 #[derive(Debug, Default)]
-pub struct Identities(FxHashSet<TypeId>);
+pub struct Identities(Vec<bool>);
 
 impl Identities {
-    /// The functions among `items` give away the records that `cir.record_layouts` leaves out.
-    pub fn find(context: &Context, layouts: &Layouts, items: &[OpRef<'_>]) -> Self {
-        let evident = with_nontrivial_members(items);
+    /// The functions give away the records that `cir.record_layouts` leaves out.
+    pub fn find(module: &Module, layouts: &Layouts) -> Self {
+        let (context, settled) = (&module.context, Settled::read(module).records);
+        let evident = with_nontrivial_members(&Vec::from_iter(module.items()));
         let name = |ty: &TypeId| Some(&context[context[context.types.as_record(*ty)?].name?]);
         let names: FxHashSet<_> = evident.iter().filter_map(name).collect();
         // `A.base` is `A` without its tail padding.
@@ -22,43 +24,40 @@ impl Identities {
             let whole = record.name.and_then(|name| context[name].strip_suffix(".base"));
             evident.contains(&record.ty) || whole.is_some_and(|name| names.contains(name))
         };
-        let mut all = FxHashSet::default();
+        let mut all = vec![false; context.types.len()];
         for &ty in layouts.inner_first().iter().filter(|ty| layouts.of(**ty).is_some()) {
-            let pins_its_holder = |member| all.contains(&member) || context[member] == Type::VPtr;
+            let pins_its_holder =
+                |member: TypeId| all[member.index()] || context[member] == Type::VPtr;
             let has_identity = match context[ty] {
                 Type::Record(id) => layouts.record(id).is_some_and(|layout| {
                     let mut members = context[id].body.iter().flat_map(|body| &body.members);
-                    match layout.stated.in_registers {
+                    match layout
+                        .stated
+                        .in_registers
+                        .or(settled.get(&ty).map(|it| !it.must_not_move))
+                    {
                         Some(in_registers) => !in_registers,
                         None => {
                             members.any(|it| pins_its_holder(it.ty)) || is_evident(&context[id])
                         }
                     }
                 }),
-                Type::Array { element, .. } => all.contains(&element),
+                Type::Array { element, .. } => all[element.index()],
                 _ => false,
             };
-            all.extend(has_identity.then_some(ty));
+            all[ty.index()] = has_identity;
         }
         Self(all)
     }
 
     pub fn has_identity(&self, ty: TypeId) -> bool {
-        self.0.contains(&ty)
+        self.0.get(ty.index()) == Some(&true)
     }
-}
 
-/// Whether the body of a function is evidence of how a class is passed. Changing such a body, as
-/// inlining does, could change every signature that holds the class.
-pub fn shows_how_its_class_is_passed(layouts: &Layouts, function: OpRef<'_>) -> bool {
-    SpecialMember::of(function).is_some_and(|special| {
-        let record = function.context.types.as_record(special.class);
-        special.kind == SpecialKind::Copier
-            && !special.is_marked_trivial
-            && record
-                .and_then(|id| layouts.record(id))
-                .is_none_or(|it| it.stated.in_registers.is_none())
-    })
+    /// Whether the module had this type when they were found.
+    pub fn knows(&self, ty: TypeId) -> bool {
+        ty.index() < self.0.len()
+    }
 }
 
 fn destructor_or_copier(function: OpRef<'_>) -> Option<SpecialMember> {

@@ -1,0 +1,95 @@
+//! Keeps a pass from changing a signature. Lowering learns how a record is passed from constructors,
+//! allocas and the like, and a pass may inline, promote or remove just those.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::alignments::seen_alignments;
+use super::identity::Identities;
+use super::lowered;
+use super::settled::{self, SETTLED_ABI, Seen, Settled, Shown};
+use crate::dialect::key;
+use crate::ir::{Module, OpRef, Opcode, Type, TypeId};
+use crate::support::diag::Result;
+use crate::target::{Layouts, Target};
+
+/// What a module's code shows of the ABI.
+pub struct AbiEvidence {
+    pub identities: Identities,
+    alignments: FxHashMap<TypeId, Seen>,
+    lowered: Option<bool>,
+}
+
+impl AbiEvidence {
+    pub fn find(module: &Module, layouts: &Layouts) -> Self {
+        Self {
+            identities: Identities::find(module, layouts),
+            alignments: seen_alignments(module, layouts),
+            lowered: lowered::verdict(module, layouts),
+        }
+    }
+
+    fn of(&self, ty: TypeId) -> Shown {
+        let seen = self.alignments.get(&ty).copied().unwrap_or_default();
+        Shown { must_not_move: self.identities.has_identity(ty), seen }
+    }
+
+    /// States in a changed module whatever of this still matters there and no longer shows.
+    pub fn keep_in(&self, module: &mut Module, target: &Target) -> Result<()> {
+        let (passed, settled) = (passed_by_value(module), Settled::read(module));
+        if passed.is_empty() {
+            let is_stated = module.attribute(SETTLED_ABI).is_some();
+            return if is_stated { module.set_attribute(SETTLED_ABI, None) } else { Ok(()) };
+        }
+        let layouts = Layouts::compute(module, target).0;
+        let now = Self::find(module, &layouts);
+        let is_lost = |ty: &TypeId| {
+            self.identities.knows(*ty)
+                && (settled.records.contains_key(ty) || self.of(*ty) != now.of(*ty))
+        };
+        let records = module.records().map(|it| module.context[it.id].ty);
+        let lost = records.filter(|ty| passed.contains(ty)).filter(is_lost);
+        let records: Vec<_> = lost.map(|ty| (ty, self.of(ty))).collect();
+        let is_ambiguous = |ty: &TypeId| {
+            matches!(module.context[*ty], Type::Vector { .. })
+                || lowered::register_pair(&module.context, &layouts, *ty).is_some()
+        };
+        let lowered = self.lowered.filter(|_| {
+            (settled.lowered.is_some() || self.lowered != now.lowered)
+                && passed.iter().any(is_ambiguous)
+        });
+        let stated = settled::attribute(&module.context, &records, lowered)?;
+        match stated == module.attribute(SETTLED_ABI).map(|it| it.id) {
+            true => Ok(()),
+            false => module.set_attribute(SETTLED_ABI, stated),
+        }
+    }
+}
+
+/// The records, arrays and vectors that some signature or call has by value, or inside such a value.
+fn passed_by_value(module: &Module) -> FxHashSet<TypeId> {
+    let types = &module.context.types;
+    let has_parts =
+        |ty: &TypeId| types.is_aggregate(*ty) || matches!(types[*ty], Type::Vector { .. });
+    let passes =
+        |op: &OpRef<'_>| matches!(op.opcode(), Opcode::Call | Opcode::TryCall | Opcode::VaArg);
+    let of_item = |item: &OpRef<'_>| {
+        let own = item.signature().into_iter().flat_map(|it| it.params.iter().chain([&it.result]));
+        let mut all: Vec<_> = own.copied().filter(has_parts).collect();
+        for op in item.scan_item().filter(passes).chain([*item]) {
+            let values = op.operands().chain(op.results()).map(|it| it.ty);
+            let by_address = op.elements(key::ARG_ATTRS).flat_map(|it| it.entries());
+            all.extend(values.chain(by_address.filter_map(|it| it.1.ty())).filter(has_parts));
+        }
+        all
+    };
+    let items: Vec<_> = module.items().collect();
+    let mut pending: Vec<_> = items.par_iter().with_min_len(64).flat_map_iter(of_item).collect();
+    let mut passed = FxHashSet::default();
+    while let Some(ty) = pending.pop() {
+        if passed.insert(ty) {
+            pending.extend(types.parts(ty).into_iter().filter(has_parts));
+        }
+    }
+    passed
+}
