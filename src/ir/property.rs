@@ -205,6 +205,10 @@ impl Property {
             (Form::Unsigned, _) => value.unsigned(),
             (Form::Signed, _) => value.int().map(|it| it as u64),
             // The generic form may write words and symbols as strings.
+            // Two predicates of `cir.fcmp` are words that are read as constants.
+            (Form::Word(words), Attr::Constant(_, TypeId::BOOL)) => {
+                words.find(if value.is_set() { "true" } else { "false" }).map(u64::from)
+            }
             (Form::Word(words), _) => {
                 words.find(value.keyword().or(value.string())?).map(u64::from)
             }

@@ -12,6 +12,8 @@ pub const KNOWN_ATTRIBUTES: &[&str] = &[
     "type_size_info",
     "uwtable",
     "ptr_spec",
+    "bitint_spec",
+    "vector_spec",
     "record_layout",
     "global_ctor",
     "global_dtor",
@@ -27,6 +29,7 @@ pub const KNOWN_ATTRIBUTES: &[&str] = &[
     "memory_effects",
     "annotation",
     "fastmath",
+    "fastmath_list",
     "fenv",
     "loop_hint",
     "func_identity",
@@ -64,6 +67,7 @@ pub const KNOWN_ATTRIBUTES: &[&str] = &[
     // Enumerations.
     "cast",
     "cmp",
+    "fcmp",
     "case",
     "cleanup",
     "linkage",
@@ -99,6 +103,7 @@ const PARAMETERS: &[(&str, &str)] = &[
     ("address_point", "index offset"),
     ("all", ""),
     ("bitfield_info", "name storage_type size offset is_signed"),
+    ("bitint_spec", "max_align"),
     ("block_addr_info", "_func _label"),
     ("cmp3way_info", "_ordering lt eq gt unordered"),
     // `trivial true` is two parameters.
@@ -114,6 +119,7 @@ const PARAMETERS: &[(&str, &str)] = &[
     ("dynamic_init_info", "local tls is_inline tsk"),
     ("eh_filter", "_permitted_types"),
     ("eh_unexpected", ""),
+    ("fenv", "dynamic_rounding_mode except_mode strict_except"),
     ("global_ctor", "_name _priority _associated"),
     ("global_dtor", "_name _priority _associated"),
     ("lowering_lang_options", LANGUAGE_OPTIONS),
@@ -130,6 +136,7 @@ const PARAMETERS: &[(&str, &str)] = &[
     ("type_size_info", "char int size_t"),
     ("unwind", ""),
     ("usual_delete_params", "size alignment type_aware_delete destroying_delete"),
+    ("vector_spec", "max_align"),
 ];
 
 const LANGUAGE_OPTIONS: &str = "exceptions threadsafe_statics cuda cuda_is_device hip hlsl gpu_rdc \

@@ -1,17 +1,20 @@
 //! Arithmetic on two operands.
 
+use super::float::{self, listed_flags};
 use super::prelude::*;
 
 /// The flags that an op of this name may be written with.
 macro_rules! flags {
     (add) => {
-        "*[ nsw=no_signed_wrap | nuw=no_unsigned_wrap | sat=saturated ] "
+        "*[ @never nuw=no_unsigned_wrap | @latest nuw=no_unsigned_wrap \
+         | nsw=no_signed_wrap | nuw=no_unsigned_wrap | @..june sat=saturated ] "
     };
     (sub) => {
         flags!(add)
     };
     (mul) => {
-        "*[ nsw=no_signed_wrap | nuw=no_unsigned_wrap ] "
+        "*[ @never nuw=no_unsigned_wrap | @latest nuw=no_unsigned_wrap \
+         | nsw=no_signed_wrap | nuw=no_unsigned_wrap ] "
     };
     ($other:ident) => {
         ""
@@ -51,15 +54,18 @@ pub(super) use {by_kind, flags};
 /// An op on two integers of one type. Its spellings may turn out to mean another op.
 macro_rules! integer {
     ($name:ident, $types:literal, $traits:literal, $doc:literal) => {
+        integer!($name, $types, $traits, $doc, "@..llvm22")
+    };
+    ($name:ident, $types:literal, $traits:literal, $doc:literal, $older:literal) => {
         OpDef {
             name: concat!("cir.", stringify!($name)),
             doc: $doc,
             shape: concat!("(lhs: ", $types, ", rhs: =lhs) -> (result: =lhs)", $traits),
-            spellings: &[by_name!("@june..", $name), by_kind!("@..llvm22", $name)],
-            properties: &[key::FASTMATH.any(), key::FENV.any()],
+            spellings: &[by_name!("@june..", $name), by_kind!($older, $name)],
+            properties: float::PROPERTIES,
             effects: Effects::None,
             respelling: Respelling { read: Some(read_binary), write: None },
-            verify: check_environment,
+            verify: float::check,
         }
     };
 }
@@ -79,7 +85,7 @@ macro_rules! saturating {
             properties: &[],
             effects: Effects::None,
             respelling: Respelling { read: Some(read_binary), write: Some(write_saturating) },
-            verify: check_environment,
+            verify: float::check,
         }
     };
 }
@@ -92,13 +98,18 @@ macro_rules! float {
             doc: $doc,
             shape: concat!("(lhs: floats, rhs: =lhs) -> (result: =lhs)", $traits),
             spellings: &[
-                concat!("@june.. cir.f", stringify!($name), " %lhs, %rhs : !lhs=rhs {...}"),
+                concat!(
+                    "@june.. cir.f",
+                    stringify!($name),
+                    " %lhs, %rhs : !lhs=rhs ?[@latest fenv$fenv]",
+                    listed_flags!()
+                ),
                 by_kind!("@..llvm22", $name),
             ],
-            properties: &[key::FASTMATH.any(), key::FENV.any()],
+            properties: float::PROPERTIES,
             effects: Effects::None,
-            respelling: Respelling { read: Some(read_binary), write: None },
-            verify: shape_suffices,
+            respelling: Respelling { read: Some(read_binary), write: Some(float::write_flags) },
+            verify: float::check,
         }
     };
 }
@@ -143,7 +154,7 @@ ops! { Arithmetic:
     Or => integer!(or, "ints | bools", " commutative", "Bitwise or."),
     Xor => integer!(xor, "ints | bools", " commutative", "Bitwise xor."),
     Max => integer!(max, "ints", " commutative", "The greater of two integers."),
-    Min => integer!(min, "ints", " commutative", "The lesser of two integers."),
+    Min => integer!(min, "ints", " commutative", "The lesser of two integers.", "@never"),
     AddSat => saturating!(add, " commutative", "The sum, clamped to the type's range."),
     SubSat => saturating!(sub, "", "The difference, clamped to the type's range."),
     FAdd => float!(add, " commutative", "The sum of two floats."),
@@ -207,7 +218,7 @@ pub fn read_binary(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     if saturates {
         editor.unset(id, key::SATURATED)?;
     }
-    if of_floats { Ok(()) } else { editor.unset(id, key::FASTMATH) }
+    if of_floats { float::read_flags(editor, id) } else { editor.unset(id, key::FASTMATH) }
 }
 
 fn write_saturating(stating: &mut Stating<'_>) {

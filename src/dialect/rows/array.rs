@@ -9,7 +9,8 @@ ops! { Array:
         doc: "Runs its body on each element, first to last. If that throws, `partial_dtor` runs on those that are done.",
         shape: "(addr: pointer, num_elements?: int) {body} {partial_dtor}",
         spellings: &[
-            "@llvm22.. cir.array.ctor %addr?[, %num_elements] : !addr?[, !num_elements] {body} ?[partial_dtor {partial_dtor}] {...}",
+            "@june.. cir.array.ctor %addr?[, %num_elements] : !addr?[, !num_elements] {body} ?[partial_dtor {partial_dtor}] {...}",
+            "@llvm22 cir.array.ctor %addr : !addr {body} {...}",
             "@..incubator cir.array.ctor(%addr : !addr) {body} {...}",
         ],
         properties: &[],
@@ -22,7 +23,8 @@ ops! { Array:
         doc: "Runs its body on each element, last to first. With `dtor_may_throw`, a throw does not spare the rest.",
         shape: "(addr: pointer, num_elements?: int) {body}",
         spellings: &[
-            "@llvm22.. cir.array.dtor %addr?[, %num_elements] : !addr?[, !num_elements] ?dtor_may_throw {body} {...}",
+            "@june.. cir.array.dtor %addr?[, %num_elements] : !addr?[, !num_elements] ?dtor_may_throw {body} {...}",
+            "@llvm22 cir.array.dtor %addr : !addr {body} {...}",
             "@..incubator cir.array.dtor(%addr : !addr) {body} {...}",
         ],
         properties: &[],
@@ -38,7 +40,7 @@ ops! { Array:
             "@latest cir.delete_array %address : !address delete_fn($delete_fn) \
              ?[delete_params$delete_params] ?[element_dtor($element_dtor)] \
              ?dtor_may_throw element_align($element_align) {...}",
-            "@llvm22,june cir.delete_array %address : !address ?dtor_may_throw {...}",
+            "@june cir.delete_array %address : !address ?dtor_may_throw {...}",
         ],
         properties: &[
             key::DELETE_FN.any(),

@@ -1,5 +1,6 @@
 //! Inline assembly, and LLVM's intrinsics called by name.
 
+use super::float;
 use super::prelude::*;
 use crate::ir::kinds::List;
 use crate::ir::{AttrId, AttrRef, Context, Key, ValueRef};
@@ -27,7 +28,7 @@ ops! { Assembly:
             group!("out"),
             group!("in"),
             group!("in_out"),
-            "`{`$asm_string $constraints`}`) ?side_effects {...} ?[-> !res]"
+            "`{`$asm_string $constraints`}`) ?side_effects ?[@latest convergent=convergent] {...} ?[-> !res]"
         )],
         properties: &[key::OPERAND_ATTRS.any(), key::OPERANDS_SEGMENTS.any()],
         effects: Effects::Anything,
@@ -39,7 +40,7 @@ ops! { Assembly:
         doc: "Runs x86's `cpuid` and stores its four results.",
         shape: "(cpu_info: pointer, function_id: int, sub_function_id: int)",
         spellings: &[
-            "cir.cpuid %cpu_info, %function_id, %sub_function_id : !cpu_info, !function_id, !sub_function_id {...}",
+            "@llvm22.. cir.cpuid %cpu_info, %function_id, %sub_function_id : !cpu_info, !function_id, !sub_function_id {...}",
         ],
         properties: &[],
         effects: Effects::Anything,
@@ -51,13 +52,13 @@ ops! { Assembly:
         doc: "Calls an LLVM intrinsic. Lowers for x86's own and for the common generic ones.",
         shape: "(arg_ops*) -> (result?: void | ints | floats | bools | pointer | record)",
         spellings: &[
-            "@llvm22.. cir.call_llvm_intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) {...}",
+            "@llvm22.. cir.call_llvm_intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) ?[@latest fastmath$fastmath] {...}",
             "@..incubator cir.llvm.intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) {...}",
         ],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,
-        verify: shape_suffices,
+        verify: float::check,
     },
 }
 

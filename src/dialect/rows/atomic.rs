@@ -6,9 +6,10 @@ ops! { Atomic:
     AtomicFetch => OpDef {
         name: "cir.atomic.fetch",
         doc: "Combines a value into memory. Gives the new contents, or with `fetch_first` the old.",
-        shape: "(ptr: pointer, val: int | float) -> (result: =val)",
+        shape: "(ptr: pointer, val: int | floats) -> (result: =val)",
         spellings: &[
-            "@llvm22.. cir.atomic.fetch $fetch_kind $mem_order ?[syncscope($sync_scope)] ?fetch_first %ptr, %val ?volatile=is_volatile : (!ptr, !val) -> !result {...}",
+            "@llvm22.. cir.atomic.fetch $fetch_kind $mem_order ?[@june.. syncscope($sync_scope)] ?fetch_first \
+             %ptr, %val ?[@latest align($alignment)] ?volatile=is_volatile : (!ptr, !val) -> !result {...}",
             "@..incubator cir.atomic.fetch($fetch_kind, %ptr : !ptr, %val : !val, $mem_order) ?volatile=is_volatile ?fetch_first : !result {...}",
         ],
         properties: &[],
@@ -21,7 +22,8 @@ ops! { Atomic:
         doc: "Stores a value and gives the one that was there.",
         shape: "(ptr: pointer, val) -> (result: =val)",
         spellings: &[
-            "@llvm22.. cir.atomic.xchg $mem_order ?[syncscope($sync_scope)] ?volatile=is_volatile %ptr, %val : (!ptr, !val) -> !result {...}",
+            "@llvm22.. cir.atomic.xchg $mem_order ?[@june.. syncscope($sync_scope)] ?volatile=is_volatile \
+             %ptr, %val ?[@latest align($alignment)] : (!ptr, !val) -> !result {...}",
             "@..incubator cir.atomic.xchg(%ptr : !ptr, %val : !val, $mem_order) ?volatile=is_volatile : !result {...}",
         ],
         properties: &[],
@@ -34,7 +36,7 @@ ops! { Atomic:
         doc: "Stores a value if memory holds the expected one. Gives what it held, and whether it stored.",
         shape: "(ptr: pointer, expected, desired: =expected) -> (old: =expected, success: bool)",
         spellings: &[
-            "@llvm22.. cir.atomic.cmpxchg ?weak success($succ_order) failure($fail_order) ?[syncscope($sync_scope)] %ptr, %expected, %desired ?[align($alignment)] ?volatile=is_volatile \
+            "@llvm22.. cir.atomic.cmpxchg ?weak success($succ_order) failure($fail_order) ?[@june.. syncscope($sync_scope)] %ptr, %expected, %desired ?[align($alignment)] ?volatile=is_volatile \
                  : (!ptr, !expected, !desired) -> (!old, !success) {...}",
             "@..incubator cir.atomic.cmp_xchg(%ptr : !ptr, %expected : !expected, %desired : !desired, success = $succ_order, failure = $fail_order) ?[syncscope($sync_scope)] ?[align($alignment)] ?weak ?volatile=is_volatile : (!old, !success) {...}",
         ],
@@ -47,22 +49,21 @@ ops! { Atomic:
         name: "cir.atomic.test_and_set",
         doc: "Sets a flag byte and tells whether it was set already.",
         shape: "(ptr: pointer) -> (result: bool)",
-        spellings: &["cir.atomic.test_and_set $mem_order ?[syncscope($sync_scope)] %ptr ?[align($alignment)] ?volatile=is_volatile : !ptr -> !result {...}"],
-        properties: &[],
+        spellings: &["cir.atomic.test_and_set $mem_order ?[@never syncscope($sync_scope)] %ptr ?[@latest align($alignment)] ?volatile=is_volatile : !ptr -> !result {...}"],
+        properties: &[key::ALIGNMENT.any(), key::SYNC_SCOPE.any()],
         effects: Effects::Memory(&[Touch::Updates("ptr")]),
-        respelling: SCOPED,
+        respelling: AS_IT_IS,
         verify: check_flag,
     },
     AtomicClear => OpDef {
         name: "cir.atomic.clear",
         doc: "Clears a flag byte.",
         shape: "(ptr: pointer)",
-        spellings: &["cir.atomic.clear $mem_order \
-            ?[syncscope($sync_scope)] \
-            %ptr ?[align($alignment)] ?volatile=is_volatile : !ptr {...}"],
-        properties: &[],
+        spellings: &["cir.atomic.clear $mem_order ?[@never syncscope($sync_scope)] \
+             %ptr ?[@latest align($alignment)] ?volatile=is_volatile : !ptr {...}"],
+        properties: &[key::ALIGNMENT.any(), key::SYNC_SCOPE.any()],
         effects: Effects::Memory(&[Touch::Writes("ptr")]),
-        respelling: SCOPED,
+        respelling: AS_IT_IS,
         verify: check_flag,
     },
     AtomicFence => OpDef {

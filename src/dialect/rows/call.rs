@@ -38,6 +38,11 @@ pub const PROPERTIES: &[AnyKey] = &[
     key::MUSTTAIL.any(),
     key::NOUNWIND.any(),
     key::WILLRETURN.any(),
+    key::STRICTFP.any(),
+    key::NO_CALLER_SAVED_REGISTERS.any(),
+    key::SAVE_REG_PARAMS.any(),
+    key::ZERO_CALL_USED_REGS.any(),
+    key::TRAP_FUNC_NAME.any(),
 ];
 
 ops! { Call:
@@ -47,12 +52,12 @@ ops! { Call:
                   A cleanup region runs if the call throws.",
         shape: "(operands*) -> (result?) {cleanup}",
         spellings: &["cir.call ?[@..incubator exception=exception] &[$callee|%operands](%operands*) \
-                *[ @llvm22.. cc($calling_conv) | @june.. musttail=musttail | @llvm22.. nothrow=nothrow \
+                *[ @latest cc($calling_conv) | @june.. musttail=musttail | @llvm22.. nothrow=nothrow \
                 | @latest nounwind=nounwind | @latest willreturn=willreturn \
-                | @llvm22.. side_effect($side_effect) ] \
+                | @llvm22..june side_effect($side_effect) ] \
                 {...} : (!operands*) -> !(result) \
                 *[ @..incubator cc($calling_conv) | @..incubator side_effect($side_effect) \
-                | @..incubator extra($extra_attrs) | @llvm22.. extra($extra_attrs) | cleanup {cleanup} ]"],
+                | @..incubator extra($extra_attrs) | @llvm22.. extra($extra_attrs) | @..incubator cleanup {cleanup} ]"],
         properties: PROPERTIES,
         effects: Effects::Anything,
         respelling: RESPELLING,

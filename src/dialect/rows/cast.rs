@@ -1,5 +1,6 @@
 //! Conversions.
 
+use super::float;
 use super::prelude::*;
 use crate::ir::{Types, ValueRef};
 
@@ -9,10 +10,10 @@ ops! { Cast:
         doc: "A value converted to another type, in the way that the kind names.",
         shape: "(src) -> (result)",
         spellings: &[
-            "@incubator.. cir.cast $cast_kind %src : !src -> !result {...}",
+            "@incubator.. cir.cast $cast_kind %src : !src -> !result ?[@latest fenv$fenv] {...}",
             "@..2024 cir.cast($cast_kind, %src : !src), !result {...}",
         ],
-        properties: &[key::FASTMATH.any(), key::FENV.any()],
+        properties: float::PROPERTIES,
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check,
@@ -97,7 +98,7 @@ fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let (source, result, types) = (op.operand("src"), op.result(), &checker.context.types);
     let kind = op.get(key::CAST_KIND).expect("required");
     let ((from, to), word) = (classes(kind), kind.word());
-    check_environment(checker, op)?;
+    float::check(checker, op)?;
     if kind == CastKind::Bitcast {
         return check_bitcast(checker, source, result);
     }

@@ -65,11 +65,51 @@ ops! { Class:
         name: "cir.vtable.get_virtual_fn_addr",
         doc: "The address of a vtable's slot.",
         shape: "(vptr: vptr) -> (result: pointer)",
-        spellings: &["@incubator.. cir.vtable.get_virtual_fn_addr %vptr[$slot] {...} : !vptr -> !result"],
+        spellings: &["@incubator..june cir.vtable.get_virtual_fn_addr %vptr[$slot] {...} : !vptr -> !result"],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: require_slot,
+    },
+    VtableGetVirtualFn => OpDef {
+        name: "cir.vtable.get_virtual_fn",
+        doc: "The function in a vtable's slot.",
+        shape: "(vptr: vptr) -> (result: pointer)",
+        spellings: &["@latest cir.vtable.get_virtual_fn %vptr[$slot] ?invariant {...} : !vptr -> !result"],
+        properties: &[],
+        effects: Effects::Memory(&[Touch::Reads("vptr")]),
+        respelling: AS_IT_IS,
+        verify: require_function,
+    },
+    VtableGetVirtualFnByOffset => OpDef {
+        name: "cir.vtable.get_virtual_fn_by_offset",
+        doc: "The function that lies this many bytes after a vtable's address point.",
+        shape: "(vptr: vptr, offset: int) -> (result: pointer)",
+        spellings: &["@latest cir.vtable.get_virtual_fn_by_offset %vptr[%offset : !offset] {...} : !vptr -> !result"],
+        properties: &[],
+        effects: Effects::Memory(&[Touch::Reads("vptr")]),
+        respelling: AS_IT_IS,
+        verify: require_function,
+    },
+    VtableGetOffset => OpDef {
+        name: "cir.vtable.get_offset",
+        doc: "The number of bytes that a vtable's slot holds, such as the distance to a virtual base.",
+        shape: "(vptr: vptr) -> (result: int)",
+        spellings: &["@latest cir.vtable.get_offset %vptr[$slot] {...} : !vptr -> !result"],
+        properties: &[],
+        effects: Effects::Memory(&[Touch::Reads("vptr")]),
+        respelling: AS_IT_IS,
+        verify: shape_suffices,
+    },
+    VtableGetEntry => OpDef {
+        name: "cir.vtable.get_entry",
+        doc: "The pointer in a vtable's slot.",
+        shape: "(vptr: vptr) -> (result: pointer)",
+        spellings: &["@latest cir.vtable.get_entry %vptr[$slot] {...} : !vptr -> !result"],
+        properties: &[],
+        effects: Effects::Memory(&[Touch::Reads("vptr")]),
+        respelling: AS_IT_IS,
+        verify: shape_suffices,
     },
     VtableGetTypeInfo => OpDef {
         name: "cir.vtable.get_type_info",
@@ -98,7 +138,7 @@ ops! { Class:
         doc: "`dynamic_cast`. Without type infos, it gives the complete object.",
         shape: "(src: pointer) -> (result: pointer)",
         spellings: &[
-            "@incubator.. cir.dyn_cast $dynamic_cast_kind ?relative_layout %src : !src -> !result ?[$dyn_cast_info] {...}",
+            "@incubator.. cir.dyn_cast $dynamic_cast_kind ?[@..june relative_layout=relative_layout] %src : !src -> !result ?[$dyn_cast_info] {...}",
             "@..2024 cir.dyn_cast($dynamic_cast_kind, %src : !src?[, $dyn_cast_info] ?relative_layout) -> !result {...}",
         ],
         properties: &[],
@@ -111,7 +151,7 @@ ops! { Class:
         doc: "The same pointer. It only limits assumptions about constant members, and circlet makes none.",
         shape: "(arg: pointer) -> (result: =arg)",
         spellings: &[
-            "@llvm22.. cir.launder %arg : !arg {...}",
+            "@june.. cir.launder %arg : !arg {...}",
             "@..incubator cir.invariant_group %arg : !arg {...}",
         ],
         properties: &[],
@@ -138,6 +178,17 @@ fn require_slot(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             op.result(),
             "the result is a slot's address",
             "a pointer to a pointer",
+        )),
+    }
+}
+
+fn require_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    match checker.context[checker.pointee(op.result())] {
+        Type::Function(_) | Type::Unknown(_) => Ok(()),
+        _ => Err(checker.wrong_type(
+            op.result(),
+            "the result is a virtual function",
+            "a pointer to a function",
         )),
     }
 }

@@ -1,5 +1,6 @@
 //! Comparisons, and choosing a value by one.
 
+use super::float;
 use super::prelude::*;
 use crate::ir::Attr;
 
@@ -9,23 +10,33 @@ ops! { Compare:
         doc: "A comparison.",
         shape: "(lhs: int | float | bool | pointer | vptr | complex | data_member | method, rhs: =lhs) -> (result: bool)",
         spellings: &[
-            "@june.. cir.cmp $predicate %lhs, %rhs : !lhs=rhs {...}",
+            "@june.. cir.cmp $predicate %lhs, %rhs : !lhs=rhs ?[@latest fenv$fenv] {...}",
             "@..llvm22 cir.cmp($predicate, %lhs, %rhs) : !lhs=rhs, !result {...}",
         ],
-        properties: &[key::FASTMATH.any(), key::FENV.any()],
+        properties: float::PROPERTIES,
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_compare,
+    },
+    FCmp => OpDef {
+        name: "cir.fcmp",
+        doc: "A comparison of floats. One that `cir.cmp` can make is read as that.",
+        shape: "(lhs: float, rhs: =lhs) -> (result: bool)",
+        spellings: &["@latest cir.fcmp $float_predicate %lhs, %rhs : !lhs=rhs ?signaling ?[fenv$fenv] {...}"],
+        properties: float::PROPERTIES,
+        effects: Effects::None,
+        respelling: Respelling { read: Some(|editor, id| read_float_compare(editor, id, Opcode::Cmp)), write: None },
+        verify: float::check,
     },
     Cmp3way => OpDef {
         name: "cir.cmp3way",
         doc: "`<=>`. Its attribute has the numbers for less, equal, greater and unordered.",
         shape: "(lhs: int | float | pointer | bool, rhs: =lhs) -> (result: int)",
         spellings: &[
-            "@june.. cir.cmp3way $cmp3way_info %lhs, %rhs : !lhs=rhs -> !result {...}",
-            "@..llvm22 cir.cmp3way(%lhs : !lhs=rhs, %rhs, $cmp3way_info) : !result {...}",
+            "@june.. cir.cmp3way $cmp3way_info %lhs, %rhs : !lhs=rhs -> !result ?[@latest fenv$fenv] {...}",
+            "@..incubator cir.cmp3way(%lhs : !lhs=rhs, %rhs, $cmp3way_info) : !result {...}",
         ],
-        properties: &[],
+        properties: &[key::FENV.any()],
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_three_way,
@@ -42,6 +53,44 @@ ops! { Compare:
         respelling: AS_IT_IS,
         verify: check_select,
     },
+}
+
+/// What each comparison is of floats, and whether a quiet NaN then raises "invalid", as in C.
+const OF_FLOATS: [(Predicate, FloatPredicate, bool); 8] = [
+    (Predicate::Less, FloatPredicate::OrderedLess, true),
+    (Predicate::LessOrEqual, FloatPredicate::OrderedLessOrEqual, true),
+    (Predicate::Greater, FloatPredicate::OrderedGreater, true),
+    (Predicate::GreaterOrEqual, FloatPredicate::OrderedGreaterOrEqual, true),
+    (Predicate::Equal, FloatPredicate::OrderedEqual, false),
+    (Predicate::NotEqual, FloatPredicate::UnorderedOrNotEqual, false),
+    (Predicate::OrderedNotEqual, FloatPredicate::OrderedNotEqual, false),
+    (Predicate::Unordered, FloatPredicate::Unordered, false),
+];
+
+/// The comparison of floats that this stands for, and whether it signals.
+pub fn of_floats(kind: Predicate) -> (FloatPredicate, bool) {
+    let (_, float, signals) =
+        OF_FLOATS.into_iter().find(|it| it.0 == kind).expect("all are listed");
+    (float, signals)
+}
+
+/// Makes a comparison of floats the op `general`, if that can say the same.
+pub fn read_float_compare(editor: &mut Editor<'_>, id: OpId, general: Opcode) -> Result<()> {
+    let op = editor.op(id)?;
+    let is_same = |(_, kind, signals): &(_, _, bool)| {
+        Some(*kind) == op.get(key::FLOAT_PREDICATE)
+            && (*signals == op.has(key::SIGNALING) || !op.has(key::FENV))
+    };
+    // The op's rules report any other type.
+    let same = OF_FLOATS
+        .into_iter()
+        .find(is_same)
+        .filter(|_| op.context.types.is_float(op.operand("lhs").ty));
+    let Some((kind, ..)) = same else { return Ok(()) };
+    editor.unset(id, key::FLOAT_PREDICATE)?;
+    editor.unset(id, key::SIGNALING)?;
+    editor.set_opcode(id, general)?;
+    editor.set(id, key::PREDICATE, kind)
 }
 
 /// Whether a comparison asks about NaNs.
@@ -65,10 +114,11 @@ fn check_compare(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         );
         return Err(Diagnostic::new(Code::TypeMismatch, op.span_of(key::PREDICATE), message));
     }
-    check_environment(checker, op)
+    float::check(checker, op)
 }
 
 fn check_three_way(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    float::check(checker, op)?;
     let info = op.get(key::CMP3WAY_INFO).expect("required");
     let has = |key| info.param(key).is_some_and(|it| it.int().is_some());
     let message = match info.param_or("ordering", 0).and_then(|it| it.keyword()) {

@@ -1,6 +1,7 @@
 //! Complex numbers.
 
 use super::arithmetic::{by_kind, flags, read_binary};
+use super::float;
 use super::prelude::*;
 
 /// An op on two complex numbers. Its name before 2026 did not tell floats from integers.
@@ -11,7 +12,7 @@ macro_rules! binary {
             doc: $doc,
             shape: concat!("(lhs: complex, rhs: =lhs) -> (result: =lhs)", $traits),
             spellings: &[$($spelling),+],
-            properties: &[key::FASTMATH.any(), key::FENV.any()],
+            properties: float::PROPERTIES,
             effects: Effects::None,
             respelling: Respelling { read: Some(read_binary), write: None },
             verify: check_binary,
@@ -25,7 +26,7 @@ macro_rules! ranged {
         concat!(
             $start,
             " %lhs, %rhs ?[range($complex_range)] \
-             ?promoted : !lhs=rhs {...}"
+             ?[@..incubator promoted=promoted] : !lhs=rhs ?[@latest fenv$fenv] {...}"
         )
     };
 }
@@ -166,7 +167,7 @@ fn check_binary(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         let expected = if wants_floats { "a complex float" } else { "a complex integer" };
         return Err(checker.wrong_type(lhs, &operand_mismatch(op), expected));
     }
-    check_environment(checker, op)
+    float::check(checker, op)
 }
 
 fn check_part(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {

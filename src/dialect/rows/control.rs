@@ -1,18 +1,16 @@
 //! Scopes, conditionals and loops, and the ops that end their regions.
 
+use super::loop_hint::{self, hinted};
 use super::old_loop;
 use super::prelude::*;
-use crate::ir::{AnyKey, At, RegionRef};
-
-/// Hints to the optimiser, which change no result.
-const LOOP_HINTS: &[AnyKey] = &[key::LOOP_ID.any(), key::LOOP_HINTS.any()];
+use crate::ir::{At, RegionRef};
 
 ops! { Control:
     Scope => OpDef {
         name: "cir.scope",
         doc: "A lexical scope, which may give a value.",
         shape: "() -> (results*) {body} {cleanup?}",
-        spellings: &["cir.scope {body?} ?[cleanup {cleanup}] ?[: !results*] {...}"],
+        spellings: &["cir.scope {body?} ?[@..incubator cleanup {cleanup}] ?[: !results*] {...}"],
         properties: &[],
         effects: Effects::OfRegions,
         respelling: Respelling { read: Some(read_scope), write: None },
@@ -45,9 +43,9 @@ ops! { Control:
         doc: "A loop that tests first. Its cleanup runs after each turn and after the last test.",
         shape: "() {cond} {body} {cleanup} loop",
         spellings: &[
-            "@2024.. cir.while {cond} do {body} ?[cleanup $loop_cleanup_kind {cleanup}] {...}",
+            hinted!("@2024.. cir.while {cond} do {body} ?[@latest cleanup $loop_cleanup_kind {cleanup}]"),
         ],
-        properties: LOOP_HINTS,
+        properties: loop_hint::PROPERTIES,
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
@@ -56,8 +54,8 @@ ops! { Control:
         name: "cir.do",
         doc: "A loop that tests last.",
         shape: "() {body} {cond} loop",
-        spellings: &["@2024.. cir.do {body} while {cond} {...}"],
-        properties: LOOP_HINTS,
+        spellings: &[hinted!("@2024.. cir.do {body} while {cond}")],
+        properties: loop_hint::PROPERTIES,
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
@@ -66,9 +64,9 @@ ops! { Control:
         name: "cir.for",
         doc: "A loop that tests first and steps after each turn.",
         shape: "() {cond} {body} {step} {cleanup} loop",
-        spellings: &["@2024.. cir.for : cond {cond} body {body} step {step} \
-            ?[cleanup $loop_cleanup_kind {cleanup}] {...}"],
-        properties: LOOP_HINTS,
+        spellings: &[hinted!("@2024.. cir.for : cond {cond} body {body} step {step} \
+            ?[@latest cleanup $loop_cleanup_kind {cleanup}]")],
+        properties: loop_hint::PROPERTIES,
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,
         verify: check_loop,
@@ -90,7 +88,7 @@ ops! { Control:
         doc: "Ends a loop's test: runs the body or leaves.",
         shape: "(condition: bool) terminator",
         spellings: &["@2024.. cir.condition(%condition) {...}"],
-        properties: LOOP_HINTS,
+        properties: loop_hint::PROPERTIES,
         effects: Effects::Control,
         respelling: AS_IT_IS,
         verify: |checker, op| match checker.parent() {
@@ -107,7 +105,7 @@ ops! { Control:
         doc: "Ends a region, giving values to the op that holds it.",
         shape: "(args*) terminator",
         spellings: &["cir.yield ?[@2023 fallthrough=fallthrough|%args* : !args*] {...}"],
-        properties: LOOP_HINTS,
+        properties: loop_hint::PROPERTIES,
         effects: Effects::Control,
         respelling: Respelling { read: Some(read_yield), write: None },
         verify: check_yield,
@@ -211,6 +209,7 @@ fn check_regions_give_results(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 fn check_loop(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     require_no_arguments(op, op.regions())?;
+    loop_hint::check(checker, op)?;
     let problem = match (op.get(key::LOOP_CLEANUP_KIND), op.region("cleanup").is_empty()) {
         (Some(CleanupKind::Exception), _) => {
             "a loop's cleanup runs after each turn: expected `normal` or `all`, found `eh`"

@@ -24,10 +24,10 @@ ops! { Exception:
         name: "cir.try",
         doc: "Runs its body, and the first handler that matches an exception thrown there.",
         shape: "() {body} {handlers*}",
-        spellings: &["cir.try ?synthetic ?cleanup {body} \
+        spellings: &["cir.try ?[@..llvm22 synthetic=synthetic] ?cleanup {body} \
             *[ catch $handler_types(all)+ {handlers()} | $handler_types(unwind)+ {handlers()} \
-            | $handler_types(filter)+ [$permitted_types*] {handlers()} \
-            | $handler_types(unexpected)+ {handlers()} \
+            | @latest $handler_types(filter)+ [$permitted_types*] {handlers()} \
+            | @latest $handler_types(unexpected)+ {handlers()} \
             | @llvm22.. catch [type $handler_types+] {handlers()} \
             | @..incubator catch [*[?[@..incubator type] $handler_types+ {handlers}?[, ]]] ] {...}"],
         properties: &[],
@@ -62,7 +62,7 @@ ops! { Exception:
         name: "cir.eh.unexpected",
         doc: "Calls `std::unexpected`, for an exception that `throw(...)` does not list.",
         shape: "(token: token) terminator",
-        spellings: &["@june.. cir.eh.unexpected %token : !token {...}"],
+        spellings: &["@latest cir.eh.unexpected %token : !token {...}"],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,

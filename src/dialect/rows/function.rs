@@ -17,26 +17,27 @@ ops! { Function:
         // What has had two places is read as of no era, or the first place would claim it.
         // Later eras have `extra` only for the entries that circlet does not know.
         spellings: &[
-            "cir.func *[ builtin=is_builtin_function | coroutine=coroutine | flattened_coroutine=flattened_coroutine \
+            "cir.func *[ builtin=is_builtin_function | coroutine=coroutine | @latest flattened_coroutine=flattened_coroutine \
                 | @incubator.. $inline_kind(no_inline|always_inline|inline_hint) \
                 | lambda=lambda | no_proto=no_proto \
-                | @incubator optnone=optnone | @incubator cold=cold \
-                | comdat=comdat?[($comdat_key)] | @june.. alignment($alignment) \
-                | preferred_alignment($preferred_alignment) \
+                | @incubator,latest optnone=optnone | @incubator cold=cold \
+                | comdat=comdat?[@latest ($comdat_key)] | @latest alignment($alignment) \
+                | @latest preferred_alignment($preferred_alignment) \
                 | $linkage(external|available_externally|linkonce|linkonce_odr|weak|weak_odr| \
                   internal|cir_private|extern_weak) \
                 | $sym_visibility \
                 | $global_visibility \
-                | @incubator.. dso_local=dso_local | @..2024 dsolocal=dso_local ] \
+                | @incubator.. dso_local=dso_local | @..2024 dsolocal=dso_local \
+                 | @latest unnamed_addr=unnamed_addr ] \
                 $sym_name<signature> \
                 *[ @never attributes {...} | @never [$annotations*] \
                 | @..incubator [$annotations*] | @..incubator attributes {...} \
-                | alias($aliasee) | cc($calling_conv) | personality($personality) \
+                | alias($aliasee) | @..incubator,june.. cc($calling_conv) | @llvm22.. personality($personality) \
                 | @..june special_member<$func_info> | @latest func_info<$func_info> \
                 | global_ctor=global_ctor?[($global_ctor_priority)] \
                 | global_dtor=global_dtor?[($global_dtor_priority)] \
-                | @never inline($inline_kind(never|always|hint)) | side_effect($side_effect) \
-                | @llvm22.. [$annotations*] | requires_call_conv_lowering=requires_call_conv_lowering \
+                | @never inline($inline_kind(never|always|hint)) | @june side_effect($side_effect) \
+                | @june.. [$annotations*] | @latest requires_call_conv_lowering=requires_call_conv_lowering \
                 | @..incubator extra($extra_attrs) | @llvm22.. extra($extra_attrs) \
                 | @llvm22.. attributes {...} ] ?[{body}]",
         ],
@@ -72,6 +73,11 @@ ops! { Function:
             key::TARGET_CPU.any(),
             key::TARGET_FEATURES.any(),
             key::TUNE_CPU.any(),
+            key::STRICTFP.any(),
+            key::NO_CALLER_SAVED_REGISTERS.any(),
+            key::SAVE_REG_PARAMS.any(),
+            key::ZERO_CALL_USED_REGS.any(),
+            key::TRAP_FUNC_NAME.any(),
         ],
         effects: Effects::Anything,
         respelling: Respelling { read: Some(read_function), write: Some(write_function) },

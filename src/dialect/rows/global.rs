@@ -14,22 +14,22 @@ ops! { Global:
         spellings: &["cir.global ?[$\"sym_visibility\"] \
                 *[ $global_visibility | constant=constant \
                 | $linkage \
-                | comdat=comdat?[($comdat_key)] \
+                | comdat=comdat?[@latest ($comdat_key)] \
                 | @latest tls_model = $tls_model | @..june $tls_model \
                 | @never tls_model = <$tls_model> \
-                | @latest tls_refs = $tls_refs | @..june dyn_tls_refs = $tls_refs \
+                | @latest tls_refs = $tls_refs | @june dyn_tls_refs = $tls_refs \
                 | @incubator.. dso_local=dso_local | @..2024 dsolocal=dso_local \
-                | unnamed_addr=unnamed_addr \
-                | @..june static_local_guard$static_local_guard | dynamic_init_guard$dynamic_init_guard \
-                | @incubator.. target_address_space($addr_space) | @..2024 addrspace(target<$addr_space>) \
-                | @incubator.. lang_address_space($lang_address_space) \
+                | @latest unnamed_addr=unnamed_addr \
+                | @june static_local_guard$static_local_guard | @latest dynamic_init_guard$dynamic_init_guard \
+                | @incubator,june.. target_address_space($addr_space) | @..2024 addrspace(target<$addr_space>) \
+                | @incubator,june.. lang_address_space($lang_address_space) \
                 | @..2024 addrspace($lang_address_space) ] \
-                $sym_name ?[alias($aliasee)] \
+                $sym_name ?[@june.. alias($aliasee)] \
                 &[= ctor=ctor_as_value : $sym_type {ctor?}|= $initial_value\
                 |@2023 = $address_of: $sym_type|: $sym_type] \
                 ?[ctor {ctor?}] ?[dtor {dtor?}] \
-                *[ [$annotations*] | @latest align($alignment) | @latest ast($ast) \
-                | dynamic_init_info$dynamic_init_info | @latest section($section) \
+                *[ @..incubator,june.. [$annotations*] | @latest align($alignment) | @latest ast($ast) \
+                | @latest dynamic_init_info$dynamic_init_info | @latest section($section) \
                 | @latest strictfp=strictfp | @latest init_priority($init_priority) ] {...}"],
         properties: &[
             key::ALIGNMENT.any(),

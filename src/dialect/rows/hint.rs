@@ -1,7 +1,7 @@
 //! What a program tells the optimiser, and asks it.
 
 use super::prelude::*;
-use crate::ir::Constant;
+use crate::ir::{AttrRef, Constant};
 
 ops! { Hint:
     IsConstant => OpDef {
@@ -22,7 +22,7 @@ ops! { Hint:
         doc: "Tells the optimiser that a condition holds. A bundle is only a further hint.",
         shape: "(predicate: bool, bundle*)",
         spellings: &[
-            "cir.assume %predicate ?[$bundle_kind(%bundle* : !bundle*)] : !predicate {...}",
+            "cir.assume %predicate ?[@june.. $bundle_kind(%bundle* : !bundle*)] : !predicate {...}",
         ],
         properties: &[],
         effects: Effects::Anything,
@@ -34,7 +34,7 @@ ops! { Hint:
         doc: "The pointer, which less any offset is a multiple of the alignment.",
         shape: "(pointer: pointer, offset?: int) -> (result: =pointer)",
         spellings: &[
-            "@llvm22.. cir.assume_aligned %pointer alignment $alignment ?[[offset %offset : !offset]] : !pointer {...}",
+            "@llvm22 cir.assume_aligned %pointer alignment $alignment ?[[offset %offset : !offset]] : !pointer {...}",
             "@..incubator cir.assume.aligned %pointer : !pointer[alignment $alignment?[, offset %offset : !offset]] {...}",
         ],
         properties: &[],
@@ -47,7 +47,7 @@ ops! { Hint:
         doc: "Two pointers lead to different objects. Only a hint, which lowers to nothing.",
         shape: "(ptr1: pointer, ptr2: =ptr1)",
         spellings: &[
-            "@llvm22.. cir.assume_separate_storage %ptr1, %ptr2 : !ptr1=ptr2 {...}",
+            "@llvm22 cir.assume_separate_storage %ptr1, %ptr2 : !ptr1=ptr2 {...}",
             "@..incubator cir.assume.separate_storage %ptr1, %ptr2 : !ptr1=ptr2 {...}",
         ],
         properties: &[],
@@ -75,8 +75,8 @@ ops! { Hint:
         doc: "A bound on the bytes from a pointer to the end of its object, if the optimiser knows one.",
         shape: "(ptr: pointer) -> (result: int)",
         spellings: &[
-            "@llvm22.. cir.objsize &[min=min|max] ?nullunknown ?dynamic %ptr : !ptr -> !result {...}",
-            "@..incubator cir.objsize(%ptr : !ptr, $size_kind?[, dynamic=dynamic]) -> !result {...}",
+            "@incubator.. cir.objsize &[min=min|max] ?nullunknown ?dynamic %ptr : !ptr -> !result {...}",
+            "@..2024 cir.objsize(%ptr : !ptr, $size_kind?[, dynamic=dynamic]) -> !result {...}",
         ],
         properties: &[],
         effects: Effects::None,
@@ -103,17 +103,47 @@ ops! { Hint:
         name: "cir.freeze",
         doc: "The value, or some fixed one if it is poison.",
         shape: "(input) -> (result: =input)",
-        spellings: &["cir.freeze %input : !input {...}"],
+        spellings: &["@june.. cir.freeze %input : !input {...}"],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| checker.require_sized(op, op.result().ty),
     },
+    VarAnnotation => OpDef {
+        name: "cir.var_annotation",
+        doc: "Marks a variable, for tools that read the lowered code.",
+        shape: "(addr: pointer)",
+        spellings: &["@latest cir.var_annotation %addr [$annotation] : !addr {...}"],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: check_annotation,
+    },
+    PtrAnnotation => OpDef {
+        name: "cir.ptr_annotation",
+        doc: "The same pointer, marked for such tools.",
+        shape: "(addr: pointer) -> (result: =addr)",
+        spellings: &["@latest cir.ptr_annotation %addr [$annotation] : !addr {...}"],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: check_annotation,
+    },
+    Annotation => OpDef {
+        name: "cir.annotation",
+        doc: "The same integer, marked for such tools.",
+        shape: "(value: int) -> (result: =value)",
+        spellings: &["@latest cir.annotation %value [$annotation] : !value {...}"],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: check_annotation,
+    },
     LifetimeStart => OpDef {
         name: "cir.lifetime.start",
         doc: "A variable comes into use.",
         shape: "(ptr: pointer)",
-        spellings: &["cir.lifetime.start %ptr {...} : !ptr"],
+        spellings: &["@june.. cir.lifetime.start %ptr {...} : !ptr"],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,
@@ -123,7 +153,7 @@ ops! { Hint:
         name: "cir.lifetime.end",
         doc: "A variable goes out of use.",
         shape: "(ptr: pointer)",
-        spellings: &["cir.lifetime.end %ptr {...} : !ptr"],
+        spellings: &["@june.. cir.lifetime.end %ptr {...} : !ptr"],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,
@@ -153,10 +183,13 @@ pub fn probability(op: OpRef<'_>) -> Option<u128> {
     (0.0..=1.0).contains(&f64::from_bits(*bits as u64)).then_some(*bits)
 }
 
-/// The spelling that has a kind always takes null's size to be unknown.
+/// The incubator, whose modules have `cir.sob`, always takes null's size to be unknown.
 fn read_object_size(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     let op = editor.op(id)?;
-    let Some(kind) = op.get(key::SIZE_KIND) else { return Ok(()) };
+    let Some(kind) = op.get(key::SIZE_KIND) else {
+        let is_implied = op.context.has_sob;
+        return if is_implied { editor.set(id, key::NULLUNKNOWN, true) } else { Ok(()) };
+    };
     require_once(op, key::SIZE_KIND.any(), key::MIN.any())?;
     editor.set(id, key::MIN, kind == SizeKind::Min)?;
     editor.set(id, key::NULLUNKNOWN, true)?;
@@ -164,9 +197,11 @@ fn read_object_size(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
 }
 
 fn write_object_size(stating: &mut Stating<'_>) {
-    if !stating.generic && stating.era <= Era::Incubator && stating.remove(key::NULLUNKNOWN) {
+    if !stating.generic && stating.era <= Era::Year2024 && stating.remove(key::NULLUNKNOWN) {
         let kind = if stating.remove(key::MIN) { SizeKind::Min } else { SizeKind::Max };
         stating.set(key::SIZE_KIND, kind);
+    } else if stating.era == Era::Incubator && stating.op.context.has_sob {
+        stating.remove(key::NULLUNKNOWN);
     }
 }
 
@@ -178,4 +213,25 @@ fn check_lifetime(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let message = format!("the operand of `{}` must be the result of a `cir.alloca`", op.name());
     Err(Diagnostic::new(Code::TypeMismatch, variable.span(), message)
         .label(variable.definition_span(), "defined here"))
+}
+
+/// The text and the arguments of a `#cir.annotation`. `None` for any other attribute.
+pub fn annotation(attr: AttrRef<'_>) -> Option<(&str, Vec<AttrRef<'_>>)> {
+    let text =
+        attr.param_or("name", 0).filter(|_| attr.dialect_name() == Some("cir.annotation"))?;
+    Some((
+        text.string()?,
+        attr.param_or("args", 1).into_iter().flat_map(AttrRef::elements).collect(),
+    ))
+}
+
+fn check_annotation(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    let message = match op.get(key::ANNOTATION).and_then(annotation) {
+        None => "expected an annotation such as `#cir.annotation<\"text\", [1 : i32]>`",
+        Some((_, arguments)) if op.is(Opcode::Annotation) && !arguments.is_empty() => {
+            "the annotation of an integer takes no arguments"
+        }
+        Some(_) => return Ok(()),
+    };
+    Err(checker.bad_property(op, key::ANNOTATION, message))
 }

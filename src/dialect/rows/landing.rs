@@ -15,11 +15,12 @@ ops! { Landing:
         doc: "A call in flattened code: goes on in one block if it returns, in the other if it throws.",
         shape: "(operands*) -> (result?) ^normal ^unwind terminator",
         spellings: &["cir.try_call &[$callee|%operands](%operands*) ^normal, ^unwind \
-            *[ @llvm22.. cc($calling_conv) | @llvm22.. nothrow=nothrow \
+            *[ @latest cc($calling_conv) | @llvm22.. nothrow=nothrow \
             | @latest nounwind=nounwind | @latest willreturn=willreturn \
-            | @llvm22.. side_effect($side_effect) ] \
+            | @llvm22..june side_effect($side_effect) ] \
             {...} : (!operands*) -> !(result) \
-            *[ @..incubator cc($calling_conv) | @..incubator side_effect($side_effect) | extra($extra_attrs) ]"],
+            *[ @..incubator cc($calling_conv) | @..incubator side_effect($side_effect) \
+               | @..incubator extra($extra_attrs) | @llvm22.. extra($extra_attrs) ]"],
         properties: call::PROPERTIES,
         effects: Effects::Anything,
         respelling: call::RESPELLING,
@@ -53,7 +54,7 @@ ops! { Landing:
         doc: "Branches to the first block that is for the exception. A filter's is for the types that it does not list.",
         shape: "(token: token) ^handlers* terminator",
         spellings: &["@june.. cir.eh.dispatch %token : !token [*[\n  &[catch_all $handler_types=all\
-            |$handler_types(unwind)+|$handler_types(filter)+($permitted_types*)\
+            |$handler_types(unwind)+|@latest $handler_types(filter)+($permitted_types*)\
             |catch($handler_types+)] : ^handlers?[,]]\n] {...}"],
         properties: &[key::CATCH_TYPES.any(), key::DEFAULT_IS_CATCH_ALL.any()],
         effects: Effects::Control,
@@ -86,8 +87,8 @@ ops! { Landing:
         doc: "The exception that has just landed, and the number of its type. It lists what to catch.",
         shape: "() -> (exception_ptr: void_pointer, type_id: u32)",
         spellings: &[
-            "cir.eh.inflight_exception ?cleanup ?catch_all ?[[$catch_type_list*]] \
-            ?[filter=filter [$filter_type_list*]] {...}",
+            "cir.eh.inflight_exception ?cleanup ?[@june.. catch_all=catch_all] ?[[$catch_type_list*]] \
+            ?[@latest filter=filter [$filter_type_list*]] {...}",
         ],
         properties: &[key::CATCH_TYPE_LIST.any()],
         effects: Effects::Anything,

@@ -8,8 +8,8 @@ ops! { Libc:
         name: "cir.libc.memcpy",
         doc: "Copies bytes between objects that do not overlap.",
         shape: "(dst: pointer, src: pointer, len: int)",
-        spellings: &["cir.libc.memcpy %len bytes from %src ?[align($src_alignment)] \
-            to %dst ?[align($dst_alignment)] {...} : !len, !src -> !dst"],
+        spellings: &["@..incubator,june.. cir.libc.memcpy %len bytes from %src ?[@latest align($src_alignment)] \
+            to %dst ?[@latest align($dst_alignment)] {...} : !len, !src -> !dst"],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
@@ -19,8 +19,8 @@ ops! { Libc:
         name: "cir.libc.memmove",
         doc: "Copies bytes that may overlap.",
         shape: "(dst: pointer, src: pointer, len: int)",
-        spellings: &["cir.libc.memmove %len bytes from %src ?[align($src_alignment)] \
-            to %dst ?[align($dst_alignment)] {...} : !dst=src, !len"],
+        spellings: &["@..incubator,june.. cir.libc.memmove %len bytes from %src ?[@latest align($src_alignment)] \
+            to %dst ?[@latest align($dst_alignment)] {...} : !dst=src, !len"],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
@@ -31,7 +31,7 @@ ops! { Libc:
         doc: "Fills memory with a byte.",
         shape: "(dst: pointer, src: int, len: int)",
         spellings: &[
-            "@llvm22.. cir.libc.memset %len bytes at %dst ?[align($dst_alignment)] to %src {...} : !dst, !src, !len",
+            "@june.. cir.libc.memset %len bytes at %dst ?[align($dst_alignment)] to %src {...} : !dst, !src, !len",
             "@..incubator cir.libc.memset %len bytes from %dst set to %src {...} : !dst, !src, !len",
         ],
         properties: &[key::FILL_ALIGNMENT.any()],
@@ -43,7 +43,7 @@ ops! { Libc:
         name: "cir.libc.memchr",
         doc: "The first of some bytes that has a value, or null.",
         shape: "(src: void_pointer, pattern: int, len: int) -> (result: void_pointer)",
-        spellings: &["cir.libc.memchr(%src, %pattern, %len) {...} ?[@latest : !src, !pattern, !len]"],
+        spellings: &["@..incubator,june.. cir.libc.memchr(%src, %pattern, %len) {...} ?[@latest : !src, !pattern, !len]"],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("src")]),
         respelling: AS_IT_IS,
@@ -56,7 +56,7 @@ ops! { Libc:
         name: "cir.memcpy_inline",
         doc: "Copies a fixed number of bytes without calling any function.",
         shape: "(dst: pointer, src: pointer)",
-        spellings: &["cir.memcpy_inline $len bytes from %src to %dst {...} : !src -> !dst"],
+        spellings: &["@..incubator cir.memcpy_inline $len bytes from %src to %dst {...} : !src -> !dst"],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
         respelling: AS_IT_IS,
@@ -66,7 +66,7 @@ ops! { Libc:
         name: "cir.memset_inline",
         doc: "Fills a fixed number of bytes without calling any function.",
         shape: "(dst: pointer, src: int)",
-        spellings: &["cir.memset_inline $len bytes from %dst set to %src {...} : !dst, !src"],
+        spellings: &["@..incubator cir.memset_inline $len bytes from %dst set to %src {...} : !dst, !src"],
         properties: &[],
         effects: Effects::Memory(&[Touch::Writes("dst")]),
         respelling: AS_IT_IS,

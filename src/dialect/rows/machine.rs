@@ -31,7 +31,7 @@ ops! { Machine:
         name: "cir.address_of_return_address",
         doc: "Where the function's return address is kept.",
         shape: "() -> (result: pointer) frame_bound",
-        spellings: &["cir.address_of_return_address {...} : !result"],
+        spellings: &["@llvm22.. cir.address_of_return_address {...} : !result"],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,
@@ -42,7 +42,7 @@ ops! { Machine:
         doc: "Makes code that was just written to memory ready to run.",
         shape: "(begin: void_pointer, end: =begin)",
         spellings: &[
-            "@llvm22.. cir.clear_cache %begin, %end : !begin=end {...}",
+            "@june.. cir.clear_cache %begin, %end : !begin=end {...}",
             "@..incubator cir.clear_cache %begin : !begin=end, %end, {...}",
         ],
         properties: &[],
@@ -55,8 +55,8 @@ ops! { Machine:
         doc: "A pointer with only the mask's bits of its address kept.",
         shape: "(ptr: pointer, mask: int) -> (result: =ptr)",
         spellings: &[
-            "@june.. cir.ptr_mask %ptr, %mask : (!ptr, !mask) -> !result {...}",
-            "@..llvm22 cir.ptr_mask(%ptr, %mask : !mask) : !ptr {...}",
+            "@latest cir.ptr_mask %ptr, %mask : (!ptr, !mask) -> !result {...}",
+            "@..incubator cir.ptr_mask(%ptr, %mask : !mask) : !ptr {...}",
         ],
         properties: &[],
         effects: Effects::None,
@@ -68,7 +68,7 @@ ops! { Machine:
         doc: "Zeroes these ranges of an object's bits.",
         shape: "(arg: pointer)",
         spellings: &[
-            "cir.clear_padding(align($alignment) %arg, [$padding*]) : !arg -> () {...}",
+            "@latest cir.clear_padding(align($alignment) %arg, [$padding*]) : !arg -> () {...}",
         ],
         properties: &[],
         effects: Effects::Memory(&[Touch::Updates("arg")]),

@@ -5,13 +5,13 @@ use crate::ir::ValueRef;
 
 /// The row of a cast between a base and a class derived from it.
 macro_rules! cast {
-    ($name:literal, $doc:literal, $kind:literal) => {
+    ($name:literal, $doc:literal, $kind:literal since $era:literal) => {
         OpDef {
             name: $name,
             doc: $doc,
             shape: concat!("(src: ", $kind, ") -> (result: ", $kind, ")"),
             spellings: &[
-                concat!("@llvm22.. ", $name, " %src[$offset] : !src -> !result {...}"),
+                concat!("@", $era, ".. ", $name, " %src[$offset] : !src -> !result {...}"),
                 concat!("@incubator ", $name, " %src : !src [$offset] -> !result {...}"),
                 concat!("@..2024 ", $name, "(%src : !src) [$offset] -> !result {...}"),
             ],
@@ -39,7 +39,7 @@ ops! { MemberPointer:
         doc: "The function that a pointer to a method selects for an object, and the `this` to call it with.",
         shape: "(method: method, object: pointer) -> (callee: pointer, adjusted_this: pointer)",
         spellings: &[
-            "cir.get_method %method, %object : (!method, !object) -> (!callee, !adjusted_this) {...}",
+            "@..incubator,june.. cir.get_method %method, %object : (!method, !object) -> (!callee, !adjusted_this) {...}",
         ],
         properties: &[],
         effects: Effects::Anything,
@@ -49,22 +49,22 @@ ops! { MemberPointer:
     BaseDataMember => cast!(
         "cir.base_data_member",
         "A pointer to a data member, for a base that lies this many bytes in.",
-        "data_member"
+        "data_member" since "llvm22"
     ),
     DerivedDataMember => cast!(
         "cir.derived_data_member",
         "A pointer to a data member, for a class that holds its base this many bytes in.",
-        "data_member"
+        "data_member" since "llvm22"
     ),
     BaseMethod => cast!(
         "cir.base_method",
         "A pointer to a method, for a base that lies this many bytes in.",
-        "method"
+        "method" since "june"
     ),
     DerivedMethod => cast!(
         "cir.derived_method",
         "A pointer to a method, for a class that holds its base this many bytes in.",
-        "method"
+        "method" since "june"
     ),
 }
 

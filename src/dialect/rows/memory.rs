@@ -14,11 +14,11 @@ ops! { Memory:
         shape: "(size?: int) -> (addr: pointer)",
         spellings: &[
             "@june.. cir.alloca $name ?[align($alignment)] \
-             *[ init=init | const=is_const | cleanup_dest_slot=cleanup_dest_slot | return_slot=return_slot ] \
-             ?[size(%size)] : !addr ?[[$annotations*]] {...}",
+             *[ init=init | const=is_const | cleanup_dest_slot=cleanup_dest_slot | @latest return_slot=return_slot ] \
+             ?[size(%size)] : !addr *[@june [$annotations*]] {...}",
             "@..llvm22 cir.alloca $alloca_type, !addr, ?[%size : !size,] \
-             [$name*[, init=init|, const=is_const|, cleanup_dest_slot=cleanup_dest_slot]] \
-             ?[[$annotations*]] ?[ast $ast] {...} ?[ast $ast]",
+             [$name*[, init=init|, const=is_const|@never , cleanup_dest_slot=cleanup_dest_slot]] \
+             ?[[$annotations*]] ?[@..incubator ast $ast] {...} ?[@..incubator ast $ast]",
         ],
         properties: &[key::ALIGNMENT.any(), key::RETURN_SLOT.any()],
         effects: Effects::Fresh,
@@ -30,10 +30,10 @@ ops! { Memory:
         doc: "The value at an address.",
         shape: "(addr: pointer) -> (result: *addr)",
         spellings: &[
-            "cir.load *[ deref=is_deref | volatile=is_volatile | nontemporal=is_nontemporal \
-            | invariant=invariant | align($alignment) | syncscope($sync_scope) \
+            "cir.load *[ deref=is_deref | volatile=is_volatile | @..incubator,june.. nontemporal=is_nontemporal \
+            | @june.. invariant=invariant | align($alignment) | syncscope($sync_scope) \
             | atomic($mem_order) ] \
-            %addr : !addr, !result ?[tbaa($tbaa)] {...}",
+            %addr : !addr, !result ?[@..incubator,latest tbaa($tbaa)] {...}",
         ],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("addr")]),
@@ -45,10 +45,10 @@ ops! { Memory:
         doc: "Writes a value to an address.",
         shape: "(value: *addr, addr: pointer)",
         spellings: &[
-            "cir.store *[ volatile=is_volatile | nontemporal=is_nontemporal | align($alignment) \
-            | syncscope($sync_scope) \
+            "cir.store *[ volatile=is_volatile | @..incubator,june.. nontemporal=is_nontemporal | align($alignment) \
+            | @llvm22.. syncscope($sync_scope) \
             | atomic($mem_order) ] \
-            %value, %addr : !value, !addr ?[tbaa($tbaa)] {...}",
+            %value, %addr : !value, !addr ?[@..incubator,latest tbaa($tbaa)] {...}",
         ],
         properties: &[],
         effects: Effects::Memory(&[Touch::Writes("addr")]),
@@ -60,8 +60,9 @@ ops! { Memory:
         doc: "Copies an object's bytes.",
         shape: "(dst: pointer, src: pointer)",
         spellings: &[
-            "cir.copy %src ?[align($src_alignment)] to %dst ?[align($dst_alignment)] \
-            ?volatile=is_volatile ?skip_tail_padding {...} : &[@never !src, !dst|!src=dst|!src, !dst] ?[tbaa($tbaa)]",
+            "cir.copy %src ?[@latest align($src_alignment)] to %dst ?[@latest align($dst_alignment)] \
+            ?volatile=is_volatile ?[@june.. skip_tail_padding=skip_tail_padding] {...} \
+             : &[@never !src, !dst|!src=dst|@latest !src, !dst] ?[@..incubator tbaa($tbaa)]",
         ],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("src"), Touch::Writes("dst")]),
@@ -72,7 +73,7 @@ ops! { Memory:
         name: "cir.get_global",
         doc: "The address of a global or function.",
         shape: "() -> (addr: pointer)",
-        spellings: &["cir.get_global ?thread_local=tls ?static_local $symbol : !addr {...}"],
+        spellings: &["cir.get_global ?thread_local=tls ?[@june.. static_local=static_local] $symbol : !addr {...}"],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,
@@ -83,7 +84,7 @@ ops! { Memory:
         doc: "The address of an array's element.",
         shape: "(base: pointer, index: int) -> (result: pointer)",
         spellings: &[
-            "@llvm22.. cir.get_element ?inbounds ?nuw %base[%index : !index] {...} : !base -> !result",
+            "@llvm22.. cir.get_element ?[@latest inbounds=inbounds] ?[@latest nuw=nuw] %base[%index : !index] {...} : !base -> !result",
             "@..incubator cir.get_element %base[%index] : (!base, !index) -> !result {...}",
         ],
         properties: step::PROPERTIES,
@@ -96,7 +97,7 @@ ops! { Memory:
         doc: "A pointer moved by a number of elements.",
         shape: "(base: pointer, stride: int) -> (result: =base)",
         spellings: &[
-            "@incubator.. cir.ptr_stride *[inbounds=inbounds?[`|`]|nusw=nusw?[`|`]|nuw=nuw?[`|`]] %base, %stride : (!base, !stride) -> !result {...}",
+            "@incubator.. cir.ptr_stride *[@incubator inbounds=inbounds?[`|`]|@incubator nusw=nusw?[`|`]|@incubator nuw=nuw?[`|`]] %base, %stride : (!base, !stride) -> !result {...}",
             "@..2024 cir.ptr_stride(%base : !base, %stride : !stride), !result {...}",
         ],
         properties: step::PROPERTIES,

@@ -32,7 +32,7 @@ ops! { Record:
         name: "cir.insert_member",
         doc: "A record value with one member replaced.",
         shape: "(record: record, value) -> (result: =record)",
-        spellings: &["cir.insert_member %record[$member_index], %value {...} : !record, !value"],
+        spellings: &["@..incubator,june.. cir.insert_member %record[$member_index], %value {...} : !record, !value"],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,

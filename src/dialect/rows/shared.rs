@@ -1,7 +1,7 @@
 //! Rules and respellings that several families use.
 
 use crate::dialect::Checker;
-use crate::dialect::key;
+
 use crate::ir::{
     AnyKey, Attr, AttrId, Bearing, Constant, Context, NewOp, OpRef, Opcode, RegionRef, Sign, Type,
     TypeId, Types, ValueRef,
@@ -72,17 +72,6 @@ pub fn require_same_lanes(
         )),
         None => Err(checker.wrong_type(value, "vector length mismatch", "a scalar")),
     }
-}
-
-/// Allows `fenv` only on an op that takes or gives floats.
-pub fn check_environment(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
-    let types = &checker.context.types;
-    if !op.has(key::FENV) || op.operands().chain(op.results()).any(|it| has_floats(types, it.ty)) {
-        return Ok(());
-    }
-    let found = checker.context.show(op.operands().next().expect("the shape has an operand").ty);
-    let message = format!("`fenv` is only valid for floating-point values, found `{found}`");
-    Err(checker.bad_property(op, key::FENV, message))
 }
 
 /// Whether a value is an integer constant, and that is zero.

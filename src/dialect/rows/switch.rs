@@ -14,7 +14,7 @@ ops! { Switch:
         name: "cir.switch",
         doc: "Jumps to the case that matches a value. Each case falls through to the next.",
         shape: "(condition: int) {body}",
-        spellings: &["@2024.. cir.switch(%condition : !condition) ?all_enum_cases_covered {body} {...}"],
+        spellings: &["@2024.. cir.switch(%condition : !condition) ?[@llvm22.. all_enum_cases_covered=all_enum_cases_covered] {body} {...}"],
         properties: &[],
         effects: Effects::OfRegions,
         respelling: AS_IT_IS,

@@ -1,5 +1,6 @@
 //! Arithmetic on one operand.
 
+use super::float::{self, listed_flags};
 use super::prelude::*;
 
 ops! { Unary:
@@ -32,7 +33,7 @@ ops! { Unary:
     Minus => OpDef {
         name: "cir.minus",
         doc: "The negative of an integer or a complex number.",
-        shape: "(input: ints | complex) -> (result: =input)",
+        shape: "(input: ints | bools | complex) -> (result: =input)",
         spellings: &[
             "@june.. cir.minus ?nsw=no_signed_wrap %input : !input {...}",
             "@..llvm22 cir.unary(minus, %input) ?nsw=no_signed_wrap : !input, !result {...}",
@@ -70,13 +71,13 @@ ops! { Unary:
         doc: "A float with its sign flipped.",
         shape: "(input: floats) -> (result: =input)",
         spellings: &[
-            "@june.. cir.fneg %input : !input {...}",
+            concat!("@june.. cir.fneg %input : !input", listed_flags!()),
             "@..llvm22 cir.unary(minus, %input) ?nsw=no_signed_wrap : !input, !result {...}",
         ],
         properties: &[key::FASTMATH.any()],
         effects: Effects::None,
-        respelling: UNARY,
-        verify: shape_suffices,
+        respelling: Respelling { write: Some(float::write_flags), ..UNARY },
+        verify: float::check,
     },
 }
 
@@ -95,5 +96,9 @@ fn read_unary(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     if is_complex || is_float || own == Opcode::Plus {
         editor.unset(id, key::NO_SIGNED_WRAP)?;
     }
-    if has_floats(types, ty) { Ok(()) } else { editor.unset(id, key::FASTMATH) }
+    if has_floats(types, ty) {
+        float::read_flags(editor, id)
+    } else {
+        editor.unset(id, key::FASTMATH)
+    }
 }

@@ -1,6 +1,7 @@
 //! Vectors. Arithmetic on them is that of scalars, lane by lane.
 
-use super::compare::needs_floats;
+use super::compare::{needs_floats, of_floats, read_float_compare};
+use super::float::{self, listed_flags};
 use super::prelude::*;
 use crate::ir::Sign;
 
@@ -27,10 +28,16 @@ macro_rules! reduction {
             name: concat!("cir.vec.reduce.", $name),
             doc: $doc,
             shape: $shape,
-            spellings: &[concat!("cir.vec.reduce.", $name, $text, " -> !result ?[<{...}>] {...}")],
-            properties: &[key::FASTMATH_FLAGS.any()],
+            spellings: &[concat!(
+                "@latest cir.vec.reduce.",
+                $name,
+                $text,
+                " -> !result",
+                listed_flags!()
+            )],
+            properties: &[key::FASTMATH.any()],
             effects: Effects::None,
-            respelling: AS_IT_IS,
+            respelling: float::RESPELLING,
             verify: check_reduction,
         }
     };
@@ -77,15 +84,29 @@ ops! { Vector:
         respelling: AS_IT_IS,
         verify: shape_suffices,
     },
+    VecFCmp => OpDef {
+        name: "cir.vec.fcmp",
+        doc: "As `cir.fcmp` for each pair of lanes. One that `cir.vec.cmp` can make is read as that.",
+        shape: "(lhs: floats, rhs: =lhs) -> (result: ints | bools)",
+        spellings: &[
+            "@latest cir.vec.fcmp($float_predicate, %lhs, %rhs) : !lhs=rhs, !result ?signaling ?[fenv$fenv] {...}",
+        ],
+        properties: float::PROPERTIES,
+        effects: Effects::None,
+        respelling: Respelling { read: Some(|editor, id| read_float_compare(editor, id, Opcode::VecCmp)), write: None },
+        verify: check_compare,
+    },
     VecCmp => OpDef {
         name: "cir.vec.cmp",
         doc: "A comparison of each pair of lanes: all ones where it holds, else zero.",
         shape: "(lhs: vector, rhs: =lhs) -> (result: ints | bools)",
-        spellings: &["cir.vec.cmp($predicate, %lhs, %rhs) \
-            : !lhs=rhs, !result ?[fenv$fenv] {...}"],
-        properties: &[key::FASTMATH.any()],
+        spellings: &[
+            "cir.vec.cmp($predicate, %lhs, %rhs) : !lhs=rhs, !result ?[@latest fenv$fenv] {...}",
+            "@latest cir.vec.fcmp($spelt_predicate, %lhs, %rhs) : !lhs=rhs, !result ?signaling ?[fenv$fenv] {...}",
+        ],
+        properties: float::PROPERTIES,
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: None, write: Some(write_compare) },
         verify: check_compare,
     },
     VecTernary => OpDef {
@@ -122,7 +143,7 @@ ops! { Vector:
         name: "cir.vec.masked_load",
         doc: "Lanes from memory where the mask is set, and from `pass_thru` elsewhere.",
         shape: "(addr: pointer, mask: ints | bools, pass_thru: vector) -> (result: =pass_thru)",
-        spellings: &["cir.vec.masked_load ?[align($alignment)] %addr, %mask, %pass_thru \
+        spellings: &["@june.. cir.vec.masked_load ?[align($alignment)] %addr, %mask, %pass_thru \
             : !addr, !mask, !pass_thru -> !result {...}"],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("addr")]),
@@ -149,6 +170,7 @@ ops! { Vector:
 }
 
 fn check_reduction(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    float::check(checker, op)?;
     let input = op.operand("input");
     match op.opcode() {
         _ if lanes(checker.context, input).is_none() => {
@@ -177,7 +199,23 @@ fn require_count(checker: &Checker<'_>, op: OpRef<'_>, found: usize, what: &str)
     Err(Diagnostic::new(Code::WrongCount, op.span(), message))
 }
 
+/// The newest `cir.vec.cmp` takes no floats.
+fn write_compare(stating: &mut Stating<'_>) {
+    let (op, is_split) = (stating.op, stating.era == Era::Latest && !stating.generic);
+    let has_floats = op.operands().any(|it| op.context.types.is_float(it.ty));
+    if let Some((kind, signals)) =
+        op.get(key::PREDICATE).filter(|_| is_split && has_floats).map(of_floats)
+    {
+        stating.remove(key::PREDICATE);
+        stating.set(key::SPELT_PREDICATE, kind);
+        stating.set(key::SIGNALING, signals);
+    }
+}
+
 fn check_compare(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    if lanes(checker.context, op.operand("lhs")).is_none() {
+        return Err(checker.wrong_type(op.operand("lhs"), &operand_mismatch(op), "a vector"));
+    }
     if op.get(key::PREDICATE).is_some_and(needs_floats)
         && !op.context.types.is_float(op.operand("lhs").ty)
     {
@@ -187,7 +225,7 @@ fn check_compare(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             "a vector of floats",
         ));
     }
-    check_environment(checker, op)?;
+    float::check(checker, op)?;
     require_same_lanes(checker, op.result(), op.operand("lhs"))
 }
 

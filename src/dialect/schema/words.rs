@@ -139,6 +139,20 @@ words! {
     SyncScope "sync_scope" default System {
         System "system",
         SingleThread "single_thread",
+        Device "device",
+        Workgroup "workgroup",
+        Wavefront "wavefront",
+        Cluster "cluster",
+        HipSingleThread "hip_single_thread",
+        HipSystem "hip_system",
+        HipAgent "hip_agent",
+        HipWorkgroup "hip_workgroup",
+        HipWavefront "hip_wavefront",
+        HipCluster "hip_cluster",
+        OpenClWorkGroup "opencl_work_group",
+        OpenClDevice "opencl_device",
+        OpenClAllDevices "opencl_all_svm_devices",
+        OpenClSubGroup "opencl_sub_group",
     }
 
     /// The operation of `cir.atomic.fetch`.
@@ -170,6 +184,26 @@ words! {
         NotEqual "ne",
         OrderedNotEqual "one" | "fone" in (Eras::since(Year2024).and(Eras::until(Llvm22))),
         Unordered "uno" | "funo" in (Eras::since(Incubator).and(Eras::until(Llvm22))),
+    }
+
+    /// A comparison of floats. One that starts with `u` also holds if either is a NaN.
+    FloatPredicate "fcmp" {
+        False "false",
+        OrderedEqual "oeq",
+        OrderedGreater "ogt",
+        OrderedGreaterOrEqual "oge",
+        OrderedLess "olt",
+        OrderedLessOrEqual "ole",
+        OrderedNotEqual "one",
+        Ordered "ord",
+        UnorderedOrEqual "ueq",
+        UnorderedOrGreater "ugt",
+        UnorderedOrGreaterOrEqual "uge",
+        UnorderedOrLess "ult",
+        UnorderedOrLessOrEqual "ule",
+        UnorderedOrNotEqual "une",
+        Unordered "uno",
+        True "true",
     }
 
     /// What `cir.cast` converts from and to.

@@ -1,7 +1,7 @@
 //! Lowers arithmetic on two operands.
 
 use super::prelude::*;
-use super::shared::{intrinsic, require_default_environment};
+use super::shared::intrinsic;
 use crate::dialect::rows::arithmetic::FamilyOp;
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
@@ -18,11 +18,11 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         FamilyOp::Min => intrinsic(builder, op, by_sign(op, "llvm.smin", "llvm.umin")),
         FamilyOp::AddSat => intrinsic(builder, op, by_sign(op, "llvm.sadd.sat", "llvm.uadd.sat")),
         FamilyOp::SubSat => intrinsic(builder, op, by_sign(op, "llvm.ssub.sat", "llvm.usub.sat")),
-        FamilyOp::FAdd => float(builder, op, "fadd"),
-        FamilyOp::FSub => float(builder, op, "fsub"),
-        FamilyOp::FMul => float(builder, op, "fmul"),
-        FamilyOp::FDiv => float(builder, op, "fdiv"),
-        FamilyOp::FRem => float(builder, op, "frem"),
+        FamilyOp::FAdd => binary(builder, op, "fadd"),
+        FamilyOp::FSub => binary(builder, op, "fsub"),
+        FamilyOp::FMul => binary(builder, op, "fmul"),
+        FamilyOp::FDiv => binary(builder, op, "fdiv"),
+        FamilyOp::FRem => binary(builder, op, "frem"),
         FamilyOp::AddOverflow => checked(builder, op, "add"),
         FamilyOp::SubOverflow => checked(builder, op, "sub"),
         FamilyOp::MulOverflow => checked(builder, op, "mul"),
@@ -35,15 +35,10 @@ pub fn wrap_flags(op: OpRef<'_>) -> Flags {
     flags.into_iter().filter(|(key, _)| op.has(*key)).map(|(_, flag)| flag).collect()
 }
 
-fn binary<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, opcode: &'static str) -> Result<()> {
+pub fn binary<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, opcode: &'static str) -> Result<()> {
     let (lhs, rhs) = (builder.operand("lhs")?, builder.operand("rhs")?);
     let result = builder.flagged(opcode, wrap_flags(op), lhs, rhs);
     builder.result(result)
-}
-
-pub fn float<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, opcode: &'static str) -> Result<()> {
-    require_default_environment(builder, op)?;
-    binary(builder, op, opcode)
 }
 
 /// Whichever of two names suits the sign of the op's result.

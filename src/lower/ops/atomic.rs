@@ -4,6 +4,7 @@ use super::memory::{aligned, atomic, atomic_size};
 use super::prelude::*;
 use super::shared::like_first;
 use crate::dialect::rows::atomic::FamilyOp;
+use crate::dialect::rows::shared::lanes;
 use crate::dialect::words::{FetchKind, MemoryOrder};
 use crate::ir::{Key, Types};
 use crate::llvm::{Access, Ordering};
@@ -120,9 +121,9 @@ fn lower_fetch<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let kind = op.get(key::FETCH_KIND).expect("required");
     let ((update, repeat), access) =
         (operation(kind, &op.context.types, ty), access(builder, op, key::MEM_ORDER)?);
-    let bits =
-        op.context.types.int_bits(ty).or(op.context.types.float_format(ty).map(|it| it.bits()));
-    if bits.map(u64::from) != Some(8 * builder.layout(ty)?.size) {
+    let (types, lanes) = (&op.context.types, lanes(op.context, op.result()).unwrap_or(1));
+    let bits = types.int_bits(ty).or(types.float_format(types.lane(ty)).map(|it| it.bits()));
+    if bits.map(|bits| u64::from(bits) * lanes) != Some(8 * builder.layout(ty)?.size) {
         return Err(builder.unsupported("LLVM has no atomic arithmetic on a type with padding"));
     }
     if kind != FetchKind::Exchange && op.context.types.int_bits(ty) > Some(64) {

@@ -1,7 +1,7 @@
 //! Lowers conversions.
 
 use super::prelude::*;
-use super::shared::{require_default_environment, require_itanium};
+use super::shared::require_itanium;
 use crate::dialect::rows::cast::Class::{
     Bool, Float, FloatComplex, Int, IntComplex, MemberPointer, Pointer,
 };
@@ -17,7 +17,6 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 }
 
 fn lower_cast<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    require_default_environment(builder, op)?;
     let (value, from, to) = (builder.operand("src")?, op.operand("src").ty, op.result().ty);
     let result = match op.get(key::CAST_KIND) {
         Some(CastKind::Bitcast) => reinterpret(builder, value, from, to)?,

@@ -18,6 +18,21 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
             let table = builder.operand("vptr")?;
             slot(builder, table, op.get(key::SLOT).expect("required").into())
         }
+        FamilyOp::VtableGetVirtualFn | FamilyOp::VtableGetEntry | FamilyOp::VtableGetOffset => {
+            let table = builder.operand("vptr")?;
+            let slot = slot_address(builder, table, op.get(key::SLOT).expect("required").into())?;
+            read_slot(builder, op, slot)
+        }
+        FamilyOp::VtableGetVirtualFnByOffset => {
+            let (table, bytes) = (builder.operand("vptr")?, builder.operand("offset")?);
+            let bytes = builder.resize(
+                bytes,
+                builder.size_type(),
+                builder.is_signed(op.operand("offset").ty),
+            );
+            let slot = builder.gep(Ty::I8, Flags::empty(), table, &[bytes]);
+            read_slot(builder, op, slot)
+        }
         FamilyOp::VtableGetTypeInfo => lower_type_info(builder, op),
         FamilyOp::VttAddressPoint => {
             let table = match op.get(key::SYMBOL) {
@@ -54,6 +69,20 @@ fn slot_address(builder: &mut Builder<'_>, table: Val, index: i128) -> Result<Va
 fn slot(builder: &mut Builder<'_>, table: Val, index: i128) -> Result<()> {
     let address = slot_address(builder, table, index)?;
     pointer_result(builder, address)
+}
+
+/// Gives the op what a slot holds: a pointer, or an offset as wide as one.
+fn read_slot(builder: &mut Builder<'_>, op: OpRef<'_>, slot: Val) -> Result<()> {
+    let size = constant::slot_size(builder.env).map_err(|why| builder.unsupported(why))?;
+    let access = Access { invariant: op.has(key::INVARIANT), ..Access::aligned(size) };
+    let wanted = builder.result_type()?;
+    if let Ty::Ptr(_) = wanted {
+        let pointer = builder.load_raw(Ty::PTR, slot, access);
+        return pointer_result(builder, pointer);
+    }
+    let offset = builder.load_raw(builder.size_type(), slot, access);
+    let offset = builder.resize(offset, wanted, true);
+    builder.result(offset)
 }
 
 /// The op gave the slot until late 2026, and has given what the slot holds since.

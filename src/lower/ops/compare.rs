@@ -1,14 +1,15 @@
 //! Lowers comparisons, and choosing a value by one.
 
 use super::prelude::*;
-use super::shared::{require_default_environment, require_itanium};
-use crate::dialect::rows::compare::FamilyOp;
+use super::shared::require_itanium;
+use crate::dialect::rows::compare::{FamilyOp, of_floats};
 use crate::dialect::words::Predicate;
 use crate::ir::Types;
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     match FamilyOp::of(op.opcode()) {
         FamilyOp::Cmp => lower_compare(builder, op),
+        FamilyOp::FCmp => compare_lanes(builder, op).and_then(|holds| builder.result(holds)),
         FamilyOp::Cmp3way => lower_three_way(builder, op),
         FamilyOp::Select => lower_select(builder, op),
     }
@@ -16,25 +17,32 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 
 /// LLVM's predicate for a comparison of values of `ty`.
 pub fn predicate(types: &Types, kind: Predicate, ty: TypeId) -> &'static str {
-    let [signed, unsigned, float] = match kind {
-        Predicate::Equal => ["eq", "eq", "oeq"],
-        Predicate::NotEqual => ["ne", "ne", "une"],
-        Predicate::Less => ["slt", "ult", "olt"],
-        Predicate::LessOrEqual => ["sle", "ule", "ole"],
-        Predicate::Greater => ["sgt", "ugt", "ogt"],
-        Predicate::GreaterOrEqual => ["sge", "uge", "oge"],
-        Predicate::OrderedNotEqual => return "one",
-        Predicate::Unordered => return "uno",
+    let [signed, unsigned] = match kind {
+        _ if types.is_float(ty) => return of_floats(kind).0.word(),
+        Predicate::Equal => ["eq", "eq"],
+        Predicate::NotEqual => ["ne", "ne"],
+        Predicate::Less => ["slt", "ult"],
+        Predicate::LessOrEqual => ["sle", "ule"],
+        Predicate::Greater => ["sgt", "ugt"],
+        Predicate::GreaterOrEqual => ["sge", "uge"],
+        Predicate::OrderedNotEqual | Predicate::Unordered => unreachable!("they take floats"),
     };
-    match (types.is_float(ty), types.is_signed(ty)) {
-        (true, _) => float,
-        (_, true) => signed,
-        (_, false) => unsigned,
-    }
+    if types.is_signed(ty) { signed } else { unsigned }
+}
+
+/// Compares two numbers, or each pair of lanes, by whichever kind of predicate the op has.
+pub fn compare_lanes<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<Val> {
+    // Only an `fenv` gives it a meaning.
+    op.dismiss(&[key::SIGNALING.any()]);
+    let predicate = match op.get(key::PREDICATE) {
+        Some(kind) => predicate(&op.context.types, kind, op.operand("lhs").ty),
+        None => op.get(key::FLOAT_PREDICATE).expect("required").word(),
+    };
+    let (lhs, rhs) = (builder.operand("lhs")?, builder.operand("rhs")?);
+    Ok(builder.compare(predicate, lhs, rhs))
 }
 
 fn lower_compare<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    require_default_environment(builder, op)?;
     let (kind, ty, types) = (
         op.get(key::PREDICATE).expect("required"),
         op.operand("lhs").ty,

@@ -1,7 +1,7 @@
 //! Lowers complex numbers, as pairs.
 
 use super::prelude::*;
-use super::shared::{like_first, pass_on, require_default_environment};
+use super::shared::{like_first, pass_on};
 use crate::dialect::rows::complex::FamilyOp;
 use crate::dialect::words::ComplexRange;
 use crate::ir::{FloatFormat, Signature, ValueRef};
@@ -118,7 +118,6 @@ pub fn unary<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, kind: Unary) -> Resul
 }
 
 fn operands<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<(Parts, Parts)> {
-    require_default_environment(builder, op)?;
     Ok((parts(builder, op.operand("lhs"))?, parts(builder, op.operand("rhs"))?))
 }
 

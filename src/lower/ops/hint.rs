@@ -1,5 +1,6 @@
 //! Lowers what a program tells the optimiser, and asks it.
 
+use super::annotation;
 use super::prelude::*;
 use super::shared::like_first;
 use crate::dialect::rows::hint::{FamilyOp, probability};
@@ -16,6 +17,9 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         FamilyOp::Objsize => lower_object_size(builder, op),
         FamilyOp::Prefetch => lower_prefetch(builder, op),
         FamilyOp::Freeze => lower_freeze(builder, op),
+        FamilyOp::VarAnnotation => annotation::lower_op(builder, op, "llvm.var.annotation"),
+        FamilyOp::PtrAnnotation => annotation::lower_op(builder, op, "llvm.ptr.annotation"),
+        FamilyOp::Annotation => annotation::lower_op(builder, op, "llvm.annotation"),
         FamilyOp::LifetimeStart => mark_lifetime(builder, op, "llvm.lifetime.start"),
         FamilyOp::LifetimeEnd => mark_lifetime(builder, op, "llvm.lifetime.end"),
     }

@@ -1,8 +1,8 @@
 //! Lowers the functions of `<math.h>`.
 
-use super::arithmetic::float;
+use super::arithmetic::binary;
 use super::prelude::*;
-use super::shared::require_default_environment;
+use super::shared::like_first;
 use crate::dialect::rows::math::FamilyOp;
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
@@ -34,7 +34,7 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         FamilyOp::Pow => call(builder, op, "llvm.pow"),
         FamilyOp::Atan2 => call(builder, op, "llvm.atan2"),
         FamilyOp::Copysign => call(builder, op, "llvm.copysign"),
-        FamilyOp::Fmod => float(builder, op, "frem"),
+        FamilyOp::Fmod => binary(builder, op, "frem"),
         FamilyOp::Fmaxnum => call(builder, op, "llvm.maxnum"),
         FamilyOp::Fminnum => call(builder, op, "llvm.minnum"),
         FamilyOp::Fmaximum => call(builder, op, "llvm.maximum"),
@@ -45,6 +45,7 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         FamilyOp::Llround => call(builder, op, "llvm.llround"),
         FamilyOp::Lrint => call(builder, op, "llvm.lrint"),
         FamilyOp::Llrint => call(builder, op, "llvm.llrint"),
+        FamilyOp::Ldexp => lower_ldexp(builder, op),
         FamilyOp::Frexp => split(builder, op, "llvm.frexp"),
         FamilyOp::Modf => split(builder, op, "llvm.modf"),
         FamilyOp::Signbit => lower_signbit(builder),
@@ -62,7 +63,6 @@ fn lower_is_fp_class<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()>
 
 /// An intrinsic is overloaded on its result, and on its operand too if that has another type.
 fn call<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, name: &str) -> Result<()> {
-    require_default_environment(builder, op)?;
     let (operands, ty) = (builder.values(op.operands())?, builder.result_type()?);
     let overloads = [ty.clone(), builder.type_of(operands[0])];
     let distinct = if overloads[0] == overloads[1] { 1 } else { 2 };
@@ -82,6 +82,26 @@ fn split<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, intrinsic: &str) -> Resul
     let rest = builder.resize(rest, wanted, true);
     builder.bind(second, rest);
     builder.result(fraction)
+}
+
+/// The C library takes an `int`. Past its range the result is the same as at its ends.
+fn lower_ldexp<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    let (value, mut exponent) = (builder.operand("src")?, builder.operand("exp")?);
+    let (float, given) = (builder.type_of(value), builder.type_of(exponent));
+    let is_signed = builder.is_signed(op.operand("exp").ty);
+    let bounds: &[_] = match (given.lane(), is_signed) {
+        (Ty::Int(33..), true) => &[("llvm.smin", i32::MAX), ("llvm.smax", i32::MIN)],
+        (Ty::Int(32..), false) => &[("llvm.umin", i32::MAX)],
+        _ => &[],
+    };
+    for (clamp, bound) in bounds {
+        let bound = builder.int(given.clone(), *bound);
+        exponent = like_first(builder, clamp, &[exponent, bound]);
+    }
+    let overloads = [float.clone(), given.with_lane(Ty::I32)];
+    let exponent = builder.resize(exponent, overloads[1].clone(), is_signed);
+    let result = builder.intrinsic("llvm.ldexp", &overloads, &[value, exponent], float);
+    builder.result(result)
 }
 
 fn lower_signbit(builder: &mut Builder<'_>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The lowering of each op, in a file for each family of rows. Each file matches on its family's ops,
 //! so a new row does not compile until it is lowered.
 
+pub mod annotation;
 pub mod arithmetic;
 pub mod array;
 pub mod assembly;

@@ -8,14 +8,6 @@ pub fn require_itanium(builder: &Builder<'_>) -> Result<()> {
     constant::require_itanium(builder.env).map_err(|why| builder.unsupported(why))
 }
 
-/// Refuses an op that must honour the floating-point environment.
-pub fn require_default_environment(builder: &Builder<'_>, op: OpRef<'_>) -> Result<()> {
-    match op.get(key::FENV) {
-        Some(_) => Err(builder.unsupported("`fenv` asks for strict floating point")),
-        None => Ok(()),
-    }
-}
-
 /// Lowers an op whose result is its first operand.
 pub fn pass_on<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let value = builder.value(op.operands().next().expect("the shape has an operand"))?;

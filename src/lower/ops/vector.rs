@@ -1,9 +1,8 @@
 //! Lowers ops on whole vectors.
 
-use super::compare::predicate;
+use super::compare::compare_lanes;
 use super::memory::aligned;
 use super::prelude::*;
-use super::shared::require_default_environment;
 use crate::dialect::rows::shared::lanes;
 use crate::dialect::rows::vector::FamilyOp;
 use crate::llvm::{Param, ParamAttr};
@@ -14,7 +13,7 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         FamilyOp::VecSplat => lower_splat(builder, op),
         FamilyOp::VecExtract => on_operands(builder, op, Op::ExtractElement),
         FamilyOp::VecInsert => on_operands(builder, op, Op::InsertElement),
-        FamilyOp::VecCmp => lower_cmp(builder, op),
+        FamilyOp::VecCmp | FamilyOp::VecFCmp => lower_cmp(builder, op),
         FamilyOp::VecTernary => lower_ternary(builder, op),
         FamilyOp::VecShuffle => lower_shuffle(builder, op),
         FamilyOp::VecShuffleDynamic => lower_dynamic_shuffle(builder, op),
@@ -54,10 +53,7 @@ fn lower_splat<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 }
 
 fn lower_cmp<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    require_default_environment(builder, op)?;
-    let (lhs, rhs) = (builder.operand("lhs")?, builder.operand("rhs")?);
-    let kind = op.get(key::PREDICATE).expect("required");
-    let holds = builder.compare(predicate(&op.context.types, kind, op.operand("lhs").ty), lhs, rhs);
+    let holds = compare_lanes(builder, op)?;
     let result = builder.cast("sext", holds, builder.result_type()?);
     builder.result(result)
 }

@@ -6,18 +6,20 @@ keys! {
     // Of control flow.
     LABEL: Text = "label";
     /// The function and label whose address is taken.
-    BLOCK_ADDR_INFO: Attribute = "block_addr_info" => "block_addr_info";
+    BLOCK_ADDR_INFO: Attribute = "block_addr_info" | "blockAddrInfo" => "block_addr_info";
     /// Nothing leads to the branch.
     POISON: bool = "poison", Hint;
-    /// The source has no `return` here.
+    /// The source has nothing here: control flows off the end of the function.
     IMPLICIT: bool = "implicit", Hint;
     /// 2023 said so of a `cir.yield` that ends a case.
     FALLTHROUGH: bool = "fallthrough", Spelling;
     LOOP_KIND: LoopKind = "kind", Spelling;
+    /// Tells which branches were made from one loop.
     LOOP_ID: Attribute = "loop_id", Hint;
-    LOOP_HINTS: Attribute = "loop_hints", Hint;
+    /// What `#pragma clang loop` said, and whether the loop must make progress.
+    LOOP_HINTS: Attribute = "loop_hints" as DIALECT_ATTR => "loop_hint", Hint;
     /// When a loop's cleanup runs.
-    LOOP_CLEANUP_KIND: CleanupKind = "cleanup_kind";
+    LOOP_CLEANUP_KIND: CleanupKind = "cleanup_kind" | "cleanupKind";
     /// When a scope's cleanup runs.
     CLEANUP_KIND: CleanupKind = "cleanupKind";
     ALL_ENUM_CASES_COVERED: bool = "all_enum_cases_covered", Hint;
@@ -27,7 +29,7 @@ keys! {
     /// The values of a `cir.case`.
     VALUES: List = "value" as CONSTANTS;
     /// The value for each block of a `cir.switch.flat`.
-    CASE_VALUES: List = "caseValues" as CONSTANTS;
+    CASE_VALUES: List = "caseValues" | "case_values" as CONSTANTS;
     /// It is the C library's `_setjmp`, and not `__builtin_setjmp`.
     IS_LIBRARY: bool = "is_library";
     /// The incubator marked the builtin instead.
@@ -43,7 +45,7 @@ keys! {
     VTABLE_INDEX: u64 = "vtable_index";
     /// Which entry of that vtable.
     ADDRESS_POINT_INDEX: i64 = "address_point_index";
-    /// The slot of a virtual function.
+    /// A slot of a vtable, counted from its address point.
     SLOT: i64 = "index";
     DYNAMIC_CAST_KIND: DynamicCastKind = "kind";
     DYN_CAST_INFO: Attribute = "info" as DIALECT_ATTR => "dyn_cast_info";

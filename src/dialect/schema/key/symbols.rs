@@ -76,7 +76,7 @@ keys! {
     /// It was declared without a prototype, so calls may pass anything.
     NO_PROTO: bool = "no_proto";
     /// It is never optimised.
-    OPTNONE: bool = "optnone";
+    OPTNONE: bool = "optnone" | "opt_none";
     PREFERRED_ALIGNMENT: u64 = "preferred_alignment", Hint;
     /// The function that unwinds its frames.
     PERSONALITY: Symbol = "personality";
@@ -131,6 +131,14 @@ keys! {
     NOBUILTINS: Attribute = "nobuiltins";
     ALLOCSIZE: List = "allocsize" as NUMBERS, Hint;
     MEMORY_EFFECTS: Attribute = "memory_effects", Hint;
+    /// It keeps every register as it found it.
+    NO_CALLER_SAVED_REGISTERS: bool = "no_caller_saved_registers";
+    /// It stores the arguments that came in registers, for a debugger.
+    SAVE_REG_PARAMS: bool = "save_reg_params";
+    /// Which registers it clears before it returns.
+    ZERO_CALL_USED_REGS: Text = "zero_call_used_regs";
+    /// The function that a trap calls.
+    TRAP_FUNC_NAME: Text = "trap_func_name";
     MODULAR_FORMAT: Attribute = "modular_format", Hint;
 
     // Of calls.

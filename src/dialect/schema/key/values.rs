@@ -33,7 +33,7 @@ keys! {
     TLS: bool = "tls", Hint;
     /// Says again that the global is a guarded static local.
     STATIC_LOCAL: bool = "static_local", Hint;
-    INBOUNDS: bool = "inbounds";
+    INBOUNDS: bool = "inbounds" | "in_bounds";
     NUSW: bool = "nusw";
     NUW: bool = "nuw";
     /// The index was negated in its narrow type: the step is minus its widened negation.
@@ -72,16 +72,23 @@ keys! {
     SHIFT_LEFT: bool = "isShiftleft";
     ROTATE_LEFT: bool = "rotateLeft";
     PREDICATE: Predicate = "kind";
+    FLOAT_PREDICATE: FloatPredicate = "kind";
+    /// How `cir.vec.fcmp` says [`PREDICATE`].
+    SPELT_PREDICATE: FloatPredicate = "float_kind", Spelling;
+    /// Under an `fenv`, a quiet NaN raises "invalid" too.
+    SIGNALING: bool = "signaling";
     /// The results of a three-way comparison.
     CMP3WAY_INFO: Attribute = "info" as DIALECT_ATTR => "cmp3way_info";
     CAST_KIND: CastKind = "kind";
-    FASTMATH: Attribute = "fastmath", Hint;
-    FASTMATH_FLAGS: Attribute = "fastmath_flags", Hint;
+    /// The liberties that the optimiser may take, as a `#cir.fastmath`.
+    FASTMATH: Attribute = "fastmath_flags" | "fastmath" as DIALECT_ATTR => "fastmath", Hint;
+    /// The same, written as `<fastmath_flags = [...]>`.
+    FASTMATH_LIST: Attribute = "<fastmath_flags>" as DIALECT_ATTR => "fastmath_list", Spelling;
     /// The op depends on the floating-point environment.
-    FENV: Attribute = "fenv" => "fenv";
+    FENV: Attribute = "fenv" as DIALECT_ATTR => "fenv";
     /// The result for zero is poison.
-    POISON_ZERO: bool = "poison_zero";
-    MIN_IS_POISON: bool = "min_is_poison";
+    POISON_ZERO: bool = "poison_zero" | "is_zero_poison";
+    MIN_IS_POISON: bool = "min_is_poison" | "poison";
     /// The classes that `cir.is_fp_class` tests for, as the mask of `llvm.is.fpclass`.
     FP_CLASSES: u64 = "class_mask";
     FP_CLASS_NAMES: Attribute = "flags" => "fp_class", Spelling;
@@ -94,6 +101,8 @@ keys! {
 
     // Of builtins.
     BUNDLE_KIND: BundleKind = "bundle_kind", Hint;
+    /// What `__attribute__((annotate))` or `__builtin_annotation` said.
+    ANNOTATION: Attribute = "annotation" as DIALECT_ATTR, Hint;
     /// How likely the expected value is.
     PROB: Attribute = "prob";
     /// `cir.objsize` gives a lower bound.
@@ -116,3 +125,6 @@ keys! {
     OPERANDS_SEGMENTS: List = "operands_segments", Hint;
     OPERAND_ROLES: List = "operand_roles", Spelling;
 }
+
+/// An older name of [`FASTMATH`].
+pub const FASTMATH_FLAGS: Key<Attribute> = FASTMATH;
