@@ -59,8 +59,8 @@ impl<'a> Input<'a> {
     }
 
     /// The module as text. With other inputs to come, the text is the smaller thing to keep.
-    pub fn print(&self, module: Module, options: &PrintOptions) -> Text {
-        if self.is_alone { module.into_text(options) } else { circlet::print(&module, options) }
+    pub fn print(&self, module: Module, options: &PrintOptions) -> Result<Text, Diagnostics> {
+        Ok(if self.is_alone { module.try_into_text(options) } else { module.try_print(options) }?)
     }
 
     /// Drops something big, unless the process is about to end and free it faster.

@@ -7,7 +7,7 @@ use super::contents::{Bitfield, Described};
 use super::types::Converter;
 use crate::analysis::MEMBER_NAMES;
 use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, Context, Entry, Era, Module, ModuleForm, ModuleHeader, Param,
+    Attr, AttrId, AttrRef, Constant, Context, Entry, Module, ModuleForm, ModuleHeader, Param,
     Quoted, RecordAliases, Sign, SourceText, Term, Type, TypeId,
 };
 use crate::support::diag::Span;
@@ -147,8 +147,7 @@ fn write_table(table: AttrRef, depth: usize, f: &mut Formatter<'_>) -> fmt::Resu
             _ => {
                 let context = value.context;
                 let write_type = &|ty, f: &mut Formatter<'_>| context.show(ty).fmt(f);
-                let writer = AttrWriter { context, era: Era::Latest, write_type, alias: &|_| None };
-                writer.spell_out(value.id, Place::Parameter, f)?
+                AttrWriter::new(context, write_type).spell_out(value.id, Place::Parameter, f)?
             }
         }
     }

@@ -19,12 +19,18 @@ impl LocationAliases {
         Self { most: source.len() / "#loc1 = loc(unknown)".len(), ..Self::default() }
     }
 
-    fn number(&self, name: &str) -> Option<usize> {
+    /// The number in a name that is as MLIR gives them, unless it is too high for a table.
+    pub fn number(&self, name: &str) -> Option<usize> {
         let digits =
             name.strip_prefix("#loc").filter(|it| !it.starts_with('0') && it.len() < 10)?;
         let add =
             |sum, digit: u8| digit.is_ascii_digit().then(|| 10 * sum + usize::from(digit - b'0'));
         digits.bytes().try_fold(0, add).filter(|number| *number <= self.most)
+    }
+
+    /// No fewer than there are, and at most about twice as many.
+    pub fn room(&self) -> usize {
+        self.numbered.len() + self.named.len()
     }
 
     /// Gives the earlier definition, if there is one.

@@ -88,10 +88,6 @@ impl<'c> RecordAliases<'c> {
         Self { context, names, order, era: None }
     }
 
-    pub fn era(&self) -> Option<Era> {
-        self.era
-    }
-
     /// The alias that `ty` got, with its `!`. Every record has one.
     pub fn alias(&self, ty: TypeId) -> Option<&str> {
         self.names.get(ty.index())?.as_deref()
@@ -212,7 +208,7 @@ fn postorder(all: &[TypeId], parts: impl Fn(TypeId) -> SmallVec<[TypeId; 2]>) ->
     order[1..].iter().rev().map(|node| TypeId::from_index(node - 1)).collect()
 }
 
-fn named_record(types: &Types, ty: TypeId) -> Option<RecordId> {
+pub fn named_record(types: &Types, ty: TypeId) -> Option<RecordId> {
     types.as_record(ty).filter(|record| types[*record].name.is_some())
 }
 

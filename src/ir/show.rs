@@ -46,7 +46,7 @@ impl Context {
     }
 
     /// The same as an era spells it. With none, or where it cannot, this is the home spelling.
-    pub(super) fn spell_out_in<'a>(
+    pub(crate) fn spell_out_in<'a>(
         &'a self,
         ty: TypeId,
         era: Option<Era>,
@@ -56,9 +56,15 @@ impl Context {
     }
 
     /// A named record without its body, as it is written inside that body.
-    pub(super) fn record_by_name(&self, id: RecordId, era: Option<Era>) -> impl Display {
+    pub(crate) fn record_by_name(&self, id: RecordId, era: Option<Era>) -> impl Display {
         let rest = if era == Some(Era::Year2023) { ", incomplete" } else { "" };
         fmt::from_fn(move |f| write!(f, "{}{rest}>", self.record_start(id, era)))
+    }
+
+    /// Whether a record's text ends in a link to clang's syntax tree, which is no part of its type.
+    fn has_ast_link(&self, id: RecordId) -> bool {
+        let text = self.source.get(self[id].span.range()).and_then(|it| it.strip_suffix('>'));
+        text.is_some_and(|it| it.trim_end().ends_with(".ast"))
     }
 
     /// A record's text up to the end of its name.
@@ -248,9 +254,16 @@ impl TypeWriter<'_> {
     fn record(&self, id: RecordId, f: &mut Formatter<'_>) -> fmt::Result {
         let (context, record) = (self.context, &self.context[id]);
         let lists_members = |era| matches!(era, None | Some(Era::Year2023));
+        let link = match self.era {
+            Some(Era::Year2023) if context.has_ast_link(id) => ", #cir.recdecl.ast",
+            Some(Era::Year2024 | Era::Incubator) if context.has_ast_link(id) => {
+                " #cir.record.decl.ast"
+            }
+            _ => "",
+        };
         let Some(body) = &record.body else {
             let comma = if lists_members(self.era) { "," } else { "" };
-            return write!(f, "{}{comma} incomplete>", context.record_start(id, self.era));
+            return write!(f, "{}{comma} incomplete{link}>", context.record_start(id, self.era));
         };
         let members = commas(body.members.iter().map(|member| {
             let mark = match member.mark {
@@ -267,7 +280,7 @@ impl TypeWriter<'_> {
             && record.name.is_some()
             && !body.members.is_empty();
         if is_plain && lists_members(self.era) {
-            return write!(f, "{}, {members}>", context.record_start(id, self.era));
+            return write!(f, "{}, {members}{link}>", context.record_start(id, self.era));
         }
         let era =
             self.era.filter(|_| !has_marks && !lists_members(self.era)).unwrap_or(Era::Latest);
@@ -280,10 +293,11 @@ impl TypeWriter<'_> {
         let padded = if body.padded || is_member && padding.is_some() { "padded " } else { "" };
         write!(f, "{start}{space}{packed}{padded}{{{members}")?;
         match padding {
-            None => f.write_str("}>"),
+            None if era == Era::Latest => f.write_str("}>"),
+            None => write!(f, "}}{link}>"),
             Some(padding) if !is_member => write!(f, "}}, padding = {{{padding}}}>"),
-            Some(padding) if body.members.is_empty() => write!(f, "{padding}}}>"),
-            Some(padding) => write!(f, ", {padding}}}>"),
+            Some(padding) if body.members.is_empty() => write!(f, "{padding}}}{link}>"),
+            Some(padding) => write!(f, ", {padding}}}{link}>"),
         }
     }
 }

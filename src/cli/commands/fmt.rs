@@ -61,7 +61,7 @@ impl Args {
             let module = input.check()?.into_module();
             // What went unchecked is kept as it is, so there is nothing to warn of.
             input.warnings = Diagnostics::default();
-            Ok(input.print(module, &options))
+            input.print(module, &options)
         };
         if self.write && self.files.iter().any(|path| is_stdio(path)) {
             Outcome::trouble(global, "`--write` needs files, and cannot rewrite stdin").announce()

@@ -30,5 +30,5 @@ fn inline(input: &mut Input) -> Result<Text, Diagnostics> {
     let verified = input.check()?;
     let (module, warnings) = PassManager::new().add(Inline::default()).run_unverified(verified)?;
     input.warnings = warnings;
-    Ok(input.print(module, &PrintOptions::default()))
+    input.print(module, &PrintOptions::default())
 }

@@ -98,7 +98,7 @@ impl Args {
         }
         let (module, warnings) = manager.run_unverified(verified)?;
         input.warnings = warnings;
-        Ok(input.print(module, &options))
+        input.print(module, &options)
     }
 
     /// With stderr gone there is nobody left to show.

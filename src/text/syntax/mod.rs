@@ -12,7 +12,8 @@ mod tokens;
 mod tree;
 
 pub use cutter::{Cut, cut, split_before, starts_alias, starts_value};
-pub use flat_locations::{aliases_in, definitions_in};
+pub use flat_locations::{aliases_in, definitions_in, flat_location_end};
 pub use grammar::Rule;
 pub use place::Place;
+pub use tokens::{alias_end, string_end};
 pub use tree::{Node, Tree, unescape};

@@ -1,6 +1,8 @@
 //! The aliases by which attributes are written from their meaning: the module's own, moved up
 //! before its first item, and fresh ones that keep the text of what was built linear.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Attr, AttrId, AttrRef, Constant, Entry, Module};
@@ -15,32 +17,31 @@ pub struct AttrAliases {
     fresh: Vec<AttrId>,
     /// Constants that nothing uses since an edit, and whose symbols or records may be gone.
     stale: FxHashSet<AttrId>,
-    /// The position of the first entry that is no alias.
-    pub first_late: usize,
-    /// The aliases before this position are written at `first_late`.
-    pub end_of_late: usize,
 }
 
 pub fn is_alias(entry: &Entry) -> bool {
     matches!(entry, Entry::Alias { .. } | Entry::LocationAlias { .. } | Entry::LocationLines(_))
 }
 
+/// From the first entry that is no alias, to the last alias that is moved up before it.
+pub fn late_entries(module: &Module) -> Range<usize> {
+    let entries = &module.entries;
+    let first = entries.iter().position(|it| !is_alias(it)).unwrap_or(entries.len());
+    // An edit may have put a `module` around the items, and so around the aliases among them.
+    let is_last = |entry: &Entry| match entry {
+        Entry::Item(_) => module.edited,
+        _ => matches!(entry, Entry::Alias { .. }),
+    };
+    first..entries.iter().rposition(is_last).map_or(0, |it| it + 1).max(first)
+}
+
 impl AttrAliases {
     pub fn new(module: &Module) -> Self {
-        let (context, entries) = (&module.context, &module.entries);
-        let first_late = entries.iter().position(|it| !is_alias(it)).unwrap_or(entries.len());
-        // An edit may have put a `module` around the items, and so around the aliases among them.
-        let is_last = |entry: &Entry| match entry {
-            Entry::Item(_) => module.edited,
-            _ => matches!(entry, Entry::Alias { .. }),
-        };
-        let last = entries.iter().rposition(is_last);
-        let end_of_late = last.map_or(0, |it| it + 1).max(first_late);
-        let mut all = Self { first_late, end_of_late, ..Self::default() };
+        let (context, mut all) = (&module.context, Self::default());
         if module.edited || module.records_edited {
             all.survey(module);
         }
-        for entry in &entries[..end_of_late] {
+        for entry in &module.entries[..late_entries(module).end] {
             let Entry::Alias { name, value, .. } = entry else { continue };
             let (name, attr) = (&context[*name], context.meaning(*value));
             // A word or a name is written as it is, since a template's place may take nothing else.

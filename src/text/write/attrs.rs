@@ -1,5 +1,6 @@
 //! Writes attributes and constants from their meaning, in an era's spelling.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt::{self, Debug, Display, Formatter};
 
@@ -33,9 +34,30 @@ pub struct AttrWriter<'a> {
     pub write_type: &'a dyn Fn(TypeId, &mut Formatter<'_>) -> fmt::Result,
     /// What to write in an attribute's stead.
     pub alias: &'a dyn Fn(AttrId) -> Option<&'a str>,
+    /// Writes the text of an attribute that circlet does not know.
+    pub write_unknown: &'a dyn Fn(&str, &mut Formatter<'_>) -> fmt::Result,
+    /// The entries of dictionaries are sorted, as MLIR keeps them.
+    pub sorts: bool,
 }
 
 impl<'a> AttrWriter<'a> {
+    /// For the newest spelling, with no aliases.
+    pub fn new(
+        context: &'a Context,
+        write_type: &'a dyn Fn(TypeId, &mut Formatter<'_>) -> fmt::Result,
+    ) -> Self {
+        let write_unknown =
+            &|text: &str, f: &mut Formatter<'_>| f.write_str(&spacing::normalised(text));
+        Self {
+            context,
+            era: Era::Latest,
+            write_type,
+            alias: &|_| None,
+            write_unknown,
+            sorts: false,
+        }
+    }
+
     /// The attribute by its alias, if it has one.
     pub fn show(self, id: AttrId, place: Place) -> impl Display + 'a {
         fmt::from_fn(move |f| {
@@ -66,7 +88,7 @@ impl<'a> AttrWriter<'a> {
                 None => self.constant(id, value, *ty, f),
             },
             Attr::Dialect { name, params } => self.dialect(&context[*name], params, f),
-            Attr::Unknown(text) => f.write_str(&spacing::normalised(&context[*text])),
+            Attr::Unknown(text) => (self.write_unknown)(&context[*text], f),
         }
     }
 
@@ -128,6 +150,11 @@ impl<'a> AttrWriter<'a> {
         f: &mut Formatter<'_>,
     ) -> fmt::Result {
         let inner = if place == Place::Parameter { place } else { Place::Entry };
+        let mut entries = Cow::Borrowed(entries);
+        let name = |entry: &(Name, AttrId)| &self.context[entry.0];
+        if self.sorts && !entries.is_sorted_by_key(name) {
+            entries.to_mut().sort_by_key(name);
+        }
         let entries = entries.iter().map(|&(key, value)| {
             fmt::from_fn(move |f| {
                 match &self.context[key] {
@@ -165,7 +192,7 @@ impl<'a> AttrWriter<'a> {
                     name != "cir.dyn_cast_info" || self.era > Era::Year2024 || params.len() != 5;
                 key.iter()
                     .filter(|_| has_keys)
-                    .try_for_each(|it| write!(f, "{} = ", self.show(it.id, Place::Entry)))?;
+                    .try_for_each(|it| write!(f, "{} = ", self.key_or_entry(it.id)))?;
                 match &context[value] {
                     Attr::Array(numbers) if name.starts_with("dlti.") && !numbers.is_empty() => {
                         let subject = key.or((index > 0).then(|| context.attr(params[0].value)));
@@ -184,7 +211,7 @@ impl<'a> AttrWriter<'a> {
                         self.dictionary(entries, Place::Parameter, only_words, f)?
                     }
                     _ if ["dlti.dl_spec", "dlti.dl_entry"].contains(&name) => {
-                        self.show(value, Place::Entry).fmt(f)?
+                        self.key_or_entry(value).fmt(f)?
                     }
                     _ => self.show(value, Place::Parameter).fmt(f)?,
                 }
@@ -195,6 +222,14 @@ impl<'a> AttrWriter<'a> {
                 };
             }
             Ok(())
+        })
+    }
+
+    /// A data layout's keys are MLIR's own types.
+    fn key_or_entry(self, id: AttrId) -> impl Display + 'a {
+        fmt::from_fn(move |f| match self.context.attr(id).ty().map(|ty| &self.context[ty]) {
+            Some(Type::Float(format)) => f.write_str(format.builtin_name()),
+            _ => self.show(id, Place::Entry).fmt(f),
         })
     }
 
@@ -368,8 +403,7 @@ impl Display for AttrRef<'_> {
             (nests && left.replace(left.get().saturating_sub(1)) == 0).then_some("...")
         };
         let write_type = |ty, f: &mut Formatter<'_>| context.show(ty).fmt(f);
-        let writer =
-            AttrWriter { context, era: Era::Latest, write_type: &write_type, alias: &alias };
+        let writer = AttrWriter { alias: &alias, ..AttrWriter::new(context, &write_type) };
         writer.spell_out(self.id, Place::Constant, f)
     }
 }

@@ -235,7 +235,7 @@ impl<'m> Writer<'m> {
     fn inner_location(&mut self, rest: &mut Rest<'_>) -> bool {
         let Some(start) = rest.take(&slots::PARAM_LOCATION) else { return false };
         let end = rest.take(&slots::PARAM_LOCATION).expect("they come in pairs");
-        self.location(Span { start: start.at, end: end.at });
+        self.argument_location(Span { start: start.at, end: end.at });
         true
     }
 

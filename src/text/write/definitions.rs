@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::shared::{MovedComments, OldAlias};
 use super::writer::Writer;
-use crate::ir::{Entry, Era, Module, RecordAliases, TypeId};
+use crate::ir::{Entry, Module, RecordAliases, TypeId};
 use crate::support::diag::Span;
 use crate::text::syntax::spacing::{line_breaks_before, normalised};
 use crate::text::syntax::{Rule, Tree};
@@ -75,9 +75,9 @@ impl Writer<'_> {
             let text;
             (text, rest) = rest.split_at(next.unwrap_or(rest.len()));
             let mut text = normalised(&text.trim()[alias.len() + " = ".len()..]).into_owned();
-            if let Some(declaration) = declaration(module, ty) {
-                let comma = if records.era() == Some(Era::Year2023) { "," } else { "" };
-                text.insert_str(text.len() - 1, &format!("{comma} {}", normalised(declaration)));
+            if let Some(declaration) = declaration(module, ty).filter(|_| !text.ends_with(".ast>"))
+            {
+                text.insert_str(text.len() - 1, &format!(" {}", normalised(declaration)));
             }
             let old = shared.moved_comments.get(&ty).copied().unwrap_or_default();
             (self.comments, self.item) = (old.comments, old.value);

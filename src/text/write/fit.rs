@@ -1,6 +1,7 @@
 //! Runs a template over an op's meaning, to find the tokens that spell the op in an era. A template
 //! declines if it has no place for some part of the op, or needs one that the op lacks.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -8,25 +9,42 @@ use smallvec::SmallVec;
 use crate::dialect::{
     Accepts, Alternative, Arity, Element, Part, PartIndex, Repetition, Row, Stated, Stating, key,
 };
-use crate::ir::{AnyKey, AttrId, Form, Role, Slot, TypeId};
+use crate::ir::{AnyKey, AttrId, Form, Role, Slot, TypeId, Words};
 
-/// A piece of an op's text. An index is among the op's operands, regions or successors.
+/// A piece of an op's text.
 #[derive(Clone, Debug)]
 pub enum Token {
     Space,
-    LineBreak(usize),
     Literal(&'static str),
     /// A comma between the elements of a list.
     Comma,
-    /// A property that is no list.
-    Property(AnyKey, u64, &'static Accepts),
-    Element(AnyKey, AttrId),
-    Operand(usize),
-    Type(TypeId),
-    /// The attributes of an argument or result.
-    Attributes(AttrId),
     /// The properties that have found no other place. Nothing, if there are none.
     Dictionary,
+    Step(Step),
+}
+
+/// A piece of text by where the op has it, so that it serves for many ops. A position is among the
+/// stated properties, and an index among the op's operands, results, regions or successors.
+#[derive(Clone, Debug)]
+pub enum Step {
+    Text(String),
+    LineBreak(usize),
+    /// A property that is no list and no word.
+    Property(usize),
+    Element {
+        position: usize,
+        index: usize,
+    },
+    /// An element that holds the attributes of an argument or result.
+    Attributes {
+        position: usize,
+        index: usize,
+    },
+    /// The properties at these positions.
+    Dictionary(Box<[usize]>),
+    Operand(usize),
+    OperandType(usize),
+    ResultType(usize),
     Region {
         index: usize,
         arguments: bool,
@@ -57,7 +75,11 @@ type Left = SmallVec<[Range<u32>; 3]>;
 pub struct Fit<'s, 'm> {
     stating: &'s Stating<'m>,
     row: &'static Row,
+    /// Only what the era itself writes will do.
+    strictly: bool,
     pub tokens: Vec<Token>,
+    /// Which types or attributes the op has was looked at, and not only how many.
+    is_particular: &'s Cell<bool>,
     progress: Progress,
     /// The separator after the last repetition, which is to be taken back if no other follows.
     separator: Option<usize>,
@@ -69,8 +91,13 @@ fn all_of(parts: &[Part], total: usize) -> Left {
 }
 
 impl<'s, 'm> Fit<'s, 'm> {
-    /// Tries the era's templates, and unless `strictly`, then the others.
-    pub fn find(stating: &'s Stating<'m>, strictly: bool) -> Option<Self> {
+    /// Tries the era's templates, and unless `strictly`, then the others. Sets `is_particular` if
+    /// the answer may be another for an op that differs only in its types and attributes.
+    pub fn find(
+        stating: &'s Stating<'m>,
+        strictly: bool,
+        is_particular: &'s Cell<bool>,
+    ) -> Option<Self> {
         let (op, row) = (stating.op, stating.op.opcode().row()?);
         let shape = &row.shape;
         let counts = [
@@ -92,7 +119,9 @@ impl<'s, 'm> Fit<'s, 'm> {
             successors,
         };
         let tokens = Vec::with_capacity(24);
-        let mut fit = Self { stating, row, tokens, progress: start.clone(), separator: None };
+        let progress = start.clone();
+        let mut fit =
+            Self { stating, row, strictly, tokens, is_particular, progress, separator: None };
         let own = row.templates.iter().filter(|it| it.eras.has(stating.era));
         let others = row.templates.iter().filter(|it| !strictly && !it.eras.has(stating.era));
         for template in own.chain(others) {
@@ -104,17 +133,17 @@ impl<'s, 'm> Fit<'s, 'm> {
         None
     }
 
-    /// The properties that go in the dictionary.
-    pub fn leftovers(&self) -> impl Iterator<Item = &'s (AnyKey, Stated<'m>)> {
-        let all = self.stating.all.iter().zip(&self.progress.properties);
+    /// The properties that go in the dictionary, each with its position.
+    pub fn leftovers(&self) -> impl Iterator<Item = (AnyKey, usize)> {
+        let all = self.stating.all.iter().zip(&self.progress.properties).enumerate();
         let is_empty =
             |stated: &Stated<'_>| matches!(stated, Stated::List(list) if list.is_empty());
         let has_place =
             |key: &AnyKey| !self.row.def.properties.contains(key) && self.row.keys.contains(key);
-        all.filter(move |((key, stated), said)| {
+        all.filter(move |(_, ((key, stated), said))| {
             **said == 0 && !(is_empty(stated) && has_place(key))
         })
-        .map(|(property, _)| property)
+        .map(|(position, ((key, _), _))| (*key, position))
     }
 
     fn belongs_in_dictionary(&self, key: AnyKey) -> bool {
@@ -129,8 +158,7 @@ impl<'s, 'm> Fit<'s, 'm> {
             _ => true,
         };
         let has_dictionary = self.tokens.iter().any(|token| matches!(token, Token::Dictionary));
-        let may_be_left =
-            |(key, _): &(AnyKey, _)| has_dictionary && self.belongs_in_dictionary(*key);
+        let may_be_left = |(key, _): (AnyKey, _)| has_dictionary && self.belongs_in_dictionary(key);
         // The parser puts back a region that is required and empty.
         let is_missed = |(part, left): (&Part, &Range<u32>)| {
             part.arity != Arity::One && !left.is_empty()
@@ -142,6 +170,7 @@ impl<'s, 'm> Fit<'s, 'm> {
                 None => Some(op.get(key::VALUE)?.constant()?.1),
             };
             let implied = || {
+                self.is_particular.set(true);
                 part.implied_type(&op.context.types, type_of).filter(|_| part.arity == Arity::One)
             };
             left.clone().all(|index| op.results().nth(index as usize).map(|it| it.ty) == implied())
@@ -158,8 +187,8 @@ impl<'s, 'm> Fit<'s, 'm> {
         self.progress = to;
     }
 
-    fn say(&mut self, token: Token) {
-        self.tokens.push(token);
+    fn say(&mut self, step: Step) {
+        self.tokens.push(Token::Step(step));
         self.progress.said += 1;
     }
 
@@ -170,7 +199,7 @@ impl<'s, 'm> Fit<'s, 'm> {
     fn element(&mut self, element: &'static Element) -> Option<()> {
         match element {
             Element::Space => self.tokens.push(Token::Space),
-            Element::LineBreak(indent) => self.tokens.push(Token::LineBreak(*indent)),
+            Element::LineBreak(indent) => self.tokens.push(Token::Step(Step::LineBreak(*indent))),
             Element::Literal(literal) => self.tokens.push(Token::Literal(literal.text)),
             Element::Flag(literal, slot) => {
                 if let Some(key) = slot.key {
@@ -194,7 +223,7 @@ impl<'s, 'm> Fit<'s, 'm> {
             Element::Dictionary(_)
                 if self.tokens.iter().any(|it| matches!(it, Token::Dictionary)) => {}
             Element::Dictionary(_) => {
-                let is_used = self.leftovers().any(|(key, _)| self.belongs_in_dictionary(*key));
+                let is_used = self.leftovers().any(|(key, _)| self.belongs_in_dictionary(key));
                 self.tokens.push(Token::Dictionary);
                 self.progress.said += usize::from(is_used);
             }
@@ -213,19 +242,19 @@ impl<'s, 'm> Fit<'s, 'm> {
                 let index = self.progress.regions[part].next()? as usize;
                 let is_there = !self.stating.op.region_at(index).is_empty()
                     || self.row.shape.regions[part].arity != Arity::One;
-                self.tokens.push(Token::Region { index, arguments, omits_yield });
+                self.tokens.push(Token::Step(Step::Region { index, arguments, omits_yield }));
                 self.progress.said += usize::from(is_there);
             }
             Element::Successor(part) => {
                 let index = self.progress.successors[*part].next()?;
-                self.say(Token::Successor(index as usize));
+                self.say(Step::Successor(index as usize));
             }
             Element::Signature => {
                 self.stating.op.signature()?;
                 for key in [key::ARG_ATTRS, key::RES_ATTRS] {
                     while self.take(key.any()).is_some() {}
                 }
-                self.say(Token::Signature);
+                self.say(Step::Signature);
             }
         }
         Some(())
@@ -311,6 +340,7 @@ impl<'s, 'm> Fit<'s, 'm> {
         match key.0.form {
             Form::Word(words) => words.of(bits as u8).any(|(word, _)| among.contains(&word)),
             _ => {
+                self.is_particular.set(true);
                 let attr = self.stating.op.context.attr(AttrId::from_index(bits as usize));
                 attr.keyword().is_some_and(|word| among.contains(&word))
             }
@@ -325,59 +355,81 @@ impl<'s, 'm> Fit<'s, 'm> {
     }
 
     fn property(&mut self, key: AnyKey, accepts: &'static Accepts) -> Option<()> {
+        let position = self.position(key);
         // Where a template must have a word, it has the default one.
-        let default =
-            key.words().and_then(|it| it.default).filter(|_| self.position(key).is_none());
+        let default = key.words().and_then(|it| it.default).filter(|_| position.is_none());
         let bits = self.next(key).or(default.map(u64::from))?;
-        let id = AttrId::from_index(bits as usize);
-        let token = match key.0.form {
-            _ if !accepts.only.is_empty() && !self.is_next_among(key, bits, &accepts.only) => {
-                return None;
+        if !accepts.only.is_empty() && !self.is_next_among(key, bits, &accepts.only) {
+            return None;
+        }
+        let step = match key.0.form {
+            Form::Word(words) => Step::Text(self.word(words, bits as u8, accepts)?),
+            Form::List(_) => {
+                self.is_particular.set(true);
+                let element = self.stating.op.context.attr(AttrId::from_index(bits as usize));
+                let position = position.filter(|_| accepts.accepts(element))?;
+                Step::Element { position, index: self.progress.properties[position] as usize }
             }
-            Form::List(_) if !accepts.accepts(self.stating.op.context.attr(id)) => return None,
-            Form::List(_) => Token::Element(key, id),
-            _ => Token::Property(key, bits, accepts),
+            _ => Step::Property(position?),
         };
-        self.tokens.push(token);
+        self.tokens.push(Token::Step(step));
         self.progress.said += usize::from(self.take(key).is_some());
         Some(())
     }
 
+    /// The era's word for a variant, else the newest.
+    fn word(&self, words: &Words, variant: u8, accepts: &Accepts) -> Option<String> {
+        let era = self.stating.era;
+        let allowed =
+            words.of(variant).filter(|it| accepts.only.is_empty() || accepts.only.contains(&it.0));
+        let (word, eras) =
+            allowed.reduce(|newer, older| if older.1.has(era) { older } else { newer })?;
+        let quote = if accepts.quoted { "\"" } else { "" };
+        (eras.has(era) || !self.strictly).then(|| [quote, word, quote].concat())
+    }
+
     fn operand(&mut self, part: usize) -> Option<()> {
         let index = self.progress.operands[part].next()?;
-        self.say(Token::Operand(index as usize));
+        self.say(Step::Operand(index as usize));
         Some(())
     }
 
-    fn next_type(&mut self, part: PartIndex) -> Option<TypeId> {
+    fn next_type(&mut self, part: PartIndex) -> Option<(Step, TypeId)> {
         let op = self.stating.op;
         Some(match part {
             PartIndex::Operand(part) => {
-                op.value(op.own_uses()[self.progress.operand_types[part].next()? as usize].value).ty
+                let index = self.progress.operand_types[part].next()? as usize;
+                (Step::OperandType(index), op.value(op.own_uses()[index].value).ty)
             }
             PartIndex::Result(part) => {
-                op.results().nth(self.progress.result_types[part].next()? as usize)?.ty
+                let index = self.progress.result_types[part].next()? as usize;
+                (Step::ResultType(index), op.results().nth(index)?.ty)
             }
         })
     }
 
     /// One type for all of these parts.
     fn one_type(&mut self, parts: &[PartIndex]) -> Option<()> {
-        let ty = self.next_type(parts[0])?;
+        let (step, ty) = self.next_type(parts[0])?;
+        self.is_particular.update(|it| it || parts.len() > 1);
         parts[1..]
             .iter()
-            .all(|part| self.next_type(*part) == Some(ty))
-            .then(|| self.say(Token::Type(ty)))
+            .all(|part| self.next_type(*part).is_some_and(|it| it.1 == ty))
+            .then(|| self.say(step))
     }
 
     /// The types of a part, each with its dictionary from `attrs` if they stand in parentheses.
     fn types(&mut self, part: PartIndex, attrs: AnyKey) {
         let in_parentheses = matches!(self.tokens.last(), Some(Token::Literal("(")));
+        let position = self.position(attrs).filter(|_| in_parentheses);
         self.list(|fit| {
             fit.one_type(&[part])?;
-            let dictionary = in_parentheses.then(|| fit.take(attrs)).flatten();
-            fit.tokens
-                .extend(dictionary.map(|id| Token::Attributes(AttrId::from_index(id as usize))));
+            if let Some(position) = position
+                && fit.take(attrs).is_some()
+            {
+                let index = fit.progress.properties[position] as usize - 1;
+                fit.tokens.push(Token::Step(Step::Attributes { position, index }));
+            }
             Some(())
         });
     }

@@ -4,53 +4,54 @@ use std::fmt::Write;
 
 use smallvec::SmallVec;
 
-use super::fit::{Fit, Token};
+use super::fit::Step;
+use super::plan::{element, stating};
 use super::writer::Writer;
-use crate::dialect::{Accepts, Stated, Stating, key};
-use crate::ir::{AnyKey, AttrId, Form, Name, OpRef, Quoted, SymbolName, TypeId, is_bare_name};
+use crate::dialect::{Stated, Stating, key};
+use crate::ir::{
+    AnyKey, AttrId, EdgeRef, Form, Name, OpRef, Quoted, SymbolName, TypeId, is_bare_name,
+};
 
 impl<'m> Writer<'m> {
     /// The properties that an op's text is to state.
     pub fn stating(&self, op: OpRef<'m>, generic: bool) -> Stating<'m> {
-        let mut stating = Stating::new(op, self.shared.era(generic), generic);
-        op.opcode()
-            .def()
-            .and_then(|def| def.respelling.write)
-            .into_iter()
-            .for_each(|it| it(&mut stating));
-        stating
+        stating(op, self.shared.era(generic), generic)
     }
 
     /// Answers whether some template could say the op.
     pub fn op_from_meaning(&mut self, op: OpRef<'m>) -> bool {
-        let stating = self.stating(op, false);
-        let Some(fit) = Fit::find(&stating, false) else { return false };
-        let edges: Vec<_> = op.successors().collect();
-        let (mut space, mut arguments_shown) = (false, false);
-        for token in &fit.tokens {
-            let is_tight = matches!(token, Token::Comma | Token::Literal("," | ")"));
-            match token {
-                Token::Space => space = true,
-                Token::Dictionary if fit.leftovers().next().is_none() => {}
-                Token::LineBreak(_) => space = false,
-                _ if std::mem::take(&mut space) && !is_tight => self.push(" "),
-                _ => {}
-            }
-            match *token {
-                Token::Space => {}
-                Token::LineBreak(indent) => {
+        let (shared, stating) = (self.shared, self.stating(op, false));
+        let Some(plan) = self.plans.find(&stating) else { return false };
+        let operand = |index: usize| op.value(op.own_uses()[index].value);
+        let (mut edges, mut arguments_shown) = (SmallVec::<[_; 2]>::new(), false);
+        for step in &*plan {
+            match *step {
+                Step::Text(ref text) => self.push(text),
+                Step::LineBreak(indent) => {
                     self.new_line();
                     self.text.extend(std::iter::repeat_n(' ', indent));
                 }
-                Token::Literal(text) => self.push(text),
-                Token::Comma => self.push(", "),
-                Token::Property(key, bits, accepts) => self.in_place(key, bits, accepts),
-                Token::Element(key, id) => self.property(key, id, true),
-                Token::Operand(index) => self.value(op.value(op.own_uses()[index].value)),
-                Token::Type(ty) => self.push(self.shared.type_text(ty)),
-                Token::Attributes(id) => self.attributes_after(id),
-                Token::Dictionary => self.dictionary("{", fit.leftovers(), "}"),
-                Token::Region { index, arguments, omits_yield } => {
+                Step::Property(position) => {
+                    if let (key, Stated::Bits(bits)) = stating.all[position] {
+                        self.in_place(key, bits);
+                    }
+                }
+                Step::Element { position, index } => {
+                    self.property(stating.all[position].0, element(&stating, position, index), true)
+                }
+                Step::Attributes { position, index } => {
+                    self.attributes_after(element(&stating, position, index))
+                }
+                Step::Dictionary(ref positions) => {
+                    self.dictionary("{", positions.iter().map(|it| &stating.all[*it]), "}")
+                }
+                Step::Operand(index) => self.value(operand(index)),
+                Step::OperandType(index) => self.push(shared.type_text(operand(index).ty)),
+                Step::ResultType(index) => {
+                    let result = op.results().nth(index).expect("the plan is for so many");
+                    self.push(shared.type_text(result.ty))
+                }
+                Step::Region { index, arguments, omits_yield } => {
                     let region = op.region_at(index);
                     if arguments && region.entry().is_some_and(|entry| entry.args().len() > 0) {
                         self.arguments(region.entry());
@@ -64,22 +65,27 @@ impl<'m> Writer<'m> {
                     );
                     self.close_region(region);
                 }
-                Token::Successor(index) => {
-                    self.label(edges[index].block);
-                    if edges[index].args().len() > 0 {
-                        self.push("(");
-                        self.commas(edges[index].args(), Self::value);
-                        self.push(" : ");
-                        self.commas(edges[index].args(), |out, it| {
-                            out.push(out.shared.type_text(it.ty))
-                        });
-                        self.push(")");
+                Step::Successor(index) => {
+                    if edges.is_empty() {
+                        edges.extend(op.successors());
                     }
+                    self.edge(edges[index]);
                 }
-                Token::Signature => arguments_shown = self.header(&stating),
+                Step::Signature => arguments_shown = self.header(&stating),
             }
         }
         true
+    }
+
+    fn edge(&mut self, edge: EdgeRef<'_>) {
+        self.label(edge.block);
+        if edge.args().len() > 0 {
+            self.push("(");
+            self.commas(edge.args(), Self::value);
+            self.push(" : ");
+            self.commas(edge.args(), |out, it| out.push(out.shared.type_text(it.ty)));
+            self.push(")");
+        }
     }
 
     /// A function's parameters and result. Answers whether it has named the entry block's arguments.
@@ -104,7 +110,7 @@ impl<'m> Writer<'m> {
             }
             out.push(shared.type_text(*ty));
             nth(key::ARG_ATTRS.any(), index).into_iter().for_each(|it| out.attributes_after(it));
-            argument.into_iter().for_each(|it| out.location(it.location));
+            argument.into_iter().for_each(|it| out.argument_location(it.location));
         });
         if signature.variadic {
             self.push(if signature.params.is_empty() { "..." } else { ", ..." });
@@ -125,25 +131,15 @@ impl<'m> Writer<'m> {
     fn attributes_after(&mut self, dictionary: AttrId) {
         if dictionary != AttrId::EMPTY_DICTIONARY {
             self.push(" ");
-            self.shared.write_attr(&mut self.text, dictionary, false);
+            self.property(key::ARG_ATTRS.any(), dictionary, false);
         }
     }
 
-    fn in_place(&mut self, key: AnyKey, bits: u64, accepts: &Accepts) {
+    fn in_place(&mut self, key: AnyKey, bits: u64) {
         let context = self.shared.context;
         match key.0.form {
             Form::Unsigned => self.push(itoa::Buffer::new().format(bits)),
             Form::Signed => self.push(itoa::Buffer::new().format(bits as i64)),
-            Form::Word(words) => {
-                let era = self.shared.era(false);
-                let allowed = words
-                    .of(bits as u8)
-                    .filter(|it| accepts.only.is_empty() || accepts.only.contains(&it.0));
-                let word =
-                    allowed.reduce(|newer, older| if older.1.has(era) { older } else { newer });
-                let quote = if accepts.quoted { "\"" } else { "" };
-                self.push_all([quote, word.expect("the template has accepted it").0, quote]);
-            }
             Form::Symbol => {
                 _ = write!(self.text, "{}", SymbolName(&context[Name::from_index(bits as usize)]))
             }
@@ -191,7 +187,7 @@ impl<'m> Writer<'m> {
                 }
                 Err(id) => {
                     out.push(" = ");
-                    out.shared.write_attr(&mut out.text, id, false);
+                    out.property(key::OTHER_ATTRIBUTES.any(), id, false);
                 }
             }
         });
@@ -234,7 +230,7 @@ impl<'m> Writer<'m> {
                 &Stated::Bits(bits),
                 form @ (Form::Unsigned | Form::Signed | Form::Symbol | Form::Type),
             ) => {
-                self.in_place(key, bits, &Accepts { form, only: Vec::new(), quoted: false });
+                self.in_place(key, bits);
                 if let Form::Unsigned | Form::Signed = form {
                     self.push(if key == key::MEMBER_INDEX.any() { " : index" } else { " : i64" });
                 }

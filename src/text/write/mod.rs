@@ -1,30 +1,44 @@
-//! IR to text. It keeps each choice of the author's and normalises only white space.
+//! IR to text. It keeps each choice of the author's and normalises only white space, unless it is
+//! asked for an era or for the canonical form.
 
+mod aliases;
 mod attr_aliases;
 pub mod attrs;
+mod canonical;
 mod custom;
 mod definitions;
 mod fit;
 mod generic;
 mod meaning;
 mod names;
+mod numbering;
+mod plan;
+mod runs;
+mod sayable;
 mod shared;
 mod show;
+mod style;
 mod top_level;
 mod writer;
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::OnceLock;
 
 use derive_setters::Setters;
 use rayon::prelude::*;
 
-use self::attr_aliases::{AttrAliases, is_alias};
+use self::aliases::Aliases;
+use self::attr_aliases::{AttrAliases, is_alias, late_entries};
+#[allow(unused_imports)]
+pub use self::plan::stating;
+use self::runs::{runs, start_of};
+#[allow(unused_imports)]
+pub use self::sayable::{Sayable, can_say_attr, can_say_type};
 use self::shared::{MovedComments, Shared};
-use self::top_level::{print_run, runs, start_of};
+use self::style::Style;
+use self::top_level::print_run;
 use crate::ir::{Entry, Era, Module, RecordAliases, Term};
-use crate::support::diag::Span;
+use crate::support::diag::{Result, Span};
 use crate::support::parallel::try_in_order;
 use crate::support::text::{Sink, Text};
 use crate::text::syntax::spacing;
@@ -44,33 +58,103 @@ pub struct PrintOptions {
     pub canonical: bool,
 }
 
+/// A module's options, with the aliases that they call for.
+struct Prepared {
+    options: PrintOptions,
+    aliases: Option<Aliases>,
+}
+
+impl Prepared {
+    fn new(module: &Module, &options: &PrintOptions) -> Result<Self> {
+        let PrintOptions { self_refs, generic, canonical, era } = options;
+        let style = |era| Style { era, generic, canonical, self_refs };
+        let era = era.or(canonical.then(|| module.era()));
+        Ok(Self { options, aliases: era.map(|it| Aliases::new(module, style(it))).transpose()? })
+    }
+
+    fn or_with_self_refs(module: &Module, options: &PrintOptions) -> Self {
+        let with_self_refs = |_| Self::new(module, &options.with_self_refs(true));
+        Self::new(module, options).or_else(with_self_refs).expect("those repeat nothing")
+    }
+
+    fn text(&self, module: &Module) -> Text {
+        let mut text = Text::default();
+        _ = self.write(module, &mut |run| {
+            text.push(run);
+            Ok(())
+        });
+        text
+    }
+
+    fn promise(self, module: Module) -> Text {
+        Text::promised(move |sink| self.write(&module, sink))
+    }
+
+    fn write(&self, module: &Module, sink: Sink<'_>) -> fmt::Result {
+        let shared = match &self.aliases {
+            Some(aliases) => respelling(module, aliases),
+            None => keeping(module, &self.options),
+        };
+        // Each line is written with the line break before it, so the first break moves to the end.
+        let mut has_begun = false;
+        let take = |text: String| {
+            let text = if has_begun { &text } else { text.trim_start_matches('\n') };
+            has_begun |= !text.is_empty();
+            sink(text)
+        };
+        match shared.canonical() {
+            Some(aliases) => canonical::write(module, &shared, aliases, take),
+            None => try_in_order(&runs(module), |run| print_run(module, &shared, run), take),
+        }?;
+        sink(if has_begun { "\n" } else { "" })
+    }
+}
+
 pub fn print(module: &Module, options: &PrintOptions) -> Text {
-    let mut text = Text::default();
-    _ = write(module, options, &mut |run| {
-        text.push(run);
-        Ok(())
-    });
-    text
+    Prepared::or_with_self_refs(module, options).text(module)
 }
 
 impl Module {
     /// As [`print`](crate::print), but the text is made only as it is written, so that all of it
     /// never has to be in memory.
     pub fn into_text(self, options: &PrintOptions) -> Text {
-        let options = *options;
-        Text::promised(move |sink| write(&self, &options, sink))
+        Prepared::or_with_self_refs(&self, options).promise(self)
+    }
+
+    /// As [`print`](crate::print), but it fails where that would write `!cir.self` unasked, because
+    /// an era's own way of writing recursive records would take too much text.
+    pub fn try_print(&self, options: &PrintOptions) -> Result<Text> {
+        Ok(Prepared::new(self, options)?.text(self))
+    }
+
+    /// As [`Module::into_text`], but it fails as [`Module::try_print`] does.
+    pub fn try_into_text(self, options: &PrintOptions) -> Result<Text> {
+        Ok(Prepared::new(&self, options)?.promise(self))
     }
 }
 
-fn write(module: &Module, options: &PrintOptions, sink: Sink<'_>) -> fmt::Result {
-    let era = options.era.or(options.canonical.then(|| module.era()));
+/// For writing everything from its meaning.
+fn respelling<'m>(module: &'m Module, aliases: &'m Aliases) -> Shared<'m> {
+    let Style { era, generic, canonical, .. } = aliases.table.style;
+    Shared {
+        comments: if canonical { &[] } else { &module.comments[..] }.into(),
+        generic,
+        era: Some(era),
+        late_entries: Some(late_entries(module)),
+        aliases: Some(aliases),
+        ..Shared::with_type_cache(&module.context)
+    }
+}
+
+/// For keeping the spelling of what has one.
+fn keeping<'m>(module: &'m Module, options: &PrintOptions) -> Shared<'m> {
     let context = &module.context;
     let afresh = options.self_refs
         || module.records_edited
         || module.edited && context.has_huge_type()
-        || (options.generic || module.edited || era.is_some()) && !aliases_suffice(module);
+        || (options.generic || module.edited) && !aliases_suffice(module);
     let is_changed = module.edited || module.records_edited;
-    let of_records = era.or(is_changed.then(|| module.era())).filter(|_| !options.self_refs);
+    let of_records = (is_changed && !options.self_refs).then(|| module.era());
     let records = afresh.then(|| RecordAliases::as_written(context, of_records));
     let terms: Vec<&Term> = context.terms().map(|(_, term)| term).collect();
     let text_of = |term: &&Term| term_text(module, term, records.as_ref());
@@ -78,31 +162,17 @@ fn write(module: &Module, options: &PrintOptions, sink: Sink<'_>) -> fmt::Result
         Some(records) => definitions::split_comments(module, records),
         None => (MovedComments::default(), module.comments[..].into()),
     };
-    let is_rewritten = options.generic || era.is_some() || module.edited || module.records_edited;
-    let shared = Shared {
+    let is_rewritten = options.generic || is_changed;
+    Shared {
         comments,
         moved_comments,
         generic: options.generic,
-        era,
         terms: terms.par_iter().with_min_len(2048).map(text_of).collect(),
-        types: std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect(),
         records,
-        is_rewritten,
+        late_entries: is_rewritten.then(|| late_entries(module)),
         attr_aliases: if is_rewritten { AttrAliases::new(module) } else { AttrAliases::default() },
-        ..Shared::new(context)
-    };
-    // Each line is written with the line break before it, so the first break moves to the end.
-    let mut has_begun = false;
-    try_in_order(
-        &runs(module),
-        |run| print_run(module, &shared, run),
-        |text| {
-            let text = if has_begun { &text } else { text.trim_start_matches('\n') };
-            has_begun |= !text.is_empty();
-            sink(text)
-        },
-    )?;
-    sink(if has_begun { "\n" } else { "" })
+        ..Shared::with_type_cache(context)
+    }
 }
 
 /// The generic form writes types by their aliases, which must then come before all ops and hold

@@ -6,11 +6,25 @@ use rustc_hash::FxHashSet;
 use crate::ir::{BlockRef, Name, OpRef, RegionRef, Source, ValueRef};
 use crate::support::limits::recurse;
 
-/// The number of each value and block that does not keep its name. Empty for an unchanged item.
+/// What each value and block is called that does not keep its name. Empty for an unchanged item.
 #[derive(Default)]
 pub struct Names {
-    values: Vec<Option<u32>>,
-    blocks: Vec<Option<u32>>,
+    pub values: Vec<Option<ValueName>>,
+    pub blocks: Vec<Option<u32>>,
+    /// Every block has its position in its region.
+    pub is_canonical: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum ValueName {
+    /// `%4`
+    Number(u32),
+    /// `%arg4`
+    Argument(u32),
+    /// `%4#1`
+    InPack(u32, u32),
+    /// `%exn_ptr` or `%exn_ptr_4`, by the name of this result in its op's shape.
+    OfShape(Option<u32>),
 }
 
 struct Namer {
@@ -41,6 +55,7 @@ impl Names {
             names: Self {
                 values: vec![None; body.values.len()],
                 blocks: vec![None; body.blocks.len()],
+                is_canonical: false,
             },
             taken: FxHashSet::default(),
             next_value: after_all(values, "%"),
@@ -57,7 +72,7 @@ impl Names {
     }
 
     #[inline]
-    pub fn value(&self, value: ValueRef<'_>) -> Option<u32> {
+    pub fn value(&self, value: ValueRef<'_>) -> Option<ValueName> {
         *self.values.get(value.id.index())?
     }
 
@@ -68,7 +83,7 @@ impl Names {
 
 impl Namer {
     fn number(&mut self, value: usize) {
-        self.names.values[value] = Some(self.next_value);
+        self.names.values[value] = Some(ValueName::Number(self.next_value));
         self.next_value += 1;
     }
 

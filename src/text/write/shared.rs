@@ -2,12 +2,15 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Formatter, Write};
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+use super::aliases::Aliases;
 use super::attr_aliases::AttrAliases;
 use super::attrs::{AttrWriter, Place};
+use super::plan::PlanPool;
 use crate::ir::{AnyKey, AttrId, Context, Era, Form, RecordAliases, TermId, TypeId};
 use crate::support::diag::Span;
 use crate::text::syntax::spacing;
@@ -30,8 +33,12 @@ pub struct Shared<'m> {
     /// The same, for a type that a row has made while printing.
     pub late_types: boxcar::Vec<OnceLock<String>>,
     /// Set when ops may be written from their meaning, and so need every alias to come first.
-    pub is_rewritten: bool,
+    pub late_entries: Option<Range<usize>>,
     pub attr_aliases: AttrAliases,
+    /// Set when everything is written from its meaning. It then stands for `terms`, `records`
+    /// and `attr_aliases`.
+    pub aliases: Option<&'m Aliases>,
+    pub plans: PlanPool,
 }
 
 /// By the type whose alias is rewritten.
@@ -57,9 +64,17 @@ impl<'m> Shared<'m> {
             records: None,
             types: Vec::new(),
             late_types: boxcar::Vec::new(),
-            is_rewritten: false,
+            late_entries: None,
             attr_aliases: AttrAliases::default(),
+            aliases: None,
+            plans: PlanPool::default(),
         }
+    }
+
+    /// For a whole module.
+    pub fn with_type_cache(context: &'m Context) -> Self {
+        let types = std::iter::repeat_with(OnceLock::new).take(context.types.len()).collect();
+        Self { types, ..Self::new(context) }
     }
 
     /// The generic form has the newest names.
@@ -67,18 +82,30 @@ impl<'m> Shared<'m> {
         if generic { Era::Latest } else { self.era.unwrap_or(self.context.era) }
     }
 
+    /// Set for the canonical form.
+    pub fn canonical(&self) -> Option<&'m Aliases> {
+        self.aliases.filter(|it| it.table.style.canonical)
+    }
+
+    pub fn plans(&self) -> &PlanPool {
+        self.aliases.map_or(&self.plans, |it| &it.plans)
+    }
+
     pub fn with_attr_writer(
         &self,
         out: &mut String,
         write: impl Fn(AttrWriter<'_>, &mut Formatter<'_>) -> fmt::Result,
     ) {
-        let writer = AttrWriter {
-            context: self.context,
-            era: self.era(self.generic),
-            write_type: &|ty, f| f.write_str(self.type_text(ty)),
-            alias: &|id| self.attr_aliases.of(id),
+        let write_type = &|ty, f: &mut Formatter<'_>| f.write_str(self.type_text(ty));
+        let speller = self.aliases.map(|it| it.table.speller(self.context));
+        let whole = |f: &mut Formatter<'_>| match &speller {
+            Some(speller) => speller.with_attr_writer(|it| write(it, f)),
+            None => {
+                let (era, alias) = (self.era(self.generic), &|id| self.attr_aliases.of(id));
+                write(AttrWriter { era, alias, ..AttrWriter::new(self.context, write_type) }, f)
+            }
         };
-        _ = write!(out, "{}", fmt::from_fn(|f| write(writer, f)));
+        _ = write!(out, "{}", fmt::from_fn(whole));
     }
 
     /// `in_place` is for a template's own place, where a number has no type.
@@ -108,12 +135,17 @@ impl<'m> Shared<'m> {
         self.terms
             .get(term.index())
             .map(|text| &**text)
+            .or_else(|| self.aliases?.term(term))
             .unwrap_or_else(|| self.context.spelling(term))
     }
 
     pub fn type_text(&self, ty: TypeId) -> &str {
         let late = || &self.late_types[self.late_types.push(OnceLock::new())];
         self.types.get(ty.index()).unwrap_or_else(late).get_or_init(|| {
+            if let Some(aliases) = self.aliases {
+                let speller = aliases.table.speller(self.context);
+                return fmt::from_fn(|f| speller.ty(ty, f)).to_string();
+            }
             let text = match &self.records {
                 Some(records) => records.show(ty, self.era(self.generic)).to_string(),
                 None => self.context.show_in(ty, self.era(self.generic)).to_string(),

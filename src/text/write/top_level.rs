@@ -1,71 +1,19 @@
 //! Writes a file's aliases, modules and items, in runs that threads share out.
 
+use std::ops::Range;
+
+use super::aliases::{Aliases, BEFORE_OPS, Definition};
 use super::attr_aliases::is_alias;
 use super::attrs::Place;
 use super::definitions;
+use super::runs::{Run, start_of};
 use super::shared::Shared;
 use super::writer::Writer;
-use crate::ir::{Context, Entry, Module, ModuleForm, ModuleHeader, Quoted, TermId};
+use crate::ir::{
+    AttrId, Entry, Module, ModuleForm, ModuleHeader, Quoted, SymbolName, Term, TermId,
+};
 use crate::support::diag::Span;
 use crate::text::syntax::{definitions_in, spacing};
-
-/// Entries that one thread prints.
-pub struct Run<'m> {
-    entries: &'m [Entry],
-    /// The position of the first of them.
-    first: usize,
-    /// The modules open at its start.
-    open: Vec<&'m ModuleHeader>,
-    /// It prints the comments that start in here.
-    span: Span,
-}
-
-/// An item that was built has no text, and so starts at 0.
-pub fn start_of(module: &Module, entry: &Entry) -> u32 {
-    match entry {
-        Entry::Alias { span, .. }
-        | Entry::ModuleEnd { span, .. }
-        | Entry::LocationLines(span)
-        | Entry::FileMetadata(span) => span.start,
-        Entry::LocationAlias { name, .. } => name.start,
-        Entry::ModuleStart(header) => header.span.start,
-        Entry::Item(id) => {
-            module.item(*id).filter(|it| it.data.in_place).map_or(0, |it| it.data.span.start)
-        }
-    }
-}
-
-pub fn runs<'m>(module: &'m Module) -> Vec<Run<'m>> {
-    const RUN_BYTES: u32 = 64 << 10;
-    let mut runs = vec![Run {
-        entries: &module.entries,
-        first: 0,
-        open: Vec::new(),
-        span: Span::new(0, module.source().len()),
-    }];
-    let (mut open, mut first) = (Vec::new(), 0);
-    for (index, entry) in module.entries.iter().enumerate() {
-        let (run, start) = (runs.last_mut().expect("never empty"), start_of(module, entry));
-        let ends_empty = matches!(entry, Entry::ModuleEnd { .. });
-        if index > 0 && !ends_empty && start.saturating_sub(run.span.start) > RUN_BYTES {
-            let span = Span { start, ..run.span };
-            (run.entries, run.span.end) = (&module.entries[first..index], start);
-            runs.push(Run {
-                entries: &module.entries[index..],
-                first: index,
-                open: open.clone(),
-                span,
-            });
-            first = index;
-        }
-        match entry {
-            Entry::ModuleStart(header) => open.push(header),
-            Entry::ModuleEnd { .. } => drop(open.pop()),
-            _ => {}
-        }
-    }
-    runs
-}
 
 pub fn print_run(
     module: &Module,
@@ -78,14 +26,23 @@ pub fn print_run(
         out.comments_before(entries.first().map_or(0, |first| start_of(module, first)));
         out.definitions(module, records);
     }
-    let late = (shared.is_rewritten.then_some(&shared.attr_aliases))
-        .map(|aliases| aliases.first_late..aliases.end_of_late);
+    let late = &shared.late_entries;
     for (position, entry) in (first..).zip(entries) {
-        if late.as_ref().is_some_and(|late| late.start == position) {
-            out.late_aliases(module);
+        if let Some(late) = late.as_ref().filter(|late| late.start == position) {
+            out.late_aliases(module, late.clone());
         }
         match entry {
             _ if is_alias(entry) && late.as_ref().is_some_and(|it| it.contains(&position)) => {}
+            Entry::Alias { value, span, .. } if let Some(aliases) = shared.aliases => {
+                // The last is the entry's own, after those that it has come to need.
+                if let Some((own, needed)) = aliases.at(position).split_last() {
+                    out.define(aliases, needed);
+                    out.start_line(span.start);
+                    let (name, text) = aliases.definition_of(own.node);
+                    out.push_all([name, " = "]);
+                    out.in_place_of(module.context[*value].span, text);
+                }
+            }
             Entry::Alias { name, value, span } => {
                 if shared.keeps(module, entry) {
                     out.start_line(span.start);
@@ -104,11 +61,7 @@ pub fn print_run(
                     out.push_all([module.text(name), " = ", module.text(location)]);
                 }
             }
-            Entry::FileMetadata(span) => {
-                out.start_line(span.start);
-                out.take_comments(span.end);
-                out.push(&module.text(*span).replace("\r\n", "\n").replace('\r', "\n"));
-            }
+            Entry::FileMetadata(span) => out.file_metadata(*span),
             Entry::Item(id) => module.item(*id).into_iter().for_each(|item| out.item(item)),
             Entry::ModuleStart(header) => {
                 out.module_start(header);
@@ -121,7 +74,7 @@ pub fn print_run(
         }
     }
     out.comments_before(span.end);
-    out.text
+    out.finish()
 }
 
 impl Shared<'_> {
@@ -134,30 +87,35 @@ impl Shared<'_> {
     }
 }
 
-/// The label of a module's one block, if it is written.
-fn label_of(context: &Context, header: &ModuleHeader) -> Option<Span> {
-    let start = spacing::gap_end(context.source.as_bytes(), header.span.end as usize);
-    let name = context.source[start..].strip_prefix('^')?;
-    let length = name.find(|it: char| it.is_whitespace() || ":/".contains(it))?;
-    Some(Span::new(start, start + 1 + length))
-}
-
 impl Writer<'_> {
     fn is_generic(&self, header: &ModuleHeader) -> bool {
-        self.shared.generic || header.form == ModuleForm::Generic
+        self.shared.generic || header.form == ModuleForm::Generic && self.shared.aliases.is_none()
+    }
+
+    /// The label of a module's one block, if it is written and kept.
+    fn label_of(&self, header: &ModuleHeader) -> Option<Span> {
+        let (source, is_kept) = (&self.shared.context.source, self.shared.aliases.is_none());
+        let start = spacing::gap_end(source.as_bytes(), header.span.end as usize);
+        let name = source[start..].strip_prefix('^').filter(|_| is_kept)?;
+        let length = name.find(|it: char| it.is_whitespace() || ":/".contains(it))?;
+        Some(Span::new(start, start + 1 + length))
     }
 
     /// A term that an edit has made has no spelling.
     fn header_term(&mut self, before: &str, term: TermId) {
         let context = self.shared.context;
-        if !context.spelling(term).is_empty() {
-            return self.term_after(before, term);
+        let Term { meaning, span, .. } = context[term];
+        if !context.spelling(term).is_empty() && self.shared.aliases.is_none() {
+            self.term_after(before, term);
+        } else if meaning != AttrId::EMPTY_DICTIONARY {
+            let mut text = String::new();
+            self.shared.write_attr(&mut text, meaning, false);
+            self.push(before);
+            self.in_place_of(span, &text);
         }
-        self.push(before);
-        self.shared.write_attr(&mut self.text, context[term].meaning, false);
     }
 
-    fn module_start(&mut self, header: &ModuleHeader) {
+    pub fn module_start(&mut self, header: &ModuleHeader) {
         let context = self.shared.context;
         self.start_line(header.span.start);
         if self.is_generic(header) {
@@ -167,19 +125,27 @@ impl Writer<'_> {
                     self.push(&format!(" <{{sym_name = {}}}>", Quoted(context[name].as_bytes())));
                 }
                 Some((properties, None)) => {
-                    self.term_after(" <", properties);
+                    self.header_term(" <", properties);
                     self.push(">");
                 }
                 None => {}
             }
             self.push(" ({");
         } else {
-            self.push(if header.form == ModuleForm::Short { "module" } else { "builtin.module" });
-            header.name.into_iter().for_each(|name| self.header_term(" ", name));
+            let is_qualified =
+                header.form == ModuleForm::Qualified && self.shared.canonical().is_none();
+            self.push(if is_qualified { "builtin.module" } else { "module" });
+            match header.name.map(|term| (term, context.meaning(term).entry("sym_name"))) {
+                Some((_, Some(name))) => {
+                    self.push(&format!(" {}", SymbolName(name.symbol_name().unwrap_or_default())))
+                }
+                Some((name, None)) => self.header_term(" ", name),
+                None => {}
+            }
             header.attributes.into_iter().for_each(|it| self.header_term(" attributes ", it));
             self.push(" {");
         }
-        if let Some(label) = label_of(context, header) {
+        if let Some(label) = self.label_of(header) {
             self.start_line(label.start);
             self.push_all([context.text(label), ":"]);
         }
@@ -187,12 +153,12 @@ impl Writer<'_> {
         self.module_is_empty = true;
     }
 
-    fn module_end(&mut self, header: &ModuleHeader, span: Span) {
+    pub fn module_end(&mut self, header: &ModuleHeader, span: Span) {
         let is_empty = self.module_is_empty;
         self.module_is_empty = false;
         let shared = self.shared;
         // MLIR wants a block in a module, and an empty one shows only by its label.
-        if shared.generic && is_empty && label_of(shared.context, header).is_none() {
+        if shared.generic && is_empty && self.label_of(header).is_none() {
             self.depth -= 1;
             self.new_line();
             self.push("^bb0:");
@@ -206,30 +172,51 @@ impl Writer<'_> {
         }
     }
 
-    /// Defines the aliases that are moved up or fresh. The comments around them stay behind.
-    fn late_aliases(&mut self, module: &Module) {
-        let (shared, aliases) = (self.shared, &self.shared.attr_aliases);
-        let mut define = |name: &str, value: &str| {
+    fn definition(&mut self, name: &str, value: &str) {
+        self.new_line();
+        self.push_all([name, " = ", value]);
+    }
+
+    pub fn define(&mut self, aliases: &Aliases, definitions: &[Definition]) {
+        for definition in definitions {
             self.new_line();
-            self.push_all([name, " = ", value]);
-        };
-        for entry in &module.entries[aliases.first_late..aliases.end_of_late] {
+            aliases.write_definition(&mut self.text, self.shared.context, definition.node);
+        }
+    }
+
+    /// Defines the aliases that are moved up or fresh. The comments around them stay behind.
+    fn late_aliases(&mut self, module: &Module, late: Range<usize>) {
+        let shared = self.shared;
+        for (position, entry) in late.clone().zip(&module.entries[late]) {
             match entry {
+                Entry::Alias { .. } if let Some(aliases) = shared.aliases => {
+                    self.define(aliases, aliases.at(position))
+                }
                 Entry::Alias { name, value, .. } if shared.keeps(module, entry) => {
-                    define(&module.context[*name], shared.term(*value))
+                    self.definition(&module.context[*name], shared.term(*value))
                 }
-                Entry::LocationAlias { name, location } => {
-                    define(module.text(*name), &spacing::normalised(module.text(*location)))
+                Entry::LocationAlias { name, location } => self
+                    .definition(module.text(*name), &spacing::normalised(module.text(*location))),
+                Entry::LocationLines(lines) => {
+                    for (name, location) in definitions_in(module.source(), *lines) {
+                        self.definition(module.text(name), module.text(location));
+                    }
                 }
-                Entry::LocationLines(lines) => definitions_in(module.source(), *lines)
-                    .for_each(|(name, location)| define(module.text(name), module.text(location))),
                 _ => {}
             }
         }
-        for (id, name) in aliases.fresh() {
+        shared.aliases.into_iter().for_each(|it| self.define(it, it.at(BEFORE_OPS)));
+        for (id, name) in shared.attr_aliases.fresh() {
             let mut value = String::new();
             shared.with_attr_writer(&mut value, |it, f| it.spell_out(id, Place::Constant, f));
-            define(name, &value);
+            self.definition(name, &value);
         }
+    }
+
+    /// `{-# ... #-}`, which keeps its lines.
+    pub fn file_metadata(&mut self, span: Span) {
+        self.start_line(span.start);
+        self.take_comments(span.end);
+        self.push(&self.shared.context.text(span).replace("\r\n", "\n").replace('\r', "\n"));
     }
 }

@@ -5,13 +5,15 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::names::Names;
+use super::names::{Names, ValueName};
+use super::numbering::{self, Counters, Edge};
+use super::plan::{Plans, is_plain_yield};
 use super::shared::Shared;
+use super::style::has_known_types;
 use crate::dialect::key;
 use crate::dialect::rows::step::is_misread;
 use crate::ir::{
-    AnyKey, AttrId, BlockRef, Field, Location, OpRef, Opcode, RegionRef, Spelling, TermId, TypeId,
-    ValueRef,
+    AnyKey, AttrId, BlockRef, Field, Location, OpRef, Opcode, RegionRef, Spelling, TermId, ValueRef,
 };
 use crate::support::diag::Span;
 use crate::support::limits::recurse;
@@ -34,6 +36,7 @@ pub struct Writer<'m> {
     /// The item being printed. Copied ops lie outside it, and bring no comments with them.
     pub item: Span,
     names: Names,
+    pub plans: Plans,
     /// Where `text` has each property's value that was written from its meaning, as most repeat.
     written: FxHashMap<(AnyKey, AttrId, bool), Range<usize>>,
     /// Nothing has been written since a module started.
@@ -51,11 +54,17 @@ impl<'m> Writer<'m> {
             depth,
             comments,
             line_is_closed: true,
-            item: span,
+            item: if shared.canonical().is_some() { Span::default() } else { span },
             names: Names::default(),
+            plans: shared.plans().take(),
             written: FxHashMap::default(),
             module_is_empty: false,
         }
+    }
+
+    pub fn finish(self) -> String {
+        self.shared.plans().put_back(self.plans);
+        self.text
     }
 
     pub fn push(&mut self, text: &str) {
@@ -179,28 +188,53 @@ impl<'m> Writer<'m> {
         self.push("}");
     }
 
-    /// With the space before it. Nothing for an empty span.
+    /// An op's, with the space before it. Nothing for an empty span.
     pub fn location(&mut self, location: Span) {
-        let location = Location(location);
-        if !location.is_absent() {
-            let text = spacing::normalised(self.shared.context.location_text(location));
-            self.push(" ");
-            self.in_place_of(location.written().unwrap_or_default(), &text);
-        }
+        self.any_location(Location(location), false);
     }
 
-    /// Answers whether that was its own name, which a pack's index then follows.
-    fn value_name(&mut self, value: ValueRef<'_>) -> bool {
-        let number = self.names.value(value);
-        match number {
-            Some(number) => self.push_all(["%", itoa::Buffer::new().format(number)]),
-            None => self.push(value.name()),
+    /// MLIR writes an argument's without an alias of its own.
+    pub fn argument_location(&mut self, location: Span) {
+        self.any_location(Location(location), true);
+    }
+
+    fn any_location(&mut self, location: Location, in_full: bool) {
+        if location.is_absent() {
+            return;
         }
-        number.is_none()
+        let context = self.shared.context;
+        self.push(" ");
+        if let Some(aliases) = self.shared.canonical() {
+            return aliases.table.write_location(&mut self.text, context, location, in_full);
+        }
+        let text = spacing::normalised(context.location_text(location));
+        self.in_place_of(location.written().unwrap_or_default(), &text);
+    }
+
+    /// Gives the value's place in its pack, if it is in one.
+    fn value_name(&mut self, value: ValueRef<'_>) -> Option<u32> {
+        let mut digits = itoa::Buffer::new();
+        match self.names.value(value) {
+            Some(ValueName::Number(number)) => self.push_all(["%", digits.format(number)]),
+            Some(ValueName::Argument(number)) => self.push_all(["%arg", digits.format(number)]),
+            Some(ValueName::InPack(number, index)) => {
+                self.push_all(["%", digits.format(number)]);
+                return Some(index);
+            }
+            Some(ValueName::OfShape(suffix)) => {
+                self.push_all(["%", numbering::name_in_shape(value)]);
+                suffix.into_iter().for_each(|it| self.push_all(["_", digits.format(it)]));
+            }
+            None => {
+                self.push(value.name());
+                return value.data().pack_index.map(u32::from);
+            }
+        }
+        None
     }
 
     pub fn value(&mut self, value: ValueRef<'_>) {
-        if let (true, Some(index)) = (self.value_name(value), value.data().pack_index) {
+        if let Some(index) = self.value_name(value) {
             self.push_all(["#", itoa::Buffer::new().format(index)]);
         }
     }
@@ -226,6 +260,13 @@ impl<'m> Writer<'m> {
         self.op(op);
     }
 
+    /// A function or global in the canonical form, whose numbers start at `first`.
+    pub fn numbered_item(&mut self, op: OpRef<'m>, first: Counters) {
+        let names = numbering::names(op, first, self.shared.generic).map(|it| it.0);
+        (self.names, self.module_is_empty) = (names.unwrap_or_else(|| Names::of(op, true)), false);
+        self.op(op);
+    }
+
     pub fn item(&mut self, op: OpRef<'m>) {
         let text = if op.data.in_place { op.data.span } else { Span::default() };
         let run = std::mem::replace(&mut self.item, text);
@@ -244,19 +285,20 @@ impl<'m> Writer<'m> {
             Spelling::Retired if self.keeps_retired(op) => op.at(op.body.retired[&op.id]),
             _ => op,
         };
-        match op.data.in_place {
+        match op.data.in_place && !self.item.is_empty() {
             true => self.start_line(op.data.span.start),
             false => self.new_line(),
         }
         self.result_names(op);
         let is_new_in_generic = op.data.spelling == Spelling::None
+            && self.shared.aliases.is_none()
             && op.body.root.is_some_and(|root| op.body.ops[root].spelling == Spelling::Generic);
         let is_generic = (self.shared.generic || is_new_in_generic) && has_known_types(op);
         // A change to its index can make the text of an untouched step mean something else, and a
         // move that of a yield.
-        let is_stale = op.body.edited && (is_misread(op) || falls_out_of_place(op));
+        let is_stale = || op.body.edited && (is_misread(op) || falls_out_of_place(op));
         let is_afresh = op.is_known()
-            && (is_generic || (is_stale || self.shared.era.is_some()) && has_known_types(op));
+            && (is_generic || (self.shared.era.is_some() || is_stale()) && has_known_types(op));
         match op.data.spelling {
             Spelling::Verbatim => self.op_as_written(op),
             Spelling::Generic | Spelling::Custom(..) if !is_afresh => self.op_as_written(op),
@@ -272,10 +314,13 @@ impl<'m> Writer<'m> {
         let named = if op.results().any(is_named) { op.results().len() } else { 0 };
         let mut results = op.results().take(named).peekable();
         while let Some(result) = results.next() {
-            if self.value_name(result) && result.data().pack_index.is_some() {
-                let rest =
-                    std::iter::from_fn(|| results.next_if(|it| it.data().pack_index > Some(0)));
-                self.push_all([":", itoa::Buffer::new().format(1 + rest.count())]);
+            if self.value_name(result).is_some() {
+                let continues = |it: &ValueRef<'_>| match self.names.value(*it) {
+                    Some(name) => matches!(name, ValueName::InPack(..)),
+                    None => it.data().pack_index > Some(0),
+                };
+                let rest = std::iter::from_fn(|| results.next_if(continues)).count();
+                self.push_all([":", itoa::Buffer::new().format(1 + rest)]);
             }
             self.push(if results.peek().is_some() { ", " } else { " = " });
         }
@@ -309,22 +354,34 @@ impl<'m> Writer<'m> {
     ) {
         let is_left_out = |out: &Self, op: OpRef<'_>| {
             let is_implied = op.data.spelling == Spelling::Implied;
-            let is_plain_yield = op.is(Opcode::Yield)
-                && op.data.uses().is_empty()
-                && op.data.properties().is_empty()
-                && region.blocks().len() == 1
-                && op.next().is_none();
+            if let Some(aliases) = out.shared.aliases {
+                return omits_yield.unwrap_or(is_implied)
+                    && aliases.table.style.may_omit(op, region);
+            }
             is_implied && out.keeps_retired(op) && omits_yield.is_none()
-                || is_plain_yield
+                || omits_yield.unwrap_or(is_implied)
                     && !out.shared.generic
-                    && omits_yield.unwrap_or(is_implied)
-                    // With nothing between its braces, a region has no block.
-                    && op.previous().is_some()
+                    && is_plain_yield(op, region)
         };
+        let edges = self.names.is_canonical.then(|| numbering::edges(region, &self.names));
+        let mut edges = edges.as_deref();
         for (index, block) in region.blocks().enumerate() {
-            if index > 0 || !arguments_shown && (block.label().is_some() || block.args().len() > 0)
-            {
+            let incoming = edges.as_mut().map(|rest| {
+                let count = rest.partition_point(|edge| edge.to as usize == index);
+                rest.split_off(..count).unwrap_or_default()
+            });
+            let needs_label = match incoming {
+                // In the generic form, only its label shows an empty block.
+                Some(incoming) => {
+                    !incoming.is_empty()
+                        || block.ops().len() == 0
+                            && (self.shared.generic || region.blocks().len() > 1)
+                }
+                None => block.label().is_some(),
+            };
+            if index > 0 || !arguments_shown && (needs_label || block.args().len() > 0) {
                 self.block_label(region, block);
+                incoming.into_iter().for_each(|it| self.predecessors(it, index == 0));
             }
             recurse(|| {
                 for op in block.ops() {
@@ -334,6 +391,17 @@ impl<'m> Writer<'m> {
                 }
             });
         }
+    }
+
+    fn predecessors(&mut self, incoming: &[Edge], is_entry: bool) {
+        let mut digits = itoa::Buffer::new();
+        match incoming.len() {
+            0 if is_entry => {}
+            0 => self.push("  // no predecessors"),
+            1 => self.push("  // pred: "),
+            count => self.push_all(["  // ", digits.format(count), " preds: "]),
+        }
+        self.commas(incoming, |out, edge| out.push_all(["^bb", digits.format(edge.from)]));
     }
 
     pub fn close_region(&mut self, region: RegionRef<'_>) {
@@ -373,26 +441,23 @@ impl<'m> Writer<'m> {
 
     pub fn arguments(&mut self, block: Option<BlockRef<'_>>) {
         let shared = self.shared;
+        let is_of_known_op = block.and_then(BlockRef::region).is_some_and(|it| it.op().is_known());
         self.push("(");
         self.commas(
             block.iter().flat_map(|block| block.args().zip(&block.data.args)),
             |out, (value, argument)| {
-                let ty = match argument.ty.filter(|_| !shared.generic) {
+                let is_kept = shared.aliases.is_none() || !is_of_known_op;
+                let ty = match argument.ty.filter(|_| is_kept && !shared.generic) {
                     Some(term) => shared.term(term),
                     None => shared.type_text(value.ty),
                 };
                 out.value_name(value);
                 out.push_all([": ", ty]);
-                out.location(argument.location);
+                out.argument_location(argument.location);
             },
         );
         self.push(")");
     }
-}
-
-/// The generic form spells every type, which an unknown op or attribute may not have given.
-fn has_known_types(op: OpRef<'_>) -> bool {
-    op.all_operands().chain(op.results()).all(|value| value.ty != TypeId::UNDETERMINED)
 }
 
 /// Whether it is written as a `fallthrough`, but no longer ends a case.

@@ -1,0 +1,212 @@
+//! The names of a module's aliases, and the text that goes by them.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
+
+use super::graph::kept_text;
+use super::node::{Node, NodeMap, PlaceId};
+use super::places::{Places, Shape};
+use super::written::{Reference, WrittenAliases};
+use crate::ir::{AttrId, Context, Era, Location, Module, Quoted, TypeId, named_record};
+use crate::support::limits::{MAX_NESTING, recurse};
+use crate::text::syntax::spacing::normalised;
+use crate::text::write::attrs::{AttrWriter, Place};
+use crate::text::write::style::Style;
+
+pub struct Table {
+    pub style: Style,
+    pub written: WrittenAliases,
+    pub places: Places,
+    /// For a location the number after its `#loc`, and for anything else an index into `names`.
+    pub numbers: NodeMap<u32>,
+    /// With their sigils, in the order of their definitions.
+    pub names: Vec<String>,
+}
+
+impl Table {
+    /// For text that comes after all definitions.
+    pub fn speller<'a>(&'a self, context: &'a Context) -> Speller<'a> {
+        Speller {
+            table: self,
+            context,
+            defined: u32::MAX,
+            enclosing: RefCell::default(),
+            depth: Cell::new(0),
+            is_repeating: Cell::new(false),
+        }
+    }
+
+    /// Writes a location as an op has it, or with `in_full` as an argument does.
+    pub fn write_location(
+        &self,
+        out: &mut String,
+        context: &Context,
+        location: Location,
+        in_full: bool,
+    ) {
+        match self.places.of(context, location) {
+            Some(place) if in_full => self.write_place(out, context, place),
+            Some(place) => {
+                out.push_str("loc(");
+                self.write_place_name(out, place);
+                out.push(')');
+            }
+            None => out.push_str(&context.location(location).to_string()),
+        }
+    }
+
+    pub fn write_place_name(&self, out: &mut String, place: PlaceId) {
+        out.push_str("#loc");
+        if let Some(number @ 1..) = self.numbers.get(Node::Place(place)) {
+            out.push_str(itoa::Buffer::new().format(number));
+        }
+    }
+
+    /// `loc(...)`, with its parts by their aliases.
+    pub fn write_place(&self, out: &mut String, context: &Context, place: PlaceId) {
+        let shape = self.places.shape(place);
+        let (open, separator, close) = match shape {
+            Shape::Leaf(location) => return out.push_str(context.location_text(*location)),
+            Shape::Named(name, _) => (["loc(", &context[*name], "("], "", "))"),
+            Shape::CallSite(_) => (["loc(callsite(", "", ""], " at ", "))"),
+            Shape::Fused(None, _) => (["loc(fused[", "", ""], ", ", "])"),
+            Shape::Fused(Some(metadata), _) => {
+                let speller = self.speller(context);
+                let text = fmt::from_fn(|f| speller.kept(&context[*metadata], f));
+                out.push_str(&format!("loc(fused{text}"));
+                (["[", "", ""], ", ", "])")
+            }
+        };
+        out.extend(open);
+        for (index, part) in shape.parts().iter().enumerate() {
+            out.push_str(if index > 0 { separator } else { "" });
+            self.write_place_name(out, *part);
+        }
+        out.push_str(close);
+    }
+}
+
+/// Writes types and attributes at one point of the file. A record whose alias is not defined yet is
+/// written in place, as upstream does, or else as a `!cir.self`.
+pub struct Speller<'a> {
+    table: &'a Table,
+    context: &'a Context,
+    /// How many of the table's names are defined.
+    pub defined: u32,
+    /// The records whose bodies are being written.
+    enclosing: RefCell<Vec<TypeId>>,
+    depth: Cell<usize>,
+    /// What is being written has a definition of its own further on.
+    pub is_repeating: Cell<bool>,
+}
+
+impl<'a> Speller<'a> {
+    fn name(&self, node: Node) -> Option<&'a str> {
+        let number = self.table.numbers.get(node).filter(|it| *it < self.defined)?;
+        Some(&self.table.names[number as usize])
+    }
+
+    /// The value of a node's alias. It fails if records nest too deeply to be read again.
+    pub fn definition(&self, module: &Module, node: Node, f: &mut Formatter<'_>) -> fmt::Result {
+        match node {
+            Node::Type(ty) => self.whole_type(ty, f),
+            Node::Attr(id) => self.with_attr_writer(|it| it.spell_out(id, Place::Constant, f)),
+            Node::Term(term) => {
+                let references = self.table.written.references_of(module, term);
+                self.with_references(self.context.spelling(term), references, f)
+            }
+            Node::Place(_) => unreachable!("`write_place` writes those"),
+        }
+    }
+
+    /// By its alias, if it has one by now.
+    pub fn ty(&self, ty: TypeId, f: &mut Formatter<'_>) -> fmt::Result {
+        let (context, style) = (self.context, self.table.style);
+        if let Some(name) = self.name(Node::Type(ty)) {
+            return f.write_str(name);
+        }
+        if let Some(id) = named_record(&context.types, ty) {
+            let enclosing = self.enclosing.borrow();
+            if style.self_refs && !enclosing.is_empty() {
+                return write!(f, "!cir.self<{}>", Quoted(context.home_name(id).as_bytes()));
+            }
+            // 2023 has no recursive types, and points at an incomplete record of the same name.
+            if style.self_refs || style.era == Era::Year2023 || enclosing.contains(&ty) {
+                return context.record_by_name(id, Some(style.era)).fmt(f);
+            }
+        }
+        let has_alias = self.table.numbers.get(Node::Type(ty)).is_some();
+        let outer = self.is_repeating.replace(self.is_repeating.get() || has_alias);
+        if self.depth.replace(self.depth.get() + 1) > MAX_NESTING / 2 && self.is_repeating.get() {
+            return Err(fmt::Error);
+        }
+        recurse(|| self.whole_type(ty, f))?;
+        self.depth.update(|it| it - 1);
+        self.is_repeating.set(outer);
+        Ok(())
+    }
+
+    fn whole_type(&self, ty: TypeId, f: &mut Formatter<'_>) -> fmt::Result {
+        let context = self.context;
+        if let Some(text) = kept_text(context, Node::Type(ty)) {
+            return self.kept(text, f);
+        }
+        let outer = self.enclosing.borrow().len();
+        self.enclosing.borrow_mut().extend(context.types.as_record(ty).map(|_| ty));
+        let part = |part, f: &mut Formatter<'_>| Some(self.ty(part, f));
+        context.spell_out_in(ty, Some(self.table.style.era), &part).fmt(f)?;
+        self.enclosing.borrow_mut().truncate(outer);
+        Ok(())
+    }
+
+    pub fn with_attr_writer<R>(&self, write: impl FnOnce(AttrWriter<'_>) -> R) -> R {
+        write(AttrWriter {
+            context: self.context,
+            era: self.table.style.era,
+            write_type: &|ty, f| self.ty(ty, f),
+            alias: &|id: AttrId| self.name(Node::Attr(id)),
+            write_unknown: &|text, f| self.kept(text, f),
+            sorts: self.table.style.canonical,
+        })
+    }
+
+    /// Text that circlet does not read, with each alias in it as that is now written.
+    fn kept(&self, text: &str, f: &mut Formatter<'_>) -> fmt::Result {
+        self.with_references(text, self.table.written.references(self.context, text), f)
+    }
+
+    fn with_references(
+        &self,
+        text: &str,
+        references: Vec<(Range<usize>, Reference<'_>)>,
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
+        use fmt::Write;
+        let (mut all, mut done) = (String::new(), 0);
+        for (range, reference) in references {
+            all += &text[std::mem::replace(&mut done, range.end)..range.start];
+            match reference {
+                Reference::Node(node) => write!(all, "{}", fmt::from_fn(|f| self.node(node, f)))?,
+                Reference::Location(name) => match self.table.places.of_alias(self.context, name) {
+                    Some(place) if self.table.style.canonical => {
+                        self.table.write_place_name(&mut all, place)
+                    }
+                    _ => all += name,
+                },
+            }
+        }
+        f.write_str(&normalised(&(all + &text[done..])))
+    }
+
+    fn node(&self, node: Node, f: &mut Formatter<'_>) -> fmt::Result {
+        match (self.name(node), node) {
+            (Some(name), _) => f.write_str(name),
+            (None, Node::Type(ty)) => self.ty(ty, f),
+            (None, Node::Attr(id)) => {
+                self.with_attr_writer(|it| it.show(id, Place::Constant).fmt(f))
+            }
+            (None, _) => recurse(|| self.kept(kept_text(self.context, node).unwrap_or(""), f)),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The aliases that the input has, and where text that is kept as it is refers to them.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::node::Node;
+use crate::ir::{Context, Entry, Module, Name, TermId};
+use crate::text::syntax::spacing::gap_end;
+use crate::text::syntax::{alias_end, string_end};
+
+#[derive(Default)]
+pub struct WrittenAliases {
+    nodes: FxHashMap<Name, Node>,
+    /// The first name of each, with its sigil.
+    names: FxHashMap<Node, Name>,
+}
+
+pub enum Reference<'t> {
+    Node(Node),
+    /// The name of a location.
+    Location(&'t str),
+}
+
+impl WrittenAliases {
+    pub fn new(module: &Module) -> Self {
+        let (context, mut all) = (&module.context, Self::default());
+        for entry in &module.entries {
+            let Entry::Alias { name, value, .. } = entry else { continue };
+            let node = all.node_of(context, *value);
+            all.nodes.insert(*name, node);
+            if !matches!(node, Node::Type(_)) || context[*name].starts_with('!') {
+                all.names.entry(node).or_insert(*name);
+            }
+        }
+        all
+    }
+
+    /// What a term stands for, also if it is only an alias.
+    pub fn node_of(&self, context: &Context, term: TermId) -> Node {
+        let named = self.nodes.get(&context[term].spelling).copied();
+        named.unwrap_or_else(|| Node::of_term(context, term))
+    }
+
+    pub fn name_of(&self, node: Node) -> Option<Name> {
+        self.names.get(&node).copied()
+    }
+
+    pub fn has(&self, context: &Context, name: &str) -> bool {
+        context.find_name(name).is_some_and(|name| self.nodes.contains_key(&name))
+            || !context.location_alias(name).is_absent()
+    }
+
+    /// Each alias in `text`, outside its strings and comments.
+    pub fn references<'t>(
+        &self,
+        context: &Context,
+        text: &'t str,
+    ) -> Vec<(Range<usize>, Reference<'t>)> {
+        let (bytes, mut at, mut found) = (text.as_bytes(), 0, Vec::new());
+        while let Some(byte) = bytes.get(at) {
+            let start = at;
+            at = match byte {
+                b'"' => string_end(bytes, at),
+                b'/' => gap_end(bytes, at).max(at + 1),
+                _ => alias_end(bytes, at).unwrap_or(at + 1),
+            };
+            if !matches!(byte, b'!' | b'#') || matches!(bytes.get(at), Some(b'.' | b'<')) {
+                continue;
+            }
+            let name = &text[start..at];
+            let node = context.find_name(name).and_then(|name| self.nodes.get(&name));
+            let location = || (!context.location_alias(name).is_absent()).then_some(name);
+            let reference =
+                node.map(|it| Reference::Node(*it)).or_else(|| location().map(Reference::Location));
+            found.extend(reference.map(|it| (start..at, it)));
+        }
+        found
+    }
+
+    /// The same for a term's text, with the records that it writes out.
+    pub fn references_of<'m>(
+        &self,
+        module: &'m Module,
+        term: TermId,
+    ) -> Vec<(Range<usize>, Reference<'m>)> {
+        let (context, span) = (&module.context, module.context[term].span);
+        let text = context.spelling(term);
+        let node = self.node_of(context, term);
+        if node != Node::Term(term) {
+            return vec![(0..text.len(), Reference::Node(node))];
+        }
+        let mut found = self.references(context, text);
+        let records = &module.written_records;
+        let first = records.partition_point(|(record, _)| record.start < span.start);
+        let inside = records[first..].iter().take_while(|(record, _)| span.contains(*record));
+        found.extend(inside.map(|(record, ty)| {
+            let [start, end] = [record.start, record.end].map(|at| (at - span.start) as usize);
+            (start..end, Reference::Node(Node::Type(*ty)))
+        }));
+        found.sort_by_key(|(range, _)| range.start);
+        let mut done = 0;
+        found.retain(|(range, _)| {
+            let is_outermost = done <= range.start && range.end <= text.len();
+            done = done.max(range.end);
+            is_outermost
+        });
+        found
+    }
+}
