@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::dialect::{
     Accepts, Alternative, Arity, Element, Part, PartIndex, Repetition, Row, Stated, Stating, key,
 };
-use crate::ir::{AnyKey, AttrId, Form, Role, Slot, TypeId, Words};
+use crate::ir::{AnyKey, AttrId, Eras, Form, Role, Slot, TypeId, Words};
 
 /// A piece of an op's text.
 #[derive(Clone, Debug)]
@@ -77,6 +77,8 @@ pub struct Fit<'s, 'm> {
     row: &'static Row,
     /// Only what the era itself writes will do.
     strictly: bool,
+    /// What the era has no place for may go where another era has one.
+    borrows: bool,
     pub tokens: Vec<Token>,
     /// Which types or attributes the op has was looked at, and not only how many.
     is_particular: &'s Cell<bool>,
@@ -120,11 +122,22 @@ impl<'s, 'm> Fit<'s, 'm> {
         };
         let tokens = Vec::with_capacity(24);
         let progress = start.clone();
-        let mut fit =
-            Self { stating, row, strictly, tokens, is_particular, progress, separator: None };
+        let mut fit = Self {
+            stating,
+            row,
+            strictly,
+            borrows: false,
+            tokens,
+            is_particular,
+            progress,
+            separator: None,
+        };
         let own = row.templates.iter().filter(|it| it.eras.has(stating.era));
         let others = row.templates.iter().filter(|it| !strictly && !it.eras.has(stating.era));
-        for template in own.chain(others) {
+        let all = own.chain(others);
+        let borrowing = all.clone().filter(|_| !strictly).map(|it| (it, true));
+        for (template, borrows) in all.map(|it| (it, false)).chain(borrowing) {
+            fit.borrows = borrows;
             if fit.elements(&template.elements).is_some() && fit.is_complete() {
                 return Some(fit);
             }
@@ -274,9 +287,12 @@ impl<'s, 'm> Fit<'s, 'm> {
         }
         let (era, mut last_separator) = (self.stating.era, None);
         'again: loop {
-            for alternative in
-                alternatives.iter().filter(|it| it.eras.is_none_or(|eras| eras.has(era)))
-            {
+            let is_own = |it: &&Alternative| it.eras.is_none_or(|eras| eras.has(era));
+            let borrows = self.borrows;
+            let is_borrowed =
+                |it: &&Alternative| borrows && !is_own(it) && it.eras != Some(Eras::NONE);
+            let borrowed = alternatives.iter().filter(is_borrowed);
+            for alternative in alternatives.iter().filter(is_own).chain(borrowed) {
                 // Most alternatives are for a property that the op does not have.
                 if alternative.first_slot.key.is_some_and(|key| self.is_hopeless(key)) {
                     continue;
@@ -287,7 +303,8 @@ impl<'s, 'm> Fit<'s, 'm> {
                 let separator = std::mem::replace(&mut self.separator, outer);
                 let is_wanted = self.progress.said > start.said
                     || repetition == Repetition::Once
-                    || repetition == Repetition::Optional && alternative.eras.is_some();
+                    || repetition == Repetition::Optional
+                        && alternative.eras.is_some_and(|it| it.has(era));
                 match (fits && is_wanted, repetition) {
                     (true, Repetition::Any) => {
                         last_separator = separator;
