@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
-use super::schema::{Effects, Part, Shape, Traits, key};
-use crate::ir::{Attr, AttrRef, Constant, OpRef, Opcode, RecordId, RegionRef, TypeId, ValueRef};
+use super::rows::rows_of;
+use super::schema::{Effects, Folded, Part, Shape, Traits, key};
+use crate::ir::{
+    Attr, AttrRef, Constant, OpRef, Opcode, RecordId, RegionRef, Type, TypeId, ValueRef,
+};
 
 fn range_of(parts: &[Part], name: &str, total: usize) -> Range<usize> {
     match parts.iter().position(|part| part.name == name) {
@@ -51,6 +54,19 @@ impl<'m> OpRef<'m> {
             true => Effects::Anything,
             false => self.opcode().effects(),
         }
+    }
+
+    /// What can stand for the result of a verified op, if its operands show that. `cir.add` of two
+    /// constants gives a constant, and `cir.add` of a value and zero gives that value.
+    pub fn fold(self) -> Option<Folded> {
+        let fold = rows_of(self.opcode().family()?)[usize::from(self.opcode().index)].2?;
+        // An op whose types are unknown has not been checked.
+        let is_known = |it: ValueRef<'_>| !matches!(it.ty().kind(), Type::Unknown(_));
+        if self.effects() != Effects::None || !self.operands().chain(self.results()).all(is_known) {
+            return None;
+        }
+        // In a loop that never runs, an op may be made of its own result.
+        fold(self).filter(|it| *it != Folded::Value(self.result().id))
     }
 
     /// The operands that the op's shape gives this name, such as `addr`.

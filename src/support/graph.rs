@@ -82,6 +82,21 @@ impl Dominators {
         Self { subtree }
     }
 
+    /// The places of a node and of all that it dominates in [`Dominators::preorder`]. `None` if the
+    /// entry does not reach it.
+    pub fn subtree(&self, node: usize) -> Option<std::ops::Range<usize>> {
+        self.subtree[node].map(|(start, end)| start..end)
+    }
+
+    /// The nodes that the entry reaches, each followed by all that it dominates.
+    pub fn preorder(&self) -> Vec<usize> {
+        let mut order = vec![0; self.subtree[0].map_or(0, |(_, end)| end)];
+        for (node, subtree) in self.subtree.iter().enumerate() {
+            subtree.iter().for_each(|(start, _)| order[*start] = node);
+        }
+        order
+    }
+
     /// Everything dominates a node that the entry does not reach.
     pub fn dominates(&self, above: usize, below: usize) -> bool {
         match (self.subtree[above], self.subtree[below]) {

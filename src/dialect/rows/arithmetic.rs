@@ -1,6 +1,7 @@
 //! Arithmetic on two operands.
 
 use super::float::{self, listed_flags};
+use super::folds::arithmetic as fold;
 use super::prelude::*;
 
 /// The flags that an op of this name may be written with.
@@ -145,23 +146,23 @@ macro_rules! overflow {
 }
 
 ops! { Arithmetic:
-    Add => integer!(add, "ints", " commutative", "The sum of two integers."),
-    Sub => integer!(sub, "ints", "", "The difference of two integers."),
-    Mul => integer!(mul, "ints", " commutative", "The product of two integers."),
-    Div => integer!(div, "ints", "", "The quotient of two integers."),
-    Rem => integer!(rem, "ints", "", "The remainder of two integers."),
-    And => integer!(and, "ints | bools", " commutative", "Bitwise and."),
-    Or => integer!(or, "ints | bools", " commutative", "Bitwise or."),
-    Xor => integer!(xor, "ints | bools", " commutative", "Bitwise xor."),
-    Max => integer!(max, "ints", " commutative", "The greater of two integers."),
-    Min => integer!(min, "ints", " commutative", "The lesser of two integers.", "@never"),
-    AddSat => saturating!(add, " commutative", "The sum, clamped to the type's range."),
-    SubSat => saturating!(sub, "", "The difference, clamped to the type's range."),
-    FAdd => float!(add, " commutative", "The sum of two floats."),
-    FSub => float!(sub, "", "The difference of two floats."),
-    FMul => float!(mul, " commutative", "The product of two floats."),
-    FDiv => float!(div, "", "The quotient of two floats."),
-    FRem => float!(rem, "", "The remainder of two floats."),
+    Add => integer!(add, "ints", " commutative", "The sum of two integers.") => fold::add,
+    Sub => integer!(sub, "ints", "", "The difference of two integers.") => fold::sub,
+    Mul => integer!(mul, "ints", " commutative", "The product of two integers.") => fold::mul,
+    Div => integer!(div, "ints", "", "The quotient of two integers.") => fold::div,
+    Rem => integer!(rem, "ints", "", "The remainder of two integers.") => fold::rem,
+    And => integer!(and, "ints | bools", " commutative", "Bitwise and.") => fold::and,
+    Or => integer!(or, "ints | bools", " commutative", "Bitwise or.") => fold::or,
+    Xor => integer!(xor, "ints | bools", " commutative", "Bitwise xor.") => fold::xor,
+    Max => integer!(max, "ints", " commutative", "The greater of two integers.") => fold::max,
+    Min => integer!(min, "ints", " commutative", "The lesser of two integers.", "@never") => fold::min,
+    AddSat => saturating!(add, " commutative", "The sum, clamped to the type's range.") => fold::add_sat,
+    SubSat => saturating!(sub, "", "The difference, clamped to the type's range.") => fold::sub_sat,
+    FAdd => float!(add, " commutative", "The sum of two floats.") => fold::fadd,
+    FSub => float!(sub, "", "The difference of two floats.") => fold::fsub,
+    FMul => float!(mul, " commutative", "The product of two floats.") => fold::fmul,
+    FDiv => float!(div, "", "The quotient of two floats.") => fold::fdiv,
+    FRem => float!(rem, "", "The remainder of two floats.") => fold::frem,
     AddOverflow => overflow!("add", " commutative", "sum"),
     SubOverflow => overflow!("sub", "", "difference"),
     MulOverflow => overflow!("mul", " commutative", "product"),
@@ -177,7 +178,7 @@ ops! { Arithmetic:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_shift,
-    },
+    } => fold::shift,
 }
 
 /// Gives an op on two values the opcode that their type and its `sat` flag call for.

@@ -1,5 +1,6 @@
 //! Builtins on integers.
 
+use super::folds::bits as fold;
 use super::prelude::*;
 use crate::ir::Sign;
 
@@ -29,17 +30,17 @@ ops! { Bits:
         Unsigned,
         " ?[@llvm22.. poison_zero=poison_zero|@..incubator zero_poison=poison_zero]",
         "The number of leading zero bits."
-    ),
+    ) => fold::clz,
     Ctz => count!(
         "ctz",
         Unsigned,
         " ?[@llvm22.. poison_zero=poison_zero|@..incubator zero_poison=poison_zero]",
         "The number of trailing zero bits."
-    ),
-    Popcount => count!("popcount", Unsigned, "", "The number of one bits."),
-    Parity => count!("parity", Unsigned, "", "The number of one bits, modulo 2."),
-    Ffs => count!("ffs", Signed, "", "The position of the lowest one bit, from 1, or else 0."),
-    Clrsb => count!("clrsb", Signed, "", "How many bits after the sign bit equal it."),
+    ) => fold::ctz,
+    Popcount => count!("popcount", Unsigned, "", "The number of one bits.") => fold::popcount,
+    Parity => count!("parity", Unsigned, "", "The number of one bits, modulo 2.") => fold::parity,
+    Ffs => count!("ffs", Signed, "", "The position of the lowest one bit, from 1, or else 0.") => fold::ffs,
+    Clrsb => count!("clrsb", Signed, "", "How many bits after the sign bit equal it.") => fold::clrsb,
     Bitreverse => OpDef {
         name: "cir.bitreverse",
         doc: "The bits in the opposite order.",
@@ -53,7 +54,7 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_sign(checker, op, Sign::Unsigned),
-    },
+    } => fold::bitreverse,
     ByteSwap => OpDef {
         name: "cir.byte_swap",
         doc: "The bytes in the opposite order.",
@@ -66,7 +67,7 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_byte_swap,
-    },
+    } => fold::byte_swap,
     Rotate => OpDef {
         name: "cir.rotate",
         doc: "The bits moved round by an amount, modulo the width.",
@@ -79,7 +80,7 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-    },
+    } => fold::rotate,
     Fshl => OpDef {
         name: "cir.fshl",
         doc: "The high half of `a` and `b` joined and shifted left by `c`.",
@@ -114,7 +115,7 @@ ops! { Bits:
             signed if checker.context.types.is_signed(signed.ty) => Ok(()),
             other => Err(checker.wrong_type(other, &operand_mismatch(op), "a signed integer")),
         },
-    },
+    } => fold::abs,
     BuiltinIntCast => OpDef {
         name: "cir.builtin_int_cast",
         doc: "An integer moved between CIR's types and MLIR's own.",
@@ -124,7 +125,7 @@ ops! { Bits:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_builtin_cast,
-    },
+    } => fold::builtin_int_cast,
 }
 
 /// On vectors, which came later, either sign is taken.

@@ -1,6 +1,7 @@
 //! Conversions.
 
 use super::float;
+use super::folds::cast as fold;
 use super::prelude::*;
 use crate::ir::{Types, ValueRef};
 
@@ -17,7 +18,7 @@ ops! { Cast:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check,
-    },
+    } => fold::cast,
 }
 
 /// The types that casts tell apart. A vector is of its lanes' class.

@@ -1,6 +1,7 @@
 //! Comparisons, and choosing a value by one.
 
 use super::float;
+use super::folds::compare as fold;
 use super::prelude::*;
 use crate::ir::Attr;
 
@@ -17,7 +18,7 @@ ops! { Compare:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_compare,
-    },
+    } => fold::cmp,
     FCmp => OpDef {
         name: "cir.fcmp",
         doc: "A comparison of floats. One that `cir.cmp` can make is read as that.",
@@ -27,7 +28,7 @@ ops! { Compare:
         effects: Effects::None,
         respelling: Respelling { read: Some(|editor, id| read_float_compare(editor, id, Opcode::Cmp)), write: None },
         verify: float::check,
-    },
+    } => fold::cmp,
     Cmp3way => OpDef {
         name: "cir.cmp3way",
         doc: "`<=>`. Its attribute has the numbers for less, equal, greater and unordered.",
@@ -52,7 +53,7 @@ ops! { Compare:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_select,
-    },
+    } => fold::select,
 }
 
 /// What each comparison is of floats, and whether a quiet NaN then raises "invalid", as in C.

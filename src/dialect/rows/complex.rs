@@ -2,6 +2,7 @@
 
 use super::arithmetic::{by_kind, flags, read_binary};
 use super::float;
+use super::folds::parts as fold;
 use super::prelude::*;
 
 /// An op on two complex numbers. Its name before 2026 did not tell floats from integers.
@@ -41,7 +42,7 @@ ops! { Complex:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-    },
+    } => fold::create,
     ComplexReal => OpDef {
         name: "cir.complex.real",
         doc: "The real part. A scalar is its own.",
@@ -51,7 +52,7 @@ ops! { Complex:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_part,
-    },
+    } => fold::real,
     ComplexImag => OpDef {
         name: "cir.complex.imag",
         doc: "The imaginary part. A scalar's is zero.",
@@ -61,7 +62,7 @@ ops! { Complex:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_part,
-    },
+    } => fold::imag,
     ComplexRealPtr => OpDef {
         name: "cir.complex.real_ptr",
         doc: "The address of the real part.",

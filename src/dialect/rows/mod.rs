@@ -20,6 +20,7 @@ pub mod control;
 pub mod exception;
 mod extra;
 pub mod float;
+pub mod folds;
 pub mod function;
 pub mod global;
 pub mod hint;
@@ -44,10 +45,10 @@ pub mod unary;
 pub mod variadic;
 pub mod vector;
 
-use super::schema::{Family, OpDef};
+use super::schema::{Family, Fold, OpDef};
 
-/// Each with the name of its constant of `Opcode`.
-pub fn rows_of(family: Family) -> &'static [(&'static str, OpDef)] {
+/// Each with the name of its constant of `Opcode`, and its fold.
+pub fn rows_of(family: Family) -> &'static [(&'static str, OpDef, Option<Fold>)] {
     match family {
         Family::Function => function::ROWS,
         Family::Global => global::ROWS,

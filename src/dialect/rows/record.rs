@@ -1,5 +1,6 @@
 //! Reaching the members of records.
 
+use super::folds::parts as fold;
 use super::prelude::*;
 use crate::ir::{Context, Member, RecordId, RecordKind, Role, ValueRef};
 use crate::support::diag::Span;
@@ -27,7 +28,7 @@ ops! { Record:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| check_member_value(checker, op, op.result()),
-    },
+    } => fold::extract_member,
     InsertMember => OpDef {
         name: "cir.insert_member",
         doc: "A record value with one member replaced.",

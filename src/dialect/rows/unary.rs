@@ -1,6 +1,7 @@
 //! Arithmetic on one operand.
 
 use super::float::{self, listed_flags};
+use super::folds::unary as fold;
 use super::prelude::*;
 
 ops! { Unary:
@@ -16,7 +17,7 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-    },
+    } => fold::inc,
     Dec => OpDef {
         name: "cir.dec",
         doc: "One less.",
@@ -29,7 +30,7 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-    },
+    } => fold::dec,
     Minus => OpDef {
         name: "cir.minus",
         doc: "The negative of an integer or a complex number.",
@@ -42,7 +43,7 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-    },
+    } => fold::minus,
     Plus => OpDef {
         name: "cir.plus",
         doc: "The value itself.",
@@ -52,7 +53,7 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-    },
+    } => fold::plus,
     Not => OpDef {
         name: "cir.not",
         doc: "The complement.",
@@ -65,7 +66,7 @@ ops! { Unary:
         effects: Effects::None,
         respelling: UNARY,
         verify: shape_suffices,
-    },
+    } => fold::not,
     FNeg => OpDef {
         name: "cir.fneg",
         doc: "A float with its sign flipped.",
@@ -78,7 +79,7 @@ ops! { Unary:
         effects: Effects::None,
         respelling: Respelling { write: Some(float::write_flags), ..UNARY },
         verify: float::check,
-    },
+    } => fold::fneg,
 }
 
 const UNARY: Respelling = Respelling { read: Some(read_unary), write: None };

@@ -2,6 +2,7 @@
 
 use super::compare::{needs_floats, of_floats, read_float_compare};
 use super::float::{self, listed_flags};
+use super::folds::{parts, vector as fold};
 use super::prelude::*;
 use crate::ir::Sign;
 
@@ -53,7 +54,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_count(checker, op, op.operands().len(), "elements"),
-    },
+    } => parts::create,
     VecSplat => OpDef {
         name: "cir.vec.splat",
         doc: "A vector with one value in every lane.",
@@ -73,7 +74,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-    },
+    } => fold::extract,
     VecInsert => OpDef {
         name: "cir.vec.insert",
         doc: "A vector with one element replaced.",
@@ -83,7 +84,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: shape_suffices,
-    },
+    } => fold::insert,
     VecFCmp => OpDef {
         name: "cir.vec.fcmp",
         doc: "As `cir.fcmp` for each pair of lanes. One that `cir.vec.cmp` can make is read as that.",
@@ -95,7 +96,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: Respelling { read: Some(|editor, id| read_float_compare(editor, id, Opcode::VecCmp)), write: None },
         verify: check_compare,
-    },
+    } => fold::cmp,
     VecCmp => OpDef {
         name: "cir.vec.cmp",
         doc: "A comparison of each pair of lanes: all ones where it holds, else zero.",
@@ -108,7 +109,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: Respelling { read: None, write: Some(write_compare) },
         verify: check_compare,
-    },
+    } => fold::cmp,
     VecTernary => OpDef {
         name: "cir.vec.ternary",
         doc: "For each lane, that of `lhs` if the condition's is not zero, else that of `rhs`.",
@@ -118,7 +119,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_same_lanes(checker, op.operand("cond"), op.result()),
-    },
+    } => fold::ternary,
     VecShuffle => OpDef {
         name: "cir.vec.shuffle",
         doc: "Lanes picked from two vectors joined. The index -1 picks any value.",
@@ -128,7 +129,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: check_shuffle,
-    },
+    } => fold::shuffle,
     VecShuffleDynamic => OpDef {
         name: "cir.vec.shuffle.dynamic",
         doc: "Lanes picked by the low bits of each of a vector of indices.",
@@ -138,7 +139,7 @@ ops! { Vector:
         effects: Effects::None,
         respelling: AS_IT_IS,
         verify: |checker, op| require_same_lanes(checker, op.operand("indices"), op.result()),
-    },
+    } => fold::shuffle_dynamic,
     VecMaskedLoad => OpDef {
         name: "cir.vec.masked_load",
         doc: "Lanes from memory where the mask is set, and from `pass_thru` elsewhere.",

@@ -12,7 +12,7 @@ pub mod words;
 
 pub use checker::Checker;
 pub(crate) use row::ops;
-pub use row::{AS_IT_IS, Effects, Family, OpDef, Respelling, Touch};
+pub use row::{AS_IT_IS, Effects, Family, Fold, Folded, OpDef, Respelling, Touch};
 pub use shape::*;
 pub use stating::{Stated, Stating};
 pub use template::*;

@@ -2,7 +2,7 @@
 
 use super::checker::Checker;
 use super::stating::Stating;
-use crate::ir::{AnyKey, Editor, OpId, OpRef, Opcode};
+use crate::ir::{AnyKey, AttrId, Editor, OpId, OpRef, Opcode, ValueId};
 use crate::support::diag::Result;
 
 pub struct OpDef {
@@ -50,6 +50,28 @@ pub enum Effects {
     OfRegions,
     /// Anything at all.
     Anything,
+}
+
+impl Effects {
+    /// Whether the op does nothing, or nothing but read memory.
+    pub fn only_reads(self) -> bool {
+        match self {
+            Self::Memory(all) => all.iter().all(|it| matches!(it, Touch::Reads(_))),
+            _ => self == Self::None,
+        }
+    }
+}
+
+/// Works out the one result of a verified op that has no effects, if its operands show it.
+pub type Fold = fn(OpRef<'_>) -> Option<Folded>;
+
+/// What can stand for an op's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Folded {
+    /// A value that is there before the op.
+    Value(ValueId),
+    /// A constant, for a `cir.const` to give.
+    Constant(AttrId),
 }
 
 /// An access through the operand of this name.
@@ -124,8 +146,9 @@ impl Opcode {
 /// A family's rows. This gives it `ROWS`, an enumeration `FamilyOp` for lowering to match on, and a
 /// constant of [`Opcode`] for each row.
 macro_rules! ops {
-    ($family:ident: $($op:ident => $row:expr,)*) => {
-        pub const ROWS: &[(&str, OpDef)] = &[$((stringify!($op), $row),)*];
+    ($family:ident: $($op:ident => $row:expr $(=> $fold:expr)?,)*) => {
+        pub const ROWS: &[(&str, OpDef, Option<$crate::dialect::Fold>)] =
+            &[$((stringify!($op), $row, [$(Some($fold as $crate::dialect::Fold),)? None][0]),)*];
 
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[allow(clippy::enum_variant_names, reason = "they are the names of opcodes")]
