@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::dialect::key;
 use crate::ir::{Attr, AttrId, AttrRef, Constant, Form, ItemId, Module, Name, OpRef, Spelling};
 use crate::support::graph::components_in_order;
+use crate::text::syntax::{names_in, unescape};
 
 /// The direct calls among a module's functions and globals.
 pub struct CallGraph<'m> {
@@ -124,6 +125,14 @@ pub fn symbols_in<'m>(attrs: impl Iterator<Item = AttrRef<'m>>) -> Vec<Name> {
                 | Constant::Label { function: name, .. },
                 _,
             ) => names.push(*name),
+            Attr::Unknown(text) => {
+                let context = attr.context;
+                let written = names_in(&context[*text], b"@").map(|it| &it[1..]);
+                names.extend(written.filter_map(|it| match it.starts_with('"') && it.len() > 1 {
+                    true => Some(context.name(str::from_utf8(&unescape(it)?).ok()?)),
+                    false => Some(context.name(it)),
+                }));
+            }
             Attr::Array(_)
             | Attr::Dict(_)
             | Attr::Dialect { .. }

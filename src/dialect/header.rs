@@ -1,10 +1,16 @@
 //! The attributes of a module: which there are, and their rules.
 
 use super::rows::linkage::DEFAULT_PRIORITY;
+pub use super::unknown::is_foreign;
 use super::unknown::{Unknown, Unknowns};
 use super::words::{FramePointer, UnwindTable};
 use crate::ir::{Attr, AttrRef, Module, Opcode, Symbols};
 use crate::support::diag::Span;
+
+/// The attribute in which the generic form lists its aliases, since other tools drop them.
+pub const CARRIED_ALIASES: &str = "circlet.aliases";
+/// The attribute in which it names the module's era, since its ops have the newest names.
+pub const CARRIED_ERA: &str = "circlet.era";
 
 /// What becomes of an attribute.
 #[derive(Clone, Copy)]
@@ -68,7 +74,7 @@ pub fn unknown_in_headers<'m>(
     unknowns: &'m Unknowns,
 ) -> impl Iterator<Item = (Unknown, Span)> {
     module.header_entries().filter_map(|(name, value, span)| match role(name) {
-        None => Some((Unknown { what: format!("`{name}`"), reported: false }, span)),
+        None => Some((Unknown::entry(name, true), span)),
         Some(Role::Hint | Role::Annotations) => None,
         Some(_) => Some((unknowns.of(value)?.clone(), span)),
     })

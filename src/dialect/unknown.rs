@@ -13,6 +13,26 @@ pub struct Unknown {
     pub what: String,
     /// The parser has warned of it.
     pub reported: bool,
+    /// Lowering may leave it out.
+    pub is_droppable: bool,
+}
+
+impl Unknown {
+    fn new(what: String, reported: bool) -> Self {
+        Self { what, reported, is_droppable: false }
+    }
+
+    /// An entry of a dictionary. By MLIR's rule, another dialect's attribute may be dropped from an
+    /// op, but no property may.
+    pub fn entry(name: &str, is_attribute: bool) -> Self {
+        let is_droppable = is_attribute && is_foreign(name);
+        Self { is_droppable, ..Self::new(format!("`{name}`"), false) }
+    }
+}
+
+/// Whether the name of an attribute starts with a dialect that says nothing of how CIR is lowered.
+pub fn is_foreign(name: &str) -> bool {
+    name.split_once('.').is_some_and(|it| !["", "cir", "circlet", "dlti", "llvm"].contains(&it.0))
 }
 
 /// Each attribute of a module that is unknown, or holds something that is.
@@ -28,11 +48,11 @@ impl Unknowns {
                 Attr::Constant(..) => continue,
                 Attr::Unknown(text) => {
                     let name = context[*text].split('<').next().unwrap_or("");
-                    Some(Unknown { what: format!("`{name}`"), reported: true })
+                    Some(Unknown::new(format!("`{name}`"), true))
                 }
                 _ => (attr.dialect_name().and_then(|name| name.strip_prefix("cir.")))
                     .and_then(|mnemonic| stray_parameter(attr, mnemonic))
-                    .map(|what| Unknown { what, reported: false }),
+                    .map(|what| Unknown::new(what, false)),
             };
             let within = || {
                 let params = attr.params().map(|(_, value)| value);
@@ -52,16 +72,19 @@ impl Unknowns {
 
     /// What is unknown among a known op's properties, other than inside a hint.
     pub fn on<'a>(&'a self, op: OpRef<'a>) -> impl Iterator<Item = (Unknown, Span)> {
-        let fresh = |what| Unknown { what, reported: false };
         let of_property = move |(_, property): (usize, Property)| {
             let key = property.key;
             let is_rest = key::is_rest(key);
             property.attrs(op.store()).flat_map(move |value| {
                 let others = value.entries().filter(move |_| is_rest);
-                let others = others
-                    .map(move |(name, _)| (fresh(format!("`{name}`")), op.span_of_entry(name)));
+                let others = others.map(move |(name, _)| {
+                    (
+                        Unknown::entry(name, key == key::OTHER_ATTRIBUTES.any()),
+                        op.span_of_entry(name),
+                    )
+                });
                 let extra = value.entries().next().filter(|_| key == key::EXTRA_ATTRS.any());
-                let inside = extra.map(|(name, _)| fresh(format!("`{name}`")));
+                let inside = extra.map(|(name, _)| Unknown::entry(name, false));
                 let inside = inside.or_else(|| self.of(value).filter(|_| !is_rest).cloned());
                 others.chain(inside.map(|unknown| (unknown, op.span_of(key))))
             })

@@ -199,7 +199,7 @@ fn outline(op: OpRef<'_>) -> impl PartialEq + use<'_> {
     let raw = op.fields().iter().filter(|_| op.data.spelling == Spelling::Verbatim);
     let raw = raw
         .filter_map(|field| Some(op.context.spelling(field.term?)))
-        .filter(|it| !it.starts_with('%'));
+        .filter(|it| !it.starts_with(['%', '^']));
     (
         (op.opcode(), op.operands().len(), op.results().len(), properties(op).count()),
         op.signature().map(|it| (it.params.len(), it.variadic)),

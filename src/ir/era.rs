@@ -87,16 +87,18 @@ impl EraVotes {
         self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own += other);
     }
 
+    /// How many of the ops an era could have written.
+    pub fn of(&self, era: Era) -> u64 {
+        let sets = (0..).map(Eras).zip(self.0);
+        sets.filter(|(eras, _)| eras.has(era)).map(|(_, count)| u64::from(count)).sum()
+    }
+
     /// Among the `possible` eras, the newest of those that could have written the most ops.
     pub fn winner(&self, possible: Eras) -> Era {
-        let votes = |era: &Era| -> u64 {
-            let sets = (0..).map(Eras).zip(self.0);
-            sets.filter(|(eras, _)| eras.has(*era)).map(|(_, count)| u64::from(count)).sum()
-        };
         Era::ALL
             .into_iter()
             .filter(|era| possible.has(*era))
-            .max_by_key(votes)
+            .max_by_key(|era| self.of(*era))
             .expect("there are eras")
     }
 }

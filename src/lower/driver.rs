@@ -176,7 +176,7 @@ fn add_source_info(env: &Env<'_>, model: &mut llvm::Module, options: &LowerOptio
 /// Refuses whatever circlet does not know among the module's attributes and its items.
 fn require_known(verified: &Verified, items: &[OpRef<'_>]) -> Result<(), Diagnostics> {
     let in_header = dialect::header::unknown_in_headers(&verified.module, &verified.unknowns);
-    let in_header = in_header.map(|(unknown, span)| {
+    let in_header = in_header.filter(|it| !it.0.is_droppable).map(|(unknown, span)| {
         let message = format!("cannot lower the module: {}", not_known(&unknown));
         Diagnostic::new(Code::Unsupported, span, message)
     });
@@ -202,7 +202,10 @@ fn lower_item<'m>(
 ) -> Result<Definitions> {
     let lower =
         if item.is(Opcode::Func) { super::ops::function::lower } else { super::ops::global::lower };
-    let first_unknown = |op| Some((op, unknowns.on(op).next().filter(|_| op.is_known())?.0));
+    let first_unknown = |op| {
+        let unknown = unknowns.on(op).find(|it| !it.0.is_droppable);
+        Some((op, unknown.filter(|_| op.is_known())?.0))
+    };
     if item.scan_item().chain([item]).any(|op| first_unknown(op).is_some())
         && let Some((op, unknown)) = item.walk().find_map(first_unknown)
     {
@@ -214,10 +217,13 @@ fn lower_item<'m>(
     })
 }
 
-/// Refuses a property that the op's lowering has not asked for, unless it is a hint.
+/// Refuses a property that the op's lowering has not asked for, unless it is a hint. Any unknown
+/// attribute that is still there is one that may be dropped.
 fn require_all_read(op: OpRef<'_>) -> Result<()> {
     let is_missed = |(index, property): &(usize, Property)| {
-        property.key.0.bearing == Bearing::Meaning && !op.body.was_read(*index)
+        property.key.0.bearing == Bearing::Meaning
+            && !op.body.was_read(*index)
+            && property.key != dialect::key::OTHER_ATTRIBUTES.any()
     };
     match op.stored().find(is_missed) {
         Some((_, unread)) => {

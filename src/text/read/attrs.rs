@@ -2,10 +2,21 @@
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::builtin::{as_text, is_respelt};
 use super::terms::{TermBuilder, string_bytes};
-use crate::ir::{Attr, AttrId, Constant, KNOWN_ATTRIBUTES, Param, TypeId, is_known_attribute};
+use crate::dialect::header::is_foreign;
+use crate::ir::{
+    Attr, AttrId, Constant, KNOWN_ATTRIBUTES, Param, Type, TypeId, is_known_attribute,
+};
 use crate::support::diag::{Code, Diagnostic, Result};
-use crate::text::syntax::{Node, Rule};
+use crate::text::syntax::{Node, Rule, names_in, spacing};
+
+/// The word of `#circlet.word<word>`. That is how a bare word is written where MLIR wants an attribute.
+fn spelt_word<'s>(attribute: Node<'_, 's>) -> Option<&'s str> {
+    let inside = attribute.text().strip_prefix("#circlet.word<")?.strip_suffix('>')?;
+    let word = attribute.descendants().last().filter(|_| attribute.descendants().count() == 4)?;
+    (inside.contains(word.text()) && crate::ir::is_bare_name(word.text())).then(|| word.text())
+}
 
 impl<'s> TermBuilder<'s> {
     /// [`Attr::Undetermined`] if it has a mistake.
@@ -32,12 +43,22 @@ impl<'s> TermBuilder<'s> {
             Rule::builtin_type if text == "none" => Attr::Keyword(self.context().intern_name(text)),
             Rule::string => Attr::String(string_bytes(text, span)?.into()),
             Rule::typed_string => Attr::String(string_bytes(node.child(0).text(), span)?.into()),
-            Rule::symbol if node.text().contains("::@") && !text.ends_with('"') => {
+            Rule::symbol if text.contains("::") && names_in(text, b"@").count() > 1 => {
                 self.unknown(node)
             }
             Rule::symbol => Attr::Symbol(self.name(&text[1..], span)?),
-            Rule::number | Rule::plain_number | Rule::int_constant => self.number(node)?,
+            Rule::number | Rule::plain_number => {
+                // CIR's own properties are numbers of MLIR's types.
+                let before = (std::mem::take(&mut self.distinct), self.pieces.has_respelt_type);
+                let number = self.number(node);
+                (self.distinct, self.pieces.has_respelt_type) = before;
+                number?
+            }
+            Rule::int_constant => self.number(node)?,
             Rule::array | Rule::int_list => Attr::Array(self.elements(node)),
+            Rule::number_list if text.starts_with("dense") && !self.in_data_layout => {
+                self.warn_unknown(node, "dense")
+            }
             Rule::number_list => {
                 let items =
                     node.children().filter(|it| matches!(it.rule(), Rule::number | Rule::word));
@@ -53,6 +74,9 @@ impl<'s> TermBuilder<'s> {
             Rule::braces => Attr::Array(self.attrs(node.children().map(|it| it.child(0)))),
             Rule::angles => self.dialect("", node.children()),
             Rule::call => self.dialect(node.child(0).text(), node.children().skip(1)),
+            Rule::dialect_attribute if let Some(word) = spelt_word(node) => {
+                Attr::Keyword(self.context().intern_name(word))
+            }
             Rule::dialect_attribute => match self.constant(node)? {
                 Some(constant) => return Ok(constant),
                 None => self.dialect_attribute(node),
@@ -64,8 +88,12 @@ impl<'s> TermBuilder<'s> {
                 return Err(Diagnostic::new(Code::Syntax, span, message));
             }
             Rule::opaque_attribute => self.warn_unknown(node, node.child(0).text()),
-            Rule::builtin_attribute => {
-                self.warn_unknown(node, text.split('<').next().unwrap_or(text))
+            Rule::builtin_attribute | Rule::other_attribute => {
+                self.warn_unknown(node, text.split(['<', '[', ' ']).next().unwrap_or(text))
+            }
+            Rule::other_function_type => {
+                let text = self.context().intern_name(&spacing::normalised(text));
+                Attr::Type(self.context().types.intern(Type::Unknown(text)))
             }
             Rule::location => self.unknown(node),
             _ => Attr::Type(self.try_type(node)?),
@@ -135,6 +163,11 @@ impl<'s> TermBuilder<'s> {
                 ));
             }
             let value = match entry.children().nth(1) {
+                Some(value) if self.depth == 1 && self.take_carried(key.text(), value) => continue,
+                Some(value) if is_foreign(&self.module.context[name]) && is_respelt(value) => {
+                    self.attr(value);
+                    as_text(self.context(), value)
+                }
                 Some(value) => self.attr(value),
                 None => self.context().unit().id,
             };

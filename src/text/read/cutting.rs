@@ -5,6 +5,8 @@ use std::sync::Mutex;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::carried::Carried;
+use super::hindsight::Hindsight;
 use super::pieces::{Batch, Kind, Occurrence, Piece, Pieces};
 use super::terms::TermBuilder;
 use crate::dialect;
@@ -34,9 +36,12 @@ const SLICE_BYTES_AT_ONCE: usize = 8 << 10;
 
 /// Gives a module that has all its types and attributes but no entries yet. Past the limit of
 /// nesting it reads no further.
-pub fn read(source: &SourceText) -> Result<(Module, Pieces, Vec<Batch>)> {
-    let (batches, slices) = cut_all(source);
-    let mut builder = TermBuilder::new(source, slices.len());
+pub fn read(
+    source: &SourceText,
+    hindsight: &Hindsight,
+) -> Result<(Module, Pieces, Carried, Vec<Batch>)> {
+    let (batches, slices) = cut_all(source, hindsight.whole_bodies);
+    let mut builder = TermBuilder::new(source, slices.len(), hindsight);
     // A `!cir.self` may name a record from further on, so with one the records are noted first.
     let looks_ahead = memchr::memmem::find(source.as_bytes(), b"!cir.self<").is_some();
     let mut waiting = Vec::new();
@@ -62,12 +67,13 @@ pub fn read(source: &SourceText) -> Result<(Module, Pieces, Vec<Batch>)> {
         },
     )?;
     waiting.into_iter().try_for_each(|tree| builder.slices(&tree))?;
-    let (module, pieces) = builder.finish();
-    Ok((module, pieces, batches))
+    hindsight.function_types.iter().try_for_each(|span| builder.function_type(*span))?;
+    let (module, pieces, carried) = builder.finish();
+    Ok((module, pieces, carried, batches))
 }
 
 /// The batches, and the first place of each distinct slice.
-pub fn cut_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
+pub fn cut_all(source: &str, whole_bodies: bool) -> (Vec<Batch>, Vec<Span>) {
     let starts_item = |line: &str| dialect::starts_symbol_op(line) || syntax::starts_alias(line);
     let whole = Span::new(0, source.len());
     let parts_of = |items| {
@@ -79,7 +85,7 @@ pub fn cut_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
     let (mut batches, mut distinct) = (Vec::new(), Distinct::default());
     in_order(
         &spans,
-        |&(span, continues)| cut_batch(source, span, continues),
+        |&(span, continues)| cut_batch(source, span, continues, whole_bodies),
         |(mut batch, own)| {
             let numbers: Vec<_> = own.0.into_iter().map(|it| distinct.number(it.0, it.1)).collect();
             let slices = batch.slices.get_mut().expect("no panic");
@@ -92,11 +98,16 @@ pub fn cut_all(source: &str) -> (Vec<Batch>, Vec<Span>) {
 }
 
 /// Numbers the batch's slices by its own table.
-fn cut_batch(source: &str, span: Span, continues: bool) -> (Batch, Distinct<'_>) {
+fn cut_batch(
+    source: &str,
+    span: Span,
+    continues: bool,
+    whole_bodies: bool,
+) -> (Batch, Distinct<'_>) {
     let mut slices = Vec::with_capacity(span.range().len() / 16);
     let mut cuts = Vec::with_capacity(span.range().len() / 64);
     let mut distinct = Distinct(IndexMap::with_capacity_and_hasher(800, FxBuildHasher));
-    syntax::cut(source, span, |cut| match cut {
+    syntax::cut(source, span, whole_bodies, |cut| match cut {
         Cut::Text(span) => {
             // Without its indentation, a slice is the same at every depth.
             let text = source[span.range()].trim_ascii_start();

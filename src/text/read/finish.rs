@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
+use super::older_generic::LATER_REGIONS;
 use super::reader::{Checkpoint, Forward, Read, Reader, Stop};
 use crate::dialect::{Arity, Part, PartIndex, Shape, Traits, key};
 use crate::ir::{
     AnyKey, Attr, Blocks, Editor, Field, Op, OpId, OpRef, Opcode, Role, Run, Source, Spelling,
-    Successor, TermId, TypeId, Use, Value, ValueId,
+    Successor, TermId, Type, TypeId, Use, Value, ValueId,
 };
 use crate::support::diag::{Code, Diagnostic, Span};
 
@@ -16,6 +17,8 @@ pub struct Head<'h> {
     pub spelling: Spelling,
     pub first_piece: usize,
     pub names: &'h [ResultName],
+    /// Its `kind` has selected its row, and is no property.
+    pub has_kind: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +54,8 @@ impl Reader<'_> {
             _ => None,
         };
         let opcode = opcode.unwrap_or(head.opcode);
-        let (properties, is_sound) = self.read_properties(opcode.row(), fields);
+        let numbers = self.numbers.count;
+        let (properties, is_sound) = self.read_properties(opcode.row(), fields, head.has_kind);
         if opcode == Opcode::Func && spelling != Spelling::Generic && self.open_regions.is_empty() {
             self.body.signature = Some(self.read_signature(fields));
         }
@@ -62,7 +66,10 @@ impl Reader<'_> {
         self.body.ops.alloc(op);
         let Some(row) = opcode.row() else { return Ok(id) };
         if spelling == Spelling::Generic && !successors.is_empty() {
-            self.share_out_arguments(id);
+            self.share_out_arguments(id, self.numbers.count > numbers);
+        }
+        if self.has_verbatim_op && self.forward.is_empty() && spelling != Spelling::Generic {
+            self.infer_unwritten_types(id);
         }
         if !regions.is_empty() && opcode != Opcode::Func {
             self.imply_yields(id);
@@ -203,12 +210,11 @@ impl Reader<'_> {
             return true;
         }
         if actual == TypeId::UNDETERMINED {
-            // An unknown op does not say what it gives, so its first use does.
-            if let Source::Result(op) = self.body.values[value].source
-                && self.body.ops.get(op).is_some_and(|op| op.spelling == Spelling::Verbatim)
-            {
-                self.body.values[value].ty = expected;
-            }
+            self.infer_type(value, expected);
+            return true;
+        }
+        // Two texts may be one type, as `tuple<i32>` and `tuple<!word>` are.
+        if [actual, expected].iter().all(|it| matches!(self.context[*it], Type::Unknown(_))) {
             return true;
         }
         let (text, actual, expected) =
@@ -222,6 +228,38 @@ impl Reader<'_> {
             .label(self.name_span(name, defined_at), "defined here");
         self.diagnostics.push(error);
         false
+    }
+
+    /// An unknown op in custom form does not say what it gives or defines, so the first use does.
+    fn infer_type(&mut self, value: ValueId, ty: TypeId) {
+        let is_open = match self.body.values[value].source {
+            Source::Result(op) => {
+                self.body.ops.get(op).is_some_and(|op| op.spelling == Spelling::Verbatim)
+            }
+            Source::Unknown => true,
+            _ => false,
+        };
+        if is_open {
+            self.body.values[value].ty = ty;
+        }
+    }
+
+    /// The same for a use that has no type written, where the op's shape allows only one.
+    fn infer_unwritten_types(&mut self, id: OpId) {
+        let op = OpRef::new(self.context, &self.body, id);
+        let type_of = |name: &str| {
+            let is_result = op.shape().results.first().is_some_and(|it| it.name == name);
+            let value = if is_result { op.results().next() } else { op.operands_of(name).next() };
+            Some(value?.ty).filter(|ty| *ty != TypeId::UNDETERMINED)
+        };
+        let mut inferred: SmallVec<[_; 2]> = SmallVec::new();
+        for part in &op.shape().operands {
+            for value in op.operands_of(part.name).filter(|it| it.ty == TypeId::UNDETERMINED) {
+                inferred
+                    .extend(part.implied_type(&self.context.types, type_of).zip(Some(value.id)));
+            }
+        }
+        inferred.into_iter().for_each(|(ty, value)| self.infer_type(value, ty));
     }
 
     fn result_types_of(
@@ -333,13 +371,7 @@ impl Reader<'_> {
                 if index == 0 {
                     self.define(name, value);
                 }
-                // A name that no term spells is never used.
-                let numbered = pack.and_then(|_| {
-                    self.shared.numbered_values.get(&(self.context[name].spelling, index))
-                });
-                if let Some(numbered) = numbered {
-                    self.define(*numbered, value);
-                }
+                self.define_numbered(name, index, value);
             }
         }
         Run::new(first..self.body.values.len())
@@ -359,7 +391,16 @@ impl Reader<'_> {
     fn place_regions(&self, head: &Head<'_>, start: &Checkpoint) -> SmallVec<[(Blocks, Span); 2]> {
         let written = self.draft.regions[start.regions..].iter();
         if !matches!(head.spelling, Spelling::Custom(..)) {
-            return written.map(|(_, region)| *region).collect();
+            let mut all: SmallVec<_> = written.map(|(_, region)| *region).collect();
+            if let [.., last] = &head.opcode.shape().regions[..]
+                && all.len() + 1 == head.opcode.shape().regions.len()
+                && last.arity == Arity::One
+                && LATER_REGIONS.contains(&last.name)
+                && head.opcode.row().is_some_and(|row| row.retired.is_none())
+            {
+                all.push(Default::default());
+            }
+            return all;
         }
         let mut all = SmallVec::new();
         for (index, part) in head.opcode.shape().regions.iter().enumerate() {
@@ -374,12 +415,22 @@ impl Reader<'_> {
         all
     }
 
-    /// The generic form lists the arguments of an op's successors among its operands.
-    fn share_out_arguments(&mut self, id: OpId) {
+    /// The generic form lists the arguments of an op's successors among its operands. The incubator,
+    /// which printed numbers and `extra_attrs`, put those of a call before the call's own.
+    fn share_out_arguments(&mut self, id: OpId, has_numbers: bool) {
         let op = OpRef::new(self.context, &self.body, id);
         let (total, own_parts) = (op.data.uses().len() as u64, op.shape().operands.len());
         let sizes = |key| op.elements(key).map(|size| size.unsigned().unwrap_or(u64::MAX));
         let mut counts: Vec<u64> = sizes(key::OPERAND_SEGMENTS).skip(own_parts).collect();
+        if has_numbers && op.has(key::EXTRA_ATTRS) {
+            if sizes(key::OPERAND_SEGMENTS).take(op.data.successors().len()).any(|it| it > 0) {
+                let message = "in the incubator's generic form, circlet cannot read a call that \
+                               passes values to its blocks";
+                self.diagnostics.push(Diagnostic::new(Code::Unsupported, op.span(), message));
+                self.body.ops[id].reported = true;
+            }
+            return;
+        }
         if op.has(key::CASE_SEGMENTS) {
             counts.pop();
             counts.extend(sizes(key::CASE_SEGMENTS));

@@ -9,18 +9,19 @@ use super::reader::{
 };
 use crate::dialect;
 use crate::dialect::{Accepts, Alternative, Element, PartIndex, Repetition, slots};
-use crate::ir::{OpId, Opcode, Role, Slot, Spelling};
+use crate::ir::{OpId, Opcode, Role, Slot, Spelling, TermId};
 
 impl Reader<'_> {
     pub fn op(&mut self) -> Read<OpId> {
         let first_piece = self.next;
         let names = self.result_names()?;
-        let Some(name) = self.op_name(self.next) else {
+        let short = || self.is_short_name(self.next, true).then(|| dialect::meanings(""));
+        let Some(name) = self.op_name(self.next).or_else(short) else {
             return Err(self.mismatch(Expected::Phrase("an op")));
         };
-        let start = self.checkpoint();
+        let (start, mut has_kind) = (self.checkpoint(), false);
         let (opcode, spelling) = match self.peek() {
-            Kind::Term(term) => {
+            Kind::Term(term) if !(name.spellings.is_empty() && self.has_odd_properties()) => {
                 self.push_field(&slots::OP_NAME, (term, self.at()));
                 self.next += 1;
                 let known = name.generic();
@@ -28,7 +29,9 @@ impl Reader<'_> {
                 let matched = self.whole_op(&dialect::GENERIC.elements);
                 self.unknown_depth -= usize::from(known == Opcode::Unknown);
                 matched?;
-                (known, Spelling::Generic)
+                has_kind = known == Opcode::Unknown && !name.spellings.is_empty();
+                let selected = has_kind.then(|| self.row_of_kind(name, &start)).flatten();
+                (selected.unwrap_or(known), Spelling::Generic)
             }
             _ if name.spellings.is_empty() => {
                 self.verbatim_op()?;
@@ -52,7 +55,11 @@ impl Reader<'_> {
                 return Err(Stop::Failed);
             }
         };
-        self.finish_op(&Head { opcode, spelling, first_piece, names: &names }, &start)
+        if opcode == Opcode::Unknown {
+            let name = &self.source[self.span_of(start.next).range()];
+            self.has_foreign_op |= !name.trim_start_matches('"').starts_with("cir.");
+        }
+        self.finish_op(&Head { opcode, spelling, first_piece, names: &names, has_kind }, &start)
     }
 
     /// `%a, %b:2 =`, or nothing.
@@ -165,11 +172,33 @@ impl Reader<'_> {
     }
 
     fn declare(&mut self, slot: &'static Slot, parts: &[PartIndex]) -> Read {
-        let (term, at) = self.type_term()?;
+        self.type_term().map(|ty| self.note_type(slot, parts, ty))
+    }
+
+    fn note_type(&mut self, slot: &'static Slot, parts: &[PartIndex], (term, at): (TermId, u32)) {
         self.push_field(slot, (term, at));
         let (ty, piece) = (Some(self.type_of(term)), self.next - 1);
         self.draft.declared.extend(parts.iter().map(|&part| Declared { part, ty, piece }));
-        Ok(())
+    }
+
+    /// A type in parentheses, where a further `(` can only start a function type.
+    fn enclosed_type(&mut self) -> Read<(TermId, u32)> {
+        let (Kind::Punctuation(b'(', open), first) = (self.peek(), self.next) else {
+            return self.type_term();
+        };
+        let arrow = self.after_parentheses(first).filter(|it| self.is_punctuation(*it, b'-'));
+        let end = arrow.and_then(|arrow| match self.kind_at(arrow + 1) {
+            Kind::Punctuation(b'(', _) => self.after_parentheses(arrow + 1),
+            Kind::Term(_) | Kind::Word(..) => Some(arrow + 2),
+            _ => None,
+        });
+        // A first reading only notes the place, so that the next can have a term for it.
+        let terms = self.shared.function_types.as_ref();
+        let term = terms.map_or(Some(open), |terms| terms.get(&self.at()).copied());
+        let (Some(end), Some(term)) = (end, term) else { return self.type_term() };
+        self.next = end;
+        self.function_types.push(self.span_from(first));
+        Ok((term, self.pieces[first].at))
     }
 
     /// Types, each perhaps with a dictionary when they stand in parentheses.
@@ -177,10 +206,12 @@ impl Reader<'_> {
         self.draft.declared.push(Declared { part, ty: None, piece: self.next - 1 });
         let in_parentheses = self.is_punctuation(self.next - 1, b'(');
         self.list(|reader| {
-            reader.declare(slot, &[part])?;
-            if in_parentheses {
-                reader.optional_dictionary(attrs);
+            if !in_parentheses {
+                return reader.declare(slot, &[part]);
             }
+            let ty = reader.enclosed_type()?;
+            reader.note_type(slot, &[part], ty);
+            reader.optional_dictionary(attrs);
             Ok(())
         })
     }
@@ -228,7 +259,7 @@ impl Reader<'_> {
         self.list(|reader| {
             let (name, at) = reader.value_name()?;
             reader.expect(":")?;
-            let (ty, _) = reader.type_term()?;
+            let (ty, _) = reader.enclosed_type()?;
             let location = reader.location();
             reader.draft.arguments.push(NamedArgument { name, at, ty, location });
             Ok(())
@@ -279,7 +310,7 @@ impl Reader<'_> {
             self.push_field(&slots::PARAM_NAME, name);
             self.expect(":")?;
         }
-        let ty = self.type_term()?;
+        let ty = self.enclosed_type()?;
         self.push_field(&slots::PARAM_TYPE, ty);
         self.optional_dictionary(&slots::ARG_ATTRS);
         let location = self.location();
@@ -290,48 +321,5 @@ impl Reader<'_> {
         let argument = name.map(|(name, at)| NamedArgument { name, at, ty: ty.0, location });
         self.draft.arguments.extend(argument);
         Ok(())
-    }
-
-    /// The name of the op that starts at this piece: a dotted word, or a string before `(`.
-    pub fn op_name(&self, index: usize) -> Option<&'static dialect::Meanings> {
-        match self.kind_at(index) {
-            Kind::Word(_, word) => self.shared.op_names[word.index()],
-            Kind::Term(term) if self.is_punctuation(index + 1, b'(') => {
-                self.shared.op_names[term.index()]
-            }
-            _ => None,
-        }
-    }
-
-    /// MLIR has no op terminator, so an op ends where something else can start.
-    pub fn at_op_boundary(&self) -> bool {
-        match self.peek() {
-            Kind::Location(_) | Kind::Punctuation(b'}', _) | Kind::FileMetadata(_) => true,
-            Kind::Value(_) => {
-                let is_result_list = |index: &usize| match self.kind_at(*index) {
-                    Kind::Value(_) => {
-                        !matches!(self.kind_at(index - 1), Kind::Value(_)) || *index == self.next
-                    }
-                    Kind::Punctuation(b',' | b':', _) => true,
-                    Kind::Term(count) => self.context.meaning(count).int().is_some(),
-                    _ => false,
-                };
-                let end = (self.next..).find(|index| !is_result_list(index)).unwrap_or(self.next);
-                self.is_punctuation(end, b'=') && self.op_name(end + 1).is_some()
-            }
-            Kind::Label(_) => {
-                let mut after = self.next + 1;
-                if self.is_punctuation(after, b'(') {
-                    let ends = |index: &usize| {
-                        self.is_punctuation(*index, b')')
-                            || matches!(self.kind_at(*index), Kind::End | Kind::Label(_))
-                    };
-                    after = (after..).find(ends).unwrap_or(after) + 1;
-                }
-                self.is_punctuation(after, b':')
-            }
-            Kind::Word(_, word) if self.context.spelling(word) == "module" => true,
-            kind => kind.ends_item() || self.op_name(self.next).is_some(),
-        }
     }
 }

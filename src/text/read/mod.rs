@@ -4,13 +4,19 @@
 //! slices of all batches are read once; then, in parallel again, each batch's ops are matched.
 
 mod attrs;
+mod boundary;
+mod builtin;
+mod carried;
 mod constants;
 mod cutting;
 mod finish;
+mod hindsight;
 mod links;
 mod malformed;
 mod matcher;
 mod mistakes;
+mod numbering;
+mod older_generic;
 mod pieces;
 mod properties;
 mod reader;
@@ -22,24 +28,53 @@ mod types;
 mod verbatim;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::ir::{Context, Entry, Era, EraVotes, Eras, Module, ModuleForm, SourceText};
-use crate::support::diag::{Code, Diagnostic, Span, check_length, foreign_text};
+use crate::support::diag::{Code, Diagnostic, Result, Span, check_length, foreign_text};
+use hindsight::Hindsight;
+pub use hindsight::ParseOptions;
 use links::Links;
+use numbering::Numbers;
 use top_level::TopLevel;
 
 /// Reads as much as it can. What it could not read is in [`Module::diagnostics`].
 pub fn parse(text: SourceText) -> Module {
-    let source = &*text;
-    let refused = |error| Module {
-        diagnostics: vec![error],
-        ..Module::with_context(Context::new(text.clone(), 0))
-    };
-    let (mut module, pieces, batches) =
-        match check_length(source.len() as u64).and_then(|()| cutting::read(&text)) {
-            Ok(read) => read,
-            Err(limit) => return refused(limit),
-        };
+    Module::parse_with(text, &ParseOptions::default())
+}
+
+impl Module {
+    /// Reads as much of the text as it can, as [`parse_partial`](crate::parse_partial) does.
+    /// [`verify`](crate::verify) then reports its mistakes.
+    pub fn parse_with(text: impl Into<SourceText>, options: &ParseOptions) -> Self {
+        let text = text.into();
+        let mut hindsight = Hindsight { eras: options.era.map(Eras::only), ..Hindsight::default() };
+        // Each part of the hindsight changes at most once.
+        loop {
+            let before = hindsight.clone();
+            let module = read_once(&text, options, &mut hindsight).unwrap_or_else(|error| Module {
+                diagnostics: vec![error],
+                ..Module::with_context(Context::new(text.clone(), 0))
+            });
+            if hindsight == before {
+                return module;
+            }
+        }
+    }
+}
+
+/// The module is of no use if this adds to the hindsight.
+fn read_once(
+    text: &SourceText,
+    options: &ParseOptions,
+    hindsight: &mut Hindsight,
+) -> Result<Module> {
+    let source = &**text;
+    check_length(source.len() as u64)?;
+    let (mut module, pieces, carried, batches) = cutting::read(text, hindsight)?;
+    if pieces.has_open_body && !std::mem::replace(&mut hindsight.whole_bodies, true) {
+        return Ok(module);
+    }
     // A constant's type is read before the elements that are written ahead of it.
     module.written_records.sort_by_key(|(span, _)| span.start);
     module.context.has_sob = module.context.has_entry("cir.sob");
@@ -50,28 +85,44 @@ pub fn parse(text: SourceText) -> Module {
     let (links, mut parts) = rayon::join(|| Links::of_batches(source, &batches), read_each);
     if parts.len() > 1 && parts.iter().any(|part| part.cut_short) {
         // Some op runs on into the next batch, which only a mistake or an unknown op can do.
-        parts = vec![top_level::read(&module, &pieces, &cutting::cut_all(source).0)];
+        let batches = cutting::cut_all(source, hindsight.whole_bodies).0;
+        parts = vec![top_level::read(&module, &pieces, &batches)];
     }
+    let numbers = parts.iter().map(|part| part.numbers).fold(Numbers::default(), Numbers::merge);
+    module.context.era = era_of(&module, &parts, numbers, options.era.or(carried.era));
+    hindsight.note_types(&parts, pieces.has_respelt_type, module.era());
+    hindsight.note_numbers(numbers, options);
     assemble(&mut module, parts);
+    carried.place_aliases(&mut module);
     links.finish(&mut module, &pieces, &batches);
     if module.items().all(|item| !item.is_known())
         && module.diagnostics.iter().any(Diagnostic::is_error)
         && let Some(error) = foreign_text(source)
     {
-        return refused(error);
+        return Err(error);
     }
-    module
+    Ok(module)
+}
+
+/// The era that a module is spelt in. Where its ops fit several, that is the `stated` one.
+fn era_of(module: &Module, parts: &[TopLevel], numbers: Numbers, stated: Option<Era>) -> Era {
+    let mut votes = EraVotes::default();
+    parts.iter().for_each(|part| votes.merge(&part.votes));
+    let newest = if module.context.has_sob { Era::Incubator } else { Era::Latest };
+    let possible = [numbers.eras.and(Eras::until(newest)), Eras::until(newest)];
+    let winner = votes.winner(possible[usize::from(possible[0] == Eras::NONE)]);
+    stated.filter(|era| votes.of(*era) >= votes.of(winner)).unwrap_or(winner)
 }
 
 /// Joins the batches and pairs each module's start with its end.
 fn assemble(module: &mut Module, parts: Vec<TopLevel>) {
     let intact = parts.iter().all(|part| part.intact);
     let mut unbalanced = Vec::new();
-    let (mut open, mut votes) = (Vec::new(), EraVotes::default());
+    let mut open = Vec::new();
+    let outer: FxHashSet<_> = parts.iter().flat_map(|part| &part.outer_values).copied().collect();
     module.entries.reserve(parts.iter().map(|part| part.entries.len()).sum());
     for part in parts {
         let (mut endings, mut bodies) = (part.endings.into_iter(), part.bodies.into_iter());
-        votes.merge(&part.votes);
         for mut entry in part.entries {
             match entry {
                 Entry::Item(_) => {
@@ -101,9 +152,9 @@ fn assemble(module: &mut Module, parts: Vec<TopLevel>) {
         module.comments.extend(part.comments);
         module.diagnostics.extend(part.diagnostics);
         module.unread_symbols.extend(part.unread_symbols);
+        let undefined = part.outer_uses.into_iter().filter(|(name, _)| !outer.contains(name));
+        module.diagnostics.extend(undefined.map(|(_, error)| error));
     }
-    let newest = if module.context.has_sob { Era::Incubator } else { Era::Latest };
-    module.context.era = votes.winner(Eras::until(newest));
     for start in open {
         if let Entry::ModuleStart(header) = &module.entries[start] {
             unbalanced.push((header.span, "this module's `{` is never closed"));

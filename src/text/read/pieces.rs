@@ -1,11 +1,11 @@
 //! The input as a sequence of pieces, in which each distinct slice of text is stored once.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use crate::dialect::Meanings;
-use crate::ir::{Name, Run, TermId};
+use crate::ir::{Eras, Name, Run, TermId};
 use crate::support::diag::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,7 @@ pub struct Piece {
 pub enum Kind {
     /// By its [`name_hash`](crate::ir::name_hash).
     Word(u8, TermId),
-    /// By its first byte.
+    /// By its first byte. The operators of other dialects are all `+`, since `-` is the arrow.
     Punctuation(u8, TermId),
     /// A type, attribute, string, number, symbol or dictionary.
     Term(TermId),
@@ -98,6 +98,14 @@ pub struct Pieces {
     pub numbered_values: FxHashMap<(Name, u16), TermId>,
     /// By term, for the dotted words and the strings.
     pub op_names: Vec<Option<&'static Meanings>>,
+    /// Once an earlier reading has found them: the term of each function type, by its offset.
+    pub function_types: Option<FxHashMap<u32, TermId>>,
+    /// The eras that may have printed the text. Found when a number first needs them.
+    pub eras: OnceLock<Eras>,
+    /// Another dialect's type or attribute is never closed, perhaps because it was cut.
+    pub has_open_body: bool,
+    /// One of MLIR's types was read as one of CIR's.
+    pub has_respelt_type: bool,
 }
 
 impl Batch {

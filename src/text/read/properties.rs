@@ -3,6 +3,7 @@
 
 use smallvec::SmallVec;
 
+use super::builtin::kept_entries;
 use super::reader::Reader;
 use crate::dialect::{Accepts, Row, key, slots};
 use crate::ir::{
@@ -20,6 +21,8 @@ struct Found<'a> {
     others: [Vec<(Name, AttrId)>; 2],
     /// Something in it has been reported already.
     is_spoilt: bool,
+    /// The entry `kind` is no property.
+    has_kind: bool,
 }
 
 impl Reader<'_> {
@@ -28,6 +31,7 @@ impl Reader<'_> {
         &mut self,
         row: Option<&Row>,
         fields: Run<Field>,
+        has_kind: bool,
     ) -> (Run<Property>, bool) {
         // Many ops state nothing but types.
         let is_type = |it: &Field| {
@@ -40,7 +44,7 @@ impl Reader<'_> {
             return (Run::new(end..end), !terms.any(|it| is_reported(self.context.meaning(it))));
         }
         let all_fields = std::mem::take(&mut self.body.fields);
-        let (fields, mut found) = (fields.of(&all_fields), Found::default());
+        let (fields, mut found) = (fields.of(&all_fields), Found { has_kind, ..Found::default() });
         let mut dictionary = None;
         for field in fields {
             let meaning = || field.term.map(|term| self.context.meaning(term));
@@ -116,15 +120,27 @@ impl Reader<'_> {
 
     fn in_dictionary<'f>(&mut self, found: &mut Found<'f>, row: Option<&Row>, field: &'f Field) {
         let context = self.context;
-        let Some(Attr::Dict(entries)) = field.term.map(|term| context.meaning(term).get()) else {
+        let dictionary = field.term.map(|term| (term, context.meaning(term).get()));
+        let Some((term, Attr::Dict(entries))) = dictionary else {
             found.is_spoilt = true;
             return;
         };
-        for &(name, value) in entries {
-            match row.and_then(|row| row.key_named(&context[name])) {
-                Some(key) => self.add(found, key, context.attr(value), field),
-                None => found.others[usize::from(field.slot.role == Role::Attributes)]
-                    .push((name, value)),
+        for (index, &(name, value)) in entries.iter().enumerate() {
+            let (name, value) = (&context[name], context.attr(value));
+            if found.has_kind && row.is_some() && name == "kind" {
+                continue;
+            }
+            let key = row.and_then(|row| row.key_named(name));
+            match (row.and_then(|row| self.older_entry(row, (name, key), value, field)), key) {
+                (Some(all), _) => {
+                    all.into_iter().for_each(|it| self.add(found, it.0, context.attr(it.1), field))
+                }
+                (None, Some(key)) => self.add(found, key, value, field),
+                (None, None) => {
+                    let kept = self.kept_entries.entry(term);
+                    let entry = kept.or_insert_with(|| kept_entries(context, term))[index];
+                    found.others[usize::from(field.slot.role == Role::Attributes)].push(entry);
+                }
             }
         }
     }
@@ -182,7 +198,7 @@ impl Reader<'_> {
         self.diagnostics.push(error.label(self.span_of_field(first), "first given here"));
     }
 
-    fn span_of_field(&self, field: &Field) -> Span {
+    pub fn span_of_field(&self, field: &Field) -> Span {
         let length = field.term.map_or(1, |term| self.context.spelling(term).len());
         Span { start: field.at, end: field.at + length as u32 }
     }

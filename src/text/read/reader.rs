@@ -3,11 +3,12 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::numbering::Numbers;
 use super::pieces::{Kind, Piece, Pieces};
 use crate::dialect::{Accepts, Literal, PartIndex};
 use crate::ir::{
-    Attr, AttrRef, BlockId, Blocks, Body, Context, EraVotes, Field, Module, OpId, Slot, TermId,
-    TypeId, ValueId,
+    Attr, AttrId, AttrRef, BlockId, Blocks, Body, Context, EraVotes, Field, Module, Name, OpId,
+    Slot, TermId, Type, TypeId, ValueId,
 };
 use crate::support::diag::{Diagnostic, Span};
 
@@ -56,6 +57,18 @@ pub struct Reader<'a> {
     pub votes: EraVotes,
     /// How many unknown ops enclose the current one.
     pub unknown_depth: usize,
+    /// An op of another dialect has been read.
+    pub has_foreign_op: bool,
+    pub has_verbatim_op: bool,
+    /// Where values have function types.
+    pub function_types: Vec<Span>,
+    pub numbers: Numbers,
+    /// The results of the ops that stand directly in a module.
+    pub outer_values: Vec<TermId>,
+    /// The values that unknown items use and do not define, each with the error if none of those is it.
+    pub outer_uses: Vec<(TermId, Diagnostic)>,
+    /// The entries of each dictionary that has had one which its op's row does not know.
+    pub kept_entries: FxHashMap<TermId, Vec<(Name, AttrId)>>,
 }
 
 #[derive(Default)]
@@ -131,6 +144,11 @@ pub struct Checkpoint {
     pub arguments: usize,
 }
 
+/// `none` is a word of CIR's, and only in the place of a type is it MLIR's type.
+fn is_none(attr: AttrRef<'_>) -> bool {
+    matches!(attr.get(), Attr::Keyword(word) if &attr.context[*word] == "none")
+}
+
 impl<'a> Reader<'a> {
     pub fn new(module: &'a Module, shared: &'a Pieces, pieces: &'a [Piece]) -> Self {
         Self {
@@ -151,6 +169,13 @@ impl<'a> Reader<'a> {
             to_respell: Vec::new(),
             votes: EraVotes::default(),
             unknown_depth: 0,
+            has_foreign_op: false,
+            has_verbatim_op: false,
+            function_types: Vec::new(),
+            numbers: Numbers::default(),
+            outer_values: Vec::new(),
+            outer_uses: Vec::new(),
+            kept_entries: FxHashMap::default(),
         }
     }
 
@@ -323,12 +348,16 @@ impl<'a> Reader<'a> {
 
     pub fn type_term(&mut self) -> Read<(TermId, u32)> {
         self.term(Expected::Phrase("a type"), |it| {
-            matches!(it.get(), Attr::Type(_) | Attr::Undetermined)
+            matches!(it.get(), Attr::Type(_) | Attr::Undetermined) || is_none(it)
         })
     }
 
     pub fn type_of(&self, term: TermId) -> TypeId {
-        self.context.meaning(term).ty().unwrap_or(TypeId::UNDETERMINED)
+        let meaning = self.context.meaning(term);
+        meaning.ty().unwrap_or_else(|| match is_none(meaning) {
+            true => self.context.types.add(Type::Unknown(self.context[term].spelling)),
+            false => TypeId::UNDETERMINED,
+        })
     }
 
     pub fn dictionary(&mut self) -> Option<(TermId, u32)> {

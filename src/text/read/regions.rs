@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 use super::pieces::Kind;
 use super::reader::{Expected, OpenRegion, Read, Reader, Stop};
 use super::terms::redefined;
-use crate::ir::{Argument, Block, BlockId, Blocks, Source, TermId, TypeId, Value, ValueId};
+use crate::ir::{
+    Argument, Block, BlockId, Blocks, Opcode, Source, Spelling, TermId, TypeId, Value, ValueId,
+};
 use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Span};
 use crate::support::limits::{MAX_NESTING, recurse};
 
@@ -76,6 +78,7 @@ impl Reader<'_> {
                 at: argument.at,
             });
             self.define(argument.name, value);
+            self.define_numbered(argument.name, 0, value);
             let argument = Argument { value, ty: Some(argument.ty), location: argument.location };
             self.body.blocks[block].args.push(argument);
         }
@@ -137,6 +140,20 @@ impl Reader<'_> {
         self.body.values[value].ty = TypeId::UNDETERMINED;
     }
 
+    /// Defines `%name#index`. A name that no term spells is never used.
+    #[inline]
+    pub fn define_numbered(&mut self, name: TermId, index: u16, value: ValueId) {
+        let all = &self.shared.numbered_values;
+        if !all.is_empty()
+            && let Some(numbered) = all.get(&(self.context[name].spelling, index))
+        {
+            // A second definition has been reported under the plain name.
+            if self.visible.insert(*numbered, value).is_none() {
+                self.defined.push(*numbered);
+            }
+        }
+    }
+
     pub fn name_span(&self, name: TermId, at: u32) -> Span {
         Span { start: at, end: at + self.context.spelling(name).len() as u32 }
     }
@@ -161,12 +178,26 @@ impl Reader<'_> {
         }
     }
 
-    /// Reports the uses that are left when the whole item has been read.
+    /// Reports the uses that are left when the whole item has been read. An unknown op in custom
+    /// form may only be naming a parameter, and an unknown item may use the results of others.
     pub fn report_undefined_values(&mut self) {
-        let mut stand_ins = FxHashMap::default();
+        let (mut stand_ins, mut unexplained) = (FxHashMap::default(), FxHashMap::default());
+        let may_look_out = self.body.ops[self.body.root()].opcode == Opcode::Unknown;
         for used in std::mem::take(&mut self.forward) {
-            self.body.ops[used.op].reported = true;
             let at = self.body.uses[used.index].at;
+            let is_verbatim = self.body.ops[used.op].spelling == Spelling::Verbatim;
+            if is_verbatim || may_look_out {
+                if !is_verbatim {
+                    let error = self.undefined_value(used.name, at, self.outer_uses.len());
+                    self.outer_uses.push((used.name, error));
+                }
+                let value = unexplained.entry(used.name);
+                self.body.uses[used.index].value =
+                    *value.or_insert_with(|| self.unexplained_value(used.name, at));
+                self.check_declared(used.name, used.index, used.declared);
+                continue;
+            }
+            self.body.ops[used.op].reported = true;
             if !stand_ins.contains_key(&used.name) {
                 let error = self.undefined_value(used.name, at, stand_ins.len());
                 self.diagnostics.push(error);

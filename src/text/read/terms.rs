@@ -2,6 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::builtin::{Distinct, as_text, is_respelt};
+use super::carried::Carried;
+use super::hindsight::Hindsight;
 use super::malformed::{malformed, malformed_dictionary};
 use super::pieces::{AliasDefinition, Kind, LocationUse, Piece, Pieces, Slice};
 use crate::dialect;
@@ -12,14 +15,16 @@ use crate::ir::{
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::limits::{MAX_NESTING, recurse};
-use crate::text::syntax::{Node, Rule, Tree, unescape};
+use crate::text::syntax::{Node, Rule, Tree, is_read, spacing, unescape};
 
 #[derive(Default)]
 pub struct TermBuilder<'s> {
     pub module: Module,
     /// The module's text, which trees borrow while the module changes.
     pub source: &'s str,
-    pieces: Pieces,
+    pub pieces: Pieces,
+    pub carried: Carried,
+    pub distinct: Distinct,
     /// By the name that spells it.
     terms: Vec<Option<TermId>>,
     /// By its first byte.
@@ -36,7 +41,7 @@ pub struct TermBuilder<'s> {
     /// Inside a data layout, types of other dialects are expected.
     pub in_data_layout: bool,
     /// How deep the node being read is, and how deep its term has got, counting through aliases.
-    depth: usize,
+    pub depth: usize,
     deepest: usize,
 }
 
@@ -48,14 +53,16 @@ struct Alias {
 }
 
 impl<'s> TermBuilder<'s> {
-    pub fn new(source: &'s SourceText, slices: usize) -> Self {
+    pub fn new(source: &'s SourceText, slices: usize, hindsight: &Hindsight) -> Self {
         let module = Module::with_context(Context::new(source.clone(), slices));
-        Self { module, source, punctuation: vec![None; 128], ..Self::default() }
+        let eras = hindsight.eras.map(Into::into).unwrap_or_default();
+        let (pieces, distinct) = (Pieces { eras, ..Pieces::default() }, hindsight.distinct);
+        Self { module, source, pieces, distinct, punctuation: vec![None; 128], ..Self::default() }
     }
 
-    pub fn finish(mut self) -> (Module, Pieces) {
+    pub fn finish(mut self) -> (Module, Pieces, Carried) {
         self.check_constants();
-        (self.module, self.pieces)
+        (self.module, self.pieces, self.carried)
     }
 
     pub fn context(&mut self) -> &mut Context {
@@ -74,7 +81,18 @@ impl<'s> TermBuilder<'s> {
         let (first, reported) = (self.pieces.pool.len(), self.module.diagnostics.len());
         let mut nodes = slice.children().peekable();
         while let Some(node) = nodes.next() {
+            let last = self.pieces.pool[first..].last().map(|piece| piece.kind);
             match nodes.next_if(|next| next.rule() == Rule::definition) {
+                // `memref.global @g : !type = dense<0>` defines no alias.
+                Some(value) if matches!(last, Some(Kind::Punctuation(b':', _))) => {
+                    self.piece(node);
+                    let at = value.span().start as usize;
+                    let at = spacing::gap_end(self.source.as_bytes(), at);
+                    let sign = Span::new(at, at + 1);
+                    let term = self.token("=", sign);
+                    self.push(Kind::Punctuation(b'=', term), sign);
+                    self.piece(value.child(0));
+                }
                 Some(definition) => self.define_alias(node, definition.child(0)),
                 None => self.piece(node),
             }
@@ -104,18 +122,37 @@ impl<'s> TermBuilder<'s> {
                 self.punctuation[usize::from(first)] = Some(term);
                 Kind::Punctuation(first, term)
             }
+            Rule::operator => Kind::Punctuation(b'+', self.token(text, span)),
             Rule::value => Kind::Value(self.value_name(text, span)),
             Rule::label => Kind::Label(self.token(text, span)),
             Rule::file_metadata if text.ends_with("#-}") => Kind::FileMetadata(length),
             Rule::file_metadata => Kind::Stray("{-#".len() as u32),
             // Files that were joined bring their byte order marks with them.
             Rule::stray if text == "\u{feff}" && starts_line(self.source, span) => return,
-            Rule::stray | Rule::unclosed => Kind::Stray(text.trim_end_matches('\n').len() as u32),
+            Rule::stray | Rule::unclosed => {
+                let is_body = node.rule() == Rule::unclosed;
+                self.pieces.has_open_body |= is_body && !is_read(&text.as_bytes()[1..]);
+                Kind::Stray(text.trim_end_matches('\n').len() as u32)
+            }
             Rule::location => return self.location(node, false),
             Rule::ambiguous_braces => return self.braces(node),
             _ => Kind::Term(self.term(node)),
         };
         self.push(kind, span);
+    }
+
+    /// Makes one term of the pieces at `span`, if they are a function type.
+    pub fn function_type(&mut self, span: Span) -> Result<()> {
+        self.pieces.function_types.get_or_insert_default();
+        match Tree::parse(Rule::other_function_type, self.source, span) {
+            Ok(tree) if tree.root().span() == span => {
+                let term = self.term(tree.root());
+                self.pieces.function_types.get_or_insert_default().insert(span.start, term);
+            }
+            Err(limit) if limit.code == Code::TooDeep => return Err(limit),
+            _ => {}
+        }
+        Ok(())
     }
 
     fn location(&mut self, node: Node<'_, 's>, in_alias: bool) {
@@ -208,13 +245,28 @@ impl<'s> TermBuilder<'s> {
             self.push(Kind::LocationName(name.text().len() as u32), name.span());
             return self.location(value, true);
         }
-        let reported = self.module.diagnostics.len();
+        let (name, value) = self.define(name.text(), name.span(), value);
+        self.push(Kind::Alias(self.pieces.aliases.len() as u32), span);
+        self.pieces.aliases.push(AliasDefinition { name, value, span });
+    }
+
+    /// Defines the alias `name`, which is written at `span`.
+    pub fn define(&mut self, name: &str, span: Span, value: Node<'_, 's>) -> (Name, TermId) {
+        let (is_type, reported) = (name.starts_with('!'), self.module.diagnostics.len());
         let spelling = self.context().intern_name(value.text());
-        let term = self.build_term(value, spelling);
+        let mut term = self.build_term(value, spelling);
         self.term_spelt(value.text(), |_, _| term);
-        let symbol = self.context().intern_name(name.text());
-        let mut alias =
-            Alias { meaning: self.context()[term].meaning, depth: self.deepest, span: name.span() };
+        let own_meaning = match is_type {
+            true if value.text() == "none" => Some(Attr::Type(self.ty(value))),
+            _ => None,
+        };
+        let own_meaning = own_meaning.map(|it| self.context().intern_attr(it));
+        let as_text = (!is_type && is_respelt(value)).then(|| as_text(self.context(), value));
+        if let Some(meaning) = own_meaning.or(as_text) {
+            term = self.add_term(Term { spelling, meaning, span: value.span() });
+        }
+        let symbol = self.context().intern_name(name);
+        let mut alias = Alias { meaning: self.context()[term].meaning, depth: self.deepest, span };
         match self.context().meaning(term).ty().filter(|_| is_type) {
             Some(TypeId::UNDETERMINED) => {}
             Some(ty) => {
@@ -228,8 +280,7 @@ impl<'s> TermBuilder<'s> {
             None if is_type => {
                 if !self.module.diagnostics[reported..].iter().any(Diagnostic::is_error) {
                     self.module.diagnostics.truncate(reported);
-                    let message =
-                        format!("expected a type for `{}`, found an attribute", name.text());
+                    let message = format!("expected a type for `{name}`, found an attribute");
                     let help = "a type starts with `!`, and the alias of an attribute with `#`";
                     self.report(
                         Diagnostic::new(Code::Syntax, value.span(), message).with_help(help),
@@ -241,10 +292,23 @@ impl<'s> TermBuilder<'s> {
         }
         let first = self.aliases.entry(symbol).or_insert(alias).span;
         if first != alias.span {
-            self.report(redefined("alias", name.text(), name.span(), first));
+            self.report(redefined("alias", name, span, first));
         }
-        self.push(Kind::Alias(self.pieces.aliases.len() as u32), span);
-        self.pieces.aliases.push(AliasDefinition { name: symbol, value: term, span });
+        (symbol, term)
+    }
+
+    pub fn defined_alias(&self, name: &str) -> Option<AttrId> {
+        Some(self.aliases.get(&self.module.context.find_name(name)?)?.meaning)
+    }
+
+    /// Runs `read` as if no term were being read.
+    pub fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        use std::mem::take;
+        let depths = (take(&mut self.depth), take(&mut self.deepest));
+        let places = (take(&mut self.enclosing), take(&mut self.in_data_layout));
+        let result = read(self);
+        ((self.depth, self.deepest), (self.enclosing, self.in_data_layout)) = (depths, places);
+        result
     }
 
     /// What an alias stands for. `None` if it is not defined yet, which is reported later: by then
@@ -252,6 +316,9 @@ impl<'s> TermBuilder<'s> {
     pub fn alias(&mut self, node: Node<'_, 's>) -> Result<Option<AttrId>> {
         let name = self.context().find_name(node.text());
         let Some(alias) = name.and_then(|name| self.aliases.get(&name)).copied() else {
+            if self.search_for_aliases(node.span().start) {
+                return self.alias(node);
+            }
             self.pieces.location_uses.push(LocationUse { span: node.span(), in_alias: true });
             return Ok(None);
         };

@@ -2,6 +2,7 @@
 
 use id_arena::Arena;
 
+use super::numbering::Numbers;
 use super::pieces::{Batch, Kind, Pieces};
 use super::reader::{Draft, Expected, Read, Reader, Stop};
 use super::terms::redefined;
@@ -29,6 +30,12 @@ pub struct TopLevel {
     pub intact: bool,
     /// The pieces ran out in the middle of an op.
     pub cut_short: bool,
+    // The rest are as the reader's.
+    pub has_foreign_op: bool,
+    pub function_types: Vec<Span>,
+    pub numbers: Numbers,
+    pub outer_values: Vec<TermId>,
+    pub outer_uses: Vec<(TermId, Diagnostic)>,
 }
 
 pub struct Ending {
@@ -50,8 +57,16 @@ pub fn read(module: &Module, shared: &Pieces, batches: &[Batch]) -> TopLevel {
             Err(stop) => reader.recover(first, &stop, &mut top),
         }
     }
-    (top.diagnostics, top.votes) = (reader.diagnostics, reader.votes);
-    top
+    TopLevel {
+        diagnostics: reader.diagnostics,
+        votes: reader.votes,
+        has_foreign_op: reader.has_foreign_op,
+        function_types: reader.function_types,
+        numbers: reader.numbers,
+        outer_values: reader.outer_values,
+        outer_uses: reader.outer_uses,
+        ..top
+    }
 }
 
 impl Reader<'_> {
@@ -155,6 +170,7 @@ impl Reader<'_> {
             self.check_labels(&outermost)?;
         }
         self.report_undefined_values();
+        self.outer_values.extend(&self.defined);
         self.close_scope(0);
         self.make_canonical();
         Ok(Box::new(self.body.take_compact()))

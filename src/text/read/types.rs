@@ -57,7 +57,12 @@ impl<'s> TermBuilder<'s> {
             }
             Rule::record_type => return self.record(node),
             Rule::self_type => return self.self_reference(node),
-            Rule::int_type | Rule::builtin_type | Rule::dialect_type | Rule::shaped_type => {
+            Rule::builtin_type | Rule::builtin_function_type
+                if let Some(ty) = self.distinct_type(node) =>
+            {
+                ty
+            }
+            Rule::int_type | Rule::builtin_type | Rule::dialect_type | Rule::other_builtin_type => {
                 self.leaf_type(node)?
             }
             _ => {

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use memchr::{memchr, memrchr};
+use memchr::{memchr3, memrchr};
 
-use super::tokens::{line_end, string_end};
+use super::opaque::Skipper;
+use super::tokens::line_end;
 use crate::support::diag::Span;
 
 static SLASHES: LazyLock<Finder> = LazyLock::new(|| Finder::new("//"));
@@ -15,11 +16,12 @@ static SLASHES: LazyLock<Finder> = LazyLock::new(|| Finder::new("//"));
 pub fn without_comments(source: &str, span: Span, mut report: impl FnMut(Span)) -> Cow<'_, str> {
     let text = &source[span.range()];
     let (bytes, mut code, mut done) = (text.as_bytes(), Cow::Borrowed(text), 0);
-    // No string spans a line break, so only the lines that have two slashes need reading.
+    let mut skipper = Skipper::default();
+    // Nothing that hides a comment spans a line break, so only lines with two slashes need reading.
     while let Some(start) = SLASHES.find(&bytes[done..]).map(|at| done + at) {
         done += memrchr(b'\n', &bytes[done..start]).unwrap_or(0);
-        while let Some(quote) = bytes.get(done..start).and_then(|before| memchr(b'"', before)) {
-            done = string_end(bytes, done + quote);
+        while let Some(at) = bytes.get(done..start).and_then(|it| memchr3(b'"', b'!', b'#', it)) {
+            done = skipper.skip(bytes, done + at);
         }
         if done <= start {
             done = line_end(bytes, start);

@@ -5,7 +5,8 @@ use memchr::{memchr_iter, memchr3};
 
 use super::comments::without_comments;
 use super::flat_locations::{flat_location_end, location_lines};
-use super::tokens::{alias_end, string_end, value_end};
+use super::opaque::Skipper;
+use super::tokens::{alias_end, value_end};
 use crate::support::diag::Span;
 
 #[derive(Clone, Copy)]
@@ -18,26 +19,32 @@ pub enum Cut {
     LocationLines(Span),
 }
 
-/// Cuts `source[span]`, which starts at the start of a line, and reports the cuts in order.
-pub fn cut(source: &str, span: Span, mut report: impl FnMut(Cut)) {
+/// Cuts `source[span]`, which starts at the start of a line, and reports the cuts in order. With
+/// `whole_bodies` it takes the time to step over other dialects' types and attributes.
+pub fn cut(source: &str, span: Span, whole_bodies: bool, mut report: impl FnMut(Cut)) {
     let mut done = span.start;
     for run in location_lines(source, span) {
-        cut_code(source, Span { start: done, end: run.start }, &mut report);
+        cut_code(source, Span { start: done, end: run.start }, whole_bodies, &mut report);
         report(Cut::LocationLines(run));
         done = run.end;
     }
-    cut_code(source, Span { start: done, ..span }, &mut report);
+    cut_code(source, Span { start: done, ..span }, whole_bodies, &mut report);
 }
 
-fn cut_code(source: &str, span: Span, report: &mut impl FnMut(Cut)) {
+fn cut_code(source: &str, span: Span, whole_bodies: bool, report: &mut impl FnMut(Cut)) {
     let code = without_comments(source, span, |_| {});
     let (bytes, place) = (code.as_bytes(), |start, end| Span::new(start, end).shifted(span.start));
     // Everything before `done` has been reported.
     let (mut done, mut next) = (0, 0);
-    while let Some(at) = memchr3(b'%', b'"', b'(', &bytes[next..]).map(|offset| next + offset) {
+    let find = |rest: &[u8]| match whole_bodies {
+        true => rest.iter().position(|it| b"%\"(!#".contains(it)),
+        false => memchr3(b'%', b'"', b'(', rest),
+    };
+    let mut skipper = Skipper::default();
+    while let Some(at) = find(&bytes[next..]).map(|offset| next + offset) {
         next = at + 1;
         match bytes[at] {
-            b'"' => next = string_end(bytes, at),
+            b'"' | b'!' | b'#' => next = skipper.skip(bytes, at),
             b'%' => {
                 let Some(end) = value_end(bytes, at) else { continue };
                 report(Cut::Text(place(done, at)));
@@ -143,7 +150,7 @@ mod tests {
         for _ in 0..20_000 {
             let text: String = (0..8).map(|_| WORDS[random.usize(..WORDS.len())]).collect();
             let (whole, mut done) = (Span::new(0, text.len()), 0);
-            cut(&text, whole, |cut| {
+            cut(&text, whole, random.bool(), |cut| {
                 let (Cut::Text(span) | Cut::Location(span) | Cut::LocationLines(span)) = cut;
                 assert_eq!(std::mem::replace(&mut done, span.end), span.start, "{text:?}");
                 match cut {

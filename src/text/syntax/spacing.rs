@@ -2,18 +2,19 @@
 
 use std::borrow::Cow;
 
-use super::tokens::{line_end, string_end};
+use super::opaque::Skipper;
+use super::tokens::line_end;
 
 /// `text` on one line: one space wherever it had any, none inside brackets, one after a comma.
-/// A comment counts as space.
+/// A comment counts as space. The body of another dialect's type or attribute stays as it is.
 pub fn normalised(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
-    let mut out = String::new();
+    let (mut out, mut skipper) = (String::new(), Skipper::default());
     // `text[..copied]` is in `out`, and nothing between there and `at` has needed a change.
     let (mut copied, mut at) = (0, 0);
     while let Some(&byte) = bytes.get(at) {
         match byte {
-            b'"' => at = string_end(bytes, at),
+            b'"' | b'!' | b'#' => at = skipper.skip(bytes, at),
             b'/' if bytes.get(at + 1) != Some(&b'/') => at += 1,
             b',' | b' ' | b'\t' | b'\n' | b'\r' | b'/' => {
                 let start = at + usize::from(byte == b',');
@@ -61,7 +62,7 @@ fn wanted_gap(before: &str, after: &str) -> &'static str {
     };
     if after.is_empty()
         || before.ends_with(['<', '(', '[', '{'])
-        || after.starts_with(['>', ')', ']', '}', ','])
+        || after.starts_with(['>', ')', ']', '}', ',']) && !after.starts_with(">=")
     {
         ""
     } else if after.starts_with('{') && ["struct", "union"].into_iter().any(ends_with_word) {

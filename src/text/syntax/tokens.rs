@@ -29,7 +29,7 @@ pub fn digits_end(bytes: &[u8], at: usize) -> usize {
 }
 
 /// Letters, digits, `also`, and each dash that starts no arrow.
-fn name_end(bytes: &[u8], mut at: usize, also: &[u8]) -> usize {
+pub fn name_end(bytes: &[u8], mut at: usize, also: &[u8]) -> usize {
     while let Some(byte) = bytes.get(at)
         && (byte.is_ascii_alphanumeric()
             || also.contains(byte)

@@ -75,6 +75,10 @@ impl<'a> AttrWriter<'a> {
         match &context[id] {
             Attr::Unit | Attr::Undetermined => f.write_str("unit"),
             Attr::String(bytes) => Quoted(bytes).write_to(f),
+            // Outside angle brackets MLIR has no bare word, but for the type `none`.
+            Attr::Keyword(word) if place != Place::Parameter && &context[*word] != "none" => {
+                write!(f, "#circlet.word<{}>", &context[*word])
+            }
             Attr::Keyword(word) => f.write_str(&context[*word]),
             Attr::Symbol(name) => SymbolName(&context[*name]).fmt(f),
             Attr::Type(ty) => (self.write_type)(*ty, f),
@@ -113,7 +117,7 @@ impl<'a> AttrWriter<'a> {
             (Attr::Keyword(word), Some(mnemonic)) => {
                 write!(f, "#cir.{mnemonic}<{}>", &context[*word])
             }
-            (Attr::Keyword(word), None) => write!(f, "\"{}\"", &context[*word]),
+            (Attr::Keyword(_), None) => self.spell_out(id, Place::Entry, f),
             (Attr::Dialect { name, params }, Some(mnemonic)) if context[*name].is_empty() => {
                 let name = if is_implied { String::new() } else { format!("#cir.{mnemonic}") };
                 write!(f, "{name}<{}>", self.parameters("", params))
@@ -229,6 +233,7 @@ impl<'a> AttrWriter<'a> {
     fn key_or_entry(self, id: AttrId) -> impl Display + 'a {
         fmt::from_fn(move |f| match self.context.attr(id).ty().map(|ty| &self.context[ty]) {
             Some(Type::Float(format)) => f.write_str(format.builtin_name()),
+            _ if let Attr::Keyword(word) = self.context[id] => f.write_str(&self.context[word]),
             _ => self.show(id, Place::Entry).fmt(f),
         })
     }

@@ -9,20 +9,13 @@ use super::attr_aliases::is_alias;
 use super::numbering::{self, Counters};
 use super::runs::{Run, runs};
 use super::shared::Shared;
+use super::top_level::IMPLIED;
 use super::writer::Writer;
-use crate::ir::{Entry, Module, ModuleForm, ModuleHeader};
+use crate::ir::{Entry, Module};
 use crate::support::diag::Span;
 use crate::support::parallel::try_in_order;
 
 const DEFINITIONS_IN_A_JOB: usize = 512;
-
-/// The module that MLIR puts around anything but one module.
-const IMPLIED: ModuleHeader = ModuleHeader {
-    span: Span { start: 0, end: 0 },
-    form: ModuleForm::Short,
-    name: None,
-    attributes: None,
-};
 
 /// What one thread writes.
 enum Job<'m> {

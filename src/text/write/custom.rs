@@ -254,6 +254,11 @@ impl<'m> Writer<'m> {
                 );
             } else if self.inner_location(rest) {
                 rest.space = false;
+            } else if let Some(term) = rest.fields[0].term
+                && self.shared.context.spelling(term).starts_with('^')
+            {
+                rest.take(&slots::RAW_TERM);
+                self.successor(rest);
             } else {
                 self.term_of(&slots::RAW_TERM, rest);
             }

@@ -160,7 +160,9 @@ impl<'s, 'm> Fit<'s, 'm> {
     }
 
     fn belongs_in_dictionary(&self, key: AnyKey) -> bool {
-        self.row.def.properties.contains(&key) || key == key::AST.any() || key::is_rest(key)
+        self.row.def.properties.contains(&key)
+            || key == key::AST.any()
+            || key == key::OTHER_ATTRIBUTES.any()
     }
 
     fn is_complete(&self) -> bool {

@@ -11,7 +11,7 @@ use crate::text::syntax::spacing;
 impl<'m> Writer<'m> {
     pub fn generic_op(&mut self, op: OpRef<'m>) {
         let shared = self.shared;
-        if op.is(Opcode::Func) && op.region("body").is_empty() {
+        if op.is(Opcode::Func) && op.region("body").is_empty() && shared.canonical().is_none() {
             self.declared_parameters(op);
         }
         match op.is_known() {

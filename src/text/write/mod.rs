@@ -5,6 +5,7 @@ mod aliases;
 mod attr_aliases;
 pub mod attrs;
 mod canonical;
+mod carried;
 mod custom;
 mod definitions;
 mod fit;
@@ -94,7 +95,8 @@ impl Prepared {
         let shared = match &self.aliases {
             Some(aliases) => respelling(module, aliases),
             None => keeping(module, &self.options),
-        };
+        }
+        .with_carried(module);
         // Each line is written with the line break before it, so the first break moves to the end.
         let mut has_begun = false;
         let take = |text: String| {

@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::names::{Names, ValueName};
-use crate::ir::{BlockRef, OpRef, RegionRef, Source, Spelling, ValueRef};
+use crate::ir::{BlockRef, OpRef, RegionRef, Source, ValueRef};
 
 /// The next number of each kind.
 #[derive(Clone, Copy, Default)]
@@ -57,9 +57,6 @@ pub fn names(item: OpRef<'_>, first: Counters, generic: bool) -> Option<(Names, 
                 });
             }
             for op in block.ops() {
-                if op.data.spelling == Spelling::Verbatim && has_label(op) {
-                    return None;
-                }
                 name_results(op, &mut names, &mut scope, generic);
                 inner.extend(op.regions());
             }
@@ -71,10 +68,6 @@ pub fn names(item: OpRef<'_>, first: Counters, generic: bool) -> Option<(Names, 
 
 fn count(next: &mut u32) -> u32 {
     std::mem::replace(next, *next + 1)
-}
-
-fn has_label(op: OpRef<'_>) -> bool {
-    op.fields().iter().filter_map(|it| it.term).any(|it| op.context.spelling(it).starts_with('^'))
 }
 
 /// Upstream names the results of an op that has several.

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::aliases::Aliases;
 use super::attr_aliases::AttrAliases;
 use super::attrs::{AttrWriter, Place};
+use super::carried::Carried;
 use super::plan::PlanPool;
 use crate::ir::{AnyKey, AttrId, Context, Era, Form, RecordAliases, TermId, TypeId};
 use crate::support::diag::Span;
@@ -39,6 +40,9 @@ pub struct Shared<'m> {
     /// and `attr_aliases`.
     pub aliases: Option<&'m Aliases>,
     pub plans: PlanPool,
+    pub carried: Option<Carried<'m>>,
+    /// The entries that a module is put around, so that something can carry that.
+    pub wrapped: Option<Range<usize>>,
 }
 
 /// By the type whose alias is rewritten.
@@ -68,6 +72,8 @@ impl<'m> Shared<'m> {
             attr_aliases: AttrAliases::default(),
             aliases: None,
             plans: PlanPool::default(),
+            carried: None,
+            wrapped: None,
         }
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::aliases::{Aliases, BEFORE_OPS, Definition};
 use super::attr_aliases::is_alias;
 use super::attrs::Place;
+use super::carried::without_carried;
 use super::definitions;
 use super::runs::{Run, start_of};
 use super::shared::Shared;
@@ -15,13 +16,23 @@ use crate::ir::{
 use crate::support::diag::Span;
 use crate::text::syntax::{definitions_in, spacing};
 
+/// The module that MLIR puts around anything but one module.
+pub const IMPLIED: ModuleHeader = ModuleHeader {
+    span: Span { start: 0, end: 0 },
+    form: ModuleForm::Short,
+    name: None,
+    attributes: None,
+};
+
 pub fn print_run(
     module: &Module,
     shared: &Shared<'_>,
     &Run { entries, first, ref open, span }: &Run<'_>,
 ) -> String {
     let mut open = open.clone();
-    let mut out = Writer::new(shared, span, open.len());
+    let wrapped = shared.wrapped.clone().unwrap_or_default();
+    let is_wrapped = wrapped.start < first && first < wrapped.end;
+    let mut out = Writer::new(shared, span, open.len() + usize::from(is_wrapped));
     if let (Some(records), 0) = (&shared.records, first) {
         out.comments_before(entries.first().map_or(0, |first| start_of(module, first)));
         out.definitions(module, records);
@@ -30,6 +41,10 @@ pub fn print_run(
     for (position, entry) in (first..).zip(entries) {
         if let Some(late) = late.as_ref().filter(|late| late.start == position) {
             out.late_aliases(module, late.clone());
+        }
+        if position == wrapped.start && !wrapped.is_empty() {
+            out.comments_before(start_of(module, entry));
+            out.module_start(&IMPLIED);
         }
         match entry {
             _ if is_alias(entry) && late.as_ref().is_some_and(|it| it.contains(&position)) => {}
@@ -72,6 +87,9 @@ pub fn print_run(
                 out.location(*location);
             }
         }
+        if position + 1 == wrapped.end {
+            out.module_end(&IMPLIED, Span::default());
+        }
     }
     out.comments_before(span.end);
     out.finish()
@@ -79,7 +97,7 @@ pub fn print_run(
 
 impl Shared<'_> {
     /// Whether an alias is written as its author wrote it.
-    fn keeps(&self, module: &Module, alias: &Entry) -> bool {
+    pub fn keeps(&self, module: &Module, alias: &Entry) -> bool {
         let records = self.records.as_ref();
         let Entry::Alias { value, .. } = alias else { return true };
         records.and_then(|it| definitions::rewritten_type(module, it, alias)).is_none()
@@ -102,16 +120,41 @@ impl Writer<'_> {
     }
 
     /// A term that an edit has made has no spelling.
+    fn keeps_spelling(&self, term: TermId) -> bool {
+        !self.shared.context.spelling(term).is_empty() && self.shared.aliases.is_none()
+    }
+
     fn header_term(&mut self, before: &str, term: TermId) {
         let context = self.shared.context;
         let Term { meaning, span, .. } = context[term];
-        if !context.spelling(term).is_empty() && self.shared.aliases.is_none() {
+        if self.keeps_spelling(term) {
             self.term_after(before, term);
         } else if meaning != AttrId::EMPTY_DICTIONARY {
             let mut text = String::new();
             self.shared.write_attr(&mut text, meaning, false);
             self.push(before);
             self.in_place_of(span, &text);
+        }
+    }
+
+    /// A module's attributes. What they carried is out of date once the aliases have changed.
+    fn module_attributes(&mut self, before: &str, header: &ModuleHeader) {
+        let (shared, context, mut text) = (self.shared, self.shared.context, String::new());
+        match header.attributes {
+            Some(term) if !shared.changes_aliases() => return self.header_term(before, term),
+            Some(term) if self.keeps_spelling(term) => text = without_carried(shared.term(term)),
+            Some(term) if context[term].meaning != AttrId::EMPTY_DICTIONARY => {
+                shared.write_attr(&mut text, context[term].meaning, false)
+            }
+            _ => {}
+        }
+        if self.is_generic(header) {
+            text = shared.with_carried_entries(header, text);
+        }
+        if !text.is_empty() {
+            self.push(before);
+            let written = header.attributes.map(|term| context[term].span);
+            self.in_place_of(written.unwrap_or_default(), &text);
         }
     }
 
@@ -142,7 +185,7 @@ impl Writer<'_> {
                 Some((name, None)) => self.header_term(" ", name),
                 None => {}
             }
-            header.attributes.into_iter().for_each(|it| self.header_term(" attributes ", it));
+            self.module_attributes(" attributes ", header);
             self.push(" {");
         }
         if let Some(label) = self.label_of(header) {
@@ -167,7 +210,7 @@ impl Writer<'_> {
         self.close_brace(span.start);
         if self.is_generic(header) {
             self.push(")");
-            header.attributes.into_iter().for_each(|it| self.header_term(" ", it));
+            self.module_attributes(" ", header);
             self.push(" : () -> ()");
         }
     }

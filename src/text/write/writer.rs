@@ -143,10 +143,12 @@ impl<'m> Writer<'m> {
         taken
     }
 
-    /// Whether `written` holds the next comments to be printed, and apart from them is `text`.
+    /// Whether `written` holds the next comments to be printed, and apart from them is `text`. To
+    /// a tool that reads the generic form, they would be part of a type.
     pub fn can_keep_comments(&self, written: Span, text: &str) -> bool {
         self.comments.first().is_some_and(|next| written.contains(*next))
             && self.item.contains(written)
+            && !self.shared.generic
             && spacing::normalised(self.shared.context.text(written)) == text
     }
 

@@ -1,0 +1,91 @@
+//! Writes what the generic form carries in the attributes of its first module, so that it survives
+//! tools that do not know CIR: `circlet.aliases = ["!s32i", !s32i], circlet.era = "llvm-22"`.
+
+use std::ops::Range;
+
+use super::aliases::AFTER_OPS;
+use super::shared::Shared;
+use crate::dialect::header::{CARRIED_ALIASES, CARRIED_ERA};
+use crate::ir::{Entry, Era, Module, ModuleHeader};
+use crate::support::diag::Span;
+use crate::text::syntax::{Rule, Tree};
+
+pub struct Carried<'m> {
+    /// The entries of the dictionary.
+    entries: String,
+    /// The module that has them. `None` for the one that is put around a file that has none.
+    header: Option<&'m ModuleHeader>,
+}
+
+impl<'m> Shared<'m> {
+    /// Sets `carried` and `wrapped`, once the aliases are settled.
+    pub fn with_carried(mut self, module: &'m Module) -> Self {
+        let header = module.headers().next();
+        let written = header.and_then(|it| it.attributes).map(|it| self.context.spelling(it));
+        if !(self.generic || self.changes_aliases() && written.is_some_and(may_carry)) {
+            return self;
+        }
+        let (mut entries, era) = (String::new(), self.era(false));
+        for name in self.alias_names(module) {
+            entries += if entries.is_empty() { CARRIED_ALIASES } else { "" };
+            let before = if entries.len() == CARRIED_ALIASES.len() { " = [\"" } else { ", \"" };
+            entries.extend([before, name, "\", ", name]);
+        }
+        if entries.is_empty() && (era == Era::Latest || header.is_none()) {
+            return self;
+        }
+        let separator = if entries.is_empty() { "" } else { "], " };
+        entries.extend([separator, CARRIED_ERA, " = \"", era.name(), "\""]);
+        self.carried = Some(Carried { entries, header });
+        let last = module.entries.iter().rposition(|it| matches!(it, Entry::Item(_)));
+        if let (None, Some(last), Some(late)) = (header, last, &mut self.late_entries) {
+            late.end = late.end.max(last + 1);
+            self.wrapped = Some(Range { end: last + 1, ..*late });
+        }
+        self
+    }
+
+    /// Whether a list of aliases that the input carries may no longer be right.
+    pub fn changes_aliases(&self) -> bool {
+        self.late_entries.is_some() || self.records.is_some()
+    }
+
+    /// Those that are defined before the ops, in order and apart from locations.
+    fn alias_names(&self, module: &'m Module) -> Vec<&str> {
+        if let Some(aliases) = self.aliases {
+            let early = aliases.definitions.iter().filter(|it| it.position != AFTER_OPS);
+            let named = early.filter(|it| !it.node.is_place());
+            return named.map(|it| aliases.definition_of(it.node).0).collect();
+        }
+        let kept = module.entries.iter().filter_map(|entry| match entry {
+            Entry::Alias { name, .. } if self.keeps(module, entry) => Some(&module.context[*name]),
+            _ => None,
+        });
+        let of_records = self.records.iter().flat_map(|it| it.iter().map(|(_, name)| name));
+        of_records.chain(kept).chain(self.attr_aliases.fresh().map(|(_, name)| name)).collect()
+    }
+
+    /// The text of a module's `attributes`, or none, with the entries that it is to carry.
+    pub fn with_carried_entries(&self, header: &ModuleHeader, attributes: String) -> String {
+        let is_carrier = |it: &&Carried<'_>| it.header.is_none_or(|it| std::ptr::eq(it, header));
+        match (self.carried.as_ref().filter(is_carrier), attributes.strip_suffix('}')) {
+            (None, _) => attributes,
+            (Some(carried), None | Some("{")) => format!("{{{}}}", carried.entries),
+            (Some(carried), Some(own)) => format!("{own}, {}}}", carried.entries),
+        }
+    }
+}
+
+fn may_carry(dictionary: &str) -> bool {
+    dictionary.contains(CARRIED_ALIASES) || dictionary.contains(CARRIED_ERA)
+}
+
+/// A dictionary without the entries that it carried. Nothing if it had no others.
+pub fn without_carried(dictionary: &str) -> String {
+    let parse = || Tree::parse(Rule::dictionary, dictionary, Span::new(0, dictionary.len())).ok();
+    let Some(tree) = may_carry(dictionary).then(parse).flatten() else { return dictionary.into() };
+    let is_own = |key: &str| ![CARRIED_ALIASES, CARRIED_ERA].contains(&key.trim_matches('"'));
+    let own = tree.root().children().filter(|entry| is_own(entry.child(0).text()));
+    let own: Vec<_> = own.map(|entry| entry.text()).collect();
+    if own.is_empty() { String::new() } else { format!("{{{}}}", own.join(", ")) }
+}
