@@ -68,12 +68,21 @@ pub fn each_need(item: OpRef<'_>, mut report: impl FnMut(&str)) {
 
 /// The symbols that one attribute of a module names.
 pub fn named_by_attribute<'m>(name: &str, value: AttrRef<'m>) -> Vec<&'m str> {
-    let symbols = symbols_in([value].into_iter()).into_iter();
-    let mut names: Vec<_> = symbols.map(|name| &value.context[name]).collect();
-    // These lists give a symbol as a string, first in each entry.
-    if matches!(role(name), Some(Role::Constructors | Role::Destructors | Role::Annotations)) {
-        let first = |entry: AttrRef<'m>| entry.param_or("name", 0).or(entry.elements().next());
-        names.extend(value.elements().filter_map(|entry| first(entry)?.string()));
+    match role(name) {
+        Some(Role::Constructors | Role::Destructors | Role::Annotations) => {
+            value.elements().flat_map(named_by_entry).collect()
+        }
+        _ => named_inside(value).collect(),
     }
-    names
+}
+
+/// The same for one of a module's constructors, destructors or annotations, each of which starts
+/// with its symbol as a string.
+pub fn named_by_entry(entry: AttrRef<'_>) -> Vec<&str> {
+    let first = entry.param_or("name", 0).or(entry.elements().next());
+    first.and_then(AttrRef::string).into_iter().chain(named_inside(entry)).collect()
+}
+
+fn named_inside(value: AttrRef<'_>) -> impl Iterator<Item = &str> {
+    symbols_in([value].into_iter()).into_iter().map(move |name| &value.context[name])
 }

@@ -12,4 +12,5 @@ pub use inline::Inline;
 pub use manager::PassManager;
 pub use pass::{FunctionPass, Pass, PassContext};
 pub use strip_debug_info::StripDebugInfo;
+pub(crate) use strip_debug_info::strip_locations;
 pub use symbol_dce::SymbolDce;

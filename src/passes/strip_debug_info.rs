@@ -14,10 +14,7 @@ impl Pass for StripDebugInfo {
     }
 
     fn run(&self, module: &mut Module, _: &PassContext) -> Result<(), Diagnostics> {
-        let items: Vec<_> = module.items().map(OpRef::item_id).collect();
-        module.edit_each(&items, |editor, _| strip(editor))?.into_iter().collect::<Result<()>>()?;
-        module.remove_own_locations();
-        Ok(())
+        Ok(strip_locations(module)?)
     }
 
     fn keeps_valid(&self) -> bool {
@@ -25,8 +22,13 @@ impl Pass for StripDebugInfo {
     }
 }
 
-/// Removes the locations of one function or global.
-pub fn strip(editor: &mut Editor<'_>) -> Result<()> {
+pub fn strip_locations(module: &mut Module) -> Result<()> {
+    let items: Vec<_> = module.items().map(OpRef::item_id).collect();
+    module.remove_own_locations();
+    module.edit_each(&items, |editor, _| strip(editor))?.into_iter().collect()
+}
+
+fn strip(editor: &mut Editor<'_>) -> Result<()> {
     let ops: Vec<_> = editor.root().walk().map(OpRef::id).collect();
     let blocks = editor.root().walk().flat_map(OpRef::regions).flat_map(|it| it.blocks());
     let args = blocks.flat_map(|it| it.args()).filter(|it| !it.location().is_absent());

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use circlet::{Emit, LowerOptions, PrintOptions, TargetOptions, Verified};
+use circlet::{Emit, LowerOptions, NamedPass, PassManager, PrintOptions, TargetOptions, Verified};
 use rayon::prelude::*;
 
 /// The files that one input is turned into.
@@ -34,6 +34,22 @@ const fn command(
     Command { name, arguments, reads: Form::Cir, library: Some(library), baseline: None }
 }
 
+const PIPELINE: &[&str] =
+    &["opt", "--cir-flatten-cfg", "--cir-goto-solver", "--mem2reg", "--canonicalize", "--cse"];
+
+/// On structured code, which the pipeline never gives them.
+const OTHER_PASSES: &[&str] = &[
+    "opt",
+    "--cir-hoist-allocas",
+    "--sroa",
+    "--mem2reg",
+    "--cir-simplify",
+    "--canonicalize",
+    "--cse",
+    "--symbol-dce",
+    "--strip-debuginfo",
+];
+
 pub const COMMANDS: &[Command] = &[
     command("check", &["check"], |_| {}),
     command("fmt", &["fmt"], print),
@@ -56,6 +72,12 @@ pub const COMMANDS: &[Command] = &[
     command("layout", &["layout"], |it| drop(black_box(circlet::layout(it, &Default::default())))),
     command("accesses", &["accesses"], |it| drop(black_box(circlet::accesses(it).to_string()))),
     command("inline", &["inline"], |it| drop(black_box(circlet::inline(it)))),
+    command("opt", &["opt"], canonical),
+    Command {
+        baseline: Some((&["mlir-opt-22", "--mem2reg", "--canonicalize", "--cse"], Form::Dialect)),
+        ..command("opt, pipeline", PIPELINE, |it| passes(it, PIPELINE))
+    },
+    command("opt, the other passes", OTHER_PASSES, |it| passes(it, OTHER_PASSES)),
     Command {
         name: "import",
         arguments: &["import"],
@@ -67,6 +89,20 @@ pub const COMMANDS: &[Command] = &[
 
 fn print(verified: &Verified) {
     black_box(circlet::print(verified.module(), &PrintOptions::default()));
+}
+
+fn canonical(verified: &Verified) {
+    black_box(circlet::print(verified.module(), &PrintOptions::default().with_canonical(true)));
+}
+
+/// The time includes a copy of the module, which the command does without.
+fn passes(verified: &Verified, arguments: &[&str]) {
+    let mut manager = PassManager::new();
+    for flag in &arguments[1..] {
+        NamedPass::find(flag.trim_start_matches('-')).unwrap().add_to(&mut manager);
+    }
+    let (module, _) = manager.run_unverified(verified.clone()).unwrap();
+    black_box(circlet::print(&module, &PrintOptions::default().with_canonical(true)));
 }
 
 fn lower(verified: &Verified, emit: Emit, debug_info: bool) {

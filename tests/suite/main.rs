@@ -25,6 +25,7 @@ mod locations;
 mod members;
 mod misuse;
 mod ops;
+mod opt;
 mod pass_manual;
 mod passes;
 mod random_edits;
