@@ -157,6 +157,23 @@ impl Target {
         self.llvm.big_endian()
     }
 
+    /// Whether the triple has this word after its architecture.
+    pub fn says(&self, word: &str) -> bool {
+        let rest = self.triple.as_ref().and_then(|triple| triple.split_once('-'));
+        rest.is_some_and(|(_, rest)| rest.contains(word))
+    }
+
+    /// Whether the triple names no operating system.
+    pub fn is_bare_metal(&self) -> bool {
+        let system = self.triple.as_ref().and_then(|triple| triple.split('-').nth(2));
+        matches!(system, None | Some("unknown" | "none" | "elf"))
+    }
+
+    /// Whether C++ follows Microsoft's ABI rather than the Itanium one.
+    pub fn is_microsoft(&self) -> bool {
+        self.os == Os::Windows && !["gnu", "mingw", "cyg"].iter().any(|word| self.says(word))
+    }
+
     /// The largest size of a type: it fits the address space, and its size in bits fits 64.
     pub fn max_size(&self) -> u64 {
         (1 << self.pointer_bits(0).min(61)) - 1

@@ -1,6 +1,7 @@
 //! Signatures whose lowered form was measured with clang 22.
 
 mod stated;
+mod targets;
 
 use circlet::{Code, Diagnostics, TbaaMode};
 
@@ -197,7 +198,7 @@ fn narrow_integers_are_widened_where_the_target_says() {
 
 #[test]
 fn a_record_by_value_is_refused_on_other_targets() {
-    for target in ["i386-linux-gnu", "riscv64-linux-gnu", "x86_64-pc-windows-msvc"] {
+    for target in ["i686-pc-windows-msvc", "riscv32-unknown-elf", "powerpc64-linux-gnu"] {
         let refusal = try_header(target, C, &["!Ints"], "!s32").unwrap_err();
         assert_eq!(refusal[0].code, Code::Unsupported);
         assert!(refusal[0].message.contains("`!Ints` by value"), "{refusal}");

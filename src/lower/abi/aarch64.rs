@@ -1,10 +1,11 @@
 //! AAPCS64 and Apple's variant of it. LLVM counts the registers here: it keeps the parts of an
 //! array argument together.
 
+use super::convention::Convention;
 use super::features;
 use super::homogeneous::Homogeneous;
 use super::passing::{Pass, Passing, Site, coerced};
-use super::vocabulary::{Abi, Convention};
+use super::vocabulary::Abi;
 use crate::ir::{Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
 
@@ -94,9 +95,7 @@ fn result(abi: Abi, ty: TypeId) -> Result<Pass, String> {
         return Ok(Pass::Ignore);
     }
     if let Some(all) = facts.homogeneous {
-        let register = Param::from(register(abi, all)?);
-        let pieces = (0..all.count).map(|index| (index * all.base_size, register.clone()));
-        return Ok(Pass::Pieces(pieces.collect()));
+        return Ok(all.in_pieces(std::iter::repeat(register(abi, all)?)));
     }
     Ok(match layout.size {
         17.. => return abi.returned_in_memory(ty),

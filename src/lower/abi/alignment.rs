@@ -37,10 +37,10 @@ impl Alignment {
     }
 
     /// What a record's members and padding imply, corrected by what is seen of it.
-    pub fn given(self, seen: Seen, size: u64) -> Self {
+    /// No alignment below `moving` changes where an argument lies.
+    pub fn given(self, seen: Seen, size: u64, moving: u64) -> Self {
         let divides_size = if size == 0 { 1 } else { 1 << size.trailing_zeros() };
-        // Below 16 bytes no alignment moves an argument.
-        let exact = seen.exact.filter(|it| *it <= divides_size && self.own.max(*it) >= 16);
+        let exact = seen.exact.filter(|it| *it <= divides_size && self.own.max(*it) >= moving);
         let own = exact.unwrap_or(self.own);
         let below_objects = |align: u64| seen.objects.map_or(align, |it| it.min(align));
         let most = seen.objects.or(seen.accesses).unwrap_or(self.range[1]).min(divides_size);

@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashMap;
+
 use super::facts::Table;
 use crate::analysis::Identities;
 
@@ -11,4 +13,5 @@ pub struct Cache {
     pub(super) identities: OnceLock<Identities>,
     pub(super) lowered: OnceLock<Option<bool>>,
     pub(super) vector_width: OnceLock<Option<u64>>,
+    pub(super) features: OnceLock<FxHashMap<String, bool>>,
 }

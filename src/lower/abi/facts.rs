@@ -2,14 +2,18 @@
 
 use std::ops::Index;
 
+use smallvec::SmallVec;
+
 use super::alignment::Alignment;
+use super::convention::Convention;
 use super::eightbytes::Eightbytes;
 use super::homogeneous::Homogeneous;
 use super::members::{Doubt, Field, Members, Purpose};
+use super::scalars::{Part, Scalars};
 use super::subject::Subject;
 use crate::analysis::{Seen, seen_alignments};
-use crate::ir::{AddressSpace, RecordId, RecordKind, Type, TypeId};
-use crate::target::Layout;
+use crate::ir::{AddressSpace, RecordBody, RecordId, RecordKind, Type, TypeId};
+use crate::target::{Layout, RecordLayout};
 
 #[derive(Clone, Default)]
 pub struct Facts {
@@ -26,6 +30,7 @@ pub struct Facts {
     pub doubtful: bool,
     pub homogeneous: Option<Homogeneous>,
     pub eightbytes: Eightbytes,
+    pub scalars: Scalars,
 }
 
 pub struct Table {
@@ -56,7 +61,10 @@ impl Table {
                     table.record(subject, id, &members, seen, doubt)
                 }
                 Type::Array { element, length } => table.repeat(element, length, layout),
-                Type::Complex(element) => table.repeat(element, 2, layout),
+                Type::Complex(part) => Facts {
+                    scalars: table[part].scalars.complex(layout.size),
+                    ..table.repeat(part, 2, layout)
+                },
                 _ => Self::scalar(subject, ty, layout),
             };
         }
@@ -73,6 +81,7 @@ impl Table {
             ),
             homogeneous: Homogeneous::scalar(subject, ty, layout.size),
             eightbytes: Eightbytes::scalar(subject, ty, layout.size),
+            scalars: Scalars::scalar(subject, ty, layout.size),
             ..Facts::default()
         }
     }
@@ -84,6 +93,7 @@ impl Table {
             empty: element.empty || length == 0,
             homogeneous: element.homogeneous.and_then(|it| it.repeated(length)),
             eightbytes: element.eightbytes.repeated(length, layout.size),
+            scalars: element.scalars.repeated(length, layout.size, self.cxx),
             ..element.clone()
         }
     }
@@ -111,15 +121,8 @@ impl Table {
         let data = || fields.iter().filter(|field| holds_data(field));
         let any = |test: fn(&Facts) -> bool| fields.iter().any(|field| test(&self[field.ty]));
 
-        let of_members = fields.iter().map(|field| self[field.ty].alignment);
-        let of_members = of_members.fold(Alignment::exactly(1), Alignment::with);
-        let (forced_inside, forced) = alignment_by_padding(&fields, layout.size);
-        let alignment = match layout.stated.align {
-            Some(stated) => Alignment::exactly(stated),
-            None if body.packed => Alignment::exactly(forced).given(seen, layout.size),
-            None => Alignment::exactly(forced).with(of_members).given(seen, layout.size),
-        };
-        let member_align = of_members.own.max(forced_inside).min(alignment.own);
+        let (alignment, member_align) =
+            self.alignments(subject, body, layout, &fields, seen, doubt);
 
         let has_no_elements =
             |field: &Field| matches!(subject.context[field.ty], Type::Array { length: 0, .. });
@@ -135,6 +138,19 @@ impl Table {
             .reduce(|all, next| all?.joined(next?, is_union))
             .flatten()
             .filter(|all| all.size() == layout.size && !fields.iter().any(has_no_elements));
+
+        let parts = fields.iter().map(|field| Part {
+            field,
+            scalars: &self[field.ty].scalars,
+            holds_data: holds_data(field) && !is_empty(field),
+        });
+        let scalars = match flexible {
+            true => Scalars::default(),
+            false => {
+                let parts: SmallVec<[_; 8]> = parts.collect();
+                Scalars::record(subject, &parts, layout.size, is_union)
+            }
+        };
 
         let mut eightbytes = Eightbytes::blank();
         for field in fields.iter().filter(|_| layout.size <= Eightbytes::SIZE) {
@@ -156,7 +172,7 @@ impl Table {
 
         Facts {
             alignment,
-            member_align: layout.stated.member_align.unwrap_or(member_align),
+            member_align,
             empty,
             only_pointers: !empty
                 && data().all(|field| self[field.ty].only_pointers)
@@ -166,8 +182,62 @@ impl Table {
                 || fields.iter().any(|field| field.purpose == Purpose::Doubtful),
             homogeneous,
             eightbytes: eightbytes.finished(subject, layout.size, flexible),
+            scalars,
         }
     }
+
+    /// A record's [`Facts::alignment`] and [`Facts::member_align`].
+    fn alignments(
+        &self,
+        subject: Subject,
+        body: &RecordBody,
+        layout: &RecordLayout,
+        fields: &[Field],
+        seen: Seen,
+        doubt: Doubt,
+    ) -> (Alignment, u64) {
+        let convention = Convention::of(subject.target);
+        let of_members = fields.iter().map(|field| self[field.ty].alignment);
+        let of_members = of_members.fold(Alignment::exactly(1), Alignment::with);
+        let declared = alignment_by_bit_fields(subject, body, fields);
+        let (mut forced_inside, forced) = alignment_by_padding(fields, layout.size);
+        if convention == Convention::Aapcs && doubt == Doubt::Padding {
+            // Of two doubtful members, one is not at the end.
+            let is_doubtful = fields.iter().any(|field| field.purpose == Purpose::Doubtful);
+            forced_inside = if is_doubtful { forced } else { forced_inside };
+        }
+        let given = |it: Alignment| it.given(seen, layout.size, convention.moving_alignment());
+        let alignment = match layout.stated.align {
+            Some(stated) => Alignment::exactly(stated),
+            None if body.packed => given(Alignment::exactly(forced)),
+            None => {
+                let declared = Some(declared).filter(|it| layout.size.is_multiple_of(*it));
+                given(Alignment::exactly(forced.max(declared.unwrap_or(1))).with(of_members))
+            }
+        };
+        // A bit-field that no op shows may have any type, so it explains any alignment.
+        let is_hidden = |field: &Field| field.unit.is_some_and(|unit| !unit.is_whole);
+        let implied = match fields.iter().any(is_hidden) {
+            true => alignment.own,
+            false => of_members.own.max(forced_inside).max(declared).min(alignment.own),
+        };
+        (alignment, layout.stated.member_align.unwrap_or(implied))
+    }
+}
+
+/// The most that a bit-field's declared type asks for. Only on ARM does one with no name count.
+fn alignment_by_bit_fields(subject: Subject, body: &RecordBody, fields: &[Field]) -> u64 {
+    let convention = Convention::of(subject.target);
+    if !convention.reads_bit_fields() {
+        return 1;
+    }
+    let listed = body.members.iter().flat_map(|member| match &subject.context[member.ty] {
+        Type::Bitfield { fields, .. } => &fields[..],
+        _ => &[],
+    });
+    let all = listed.copied().chain(fields.iter().filter_map(|field| field.unit?.first));
+    let all = all.filter(|field| field.named || convention == Convention::Aapcs);
+    all.filter_map(|field| Some(subject.layouts.of(field.ty)?.align)).fold(1, u64::max)
 }
 
 /// The least alignments that explain the padding between a record's members, and all its padding.

@@ -1,5 +1,7 @@
 //! The target features that change how a value is passed.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use crate::dialect::key;
 use crate::ir::OpRef;
 use crate::lower::Env;
@@ -56,7 +58,26 @@ pub fn vector_width(env: &Env, function: OpRef) -> Option<u64> {
 
 /// The width that the module was compiled for. A `target` attribute only adds to it.
 pub fn common_vector_width(env: &Env) -> Option<u64> {
-    env.symbols.values().filter_map(|it| stated_width(*it)).min()
+    let least = || env.symbols.values().filter_map(|it| stated_width(*it)).min();
+    *env.abi.vector_width.get_or_init(least)
+}
+
+/// Whether the module was compiled with a feature, if any function says. A `target` attribute only
+/// adds features, so one function that turns it off decides.
+pub fn of_module(env: &Env, feature: &str) -> Option<bool> {
+    let survey = || {
+        let (mut all, mut lists) = (FxHashMap::default(), FxHashSet::default());
+        for function in env.symbols.values().filter(|it| lists.insert(it.get(key::TARGET_FEATURES)))
+        {
+            let signed = features(*function).filter_map(|it| it.split_at_checked(1));
+            let last: FxHashMap<_, _> = signed.map(|(sign, name)| (name, sign == "+")).collect();
+            for (name, is_on) in last {
+                *all.entry(name.to_owned()).or_insert(true) &= is_on;
+            }
+        }
+        all
+    };
+    env.abi.features.get_or_init(survey).get(feature).copied()
 }
 
 /// Whether an AArch64 function has no floating-point registers.

@@ -5,9 +5,13 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
+use super::convention::Convention;
 use super::subject::Subject;
-use crate::ir::Opcode;
-use crate::ir::{Mark, OpRef, RecordBody, RecordId, RecordKind, Type, TypeId};
+use crate::dialect::key;
+use crate::dialect::rows::bitfield;
+use crate::ir::{
+    BitfieldDecl, Mark, Member, OpRef, Opcode, RecordBody, RecordId, RecordKind, Type, TypeId,
+};
 use crate::target::RecordLayout;
 
 /// How to read a member that could be either.
@@ -37,6 +41,22 @@ pub struct Field {
     pub offset: u64,
     pub size: u64,
     pub purpose: Purpose,
+    /// The bit-fields that it holds, where the convention asks.
+    pub unit: Option<Unit>,
+    /// Some earlier member of its record is a zero-width bit-field.
+    pub follows_zero_width: bool,
+}
+
+/// What is known of the bit-fields that share a member.
+#[derive(Clone, Copy, Default)]
+pub struct Unit {
+    /// How many there are at least, and how many of those have names.
+    pub count: usize,
+    pub named: usize,
+    /// The first that has a name, or else the first.
+    pub first: Option<BitfieldDecl>,
+    /// There are no others.
+    pub is_whole: bool,
 }
 
 impl Field {
@@ -53,45 +73,60 @@ impl Field {
 
 pub struct Members<'a> {
     subject: Subject<'a>,
-    /// The members that some op addresses. Few modules need the search.
-    used: OnceCell<FxHashMap<(RecordId, usize), Purpose>>,
+    reads_units: bool,
+    /// The members that some op addresses, with what bit-field ops show of them. Few modules need
+    /// the search.
+    used: OnceCell<FxHashMap<(RecordId, usize), Option<Unit>>>,
 }
 
 impl<'a> Members<'a> {
-    /// No record above this size travels in general registers, so no doubt about it matters.
+    /// On x86-64 and AArch64 no record above this size travels in general registers, so no doubt
+    /// about it matters.
     const LARGEST_IN_REGISTERS: u64 = 16;
 
     pub fn new(subject: Subject<'a>) -> Self {
-        Self { subject, used: OnceCell::new() }
+        let reads_units = Convention::of(subject.target).reads_bit_fields();
+        Self { subject, reads_units, used: OnceCell::new() }
     }
 
     pub fn of(&self, id: RecordId, body: &RecordBody, layout: &RecordLayout) -> Vec<Field> {
         let Subject { context, layouts, .. } = self.subject;
-        let small = layout.size <= Self::LARGEST_IN_REGISTERS;
+        let matters = layout.size <= Self::LARGEST_IN_REGISTERS || self.reads_units;
         let mut fields = Vec::with_capacity(body.members.len());
-        let mut fillers = Vec::new();
+        let (mut fillers, mut follows_zero_width) = (Vec::new(), false);
         for (index, (member, &offset)) in body.members.iter().zip(&layout.offsets).enumerate() {
-            let Some(ty) = context.types.storage(member.ty) else { continue };
+            let Some(ty) = context.types.storage(member.ty) else {
+                follows_zero_width = true;
+                continue;
+            };
             let Some(own) = layouts.of(ty) else { continue };
             let purpose = match (member.mark, &context[member.ty]) {
                 (Some(Mark::Pad), _) => Purpose::Padding,
                 (Some(Mark::Empty), _) => Purpose::Empty,
                 (Some(Mark::Bitfield), _) | (_, Type::Bitfield { .. }) => Purpose::Bits,
-                (None, Type::Int { .. }) if small && !offset.is_multiple_of(own.align) => {
-                    self.used_as(id, index).unwrap_or(Purpose::Data)
+                (None, Type::Int { .. })
+                    if matters
+                        && !offset.is_multiple_of(own.align)
+                        && self.used(id, index).flatten().is_some() =>
+                {
+                    Purpose::Bits
                 }
                 _ => Purpose::Data,
             };
-            let field = Field { ty, offset, size: own.size, purpose };
-            if body.padded && member.mark.is_none() && self.may_pad(id, body, layout, index, field)
+            let unit = self.reads_units.then(|| self.unit(id, index, member)).flatten();
+            let field = Field { ty, offset, size: own.size, purpose, unit, follows_zero_width };
+            if body.padded
+                && member.mark.is_none()
+                && unit.is_none()
+                && self.may_pad(id, body, layout, index, field)
             {
                 fillers.push((index, fields.len()));
             }
             fields.push(field);
         }
 
-        if fillers.len() > 1 && small {
-            fillers.retain(|(index, _)| self.used_as(id, *index).is_none());
+        if fillers.len() > 1 && matters {
+            fillers.retain(|(index, _)| self.used(id, *index).is_none());
         }
         let purpose = if fillers.len() == 1 { Purpose::Padding } else { Purpose::Doubtful };
         fillers.iter().for_each(|(_, position)| fields[*position].purpose = purpose);
@@ -124,20 +159,67 @@ impl<'a> Members<'a> {
             && field.offset.next_multiple_of(next_align) != field.offset + field.size
     }
 
-    fn used_as(&self, id: RecordId, index: usize) -> Option<Purpose> {
+    /// `None` if nothing shows that the member holds bit-fields.
+    fn unit(&self, id: RecordId, index: usize, member: &Member) -> Option<Unit> {
+        let types = &self.subject.context.types;
+        let is_storage = match &types[member.ty] {
+            Type::Bitfield { fields, .. } => {
+                let named = || fields.iter().filter(|field| field.named);
+                let first = named().next().or(fields.first()).copied();
+                let count = fields.iter().filter(|field| field.width > 0).count();
+                return Some(Unit { count, named: named().count(), first, is_whole: true });
+            }
+            Type::Array { element, length } => *element == TypeId::U8 && *length > 0,
+            other => matches!(other, Type::Int { .. }),
+        };
+        let shown = || self.used(id, index).flatten();
+        match member.mark {
+            None if is_storage => shown(),
+            Some(Mark::Bitfield) => {
+                shown().or(Some(Unit { count: 1, named: 1, ..Unit::default() }))
+            }
+            Some(Mark::Empty) if is_storage => Some(Unit { count: 1, ..Unit::default() }),
+            _ => None,
+        }
+    }
+
+    fn used(&self, id: RecordId, index: usize) -> Option<Option<Unit>> {
         self.used.get_or_init(|| self.find_uses()).get(&(id, index)).copied()
     }
 
-    fn find_uses(&self) -> FxHashMap<(RecordId, usize), Purpose> {
-        let mut used = FxHashMap::default();
+    fn find_uses(&self) -> FxHashMap<(RecordId, usize), Option<Unit>> {
+        let (mut used, mut offsets) = (FxHashMap::default(), FxHashMap::default());
         for op in self.subject.module.items().flat_map(OpRef::walk) {
-            if op.is(Opcode::GetBitfield) || op.is(Opcode::SetBitfield) {
-                let unit = op.operand("addr").defining_op().and_then(OpRef::selected_member);
-                used.extend(unit.map(|unit| (unit, Purpose::Bits)));
-            } else if let Some(member) = op.selected_member() {
-                used.entry(member).or_insert(Purpose::Data);
+            if let Some(member) = op.selected_member() {
+                used.entry(member).or_insert(None);
+            } else if let Some(member) = unit_addressed_by(op) {
+                let unit: &mut Unit = used.entry(member).or_insert(None).get_or_insert_default();
+                let read = |info| bitfield::Field::read(info, self.subject.layouts);
+                let Some(field) = op.get(key::BITFIELD_INFO).and_then(read) else { continue };
+                let is_another = *offsets.entry(member).or_insert(field.offset) != field.offset;
+                let declared = BitfieldDecl { ty: op.result().ty, width: field.width, named: true };
+                let in_union = self.subject.context[member.0].kind == RecordKind::Union;
+                // Bits before it belong to another bit-field, which may have no name.
+                let is_later = field.offset > 0 && !self.subject.target.big_endian();
+                *unit = Unit {
+                    count: unit.count.max(1 + usize::from(is_another || is_later)),
+                    named: unit.named.max(1 + usize::from(is_another)),
+                    first: unit.first.or(Some(declared)),
+                    is_whole: in_union || field.width == field.unit_bits,
+                };
             }
         }
         used
     }
+}
+
+/// The member that a bit-field op reads or writes. A record's own address, cast or not, stands for
+/// its first member.
+fn unit_addressed_by(op: OpRef) -> Option<(RecordId, usize)> {
+    let is_access = op.is(Opcode::GetBitfield) || op.is(Opcode::SetBitfield);
+    let (address, types) = (is_access.then(|| op.operand("addr"))?, &op.context.types);
+    let cast = address.defining_op().filter(|it| it.is(Opcode::Cast));
+    let base = cast.and_then(|cast| cast.operands().next()).unwrap_or(address);
+    let record = types.pointee(base.ty).and_then(|ty| types.as_record(ty));
+    record.map(|id| (id, 0)).or_else(|| address.defining_op()?.selected_member())
 }

@@ -3,30 +3,38 @@
 
 mod aarch64;
 mod alignment;
+mod arm;
 mod cache;
+mod convention;
 mod eightbytes;
 mod facts;
 mod features;
 mod homogeneous;
+mod i386;
 mod lowered;
 mod members;
 mod passing;
 mod portable;
+mod riscv64;
+mod scalars;
 mod subject;
 mod variadic;
 mod vocabulary;
+mod wasm32;
+mod win64;
 mod x86_64;
 
 use smallvec::SmallVec;
 
 use self::alignment::Alignment;
 pub use self::cache::Cache;
+use self::convention::Convention;
 use self::members::Doubt;
 use self::passing::coerced;
 pub use self::passing::{Pass, Passing, Site, stated_by};
 pub use self::variadic::{SavedRegister, VaList, VaSlot, va_slot};
 pub use self::vocabulary::has_identity;
-use self::vocabulary::{Abi, Convention, beyond_doubt, passed_as};
+use self::vocabulary::{Abi, beyond_doubt, passed_as};
 use super::Env;
 use crate::ir::{OpRef, TypeId};
 use crate::llvm::{Param, ParamAttr};
@@ -45,6 +53,11 @@ pub fn classify(env: &Env, site: &Site) -> Result<Passing, String> {
     let mut passing = beyond_doubt(env, types, |abi| match abi.convention {
         Convention::SystemV => x86_64::classify(abi, site),
         Convention::Aapcs64 | Convention::Apple => aarch64::classify(abi, site),
+        Convention::Aapcs => arm::classify(abi, site),
+        Convention::RiscV64 => riscv64::classify(abi, site),
+        Convention::Win64 => abi.one_by_one(site, win64::argument, win64::result),
+        Convention::I386 => abi.one_by_one(site, i386::argument, i386::result),
+        Convention::Wasm32 => abi.one_by_one(site, wasm32::argument, wasm32::result),
         Convention::Portable => abi.one_by_one(site, portable::argument, portable::result),
     })?;
     for (pass, (union, member)) in passing.args.iter_mut().zip(written.iter().zip(&args)) {
@@ -70,10 +83,13 @@ pub fn as_received(env: &Env, ty: TypeId, mut param: Param) -> Param {
         param.attrs.retain(|it| !matches!(it, ParamAttr::Flag("signext" | "zeroext")));
     }
     if let [ParamAttr::Typed("byval", _), ParamAttr::Number("align", align)] = &mut param.attrs[..]
-        && Convention::of(env) == Convention::SystemV
     {
-        let ty = passed_as(env, ty).unwrap_or(ty);
-        *align = Abi::new(env, Doubt::Data).facts(ty).alignment.of_slot()[0];
+        let own = || Abi::new(env, Doubt::Data).facts(passed_as(env, ty).unwrap_or(ty)).alignment;
+        match Convention::of(env.target) {
+            Convention::SystemV => *align = own().of_slot()[0],
+            Convention::Wasm32 => *align = own().range[0],
+            _ => {}
+        }
     }
     param
 }
@@ -81,7 +97,7 @@ pub fn as_received(env: &Env, ty: TypeId, mut param: Param) -> Param {
 /// Whether a function without a prototype is called as a variadic one with these arguments. On
 /// x86-64 that sets `%al`, in case it is one, but would put a wide vector on the stack.
 pub fn is_variadic_without_prototype(env: &Env, passing: &Passing) -> bool {
-    Convention::of(env) == Convention::SystemV && !passing.args.iter().any(x86_64::is_wide)
+    Convention::of(env.target) == Convention::SystemV && !passing.args.iter().any(x86_64::is_wide)
 }
 
 /// The alignment for a temporary record or array: all that the module says of its type. 1 for

@@ -33,6 +33,8 @@ pub struct Site<'a> {
     pub result: TypeId,
     /// How many arguments come before any `...`.
     pub fixed: usize,
+    /// The function is called as one that has a `...`.
+    pub variadic: bool,
     /// The function that has the signature, where that is known.
     pub callee: Option<OpRef<'a>>,
     /// The function that makes the call.
@@ -43,11 +45,12 @@ pub struct Site<'a> {
 
 impl<'a> Site<'a> {
     pub fn of(signature: &'a Signature) -> Self {
-        let Signature { params, result, .. } = signature;
+        let Signature { params, result, variadic } = signature;
         Self {
             args: params,
             result: *result,
             fixed: params.len(),
+            variadic: *variadic,
             callee: None,
             caller: None,
             stated: &[],

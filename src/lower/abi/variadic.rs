@@ -1,8 +1,10 @@
-//! Where `va_arg` finds an argument, which follows from how a call passes it.
+//! Where `va_arg` finds an argument, which follows from how a call passes it. Clang's own
+//! `va_arg` disagrees with its calls about a few types, and then this follows the calls.
 
+use super::convention::Convention;
 use super::passing::Pass;
-use super::vocabulary::{Abi, Convention, beyond_doubt, passed_as};
-use super::{aarch64, portable, x86_64};
+use super::vocabulary::{Abi, beyond_doubt, passed_as};
+use super::{aarch64, arm, features, i386, portable, riscv64, wasm32, win64, x86_64};
 use crate::ir::{Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
 use crate::lower::Env;
@@ -47,6 +49,11 @@ pub fn va_slot(env: &Env, ty: TypeId) -> Result<Option<VaSlot>, String> {
         let pass = match abi.convention {
             Convention::SystemV => x86_64::variadic_argument(abi, ty)?,
             Convention::Aapcs64 | Convention::Apple => aarch64::argument(abi, ty)?,
+            Convention::Aapcs => arm::argument(abi, ty, false)?,
+            Convention::RiscV64 => riscv64::in_general_registers(abi, ty)?,
+            Convention::Win64 => win64::argument(abi, ty)?,
+            Convention::I386 => i386::argument(abi, ty)?,
+            Convention::Wasm32 => wasm32::argument(abi, ty)?,
             Convention::Portable => portable::argument(abi, ty)?,
         };
         (pass != Pass::Ignore).then(|| slot(abi, ty, &pass)).transpose()
@@ -56,23 +63,32 @@ pub fn va_slot(env: &Env, ty: TypeId) -> Result<Option<VaSlot>, String> {
 fn slot(abi: Abi, ty: TypeId, pass: &Pass) -> Result<VaSlot, String> {
     let target = abi.env.target;
     let word = u64::from(target.pointer_bits(0) / 8);
-    let is_copied = |attr: &ParamAttr| matches!(attr, ParamAttr::Typed("byval", _));
-    let by_reference = matches!(pass, Pass::Indirect(it) if !it.attrs.iter().any(is_copied));
-    let own = if by_reference { Layout { size: word, align: word } } else { abi.layout(ty)? };
+    let by_reference = is_by_reference(abi, ty, pass)?;
+    let own = match abi.convention {
+        _ if by_reference => Layout { size: word, align: word },
+        Convention::Aapcs => arm::room(abi, ty)?,
+        _ => abi.layout(ty)?,
+    };
     let align = match abi.convention {
         _ if by_reference => word,
-        Convention::SystemV | Convention::Apple => match abi.facts(ty).alignment.of_slot() {
-            [least, most] if least == most => most,
-            _ => return abi.unsure_of_alignment(ty),
-        },
+        Convention::SystemV | Convention::Apple => abi.slot_alignment(ty)?,
         Convention::Aapcs64 => abi.facts(ty).member_align.min(16),
+        Convention::Aapcs => own.align,
+        Convention::RiscV64 => riscv64::alignment(abi, ty)?,
+        Convention::Win64 => word,
+        Convention::I386 => i386::alignment(abi, ty)?,
+        Convention::Wasm32 => wasm32::alignment(abi, ty)?,
         Convention::Portable => portable_align(abi, ty, pass)?,
     };
     // A big-endian scalar is at the end of its slot.
     let skip = |size: u64, room: u64, is_scalar: bool| {
         if target.big_endian() && is_scalar { room.saturating_sub(size) } else { 0 }
     };
-    let stack_skip = skip(own.size, word, !abi.is_composite(ty));
+    let is_scalar = match abi.convention {
+        Convention::Aapcs => matches!(pass, Pass::Direct(_)),
+        _ => !abi.is_composite(ty),
+    };
+    let stack_skip = skip(own.size, word, is_scalar);
     let register = |is_vector, offset, size| {
         let skip = if is_vector { skip(size, 16, true) } else { stack_skip };
         SavedRegister { is_vector, offset, size, skip }
@@ -89,7 +105,6 @@ fn slot(abi: Abi, ty: TypeId, pass: &Pass) -> Result<VaSlot, String> {
     };
     let is_vector = |ty: &Ty| matches!(ty, Ty::Float(_) | Ty::Vector(_));
     let (list, registers) = match (abi.convention, &pieces[..]) {
-        (Convention::Apple | Convention::Portable, _) => (VaList::Pointer, Vec::new()),
         (Convention::SystemV, _) => {
             let registers = match pass {
                 _ if by_reference => in_words(),
@@ -107,9 +122,38 @@ fn slot(abi: Abi, ty: TypeId, pass: &Pass) -> Result<VaSlot, String> {
             (VaList::Aapcs64, vec![register(true, 0, own.size)])
         }
         (Convention::Aapcs64, _) => (VaList::Aapcs64, in_words()),
+        _ => (VaList::Pointer, Vec::new()),
     };
-    let stack = Layout { size: own.size.next_multiple_of(word), align: align.max(word) };
+    // Even a record of no size takes a slot if it is passed in one.
+    let size = if matches!(pass, Pass::Pieces(_)) { own.size.max(1) } else { own.size };
+    let stack = Layout { size: size.next_multiple_of(word), align: align.max(word) };
     Ok(VaSlot { list, by_reference, registers, stack, stack_skip })
+}
+
+/// Whether the argument's slot holds its address. LLVM may make it so for one that the call shows as
+/// a value.
+fn is_by_reference(abi: Abi, ty: TypeId, pass: &Pass) -> Result<bool, String> {
+    let is_copied = |attr: &ParamAttr| matches!(attr, ParamAttr::Typed("byval", _));
+    match (abi.convention, pass) {
+        (Convention::Wasm32, Pass::Indirect(_)) => Ok(true),
+        (_, Pass::Indirect(pointer)) => Ok(!pointer.attrs.iter().any(is_copied)),
+        (Convention::Wasm32, _) => require_whole(abi, wasm32::carrier(abi, ty)).map(|()| false),
+        (Convention::I386, Pass::Direct(_)) => require_whole(abi, ty).map(|()| false),
+        (Convention::Win64, _) => require_whole(abi, ty).and(Ok(abi.layout(ty)?.size > 8)),
+        _ => Ok(false),
+    }
+}
+
+/// Refuses a vector that LLVM widens or splits, as where it then lies depends on the processor.
+fn require_whole(abi: Abi, ty: TypeId) -> Result<(), String> {
+    let Type::Vector { length, .. } = abi.env.context[ty] else { return Ok(()) };
+    let size = abi.layout(ty)?.size;
+    let widest = features::common_vector_width(abi.env).unwrap_or(features::SSE);
+    let is_whole = match length {
+        1 => size <= 8 && abi.convention != Convention::Wasm32,
+        _ => length.is_power_of_two() && (features::SSE..=widest).contains(&size),
+    };
+    if is_whole { Ok(()) } else { not_implemented(abi, ty) }
 }
 
 /// The alignment of a scalar on a target whose `va_list` is a pointer.
@@ -119,18 +163,15 @@ fn portable_align(abi: Abi, ty: TypeId, pass: &Pass) -> Result<u64, String> {
     let is_plain = matches!(pass, Pass::Direct(_)) && !is_vector;
     match (target.arch, target.os) {
         (Arch::X86, _) if is_plain => Ok(1),
-        (Arch::RiscV64 | Arch::LoongArch64 | Arch::Wasm32 | Arch::Wasm64, _) if is_plain => {
+        (Arch::LoongArch64 | Arch::Wasm64, _) if is_plain => Ok(layout.align),
+        (Arch::RiscV32 | Arch::PowerPc64, _) | (_, Os::Windows) if is_plain && layout.size <= 8 => {
             Ok(layout.align)
         }
-        (Arch::Arm | Arch::RiscV32 | Arch::PowerPc64, _) | (_, Os::Windows)
-            if is_plain && layout.size <= 8 =>
-        {
-            Ok(layout.align)
-        }
-        _ => Err(format!(
-            "reading a variadic `{}` is not implemented for {}",
-            abi.env.context.show(ty),
-            abi.target_name()
-        )),
+        _ => not_implemented(abi, ty),
     }
+}
+
+fn not_implemented<T>(abi: Abi, ty: TypeId) -> Result<T, String> {
+    let (name, target) = (abi.env.context.show(ty), abi.target_name());
+    Err(format!("reading a variadic `{name}` is not implemented for {target}"))
 }

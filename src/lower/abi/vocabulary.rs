@@ -1,5 +1,6 @@
 //! The vocabulary that the conventions share.
 
+use super::convention::Convention;
 use super::facts::{Facts, Table};
 use super::members::Doubt;
 use super::passing::{Pass, Passing, Site};
@@ -9,29 +10,6 @@ use crate::ir::{RecordKind, Sign, Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
 use crate::lower::Env;
 use crate::target::{Arch, Layout, Os};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Convention {
-    SystemV,
-    Aapcs64,
-    /// Apple's variant of AAPCS64.
-    Apple,
-    /// Any other, of which only scalars are implemented.
-    Portable,
-}
-
-impl Convention {
-    pub fn of(env: &Env) -> Self {
-        match (env.target.arch, env.target.os) {
-            _ if env.target.pointer_bits(0) != 64 => Self::Portable,
-            (_, Os::Windows) => Self::Portable,
-            (Arch::X86_64, _) => Self::SystemV,
-            (Arch::AArch64, Os::Darwin) => Self::Apple,
-            (Arch::AArch64, _) => Self::Aapcs64,
-            _ => Self::Portable,
-        }
-    }
-}
 
 /// The first member of a transparent union. Any other type is passed as itself.
 pub fn passed_as(env: &Env, ty: TypeId) -> Result<TypeId, String> {
@@ -86,11 +64,9 @@ pub struct Abi<'a> {
     doubt: Doubt,
 }
 
-pub type Rule = fn(Abi, TypeId) -> Result<Pass, String>;
-
 impl<'a> Abi<'a> {
     pub fn new(env: &'a Env<'a>, doubt: Doubt) -> Self {
-        Self { env, convention: Convention::of(env), doubt }
+        Self { env, convention: Convention::of(env.target), doubt }
     }
 
     pub fn table(self) -> &'a Table {
@@ -126,6 +102,35 @@ impl<'a> Abi<'a> {
         is_composite(self.env, ty)
     }
 
+    /// Whether `ty` holds nothing. A flexible array member is something.
+    pub fn is_empty(self, ty: TypeId) -> bool {
+        self.facts(ty).empty && !self.facts(ty).flexible
+    }
+
+    /// Whether `ty` is a `_BitInt` of more than `limit` bits. Older spellings do not mark one, so
+    /// any integer but `__int128` counts.
+    pub fn is_wider_than(self, ty: TypeId, limit: u32) -> bool {
+        matches!(self.env.context[ty],
+            Type::Int { bits, bit_precise, .. } if bits > limit && (bit_precise || bits != 128))
+    }
+
+    /// The alignment of a stack slot of at least eight bytes.
+    pub fn slot_alignment(self, ty: TypeId) -> Result<u64, String> {
+        match self.facts(ty).alignment.of_slot() {
+            [least, most] if least == most => Ok(most),
+            _ => self.unsure_of_alignment(ty),
+        }
+    }
+
+    /// Refuses a record that is passed in one way if a unit holds one bit-field, and in another if more.
+    pub fn unsure_of_bit_fields<T>(self, ty: TypeId) -> Result<T, String> {
+        Err(format!(
+            "how `{}` is passed depends on how its bit-fields were declared, and the module does \
+             not say; list them in a `!cir.bitfield` member",
+            self.env.context.show(ty)
+        ))
+    }
+
     /// Refuses a record whose place among the arguments depends on an alignment that is not known.
     pub fn unsure_of_alignment<T>(self, ty: TypeId) -> Result<T, String> {
         let [least, most] = self.facts(ty).alignment.range;
@@ -141,8 +146,8 @@ impl<'a> Abi<'a> {
     pub fn one_by_one(
         self,
         &Site { args, result, .. }: &Site,
-        pass_argument: Rule,
-        pass_result: Rule,
+        pass_argument: impl Fn(Self, TypeId) -> Result<Pass, String>,
+        pass_result: impl Fn(Self, TypeId) -> Result<Pass, String>,
     ) -> Result<Passing, String> {
         Ok(Passing {
             result: if result == TypeId::VOID { Pass::Ignore } else { pass_result(self, result)? },
@@ -167,6 +172,7 @@ impl<'a> Abi<'a> {
             (Arch::AArch64, os) if os != Os::Darwin => return None,
             (Arch::X86_64, Os::Windows) if ty != TypeId::BOOL => return None,
             (Arch::RiscV64 | Arch::LoongArch64, _) if bits == 32 => return Some("signext"),
+            (Arch::RiscV64, _) if self.is_wider_than(ty, 64) => 128,
             (Arch::RiscV64 | Arch::LoongArch64 | Arch::PowerPc64 | Arch::SystemZ, _) => 64,
             _ => 32,
         };

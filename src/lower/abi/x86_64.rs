@@ -35,7 +35,7 @@ pub(super) fn classify(abi: Abi, site: &Site) -> Result<Passing, String> {
     let (mut callers, mut places) = (width_of(site.caller), Places::new(abi));
     places.is_lowered = lowered::is_lowered(env, site, depends_on_features)?;
     if depends_on_features {
-        match *env.abi.vector_width.get_or_init(|| features::common_vector_width(env)) {
+        match features::common_vector_width(env) {
             Some(common) => places.width = width_of(site.callee).or(callers).unwrap_or(common),
             // Clang would have put the vector in memory, had it no register for it.
             None if places.is_lowered => (places.width, callers) = (features::AVX_512, None),

@@ -98,7 +98,7 @@ impl<'m> Builder<'m> {
         if self.env.context.types.is_aggregate(ty) {
             Ok(memory)
         } else {
-            self.load(ty, memory, self.access(ty)?)
+            self.load(ty, memory, self.access_through(pass, ty)?)
         }
     }
 
