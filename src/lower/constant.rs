@@ -16,7 +16,6 @@ use crate::ir::{Attr, AttrId, AttrRef, Constant, Name, RecordId, RecordKind, Typ
 use crate::llvm::{Const, ConstValue, StructBody, Ty};
 use crate::support::integer::wrap;
 use crate::support::limits::recurse;
-use crate::target::Os;
 
 /// An array that ends in more zeros than this does not spell them out.
 const MOST_TRAILING_ZEROS: u64 = 16;
@@ -130,9 +129,7 @@ fn virtual_method(env: &Env, offset: i128) -> ConstValue {
 
 /// Refuses what Microsoft's ABI does in another way.
 pub fn require_itanium(env: &Env) -> Result<(), String> {
-    let target = env.target;
-    match target.os == Os::Windows && !target.triple.as_ref().is_some_and(|it| it.ends_with("gnu"))
-    {
+    match env.target.is_microsoft() {
         true => Err("circlet does not implement Microsoft's C++ ABI".into()),
         false => Ok(()),
     }

@@ -65,9 +65,12 @@ impl Triple {
         if parts.get(1).is_some_and(|second| os_of(second).is_some()) {
             parts.insert(1, "unknown");
         }
-        // LLVM reads ARM's float ABI only from the fourth part.
-        if parts.get(2).is_some_and(|third| third.starts_with("eabi")) {
-            parts.insert(2, "unknown");
+        // LLVM reads the environment, which decides the calling convention, only from a fourth part.
+        match parts[..] {
+            [_, _, "eabi" | "eabihf"] => parts.insert(2, "unknown"),
+            [arch, vendor, "mingw32"] => parts = vec![arch, vendor, "windows", "gnu"],
+            [arch, vendor, "cygwin"] => parts = vec![arch, vendor, "windows", "cygnus"],
+            _ => {}
         }
         let os = match parts.get(2) {
             None | Some(&"unknown") if parts.get(1).is_none_or(|it| *it == "unknown") => Os::Other,

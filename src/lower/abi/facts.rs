@@ -51,7 +51,7 @@ impl Table {
     pub fn new(subject: Subject, doubt: Doubt) -> Self {
         let facts = vec![Facts::default(); subject.context.types.len()];
         let mut table = Self { facts, cxx: subject.module.is_cxx() };
-        let members = Members::new(subject);
+        let members = Members::new(subject, Convention::of(subject.target).reads_bit_fields());
         let seen = seen_alignments(subject.module, subject.layouts);
         for &ty in subject.layouts.inner_first() {
             let Some(layout) = subject.layouts.of(ty) else { continue };

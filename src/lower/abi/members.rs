@@ -5,7 +5,6 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
-use super::convention::Convention;
 use super::subject::Subject;
 use crate::dialect::key;
 use crate::dialect::rows::bitfield;
@@ -84,8 +83,8 @@ impl<'a> Members<'a> {
     /// about it matters.
     const LARGEST_IN_REGISTERS: u64 = 16;
 
-    pub fn new(subject: Subject<'a>) -> Self {
-        let reads_units = Convention::of(subject.target).reads_bit_fields();
+    /// With `reads_units`, each [`Field`] tells of its bit-fields.
+    pub fn new(subject: Subject<'a>, reads_units: bool) -> Self {
         Self { subject, reads_units, used: OnceCell::new() }
     }
 

@@ -7,6 +7,7 @@ use crate::dialect::assigned_union;
 use crate::dialect::rows::linkage::priority;
 use crate::llvm::{self, Prototype, Structor};
 use crate::lower::{Definitions, Lowering, unsupported};
+use crate::target::Arch;
 
 pub fn lower<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions> {
     // These decide how it is called, which the first caller on any thread may have worked out.
@@ -18,7 +19,15 @@ pub fn lower<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions>
         key::REQUIRES_CALL_CONV_LOWERING.any(),
         key::FUNC_INFO.any(),
     ]);
-    let attrs = function_attrs(op);
+    let mut attrs = function_attrs(op);
+    // WebAssembly's linker checks signatures, so LLVM must take this one from the calls.
+    if matches!(shared.env.target.arch, Arch::Wasm32 | Arch::Wasm64)
+        && op.has(key::NO_PROTO)
+        && op.region("body").is_empty()
+        && op.signature().is_some_and(|it| it.variadic && it.params.is_empty())
+    {
+        attrs.push(llvm::FunctionAttr::Text("no-prototype", "".into()));
+    }
     let mut definitions = match op.has(key::ALIASEE) {
         // A call of an alias has the attributes of the function behind it.
         true => lower_alias(shared, op)?,

@@ -56,9 +56,14 @@ fn a_variadic_function_on_arm_uses_no_float_register() {
 }
 
 #[test]
-fn llvm_finds_the_float_abi_in_a_short_triple() {
-    let ir = try_lower("armv7-unknown-eabihf", "").unwrap();
-    assert!(ir.contains("\"armv7-unknown-unknown-eabihf\""), "{ir}");
+fn a_short_triple_is_spelled_so_that_llvm_finds_its_convention() {
+    for (short, full) in [
+        ("armv7-unknown-eabihf", "armv7-unknown-unknown-eabihf"),
+        (MINGW, "x86_64-w64-windows-gnu"),
+    ] {
+        let ir = try_lower(short, "").unwrap();
+        assert!(ir.contains(&format!("\"{full}\"")), "{ir}");
+    }
 }
 
 #[test]
