@@ -55,6 +55,7 @@
 
 mod analysis;
 mod dialect;
+mod flow;
 mod import;
 mod ir;
 mod llvm;
@@ -76,7 +77,8 @@ pub use ir::{
     Constant, Context, Copier, EdgeRef, Editor, Era, FloatFormat, ItemId, Key, Kind, Location,
     LocationRef, Mapping, Mark, Member, Module, Name, NewOp, OpId, OpRef, Opcode, Param,
     PropertyValue, Record, RecordBody, RecordId, RecordKind, RecordRef, RegionId, RegionRef, Sign,
-    Signature, SourceText, TokenKind, Type, TypeId, TypeRef, UseRef, ValueId, ValueRef, kinds,
+    Signature, Snapshot, SourceText, TokenKind, Type, TypeId, TypeRef, UseRef, ValueId, ValueRef,
+    kinds,
 };
 pub use lower::driver::{Emit, LowerOptions};
 pub use num_bigint::BigInt;
@@ -96,6 +98,7 @@ pub use support::limits::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use support::text::Text;
 pub use target::TargetOptions;
 pub use text::location::Frame;
+pub use text::read::ParseOptions;
 pub use text::write::PrintOptions;
 pub use verify::Verified;
 

@@ -31,6 +31,18 @@ pub struct Editor<'m> {
     pub(super) symbols: Option<&'m mut super::module::SymbolTable>,
 }
 
+/// A function or global as it once was. It can be read while the item itself is being changed, and
+/// its ids name the same things.
+#[derive(Clone, Debug)]
+pub struct Snapshot(Body);
+
+impl Snapshot {
+    /// The function or global itself. `context` is that of its module.
+    pub fn root<'m>(&'m self, context: &'m Context) -> OpRef<'m> {
+        OpRef::new(context, &self.0, self.0.root())
+    }
+}
+
 /// A place for an op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum At {
@@ -69,6 +81,11 @@ impl<'m> Editor<'m> {
     /// The function or global itself.
     pub fn root(&self) -> OpRef<'_> {
         OpRef::new(self.context, self.body, self.body.root())
+    }
+
+    /// A copy of the function or global as it is now.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot(self.body.clone())
     }
 
     /// Views an op, unless it has been erased.
@@ -120,6 +137,13 @@ impl<'m> Editor<'m> {
     /// Sets the location of the ops that are built next.
     pub fn located_at(&mut self, location: Location) -> &mut Self {
         self.location = location.0;
+        self
+    }
+
+    /// Has the ops that are built next stand for an op of this module: they take its location, and
+    /// diagnostics about them point at its text.
+    pub fn in_place_of(&mut self, op: OpRef<'_>) -> &mut Self {
+        (self.span, self.location) = (op.span(), op.data.location);
         self
     }
 

@@ -9,8 +9,9 @@ use super::alignment::Alignments;
 use super::call::{Convention, Frame};
 use super::definitions::Definitions;
 use super::repair;
-use super::state::{Flow, exception_type, labels_in_constants};
+use super::unwind::exception_type;
 use crate::analysis::TbaaMode;
+use crate::flow::{Flow, Labels, LabelsInConstants, labels_in_constants};
 use crate::ir::{AttrRef, BlockId, Constant, OpRef, Type, TypeId, ValueRef};
 use crate::llvm::{Access, Const, FunctionBody, Label, Origin, Symbol, Ty, Val};
 use crate::lower::tbaa::Tbaa;
@@ -26,8 +27,7 @@ pub struct Lowering<'m> {
     pub tbaa: Tbaa,
     pub(super) lower_op: LowerOp,
     pub(super) symbols: FxHashMap<&'m str, Known>,
-    /// By function, the labels whose address some constant takes.
-    pub(super) labels_in_constants: FxHashMap<&'m str, Vec<&'m str>>,
+    labels_in_constants: LabelsInConstants,
 }
 
 /// What is worked out once for each symbol.
@@ -83,7 +83,7 @@ pub struct Builder<'m> {
     pub(super) alignments: Alignments,
     /// Addresses that are steps from null, as in the old way to write `offsetof`.
     pub(super) off_null: FxHashSet<Val>,
-    pub(super) flow: Flow<'m>,
+    pub(super) flow: Flow<'m, Label, Val, Label>,
     pub(super) frame: Frame,
 }
 
@@ -108,7 +108,7 @@ impl<'m> Builder<'m> {
             values: vec![None; item.body.values.len()],
             alignments: Alignments::default(),
             off_null: FxHashSet::default(),
-            flow: Flow::new(item),
+            flow: Flow::new(item.body.blocks.len(), Labels::of(item, &shared.labels_in_constants)),
             frame: Frame::default(),
         };
         let entry = builder.new_block();
@@ -131,7 +131,7 @@ impl<'m> Builder<'m> {
         let entry = self.body.order[0];
         self.body.blocks[entry].insts.splice(0..0, std::mem::take(&mut self.allocas));
         repair::drop_unreachable(&mut self.body);
-        if self.flow.irregular {
+        if self.flow.irregular || !self.flow.labels.places.is_empty() {
             repair::spill_undominated(&mut self.body);
         }
         self.body.compact();

@@ -31,35 +31,8 @@ impl Builder<'_> {
         self.current = Some(block);
     }
 
-    /// Leaves the current block open, for [`Builder::within`] to finish.
-    pub fn suspend(&mut self) -> Label {
-        let block = self.block();
-        self.current = None;
-        block
-    }
-
-    /// Builds in an open block, or in a new one, and then comes back.
-    pub fn within<T>(&mut self, block: Label, build: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.current.replace(block);
-        let built = build(self);
-        self.current = outer;
-        built
-    }
-
-    /// Builds a new block apart from the current one.
-    pub fn aside(&mut self, build: impl FnOnce(&mut Self)) -> Label {
-        let block = self.new_block();
-        self.body.order.push(block);
-        self.within(block, build);
-        block
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.current.is_some()
-    }
-
     /// Code after a terminator goes in a block that nothing reaches.
-    fn block(&mut self) -> Label {
+    pub(super) fn block(&mut self) -> Label {
         self.current.unwrap_or_else(|| {
             let dead = self.new_block();
             self.start(dead);
@@ -88,7 +61,7 @@ impl Builder<'_> {
     }
 
     pub fn terminate(&mut self, op: Op, operands: &[Val]) {
-        if self.is_open() {
+        if self.current.is_some() {
             self.effect(op, operands);
             self.current = None;
         }
@@ -100,20 +73,6 @@ impl Builder<'_> {
 
     pub fn cond_br(&mut self, condition: Val, yes: Label, no: Label) {
         self.terminate(Op::CondBr(yes, no), &[condition]);
-    }
-
-    /// `if condition { build() }`
-    pub fn when<E>(
-        &mut self,
-        condition: Val,
-        build: impl FnOnce(&mut Self) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (then, after) = (self.new_block(), self.new_block());
-        self.cond_br(condition, then, after);
-        self.start(then);
-        build(self)?;
-        self.start(after);
-        Ok(())
     }
 
     pub fn type_of(&self, value: Val) -> Ty {

@@ -1,30 +1,21 @@
-//! The labels of a function, and the jumps that go by their addresses.
+//! The blocks of a function's labels, and the jumps that go by their addresses.
 
 use super::Builder;
-use super::state::{Computed, Destination};
+use crate::flow::{Cleanups, Emitter};
 use crate::ir::Opcode;
-use crate::llvm::{Const, ConstValue, Op, Ty, Val};
+use crate::llvm::{Const, ConstValue, Label, Op, Ty, Val};
 use crate::support::diag::Result;
 
 impl<'m> Builder<'m> {
-    /// The place that a label names, as seen from the current op.
-    pub fn label(&mut self, name: &str) -> Result<Destination> {
-        let Some(&(position, block)) = self.flow.labels.places.get(name) else {
+    /// The block that a label starts.
+    pub fn label(&mut self, name: &str) -> Result<Label> {
+        let Some(index) = self.flow.labels.places.get_index_of(name) else {
             let name = name.escape_debug();
             return Err(self.unsupported(format!("the function has no label \"{name}\"")));
         };
-        let block = block.unwrap_or_else(|| self.new_block());
-        self.flow.labels.places[name].1 = Some(block);
-        Ok(self.destination_at(block, position))
-    }
-
-    pub fn place_label(&mut self, name: &str) -> Result<()> {
-        if self.flow.cleanup_depth > 0 {
-            return Err(self.unsupported("it stands in a cleanup region"));
-        }
-        let block = self.label(name)?.block;
-        self.start(block);
-        Ok(())
+        let block = self.frame.labels.get(&index).copied().unwrap_or_else(|| self.new_block());
+        self.frame.labels.insert(index, block);
+        Ok(block)
     }
 
     pub fn label_address(&mut self, name: &str) -> Result<Val> {
@@ -36,66 +27,46 @@ impl<'m> Builder<'m> {
 
     /// Marks the label's block as one whose address is taken.
     fn tag(&mut self, name: &str) -> Result<u32> {
-        let block = self.label(name)?.block;
+        let block = self.label(name)?;
         let tag =
             self.env.label_tag(self.item.symbol_name().unwrap_or(""), name).expect("found above");
         Ok(*self.body.blocks[block].address_tag.insert(tag))
     }
 
-    /// A constant outlives its last use, so it may name a label that an edit has erased.
-    fn labels_in_constants(&self) -> Vec<&'m str> {
-        let found = self.item.symbol_name().and_then(|it| self.shared.labels_in_constants.get(it));
-        let is_placed = |name: &&str| self.flow.labels.places.contains_key(name);
-        found.into_iter().flatten().copied().filter(is_placed).collect()
+    /// The tagged block of each label whose address is taken.
+    fn addressed_blocks(&mut self) -> Result<Box<[Label]>> {
+        let names = self.flow.labels.addressed.clone();
+        names.into_iter().map(|name| self.tag(name).and_then(|_| self.label(name))).collect()
     }
 
     /// Jumps to one of the labels whose address is taken.
     pub fn jump_to_address(&mut self, address: Val) -> Result<()> {
-        let computed = match self.flow.labels.computed {
-            Some(computed) => computed,
-            None => self.computed_jump()?,
-        };
-        self.flow.labels.computed = Some(computed);
-        for name in computed.bounds.into_iter().flatten() {
-            let destination = self.label(name)?;
-            if self.leaves_cleanups(destination) {
-                let name = name.escape_debug();
-                return Err(self.unsupported(format!("a jump to \"{name}\" would skip a cleanup")));
-            }
-        }
-        self.br(computed.block, &[address]);
+        self.allow_computed_jump()?;
+        let block = self.frame.computed_jump.map_or_else(|| self.computed_jump(), Ok)?;
+        self.frame.computed_jump = Some(block);
+        self.br(block, &[address]);
         Ok(())
     }
 
-    fn computed_jump(&mut self) -> Result<Computed<'m>> {
-        let mut names = self.labels_in_constants();
-        names.extend(&self.flow.labels.addressed);
-        names.sort_by_key(|name| self.flow.labels.places.get_index_of(name));
-        names.dedup();
-        let targets =
-            names.iter().map(|name| self.tag(name).and(self.label(name)).map(|it| it.block));
-        let targets: Box<_> = targets.collect::<Result<_>>()?;
-        let block = self.new_block();
+    fn computed_jump(&mut self) -> Result<Label> {
+        let (targets, block) = (self.addressed_blocks()?, self.new_block());
         let address = self.add_argument(block, Ty::PTR);
-        self.body.order.push(block);
+        self.place(block);
         self.within(block, |builder| match targets.is_empty() {
-            true => builder.terminate(Op::Unreachable, &[]),
+            true => builder.unreachable(),
             false => builder.terminate(Op::IndirectBr(targets), &[address]),
         });
-        Ok(Computed { block, bounds: [names.first().copied(), names.last().copied()] })
+        Ok(block)
     }
 
     /// Gives a block to each label that is named but stands in code that was left out, such as a
     /// handler for a body that cannot throw.
     pub(super) fn finish_labels(&mut self) -> Result<()> {
-        if self.op.id == self.item.id {
-            self.labels_in_constants().iter().try_for_each(|name| self.tag(name).map(drop))?;
-        }
-        let blocks: Vec<_> = self.flow.labels.places.values().filter_map(|it| it.1).collect();
-        for block in blocks {
+        self.addressed_blocks()?;
+        for block in std::mem::take(&mut self.frame.labels).into_values() {
             if self.body.blocks[block].insts.is_empty() {
                 self.start(block);
-                self.terminate(Op::Unreachable, &[]);
+                self.unreachable();
             }
         }
         Ok(())

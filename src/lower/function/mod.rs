@@ -14,10 +14,9 @@ mod labels;
 mod memory;
 mod outline;
 mod repair;
-mod state;
 mod unwind;
 
 pub use self::builder::{Builder, Lowering, unsupported};
 pub use self::call::{CallSite, Convention, Unwind};
 pub use self::definitions::Definitions;
-pub use self::state::{Cases, EXCEPTION_POINTER, Handler, Scope};
+pub use self::unwind::EXCEPTION_POINTER;

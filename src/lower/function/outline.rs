@@ -1,8 +1,9 @@
 //! Builds a function of its own from code inside the current item.
 
-use std::mem::{swap, take};
+use std::mem::{replace, swap, take};
 
 use super::Builder;
+use crate::flow::{Flow, Labels};
 use crate::llvm::{Function, Linking, Prototype, Symbol, Ty};
 use crate::support::diag::Result;
 
@@ -17,7 +18,7 @@ impl Builder<'_> {
     ) -> Result<()> {
         let used = self.op.walk().flat_map(|op| op.all_operands()).map(|value| value.id.index());
         let hidden: Vec<_> = used.map(|index| (index, self.values[index].take())).collect();
-        let mut flow = take(&mut self.flow);
+        let mut flow = replace(&mut self.flow, Flow::new(0, Labels::default()));
         swap(&mut flow.blocks, &mut self.flow.blocks);
         let outer = (take(&mut self.body), self.current.take(), take(&mut self.allocas));
         let caches = (take(&mut self.constants), take(&mut self.frame), self.personality.take());

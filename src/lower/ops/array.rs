@@ -4,17 +4,14 @@ use super::call::call_function;
 use super::prelude::*;
 use super::shared::require_itanium;
 use crate::dialect::rows::array::{DeleteParams, FamilyOp, element, levels};
-use crate::ir::RegionRef;
-use crate::llvm::Access;
+use crate::flow::{self, Arrays, destroy_elements};
+use crate::llvm::{Access, Label};
 use crate::target::{Arch, Os};
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     match FamilyOp::of(op.opcode()) {
-        FamilyOp::ArrayCtor => lower_construct(builder, op),
-        FamilyOp::ArrayDtor => {
-            let (array, count) = elements(builder, op)?;
-            array.destroy(builder, count, op.has(key::DTOR_MAY_THROW), &run(op.region("body")))
-        }
+        FamilyOp::ArrayCtor => flow::construct_array(builder, op),
+        FamilyOp::ArrayDtor => flow::destroy_array(builder, op),
         FamilyOp::DeleteArray => lower_delete(builder, op),
         FamilyOp::PlainDeleteArray => {
             let address = builder.operand("address")?;
@@ -24,82 +21,50 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     }
 }
 
-struct Array {
+pub struct Array {
     start: Val,
     element: Ty,
 }
 
-/// The array that an op works on, and its length.
-fn elements<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<(Array, Val)> {
-    let (element, each) = element(op).expect("verified");
-    let count = match op.operands().nth(1) {
-        None => builder.size(each),
-        Some(count) => {
-            let (signed, count) = (builder.is_signed(count.ty), builder.value(count)?);
-            let count = builder.resize(count, builder.size_type(), signed);
-            if each == 1 { count } else { builder.with_constant("mul", count, each) }
-        }
-    };
-    Ok((Array { start: builder.operand("addr")?, element: builder.memory_type(element)? }, count))
-}
+impl<'m> Arrays<'m> for Builder<'m> {
+    type Array = Array;
 
-fn run<'m>(region: RegionRef<'m>) -> impl Fn(&mut Builder<'m>, Val) -> Result<()> {
-    move |builder, element| builder.region_with(region, &[element], &[]).map(drop)
-}
-
-/// `for (index = from; index != to; index = turn(index))`
-fn repeat<'m>(
-    builder: &mut Builder<'m>,
-    (from, to): (Val, Val),
-    turn: impl FnOnce(&mut Builder<'m>, Val) -> Result<Val>,
-) -> Result<()> {
-    let test = builder.new_block();
-    let index = builder.add_argument(test, builder.size_type());
-    builder.br(test, &[from]);
-    builder.start(test);
-    let goes_on = builder.compare("ne", index, to);
-    builder.when(goes_on, |builder| turn(builder, index).map(|next| builder.br(test, &[next])))
-}
-
-impl Array {
-    fn at(&self, builder: &mut Builder<'_>, index: Val) -> Val {
-        builder.gep(self.element.clone(), Flags::INBOUNDS, self.start, &[index])
-    }
-
-    /// Destroys the first `count` elements, last to first.
-    fn destroy<'m>(
-        &self,
-        builder: &mut Builder<'m>,
-        count: Val,
-        may_throw: bool,
-        destructor: &dyn Fn(&mut Builder<'m>, Val) -> Result<()>,
-    ) -> Result<()> {
-        let zero = builder.size(0);
-        repeat(builder, (count, zero), |builder, left| {
-            let index = builder.with_constant("sub", left, 1);
-            let element = self.at(builder, index);
-            let the_rest = |builder: &mut _| self.destroy(builder, index, false, destructor);
-            match may_throw {
-                true => builder.with_unwind_cleanup(the_rest, |it| destructor(it, element))?,
-                false => destructor(builder, element)?,
+    fn elements(&mut self, op: OpRef<'m>) -> Result<(Array, Val)> {
+        let (element, each) = element(op).expect("verified");
+        let count = match op.operands().nth(1) {
+            None => self.size(each),
+            Some(count) => {
+                let (signed, count) = (self.is_signed(count.ty), self.value(count)?);
+                let count = self.resize(count, self.size_type(), signed);
+                if each == 1 { count } else { self.with_constant("mul", count, each) }
             }
-            Ok(index)
-        })
+        };
+        Ok((Array { start: self.operand("addr")?, element: self.memory_type(element)? }, count))
     }
-}
 
-fn lower_construct<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let ((array, count), zero) = (elements(builder, op)?, builder.size(0));
-    let (construct, undo) = (run(op.region("body")), op.region("partial_dtor"));
-    repeat(builder, (zero, count), |builder, index| {
-        let element = array.at(builder, index);
-        let those_done = |builder: &mut _| array.destroy(builder, index, false, &run(undo));
-        match undo.is_empty() {
-            true => construct(builder, element)?,
-            false => builder.with_unwind_cleanup(those_done, |it| construct(it, element))?,
-        }
-        Ok(builder.with_constant("add", index, 1))
-    })
+    fn element(&mut self, array: &Array, index: Val) -> Val {
+        self.gep(array.element.clone(), Flags::INBOUNDS, array.start, &[index])
+    }
+
+    fn index(&mut self, number: u64) -> Val {
+        self.size(number)
+    }
+
+    fn add_index_argument(&mut self, block: Label) -> Val {
+        self.add_argument(block, self.size_type())
+    }
+
+    fn next_index(&mut self, index: Val) -> Val {
+        self.with_constant("add", index, 1)
+    }
+
+    fn previous_index(&mut self, index: Val) -> Val {
+        self.with_constant("sub", index, 1)
+    }
+
+    fn differ(&mut self, one: Val, other: Val) -> Val {
+        self.compare("ne", one, other)
+    }
 }
 
 /// The size of what `new[]` puts before the elements, and how far before them the count stands.
@@ -153,7 +118,8 @@ fn lower_delete<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         let array = Array { start, element: builder.memory_type(element)? };
         let destroy_one =
             |it: &mut Builder<'m>, one| call_function(it, destructor, &[one]).map(drop);
-        let destroy = |builder: &mut _| array.destroy(builder, count, may_throw, &destroy_one);
+        let destroy =
+            |builder: &mut _| destroy_elements(builder, &array, count, may_throw, &destroy_one);
         if may_throw {
             builder.finally(free, destroy)
         } else {

@@ -5,6 +5,7 @@ use super::prelude::*;
 use super::shared::pointer_result;
 use crate::dialect::rows::catch::FamilyOp;
 use crate::dialect::words::{CatchEdge, CatchKind};
+use crate::flow::caught_object;
 use crate::lower::{EXCEPTION_POINTER, Unwind};
 use crate::target::Arch;
 
@@ -25,7 +26,7 @@ fn lower_catch_param<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()>
             let pointer = builder.plain_pointer("exception_ptr")?;
             begin_catch(builder, pointer, Ty::PTR)
         }
-        None => builder.find_in_scope(|scope| scope.caught)?,
+        None => caught_object(builder)?,
     };
     op.results().try_for_each(|_| pointer_result(builder, object))
 }

@@ -4,26 +4,16 @@ use super::call::{call_throwing, never_returns};
 use super::catch::{begin_catch, end_catch};
 use super::clause::{Catches, catches};
 use super::prelude::*;
-use crate::dialect::rows::exception::{FamilyOp, takes_token};
-use crate::ir::RegionRef;
-use crate::lower::{EXCEPTION_POINTER, Handler, Scope, Unwind};
+use crate::dialect::rows::exception::FamilyOp;
+use crate::flow::{self, Handlers};
+use crate::llvm::Label;
+use crate::lower::{EXCEPTION_POINTER, Unwind};
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     match FamilyOp::of(op.opcode()) {
-        FamilyOp::CleanupScope => {
-            let kind = op.get(key::CLEANUP_KIND).expect("required");
-            builder
-                .with_cleanup_region(op.region("cleanup"), kind, |it| it.region(op.region("body")))
-        }
-        FamilyOp::Try => lower_try(builder, op),
-        FamilyOp::Resume => {
-            let exception = match op.operands().next() {
-                Some(token) => builder.value(token)?,
-                None => builder.find_in_scope(|scope| scope.exception)?,
-            };
-            builder.resume(exception);
-            Ok(())
-        }
+        FamilyOp::CleanupScope => flow::cleanup_scope(builder, op),
+        FamilyOp::Try => flow::try_catch(builder, op),
+        FamilyOp::Resume => flow::resume(builder, op),
         FamilyOp::EhTerminate => builder.operand("token").map(|it| builder.call_terminate(it)),
         FamilyOp::EhUnexpected => lower_unexpected(builder),
         FamilyOp::AllocException => {
@@ -44,57 +34,42 @@ fn lower_unexpected(builder: &mut Builder<'_>) -> Result<()> {
     Ok(())
 }
 
-fn lower_try<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let kinds = catches(builder, op)?;
-    let mut regions: Vec<_> = op.regions_of("handlers").collect();
-    if kinds.iter().any(|it| matches!(it, Catches::AllBut(_))) {
-        // The filter's own region is for what it permits.
-        regions.reverse();
-    }
-    let clauses = kinds.iter().filter_map(|kind| kind.clause(builder)).collect();
-    let after = builder.new_block();
-    let choose = |builder: &mut Builder<'m>, exception| {
-        for (kind, region) in kinds.iter().zip(regions) {
-            let next = builder.new_block();
-            kind.test(builder, exception, next);
-            let is_catch = matches!(kind, Catches::Type(_) | Catches::Everything);
-            run_handler(builder, region, exception, is_catch)?;
-            if is_catch {
-                builder.br(after, &[])
-            } else {
-                builder.resume(exception)
-            }
-            builder.start(next);
-        }
-        builder.resume(exception);
-        Ok(())
-    };
-    builder.guarded(
-        Handler::Catch(clauses),
-        |builder| builder.region(op.region("body")),
-        choose,
-    )?;
-    builder.start(after);
-    Ok(())
+/// A chain of tests, one before each handler.
+pub struct Tests {
+    exception: Val,
+    rest: std::vec::IntoIter<Catches>,
+    /// Where the last test goes if it fails.
+    next: Option<Label>,
 }
 
-/// A handler that takes a token begins and ends the catch itself. An older one leaves that to us.
-fn run_handler<'m>(
-    builder: &mut Builder<'m>,
-    region: RegionRef<'m>,
-    exception: Val,
-    is_catch: bool,
-) -> Result<()> {
-    let run = |builder: &mut Builder<'m>, caught| {
-        let scope = Scope { exception: Some(exception), caught, ..Scope::default() };
-        builder.scoped(scope, |it| it.region_with(region, &[exception], &[]).map(drop)).map(drop)
-    };
-    if !is_catch || takes_token(region) {
-        return run(builder, None);
+impl<'m> Handlers<'m> for Builder<'m> {
+    type Sorting = Tests;
+
+    fn clauses(&mut self, op: OpRef<'m>) -> Result<Vec<Val>> {
+        Ok(catches(self, op)?.into_iter().filter_map(|kind| kind.clause(self)).collect())
     }
-    let pointer = builder.extract(exception, EXCEPTION_POINTER);
-    let object = begin_catch(builder, pointer, Ty::PTR);
-    builder.finally(end_catch, |builder| run(builder, Some(object)))
+
+    fn begin_sorting(&mut self, op: OpRef<'m>, exception: Val) -> Result<Tests> {
+        Ok(Tests { exception, rest: catches(self, op)?.into_iter(), next: None })
+    }
+
+    fn next_handler(&mut self, tests: &mut Tests) -> Option<Val> {
+        tests.next.take().into_iter().for_each(|block| self.start(block));
+        if let Some(kind) = tests.rest.next() {
+            let next = *tests.next.insert(self.new_block());
+            kind.test(self, tests.exception, next);
+        }
+        Some(tests.exception)
+    }
+
+    fn begin_catch(&mut self, exception: Val) -> (Val, Val) {
+        let pointer = self.extract(exception, EXCEPTION_POINTER);
+        (exception, begin_catch(self, pointer, Ty::PTR))
+    }
+
+    fn end_catch(&mut self, _: Val) -> Result<()> {
+        end_catch(self)
+    }
 }
 
 pub fn throw<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, unwind: Unwind) -> Result<()> {

@@ -10,8 +10,14 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     match FamilyOp::of(op.opcode()) {
         FamilyOp::Br => op.successors().try_for_each(|edge| builder.follow(edge)),
         FamilyOp::Brcond => lower_conditional(builder, op),
-        FamilyOp::Goto => builder.label(label_name(builder, op)?).map(|it| builder.jump(it)),
-        FamilyOp::Label => builder.place_label(label_name(builder, op)?),
+        FamilyOp::Goto => {
+            let name = label_name(builder, op)?;
+            builder.label(name).and_then(|block| builder.goto(name, block))
+        }
+        FamilyOp::Label => {
+            builder.allow_label()?;
+            builder.label(label_name(builder, op)?).map(|block| builder.start(block))
+        }
         FamilyOp::BlockAddress => {
             let (_, label) = op.addressed_label().expect("verified");
             let address = builder.label_address(label)?;
@@ -74,7 +80,7 @@ fn lower_setjmp<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 /// A named variable may live in the result, where a destructor can still change it. So clang and
 /// upstream read the result after the cleanups, though the load is written before them.
 fn lower_return<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
-    let variable = builder.has_pending_cleanups().then(|| returned_variable(op)).flatten();
+    let variable = builder.flow().has_pending_cleanups().then(|| returned_variable(op)).flatten();
     let Some(variable) = variable.filter(|it| builder.memory_in_place(*it).is_none()) else {
         let value = op.operands().next().map(|value| builder.value(value)).transpose()?;
         return builder.ret(value);

@@ -60,7 +60,8 @@ fn lower_dispatch<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     for (kind, edge) in catches(builder, op)?.into_iter().zip(op.successors()) {
         let next = builder.new_block();
         kind.test(builder, exception, next);
-        builder.br(builder.block_of(edge), &[exception][..edge.block.args().len()]);
+        let block = builder.block_of(edge);
+        builder.br(block, &[exception][..edge.block.args().len()]);
         builder.start(next);
     }
     builder.terminate(Op::Unreachable, &[]);
@@ -96,7 +97,7 @@ fn pad_for<'m>(builder: &mut Builder<'m>, edge: EdgeRef<'m>) -> Result<Label> {
     };
     let clauses = kinds.into_iter().filter_map(|kind| kind.clause(builder)).collect();
     // The call's result exists only if it returns, though CIR lets either block see it.
-    builder.mark_irregular();
+    builder.flow().irregular = true;
     builder.landing_pad(clauses, |builder, exception| {
         let (slot, _) = builder.exception_slot();
         builder.store_raw(exception, slot, Access::aligned(4));

@@ -1,6 +1,7 @@
 //! What the function being built keeps for its whole length.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -22,4 +23,8 @@ pub struct Frame {
     pub(super) users: OnceCell<Users>,
     pub constants: FxHashMap<AttrId, Val>,
     pub exception: Option<Val>,
+    /// The blocks of labels, by their order in the text.
+    pub labels: BTreeMap<usize, Label>,
+    /// Takes the address of every computed jump, so that the edges stay few.
+    pub computed_jump: Option<Label>,
 }

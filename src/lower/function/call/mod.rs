@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 pub use self::convention::Convention;
 pub use self::frame::Frame;
 use super::{Builder, Lowering};
+use crate::flow::{Cleanups, Destination, Unwinding};
 use crate::ir::{OpRef, TypeId, ValueId};
 use crate::llvm::{Access, Call, FunctionAttr, Label, Op, Param, ParamAttr, Prototype, Ty, Val};
 use crate::lower::abi::{self, Pass};
@@ -184,9 +185,9 @@ impl<'m> Builder<'m> {
         let own = self.frame.convention.as_ref().map(|it| &it.prototype);
         let in_memory = |pass: &Pass| matches!(pass, Pass::Indirect(_));
         let obstacle = match site.unwind {
-            _ if self.has_pending_cleanups() => Some("a cleanup must run after it"),
+            _ if self.flow.has_pending_cleanups() => Some("a cleanup must run after it"),
             Unwind::To(_) => Some("it has a block to unwind to"),
-            Unwind::Outward if self.is_guarded() => Some("a handler or cleanup encloses it"),
+            Unwind::Outward if self.flow.is_guarded() => Some("a handler or cleanup encloses it"),
             _ if prototype.variadic => Some("the callee is variadic"),
             _ if passing.args.iter().any(in_memory) => Some("it passes an argument in memory"),
             _ if !own.is_some_and(|own| are_passed_alike(own, prototype)) => {
@@ -256,7 +257,7 @@ impl<'m> Builder<'m> {
     pub fn ret(&mut self, value: Option<Val>) -> Result<()> {
         let convention = self.frame.convention.clone();
         let result = convention.as_ref().map(|it| (&it.passing.result, it.signature.result));
-        let waits = self.has_pending_cleanups();
+        let waits = self.flow.has_pending_cleanups();
         let mut returned = SmallVec::new();
         match (value, result) {
             (Some(value), Some((pass, ty))) if waits || matches!(pass, Pass::Indirect(_)) => {
@@ -271,7 +272,7 @@ impl<'m> Builder<'m> {
         if waits {
             let exit = self.frame.exit.unwrap_or_else(|| self.new_block());
             self.frame.exit = Some(exit);
-            self.jump(Self::outermost(exit));
+            self.jump(Destination::outermost(exit));
         } else if returned.len() > 1 {
             let tuple = self.tuple(&returned);
             self.terminate(Op::Ret, &[tuple]);
