@@ -2,6 +2,7 @@
 
 mod build;
 pub mod header;
+pub mod options;
 pub mod rows;
 mod schema;
 mod special_member;
@@ -10,7 +11,8 @@ mod unknown;
 mod view;
 
 pub use rows::attributes::{
-    TARGET_KEYS, calling_convention, inlining_asked, never_throws, returns_twice,
+    TARGET_KEYS, calling_convention, default_personality, inlining_asked, never_throws,
+    returns_twice,
 };
 pub use rows::jump::returned_variable;
 pub use schema::*;

@@ -109,3 +109,19 @@ pub enum Constant {
         label: Name,
     },
 }
+
+impl Attr {
+    /// The attributes that it is made of.
+    pub(crate) fn parts_mut(&mut self) -> Vec<&mut AttrId> {
+        match self {
+            Self::Array(all) | Self::Constant(Constant::Elements(all), _) => {
+                all.iter_mut().collect()
+            }
+            Self::Dict(entries) => entries.iter_mut().map(|(_, value)| value).collect(),
+            Self::Dialect { params, .. } => {
+                params.iter_mut().flat_map(|it| it.key.iter_mut().chain([&mut it.value])).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}

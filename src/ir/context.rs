@@ -10,7 +10,7 @@ use super::id::{Name, arena_id};
 use super::interned::{Added, Interned};
 use super::location_aliases::LocationAliases;
 use super::source_text::SourceText;
-use super::{Attr, AttrId, Era, Record, RecordId, Type, TypeId, Types};
+use super::{Attr, AttrId, Era, Eras, Record, RecordId, Type, TypeId, Types};
 use crate::support::diag::Span;
 
 arena_id! {
@@ -34,6 +34,10 @@ pub struct Term {
 pub struct Context {
     /// The era that the module is spelt in.
     pub(crate) era: Era,
+    /// The eras that have the spelling of every op in the text.
+    pub(crate) spelt_in: Eras,
+    /// It has been moved to its era, so no spelling of its text is printed again.
+    pub(crate) is_moved: bool,
     pub(crate) types: Types,
     /// The text that the module was read from.
     pub(crate) source: SourceText,
@@ -72,6 +76,8 @@ impl Context {
         [Attr::Unit, Attr::Dict([].into())].into_iter().for_each(|it| _ = attrs.intern_mut(it));
         Self {
             era: Era::Latest,
+            spelt_in: Eras::NONE,
+            is_moved: false,
             types: Types::default(),
             source,
             location_aliases: LocationAliases::default(),

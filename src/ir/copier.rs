@@ -146,17 +146,7 @@ impl<'m> Copier<'m> {
         if let Attr::Type(ty) | Attr::Constant(_, ty) = &mut attr {
             *ty = self.ty(to, *ty)?;
         }
-        let parts: Vec<&mut AttrId> = match &mut attr {
-            Attr::Array(all) | Attr::Constant(Constant::Elements(all), _) => {
-                all.iter_mut().collect()
-            }
-            Attr::Dict(entries) => entries.iter_mut().map(|(_, value)| value).collect(),
-            Attr::Dialect { params, .. } => {
-                params.iter_mut().flat_map(|it| it.key.iter_mut().chain([&mut it.value])).collect()
-            }
-            _ => Vec::new(),
-        };
-        for part in parts {
+        for part in attr.parts_mut() {
             *part = recurse(|| self.attr(to, *part))?;
         }
         let copy = to.context.intern_attr(attr);

@@ -93,6 +93,12 @@ impl EraVotes {
         sets.filter(|(eras, _)| eras.has(era)).map(|(_, count)| u64::from(count)).sum()
     }
 
+    /// The eras that could have written every op.
+    pub fn unanimous(&self) -> Eras {
+        let voted = (0..).map(Eras).zip(self.0).filter(|(_, count)| *count > 0);
+        voted.fold(Eras::ALL, |all, (eras, _)| all.and(eras))
+    }
+
     /// Among the `possible` eras, the newest of those that could have written the most ops.
     pub fn winner(&self, possible: Eras) -> Era {
         Era::ALL

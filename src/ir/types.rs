@@ -123,7 +123,7 @@ pub enum Type {
 
 impl Type {
     /// The types in it. A record's members are not in it, but in its body.
-    pub(super) fn parts_mut(&mut self) -> SmallVec<[&mut TypeId; 2]> {
+    pub(crate) fn parts_mut(&mut self) -> SmallVec<[&mut TypeId; 2]> {
         match self {
             Self::Function(Signature { params, result, .. }) => {
                 params.iter_mut().chain([result]).collect()
@@ -437,6 +437,18 @@ impl Types {
         let id = self.add_record(None, kind, Some(key.1.clone()), span);
         self.nameless.insert(key, id);
         id
+    }
+
+    /// Gives a record another body, even a nameless one. It stays the type that it was.
+    pub fn change_body(&mut self, id: RecordId, body: RecordBody) {
+        let record = &mut self.records[id];
+        let old = record.body.replace(body.clone()).filter(|_| record.name.is_none());
+        if let Some(old) = old.map(|it| (record.kind, it)) {
+            if self.nameless.get(&old) == Some(&id) {
+                self.nameless.remove(&old);
+            }
+            self.nameless.entry((record.kind, body)).or_insert(id);
+        }
     }
 
     fn add_record(

@@ -4,25 +4,12 @@ use super::Lowering;
 use super::ops::attributes::{frame_pointer, unwind_table};
 use crate::dialect::header::{Role, role, structor};
 use crate::dialect::key;
+use crate::dialect::options::unsupported_option;
 use crate::dialect::words::{FramePointer, UnwindTable};
 use crate::ir::{AttrRef, OpRef};
 use crate::llvm::{self, Structor};
 use crate::support::diag::{Code, Diagnostic, Result};
 use crate::target::{Arch, Os, Target};
-
-/// Language options that ask for what only an offloading compiler does.
-const OFFLOAD_OPTIONS: &[&str] = &[
-    "cuda",
-    "cuda_is_device",
-    "gpu_rdc",
-    "hip",
-    "hlsl",
-    "openmp_is_target_device",
-    "sycl_is_device",
-];
-
-/// The value of `clang_abi_compat` for clang 22, whose ABI circlet follows.
-const CLANG_22_ABI: u64 = 14;
 
 /// Adds what the module's attributes ask for, or says what cannot be done.
 pub fn lower_header(shared: &Lowering<'_>, model: &mut llvm::Module) -> Result<()> {
@@ -68,16 +55,6 @@ fn wrong_width(name: &str, value: AttrRef<'_>, target: &Target) -> Option<String
         (stated.unsigned() != Some(expected.into()))
             .then(|| format!("`{ty}` does not have the target's {expected} bits"))
     })
-}
-
-fn unsupported_option(options: AttrRef<'_>) -> Option<String> {
-    let is_set = |name: &&&str| options.param(name).is_some_and(AttrRef::is_set);
-    if let Some(name) = OFFLOAD_OPTIONS.iter().find(is_set) {
-        return Some(format!("`{name}` is on, and circlet does not lower offloading"));
-    }
-    let abi = options.param("clang_abi_compat").and_then(AttrRef::unsigned);
-    abi.filter(|abi| *abi < CLANG_22_ABI)
-        .map(|_| "`clang_abi_compat` asks for the ABI of an older clang".into())
 }
 
 /// Gives the module's unwind tables and frame pointers to each definition that states none.

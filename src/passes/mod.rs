@@ -1,6 +1,7 @@
 //! Transformations of a module, and the manager that runs them. None depends on the back end.
 
 mod catalogue;
+mod era;
 mod inline;
 mod manager;
 mod pass;
@@ -8,6 +9,7 @@ mod strip_debug_info;
 mod symbol_dce;
 
 pub use catalogue::NamedPass;
+pub use era::ToEra;
 pub use inline::Inline;
 pub use manager::PassManager;
 pub use pass::{FunctionPass, Pass, PassContext};

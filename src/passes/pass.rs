@@ -100,6 +100,10 @@ impl PassContext {
         self.warnings.push(Diagnostic::new(Code::Missed, op.span(), message).about(op));
     }
 
+    pub(super) fn report(&self, warning: Diagnostic) {
+        self.warnings.push(warning);
+    }
+
     /// In an order that does not depend on how the threads ran.
     pub(super) fn take_warnings(&mut self) -> Vec<Diagnostic> {
         let mut all: Vec<_> = std::mem::take(&mut self.warnings).into_iter().collect();

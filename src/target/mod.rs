@@ -11,4 +11,5 @@ mod triple;
 pub use data_layout::{DataLayout, Layout};
 pub use machine::{Target, TargetOptions};
 pub use sizes::{Layouts, RecordLayout};
+pub use stated::PLAIN_LAYOUTS;
 pub use triple::{Arch, Os};

@@ -1,6 +1,6 @@
 //! The size and alignment of every type of a module, computed once and without recursion.
 
-use super::stated::Stated;
+use super::stated::{PLAIN_LAYOUTS, Stated};
 use super::{Layout, Target, problems};
 use crate::ir::{AddressSpace, Context, Module, RecordId, RecordKind, Type, TypeId, Types};
 use crate::support::diag::{Code, Diagnostic};
@@ -39,8 +39,8 @@ impl Layouts {
     pub fn compute(module: &Module, target: &Target) -> (Self, Vec<Diagnostic>) {
         let context = &module.context;
         let (mut layouts, mut problems) = Self::of_types(context, target);
-        let stated = module.attribute("cir.record_layouts").into_iter().flat_map(|it| it.entries());
-        for (name, layout) in stated {
+        let stated = ["cir.record_layouts", PLAIN_LAYOUTS].map(|it| module.attribute(it));
+        for (name, layout) in stated.into_iter().flatten().flat_map(|it| it.entries()) {
             let stated = Stated::read(layout).unwrap_or_else(|why| {
                 let span = module.attributes().map(|(_, span)| span).unwrap_or_default();
                 let message =

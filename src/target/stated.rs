@@ -1,6 +1,9 @@
 //! Reads a `#cir.record_layout`: what the front end knows of a record that its type does not show.
 
-use crate::ir::AttrRef;
+use crate::ir::{Attr, AttrRef};
+
+/// The module attribute that has layouts as dictionaries, for an era that lacks a place for them.
+pub const PLAIN_LAYOUTS: &str = "circlet.record_layouts";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stated {
@@ -18,9 +21,12 @@ pub struct Stated {
 
 impl Stated {
     pub fn read(layout: AttrRef) -> Result<Self, String> {
-        if layout.dialect_name() != Some("cir.record_layout") {
+        if layout.dialect_name() != Some("cir.record_layout")
+            && !matches!(layout.get(), Attr::Dict(_))
+        {
             return Err("it must be a `#cir.record_layout<...>`".into());
         }
+        let part = |key, position| layout.param_or(key, position).or(layout.entry(key));
         let alignment = |key, value: Option<AttrRef>| {
             let valid = value.map(|it| it.unsigned().filter(|align| align.is_power_of_two()));
             valid.map(|it| it.ok_or(format!("`{key}` must be a power of two"))).transpose()
@@ -31,8 +37,9 @@ impl Stated {
             _ => Err(format!("`{key}` must be `true` or `false`")),
         };
         // The front end has already placed every call of a destructor.
-        flag("has_trivial_dtor", layout.param_or("has_trivial_dtor", 1))?;
-        let in_registers = match layout.param_or("arg_passing_kind", 0).map(AttrRef::keyword) {
+        flag("has_trivial_dtor", part("has_trivial_dtor", 1))?;
+        let in_registers = match part("arg_passing_kind", 0).map(|it| it.keyword().or(it.string()))
+        {
             None => None,
             Some(Some("can_pass_in_regs")) => Some(true),
             Some(Some("cannot_pass_in_regs" | "can_never_pass_in_regs")) => Some(false),
@@ -43,11 +50,11 @@ impl Stated {
             }
         };
         Ok(Self {
-            align: alignment("record_align", layout.param_or("record_align", 2))?,
-            member_align: alignment("unadjusted_align", layout.param_or("unadjusted_align", 3))?,
+            align: alignment("record_align", part("record_align", 2))?,
+            member_align: alignment("unadjusted_align", part("unadjusted_align", 3))?,
             in_registers,
-            empty: flag("is_empty", layout.param_or("is_empty", 4))?,
-            transparent: flag("transparent_union", layout.param_or("transparent_union", 5))?,
+            empty: flag("is_empty", part("is_empty", 4))?,
+            transparent: flag("transparent_union", part("transparent_union", 5))?,
         })
     }
 }

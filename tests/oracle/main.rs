@@ -4,6 +4,7 @@
 mod calling_convention;
 mod cxx_abi;
 mod debug_info;
+mod eras;
 mod generated;
 mod import_accesses;
 mod import_records;

@@ -10,7 +10,7 @@ use crate::support::lowering::{options, try_lower, with_debug_info};
 use crate::support::passes::{pipelines, try_after};
 use crate::tools::Scratch;
 
-fn expected_output(fixture: &Fixture) -> String {
+pub fn expected_output(fixture: &Fixture) -> String {
     let lines =
         fixture.text.lines().filter_map(|line| line.trim_start().strip_prefix("// PRINTS: "));
     lines.flat_map(|line| [line, "\n"]).collect()

@@ -13,6 +13,7 @@ mod cxx;
 mod debug_info;
 mod diagnostics;
 mod encodings;
+mod eras;
 mod examples;
 mod exercise;
 mod id_order;

@@ -5,7 +5,7 @@ mod source;
 
 use circlet::{Emit, Opcode, PrintOptions, TargetOptions};
 
-use source::{Era, Program, c_text, cir_text};
+use source::{Era, Habits, Program, c_text, cir_text};
 
 use crate::command::Folder;
 use crate::exercise::{assert_same, comparable, exercise};
@@ -112,34 +112,34 @@ fn generated_programs_of_each_era_pass_every_phase() {
 
 /// Each spelling, with the first and the last era that has it.
 const SPELLINGS: &[(&str, Era, Era)] = {
-    use Era::{Incubator, June2026, Late2024, Latest, Llvm22, Mid2023};
+    use Era::{Incubator, June2026, Latest, Llvm22, Year2023, Year2024};
     &[
-        ("cir.ptr <", Mid2023, Mid2023),
-        ("cir.const(", Mid2023, Mid2023),
-        ("cir.struct_element_addr", Mid2023, Mid2023),
-        ("cir.loop dowhile", Mid2023, Mid2023),
-        ("cir.yield fallthrough", Mid2023, Mid2023),
-        ("cir.yield break", Mid2023, Mid2023),
-        ("cir.cast(", Mid2023, Late2024),
-        ("cir.ptr_stride(", Mid2023, Late2024),
-        ("#cir.const_struct", Mid2023, Late2024),
-        ("cir.va.arg", Mid2023, Incubator),
-        ("cir.binop(", Mid2023, Llvm22),
-        ("cir.unary(minus", Mid2023, Llvm22),
-        ("cir.ternary", Mid2023, Latest),
-        ("cir.call %", Mid2023, Latest),
-        ("!cir.struct<union", Late2024, Late2024),
-        (" padded {", Late2024, June2026),
-        ("\" packed ", Late2024, Latest),
-        ("cir.get_member", Late2024, Latest),
-        ("cir.set_bitfield", Late2024, Latest),
-        ("cir.copy", Late2024, Latest),
-        ("cir.do ", Late2024, Latest),
-        ("cir.while", Late2024, Latest),
-        ("cir.for", Late2024, Latest),
-        ("cir.continue", Late2024, Latest),
-        ("cir.case(range", Late2024, Latest),
-        ("cir.goto \"inside", Late2024, Latest),
+        ("cir.ptr <", Year2023, Year2023),
+        ("cir.const(", Year2023, Year2023),
+        ("cir.struct_element_addr", Year2023, Year2023),
+        ("cir.loop dowhile", Year2023, Year2023),
+        ("cir.yield fallthrough", Year2023, Year2023),
+        ("cir.yield break", Year2023, Year2023),
+        ("cir.cast(", Year2023, Year2024),
+        ("cir.ptr_stride(", Year2023, Year2024),
+        ("#cir.const_struct", Year2023, Year2024),
+        ("cir.va.arg", Year2023, Incubator),
+        ("cir.binop(", Year2023, Llvm22),
+        ("cir.unary(minus", Year2023, Llvm22),
+        ("cir.ternary", Year2023, Latest),
+        ("cir.call %", Year2023, Latest),
+        ("!cir.struct<union", Year2024, Year2024),
+        (" padded {", Year2024, June2026),
+        ("\" packed ", Year2024, Latest),
+        ("cir.get_member", Year2024, Latest),
+        ("cir.set_bitfield", Year2024, Latest),
+        ("cir.copy", Year2024, Latest),
+        ("cir.do ", Year2024, Latest),
+        ("cir.while", Year2024, Latest),
+        ("cir.for", Year2024, Latest),
+        ("cir.continue", Year2024, Latest),
+        ("cir.case(range", Year2024, Latest),
+        ("cir.goto \"inside", Year2024, Latest),
         ("!cir.record<union", Incubator, Llvm22),
         ("cir.load align(", Incubator, Latest),
         ("cir.get_element", Incubator, Latest),

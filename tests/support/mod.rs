@@ -1,5 +1,6 @@
 //! What both test binaries use.
 
+pub mod eras;
 pub mod fixtures;
 pub mod lowering;
 pub mod mutate;

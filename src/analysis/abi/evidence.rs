@@ -29,6 +29,11 @@ impl AbiEvidence {
         }
     }
 
+    /// The most that an alloca, global, load or store says of a record.
+    pub fn largest_alignment(&self, ty: TypeId) -> u64 {
+        self.of(ty).seen.largest
+    }
+
     fn of(&self, ty: TypeId) -> Shown {
         let seen = self.alignments.get(&ty).copied().unwrap_or_default();
         Shown { must_not_move: self.identities.has_identity(ty), seen }
@@ -67,7 +72,7 @@ impl AbiEvidence {
 }
 
 /// The records, arrays and vectors that some signature or call has by value, or inside such a value.
-fn passed_by_value(module: &Module) -> FxHashSet<TypeId> {
+pub fn passed_by_value(module: &Module) -> FxHashSet<TypeId> {
     let types = &module.context.types;
     let has_parts =
         |ty: &TypeId| types.is_aggregate(*ty) || matches!(types[*ty], Type::Vector { .. });

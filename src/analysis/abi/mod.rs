@@ -4,9 +4,13 @@ mod alignments;
 mod evidence;
 mod identity;
 pub mod lowered;
+mod marks;
+mod members;
 mod settled;
 
 pub use alignments::seen_alignments;
-pub use evidence::AbiEvidence;
+pub use evidence::{AbiEvidence, passed_by_value};
 pub use identity::Identities;
+pub use marks::{MEMBER_MARKS, data_end, data_size, marks_entry};
+pub use members::{Doubt, Field, Members, Purpose, Unit};
 pub use settled::Seen;

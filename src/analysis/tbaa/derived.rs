@@ -138,8 +138,11 @@ impl Derived {
     }
 }
 
+/// Marks a module that has lost the other signs of a compiler by moving to another era.
+pub const COMPILER_OUTPUT: &str = "circlet.compiler_output";
+
 pub fn is_compiler_output(module: &Module) -> bool {
-    ["cir.lang", "cir.sob"].iter().any(|key| module.attribute(key).is_some())
+    ["cir.lang", "cir.sob", COMPILER_OUTPUT].iter().any(|key| module.attribute(key).is_some())
 }
 
 /// A record's name without the `.N` by which a front end tells records of one name apart.

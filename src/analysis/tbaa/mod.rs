@@ -9,7 +9,8 @@ mod offsets;
 mod path;
 mod scalars;
 
-use self::derived::{Derived, is_compiler_output};
+use self::derived::Derived;
+pub use self::derived::{COMPILER_OUTPUT, is_compiler_output};
 use self::offsets::require_offset;
 use crate::dialect::key;
 use crate::dialect::tbaa::{Annotations, Nodes, Tag, is_annotated, root_name};

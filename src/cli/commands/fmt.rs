@@ -4,12 +4,12 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use circlet::{Diagnostics, PrintOptions, Text};
+use circlet::{Code, Diagnostics, Era, PassManager, PrintOptions, Text, ToEra};
 use owo_colors::Style;
 use similar::{Algorithm, TextDiff};
 
 use crate::cli::input::{Input, is_stdio};
-use crate::cli::options::{Global, Reading};
+use crate::cli::options::{Global, Reading, era_parser};
 use crate::cli::report::Outcome;
 use crate::cli::session::{Finished, Session};
 use crate::cli::status::Status;
@@ -22,6 +22,7 @@ const DIFF_TIME: Duration = Duration::from_secs(5);
 #[command(after_help = "\
 Examples:
   circlet fmt --write *.cir
+  circlet fmt --era latest old.cir
   circlet fmt --generic list.cir | mlir-opt --allow-unregistered-dialect")]
 pub struct Args {
     /// The files to format; `-` is stdin
@@ -36,6 +37,9 @@ pub struct Args {
     /// Rewrite each file that has no errors in place
     #[arg(short, long, conflicts_with_all = ["output", "check"], requires = "files")]
     write: bool,
+    /// Move to this era's syntax, and keep names, comments and locations
+    #[arg(long, value_parser = era_parser())]
+    era: Option<Era>,
     /// Print each record's body once, with `!cir.self` for references back to it
     #[arg(long)]
     self_refs: bool,
@@ -58,9 +62,13 @@ impl Args {
         options.self_refs = self.self_refs;
         options.generic = self.generic;
         let format = |input: &mut Input| {
-            let module = input.check()?.into_module();
+            let verified = input.check()?;
             // What went unchecked is kept as it is, so there is nothing to warn of.
             input.warnings = Diagnostics::default();
+            let mut manager = PassManager::new();
+            self.era.into_iter().for_each(|era| _ = manager.add(ToEra::new(era)));
+            let (module, warnings) = manager.run_unverified(verified)?;
+            input.warnings = warnings.into_iter().filter(|it| it.code != Code::Unchecked).collect();
             input.print(module, &options)
         };
         if self.write && self.files.iter().any(|path| is_stdio(path)) {

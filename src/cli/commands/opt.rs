@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use circlet::{
-    Code, Diagnostic, Diagnostics, Era, LowerOptions, Module, PassManager, PrintOptions, Span, Text,
+    Code, Diagnostic, Diagnostics, Era, LowerOptions, Module, PassManager, PrintOptions, Span,
+    Text, ToEra,
 };
 
 use crate::cli::input::Input;
@@ -30,6 +31,9 @@ pub struct Args {
     /// Print ops in MLIR's generic form
     #[arg(long)]
     mlir_print_op_generic: bool,
+    /// Print each record's body once, with `!cir.self` for references back to it
+    #[arg(long)]
+    self_refs: bool,
     /// Print the module to stderr after each pass
     #[arg(long)]
     mlir_print_ir_after_all: bool,
@@ -80,8 +84,11 @@ impl Args {
             require_round_trip(verified.module(), &canonical.with_generic(true))?;
         }
         let options = canonical.with_generic(self.mlir_print_op_generic).with_era(self.era);
+        let options = options.with_self_refs(self.self_refs);
         let mut manager = PassManager::new();
         self.pipeline.passes.iter().for_each(|pass| pass.add_to(&mut manager));
+        let era = self.era.map(ToEra::new);
+        era.filter(|_| !self.pipeline.lowers).into_iter().for_each(|pass| _ = manager.add(pass));
         manager.verify_each(self.verify_each);
         if self.mlir_print_ir_after_all || self.mlir_timing {
             manager.after_each(|pass, module, time| self.show(pass, module, time, &options));

@@ -3,7 +3,7 @@
 use super::extra;
 use super::prelude::*;
 use crate::ir::kinds::{List, Text};
-use crate::ir::{Attr, AttrId, AttrRef, Key, is_bare_name};
+use crate::ir::{Attr, AttrId, AttrRef, Key, Module, is_bare_name};
 
 /// The properties that say which processor a function is for.
 pub const TARGET_KEYS: [Key<Text>; 3] = [key::TARGET_CPU, key::TARGET_FEATURES, key::TUNE_CPU];
@@ -13,8 +13,12 @@ pub fn never_throws(op: OpRef<'_>) -> bool {
     op.has(key::NOTHROW) | op.has(key::NOUNWIND) | op.has(key::SIDE_EFFECT)
 }
 
-/// clang knows these functions by name, whether or not the file says so.
 pub fn returns_twice(op: OpRef<'_>) -> bool {
+    op.has(key::RETURNS_TWICE) || is_known_to_return_twice(op)
+}
+
+/// clang knows these functions by name, whether or not the file says so.
+pub fn is_known_to_return_twice(op: OpRef<'_>) -> bool {
     const NAMES: &[&str] = &[
         "setjmp",
         "_setjmp",
@@ -26,7 +30,21 @@ pub fn returns_twice(op: OpRef<'_>) -> bool {
         "vfork",
         "getcontext",
     ];
-    op.has(key::RETURNS_TWICE) || op.symbol_name().is_some_and(|name| NAMES.contains(&name))
+    op.symbol_name().is_some_and(|name| NAMES.contains(&name))
+}
+
+/// A program may replace `operator new` and `operator delete`, so only a call that is marked
+/// `builtin` may be optimised away.
+pub fn is_replaceable(op: OpRef<'_>) -> bool {
+    let is_operator =
+        |name: &str| ["_Znw", "_Zna", "_Zdl", "_Zda"].iter().any(|it| name.starts_with(it));
+    op.symbol_name().is_some_and(is_operator)
+}
+
+/// The function that unwinds the frames of one that names none.
+pub fn default_personality(module: &Module) -> &'static str {
+    let is_c = module.attribute("cir.lang").and_then(AttrRef::keyword) == Some("c");
+    if is_c { "__gcc_personality_v0" } else { "__gxx_personality_v0" }
 }
 
 /// What is never optimised is never inlined either.

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::ir::{RegionRef, TokenKind};
+use crate::target::{Arch, Target};
 
 ops! { Catch:
     CatchParam => OpDef {
@@ -66,6 +67,11 @@ ops! { Catch:
         respelling: AS_IT_IS,
         verify: check_construction,
     },
+}
+
+/// The size of the `_Unwind_Exception` that a thrown object follows.
+pub fn unwind_header_size(target: &Target) -> i64 {
+    if target.arch == Arch::Arm { 88 } else { 32 }
 }
 
 fn check_catch_param(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {

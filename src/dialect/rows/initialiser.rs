@@ -2,8 +2,10 @@
 
 use super::control::require_no_arguments;
 use super::prelude::*;
+use crate::dialect::options::locks_guards;
 use crate::ir::kinds::Symbol;
 use crate::ir::{AttrRef, Key, Module};
+use crate::target::{Arch, Os, Target};
 
 ops! { Initialiser:
     LocalInit => OpDef {
@@ -123,8 +125,12 @@ pub fn stated_guard(global: OpRef<'_>) -> Option<&str> {
         .or_else(|| tls_name(global, Tls::Guard))
 }
 
-/// A variable that several modules define needs a guard, even in the eras that named none.
 pub fn guard_name(global: OpRef<'_>) -> Option<String> {
+    stated_guard(global).map(str::to_owned).or_else(|| implied_guard(global))
+}
+
+/// A variable that several modules define needs a guard, even in the eras that named none.
+pub fn implied_guard(global: OpRef<'_>) -> Option<String> {
     let is_shared = matches!(
         global.get(key::LINKAGE),
         Some(Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::Weak | Linkage::WeakOdr)
@@ -133,7 +139,26 @@ pub fn guard_name(global: OpRef<'_>) -> Option<String> {
         Some(rest) => format!("_ZGV{rest}"),
         None => format!("_ZGV{}{name}", name.len()),
     };
-    stated_guard(global)
-        .map(str::to_owned)
-        .or(global.symbol_name().filter(|_| is_shared).map(mangled))
+    global.symbol_name().filter(|_| is_shared).map(mangled)
+}
+
+/// Whether the guard of a global is shared by threads that take a lock for it.
+pub fn takes_lock(module: &Module, global: OpRef<'_>) -> bool {
+    let options =
+        module.attribute("cir.lowering_options").or(module.attribute("cir.lowering_lang_options"));
+    !is_thread_local(global) && options.is_none_or(locks_guards)
+}
+
+/// In bytes.
+pub fn guard_size(target: &Target) -> u64 {
+    if target.arch == Arch::Arm { 4 } else { 8 }
+}
+
+/// The runtime's function that registers the destructor of a global.
+pub fn exit_function(global: OpRef<'_>, target: &Target) -> &'static str {
+    match (is_thread_local(global), target.os) {
+        (false, _) => "__cxa_atexit",
+        (true, Os::Darwin) => "_tlv_atexit",
+        (true, _) => "__cxa_thread_atexit",
+    }
 }

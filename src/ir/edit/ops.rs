@@ -167,6 +167,14 @@ impl Editor<'_> {
         self.erase(op)
     }
 
+    /// Gives the name of a value that is about to go to one that has none.
+    pub(crate) fn pass_name(&mut self, old: ValueId, new: ValueId) {
+        let Value { name, pack_index, .. } = self.body.values[old];
+        if self.body.values[new].name.is_none() && pack_index.is_none() {
+            (self.body.values[old].name, self.body.values[new].name) = (None, name);
+        }
+    }
+
     /// Changes the type of a result or an argument.
     pub fn set_type(&mut self, value: ValueId, ty: TypeId) -> Result<()> {
         self.require_type(ty)?;

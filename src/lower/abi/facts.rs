@@ -8,9 +8,9 @@ use super::alignment::Alignment;
 use super::convention::Convention;
 use super::eightbytes::Eightbytes;
 use super::homogeneous::Homogeneous;
-use super::members::{Doubt, Field, Members, Purpose};
 use super::scalars::{Part, Scalars};
 use super::subject::Subject;
+use crate::analysis::{Doubt, Field, Members, Purpose};
 use crate::analysis::{Seen, seen_alignments};
 use crate::ir::{AddressSpace, RecordBody, RecordId, RecordKind, Type, TypeId};
 use crate::target::{Layout, RecordLayout};
@@ -51,7 +51,8 @@ impl Table {
     pub fn new(subject: Subject, doubt: Doubt) -> Self {
         let facts = vec![Facts::default(); subject.context.types.len()];
         let mut table = Self { facts, cxx: subject.module.is_cxx() };
-        let members = Members::new(subject, Convention::of(subject.target).reads_bit_fields());
+        let reads_units = Convention::of(subject.target).reads_bit_fields();
+        let members = Members::new(subject.module, subject.target, subject.layouts, reads_units);
         let seen = seen_alignments(subject.module, subject.layouts);
         for &ty in subject.layouts.inner_first() {
             let Some(layout) = subject.layouts.of(ty) else { continue };

@@ -3,8 +3,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::members::{Field, Purpose, Unit};
 use super::subject::Subject;
+use crate::analysis::{Field, Purpose, Unit};
 use crate::ir::{Type, TypeId};
 use crate::llvm::Ty;
 

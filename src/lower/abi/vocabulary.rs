@@ -2,9 +2,9 @@
 
 use super::convention::Convention;
 use super::facts::{Facts, Table};
-use super::members::Doubt;
 use super::passing::{Pass, Passing, Site};
 use super::subject::Subject;
+use crate::analysis::Doubt;
 use crate::analysis::{Identities, lowered};
 use crate::ir::{RecordKind, Sign, Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};

@@ -1,6 +1,7 @@
 //! The LLVM attributes of a function or a call.
 
 use super::prelude::*;
+use crate::dialect::rows::attributes::is_replaceable;
 use crate::dialect::words::{FramePointer, InlineKind, UnwindTable};
 use crate::dialect::{TARGET_KEYS, inlining_asked, never_throws, returns_twice};
 use crate::ir::Key;
@@ -18,14 +19,6 @@ const FLAGS: [Key<bool>; 9] = [
     key::NORETURN,
     key::WILLRETURN,
 ];
-
-/// A program may replace `operator new` and `operator delete`, so only a call that is marked
-/// `builtin` may be optimised away.
-fn is_replaceable(op: OpRef<'_>) -> bool {
-    let is_operator =
-        |name: &str| ["_Znw", "_Zna", "_Zdl", "_Zda"].iter().any(|it| name.starts_with(it));
-    op.symbol_name().is_some_and(is_operator)
-}
 
 pub fn unwind_table(kind: UnwindTable) -> Option<FunctionAttr> {
     match kind {

@@ -9,7 +9,8 @@ use super::linkage::{alias_linking, linking, tls_model};
 use super::prelude::*;
 use super::shared::require_itanium;
 use crate::dialect::rows::initialiser::{
-    FamilyOp, Tls, guard_name, has_code, is_static_local, is_thread_local, tls_name,
+    FamilyOp, Tls, exit_function, guard_name, guard_size, has_code, is_static_local,
+    is_thread_local, takes_lock, tls_name,
 };
 use crate::dialect::rows::linkage::priority;
 use crate::ir::RegionRef;
@@ -73,11 +74,7 @@ fn at_exit<'m>(builder: &mut Builder<'m>, global: OpRef<'m>, code: RegionRef<'m>
     let name = builder.shared.fresh_symbol(&purpose, builder.item);
     builder.outline(name.clone(), &[Ty::PTR], |builder| builder.region(code))?;
 
-    let register = match (is_thread_local(global), builder.env.target.os) {
-        (false, _) => "__cxa_atexit",
-        (true, Os::Darwin) => "_tlv_atexit",
-        (true, _) => "__cxa_thread_atexit",
-    };
+    let register = exit_function(global, builder.env.target);
     let arguments = [builder.constant(Const::address(name)), builder.zero(Ty::PTR), library];
     builder.call_runtime(register, &arguments, Ty::I32);
     Ok(())
@@ -109,7 +106,7 @@ fn once<'m>(
     require_itanium(builder)?;
     require_plain(global, guard)?;
     let (name, arch) = (builder.shared.symbol(guard), builder.env.target.arch);
-    let size = if arch == Arch::Arm { 4 } else { 8 };
+    let size = guard_size(builder.env.target);
     let mut linking = linking(builder.shared, global, true)?;
     linking.comdat = linking.comdat.map(|_| name.clone());
     (linking.section, linking.align) = (None, Some(size));
@@ -117,12 +114,7 @@ fn once<'m>(
     let guard =
         variable(builder, name, linking, ty.clone(), Some(Const::zero(ty)), tls_model(global));
 
-    let env = builder.env;
-    let options =
-        env.attribute("cir.lowering_options").or(env.attribute("cir.lowering_lang_options"));
-    let threads =
-        options.and_then(|it| it.param("threadsafe_statics")).is_none_or(|it| it.is_set());
-    if is_thread_local(global) || !threads {
+    if !takes_lock(builder.env.module, global) {
         // A static local whose constructor throws is tried again. Any other may refer to itself.
         return once_in_thread(builder, guard, !is_static_local(global), build);
     }

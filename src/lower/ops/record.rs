@@ -1,8 +1,9 @@
 //! Lowers access to the members of records.
 
 use super::prelude::*;
+use crate::analysis;
 use crate::dialect::rows::record::FamilyOp;
-use crate::ir::{Mark, Member, RecordId};
+use crate::ir::RecordId;
 use crate::llvm::Access;
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
@@ -62,24 +63,6 @@ fn member_of_value<'m>(
 
 /// A record's size without the padding at its end, where a derived class may keep its own members.
 pub fn data_size(builder: &Builder<'_>, ty: TypeId) -> Result<u64> {
-    let context = builder.env.context;
-    let record = context.types.as_record(ty);
-    let Some((record, body)) = record.and_then(|id| Some((id, context[id].body.as_ref()?))) else {
-        return Ok(builder.layout(ty)?.size);
-    };
-    let is_bytes = |it: TypeId| context.types.element(it).unwrap_or(it) == TypeId::U8;
-    let is_padding = |index: usize, member: &Member| match member.mark {
-        Some(mark) => mark == Mark::Pad,
-        None => body.padded && index + 1 == body.members.len() && is_bytes(member.ty),
-    };
-    let mut end = 0;
-    for ((index, member), offset) in body.members.iter().enumerate().zip(offsets(builder, record)?)
-    {
-        let Some(storage) = context.types.storage(member.ty) else { continue };
-        let size = builder.layout(storage)?.size;
-        if size > 0 && !is_padding(index, member) {
-            end = end.max(offset + size);
-        }
-    }
-    Ok(end)
+    let whole = builder.layout(ty)?.size;
+    Ok(analysis::data_size(builder.env.context, builder.env.layouts, ty).unwrap_or(whole))
 }

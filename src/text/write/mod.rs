@@ -30,10 +30,8 @@ use rayon::prelude::*;
 
 use self::aliases::Aliases;
 use self::attr_aliases::{AttrAliases, is_alias, late_entries};
-#[allow(unused_imports)]
 pub use self::plan::stating;
 use self::runs::{runs, start_of};
-#[allow(unused_imports)]
 pub use self::sayable::{Sayable, can_say_attr, can_say_type};
 use self::shared::{MovedComments, Shared};
 use self::style::Style;
@@ -69,7 +67,7 @@ impl Prepared {
     fn new(module: &Module, &options: &PrintOptions) -> Result<Self> {
         let PrintOptions { self_refs, generic, canonical, era } = options;
         let style = |era| Style { era, generic, canonical, self_refs };
-        let era = era.or(canonical.then(|| module.era()));
+        let era = era.or((canonical || module.context.is_moved).then(|| module.era()));
         Ok(Self { options, aliases: era.map(|it| Aliases::new(module, style(it))).transpose()? })
     }
 

@@ -10,13 +10,11 @@ const SINCE_JUNE: Eras = Eras::since(Era::June2026);
 const NOT_22: Eras = INCUBATOR.or(SINCE_JUNE);
 
 /// Answers for the ops of one module. It remembers, so one should be kept for many ops.
-#[allow(dead_code)]
 pub struct Sayable {
     era: Era,
     plans: Plans,
 }
 
-#[allow(dead_code)]
 impl Sayable {
     pub fn new(era: Era) -> Self {
         Self { era, plans: Plans::strict() }
@@ -53,7 +51,6 @@ pub fn can_say_type(context: &Context, ty: TypeId, era: Era) -> bool {
 }
 
 /// Looks at the attribute itself, and not at its parts or its type.
-#[allow(dead_code)]
 pub fn can_say_attr(attr: AttrRef<'_>, era: Era) -> bool {
     let eras = match (attr.constant().map(|it| it.0), attr.dialect_name()) {
         (Some(Constant::Address { bytes, .. }), _) if *bytes != 0 => LATEST,

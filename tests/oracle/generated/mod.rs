@@ -3,6 +3,7 @@
 //! `CIRCLET_PROGRAMS` is how many are run, and `CIRCLET_FIRST_PROGRAM` the first seed.
 
 mod alignment;
+mod eras;
 mod passes;
 pub mod runner;
 pub mod source;
@@ -57,7 +58,7 @@ fn the_c_has_no_undefined_behaviour() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
-#[should_panic = "seeds [1], Late2024, LlvmIr -O0: line"]
+#[should_panic = "seeds [1], Year2024, LlvmIr -O0: line"]
 fn a_transformation_that_changes_a_value_is_caught() {
     let transform = &|cir: &str, _| cir.replace("#cir.int<1000003>", "#cir.int<1000033>");
     Trial { name: "broken", seeds: 1..2, routes: &[(Form::LlvmIr, "-O0")], transform }.run();

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::runner::{Form, Trial, modules, programs_of, reference};
 use super::seeds;
-use super::source::Era;
+use super::source::{Era, Habits};
 use crate::support::passes::{pipelines, try_after};
 
 /// Which era meets which pass changes from module to module.

@@ -8,7 +8,7 @@ use circlet::{Emit, TargetOptions};
 use rayon::prelude::*;
 
 use super::alignment;
-use super::source::{Era, Program, c_text, cir_text};
+use super::source::{Era, Habits, Program, c_text, cir_text};
 use crate::support::lowering::{options, try_lower};
 use crate::support::mutate::caught;
 use crate::tools::Scratch;

@@ -10,5 +10,5 @@ mod make;
 mod model;
 
 pub use c::c_text;
-pub use cir::{Era, cir_text};
+pub use cir::{Era, Habits, cir_text};
 pub use model::Program;

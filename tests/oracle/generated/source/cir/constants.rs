@@ -45,7 +45,7 @@ impl Types<'_> {
             }
             (ExprKind::Parts(parts), Type::Array(element, length)) => {
                 let mut parts: Vec<_> = parts.iter().map(|it| self.constant(it)).collect();
-                if self.era == Era::Mid2023 {
+                if self.era == Era::Year2023 {
                     parts.resize_with(*length as usize, || self.number(element, 0));
                 }
                 array(&parts, *length)
@@ -56,7 +56,7 @@ impl Types<'_> {
     }
 
     pub fn number(&self, ty: &Type, value: i128) -> Constant {
-        let is_2023 = self.era == Era::Mid2023;
+        let is_2023 = self.era == Era::Year2023;
         let attribute = match ty {
             Type::Bool => return Constant { text: format!("#{}", value != 0), ty: self.of(ty) },
             Type::Int { .. } => format!("#cir.int<{value}>"),
@@ -76,7 +76,7 @@ impl Types<'_> {
     fn record_constant(&self, id: usize, parts: &[Expr]) -> Constant {
         let (record, ty) = (&self.records[id], Type::Record(id));
         let layout = Layout::of(&ty, self.records);
-        let mnemonic = if self.era <= Era::Late2024 { "const_struct" } else { "const_record" };
+        let mnemonic = if self.era <= Era::Year2024 { "const_struct" } else { "const_record" };
         let whole = |values: &[Constant], ty| {
             typed(&format!("#cir.{mnemonic}<{{{}}}>", joined(values)), ty)
         };

@@ -273,7 +273,7 @@ impl Writer<'_> {
     fn choose(&mut self, test: &Expr, then: &Expr, otherwise: &Expr) -> Value {
         let (test, ty, sides) = (self.value(test).name, self.types.of(&then.ty), [then, otherwise]);
         let is_cheap = sides.iter().all(|it| matches!(*it.kind, ExprKind::Number(_)));
-        let text = if is_cheap && self.types.era > Era::Mid2023 {
+        let text = if is_cheap && self.types.era > Era::Year2023 {
             let [then, otherwise] = sides.map(|it| self.value(it).name);
             format!("cir.select if {test} then {then} else {otherwise} : (!cir.bool, {ty}, {ty})")
         } else {

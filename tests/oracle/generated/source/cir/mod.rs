@@ -12,7 +12,8 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::rc::Rc;
 
-pub use era::Era;
+pub use circlet::Era;
+pub use era::Habits;
 use ops::{Address, Ops};
 use types::{Types, plain_struct, record_alias};
 
@@ -57,7 +58,7 @@ pub fn cir_text(programs: &[Program], era: Era) -> String {
 
 fn module_attributes(programs: &[Program], era: Era) -> String {
     let mut attributes = Vec::new();
-    attributes.extend((era > Era::Mid2023).then(|| "cir.lang = #cir.lang<c>".to_owned()));
+    attributes.extend((era > Era::Year2023).then(|| "cir.lang = #cir.lang<c>".to_owned()));
     if era >= Era::June2026 {
         let mut layouts = Vec::new();
         for Program { records, .. } in programs {
@@ -76,17 +77,17 @@ fn module_attributes(programs: &[Program], era: Era) -> String {
         attributes.push("cir.sob = #cir.signed_overflow_behavior<undefined>".into());
     }
     attributes
-        .extend((era > Era::Mid2023).then(|| "cir.triple = \"x86_64-unknown-linux-gnu\"".into()));
+        .extend((era > Era::Year2023).then(|| "cir.triple = \"x86_64-unknown-linux-gnu\"".into()));
     attributes.join(", ")
 }
 
 fn shared_aliases(era: Era) -> String {
     let mut text = String::from("!void = !cir.void\n");
-    for bits in [8, 16, 32, 64, 128].into_iter().filter(|it| *it < 128 || era > Era::Mid2023) {
+    for bits in [8, 16, 32, 64, 128].into_iter().filter(|it| *it < 128 || era > Era::Year2023) {
         writeln!(text, "!s{bits}i = !cir.int<s, {bits}>\n!u{bits}i = !cir.int<u, {bits}>").unwrap();
     }
     text.extend([false, true].map(|it| format!("#{it} = #cir.bool<{it}> : !cir.bool\n")));
-    if era == Era::Late2024 {
+    if era == Era::Year2024 {
         text += "#fn_attr = #cir<extra({nothrow = #cir.nothrow})>\n";
         text += "#fn_attr1 = #cir<extra({inline = #cir.inline<no>, nothrow = #cir.nothrow})>\n";
     }
@@ -113,7 +114,7 @@ fn shared_items(era: Era) -> String {
             true => format!("\"{text}\" : {}, trailing_zeros", array(length)),
             false => format!("\"{text}\\00\" : {}", array(length + 1)),
         };
-        let linkage = if era == Era::Mid2023 { "internal" } else { "cir_private" };
+        let linkage = if era == Era::Year2023 { "internal" } else { "cir_private" };
         let head = format!("\"private\" constant {linkage}{}", dso_local(era));
         let value = format!("#cir.const_array<{value}> : {}", array(length + 1));
         global(era, &head, &format_symbol(&printed), &value, 1)
@@ -124,8 +125,8 @@ fn shared_items(era: Era) -> String {
 
 fn dso_local(era: Era) -> &'static str {
     match era {
-        Era::Mid2023 => "",
-        Era::Late2024 => " dsolocal",
+        Era::Year2023 => "",
+        Era::Year2024 => " dsolocal",
         _ => " dso_local",
     }
 }
@@ -191,9 +192,9 @@ impl Writer<'_> {
     fn definition(&mut self, function: &Function) -> String {
         let era = self.types.era;
         let (keyword, attributes) = match (era, function.no_inline) {
-            (Era::Late2024, false) => ("", " extra(#fn_attr)"),
-            (Era::Late2024, true) => ("", " extra(#fn_attr1)"),
-            (Era::Mid2023, _) | (_, false) => ("", ""),
+            (Era::Year2024, false) => ("", " extra(#fn_attr)"),
+            (Era::Year2024, true) => ("", " extra(#fn_attr1)"),
+            (Era::Year2023, _) | (_, false) => ("", ""),
             (_, true) => (" no_inline", ""),
         };
         let linkage = if function.is_static {

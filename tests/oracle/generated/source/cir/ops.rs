@@ -1,8 +1,8 @@
 //! Writes a function's ops and regions, each in the spelling of one era.
 
 use super::super::model::{Comparison, Operator, Type};
-use super::Era;
 use super::constants::Constant;
+use super::{Era, Habits};
 
 #[derive(Clone)]
 pub struct Value {
@@ -110,7 +110,7 @@ impl Ops {
 
     /// Ends the test of a loop.
     pub fn condition(&mut self, test: &Value) {
-        if self.era > Era::Mid2023 {
+        if self.era > Era::Year2023 {
             return self.terminate(&format!("cir.condition({})", test.name));
         }
         let [run, leave] = [(); 2].map(|()| self.fresh("^bb"));
@@ -123,7 +123,7 @@ impl Ops {
     /// The type of a pointer where 2023 gave it no `!`.
     fn bare(&self, pointer: &str) -> String {
         match self.era {
-            Era::Mid2023 => pointer.replacen("!cir.ptr<", "cir.ptr <", 1),
+            Era::Year2023 => pointer.replacen("!cir.ptr<", "cir.ptr <", 1),
             _ => pointer.into(),
         }
     }
@@ -164,7 +164,7 @@ impl Ops {
     }
 
     pub fn copy(&mut self, from: &Address, to: &Address) {
-        if self.era == Era::Mid2023 {
+        if self.era == Era::Year2023 {
             let value = self.load(from, false);
             self.store(&value, to);
         } else if from.pointer.name != to.pointer.name {
@@ -184,7 +184,7 @@ impl Ops {
     pub fn member(&mut self, base: &Value, index: usize, name: &str, ty: &str) -> Value {
         let (Value { name: base, ty: from }, to) = (base, pointer_to(ty));
         let text = match self.era {
-            Era::Mid2023 => format!(
+            Era::Year2023 => format!(
                 "\"cir.struct_element_addr\"({base}) <{{member_index = {index} : index, \
                  member_name = \"{name}\"}}> : ({from}) -> {to}"
             ),
@@ -196,7 +196,7 @@ impl Ops {
     pub fn element(&mut self, array: &Value, index: &Value, ty: &str) -> Value {
         let to = pointer_to(ty);
         let operands = match self.era {
-            Era::Mid2023 | Era::Late2024 => {
+            Era::Year2023 | Era::Year2024 => {
                 let first = self.cast("array_to_ptrdecay", array, &to);
                 return self.stride(&first, index);
             }
@@ -244,7 +244,7 @@ impl Ops {
 
     pub fn constant(&mut self, Constant { text, ty }: &Constant) -> Value {
         match self.era {
-            Era::Mid2023 => self.value(&format!("cir.const({text}) : {ty}"), ty),
+            Era::Year2023 => self.value(&format!("cir.const({text}) : {ty}"), ty),
             _ => self.value(&format!("cir.const {text}"), ty),
         }
     }
@@ -274,7 +274,7 @@ impl Ops {
         let (operands, ty) = (format!("{}, {}", left.name, right.name), &left.ty);
         let nsw = if of.is_signed() && matches!(operator, Add | Sub | Mul) { " nsw" } else { "" };
         let text = match (self.era, operator) {
-            (Era::Mid2023, _) => format!("cir.binop({kind}, {operands}) : {ty}"),
+            (Era::Year2023, _) => format!("cir.binop({kind}, {operands}) : {ty}"),
             (_, Shl | Shr) => {
                 let direction = if operator == Shl { "left" } else { "right" };
                 format!("cir.shift({direction}, {}, {}) -> {ty}", left.typed(), right.typed())

@@ -2,7 +2,7 @@
 
 use super::super::layout::Layout;
 use super::super::model::{BYTE, Record, Type};
-use super::Era;
+use super::{Era, Habits};
 
 pub struct Members {
     /// A union's padding is the last.

@@ -50,7 +50,7 @@ impl Writer<'_> {
     }
 
     fn statement(&mut self, stmt: &Stmt) {
-        let is_2023 = self.types.era == Era::Mid2023;
+        let is_2023 = self.types.era == Era::Year2023;
         match stmt {
             Stmt::Declare(variable, value) => {
                 let slot = self.variable(&variable.name, &variable.ty, true);
@@ -124,7 +124,7 @@ impl Writer<'_> {
         let body = region(&|it| it.in_scope(|it| it.statements(body)));
         let step = region(&|it| step.into_iter().for_each(|step| it.evaluate(step)));
         self.ops.op(&match (self.types.era, kind) {
-            (Era::Mid2023, _) => format!("cir.loop {kind}(cond : {test}, step : {step}) {body}"),
+            (Era::Year2023, _) => format!("cir.loop {kind}(cond : {test}, step : {step}) {body}"),
             (_, "for") => format!("cir.for : cond {test} body {body} step {step}"),
             (_, "while") => format!("cir.while {test} do {body}"),
             _ => format!("cir.do {body} while {test}"),
@@ -134,7 +134,7 @@ impl Writer<'_> {
     fn switch(&mut self, operand: &Expr, cases: &[Stmt]) {
         let value = self.value(operand);
         self.switched.push(value.ty.clone());
-        let body = if self.types.era == Era::Mid2023 {
+        let body = if self.types.era == Era::Year2023 {
             let text_of = |case: &Stmt| {
                 let Stmt::Case(case, body) = case else { unreachable!("not a case") };
                 self.case(case, body)
@@ -160,7 +160,7 @@ impl Writer<'_> {
         self.ops.open(false);
         self.statements(body);
         let ty = self.switched.last().unwrap();
-        if self.types.era == Era::Mid2023 {
+        if self.types.era == Era::Year2023 {
             let values = match values[..] {
                 [] => String::new(),
                 [value] => format!(", {value}"),

@@ -22,8 +22,8 @@ struct Nesting {
 
 pub fn record_alias(era: Era, name: &str) -> String {
     match era {
-        Era::Mid2023 => format!("!ty_22struct2E{name}22"),
-        Era::Late2024 => format!("!ty_{name}"),
+        Era::Year2023 => format!("!ty_22struct2E{name}22"),
+        Era::Year2024 => format!("!ty_{name}"),
         _ => format!("!rec_{name}"),
     }
 }
@@ -34,7 +34,7 @@ pub fn plain_struct(era: Era, name: Option<&str>, members: &[String]) -> String 
     let members: Vec<_> = members.iter().map(|it| format!("{mark}{it}")).collect();
     let head = name.map_or("packed".into(), |name| format!("\"{name}\""));
     match era {
-        Era::Mid2023 => {
+        Era::Year2023 => {
             format!("!cir.struct<\"struct.{}\", {}>", name.unwrap(), members.join(", "))
         }
         _ => format!("{}{head} {{{}}}>", opening(era, false), members.join(", ")),
@@ -44,9 +44,9 @@ pub fn plain_struct(era: Era, name: Option<&str>, members: &[String]) -> String 
 fn opening(era: Era, is_union: bool) -> String {
     let kind = if is_union { "union" } else { "struct" };
     match era {
-        Era::Mid2023 | Era::Late2024 => format!("!cir.struct<{kind} "),
+        Era::Year2023 | Era::Year2024 => format!("!cir.struct<{kind} "),
         Era::Incubator | Era::Llvm22 => format!("!cir.record<{kind} "),
-        Era::June2026 | Era::Latest => format!("!cir.{kind}<"),
+        _ => format!("!cir.{kind}<"),
     }
 }
 
@@ -91,7 +91,7 @@ impl<'p> Types<'p> {
             Type::Void => "!void".into(),
             Type::Bool => "!cir.bool".into(),
             Type::Int { bits, signed } => format!("!{}{bits}i", if *signed { 's' } else { 'u' }),
-            Type::Float(bits) if self.era == Era::Mid2023 => format!("f{bits}"),
+            Type::Float(bits) if self.era == Era::Year2023 => format!("f{bits}"),
             Type::Float(32) => "!cir.float".into(),
             Type::Float(64) => "!cir.double".into(),
             Type::Float(_) => "!cir.long_double<!cir.f80>".into(),
@@ -114,7 +114,7 @@ impl<'p> Types<'p> {
         let params: Vec<_> = params.chain(signature.extras.first().map(|_| "...".into())).collect();
         let (params, result) = (params.join(", "), self.of(&signature.result));
         match signature.result {
-            _ if self.era <= Era::Late2024 => format!("!cir.func<{result} ({params})>"),
+            _ if self.era <= Era::Year2024 => format!("!cir.func<{result} ({params})>"),
             Type::Void => format!("!cir.func<({params})>"),
             _ => format!("!cir.func<({params}) -> {result}>"),
         }
@@ -125,7 +125,7 @@ impl<'p> Types<'p> {
     fn record(&self, id: usize, nesting: &mut Nesting) -> String {
         let (era, record, members) = (self.era, &self.records[id], &self.members[id]);
         let mut text = format!("{}\"{}\"", opening(era, record.is_union), record.name);
-        if era == Era::Mid2023 && !nesting.open.is_empty() {
+        if era == Era::Year2023 && !nesting.open.is_empty() {
             return format!("!cir.struct<\"struct.{}\", incomplete>", record.name);
         } else if nesting.open.contains(&id) {
             return text + ">";
@@ -134,7 +134,7 @@ impl<'p> Types<'p> {
         let mut list: Vec<_> =
             members.list.iter().map(|it| self.member(record, it, nesting)).collect();
         nesting.open.pop();
-        if era == Era::Mid2023 {
+        if era == Era::Year2023 {
             return plain_struct(era, Some(&record.name), &list);
         }
 

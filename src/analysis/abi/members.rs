@@ -5,13 +5,14 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
-use super::subject::Subject;
+use super::marks::marked_bodies;
 use crate::dialect::key;
 use crate::dialect::rows::bitfield;
 use crate::ir::{
-    BitfieldDecl, Mark, Member, OpRef, Opcode, RecordBody, RecordId, RecordKind, Type, TypeId,
+    BitfieldDecl, Mark, Member, Module, OpRef, Opcode, RecordBody, RecordId, RecordKind, Type,
+    TypeId,
 };
-use crate::target::RecordLayout;
+use crate::target::{Layouts, RecordLayout, Target};
 
 /// How to read a member that could be either.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +34,18 @@ pub enum Purpose {
     Doubtful,
 }
 
+impl Purpose {
+    /// Bytes that may be data are data, which no copy or call leaves out.
+    pub fn mark(self) -> Mark {
+        match self {
+            Self::Data | Self::Doubtful => Mark::Data,
+            Self::Bits => Mark::Bitfield,
+            Self::Empty => Mark::Empty,
+            Self::Padding => Mark::Pad,
+        }
+    }
+}
+
 /// A member that has storage.
 #[derive(Clone, Copy)]
 pub struct Field {
@@ -47,7 +60,7 @@ pub struct Field {
 }
 
 /// What is known of the bit-fields that share a member.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Unit {
     /// How many there are at least, and how many of those have names.
     pub count: usize,
@@ -71,7 +84,10 @@ impl Field {
 }
 
 pub struct Members<'a> {
-    subject: Subject<'a>,
+    module: &'a Module,
+    target: &'a Target,
+    layouts: &'a Layouts,
+    marked: FxHashMap<TypeId, RecordBody>,
     reads_units: bool,
     /// The members that some op addresses, with what bit-field ops show of them. Few modules need
     /// the search.
@@ -81,15 +97,26 @@ pub struct Members<'a> {
 impl<'a> Members<'a> {
     /// On x86-64 and AArch64 no record above this size travels in general registers, so no doubt
     /// about it matters.
-    const LARGEST_IN_REGISTERS: u64 = 16;
+    pub const LARGEST_IN_REGISTERS: u64 = 16;
 
     /// With `reads_units`, each [`Field`] tells of its bit-fields.
-    pub fn new(subject: Subject<'a>, reads_units: bool) -> Self {
-        Self { subject, reads_units, used: OnceCell::new() }
+    pub fn new(
+        module: &'a Module,
+        target: &'a Target,
+        layouts: &'a Layouts,
+        reads_units: bool,
+    ) -> Self {
+        let marked = marked_bodies(module);
+        Self { module, target, layouts, marked, reads_units, used: OnceCell::new() }
     }
 
     pub fn of(&self, id: RecordId, body: &RecordBody, layout: &RecordLayout) -> Vec<Field> {
-        let Subject { context, layouts, .. } = self.subject;
+        self.inferred(id, self.marked.get(&self.module.context[id].ty).unwrap_or(body), layout)
+    }
+
+    /// By this body alone, whatever marks the module keeps for the record.
+    pub fn inferred(&self, id: RecordId, body: &RecordBody, layout: &RecordLayout) -> Vec<Field> {
+        let (context, layouts) = (&self.module.context, self.layouts);
         let matters = layout.size <= Self::LARGEST_IN_REGISTERS || self.reads_units;
         let mut fields = Vec::with_capacity(body.members.len());
         let (mut fillers, mut follows_zero_width) = (Vec::new(), false);
@@ -141,7 +168,7 @@ impl<'a> Members<'a> {
         index: usize,
         field: Field,
     ) -> bool {
-        let Subject { context, layouts, .. } = self.subject;
+        let (context, layouts) = (&self.module.context, self.layouts);
         let bytes = match context[field.ty] {
             Type::Array { element, length } => element == TypeId::U8 && length > 1,
             _ => field.ty == TypeId::U8,
@@ -160,7 +187,7 @@ impl<'a> Members<'a> {
 
     /// `None` if nothing shows that the member holds bit-fields.
     fn unit(&self, id: RecordId, index: usize, member: &Member) -> Option<Unit> {
-        let types = &self.subject.context.types;
+        let types = &self.module.context.types;
         let is_storage = match &types[member.ty] {
             Type::Bitfield { fields, .. } => {
                 let named = || fields.iter().filter(|field| field.named);
@@ -188,18 +215,18 @@ impl<'a> Members<'a> {
 
     fn find_uses(&self) -> FxHashMap<(RecordId, usize), Option<Unit>> {
         let (mut used, mut offsets) = (FxHashMap::default(), FxHashMap::default());
-        for op in self.subject.module.items().flat_map(OpRef::walk) {
+        for op in self.module.items().flat_map(OpRef::walk) {
             if let Some(member) = op.selected_member() {
                 used.entry(member).or_insert(None);
             } else if let Some(member) = unit_addressed_by(op) {
                 let unit: &mut Unit = used.entry(member).or_insert(None).get_or_insert_default();
-                let read = |info| bitfield::Field::read(info, self.subject.layouts);
+                let read = |info| bitfield::Field::read(info, self.layouts);
                 let Some(field) = op.get(key::BITFIELD_INFO).and_then(read) else { continue };
                 let is_another = *offsets.entry(member).or_insert(field.offset) != field.offset;
                 let declared = BitfieldDecl { ty: op.result().ty, width: field.width, named: true };
-                let in_union = self.subject.context[member.0].kind == RecordKind::Union;
+                let in_union = self.module.context[member.0].kind == RecordKind::Union;
                 // Bits before it belong to another bit-field, which may have no name.
-                let is_later = field.offset > 0 && !self.subject.target.big_endian();
+                let is_later = field.offset > 0 && !self.target.big_endian();
                 *unit = Unit {
                     count: unit.count.max(1 + usize::from(is_another || is_later)),
                     named: unit.named.max(1 + usize::from(is_another)),

@@ -1,0 +1,200 @@
+//! Moves the types, constants and attributes that an era lacks, and refuses the ops that still use one.
+
+use super::findings::Findings;
+use super::records::Renumbering;
+use super::step::Move;
+use super::substitute::Substitution;
+use super::tbaa;
+use crate::dialect::key;
+use crate::ir::{
+    Attr, AttrId, AttrRef, Constant, Context, Era, Module, OpRef, PropertyValue, RecordKind, Type,
+    TypeId,
+};
+use crate::text::write::{can_say_attr, can_say_type};
+
+/// LLVM 22 and the incubator have no wider integer.
+const WIDEST_OLDER_INT: u32 = 128;
+/// Up to this width a `_BitInt` is laid out as any other integer.
+const WIDEST_PLAIN_BIT_INT: u32 = 64;
+
+pub fn substitution(module: &Module, step: Move<'_>, renumbering: &Renumbering) -> Substitution {
+    let of_type = |ty: &mut Type| {
+        if let Type::Int { bits: ..=WIDEST_PLAIN_BIT_INT, bit_precise, .. } = ty {
+            *bit_precise &= step.to >= Era::June2026;
+        }
+    };
+    let of_attr = |old: AttrRef<'_>, new: &mut Attr| match (old.constant(), &mut *new) {
+        (Some((_, ty)), Attr::Constant(value, _)) => {
+            move_constant(module, step, value);
+            renumbering.apply(module, value, ty);
+        }
+        _ => tbaa::to_upstream(old, new, step),
+    };
+    Substitution::new(&module.context, of_type, of_attr)
+}
+
+fn move_constant(module: &Module, step: Move<'_>, value: &mut Constant) {
+    let slot_size = u64::from(step.pass.target.pointer_bits(0) / 8);
+    let is_latest = step.to == Era::Latest;
+    let moved = match *value {
+        Constant::VirtualMethod(offset) if is_latest && offset.is_multiple_of(slot_size) => {
+            Some(Constant::VirtualMethodSlot(offset / slot_size))
+        }
+        Constant::VirtualMethodSlot(slot) if !is_latest => {
+            slot.checked_mul(slot_size).map(Constant::VirtualMethod)
+        }
+        Constant::Address { symbol, bytes, .. } if bytes != 0 && !is_latest => {
+            let ty = module.symbol(&module.context[symbol]).and_then(OpRef::global_type);
+            let indices = ty.and_then(|ty| indices_to(&module.context, step, ty, bytes));
+            indices.map(|it| Constant::Address { symbol, indices: it.into(), bytes: 0 })
+        }
+        _ => None,
+    };
+    moved.into_iter().for_each(|it| *value = it);
+}
+
+/// The path to the outermost member or element that starts this many bytes into a type.
+fn indices_to(
+    context: &Context,
+    step: Move<'_>,
+    mut ty: TypeId,
+    mut bytes: i64,
+) -> Option<Vec<i64>> {
+    let mut indices = Vec::new();
+    while bytes != 0 {
+        let (index, start) = match context.types.as_record(ty) {
+            Some(id) => {
+                let layout = step.pass.layouts.record(id)?;
+                let member = match context[id].kind {
+                    RecordKind::Union => layout.storage_member?,
+                    _ => layout.offsets.iter().rposition(|it| *it as i64 <= bytes)?,
+                };
+                (member as i64, layout.offsets[member] as i64)
+            }
+            None => {
+                let size = step.pass.size_of(context.selected(ty, 0, indices.is_empty())?)? as i64;
+                let index = bytes.checked_div_euclid(size)?;
+                (index, index.checked_mul(size)?)
+            }
+        };
+        ty = context.selected(ty, index, indices.is_empty())?;
+        indices.push(index);
+        bytes = bytes.checked_sub(start)?;
+    }
+    Some(indices)
+}
+
+/// For each type and attribute, the part of it that the era cannot say, if there is one.
+struct Lacks {
+    types: Vec<Option<Lack>>,
+    attrs: Vec<Option<Lack>>,
+}
+
+#[derive(Clone, Copy)]
+enum Lack {
+    Type(TypeId),
+    Attr(AttrId),
+}
+
+impl Lack {
+    fn describe(self, context: &Context) -> String {
+        let attr = match self {
+            Self::Type(ty) => {
+                return format!("`{}`", context.spell_out(ty, &|_, f| Some(f.write_str("..."))));
+            }
+            Self::Attr(id) => context.attr(id),
+        };
+        match attr.get() {
+            Attr::Unknown(text) => {
+                format!(
+                    "`{}` that circlet knows of",
+                    context[*text].split('<').next().unwrap_or_default()
+                )
+            }
+            Attr::Constant(_, ty) => format!("such constant of `{}`", context.show(*ty)),
+            _ => format!("such `#{}`", attr.dialect_name().unwrap_or_default()),
+        }
+    }
+}
+
+impl Lacks {
+    fn find(context: &Context, step: Move<'_>) -> Self {
+        let may_have = |text: &str| step.keeps_unknown || !text[1..].starts_with("cir.");
+        let (mut types, mut attrs) = (Vec::new(), Vec::new());
+        for (id, ty) in context.types.iter() {
+            let is_named = context.types.as_record(id).is_some_and(|it| context[it].name.is_some());
+            let parts = if is_named { <_>::default() } else { context.types.parts(id) };
+            let is_said = match *ty {
+                Type::Unknown(text) => may_have(&context[text]),
+                Type::Int { bits, .. } if bits > WIDEST_OLDER_INT => step.to >= Era::June2026,
+                Type::Record(_) => true,
+                _ => can_say_type(context, id, step.to),
+            };
+            let own = (!is_said).then_some(Lack::Type(id));
+            types.push(own.or_else(|| parts.iter().find_map(|it| *types.get(it.index())?)));
+        }
+        for attr in context.attrs() {
+            let (is_said, ty) = match attr.get() {
+                Attr::Unknown(text) => (may_have(&context[*text]), None),
+                Attr::Constant(Constant::Label { .. }, _) => (step.to >= Era::June2026, None),
+                Attr::Type(ty) | Attr::Constant(_, ty) => (can_say_attr(attr, step.to), Some(*ty)),
+                _ => (can_say_attr(attr, step.to) && tbaa::is_of_era(attr, step.to), None),
+            };
+            let own = (!is_said).then_some(Lack::Attr(attr.id)).or_else(|| types[ty?.index()]);
+            attrs.push(own.or_else(|| attr.parts().find_map(|it| attrs[it.id.index()])));
+        }
+        Self { types, attrs }
+    }
+
+    fn of(&self, op: OpRef<'_>) -> Option<Lack> {
+        let arguments = op.regions().flat_map(|it| it.blocks()).flat_map(|it| it.args());
+        let signature =
+            op.signature().into_iter().flat_map(|it| it.params.iter().chain([&it.result]));
+        let stated = op.properties().filter_map(|(_, value)| match value {
+            PropertyValue::Type(ty) => Some(ty),
+            _ => None,
+        });
+        let values = op.results().chain(arguments).map(|it| it.ty);
+        // Every era has this op, though not all have its label as a constant.
+        let mut attrs = op.attrs().filter(|_| !op.has(key::BLOCK_ADDR_INFO));
+        (values.chain(signature.copied()).chain(stated).find_map(|it| self.types[it.index()]))
+            .or_else(|| attrs.find_map(|it| self.attrs[it.id.index()]))
+    }
+}
+
+pub fn refuse_what_is_left(module: &mut Module, step: Move<'_>, findings: &mut Findings) {
+    let lacks = Lacks::find(&module.context, step);
+    if lacks.types.iter().chain(&lacks.attrs).all(Option::is_none) {
+        return;
+    }
+    let is_refused = findings.has_errors();
+    let mut is_used = false;
+    for op in module.items().flat_map(OpRef::walk) {
+        let Some(what) = lacks.of(op) else { continue };
+        is_used = true;
+        // Tokens stay only for an op that has been refused already.
+        if !(is_refused
+            && matches!(what, Lack::Type(ty) if matches!(op.context[ty], Type::Token(_))))
+        {
+            findings.refuse(op, &what.describe(op.context));
+        }
+    }
+    for record in module.records().filter(|it| it.name().is_some()) {
+        if let Some(what) = record.members().find_map(|it| lacks.types[it.id.index()]) {
+            is_used = true;
+            let span = module.context[record.id].span;
+            findings.refuse_at(
+                span,
+                &record.to_string(),
+                &format!("has no {}", what.describe(&module.context)),
+            );
+        }
+    }
+    if !is_used {
+        module.remove_aliases(|it| lacks.attrs[it.id.index()].is_some() && !is_label(it));
+    }
+}
+
+fn is_label(attr: AttrRef<'_>) -> bool {
+    matches!(attr.constant(), Some((Constant::Label { .. }, _)))
+}

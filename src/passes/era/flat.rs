@@ -1,0 +1,30 @@
+//! Gives flattened exceptions the ops of the module's own era.
+
+use super::findings::Findings;
+use super::mover::edit_each;
+use super::step::Move;
+use crate::ir::{Era, ItemId, Module, OpId, Opcode};
+use crate::passes::pass::PassContext;
+use crate::support::diag::Diagnostics;
+
+/// Removes the tokens from these flattened items, if the module's era has none. What needs a token
+/// keeps it, with a warning.
+pub fn remove_tokens(
+    module: &mut Module,
+    items: &[ItemId],
+    pass: &PassContext,
+) -> Result<(), Diagnostics> {
+    let era = module.era().max(Era::Incubator);
+    if era >= Era::June2026 {
+        return Ok(());
+    }
+    let mut findings = Findings::new(era);
+    edit_each(module, items, Move::new(module, era, pass), &mut findings, |mover| {
+        let first_new = OpId::from_index(mover.editor.root().body.ops.len());
+        mover.remove_tokens()?;
+        mover.state_for_item()?;
+        let is_of_tokens = [Opcode::InitCatchParam, Opcode::TryThrow, Opcode::EhDispatch];
+        mover.move_ops(|op| op.id >= first_new || is_of_tokens.contains(&op.opcode()))
+    })?;
+    findings.report(pass, true)
+}

@@ -1,0 +1,136 @@
+//! What each era has, where the tags of the templates cannot say it: the keys of dictionaries,
+//! enumerators, and the types that an op takes.
+
+use crate::dialect::key;
+use crate::dialect::rows::class::points_to_pointer;
+use crate::dialect::words::SyncScope;
+use crate::ir::{AnyKey, Era, Eras, OpRef, Opcode, PropertyValue, Sign, Type, TypeId};
+
+pub const INCUBATOR: Eras = Eras::only(Era::Incubator);
+pub const JUNE: Eras = Eras::only(Era::June2026);
+pub const LATEST: Eras = Eras::only(Era::Latest);
+pub const SINCE_JUNE: Eras = Eras::since(Era::June2026);
+pub const NOT_22: Eras = INCUBATOR.or(SINCE_JUNE);
+const NONE: Eras = Eras::NONE;
+
+/// The eras that have a property on a function, and those that have it on a call.
+static OF_FUNCTIONS_AND_CALLS: &[(AnyKey, Eras, Eras)] = &[
+    (key::ALIGNMENT.any(), LATEST, NONE),
+    (key::ALLOCSIZE.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::ARG_ATTRS.any(), Eras::ALL, SINCE_JUNE),
+    (key::AST.any(), INCUBATOR, INCUBATOR),
+    (key::BUILTIN.any(), NONE, SINCE_JUNE),
+    (key::CATCH_COPY_THUNK.any(), SINCE_JUNE, NONE),
+    (key::COLD.any(), NOT_22, SINCE_JUNE),
+    (key::COMDAT.any(), SINCE_JUNE, NONE),
+    (key::CONVERGENT.any(), NOT_22, NOT_22),
+    (key::EXCEPTION.any(), NONE, INCUBATOR),
+    (key::EXTRA_ATTRS.any(), INCUBATOR, INCUBATOR),
+    (key::FRAME_POINTER.any(), LATEST, NONE),
+    (key::HOT.any(), NOT_22, NOT_22),
+    (key::INLINE_KIND.any(), Eras::ALL, LATEST),
+    (key::MEMORY_EFFECTS.any(), LATEST, LATEST),
+    (key::MINSIZE.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::MODULAR_FORMAT.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::MUSTPROGRESS.any(), LATEST, NONE),
+    (key::MUSTTAIL.any(), NONE, SINCE_JUNE),
+    (key::NOBUILTIN.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::NOBUILTINS.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::NOCALLBACK.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::NODUPLICATE.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::NORECURSE.any(), LATEST, NONE),
+    (key::NORETURN.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::NOTHROW.any(), NOT_22, Eras::ALL),
+    (key::NOUNWIND.any(), SINCE_JUNE, LATEST),
+    (key::OPTNONE.any(), INCUBATOR.or(LATEST), NONE),
+    (key::OPTSIZE.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::RES_ATTRS.any(), Eras::ALL, SINCE_JUNE),
+    (key::RETURNS_TWICE.any(), SINCE_JUNE, SINCE_JUNE),
+    (key::SECTION.any(), LATEST, NONE),
+    (key::TARGET_CPU.any(), SINCE_JUNE, NONE),
+    (key::TARGET_FEATURES.any(), SINCE_JUNE, NONE),
+    (key::TUNE_CPU.any(), SINCE_JUNE, NONE),
+    (key::UWTABLE.any(), INCUBATOR.or(LATEST), INCUBATOR),
+    (key::WILLRETURN.any(), LATEST, LATEST),
+];
+
+static OF_GLOBALS: &[(AnyKey, Eras)] = &[
+    (key::AST.any(), NOT_22),
+    (key::DYNAMIC_INIT_GUARD.any(), SINCE_JUNE),
+    (key::DYNAMIC_INIT_INFO.any(), LATEST),
+    (key::INIT_PRIORITY.any(), LATEST),
+    (key::SECTION.any(), NOT_22),
+    (key::STRICTFP.any(), LATEST),
+    (key::TLS_REFS.any(), SINCE_JUNE),
+];
+
+static OF_OTHER_OPS: &[(AnyKey, Eras)] = &[
+    (key::ANNOTATIONS.any(), INCUBATOR.or(JUNE)),
+    (key::AST.any(), INCUBATOR),
+    (key::ELEMENT_ALIGN.any(), LATEST),
+    (key::FASTMATH.any(), LATEST),
+    (key::FENV.any(), LATEST),
+    (key::IS_LIBRARY.any(), INCUBATOR),
+    (key::LOOP_HINTS.any(), LATEST),
+    (key::LOOP_ID.any(), LATEST),
+    (key::RETURN_SLOT.any(), LATEST),
+];
+
+/// The enumerators that only some eras have.
+static WORDS: &[(AnyKey, &[&str], Eras)] = &[
+    (key::LINKAGE.any(), &["appending"], NOT_22),
+    (key::PREDICATE.any(), &["one", "uno"], NOT_22),
+    (key::FETCH_KIND.any(), &["xchg"], INCUBATOR),
+    (key::FETCH_KIND.any(), &["uinc_wrap", "udec_wrap"], SINCE_JUNE),
+    (key::FETCH_KIND.any(), &["maximum", "minimum", "maximum_num", "minimum_num"], LATEST),
+    (key::CATCH_KIND.any(), &["reference_to_pointer", "reference_to_record_pointer"], LATEST),
+];
+
+/// Whether the era is not known to lack this property of the op.
+pub fn has_property(era: Era, op: OpRef<'_>, key: AnyKey) -> bool {
+    let listed = |table: &[(AnyKey, Eras)]| table.iter().find(|it| it.0 == key).map(|it| it.1);
+    let row = || OF_FUNCTIONS_AND_CALLS.iter().find(|it| it.0 == key);
+    let eras = match op.opcode() {
+        Opcode::Func => row().map(|it| it.1),
+        Opcode::Call | Opcode::TryCall => row().map(|it| it.2),
+        Opcode::Global => listed(OF_GLOBALS),
+        _ => listed(OF_OTHER_OPS),
+    };
+    eras.is_none_or(|it| it.has(era))
+}
+
+/// An enumerator of the op's that the era lacks.
+pub fn lacking_word(era: Era, op: OpRef<'_>) -> Option<&'static str> {
+    op.stored().filter(|(_, it)| it.key.words().is_some()).find_map(|(_, property)| {
+        let PropertyValue::Word(word) = property.value(op.store()) else { return None };
+        let is_of_gpu =
+            property.key == key::SYNC_SCOPE.any() && word != SyncScope::SingleThread.word();
+        if is_of_gpu && era < Era::June2026 {
+            return Some(word);
+        }
+        let mut rows = WORDS.iter().filter(|it| it.0 == property.key && it.1.contains(&word));
+        rows.next().filter(|it| !it.2.has(era)).map(|_| word)
+    })
+}
+
+/// The type of the byte that `cir.libc.memset` takes.
+pub fn fill_type(era: Era) -> Type {
+    let (bits, sign) = if era < Era::June2026 { (32, Sign::Signed) } else { (8, Sign::Unsigned) };
+    Type::Int { bits, sign, bit_precise: false }
+}
+
+/// Whether the era's op of this name takes and gives such types.
+pub fn takes_types(era: Era, op: OpRef<'_>) -> bool {
+    let types = &op.context.types;
+    let is_int = |ty: TypeId| types.int_bits(types.lane(ty)).is_some();
+    match op.opcode() {
+        Opcode::Inc | Opcode::Dec | Opcode::Minus => era < Era::June2026 || is_int(op.result().ty),
+        Opcode::Objsize => era > Era::Incubator || op.has(key::NULLUNKNOWN),
+        Opcode::LibcMemset => types[op.operand("src").ty] == fill_type(era),
+        Opcode::VtableGetTypeInfo => points_to_pointer(op) == (era < Era::Latest),
+        Opcode::VtableAddressPoint => {
+            op.operands().len() == 0 && types[op.result().ty] == Type::VPtr
+        }
+        _ => true,
+    }
+}

@@ -1,0 +1,299 @@
+//! Moving a module to another era.
+
+use circlet::{Code, Diagnostics, Emit, Era, Mark, ToEra};
+
+use crate::support::eras::{move_to, require_only_era};
+use crate::support::fixtures;
+use crate::support::lowering::{lowered, options, verified};
+
+const TYPES: &str = "!s8i = !cir.int<s, 8>\n!u8i = !cir.int<u, 8>\n!s32i = !cir.int<s, 32>
+!u32i = !cir.int<u, 32>\n!u64i = !cir.int<u, 64>\n!void = !cir.void\n";
+
+#[track_caller]
+fn moved(cir: &str, era: Era) -> (String, Vec<String>) {
+    let (text, warnings) =
+        move_to(&format!("{TYPES}{cir}"), era).unwrap_or_else(|it| panic!("{it}"));
+    require_only_era(&text, era);
+    (text, messages(&warnings))
+}
+
+#[track_caller]
+fn refusals(cir: &str, era: Era) -> Vec<String> {
+    messages(&move_to(&format!("{TYPES}{cir}"), era).expect_err("it was moved"))
+}
+
+fn messages(all: &Diagnostics) -> Vec<String> {
+    all.iter().map(|it| it.message.clone()).collect()
+}
+
+fn ir(cir: &str) -> String {
+    lowered(cir, &options(Emit::LlvmIr))
+}
+
+/// The lines that declare or define a function.
+fn prototypes(cir: &str) -> Vec<String> {
+    let is_header = |line: &&str| line.starts_with("declare") || line.starts_with("define");
+    ir(cir).lines().filter(is_header).map(str::to_owned).collect()
+}
+
+#[track_caller]
+fn require_all(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no `{part}` in\n{text}"));
+}
+
+#[test]
+fn every_fixture_moves_or_is_refused_by_name() {
+    let mut table = String::new();
+    for fixture in fixtures::valid() {
+        for era in ToEra::ERAS {
+            let name = format!("{} to {}", fixture.name, era.name());
+            match move_to(&fixture.text, era) {
+                Ok((text, _)) => {
+                    require_only_era(&text, era);
+                    ir(&text);
+                    let comments =
+                        fixture.text.lines().filter_map(|it| it.trim().strip_prefix("//"));
+                    comments.for_each(|it| assert!(text.contains(it), "{name} loses `{it}`"));
+                    assert_eq!(move_to(&text, era).unwrap().0, text, "{name} again");
+                }
+                Err(errors) => {
+                    for error in errors.iter() {
+                        assert_eq!(error.code, Code::Unsupported, "{name}: {errors}");
+                        assert!(error.message.starts_with("cannot move `cir."), "{name}: {errors}");
+                        table += &format!("{}: {}\n", fixture.name, error.message);
+                    }
+                }
+            }
+        }
+    }
+    insta::assert_snapshot!(table);
+}
+
+#[test]
+fn names_comments_and_locations_are_kept() {
+    let cir = r#"#here = loc("a.c":1:2)
+        // Above.
+        cir.func @f(%n: !u64i, %to: !cir.ptr<!void>) -> !u64i {
+          %least = cir.min %n, %n : !u64i loc(#here) // Beside.
+          cir.br ^out
+        ^out:
+          cir.return %least : !u64i
+        }"#;
+    let (text, warnings) = moved(cir, Era::Llvm22);
+    require_all(&text, &["// Above.", "%least = cir.select if", "loc(#here) // Beside.", "^out:"]);
+    assert_eq!(warnings, [""; 0]);
+}
+
+#[test]
+fn each_kind_of_hint_is_reported_once() {
+    let load = "cir.load nontemporal %p : !cir.ptr<!s32i>, !s32i";
+    let function = |name| {
+        format!(
+            "cir.func @{name}(%p: !cir.ptr<!s32i>) attributes {{cold}} {{ %0 = {load} %1 = {load} cir.return }}\n"
+        )
+    };
+    let (text, warnings) = moved(&(function("f") + &function("g")), Era::Llvm22);
+    assert!(!text.contains("nontemporal") && !text.contains("cold"));
+    assert_eq!(warnings.len(), 2, "{warnings:?}");
+}
+
+#[test]
+fn what_has_a_meaning_is_refused() {
+    let cases = [
+        ("cir.func private @f() attributes {section = \"s\"}", "`cir.func`", "`section`"),
+        ("cir.func private @f() attributes {returns_twice}", "`cir.func`", "`returns_twice`"),
+        (
+            "cir.func private @f() attributes {\"cir.target-features\" = \"+avx\"}",
+            "`cir.func`",
+            "`cir.target-features`",
+        ),
+        ("cir.func private @f(!cir.int<s, 65, bitint>)", "`cir.func`", "bitint"),
+        (
+            "cir.func @f(%x: !s32i) { %0 = cir.freeze %x : !s32i cir.return }",
+            "`cir.freeze`",
+            "such op",
+        ),
+        (
+            "cir.func @f(%x: !s32i) { %0 = cir.add %x, %x : !s32i \"cir.novel\"() : () -> () cir.return }",
+            "`cir.novel`",
+            "does not know",
+        ),
+        (
+            "module attributes {cir.sob = #cir.signed_overflow_behavior<trapping>} {}",
+            "`builtin.module`",
+            "`cir.sob`",
+        ),
+    ];
+    for (cir, op, lack) in cases {
+        require_all(&refusals(cir, Era::Llvm22).join("\n"), &[op, lack, "`llvm-22`"]);
+    }
+    assert!(refusals("", Era::Year2023)[0].contains("`2023`"));
+}
+
+#[test]
+fn a_runtime_function_is_not_confused_with_the_modules_own() {
+    let copy = "cir.func @f(%p: !cir.ptr<!void>, %n: !u64i) {
+        cir.libc.memcpy %n bytes from %p to %p : !u64i, !cir.ptr<!void> -> !cir.ptr<!void> cir.return }";
+    require_all(&moved(copy, Era::Llvm22).0, &["cir.call @memcpy(%p, %p, %n)", "private @memcpy("]);
+    let other_types =
+        "cir.func private @memcpy(!cir.ptr<!u8i>, !cir.ptr<!u8i>, !u64i) -> !cir.ptr<!u8i>";
+    require_all(&moved(&format!("{other_types}\n{copy}"), Era::Llvm22).0, &["cir.cast bitcast %p"]);
+    let taken = refusals(&format!("cir.global external @memcpy : !s32i\n{copy}"), Era::Llvm22);
+    require_all(&taken[0], &["`memcpy`", "`cir.global`"]);
+}
+
+fn marks(cir: &str, record: &str) -> Vec<Option<Mark>> {
+    let checked = verified(cir);
+    checked
+        .module()
+        .find_record(record)
+        .unwrap()
+        .body()
+        .unwrap()
+        .members
+        .iter()
+        .map(|it| it.mark)
+        .collect()
+}
+
+#[test]
+fn marks_are_those_that_lowering_concludes() {
+    let cir = r#"!S = !cir.record<struct "S" padded {!cir.float, !cir.array<!u8i x 4>, !cir.float}>
+        !E = !cir.record<struct "E" padded {!u8i}>
+        !B = !cir.record<struct "B" {!s32i, !cir.array<!u8i x 4>}>
+        cir.func private @f(!S, !E, !B)"#;
+    let (text, warnings) = moved(cir, Era::Latest);
+    assert_eq!(marks(&text, "S"), [Mark::Data, Mark::Pad, Mark::Data].map(Some));
+    assert_eq!(marks(&text, "E"), [Some(Mark::Pad)]);
+    assert_eq!(marks(&text, "B"), [Some(Mark::Data); 2]);
+    assert_eq!(prototypes(&text), prototypes(&format!("{TYPES}{cir}")));
+    assert_eq!(warnings, [""; 0]);
+}
+
+#[test]
+fn a_doubt_about_padding_is_an_error_only_if_it_may_change_a_call() {
+    let record = r#"!S = !cir.record<struct "S" padded {!cir.float, !cir.array<!u8i x 4>, !cir.float, !cir.array<!u8i x 4>}>"#;
+    let (text, warnings) =
+        moved(&format!("{record} cir.func private @f(!cir.ptr<!S>)"), Era::Latest);
+    assert_eq!((marks(&text, "S"), warnings.len()), (vec![Some(Mark::Data); 4], 1));
+    require_all(
+        &refusals(&format!("{record} cir.func private @f(!S)"), Era::Latest)[0],
+        &["struct \"S\""],
+    );
+}
+
+#[test]
+fn a_record_is_passed_as_before() {
+    let cir = r#"!Gap = !cir.struct<"Gap" {data !cir.float, empty !u32i}>
+        !Wide = !cir.struct<"Wide" {data !cir.array<!u64i x 4>}>
+        !Pinned = !cir.struct<"Pinned" {data !s32i}>
+        module attributes {cir.lang = #cir.lang<cxx>, cir.record_layouts = {
+          Wide = #cir.record_layout<arg_passing_kind = can_pass_in_regs, has_trivial_dtor = true, record_align = 32>,
+          Pinned = #cir.record_layout<arg_passing_kind = cannot_pass_in_regs, has_trivial_dtor = false, record_align = 4>}} {
+          cir.func private @f(!Gap, !Wide, !Pinned)
+        }"#;
+    let expected = prototypes(&format!("{TYPES}{cir}"));
+    require_all(&expected[0], &["align 32"]);
+    for era in ToEra::ERAS {
+        let (text, _) = moved(cir, era);
+        assert_eq!(prototypes(&text), expected, "{text}");
+        let (back, _) = move_to(&text, Era::Latest).unwrap();
+        assert!(!back.contains("circlet."), "{back}");
+        assert_eq!(prototypes(&back), expected, "{back}");
+    }
+}
+
+#[test]
+fn members_are_renumbered_when_a_zero_width_bit_field_goes() {
+    let cir = r#"!S = !cir.struct<"S" {data !s8i, empty !cir.bitfield<[#cir.bitfield_decl<!s32i, 0, unnamed>]>,
+          bitfield !cir.bitfield<!u8i, [#cir.bitfield_decl<!u32i, 3>]>, data !s32i}>
+        cir.global external @s = #cir.zero : !S
+        cir.global external @p = #cir.global_view<@s, [3 : i32]> : !cir.ptr<!s32i>
+        cir.global external @q = #cir.global_offset<@s, 4> : !cir.ptr<!s32i>
+        cir.func @f(%s: !cir.ptr<!S>) -> !cir.ptr<!s32i> {
+          %last = cir.get_member %s[3] {name = "last"} : !cir.ptr<!S> -> !cir.ptr<!s32i>
+          cir.return %last : !cir.ptr<!s32i>
+        }"#;
+    let (text, _) = moved(cir, Era::June2026);
+    require_all(&text, &["{!s8i, !u8i, !s32i}", "%s[2]"]);
+    assert_eq!(ir(&text), ir(&format!("{TYPES}{cir}")));
+}
+
+#[test]
+fn alias_tags_are_kept_or_left_out_and_never_derived() {
+    let cir = r#"#int = #cir.tbaa_scalar<id = "int", type = !s32i>
+        #pair = #cir.tbaa_struct<id = "Pair", members = {<#int, 0>, <#int, 4>}>
+        #second = #cir.tbaa_tag<base = #pair, access = #int, offset = 4>
+        cir.func @f(%p: !cir.ptr<!s32i>) {
+          %0 = cir.load %p : !cir.ptr<!s32i>, !s32i tbaa(#int)
+          cir.store %0, %p : !s32i, !cir.ptr<!s32i> tbaa(#second)
+          cir.return
+        }"#;
+    let (text, warnings) = moved(cir, Era::Latest);
+    require_all(
+        &text,
+        &[
+            r#"#int = #cir.tbaa_scalar<id = "int", size = 4>"#,
+            r#"<"Pair", [<#int, 0>, <#int, 4>]>"#,
+        ],
+    );
+    assert_eq!((ir(&text), warnings.len()), (ir(&format!("{TYPES}{cir}")), 0));
+    let (text, _) = moved(cir, Era::Llvm22);
+    assert!(!text.contains("tbaa") && !ir(&text).contains("!tbaa"), "{text}");
+}
+
+#[test]
+fn setjmp_stays_the_librarys_or_the_builtin() {
+    let function = "cir.func @f(%p: !cir.ptr<!void>) { %0 = cir.eh.setjmp %p : (!cir.ptr<!void>) -> !s32i cir.return }";
+    let library = format!(
+        "module attributes {{cir.sob = #cir.signed_overflow_behavior<undefined>}} {{ {function} }}"
+    );
+    require_all(&ir(&moved(&library, Era::Latest).0), &["@_setjmp("]);
+    let (text, _) = moved(function, Era::Incubator);
+    require_all(&text, &["cir.eh.setjmp builtin"]);
+    require_all(&ir(&text), &["llvm.eh.sjlj.setjmp"]);
+}
+
+#[test]
+fn a_plain_try_keeps_its_structure_both_ways() {
+    let cir = "cir.func private @g()
+        cir.func @f() {
+          cir.try { cir.call @g() : () -> () cir.yield } catch all {
+            %thrown = cir.catch_param : !cir.ptr<!void>
+            cir.call @g() : () -> ()
+            cir.yield
+          }
+          cir.return
+        }";
+    let (text, _) = moved(cir, Era::June2026);
+    require_all(&text, &["%thrown = cir.begin_catch", "cir.end_catch"]);
+    let (back, _) = move_to(&text, Era::Incubator).unwrap();
+    require_all(&back, &["cir.try", "cir.call exception @g()", "%thrown = cir.catch_param ->"]);
+}
+
+#[test]
+fn a_flat_catch_all_is_stated_where_the_era_can() {
+    let cir = "cir.func private @g()
+        cir.func @f() {
+          cir.try_call @g() ^done, ^landed : () -> ()
+        ^landed:
+          %exception, %id = cir.eh.inflight_exception cleanup
+          %0 = cir.catch_param begin %exception -> !cir.ptr<!void>
+          cir.catch_param end
+          cir.br ^done
+        ^done:
+          cir.return
+        }";
+    let (text, _) = moved(cir, Era::Latest);
+    require_all(&text, &["catch_all", "personality(@__gxx_personality_v0)", "@__cxa_end_catch()"]);
+}
+
+#[test]
+fn only_a_mixed_module_needs_moving_to_its_own_era() {
+    let own = |body: &str| {
+        let cir = format!("{TYPES}cir.func @f(%x: !s32i) {{ {body} cir.return }}");
+        ToEra::own(verified(&cir).module()).is_some()
+    };
+    assert!(!own("%0 = cir.add %x, %x : !s32i"));
+    assert!(own("%0 = cir.add %x, %x : !s32i %1 = cir.unary(plus, %x) : !s32i, !s32i"));
+}
