@@ -148,7 +148,8 @@ fn is_read_by_clang(records: &Records, value: &Value, has_vectors: bool) -> bool
     match &value.ty {
         Some(CType::Vector(lane, lanes)) => {
             let is_whole = lane.bits * lanes == 128 && has_vectors;
-            is("riscv") || is_whole || *lanes == 1 && !is("arm") && !is("wasm")
+            let is_mmx = is("i686") && lane.class == Class::Int && lane.bits * lanes == 64;
+            is("riscv") || is_whole || is_mmx || *lanes == 1 && !is("arm") && !is("wasm")
         }
         Some(CType::Scalar(scalar)) if scalar.class == Class::BitInt => {
             scalar.bits <= 64 || is("x86_64")

@@ -260,17 +260,23 @@ pub fn all(records: &Records, is_cxx: bool) -> Vec<Value> {
         (SPECIAL, 4),
     ];
     for (table, times) in tables {
-        // CIR does not show an empty base, for which clang on i386 writes the same bytes as `byval`.
-        let rows = table.iter().filter(|row| {
-            let unsuited = row.0.contains("TRANSPARENT")
-                || triple.starts_with("i686") && row.0.starts_with("struct :");
-            !(is_cxx && unsuited)
-        });
+        let rows = table.iter().filter(|row| suits(row.0, triple, is_cxx));
         for row in rows.flat_map(|row| std::iter::repeat_n(row, times)) {
             values.push(written(row, &format!("W{}", values.len())));
         }
     }
     values
+}
+
+fn suits(c: &str, triple: &str, is_cxx: bool) -> bool {
+    match c {
+        _ if c.contains("TRANSPARENT") => !is_cxx,
+        // CIR does not show an empty base, for which clang writes the same bytes as `byval`.
+        _ if c.starts_with("struct :") => !triple.starts_with("i686"),
+        // Clang's callee stores the float past the end of the record, over another argument.
+        _ if c.contains("long long a : 3") => !triple.starts_with("riscv"),
+        _ => true,
+    }
 }
 
 fn written((c, fields, cir, layout): &Written, name: &str) -> Value {

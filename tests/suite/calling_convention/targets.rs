@@ -132,6 +132,14 @@ fn bit_fields_that_the_type_does_not_list_are_read_from_the_ops() {
 }
 
 #[test]
+fn risc_v_carries_a_float_in_the_bit_field_whose_type_covers_it() {
+    let unit = "!cir.bitfield<!u8, [#cir.bitfield_decl<!s64, 3>]>";
+    let record = format!(r#"!cir.struct<"B" {{bitfield {unit}, data !f32}}>"#);
+    let ir = try_lower(RISCV, &format!("cir.func @f(%b: {record}) {{ cir.return }}")).unwrap();
+    assert!(ir.contains("@f(i64 ") && ir.contains(", i64 8\n"), "{ir}");
+}
+
+#[test]
 fn padding_that_may_show_a_members_alignment_is_not_guessed_on_arm() {
     let record =
         r#"!cir.struct<"P" padded {!f32, !cir.array<!u8 x 4>, !f32, !cir.array<!u8 x 4>}>"#;
