@@ -84,6 +84,16 @@ impl Module {
 
     /// The function or global of this name. If the file has several modules, the first to have one.
     pub fn symbol(&self, name: &str) -> Option<OpRef<'_>> {
+        self.symbols_named(name).next()
+    }
+
+    /// As [`Module::symbol`], unless several modules of the file have one.
+    pub(crate) fn sole_symbol(&self, name: &str) -> Option<OpRef<'_>> {
+        let mut all = self.symbols_named(name);
+        all.next().filter(|_| all.next().is_none())
+    }
+
+    fn symbols_named(&self, name: &str) -> impl Iterator<Item = OpRef<'_>> + use<'_> {
         let table = self.symbols.get_or_init(|| {
             let mut table = FxHashMap::<_, SmallVec<_>>::default();
             for (item, name) in self.items().filter_map(|item| Some((item, item.symbol_name()?))) {
@@ -91,6 +101,6 @@ impl Module {
             }
             table
         });
-        table.get(name)?.iter().find_map(|item| self.item(*item))
+        table.get(name).into_iter().flatten().filter_map(|item| self.item(*item))
     }
 }

@@ -1,5 +1,8 @@
 //! The passes by the names that `cir-opt` gives them.
 
+use super::flatten_cfg::FlattenCfg;
+use super::goto_solver::GotoSolver;
+use super::hoist_allocas::HoistAllocas;
 use super::inline::Inline;
 use super::manager::PassManager;
 use super::strip_debug_info::StripDebugInfo;
@@ -26,6 +29,9 @@ impl NamedPass {
     pub const ALL: &[Self] = passes! {
         "symbol-dce" => SymbolDce, "Remove the symbols that nothing reaches and linkage lets go";
         "inline" => Inline::default(), "Inline calls to small and always_inline functions";
+        "cir-hoist-allocas" => HoistAllocas, "Move every alloca of fixed size to the entry block";
+        "cir-flatten-cfg" => FlattenCfg, "Turn loops, switches, scopes, cleanups and try into blocks";
+        "cir-goto-solver" => GotoSolver, "Turn gotos into branches";
         "strip-debuginfo" => StripDebugInfo, "Remove every location";
     };
 

@@ -2,14 +2,24 @@
 
 mod catalogue;
 mod era;
+mod flatten;
+mod flatten_cfg;
+mod functions;
+mod goto_solver;
+mod hoist_allocas;
 mod inline;
 mod manager;
 mod pass;
+mod sites;
+mod slots;
 mod strip_debug_info;
 mod symbol_dce;
 
 pub use catalogue::NamedPass;
 pub use era::ToEra;
+pub use flatten_cfg::FlattenCfg;
+pub use goto_solver::GotoSolver;
+pub use hoist_allocas::HoistAllocas;
 pub use inline::Inline;
 pub use manager::PassManager;
 pub use pass::{FunctionPass, Pass, PassContext};

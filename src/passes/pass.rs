@@ -1,8 +1,9 @@
 //! What a pass is, and what it is given.
 
+use super::functions::{edit_functions, functions};
 use crate::analysis::AbiEvidence;
 use crate::dialect::Unknowns;
-use crate::ir::{Editor, Module, OpRef, Opcode, TypeId};
+use crate::ir::{Editor, Module, OpRef, TypeId};
 use crate::support::diag::{Code, Diagnostic, Diagnostics};
 use crate::target::{Layouts, Target};
 use crate::verify::Verified;
@@ -48,13 +49,9 @@ impl<P: FunctionPass> Pass for P {
     }
 
     fn run(&self, module: &mut Module, context: &PassContext) -> Result<(), Diagnostics> {
-        let has_body = |item: &OpRef<'_>| item.is(Opcode::Func) && !item.region("body").is_empty();
-        let functions: Vec<_> = module.items().filter(has_body).map(OpRef::item_id).collect();
-        let results = module.edit_each(&functions, |function, module| {
-            FunctionPass::run(self, function, module, context).err()
-        })?;
-        let errors: Diagnostics = results.into_iter().flatten().collect();
-        if errors.is_empty() { Ok(()) } else { Err(errors) }
+        edit_functions(module, &functions(module, |_| true), |function, module| {
+            FunctionPass::run(self, function, module, context)
+        })
     }
 
     fn keeps_valid(&self) -> bool {

@@ -16,6 +16,7 @@ mod encodings;
 mod eras;
 mod examples;
 mod exercise;
+mod flattening;
 mod id_order;
 mod inlining;
 mod layers;

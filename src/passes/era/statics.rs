@@ -33,10 +33,11 @@ pub fn needs_guard_info(global: OpRef<'_>) -> bool {
 /// The function that each op's code for the program's exit has become.
 pub type Destructors = FxHashMap<(ItemId, OpId), ItemId>;
 
-/// Whether the era lacks this op of static variables, and the target's runtime is known.
+/// Whether this op of static variables must go, and the target's runtime is known.
 pub fn is_expanded(op: OpRef<'_>, step: Move<'_>) -> bool {
     let since = if op.is(Opcode::LocalInit) { Era::June2026 } else { Era::Latest };
-    OPS.contains(&op.opcode()) && step.to < since && step.pass.target.os != Os::Windows
+    let must_go = || step.to < since || step.is_for_flattening && op.item().is(Opcode::Func);
+    OPS.contains(&op.opcode()) && must_go() && step.pass.target.os != Os::Windows
 }
 
 const OPS: &[Opcode] = &[Opcode::LocalInit, Opcode::RegisterExitDtor];

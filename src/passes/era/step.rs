@@ -13,13 +13,22 @@ pub struct Move<'p> {
     /// Whether the era is likely to have those of the module's `cir.` names that circlet does not know.
     pub keeps_unknown: bool,
     has_one_module: bool,
+    /// Ops with regions must go from functions, though the era has them.
+    pub is_for_flattening: bool,
 }
 
 impl<'p> Move<'p> {
     pub fn new(module: &Module, to: Era, pass: &'p PassContext) -> Self {
         let from = module.era();
         let keeps_unknown = from == to || module.context.spelt_in.has(to);
-        Self { from, to, pass, keeps_unknown, has_one_module: only_scope(module).is_ok() }
+        Self {
+            is_for_flattening: false,
+            from,
+            to,
+            pass,
+            keeps_unknown,
+            has_one_module: only_scope(module).is_ok(),
+        }
     }
 
     /// A symbol can be looked up and added only in a file of one module.

@@ -6,11 +6,11 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::Call;
-use super::sites::{Site, sites};
 use crate::dialect::key;
 use crate::ir::{
     At, BlockId, Editor, LocationRef, Mapping, NewOp, OpId, OpRef, Opcode, TypeId, ValueId,
 };
+use crate::passes::sites::{Site, sites};
 use crate::support::diag::{Result, Source};
 use crate::text::location::Frame;
 

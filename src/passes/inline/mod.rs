@@ -3,7 +3,6 @@
 mod expand;
 mod obstacles;
 mod plan;
-mod sites;
 
 use rustc_hash::FxHashMap;
 

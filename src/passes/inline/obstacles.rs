@@ -1,12 +1,12 @@
 //! Finds what would change its meaning if a callee's body stood in the place of a call.
 
-use super::sites::Site;
 use crate::dialect::words::InlineKind;
 use crate::dialect::{
     TARGET_KEYS, Traits, assigned_union, inlining_asked, key, returned_variable, returns_twice,
 };
 use crate::ir::{Constant, Key, OpRef, Opcode, Symbols, Type, kinds};
 use crate::passes::pass::PassContext;
+use crate::passes::sites::Site;
 
 /// Why a call stays, as the end of a sentence in which "it" is the callee.
 pub type Obstacle = &'static str;

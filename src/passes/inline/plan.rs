@@ -4,12 +4,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::obstacles::{Facts, Obstacle, may_pass_vectors};
-use super::sites::{Site, sites};
 use crate::analysis::CallGraph;
 use crate::dialect::words::InlineKind;
 use crate::dialect::{inlining_asked, key};
 use crate::ir::{BlockId, ItemId, Module, OpId, OpRef, Opcode, symbols_of};
 use crate::passes::pass::PassContext;
+use crate::passes::sites::{Site, sites};
 use crate::support::limits::MAX_NESTING;
 use crate::verify::symbol_scopes;
 

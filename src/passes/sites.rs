@@ -7,7 +7,7 @@ pub struct Site<'m> {
     pub op: OpRef<'m>,
     /// 1 directly in the body.
     pub nesting: usize,
-    /// The entry of the function that the op will be lowered into.
+    /// The entry of the function that the op will be lowered into, or of an unknown op's region.
     pub entry: BlockId,
     /// That function is not one of the module's: lowering makes it of a region.
     pub is_outlined: bool,
@@ -38,7 +38,7 @@ fn push_inner<'m>(op: OpRef<'m>, around: Option<Site<'m>>, pending: &mut Vec<Sit
         let site = Site {
             op,
             nesting: around.map_or(1, |it| it.nesting + 1),
-            entry: same_function.map_or(entry.id(), |it| it.entry),
+            entry: same_function.filter(|_| op.is_known()).map_or(entry.id(), |it| it.entry),
             is_outlined: same_function.map_or(is_outlined, |it| it.is_outlined),
             in_cleanup: region.name() == "cleanup" || around.is_some_and(|it| it.in_cleanup),
             in_unknown_op: !op.is_known() || around.is_some_and(|it| it.in_unknown_op),

@@ -1,0 +1,14 @@
+//! Flattens CIR into CIR. `flow` decides the blocks, and this builds them with the editor.
+
+mod arrays;
+mod emitter;
+mod exceptions;
+mod flattener;
+mod item;
+mod ops;
+mod returns;
+mod throwing;
+
+pub use item::flatten_item;
+pub use ops::is_structured;
+pub use throwing::expose_throwing_ops;
