@@ -1,7 +1,7 @@
 //! Folds builtins on integers.
 
 use super::constants::*;
-use super::unary::integer;
+use super::unary::{integer, twice};
 use crate::dialect::schema::{Folded, key};
 use crate::ir::{Constant, OpRef, Opcode};
 
@@ -41,11 +41,11 @@ pub fn clrsb(op: OpRef<'_>) -> Option<Folded> {
 }
 
 pub fn bitreverse(op: OpRef<'_>) -> Option<Folded> {
-    integer(op, |it| it.raw.reverse_bits() >> (128 - it.bits))
+    integer(op, |it| it.raw.reverse_bits() >> (128 - it.bits)).or_else(|| twice(op))
 }
 
 pub fn byte_swap(op: OpRef<'_>) -> Option<Folded> {
-    integer(op, |it| it.raw.swap_bytes() >> (128 - it.bits))
+    integer(op, |it| it.raw.swap_bytes() >> (128 - it.bits)).or_else(|| twice(op))
 }
 
 pub fn abs(op: OpRef<'_>) -> Option<Folded> {

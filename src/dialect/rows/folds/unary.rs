@@ -10,7 +10,7 @@ pub fn integer(op: OpRef<'_>, compute: impl FnOnce(Int) -> u128) -> Option<Folde
 }
 
 /// For an op that undoes itself.
-fn twice(op: OpRef<'_>) -> Option<Folded> {
+pub fn twice(op: OpRef<'_>) -> Option<Folded> {
     let [input] = operands(op);
     same_as(made_by(input, op.opcode())?.operands().next()?)
 }
