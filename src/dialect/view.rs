@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::rows::rows_of;
 use super::schema::{Effects, Folded, Part, Shape, Traits, key};
 use crate::ir::{
-    Attr, AttrRef, Constant, OpRef, Opcode, RecordId, RegionRef, Type, TypeId, ValueRef,
+    Attr, AttrRef, Constant, Era, OpRef, Opcode, RecordId, RegionRef, Type, TypeId, ValueRef,
 };
 
 fn range_of(parts: &[Part], name: &str, total: usize) -> Range<usize> {
@@ -129,6 +129,13 @@ impl<'m> OpRef<'m> {
                 info.param_or("label", 1)?.string()?,
             )),
         }
+    }
+}
+
+impl Opcode {
+    /// Whether an era has such an op.
+    pub fn is_in(self, era: Era) -> bool {
+        self.row().is_some_and(|row| row.templates.iter().any(|it| it.eras.has(era)))
     }
 }
 

@@ -10,7 +10,7 @@ ops! { Jump:
     Br => OpDef {
         name: "cir.br",
         doc: "Branches to a block of the same region.",
-        shape: "() ^dest terminator",
+        shape: "() ^dest terminator branch",
         spellings: &["cir.br ^dest {...}"],
         properties: &[key::LOOP_ID.any(), key::LOOP_HINTS.any()],
         effects: Effects::Control,
@@ -20,7 +20,7 @@ ops! { Jump:
     Brcond => OpDef {
         name: "cir.brcond",
         doc: "Branches to one of two blocks.",
-        shape: "(condition: bool) ^yes ^no terminator",
+        shape: "(condition: bool) ^yes ^no terminator branch",
         spellings: &["cir.brcond %condition ^yes, ^no {...}"],
         properties: &[key::LOOP_ID.any(), key::LOOP_HINTS.any()],
         effects: Effects::Control,

@@ -49,7 +49,7 @@ ops! { Switch:
     SwitchFlat => OpDef {
         name: "cir.switch.flat",
         doc: "Branches to the block that matches a value.",
-        shape: "(condition: int) ^default ^cases* terminator",
+        shape: "(condition: int) ^default ^cases* terminator branch",
         spellings: &[
             "@2024.. cir.switch.flat %condition : !condition, ^default [*[\n  $case_values+: ^cases?[,]]\n] {...}",
         ],

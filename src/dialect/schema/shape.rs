@@ -30,6 +30,8 @@ bitflags::bitflags! {
         const FRAME_BOUND = 1 << 4;
         /// It is only a spelling: the parser turns it into other ops, and no module holds it.
         const RETIRED = 1 << 5;
+        /// It only goes on to one of its successors, and may pass values to each.
+        const BRANCH = 1 << 6;
     }
 }
 

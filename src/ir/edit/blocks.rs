@@ -77,7 +77,8 @@ impl Editor<'_> {
         let (Source::Argument(block), 0) = (value.data().source, value.uses().len()) else {
             return Err(self.misuse("only an argument that nothing uses can be erased"));
         };
-        self.body.blocks[block].args.retain(|it| it.value != argument);
+        let args = &mut self.body.blocks[block].args;
+        args.remove(args.iter().rposition(|it| it.value == argument).expect("it is that block's"));
         self.body.values[argument].source = Source::Erased;
         self.respell_header(block);
         Ok(())

@@ -1,6 +1,7 @@
 //! Building, changing, moving and erasing ops.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::{At, Editor, NewOp};
 use crate::ir::attr_rules::{allow_element, allow_whole};
@@ -10,7 +11,7 @@ use crate::ir::location::Location;
 use crate::ir::property::{AnyKey, Form, Key, Kind, Property, PropertyValue};
 use crate::ir::spelling::{Opcode, Spelling};
 use crate::ir::types::{Signature, TypeId};
-use crate::support::diag::Result;
+use crate::support::diag::{Diagnostic, Result};
 
 impl Editor<'_> {
     /// Builds an op with just the parts that `new` gives, at the cursor or as the root.
@@ -141,13 +142,18 @@ impl Editor<'_> {
     /// Makes every use of `old` a use of `new`.
     pub fn replace_uses(&mut self, old: ValueId, new: ValueId) -> Result<()> {
         self.value(new)?;
-        let uses: Vec<_> = self.value(old)?.uses().map(|it| (it.op.id, it.index)).collect();
-        uses.into_iter().try_for_each(|(op, index)| self.set_operand(op, index, new))
+        let first_use = |editor: &Self| {
+            Ok::<_, Diagnostic>(editor.value(old)?.uses().next().map(|it| (it.op.id, it.index)))
+        };
+        while let Some((op, index)) = first_use(self)?.filter(|_| old != new) {
+            self.set_operand(op, index, new)?;
+        }
+        Ok(())
     }
 
     /// Replaces the uses of each of an op's results, and erases the op.
     pub fn replace_op(&mut self, op: OpId, values: &[ValueId]) -> Result<()> {
-        let results: Vec<_> = self.op(op)?.results().map(|it| it.id).collect();
+        let results: SmallVec<[_; 2]> = self.op(op)?.results().map(|it| it.id).collect();
         if results.len() != values.len() {
             let (expected, found) = (results.len(), values.len());
             return Err(
@@ -173,6 +179,19 @@ impl Editor<'_> {
         if self.body.values[new].name.is_none() && pack_index.is_none() {
             (self.body.values[old].name, self.body.values[new].name) = (None, name);
         }
+    }
+
+    /// Gives a result to an op that has none.
+    pub fn add_result(&mut self, op: OpId, ty: TypeId) -> Result<ValueId> {
+        self.require_type(ty)?;
+        let viewed = self.op(op)?;
+        if viewed.results().len() > 0 || !viewed.is_known() {
+            return Err(self.misuse("only a known op that has no result can be given one"));
+        }
+        let value = self.add_value(ty, Source::Result(op));
+        self.body.ops[op].set_results(Run::new(value.index()..value.index() + 1));
+        self.respell(op);
+        Ok(value)
     }
 
     /// Changes the type of a result or an argument.
@@ -246,7 +265,7 @@ impl Editor<'_> {
             return Err(self.misuse("an unknown op in custom form has no properties"));
         }
         let others = viewed.stored().map(|(_, it)| it).filter(|it| it.key != key);
-        let mut all: smallvec::SmallVec<[Property; 12]> = others.collect();
+        let mut all: SmallVec<[Property; 12]> = others.collect();
         let new = value.map(|value| self.encode(key, &value)).transpose()?;
         all.extend(new.filter(|it| !it.is_default()));
         if self.body.root == Some(op) && matches!(key.0.form, Form::Symbol) {
@@ -277,7 +296,31 @@ impl Editor<'_> {
     /// Erases an op with everything inside it. No other op may still use what they define.
     pub fn erase(&mut self, op: OpId) -> Result<()> {
         self.position(At::Before(op))?;
-        self.erase_all(&[op], &[])
+        let viewed = self.op(op)?;
+        // Most ops hold no others, and so need no lists.
+        if viewed.regions().len() > 0 || viewed.results().any(|it| it.uses().len() > 0) {
+            return self.erase_all(&[op], &[]);
+        }
+        self.unlink(op);
+        self.empty(op);
+        Ok(())
+    }
+
+    /// As [`Editor::erase`], for ops that may use each other.
+    pub fn erase_ops(&mut self, ops: &[OpId]) -> Result<()> {
+        ops.iter().try_for_each(|op| self.position(At::Before(*op)).map(drop))?;
+        self.erase_all(ops, &[])
+    }
+
+    /// Marks an op and its results as erased, and ends its uses.
+    fn empty(&mut self, id: OpId) {
+        let body = &mut *self.body;
+        let op = &mut body.ops[id];
+        body.users.get_mut().into_iter().for_each(|users| users.remove(op.uses(), &body.uses));
+        op.set_uses(Run::default()).set_successors(Run::default()).parent = None;
+        for result in op.results().range() {
+            body.values[ValueId::from_index(result)].source = Source::Erased;
+        }
     }
 
     /// Erases these ops and blocks with their contents, all or none. The blocks' ops are among `ops`.
@@ -300,10 +343,7 @@ impl Editor<'_> {
         }
         drop(users);
         ops.iter().for_each(|op| self.unlink(*op));
-        for op in all {
-            self.store_parts(op, &[], &[]);
-            self.body.ops[op].parent = None;
-        }
+        all.into_iter().for_each(|op| self.empty(op));
         values.into_iter().for_each(|value| self.body.values[value].source = Source::Erased);
         inner[..inner.len() - blocks.len()]
             .iter()
