@@ -1,6 +1,5 @@
 //! The alignments that a module gives to the objects of each record type.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::settled::{Seen, Settled};
@@ -39,10 +38,8 @@ pub fn seen_alignments(module: &Module, layouts: &Layouts) -> FxHashMap<TypeId, 
         }
         Some((record, seen))
     };
-    let items: Vec<_> = module.items().collect();
-    let each = items.par_iter().with_min_len(64);
-    let found: Vec<_> =
-        each.flat_map_iter(|item| item.scan_item().chain([*item]).filter_map(seen_in)).collect();
+    // Lowering's threads wait for the one that asks this, so it cannot hand work to them.
+    let found = module.items().flat_map(|item| item.scan_item().chain([item])).filter_map(seen_in);
     let least = |a: Option<u64>, b| a.into_iter().chain(b).min();
     for (record, more) in found {
         let seen = all.entry(record).or_default();
