@@ -1,10 +1,15 @@
 //! The passes by the names that `cir-opt` gives them.
 
+use super::canonicalize::Canonicalize;
+use super::cse::Cse;
 use super::flatten_cfg::FlattenCfg;
 use super::goto_solver::GotoSolver;
 use super::hoist_allocas::HoistAllocas;
 use super::inline::Inline;
 use super::manager::PassManager;
+use super::mem2reg::Mem2Reg;
+use super::simplify::Simplify;
+use super::sroa::Sroa;
 use super::strip_debug_info::StripDebugInfo;
 use super::symbol_dce::SymbolDce;
 
@@ -27,6 +32,11 @@ macro_rules! passes {
 impl NamedPass {
     /// Every pass that circlet has.
     pub const ALL: &[Self] = passes! {
+        "sroa" => Sroa, "Split record and array variables into one variable for each part";
+        "mem2reg" => Mem2Reg, "Turn the variables that do not escape into SSA values";
+        "canonicalize" | "cir-canonicalize" => Canonicalize, "Fold constants, and remove unused ops and needless branches";
+        "cir-simplify" => Simplify, "Turn ternaries into selects, and runs of cases into one";
+        "cse" => Cse, "Make equal computations and loads one";
         "symbol-dce" => SymbolDce, "Remove the symbols that nothing reaches and linkage lets go";
         "inline" => Inline::default(), "Inline calls to small and always_inline functions";
         "cir-hoist-allocas" => HoistAllocas, "Move every alloca of fixed size to the entry block";
