@@ -288,7 +288,12 @@ impl TypeWriter<'_> {
         let padding = body.union_padding.map(|ty| fmt::from_fn(move |f| self.part(ty, f)));
         // Before unions had a type of their own, their padding was a last member.
         let is_member = era < Era::June2026;
-        let space = if start.ends_with('<') { "" } else { " " };
+        // Upstream leaves the space for a name after the kind, whether or not there is one.
+        let space = match record.name {
+            None if start.ends_with('<') => "",
+            None if self.era == Some(era) => "  ",
+            _ => " ",
+        };
         let packed = if body.packed { "packed " } else { "" };
         let padded = if body.padded || is_member && padding.is_some() { "padded " } else { "" };
         write!(f, "{start}{space}{packed}{padded}{{{members}")?;

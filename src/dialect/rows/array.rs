@@ -56,7 +56,7 @@ ops! { Array:
         name: "cir.delete.array",
         doc: "The incubator's `delete[]`, which frees the memory and runs no destructor.",
         shape: "(address: pointer)",
-        spellings: &["@..incubator cir.delete.array %address : !address {...}"],
+        spellings: &["@..incubator cir.delete.array %address : !<address> {...}"],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,

@@ -22,7 +22,7 @@ ops! { Hint:
         doc: "Tells the optimiser that a condition holds. A bundle is only a further hint.",
         shape: "(predicate: bool, bundle*)",
         spellings: &[
-            "cir.assume %predicate ?[@june.. $bundle_kind(%bundle* : !bundle*)] : !predicate {...}",
+            "cir.assume %predicate ?[@june.. ~$bundle_kind(%bundle* : !bundle*)] : !predicate {...}",
         ],
         properties: &[],
         effects: Effects::Anything,

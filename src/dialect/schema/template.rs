@@ -10,6 +10,8 @@ use crate::ir::{AnyKey, Attr, AttrRef, Era, Eras, Form, Property, Role, Slot};
 pub enum Element {
     /// Only the printer looks at white space.
     Space,
+    /// Upstream leaves two spaces here, which only text that is written afresh follows.
+    SecondSpace,
     /// Starts a line, indented this much more than the op.
     LineBreak(usize),
     Literal(Literal),
@@ -34,6 +36,8 @@ pub enum Element {
         slot: &'static Slot,
         parts: Vec<PartIndex>,
         list: bool,
+        /// An operand's pointer type is written without its `!cir.ptr`.
+        is_bare: bool,
     },
     /// `()`, one type, or types in parentheses.
     ResultTypes(&'static Slot),
@@ -100,6 +104,8 @@ pub struct Template {
     pub eras: Eras,
     /// Each property that it has a place for, and whether it must be filled.
     pub keys: Vec<(AnyKey, bool)>,
+    /// Each such place, with the eras that write it.
+    pub places: Vec<(AnyKey, Eras)>,
 }
 
 /// Slots that belong to no one template.
@@ -142,10 +148,19 @@ pub mod slots {
 impl Template {
     /// Templates last as long as the program, and ops point into them.
     pub fn compile(text: &'static str, shape: &Shape) -> Self {
-        let mut compiler = Compiler { shape, keys: Vec::new(), depth: 0 };
+        let mut compiler =
+            Compiler { shape, keys: Vec::new(), places: Vec::new(), eras: Eras::ALL, depth: 0 };
         let sequence = read(Rule::spelling, text).into_inner().next().expect("a sequence");
         let eras = eras_of(&sequence).unwrap_or(Eras::ALL);
-        Self { elements: compiler.sequence(sequence), eras, keys: compiler.keys }
+        let elements = compiler.sequence(sequence);
+        Self { elements, eras, keys: compiler.keys, places: compiler.places }
+    }
+
+    /// Whether it always writes this region, and leaves out a plain closing `cir.yield` there.
+    pub fn always_implies_yield(&self, region: usize) -> bool {
+        self.elements.iter().any(
+            |it| matches!(it, Element::Region { part, omits_yield: true, .. } if *part == region),
+        )
     }
 
     /// The op name that a spelling starts with.
@@ -174,6 +189,9 @@ fn eras_of(sequence: &Pair) -> Option<Eras> {
 struct Compiler<'a> {
     shape: &'a Shape,
     keys: Vec<(AnyKey, bool)>,
+    places: Vec<(AnyKey, Eras)>,
+    /// The eras that write the current element.
+    eras: Eras,
     /// How many choices enclose the current element.
     depth: usize,
 }
@@ -207,6 +225,7 @@ impl Compiler<'_> {
         let name = inner.first().map_or("", Pair::as_str);
         match pair.as_rule() {
             Rule::space => Element::Space,
+            Rule::second_space => Element::SecondSpace,
             Rule::line_break => Element::LineBreak(pair.as_str().len() - 1),
             Rule::token | Rule::quoted => Element::Literal(Literal::new(pair.as_str())),
             Rule::flag => self.flag(&inner),
@@ -228,14 +247,19 @@ impl Compiler<'_> {
                 part: position(&self.shape.operands, name),
                 list: has(Rule::list),
             },
-            Rule::types => {
+            rule @ (Rule::types | Rule::bare_type) => {
                 let names = inner.iter().filter(|pair| pair.as_rule() == Rule::name);
                 let parts: Vec<_> = names.map(|pair| self.part(pair.as_str())).collect();
                 let role = match parts[0] {
                     PartIndex::Operand(_) => Role::OperandType,
                     PartIndex::Result(_) => Role::ResultType,
                 };
-                Element::Types { slot: slot(name, role), parts, list: has(Rule::list) }
+                Element::Types {
+                    slot: slot(name, role),
+                    parts,
+                    list: has(Rule::list),
+                    is_bare: rule == Rule::bare_type,
+                }
             }
             Rule::result_types => Element::ResultTypes(slot(name, Role::ResultType)),
             Rule::property => {
@@ -275,10 +299,14 @@ impl Compiler<'_> {
         elements: impl FnOnce(&mut Self) -> Vec<Element>,
     ) -> Alternative {
         self.depth += 1;
+        let outer = self.eras;
+        self.eras = outer.and(eras.unwrap_or(outer));
         let mut elements = elements(self);
+        self.eras = outer;
         self.depth -= 1;
-        let mut visible =
-            elements.iter().filter(|it| !matches!(it, Element::Space | Element::LineBreak(_)));
+        let mut visible = elements.iter().filter(|it| {
+            !matches!(it, Element::Space | Element::SecondSpace | Element::LineBreak(_))
+        });
         let first = match visible.clone().find(|it| !matches!(it, Element::Marker(_))) {
             Some(Element::Literal(first) | Element::Flag(first, _)) => Some(*first),
             _ => None,
@@ -308,6 +336,7 @@ impl Compiler<'_> {
         let may_be_absent = matches!(key.0.form, Form::Flag | Form::List(_))
             || key.words().is_some_and(|words| words.default.is_some());
         self.keys.push((key, self.depth == 0 && !may_be_absent));
+        self.places.push((key, self.eras));
         let role = if let Form::List(_) = key.0.form { Role::Element } else { Role::Property };
         Box::leak(Box::new(Slot::new(key.name(), role, Some(key), word)))
     }

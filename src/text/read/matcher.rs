@@ -2,14 +2,16 @@
 
 use smallvec::SmallVec;
 
+use super::era_evidence;
 use super::finish::{Head, ResultName};
 use super::pieces::Kind;
 use super::reader::{
     Declared, Expected, NamedArgument, Operand, Read, Reader, SUCCESSOR_PART, Stop,
 };
 use crate::dialect;
-use crate::dialect::{Accepts, Alternative, Element, PartIndex, Repetition, slots};
-use crate::ir::{OpId, Opcode, Role, Slot, Spelling, TermId};
+use crate::dialect::{Accepts, Alternative, Element, PartIndex, Repetition, Template, slots};
+use crate::ir::{Block, OpId, Opcode, Role, Slot, Spelling, TermId};
+use crate::support::diag::Span;
 
 impl Reader<'_> {
     pub fn op(&mut self) -> Read<OpId> {
@@ -29,6 +31,11 @@ impl Reader<'_> {
                 let matched = self.whole_op(&dialect::GENERIC.elements);
                 self.unknown_depth -= usize::from(known == Opcode::Unknown);
                 matched?;
+                if let Some(row) = known.row().filter(|_| self.draft.regions.len() > start.regions)
+                    && row.templates[0].always_implies_yield(0)
+                {
+                    self.imply_block(start.regions);
+                }
                 has_kind = known == Opcode::Unknown && !name.spellings.is_empty();
                 let selected = has_kind.then(|| self.row_of_kind(name, &start)).flatten();
                 (selected.unwrap_or(known), Spelling::Generic)
@@ -49,6 +56,9 @@ impl Reader<'_> {
                     };
                     if self.attempt(read)? {
                         self.votes.add(template.eras);
+                        if name.is_symbol {
+                            self.vote_by_dictionary(template, start.fields);
+                        }
                         break 'found (opcode, Spelling::Custom(opcode, index));
                     }
                 }
@@ -60,6 +70,25 @@ impl Reader<'_> {
             self.has_foreign_op |= !name.trim_start_matches('"').starts_with("cir.");
         }
         self.finish_op(&Head { opcode, spelling, first_piece, names: &names, has_kind }, &start)
+    }
+
+    /// Where a closing `cir.yield` may be left out, `{}` is a block that has only that.
+    fn imply_block(&mut self, region: usize) {
+        let (blocks, span) = &mut self.draft.regions[region].1;
+        if blocks.first.is_none() {
+            let span = Span { start: span.end - 1, end: span.end - 1 };
+            let block = self.body.blocks.alloc(Block { span, ..Block::default() });
+            blocks.insert(&mut self.body.blocks, block, None);
+        }
+    }
+
+    fn vote_by_dictionary(&mut self, template: &Template, first_field: usize) {
+        let fields = self.draft.fields[first_field..].iter();
+        let terms = fields.filter(|it| it.slot.role == Role::Attributes).filter_map(|it| it.term);
+        for term in terms {
+            let votes = era_evidence::of_dictionary(template, self.context.meaning(term));
+            votes.for_each(|eras| self.votes.add(eras));
+        }
     }
 
     /// `%a, %b:2 =`, or nothing.
@@ -100,7 +129,7 @@ impl Reader<'_> {
     fn elements(&mut self, elements: &'static [Element]) -> Read {
         for element in elements {
             match element {
-                Element::Space | Element::LineBreak(_) => {}
+                Element::Space | Element::SecondSpace | Element::LineBreak(_) => {}
                 Element::Literal(literal) => self.literal(*literal)?,
                 Element::Flag(literal, slot) => {
                     self.push_marker(slot, self.at());
@@ -121,18 +150,21 @@ impl Reader<'_> {
                 },
                 Element::Operand { part, list: false } => self.operand(*part)?,
                 Element::Operand { part, list: true } => self.list(|it| it.operand(*part))?,
-                Element::Types { slot, parts, list: false } => self.declare(slot, parts)?,
-                Element::Types { slot, parts, list: true } => {
+                Element::Types { slot, parts, list: false, .. } => self.declare(slot, parts)?,
+                Element::Types { slot, parts, list: true, .. } => {
                     self.declare_list(slot, parts[0], &slots::ARG_ATTRS)?;
                 }
                 Element::ResultTypes(slot) => self.result_types(slot)?,
-                Element::Region { part, arguments, .. } => {
+                Element::Region { part, arguments, omits_yield } => {
                     if *arguments && self.accept("(") {
                         self.push_marker(&slots::REGION_ARGUMENTS, self.at());
                         self.arguments()?;
                     }
                     let region = self.region()?;
                     self.draft.regions.push((*part, region));
+                    if *omits_yield {
+                        self.imply_block(self.draft.regions.len() - 1);
+                    }
                 }
                 Element::Successor(_) => self.successor()?,
                 Element::Signature => self.signature()?,

@@ -9,6 +9,7 @@ mod builtin;
 mod carried;
 mod constants;
 mod cutting;
+mod era_evidence;
 mod finish;
 mod hindsight;
 mod links;

@@ -2,6 +2,7 @@
 
 use id_arena::Arena;
 
+use super::era_evidence;
 use super::numbering::Numbers;
 use super::pieces::{Batch, Kind, Pieces};
 use super::reader::{Draft, Expected, Read, Reader, Stop};
@@ -85,6 +86,8 @@ impl Reader<'_> {
                         alias.span,
                     ));
                 }
+                let eras = era_evidence::of_alias(self.context, alias.value);
+                eras.into_iter().for_each(|eras| self.votes.add(eras));
                 return Ok(Entry::Alias { name: alias.name, value: alias.value, span });
             }
             Kind::LocationName(_) => {

@@ -121,7 +121,7 @@ impl<'m> Writer<'m> {
     fn elements(&mut self, elements: &[Element], rest: &mut Rest<'m>) {
         for element in elements {
             match element {
-                Element::Space => rest.space = true,
+                Element::Space | Element::SecondSpace => rest.space = true,
                 Element::LineBreak(indent) => {
                     self.new_line();
                     self.text.extend(std::iter::repeat_n(' ', *indent));
@@ -159,7 +159,9 @@ impl<'m> Writer<'m> {
                     self.operands(taken, rest);
                 }
                 Element::ResultTypes(slot) => self.result_types(slot, rest),
-                Element::Region { part, .. } => self.next_region(*part, rest),
+                Element::Region { part, omits_yield, .. } => {
+                    self.next_region(*part, *omits_yield, rest)
+                }
                 Element::Successor(_) => self.successor(rest),
                 Element::Signature => self.signature(rest),
             }
@@ -173,7 +175,7 @@ impl<'m> Writer<'m> {
         self.push(if in_parentheses { ")" } else { "" });
     }
 
-    fn next_region(&mut self, part: usize, rest: &mut Rest<'m>) {
+    fn next_region(&mut self, part: usize, omits_yield: bool, rest: &mut Rest<'m>) {
         let index = rest.regions[part].next().expect("the parser read this region");
         let region = rest.op.region_at(index);
         self.token("", rest);
@@ -182,7 +184,15 @@ impl<'m> Writer<'m> {
             self.push(" ");
             rest.arguments_shown = true;
         }
-        self.region(region, std::mem::take(&mut rest.arguments_shown));
+        let last = || region.entry()?.ops().next_back();
+        let is_implied =
+            omits_yield && last().is_some_and(|it| it.data.spelling == Spelling::Implied);
+        self.open_region(
+            region,
+            std::mem::take(&mut rest.arguments_shown),
+            is_implied.then_some(true),
+        );
+        self.close_region(region);
     }
 
     fn successor(&mut self, rest: &mut Rest<'_>) {
@@ -244,7 +254,7 @@ impl<'m> Writer<'m> {
             if rest.take(&slots::RAW_SPACE).is_some() {
                 rest.space = true;
             } else if rest.take(&slots::RAW_REGION).is_some() {
-                self.next_region(0, rest);
+                self.next_region(0, false, rest);
             } else if let Some(term) = rest.take(&slots::RAW_VALUE).and_then(|field| field.term) {
                 let index = rest.operands[0].next().expect("each is an operand");
                 self.token("", rest);

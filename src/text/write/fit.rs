@@ -44,6 +44,8 @@ pub enum Step {
     Dictionary(Box<[usize]>),
     Operand(usize),
     OperandType(usize),
+    /// A pointer type without its `!cir.ptr`.
+    BareOperandType(usize),
     ResultType(usize),
     Region {
         index: usize,
@@ -214,6 +216,7 @@ impl<'s, 'm> Fit<'s, 'm> {
     fn element(&mut self, element: &'static Element) -> Option<()> {
         match element {
             Element::Space => self.tokens.push(Token::Space),
+            Element::SecondSpace => self.tokens.push(Token::Literal(" ")),
             Element::LineBreak(indent) => self.tokens.push(Token::Step(Step::LineBreak(*indent))),
             Element::Literal(literal) => self.tokens.push(Token::Literal(literal.text)),
             Element::Flag(literal, slot) => {
@@ -244,7 +247,14 @@ impl<'s, 'm> Fit<'s, 'm> {
             }
             Element::Operand { part, list: false } => self.operand(*part)?,
             Element::Operand { part, list: true } => self.list(|fit| fit.operand(*part)),
-            Element::Types { parts, list: false, .. } => self.one_type(parts)?,
+            Element::Types { parts, list: false, is_bare, .. } => {
+                self.one_type(parts)?;
+                if let (true, Some(Token::Step(step))) = (is_bare, self.tokens.last_mut())
+                    && let Step::OperandType(index) = *step
+                {
+                    *step = Step::BareOperandType(index);
+                }
+            }
             Element::Types { parts, list: true, .. } => self.types(parts[0], key::ARG_ATTRS.any()),
             Element::ResultTypes(_) => {
                 let has_attrs = self.position(key::RES_ATTRS.any()).is_some();

@@ -47,6 +47,10 @@ impl<'m> Writer<'m> {
                 }
                 Step::Operand(index) => self.value(operand(index)),
                 Step::OperandType(index) => self.push(shared.type_text(operand(index).ty)),
+                Step::BareOperandType(index) => {
+                    let text = shared.type_text(operand(index).ty);
+                    self.push(text.strip_prefix("!cir.ptr").unwrap_or(text))
+                }
                 Step::ResultType(index) => {
                     let result = op.results().nth(index).expect("the plan is for so many");
                     self.push(shared.type_text(result.ty))

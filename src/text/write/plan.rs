@@ -56,8 +56,6 @@ pub fn is_plain_yield(op: OpRef<'_>, region: RegionRef<'_>) -> bool {
         && op.data.properties().is_empty()
         && region.blocks().len() == 1
         && op.next().is_none()
-        // With nothing between its braces, a region has no block.
-        && op.previous().is_some()
 }
 
 impl Plans {

@@ -328,13 +328,6 @@ impl<'m> Writer<'m> {
         }
     }
 
-    /// Writes a region of an op whose text is replayed. With `arguments_shown`, the op has already
-    /// written the entry block's arguments.
-    pub fn region(&mut self, region: RegionRef<'m>, arguments_shown: bool) {
-        self.open_region(region, arguments_shown, None);
-        self.close_region(region);
-    }
-
     /// `omits_yield` says whether a closing `cir.yield` that gives nothing is left out. With `None`,
     /// one is if the text left it out.
     pub fn open_region(
@@ -356,14 +349,13 @@ impl<'m> Writer<'m> {
     ) {
         let is_left_out = |out: &Self, op: OpRef<'_>| {
             let is_implied = op.data.spelling == Spelling::Implied;
-            if let Some(aliases) = out.shared.aliases {
-                return omits_yield.unwrap_or(is_implied)
-                    && aliases.table.style.may_omit(op, region);
+            // Only where a template says so is a region with nothing in its braces read as a block.
+            let omits = || omits_yield.unwrap_or_else(|| is_implied && op.previous().is_some());
+            match out.shared.aliases {
+                Some(aliases) => omits() && aliases.table.style.may_omit(op, region),
+                None if is_implied && omits_yield.is_none() && out.keeps_retired(op) => true,
+                None => omits() && !out.shared.generic && is_plain_yield(op, region),
             }
-            is_implied && out.keeps_retired(op) && omits_yield.is_none()
-                || omits_yield.unwrap_or(is_implied)
-                    && !out.shared.generic
-                    && is_plain_yield(op, region)
         };
         let edges = self.names.is_canonical.then(|| numbering::edges(region, &self.names));
         let mut edges = edges.as_deref();

@@ -192,7 +192,10 @@ impl<'m> Graph<'m> {
         let shares_parts = (weight - MOST_PARTS_IN_PLACE) / 48 > parts && parts > 0;
         self.written_name(node).or_else(|| match node {
             Node::Type(_) if shares_parts => Some("!type".to_owned()),
-            Node::Attr(id) if shares_parts && id.index() >= self.end_of_read => {
+            Node::Attr(id)
+                if self.written.has_meaning(id)
+                    || shares_parts && id.index() >= self.end_of_read =>
+            {
                 let is_nameless = |name: &str| !name.contains('.');
                 let name = self.module.context.attr(id).dialect_name();
                 (!name.is_some_and(is_nameless)).then(|| "#shared".to_owned())

@@ -174,7 +174,9 @@ impl<'m, 'p> Survey<'m, 'p> {
             Step::Dictionary(ref positions) => {
                 positions.iter().for_each(|it| self.property(&stating.all[*it]))
             }
-            Step::OperandType(index) => self.ty(op.value(op.own_uses()[index].value).ty),
+            Step::OperandType(index) | Step::BareOperandType(index) => {
+                self.ty(op.value(op.own_uses()[index].value).ty)
+            }
             Step::ResultType(index) => op.results().nth(index).iter().for_each(|it| self.ty(it.ty)),
             Step::Region { index, omits_yield, .. } => {
                 self.region(op.region_at(index), omits_yield)

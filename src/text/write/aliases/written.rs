@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::Node;
-use crate::ir::{Context, Entry, Module, Name, TermId};
+use crate::ir::{AttrId, Context, Entry, Module, Name, TermId};
 use crate::text::syntax::spacing::gap_end;
 use crate::text::syntax::{alias_end, string_end};
 
@@ -14,6 +14,8 @@ pub struct WrittenAliases {
     nodes: FxHashMap<Name, Node>,
     /// The first name of each, with its sigil.
     names: FxHashMap<Node, Name>,
+    /// What they mean, also those that are kept as text.
+    meanings: FxHashSet<AttrId>,
 }
 
 pub enum Reference<'t> {
@@ -29,6 +31,7 @@ impl WrittenAliases {
             let Entry::Alias { name, value, .. } = entry else { continue };
             let node = all.node_of(context, *value);
             all.nodes.insert(*name, node);
+            all.meanings.insert(context[*value].meaning);
             if !matches!(node, Node::Type(_)) || context[*name].starts_with('!') {
                 all.names.entry(node).or_insert(*name);
             }
@@ -44,6 +47,10 @@ impl WrittenAliases {
 
     pub fn name_of(&self, node: Node) -> Option<Name> {
         self.names.get(&node).copied()
+    }
+
+    pub fn has_meaning(&self, id: AttrId) -> bool {
+        self.meanings.contains(&id)
     }
 
     pub fn has(&self, context: &Context, name: &str) -> bool {
