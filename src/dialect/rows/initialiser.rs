@@ -12,7 +12,7 @@ ops! { Initialiser:
         name: "cir.local_init",
         doc: "Constructs a static local the first time that it is reached, and has it destroyed at exit.",
         shape: "() {ctor} {dtor} frame_bound",
-        spellings: &["@june.. cir.local_init ?[thread_local=tls|static_local] $global_name {...} \
+        spellings: &["@june.. cir.local_init ?[thread_local=tls|@june.. static_local] $global_name {...} \
             ?[ctor {ctor}] ?[dtor {dtor}]"],
         properties: &[],
         effects: Effects::Anything,

@@ -90,7 +90,10 @@ fn read_once(
         parts = vec![top_level::read(&module, &pieces, &batches)];
     }
     let numbers = parts.iter().map(|part| part.numbers).fold(Numbers::default(), Numbers::merge);
-    module.context.era = era_of(&module, &parts, numbers, options.era.or(carried.era));
+    let mut votes = EraVotes::default();
+    parts.iter().for_each(|part| votes.merge(&part.votes));
+    module.context.era = era_of(&module, &votes, numbers, options.era.or(carried.era));
+    module.context.spelt_in = votes.unanimous();
     hindsight.note_types(&parts, pieces.has_respelt_type, module.era());
     hindsight.note_numbers(numbers, options);
     assemble(&mut module, parts);
@@ -106,9 +109,7 @@ fn read_once(
 }
 
 /// The era that a module is spelt in. Where its ops fit several, that is the `stated` one.
-fn era_of(module: &Module, parts: &[TopLevel], numbers: Numbers, stated: Option<Era>) -> Era {
-    let mut votes = EraVotes::default();
-    parts.iter().for_each(|part| votes.merge(&part.votes));
+fn era_of(module: &Module, votes: &EraVotes, numbers: Numbers, stated: Option<Era>) -> Era {
     let newest = if module.context.has_sob { Era::Incubator } else { Era::Latest };
     let possible = [numbers.eras.and(Eras::until(newest)), Eras::until(newest)];
     let winner = votes.winner(possible[usize::from(possible[0] == Eras::NONE)]);
