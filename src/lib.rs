@@ -61,6 +61,7 @@ mod ir;
 mod llvm;
 mod lower;
 mod passes;
+mod project;
 mod query;
 #[cfg(test)]
 mod reference;
@@ -83,12 +84,15 @@ pub use ir::{
 pub use lower::driver::{Emit, LowerOptions};
 pub use num_bigint::BigInt;
 pub use passes::*;
+pub use project::Project;
 pub use query::layout::{
-    BitfieldInfo, Hole, LayoutFormat, LayoutOptions, MemberInfo, RecordInfo, layout, records,
+    BitHole, BitfieldInfo, Hole, LayoutFormat, LayoutOptions, MemberInfo, RecordInfo, Reordering,
+    layout, records,
 };
 pub use query::{
-    Access, AccessKind, Accesses, AliasTag, AliasTags, AtByte, ByteStatus, MemberPath, Resolution,
-    Resolver, SourceLocation, accesses,
+    Access, AccessKind, AccessOptions, Accesses, AliasTag, AliasTags, AtByte, ByteStatus,
+    FileDiagnostics, MemberPath, MemberUse, RecordUse, Resolution, Resolver, SourceLocation,
+    Summary, UseCounts, accesses,
 };
 pub use support::diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
 pub use support::diag::{

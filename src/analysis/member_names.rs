@@ -75,6 +75,22 @@ impl<'m> MemberNames<'m> {
         found
     }
 
+    /// Takes in the names of another module. `merged` gives each of its records' ids here.
+    pub fn absorb(&mut self, other: Self, merged: &[RecordId]) {
+        let here = |(id, index): (RecordId, usize)| (merged[id.index()], index);
+        for (member, name) in other.names {
+            let known = self.names.entry(here(member)).or_insert(name);
+            *known = known.filter(|_| *known == name);
+        }
+        for (member, bitfields) in other.bitfields {
+            let known = self.bitfields.entry(here(member)).or_default();
+            known.extend(bitfields);
+            known.sort();
+            known.dedup();
+        }
+        self.roles.extend(other.roles.into_iter().map(|(member, role)| (here(member), role)));
+    }
+
     /// Takes in one entry of [`MEMBER_NAMES`].
     fn state(&mut self, member: (RecordId, usize), entry: AttrRef<'m>) {
         let base = entry.entry("base").and_then(AttrRef::string);

@@ -10,8 +10,16 @@ const ALL: u128 = u128::MAX;
 /// How far back a stored value is followed. A merge of a few bit-fields takes fewer steps.
 const DEPTH: u32 = 8;
 
-/// For each instruction that is a load or store of only some bits, those bits.
-pub fn masks(body: &Body, types: &MachineTypes) -> Vec<Option<u128>> {
+#[derive(Clone, Copy, Default)]
+pub struct Bits {
+    /// The bits that a load or store is for, if that is only some.
+    pub mask: Option<u128>,
+    /// It is a load that serves only to store the other bits back.
+    pub only_keeps: bool,
+}
+
+/// For each instruction.
+pub fn masks(body: &Body, types: &MachineTypes) -> Vec<Bits> {
     let analysis = Analysis { body, types };
     let count = body.instructions.len();
     let mut changed = vec![0; count];
@@ -45,9 +53,15 @@ pub fn masks(body: &Body, types: &MachineTypes) -> Vec<Option<u128>> {
     let mask = |(index, op): (usize, &Op)| {
         let Op::Transfer(transfer) = op else { return None };
         let all = analysis.all_of(transfer.ty)?;
-        Some((used[index] | changed[index]) & all).filter(|bits| *bits != 0 && *bits != all)
+        let mask =
+            Some((used[index] | changed[index]) & all).filter(|bits| *bits != 0 && *bits != all);
+        Some(Bits {
+            mask,
+            only_keeps: mask.is_some() && transfer.stored.is_none() && used[index] & all == 0,
+        })
     };
-    body.instructions.iter().map(|instruction| &instruction.op).enumerate().map(mask).collect()
+    let ops = body.instructions.iter().map(|instruction| &instruction.op);
+    ops.enumerate().map(|op| mask(op).unwrap_or_default()).collect()
 }
 
 struct Analysis<'a> {

@@ -1,19 +1,77 @@
-//! Joins the three names that a record has in LLVM IR: its debug type's, its struct type's and its
-//! TBAA node's.
-
-use std::ops::Range;
+//! Joins the three names that a record has in one file of LLVM IR: its debug type's, its struct
+//! type's and its TBAA node's. Only what the file itself mentions counts, so that no other file
+//! makes a name ambiguous.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use super::census::Census;
 use super::machine::{ClassName, MachineTypes};
-use super::metadata::Metadata;
-use super::naming::own_name;
+use super::metadata::{NodeId, NodeKey};
+use super::naming::{is_declaration, own_name};
 use super::types::DebugTypes;
+use super::unit::Unit;
 use crate::ir::{RecordId, TypeId};
 use crate::support::diag::Result;
-use crate::verify::Verified;
 
-struct Identity<'a> {
+/// What is kept of a [`Census`] for following addresses.
+pub struct Roster {
+    /// By record: the node that stands for it.
+    nodes: Vec<NodeKey>,
+    files: Vec<FileRoster>,
+}
+
+#[derive(Default)]
+struct FileRoster {
+    /// Each with the name that this file alone would give it, if it has no tag.
+    mentions: Vec<(NodeId, RecordId, Option<String>)>,
+    /// What this file means by the pointers in its records, for each that another file's copy of
+    /// the record leads elsewhere.
+    pointees: FxHashMap<RecordId, SmallVec<[RecordId; 1]>>,
+}
+
+impl Roster {
+    pub fn new(census: &Census, files: usize) -> Self {
+        let mut files: Vec<_> = (0..files).map(|_| FileRoster::default()).collect();
+        for mention in &census.mentions {
+            let file = &mut files[mention.node.file()];
+            let id = RecordId::from_index(mention.record);
+            file.mentions.push((mention.node.id, id, mention.own_name.clone()));
+            for (stated, meant) in census.pointees(mention) {
+                let known = file.pointees.entry(RecordId::from_index(stated)).or_default();
+                let meant = RecordId::from_index(meant);
+                // More meanings than a pointer can have views leave it with none.
+                known.extend((known.len() < 16 && !known.contains(&meant)).then_some(meant));
+            }
+        }
+        files.iter_mut().for_each(|it| it.pointees.retain(|stated, meant| meant[..] != [*stated]));
+        let nodes = (0..census.records.len()).map(|index| census.first(index).node.key()).collect();
+        Self { nodes, files }
+    }
+
+    pub fn identities<'a>(
+        &self,
+        units: &[Unit],
+        types: &'a DebugTypes,
+    ) -> Result<Vec<Identity<'a>>> {
+        let identities = self.nodes.iter().zip(&types.origins).map(|(&(file, id), origin)| {
+            let node = units[file].metadata.node(id)?;
+            // circlet's own debug info has CIR's names, which are numbered as LLVM's types are.
+            let name = ClassName::of(&origin.name).qualified;
+            let (has_tag, mangled) = (node.text("name").is_some(), node.string("identifier"));
+            Ok(Identity {
+                name,
+                simple_name: simple_name(name),
+                has_tag,
+                mangled,
+                size: node.bytes("size"),
+            })
+        });
+        identities.collect()
+    }
+}
+
+pub struct Identity<'a> {
     /// With scopes and template arguments.
     name: &'a str,
     /// Without scopes or template arguments.
@@ -23,15 +81,28 @@ struct Identity<'a> {
     mangled: Option<String>,
     /// Of a complete object.
     size: Option<u64>,
-    /// How far the records that hold this one reach, in bytes from its start.
-    surroundings: Range<i128>,
+}
+
+/// How much of a record a file shows.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sight {
+    /// The source only declares it, so no code here can name a member of it.
+    Incomplete,
+    /// Its description is left to another file.
+    Elsewhere,
+    Described,
 }
 
 pub struct Catalogue<'a> {
-    /// By record.
-    identities: Vec<Identity<'a>>,
+    /// By record of the source.
+    identities: &'a [Identity<'a>],
+    types: &'a DebugTypes,
+    roster: &'a FileRoster,
+    sights: FxHashMap<RecordId, Sight>,
     /// By qualified or mangled name. `None` if several records have it.
     by_name: FxHashMap<String, Option<RecordId>>,
+    /// The mangled name that this file gives a record, or `None` if it gives none or several.
+    mangled: FxHashMap<RecordId, Option<String>>,
 }
 
 fn simple_name(qualified: &str) -> &str {
@@ -39,70 +110,60 @@ fn simple_name(qualified: &str) -> &str {
 }
 
 impl<'a> Catalogue<'a> {
-    pub fn new(verified: &Verified, types: &'a DebugTypes, metadata: &Metadata) -> Result<Self> {
-        let (context, layouts) = (&verified.module.context, &verified.layouts);
-        let mut catalogue = Self { identities: Vec::new(), by_name: FxHashMap::default() };
-        for ((id, record), origin) in context.types.records().zip(&types.origins) {
-            let node = metadata.node(origin.node)?;
-            let mangled = node.string("identifier");
-            // circlet's own debug info has CIR's names, which are numbered as LLVM's types are.
-            let name = ClassName::of(&origin.name).qualified;
-            if types.of_node[origin.node as usize] == Some(record.ty) {
-                for name in mangled.as_deref().into_iter().chain([name]) {
-                    catalogue
-                        .by_name
-                        .entry(name.to_owned())
-                        .and_modify(|it| *it = None)
-                        .or_insert(Some(id));
-                }
-            }
-            catalogue.identities.push(Identity {
-                name,
-                simple_name: simple_name(name),
-                has_tag: node.text("name").is_some(),
-                mangled,
-                size: node.bytes("size"),
-                surroundings: 0..0,
-            });
-        }
-        // A record and its base-class forms share one entry.
-        let entry = |id: RecordId| {
-            let original = types.of_node[types.origins[id.index()].node as usize];
-            original.and_then(|ty| context.types.as_record(ty)).unwrap_or(id).index()
-        };
-        for outer in
-            layouts.inner_first().iter().rev().filter_map(|ty| context.types.as_record(*ty))
-        {
-            let (Some(body), Some(layout)) = (&context[outer].body, layouts.record(outer)) else {
-                continue;
+    pub fn new(
+        (file, unit): (usize, &Unit),
+        roster: &'a Roster,
+        identities: &'a [Identity<'a>],
+        types: &'a DebugTypes,
+    ) -> Result<Self> {
+        let (roster, (sights, by_name, mangled)) = (&roster.files[file], Default::default());
+        let mut catalogue = Self { identities, types, roster, sights, by_name, mangled };
+        for (node, id, own_name) in &roster.mentions {
+            let node = unit.metadata.node(*node)?;
+            let sight = match node.text("size") {
+                _ if !is_declaration(node) => Sight::Described,
+                Some(_) => Sight::Elsewhere,
+                None => Sight::Incomplete,
             };
-            let around = catalogue.identities[entry(outer)].surroundings.clone();
-            for (member, &offset) in body.members.iter().zip(&layout.offsets) {
-                let Some(inner) = context.types.as_record(context.types.innermost(member.ty))
-                else {
-                    continue;
-                };
-                let last = offset + layouts.of(member.ty).map_or(0, |it| it.size.saturating_sub(1));
-                let reach = &mut catalogue.identities[entry(inner)].surroundings;
-                reach.start = reach.start.min(around.start - i128::from(last));
-                reach.end = reach.end.max(around.end.max(layout.size.into()) - i128::from(offset));
+            let best = catalogue.sights.entry(*id).or_insert(sight);
+            *best = sight.max(*best);
+            let mangled = node.string("identifier");
+            for name in [mangled.as_deref(), own_name.as_deref(), Some(identities[id.index()].name)]
+                .into_iter()
+                .flatten()
+            {
+                let known = catalogue.by_name.entry(name.to_owned()).or_insert(Some(*id));
+                *known = known.filter(|known| known == id);
             }
+            let known = catalogue.mangled.entry(*id).or_insert_with(|| mangled.clone());
+            known.take_if(|known| mangled.is_some_and(|it| it != *known));
         }
         Ok(catalogue)
     }
 
-    /// Whether the byte at `offset` from a record could be part of some record that holds it.
-    pub fn is_surrounded(&self, id: RecordId, offset: i128) -> bool {
-        self.identities[id.index()].surroundings.contains(&offset)
+    /// The record of the source that `id` is, or is a form of.
+    fn whole(&self, id: RecordId) -> RecordId {
+        self.types.origins[id.index()].whole
+    }
+
+    pub fn sight(&self, id: RecordId) -> Sight {
+        self.sights.get(&self.whole(id)).copied().unwrap_or(Sight::Elsewhere)
+    }
+
+    /// The records that this file may mean, where a member is said to point to `id`, if not just that.
+    pub fn meanings(&self, id: RecordId) -> Option<&[RecordId]> {
+        self.roster.pointees.get(&id).map(|meant| &meant[..])
     }
 
     /// Whether clang could have made the struct type `ty` for this record.
     pub fn fits_type(&self, id: RecordId, ty: TypeId, machine: &MachineTypes) -> bool {
-        let identity = &self.identities[id.index()];
+        let identity = &self.identities[self.whole(id).index()];
         machine.class_name(ty).is_some_and(|name| {
             // A record with no tag may go by any of its typedefs.
+            let is_free =
+                || self.by_name.get(name.qualified).is_none_or(|it| *it == Some(self.whole(id)));
             let is_named = simple_name(name.qualified) == identity.simple_name
-                || !(identity.has_tag || self.by_name.contains_key(name.qualified));
+                || (!identity.has_tag && is_free());
             is_named && (name.is_base || machine.size(ty) == Some(identity.size.unwrap_or(0)))
         })
     }
@@ -116,9 +177,10 @@ impl<'a> Catalogue<'a> {
 
     /// Whether a TBAA struct node of this name could describe this record.
     pub fn fits_tag(&self, id: RecordId, name: &str) -> bool {
+        let id = self.whole(id);
         let Identity { name: whole_name, simple_name, mangled, has_tag, .. } =
             &self.identities[id.index()];
-        match mangled {
+        match self.mangled.get(&id).unwrap_or(mangled) {
             Some(mangled) => mangled == name,
             None if name.starts_with("_ZTS") || name.starts_with(".?A") => {
                 !has_tag || name.contains(simple_name)

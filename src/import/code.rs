@@ -131,6 +131,32 @@ impl<'s> Body<'s> {
         Ok(body)
     }
 
+    /// Each computed address that is stored, returned or given to a call.
+    pub fn passed_on(&mut self, types: &mut MachineTypes<'s>) -> Vec<Operand<'s>> {
+        // pest goes through all the rest of a line for each.
+        const MOST_CONSTANTS: usize = 16;
+        let (mut passed, mut constants) = (Vec::new(), Vec::new());
+        for Instruction { text, op } in &self.instructions {
+            match op {
+                Op::Transfer(transfer) => passed.extend(transfer.stored),
+                Op::Other { locals, .. } if !text.contains("= icmp ") => {
+                    passed.extend(locals.iter().map(|name| Operand::Local(name)));
+                    let starts = text.match_indices("getelementptr").take(MOST_CONSTANTS);
+                    constants.extend(
+                        starts.filter_map(|(at, _)| read(Rule::constant_gep, &text[at..])?.next()),
+                    );
+                }
+                _ => {}
+            }
+        }
+        passed.extend(constants.into_iter().map(|pair| self.operand(pair, types)));
+        passed.retain(|it| {
+            matches!(it, Operand::Gep(_))
+                || matches!(self.defining_op(*it), Some(Op::Gep(_) | Op::Choice(_)))
+        });
+        passed
+    }
+
     /// The index of the instruction that computes a value.
     pub fn definition(&self, value: Operand) -> Option<usize> {
         let Operand::Local(name) = value else { return None };

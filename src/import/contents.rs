@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::evidence::Bounds;
 use crate::ir::{RecordId, TypeId};
 use crate::support::diag::Span;
 
@@ -27,11 +28,15 @@ pub struct Field {
     pub offset: u64,
     /// For a base, without its virtual bases.
     pub size: u64,
-    /// The alignment of its type in the source.
+    /// The likeliest alignment of its type in the source.
     pub align: u64,
+    /// The most that this can be.
+    pub most_align: u64,
     /// What `alignas` asked for. Packing does not lessen it.
     pub stated_align: Option<u64>,
     pub occupancy: Occupancy,
+    /// Its type as the source spells it.
+    pub spelling: Option<String>,
     pub span: Span,
 }
 
@@ -54,6 +59,14 @@ pub struct Contents {
     /// The virtual bases that are only a vtable pointer, which this class or a base of it shares.
     /// They are among the fields of that class.
     pub shared_bases: Vec<RecordId>,
+    /// The virtual bases that have been placed in a complete object.
+    pub virtual_fields: Vec<Field>,
+    /// Some virtual base that holds data is not among them.
+    pub has_unplaced_bases: bool,
+    /// Its alignment without its virtual bases.
+    pub bounds: Bounds,
+    /// Nothing but its fields can give it its alignment.
+    pub is_all_in_sight: bool,
     /// It has a vtable pointer.
     pub is_dynamic: bool,
     /// Some bytes that no field covers hold data, so that holes are not known to be padding.
@@ -102,6 +115,15 @@ pub enum Described {
     Base(String),
     /// `None` for bits that the file says nothing of.
     Bitfields(Vec<Option<Bitfield>>),
+}
+
+/// What the source says of a member that its CIR type does not.
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    /// The spelling of its type, or for a unit those of its bit-fields, from the lowest bit up.
+    pub spellings: Vec<Option<String>>,
+    /// Its alignment, if its type does not imply that.
+    pub align: Option<u64>,
 }
 
 #[derive(Clone, Debug)]

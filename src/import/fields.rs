@@ -2,12 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
+use super::alignment::allowed_by;
 use super::contents::{Contents, Field, FieldKind, Occupancy, Progress};
-use super::metadata::{Kind, Node};
+use super::evidence::Bounds;
+use super::metadata::Node;
 use super::naming::is_declaration;
+use super::shapes::parts;
 use super::types::{Converter, invalid, stated_align};
 use crate::ir::{RecordId, Type};
 use crate::support::diag::Result;
+use crate::target::Os;
 
 /// Each class lists all those of its bases, so without a limit a chain would be quadratic.
 const MOST_VIRTUAL_BASES: usize = 64;
@@ -16,14 +20,9 @@ impl<'m> Converter<'m> {
     pub fn read_contents(&mut self, node: Node<'m>, size: u64) -> Result<Contents> {
         let mut contents = Contents::default();
         let mut is_plain_data = !node.has_flag("DIFlagNonTrivial");
-        for element in node.list("elements")? {
-            let id = self.metadata.find(element)?;
-            if self.metadata.kind(id) == Kind::Subprogram {
-                continue;
-            }
-            let element = self.metadata.node(id)?;
+        for element in parts(node)? {
             match element.tag() {
-                "member" if !element.has_flag("DIFlagStaticMember") => {
+                "member" => {
                     let is_public = element.has_flag("DIFlagPublic")
                         || !(node.tag() == "class_type"
                             || element.has_flag("DIFlagPrivate")
@@ -36,7 +35,8 @@ impl<'m> Converter<'m> {
                 "inheritance" => {
                     is_plain_data = false;
                     let (base, field) = self.base(element, size)?;
-                    let is_virtual = element.has_flag("DIFlagVirtual");
+                    let is_virtual = element.has_flag("DIFlagVirtual")
+                        || element.has_flag("DIFlagIndirectVirtualBase");
                     match is_virtual {
                         true => contents.virtual_bases.push(base),
                         false => contents.fields.push(field),
@@ -48,8 +48,7 @@ impl<'m> Converter<'m> {
                         contents.is_dynamic |= base.is_dynamic;
                     }
                 }
-                "variant_part" => contents.has_hidden_parts = true,
-                _ => {}
+                _ => contents.has_hidden_parts = true,
             }
         }
         for bases in [&mut contents.virtual_bases, &mut contents.shared_bases] {
@@ -69,6 +68,16 @@ impl<'m> Converter<'m> {
             && !(contents.has_hidden_parts || contents.is_dynamic);
         let keeps_padding = is_plain_data || contents.has_hidden_parts;
         contents.data_size = if keeps_padding { size } else { end.unwrap_or(0).min(size) };
+        // Microsoft's pointer to the virtual bases lies somewhere among the fields.
+        contents.has_hidden_parts |=
+            self.target.os == Os::Windows && !contents.virtual_bases.is_empty();
+        contents.bounds = match contents.has_hidden_parts {
+            true => Bounds { least: 1, most: allowed_by(size) },
+            false => self.shown_by(&contents.fields, None),
+        };
+        if let Some(align) = stated_align(node) {
+            contents.bounds = Bounds { least: 1, most: align.max(contents.bounds.most) };
+        }
         let last = contents.fields.iter().max_by_key(|field| self.data_end(field));
         contents.slack = last.map_or(0, |field| self.slack(field)).min(contents.data_size);
         Ok(contents)
@@ -102,24 +111,27 @@ impl<'m> Converter<'m> {
 
     /// A field of the type that `node` gives. Where that type has no size, or another than the
     /// node states, `size` bytes stand for it.
-    fn field(&mut self, node: Node<'m>, kind: FieldKind, size: Option<u64>) -> Result<Field> {
+    pub fn field(&mut self, node: Node<'m>, kind: FieldKind, size: Option<u64>) -> Result<Field> {
         let base = node.link("baseType")?;
         let mut ty = self.convert(base)?;
         let fits = |own: u64| size.is_none_or(|size| own <= size);
-        let layout = match self.layout(ty)? {
-            Some(layout) if fits(layout.size) => layout,
-            _ => {
+        let own = self.layout(ty)?.filter(|layout| fits(layout.size));
+        // An array that is shorter than its member has elements of some other size.
+        let is_array = matches!(self.context[ty], Type::Array { length: 1.., .. });
+        let own = own.filter(|own| !is_array || size.is_none_or(|size| size == own.size));
+        let layout = match own {
+            Some(layout) => layout,
+            None => {
                 ty = self.bytes(size.unwrap_or(0));
                 let too_large = || invalid(node.span(), "this member is too large for the target");
                 self.layout(ty)?.ok_or_else(too_large)?
             }
         };
+        let spelling = self.speller.spell(base, self.units[node.file()].is_cxx)?;
         let types = &self.context.types;
-        let record = types.as_record(self.context.types.innermost(ty));
-        let imposed = base.and_then(|base| self.imposed_align.get(&base.id).copied());
-        let of_record = record.and_then(|record| self.types.origins[record.index()].align);
-        let is_atomic = base.is_some_and(|base| base.tag() == "atomic_type");
-        let of_atomic = size.filter(|size| is_atomic && size.is_power_of_two() && *size <= 16);
+        let origin = types.as_record(types.innermost(ty)).map(|id| &self.types.origins[id.index()]);
+        let imposed = base.and_then(|base| self.imposed_align.get(&base.key()).copied());
+        let most_align = own.map_or(allowed_by(layout.size), |own| own.align);
         let occupancy = match types.as_record(ty).and_then(|record| self.contents(record)) {
             _ if layout.size == 0 => Occupancy::Empty,
             Some(contents) if contents.is_empty => Occupancy::Empty,
@@ -133,9 +145,11 @@ impl<'m> Converter<'m> {
             ty,
             offset: node.number("offset").unwrap_or(0) / 8,
             size: layout.size,
-            align: imposed.or(of_atomic).or(of_record).unwrap_or(layout.align),
+            align: imposed.or(origin.and_then(|it| it.align)).unwrap_or(layout.align),
+            most_align: imposed.or(origin.map(|it| it.bounds.most)).unwrap_or(most_align),
             stated_align: stated_align(node),
             occupancy,
+            spelling,
             span: node.span(),
         })
     }
@@ -187,37 +201,6 @@ impl<'m> Converter<'m> {
         if let Some(base) = self.contents(record).filter(|it| !it.virtual_bases.is_empty()) {
             (field.size, field.align) = (base.data_size, base.own_align());
         }
-        Ok((record, field))
+        Ok((record, Field { spelling: None, ..field }))
     }
-}
-
-/// The `alignof` of a record of `size` bytes. Debug info states it only for `alignas` and, in
-/// newer clangs, for `#pragma pack`; other packing shows where a field is misaligned.
-pub fn source_align(node: Node, fields: &[Field], size: u64) -> u64 {
-    if let Some(align) = stated_align(node).filter(|align| size.is_multiple_of(*align)) {
-        return align;
-    }
-    let of = |field: &Field, pack: u64| field.align.min(pack).max(field.stated_align.unwrap_or(1));
-    let with = |pack| fields.iter().map(|field| of(field, pack)).max().unwrap_or(1);
-    let allows = |pack: u64| {
-        let is_placed = |field: &Field| match field.kind {
-            FieldKind::Bitfield { .. } => true,
-            _ => field.offset.is_multiple_of(of(field, pack)),
-        };
-        size.is_multiple_of(with(pack)) && fields.iter().all(is_placed)
-    };
-    let natural = with(u64::MAX);
-    if allows(natural) {
-        return natural;
-    }
-    // Packed. If packing to 1 explains every offset and the size, that is what was asked for.
-    let mut end = 0u64;
-    let is_tight = fields.iter().all(|field| {
-        let expected = end.next_multiple_of(of(field, 1));
-        end = end.max(field.offset + field.size);
-        field.offset <= expected || matches!(field.kind, FieldKind::Bitfield { .. })
-    });
-    let packs = (0..natural.ilog2()).rev().map(|power| 1 << power);
-    let is_tight = is_tight && end.next_multiple_of(with(1)) == size;
-    packs.filter(|pack| !is_tight || *pack == 1).find(|pack| allows(*pack)).map_or(1, with)
 }

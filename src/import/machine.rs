@@ -120,9 +120,8 @@ impl<'a> MachineTypes<'a> {
         Some(ClassName::of(&self.context[name]))
     }
 
-    /// The alignment of a class that debug info only declares, if the struct types that may be
-    /// its own agree on one.
-    pub fn class_align(&mut self, qualified: &str, size: u64) -> Option<u64> {
+    /// The struct types of `size` bytes that may be those of a class.
+    fn class_types(&mut self, qualified: &str, size: u64) -> Vec<TypeId> {
         let bodies = self.bodies;
         let by_class = self.by_class.get_or_insert_with(|| {
             let mut by_class: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -135,22 +134,43 @@ impl<'a> MachineTypes<'a> {
             }
             by_class
         });
-        let names = by_class.get(qualified).filter(|names| names.len() <= MOST_INSTANCES)?.clone();
-        let mut found = None;
-        for name in names {
-            let ty = self.convert(read(Rule::r#type, name)?.next()?);
-            if self.size(ty) == Some(size) {
-                // clang packs a type to lend its tail padding, so its own alignment says little.
-                let body = self.context[self.context.types.as_record(ty)?].body.as_ref()?;
-                let aligns =
-                    body.members.iter().filter_map(|it| Some(self.layouts.of(it.ty)?.align));
-                let align = aligns.max().filter(|align| size.is_multiple_of(*align))?;
-                if *found.get_or_insert(align) != align {
-                    return None;
-                }
-            }
-        }
-        found
+        let names = by_class.get(qualified).filter(|names| names.len() <= MOST_INSTANCES);
+        let names = names.cloned().unwrap_or_default();
+        let types = names.into_iter().filter_map(|name| read(Rule::r#type, name)?.next());
+        let mut types: Vec<_> = types.map(|ty| self.convert(ty)).collect();
+        types.retain(|ty| self.size(*ty) == Some(size));
+        types
+    }
+
+    /// Each member of a struct type, with its offset.
+    fn members(&self, ty: TypeId) -> impl Iterator<Item = (TypeId, u64)> {
+        let id = self.context.types.as_record(ty);
+        let both = id.and_then(|id| self.context[id].body.as_ref().zip(self.layouts.record(id)));
+        both.into_iter().flat_map(|(body, layout)| {
+            body.members.iter().map(|it| it.ty).zip(layout.offsets.iter().copied())
+        })
+    }
+
+    /// The alignment of a class that debug info only declares, if the struct types that may be
+    /// its own agree on one.
+    pub fn class_align(&mut self, qualified: &str, size: u64) -> Option<u64> {
+        let types = self.class_types(qualified, size);
+        // clang packs a type to lend its tail padding, so its own alignment says little.
+        let mut aligns = types.into_iter().map(|ty| {
+            let aligns = self.members(ty).filter_map(|(ty, _)| Some(self.layouts.of(ty)?.align));
+            aligns.max().filter(|align| size.is_multiple_of(*align))
+        });
+        let first = aligns.next()?;
+        first.filter(|_| aligns.all(|align| align == first))
+    }
+
+    /// The classes that a class's struct type holds, with their offsets, if it has just one.
+    pub fn held_classes(&mut self, qualified: &str, size: u64) -> Option<Vec<(String, u64)>> {
+        let mut types = self.class_types(qualified, size);
+        types.retain(|ty| self.class_name(*ty).is_some_and(|name| !name.is_base));
+        let [ty] = types[..] else { return None };
+        let named = |(ty, offset)| Some((self.class_name(ty)?.qualified.to_owned(), offset));
+        Some(self.members(ty).filter_map(named).collect())
     }
 }
 

@@ -45,6 +45,8 @@ struct Entry {
 }
 
 pub struct Metadata<'s> {
+    /// Its file's place among those of the run.
+    file: usize,
     source: &'s str,
     /// By number.
     entries: Vec<Entry>,
@@ -52,6 +54,9 @@ pub struct Metadata<'s> {
 
 /// A node's place among the nodes of its file.
 pub type NodeId = u32;
+
+/// A node of any file: the file's index, and the node's id there.
+pub type NodeKey = (usize, NodeId);
 
 /// A node that has been read. The getters answer `None` for a field that is left out.
 #[derive(Clone, Copy)]
@@ -63,7 +68,7 @@ pub struct Node<'m> {
 }
 
 impl<'s> Metadata<'s> {
-    pub fn new(outline: &Outline<'s>) -> Result<Self> {
+    pub fn new(file: usize, outline: &Outline<'s>) -> Result<Self> {
         let source = outline.source;
         let entry = |(index, &head): (usize, &Span)| {
             let next = outline.node_heads.get(index + 1);
@@ -85,7 +90,7 @@ impl<'s> Metadata<'s> {
             return Err(Diagnostic::new(Code::Redefinition, pair[1].head, message)
                 .label(pair[0].head, "first defined here"));
         }
-        Ok(Self { source, entries })
+        Ok(Self { file, source, entries })
     }
 
     pub fn len(&self) -> usize {
@@ -158,6 +163,19 @@ impl<'s> Metadata<'s> {
 }
 
 impl<'m> Node<'m> {
+    /// The nodes of its file.
+    pub fn metadata(self) -> &'m Metadata<'m> {
+        self.all
+    }
+
+    pub fn file(self) -> usize {
+        self.all.file
+    }
+
+    pub fn key(self) -> NodeKey {
+        (self.file(), self.id)
+    }
+
     /// Its first line.
     pub fn span(self) -> Span {
         self.all.line(self.all.entries[self.id as usize].head)

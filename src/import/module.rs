@@ -4,49 +4,68 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::contents::{Bitfield, Described};
+use super::declarations;
 use super::types::Converter;
 use crate::analysis::MEMBER_NAMES;
 use crate::ir::{
     Attr, AttrId, AttrRef, Constant, Context, Entry, Module, ModuleForm, ModuleHeader, Param,
-    Quoted, RecordAliases, Sign, SourceText, Term, Type, TypeId,
+    Quoted, RecordAliases, RecordId, Sign, SourceText, Term, Type, TypeId,
 };
 use crate::support::diag::Span;
+use crate::target::Target;
 use crate::text::write::attrs::{AttrWriter, Place};
 
-/// Moves the converter's context into a module that has no ops.
-pub fn build(source: SourceText, converter: &mut Converter) -> Module {
+/// Moves the converter's context into a module that has no ops. `source` is the text of the only
+/// file. With several, the module points into none.
+pub fn build(source: Option<SourceText>, converter: &mut Converter) -> Module {
     let mut context = std::mem::take(&mut converter.context);
-    name_types(&mut context);
     let (mut members, mut alignments) = (Vec::new(), Vec::new());
     let records: Vec<_> = context.types.records().map(|(id, record)| (id, record.name)).collect();
     let mut attrs = Attrs(&mut context);
     for ((id, name), origin) in records.into_iter().zip(&converter.types.origins) {
+        if source.is_none() {
+            attrs.0.types[id].span = Span::default();
+        }
         let (Some(name), Some(layout)) = (name, converter.layouts.record(id)) else { continue };
         if !origin.members.iter().all(|member| matches!(member, Described::Nothing)) {
             let each = origin.members.iter().map(|member| attrs.member(member)).collect();
-            members.push((name, attrs.0.intern_attr(Attr::Array(each))));
+            members.push((name, attrs.array(each)));
         }
-        if let Some(align) = origin.align.filter(|align| *align != layout.align) {
-            let align = attrs.number(align);
-            alignments.push((name, attrs.dialect("cir.record_layout", &[("record_align", align)])));
-        }
+        alignments.extend(origin.align.filter(|align| *align != layout.align).map(|it| (id, it)));
     }
+    let members = (!members.is_empty()).then(|| context.intern_attr(Attr::Dict(members.into())));
+    let mut entries: Vec<_> = members.map(|table| (MEMBER_NAMES, table)).into_iter().collect();
+    entries.extend(declarations::attributes(&mut context, converter));
+    context.source = source.unwrap_or_default();
+    records_module(context, converter.target, &alignments, entries)
+}
 
-    let target = converter.target;
+/// A module that has only the types of `context`. `alignments` are those that members do not imply.
+pub fn records_module(
+    mut context: Context,
+    target: &Target,
+    alignments: &[(RecordId, u64)],
+    attributes: Vec<(&str, AttrId)>,
+) -> Module {
+    name_types(&mut context);
+    let mut attrs = Attrs(&mut context);
     let mut entries = Vec::new();
     entries.extend(target.triple.as_ref().map(|triple| ("cir.triple", attrs.string(triple))));
     entries.push(("llvm.data_layout", attrs.string(target.data_layout())));
-    for (key, table) in [("cir.record_layouts", alignments), (MEMBER_NAMES, members)] {
-        if !table.is_empty() {
-            entries.push((key, attrs.0.intern_attr(Attr::Dict(table.into()))));
-        }
+    let layouts = alignments.iter().filter_map(|&(id, align)| {
+        let (name, align) = (attrs.0[id].name?, attrs.number(align));
+        Some((name, attrs.dialect("cir.record_layout", &[("record_align", align)])))
+    });
+    let layouts: Vec<_> = layouts.collect();
+    if !layouts.is_empty() {
+        entries.push(("cir.record_layouts", attrs.0.intern_attr(Attr::Dict(layouts.into()))));
     }
+    entries.extend(attributes);
     let meaning = attrs.dict(&entries);
     let (spelling, span) = (context.intern_name(""), Span::default());
     let attributes = Some(context.add_term(Term { spelling, meaning, span }));
     let header = ModuleHeader { span, form: ModuleForm::Short, name: None, attributes };
     let entries = vec![Entry::ModuleStart(header), Entry::ModuleEnd { span, location: span }];
-    context.source = source;
     Module { entries, ..Module::with_context(context) }
 }
 
@@ -70,18 +89,23 @@ fn name_types(context: &mut Context) {
     assign(context, all);
 }
 
-struct Attrs<'c>(&'c mut Context);
+/// Makes attributes.
+pub struct Attrs<'c>(pub &'c mut Context);
 
 impl Attrs<'_> {
-    fn string(&mut self, text: &str) -> AttrId {
+    pub fn array(&mut self, elements: Vec<AttrId>) -> AttrId {
+        self.0.intern_attr(Attr::Array(elements.into()))
+    }
+
+    pub fn string(&mut self, text: &str) -> AttrId {
         self.0.intern_attr(Attr::String(text.as_bytes().into()))
     }
 
-    fn number(&mut self, value: u64) -> AttrId {
+    pub fn number(&mut self, value: u64) -> AttrId {
         self.0.intern_attr(Attr::Constant(Constant::Int(value.into()), TypeId::I64))
     }
 
-    fn dict(&mut self, entries: &[(&str, AttrId)]) -> AttrId {
+    pub fn dict(&mut self, entries: &[(&str, AttrId)]) -> AttrId {
         let entries =
             entries.iter().map(|(key, value)| (self.0.intern_name(key), *value)).collect();
         self.0.intern_attr(Attr::Dict(entries))
@@ -117,7 +141,7 @@ impl Attrs<'_> {
                     self.dict(&[("name", name), ("offset", offset), ("size", size)])
                 };
                 let fields = fields.iter().map(field).collect();
-                self.0.intern_attr(Attr::Array(fields))
+                self.array(fields)
             }
         }
     }

@@ -1,21 +1,26 @@
-//! Which nodes are records, what each is called, and which declaration belongs to which definition.
+//! What the records, typedefs and functions of debug info are called.
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::metadata::{Kind, Metadata, Node, NodeId};
+use super::metadata::{Kind, Node, NodeId};
 use crate::ir::RecordKind;
 use crate::support::diag::Result;
 
-/// A struct, class or union of the source.
-pub struct SourceRecord<'m> {
-    pub node: Node<'m>,
-    pub kind: RecordKind,
+/// Keeps names short, and ends a cycle of scopes or of typedefs.
+pub const MOST_LINKS: usize = 16;
+
+pub const UNNAMED_NAMESPACE: &str = "(anonymous namespace)";
+
+/// The typedef that names each type that has no tag.
+pub type TypedefNames = FxHashMap<NodeId, String>;
+
+pub struct Qualified {
     /// With its namespaces and classes. A record with no tag takes its typedef's name, or `anon`.
     pub name: String,
-    /// Its declarations elsewhere in the file.
-    pub declarations: Vec<NodeId>,
+    /// A function encloses it.
+    pub is_local: bool,
 }
 
 pub fn is_declaration(node: Node) -> bool {
@@ -37,7 +42,7 @@ pub fn own_name(qualified: &str) -> Range<usize> {
     start..end
 }
 
-fn record_kind(node: Node) -> Option<RecordKind> {
+pub fn record_kind(node: Node) -> Option<RecordKind> {
     match node.tag() {
         "structure_type" => Some(RecordKind::Struct),
         "class_type" => Some(RecordKind::Class),
@@ -46,72 +51,51 @@ fn record_kind(node: Node) -> Option<RecordKind> {
     }
 }
 
-/// Every record in the order of the file, whatever refers to it. Two may have one name.
-pub fn source_records<'m>(metadata: &'m Metadata<'m>) -> Result<Vec<SourceRecord<'m>>> {
-    let mut typedef_names = FxHashMap::default();
-    for node in metadata.all(Kind::DerivedType)? {
-        if let ("typedef", Some(base)) = (node.tag(), node.text("baseType"))
-            && base != "null"
-        {
-            typedef_names.entry(metadata.find(base)?).or_insert(node);
-        }
-    }
-
-    let mut records = Vec::new();
-    // The definition that a declaration of each name stands for, unless there are several.
-    let mut definitions = FxHashMap::default();
-    let mut declared = Vec::new();
-    for node in metadata.all(Kind::CompositeType)? {
-        let Some(kind) = record_kind(node) else { continue };
-        let (name, is_local) = qualified_name(metadata, node, &typedef_names)?;
-        if !is_local && node.text("name").is_some() {
-            let key = (name.clone(), kind == RecordKind::Union);
-            if is_declaration(node) {
-                declared.push((records.len(), key));
-            } else {
-                definitions.entry(key).and_modify(|it| *it = None).or_insert(Some(records.len()));
-            }
-        }
-        records.push(SourceRecord { node, kind, name, declarations: Vec::new() });
-    }
-
-    let mut merged = FxHashSet::default();
-    for (index, key) in declared {
-        if let Some(Some(definition)) = definitions.get(&key) {
-            let id = records[index].node.id;
-            records[*definition].declarations.push(id);
-            merged.insert(id);
-        }
-    }
-    records.retain(|record| !merged.contains(&record.node.id));
-    Ok(records)
+/// Whether a node is its `baseType` under another name or with a qualifier.
+pub fn is_synonym(node: Node) -> bool {
+    matches!(node.tag(), "typedef" | "const_type" | "volatile_type" | "restrict_type")
 }
 
-/// Also says whether a function encloses the record.
-fn qualified_name(
-    metadata: &Metadata,
-    record: Node,
-    typedef_names: &FxHashMap<NodeId, Node>,
-) -> Result<(String, bool)> {
-    // Keeps names short, and ends a cycle of scopes.
-    const MOST_SCOPES: usize = 16;
+/// The type beneath any typedefs and qualifiers.
+pub fn beneath(mut node: Node) -> Result<Option<Node>> {
+    for _ in 0..MOST_LINKS {
+        match is_synonym(node).then(|| node.link("baseType")).transpose()? {
+            Some(Some(base)) => node = base,
+            Some(None) => break,
+            None => return Ok(Some(node)),
+        }
+    }
+    Ok(None)
+}
+
+/// The namespace, class or function that a node is declared in.
+pub fn scope_of(node: Node) -> Result<Option<(Kind, NodeId)>> {
+    let Some(scope) = node.text("scope").filter(|scope| *scope != "null") else { return Ok(None) };
+    let id = node.metadata().find(scope)?;
+    Ok(Some((node.metadata().kind(id), id)))
+}
+
+pub fn qualified_name(mut node: Node, typedef_names: &TypedefNames) -> Result<Qualified> {
     let mut parts = Vec::new();
-    let mut node = record;
     let mut is_local = false;
-    while parts.len() < MOST_SCOPES {
-        let name = node.string("name").or_else(|| typedef_names.get(&node.id)?.string("name"));
-        let unnamed = if node.kind == Kind::Namespace { "(anonymous namespace)" } else { "anon" };
+    while parts.len() < MOST_LINKS {
+        let name = node.string("name").or_else(|| typedef_names.get(&node.id).cloned());
+        let unnamed = if node.kind == Kind::Namespace { UNNAMED_NAMESPACE } else { "anon" };
         parts.push(name.unwrap_or_else(|| unnamed.to_owned()));
-        let Some(scope) = node.text("scope").filter(|scope| *scope != "null") else { break };
-        let scope = metadata.find(scope)?;
-        match metadata.kind(scope) {
-            Kind::Namespace | Kind::CompositeType => node = metadata.node(scope)?,
-            kind => {
-                is_local = matches!(kind, Kind::Subprogram | Kind::LexicalBlock);
+        match scope_of(node)? {
+            Some((Kind::Namespace | Kind::CompositeType, id)) => node = node.metadata().node(id)?,
+            scope => {
+                is_local = matches!(scope, Some((Kind::Subprogram | Kind::LexicalBlock, _)));
                 break;
             }
         }
     }
     parts.reverse();
-    Ok((parts.join("::"), is_local))
+    Ok(Qualified { name: parts.join("::"), is_local })
+}
+
+/// The source file and line of a declaration.
+pub fn place_of(node: Node) -> Result<Option<(String, u64)>> {
+    let file = node.link("file")?.and_then(|file| file.string("filename"));
+    Ok(file.zip(node.number("line")))
 }

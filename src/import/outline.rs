@@ -2,7 +2,6 @@
 
 use pest::Parser;
 use pest::iterators::{Pair, Pairs};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::support::diag::{Code, Diagnostic, Result, Span};
@@ -62,49 +61,93 @@ pub struct Outline<'s> {
     pub functions: Vec<Function<'s>>,
 }
 
+/// What a line that starts in the first column introduces. LLVM indents instructions.
+enum Entity<'s> {
+    /// `!12 = `
+    Node(&'s str),
+    /// `%name`, and what follows its `= type`.
+    Type(&'s str, &'s str),
+    Define,
+    FunctionEnd,
+    Declare,
+    Global,
+    Triple,
+    DataLayout,
+}
+
+impl<'s> Entity<'s> {
+    fn of(line: &'s str) -> Option<Self> {
+        let after = |text: &'s str, word| {
+            Some(text.trim_ascii_start().strip_prefix(word)?.trim_ascii_start())
+        };
+        Some(match line.as_bytes().first()? {
+            b'!' => {
+                let rest = line[1..].trim_start_matches(|it: char| it.is_ascii_digit());
+                let node = after(rest, "=").filter(|_| rest.len() + 1 < line.len())?;
+                Self::Node(&line[..line.len() - after(node, "distinct").unwrap_or(node).len()])
+            }
+            b'%' => {
+                let name = leading_name(line)?;
+                Self::Type(name, after(after(&line[name.len()..], "=")?, "type")?)
+            }
+            b'@' => Self::Global,
+            b'}' => Self::FunctionEnd,
+            b' ' => return None,
+            _ if line.starts_with("define ") => Self::Define,
+            _ if line.starts_with("declare ") => Self::Declare,
+            _ if line.starts_with("target triple") => Self::Triple,
+            _ if line.starts_with("target datalayout") => Self::DataLayout,
+            _ => return None,
+        })
+    }
+}
+
+/// The `%name` or `@name` that a line starts with.
+fn leading_name(line: &str) -> Option<&str> {
+    let end = match line.get(1..)?.strip_prefix('"') {
+        Some(rest) => rest.find('"')? + 3,
+        None => line.find([' ', '\t', '='])?,
+    };
+    Some(&line[..end])
+}
+
+/// The lines of a text, without their line feeds.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
+}
+
 impl<'s> Outline<'s> {
     pub fn read(source: &'s str) -> Result<Self> {
-        let entities = |chunk: &'s str| -> Vec<(Rule, &'s str)> {
-            let parts = read_parts(Rule::outline, chunk).expect("the outline accepts any text");
-            parts.map(|entity| (entity.as_rule(), entity.as_str())).collect()
-        };
         let text = source.strip_prefix('\u{feff}').unwrap_or(source);
-        let chunks: Vec<_> = chunks(text).into_par_iter().map(entities).collect();
-
+        let mut entities =
+            lines(text).filter_map(|line| Some((Entity::of(line)?, line))).peekable();
         let mut outline = Self { source, ..Self::default() };
-        let mut open: Option<&str> = None;
-        let mut entities = chunks.into_iter().flatten().peekable();
-        while let Some((rule, text)) = entities.next() {
-            let span = span_in(source, text);
-            if let Some(header) = open.take() {
-                match rule {
-                    Rule::function_end => {
-                        let body = &source[span_in(source, header).range().end..span.range().start];
-                        outline.functions.push(Function { header, body: Some(body) });
-                        continue;
-                    }
-                    _ => return Err(unclosed(source, header)),
+        let range = |part| span_in(source, part).range();
+        while let Some((entity, line)) = entities.next() {
+            match entity {
+                Entity::Node(head) => outline.node_heads.push(span_in(source, head)),
+                Entity::Define if !line.trim_end().ends_with('}') => {
+                    let Some((Entity::FunctionEnd, end)) = entities.next() else {
+                        return Err(unclosed(source, line));
+                    };
+                    let body = Some(&source[range(line).end..range(end).start]);
+                    outline.functions.push(Function { header: line, body });
                 }
-            }
-            match rule {
-                Rule::node_head => outline.node_heads.push(span),
-                Rule::define => open = Some(text).filter(|text| !text.trim_end().ends_with('}')),
-                Rule::declare => outline.functions.push(Function { header: text, body: None }),
-                Rule::global_line => outline.globals.push(text),
-                Rule::type_head => {
-                    let name = text.rsplit_once('=').map_or(text, |(name, _)| name.trim_end());
+                Entity::Declare => outline.functions.push(Function { header: line, body: None }),
+                Entity::Global => outline.globals.push(line),
+                Entity::Type(name, body) => {
                     // To word an error pest goes through all that it was given.
-                    let end = entities
-                        .peek()
-                        .map_or(source.len(), |next| span_in(source, next.1).range().start);
-                    outline.struct_types.insert(name, &source[span.range().end..end]);
+                    let end = entities.peek().map_or(source.len(), |next| range(next.1).start);
+                    outline.struct_types.insert(name, &source[range(body).start..end]);
                 }
-                Rule::triple => outline.triple = text.split('"').nth(1),
-                Rule::data_layout => outline.data_layout = text.split('"').nth(1),
-                _ => {}
+                Entity::Triple => outline.triple = line.split('"').nth(1),
+                Entity::DataLayout => outline.data_layout = line.split('"').nth(1),
+                Entity::Define | Entity::FunctionEnd => {}
             }
         }
-        open.map_or(Ok(outline), |header| Err(unclosed(source, header)))
+        Ok(outline)
     }
 }
 
@@ -113,17 +156,15 @@ fn unclosed(source: &str, header: &str) -> Diagnostic {
         .with_help("the file may have been cut short")
 }
 
-/// Pieces that end with a line, small enough for pest's tokens to stay in the cache.
-fn chunks(mut text: &str) -> Vec<&str> {
-    const SIZE: usize = 48 << 10;
-    let mut chunks = Vec::new();
-    while let Some(end) = text.as_bytes().get(SIZE..).and_then(|it| memchr::memchr(b'\n', it)) {
-        let chunk;
-        (chunk, text) = text.split_at(SIZE + end + 1);
-        chunks.push(chunk);
+/// The end of a global's line, which has its alignment and attachments. Its initialiser may run to
+/// megabytes, and nothing in it matters here.
+pub fn global_tail(line: &str) -> &str {
+    const LONGEST: usize = 512;
+    if line.len() <= LONGEST {
+        return line;
     }
-    chunks.push(text);
-    chunks
+    let tail = &line[line.ceil_char_boundary(line.len() - LONGEST)..];
+    tail.rsplit(['"', ']', '}']).next().unwrap_or(tail)
 }
 
 /// A global or function, from the line that introduces it.
@@ -132,13 +173,32 @@ pub struct Symbol<'s> {
     pub name: &'s str,
     /// Its `!dbg` attachments.
     pub debug: Vec<&'s str>,
+    /// No other file can name it.
+    pub is_private: bool,
 }
 
 impl<'s> Symbol<'s> {
+    /// From the line that starts or declares a function.
     pub fn read(line: &'s str) -> Option<Self> {
         let parts = read_parts(Rule::symbol, line)?;
-        let texts =
-            |rule| parts.clone().filter(move |it| it.as_rule() == rule).map(|it| it.as_str());
-        Some(Self { name: texts(Rule::named_global).next()?, debug: texts(Rule::dbg).collect() })
+        let name = parts.clone().find(|it| it.as_rule() == Rule::named_global)?.as_str();
+        Some(Self::new(name, line.strip_prefix("define").unwrap_or(line), parts))
+    }
+
+    pub fn read_global(line: &'s str) -> Option<Self> {
+        let name = leading_name(line)?;
+        let rest = &line[name.len()..];
+        Some(Self::new(name, rest, read_parts(Rule::attachments, global_tail(rest))?))
+    }
+
+    /// `words` start with the linkage.
+    fn new(name: &'s str, words: &str, parts: Pairs<'s, Rule>) -> Self {
+        let debug = parts.filter(|it| it.as_rule() == Rule::dbg).map(|it| it.as_str()).collect();
+        let words = words.trim_start_matches([' ', '\t', '=']);
+        Self {
+            name,
+            debug,
+            is_private: words.starts_with("internal ") || words.starts_with("private "),
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! What each pointer of a function points to: a debug type to start from, and a distance into it.
 
 use super::code::{Binding, Gep, Op, Operand, read_expression};
-use super::metadata::Node;
+use super::metadata::{Metadata, Node};
 use super::outline::span_in;
-use super::tracer::{Extent, Tracer, View, Views};
+use super::tracer::{Extent, Stepped, Tracer, View, Views};
 use crate::ir::{RecordId, Type, TypeId};
 use crate::query::{Hit, Moved, Probe, Stride, Strides, prefer};
 use crate::support::diag::Result;
@@ -19,6 +19,7 @@ impl View {
         Self {
             root,
             extent,
+            stepped: Stepped::No,
             offset: 0,
             strides,
             is_loose: false,
@@ -45,7 +46,7 @@ impl View {
 impl<'a> Tracer<'a, '_> {
     pub fn views(&mut self, pointer: Operand<'a>) -> Result<Views> {
         match pointer {
-            Operand::Global(name) => self.of_global(name),
+            Operand::Global(name) => self.of_symbol(name, Self::of_global),
             Operand::Gep(index) => recurse(|| self.of_gep(&self.body.constant_geps[index])),
             Operand::Local(name) => {
                 if let Some(views) = self.known.get(name) {
@@ -76,14 +77,20 @@ impl<'a> Tracer<'a, '_> {
     }
 
     fn type_of(&self, node: Option<Node>) -> Option<TypeId> {
-        self.file.types.of_node[node?.id as usize]
+        self.file.types.of_node[node?.file()][node?.id as usize]
     }
 
     /// The memory of a variable, from `offset` on.
-    fn of_variable(&self, variable: &str, offset: u64) -> Result<Option<View>> {
-        let metadata = self.file.metadata;
+    fn of_variable(
+        &self,
+        metadata: &Metadata,
+        variable: &str,
+        offset: u64,
+    ) -> Result<Option<View>> {
         let ty = metadata.get_or_null(metadata.field(variable, "type")?.unwrap_or("null"))?;
-        let name = metadata.field(variable, "name")?.map(|name| span_in(self.file.source, name));
+        let name = metadata.field(variable, "name")?.zip(ty.map(Node::file));
+        let name =
+            name.map(|(name, file)| (file, span_in(self.file.units[file].outline.source, name)));
         Ok(self.type_of(ty).map(|ty| {
             let root = self.file.resolver.context.types.innermost(ty);
             let view = View::new(root, if root == ty { Extent::Single } else { Extent::Array });
@@ -98,25 +105,58 @@ impl<'a> Tracer<'a, '_> {
         Some(View::new(context.types.innermost(pointee), Extent::Unknown))
     }
 
-    fn of_pointers<'h>(&self, hits: impl Iterator<Item = &'h Hit>) -> Views {
-        let mut views = Views::new();
-        for view in hits.filter(|hit| hit.inside == 0).filter_map(|hit| self.of_pointee(hit.ty)) {
-            if !views.contains(&view) && views.len() <= MOST_VIEWS {
-                views.push(view);
+    /// What the pointers that `hits` are point to. They lie in the memory that `from` views.
+    fn of_pointers<'h>(&self, hits: impl Iterator<Item = (&'h View, &'h Hit)>) -> Views {
+        let (context, mut views) = (self.file.resolver.context, Views::new());
+        for (from, hit) in hits.filter(|(_, hit)| hit.inside == 0 && !self.is_undescribed(hit)) {
+            let Some(view) = self.of_pointee(hit.ty) else { continue };
+            // A variable has this file's own type, but a member may have another file's.
+            let is_own = from.variable.is_some() && self.record_of(from).is_none();
+            let meant = self
+                .record_of(&view)
+                .filter(|_| !is_own)
+                .and_then(|id| self.file.catalogue.meanings(id));
+            let roots = meant.into_iter().flatten().map(|id| context[*id].ty);
+            for root in roots.chain(meant.is_none().then_some(view.root)) {
+                let view = View { root, ..view.clone() };
+                if !views.contains(&view) && views.len() <= MOST_VIEWS {
+                    views.push(view);
+                }
             }
         }
         views
     }
 
-    fn of_global(&self, name: &str) -> Result<Views> {
+    /// What `read` makes of a symbol's debug info: this file's, or else what the others agree on.
+    fn of_symbol(
+        &self,
+        name: &str,
+        read: fn(&Self, &Metadata, &[&str]) -> Result<Views>,
+    ) -> Result<Views> {
+        let Some(symbol) = self.file.symbols.get(name) else { return Ok(Views::new()) };
+        if !symbol.debug.is_empty() || symbol.is_private || !self.borrows {
+            return read(self, &self.file.unit.metadata, &symbol.debug);
+        }
+        // A mistake in another file is reported if that file's own code needs the node.
+        let others = self.file.exports.get(name).into_iter().flatten().take(MOST_VIEWS);
+        let mut others = others.map(|(file, debug)| {
+            read(self, &self.file.units[*file].metadata, debug).unwrap_or_default()
+        });
+        let first = others.next().unwrap_or_default();
+        let agree =
+            others.all(|other| other.iter().map(|it| it.root).eq(first.iter().map(|it| it.root)));
+        Ok(if agree { first } else { Views::new() })
+    }
+
+    fn of_global(&self, metadata: &Metadata, debug: &[&str]) -> Result<Views> {
         let mut views = Views::new();
-        for reference in self.file.symbols.get(name).into_iter().flatten().take(MOST_VIEWS) {
-            let node = self.file.metadata.get(reference)?;
+        for reference in debug.iter().take(MOST_VIEWS) {
+            let node = metadata.get(reference)?;
             let operations = node.text("expr").and_then(|it| it.split(['(', ')']).nth(1));
             if let (Some(variable), Some((false, offset))) =
                 (node.text("var"), operations.and_then(read_expression))
             {
-                let view = self.of_variable(variable, offset)?;
+                let view = self.of_variable(metadata, variable, offset)?;
                 views.extend(view.map(|view| View { is_literal: false, ..view }));
             }
         }
@@ -128,7 +168,7 @@ impl<'a> Tracer<'a, '_> {
         for &Binding { variable, is_address, offset } in
             self.body.bindings.get(name).into_iter().flatten()
         {
-            let Some(memory) = self.of_variable(variable, offset)? else {
+            let Some(memory) = self.of_variable(&self.file.unit.metadata, variable, offset)? else {
                 continue;
             };
             if is_address {
@@ -136,7 +176,7 @@ impl<'a> Tracer<'a, '_> {
             } else {
                 let (probe, _) = self.probe(&memory, Moved::FIRST_BYTE);
                 let hits = self.file.resolver.leaves(memory.root, &probe).hits;
-                views.extend(self.of_pointers(hits.iter()));
+                views.extend(self.of_pointers(hits.iter().map(|hit| (&memory, hit))));
             }
         }
         Ok(views)
@@ -149,7 +189,9 @@ impl<'a> Tracer<'a, '_> {
             Op::Cast { value, .. } => self.views(*value)?,
             Op::Transfer(load) => {
                 let readings = self.readings(load, self.value(load, None))?;
-                self.of_pointers(readings.iter().flat_map(|reading| &reading.hits))
+                self.of_pointers(
+                    readings.iter().flat_map(|it| it.hits.iter().map(|hit| (&it.view, hit))),
+                )
             }
             Op::Choice(options) => self.of_choice(pointer, options)?,
             Op::Alloca(_) if self.is_variable(pointer) => Views::new(),
@@ -160,9 +202,9 @@ impl<'a> Tracer<'a, '_> {
             },
             Op::Other { callee: Some(callee), argument, .. } => match argument {
                 Some(global) if callee.starts_with("@llvm.threadlocal.address") => {
-                    self.of_global(global)?
+                    self.of_symbol(global, Self::of_global)?
                 }
-                _ => self.of_call(callee)?.into_iter().collect(),
+                _ => self.of_symbol(callee, Self::of_result)?,
             },
             _ => Views::new(),
         })
@@ -178,14 +220,13 @@ impl<'a> Tracer<'a, '_> {
         Some(View::new(self.file.resolver.context[id].ty, extent))
     }
 
-    fn of_call(&self, callee: &str) -> Result<Option<View>> {
-        let metadata = self.file.metadata;
-        let Some(subprogram) = self.file.symbols.get(callee).and_then(|all| all.first()) else {
-            return Ok(None);
+    fn of_result(&self, metadata: &Metadata, debug: &[&str]) -> Result<Views> {
+        let Some(subprogram) = debug.first() else { return Ok(Views::new()) };
+        let Some(signature) = metadata.get(subprogram)?.link("type")? else {
+            return Ok(Views::new());
         };
-        let Some(signature) = metadata.get(subprogram)?.link("type")? else { return Ok(None) };
-        let result = signature.list("types")?.next().unwrap_or("null");
-        Ok(self.type_of(metadata.get_or_null(result)?).and_then(|ty| self.of_pointee(ty)))
+        let result = metadata.get_or_null(signature.list("types")?.next().unwrap_or("null"))?;
+        Ok(self.type_of(result).and_then(|ty| self.of_pointee(ty)).into_iter().collect())
     }
 
     /// The views that all the options share.
@@ -204,6 +245,7 @@ impl<'a> Tracer<'a, '_> {
                 let mut view = view.clone();
                 other.strides.iter().for_each(|stride| view.add_stride(*stride));
                 view.is_loose |= other.is_loose;
+                view.stepped = view.stepped.max(other.stepped);
                 view.indexed.retain(|ty| other.indexed.contains(ty));
                 view.variable = view.variable.filter(|_| view.variable == other.variable);
                 view.extent =
@@ -269,15 +311,35 @@ impl<'a> Tracer<'a, '_> {
             return;
         }
         let fits = |id| self.file.catalogue.fits_type(id, ty, self.machine);
-        views.retain(|view| {
-            let (probe, is_doubtful) = self.probe(view, Moved::FIRST_BYTE);
-            let holds = |is_loose| {
+        views.retain_mut(|view| {
+            let (probe, has_left) = self.probe(view, Moved::FIRST_BYTE);
+            let find = |is_loose| {
                 let probe = Probe { is_loose, ..probe.clone() };
-                !self.file.resolver.records_at(view.root, &probe, &fits).is_empty()
+                let mut hits = self.file.resolver.records_at(view.root, &probe, &fits);
+                hits.retain(|hit| !self.is_undescribed(hit));
+                hits
             };
             let is_past = view.offset >= self.file.resolver.size_of(view.root).into();
-            let is_overrun = is_past && self.may_overrun(view);
-            is_overrun || (!is_doubtful && (holds(false) || (view.is_loose && holds(true))))
+            if is_past && self.may_overrun(view) {
+                return true;
+            }
+            let hits = Some(find(false))
+                .filter(|it| !it.is_empty() || !view.is_loose)
+                .unwrap_or_else(|| find(true));
+            // The record's own type shows that one lies here, as does that of a union's member or
+            // a base, if the step was by the record's type.
+            let is_shown = hits.iter().any(|hit| {
+                hit.steps.is_empty()
+                    || (view.stepped != Stepped::No && !hit.steps.iter().any(|it| self.has_gep(it)))
+            });
+            if is_shown {
+                view.stepped = Stepped::No;
+                view.offset = if has_left { probe.offset } else { view.offset };
+            }
+            is_shown
+                || (!hits.is_empty()
+                    && !has_left
+                    && (self.is_optimised || view.stepped == Stepped::No))
         });
         if views.is_empty() {
             views.extend(self.of_struct_type(ty, Extent::Unknown));
@@ -306,9 +368,12 @@ impl<'a> Tracer<'a, '_> {
         let is_at_root = view.offset == 0 && view.strides.is_empty();
         let may_be_array = view.extent != Extent::Single && !self.may_overrun(view);
         if is_at_root && may_be_array && self.record_of(view).is_some_and(is_root) {
-            if index != Operand::Int(0) {
-                view.extent = Extent::Array;
-            }
+            view.stepped = view.stepped.max(match index {
+                _ if view.extent == Extent::Array => Stepped::No,
+                Operand::Int(0) => Stepped::No,
+                Operand::Int(_) => Stepped::ByAConstant,
+                _ => Stepped::AtRunTime,
+            });
             return Some(());
         }
         if let Operand::Int(count) = index {
@@ -363,16 +428,16 @@ impl<'a> Tracer<'a, '_> {
         factor
     }
 
-    /// What is moved at a view, within one element of the root's array. Also says whether it is
-    /// doubtful that there is such an array: the pointer may have gone to a record around the root,
-    /// by a downcast or `container_of`.
+    /// What is moved at a view, within one element of the root's array. Also says whether a constant
+    /// has taken the pointer out of its record, when nothing says that there is such an array.
     pub fn probe(&self, view: &View, moved: Moved) -> (Probe, bool) {
-        let resolver = &self.file.resolver;
+        let resolver = self.file.resolver;
+        let is_stepped = view.stepped == Stepped::ByAConstant;
         let mut probe = Probe { strides: view.strides.clone(), ..moved.probe(view.offset) };
         let each = resolver.size_of(view.root);
         let tail = self.trailing_length(view.root);
         if each == 0 || view.extent == Extent::Single || tail == Some(0) {
-            return (probe, false);
+            return (probe, is_stepped);
         }
         let is_record = self.record_of(view).is_some();
         probe.strides.retain(|stride| {
@@ -380,17 +445,17 @@ impl<'a> Tracer<'a, '_> {
             is_inner || !stride.bytes.is_multiple_of(each)
         });
         probe.offset = view.offset.rem_euclid(each.into());
-        let is_array = view.extent == Extent::Array || probe.strides.len() < view.strides.len();
-        let is_held = self
-            .record_of(view)
-            .is_some_and(|id| self.file.catalogue.is_surrounded(id, view.offset));
-        let has_left = probe.offset != view.offset;
-        (probe, has_left && (tail == Some(1) || (is_held && !is_array)))
+        // In `b[i - 1]`, the constant part lies one element before an array that starts the record.
+        let is_before = view.is_loose
+            && probe.strides.iter().any(|it| (-i128::from(it.bytes)..0).contains(&view.offset));
+        let may_be_alone = view.extent == Extent::Unknown || tail == Some(1);
+        let has_left = probe.offset != view.offset && !is_before;
+        (probe, is_record && (is_stepped || (has_left && may_be_alone)))
     }
 
     /// The length of the array that a record ends in. C lets one of 0 or 1 run past the end.
     fn trailing_length(&self, mut ty: TypeId) -> Option<u64> {
-        let resolver = &self.file.resolver;
+        let resolver = self.file.resolver;
         for _ in 0..4 {
             let id = resolver.context.types.as_record(ty).filter(|_| !resolver.is_union(ty))?;
             ty = resolver.member_type(id, resolver.last_member(id)?);

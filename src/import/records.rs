@@ -1,14 +1,17 @@
 //! Writes a record's fields as a CIR body that has the same offsets and size: with access units
 //! for bit-fields, and padding or packing where the members alone would lie elsewhere.
 
-use super::contents::{Bitfield, Contents, Described, Field, FieldKind, Occupancy, Progress};
-use super::fields::source_align;
+use super::alignment::{allowed_by, likely_align};
+use super::contents::{
+    Bitfield, Contents, Declared, Described, Field, FieldKind, Occupancy, Progress,
+};
+use super::evidence::Bounds;
 use super::metadata::Node;
-use super::naming::{is_declaration, own_name};
+use super::naming::is_declaration;
 use super::types::{Converter, invalid};
 use crate::ir::{BitfieldDecl, Mark, Member, RecordBody, RecordId, RecordKind, Sign, Type, TypeId};
+use crate::query::BASE_SUFFIX;
 use crate::support::diag::{Code, Diagnostic, Result, Span};
-use crate::support::limits::recurse;
 use crate::target::Layout;
 
 /// In bytes. The width of a unit must fit 32 bits, with room to spare.
@@ -21,19 +24,23 @@ struct Slot {
     layout: Layout,
     mark: Mark,
     described: Described,
+    declared: Declared,
 }
 
-impl Converter<'_> {
+impl<'m> Converter<'m> {
     /// Gives a record its body, unless it has one or is only declared.
     pub fn define(&mut self, id: RecordId) -> Result<()> {
-        let node = self.metadata.node(self.types.origins[id.index()].node)?;
-        if is_declaration(node) { Ok(()) } else { self.define_held(id) }
+        if is_declaration(self.node_of(id)) { Ok(()) } else { self.define_held(id) }
     }
 
-    /// Gives a body to a record that is held by value. If the file only declares it, the body is
-    /// so many bytes; if it does not even give the size, there is none.
+    /// Gives a body to a record that is held by value. If the files only declare it, the body is
+    /// so many bytes; if they do not even give the size, there is none.
     pub fn define_held(&mut self, id: RecordId) -> Result<()> {
-        let node = self.metadata.node(self.types.origins[id.index()].node)?;
+        let node = self.node_of(id);
+        self.in_file(node.file(), |it| it.define_from(id, node))
+    }
+
+    fn define_from(&mut self, id: RecordId, node: Node<'m>) -> Result<()> {
         match self.progress.get(&id) {
             Some(Progress::Defined(_)) => return Ok(()),
             Some(Progress::Defining) => {
@@ -48,35 +55,62 @@ impl Converter<'_> {
                 return Ok(());
             }
         }
-        let size = node.bytes("size").unwrap_or(0);
         self.progress.insert(id, Progress::Defining);
-        let contents = self.read_contents(node, size)?;
-        let (fields, has_hidden_parts) = self.complete_fields(&contents, node);
-        let inherited = Some(self.virtual_align(&contents)).filter(|it| size.is_multiple_of(*it));
-        let align = source_align(node, &fields, size).max(inherited.unwrap_or(1));
-        let origin = &mut self.types.origins[id.index()];
-        let of_struct_type = is_declaration(node)
-            .then(|| self.machine.class_align(&origin.name[..own_name(&origin.name).end], size));
-        origin.align = of_struct_type.flatten().or(Some(align));
-        self.fill(id, &fields, size, has_hidden_parts)?;
+        let contents = match node.tag() {
+            "atomic_type" => self.define_padded_atomic(id, node)?,
+            _ => self.define_members(id, node)?,
+        };
         self.progress.insert(id, Progress::Defined(contents));
+        self.inner_first.push(id);
         Ok(())
     }
 
-    /// The fields of an object that is no base, and whether it has data besides them.
-    fn complete_fields(&self, contents: &Contents, node: Node) -> (Vec<Field>, bool) {
-        let mut fields = contents.fields.clone();
+    fn define_padded_atomic(&mut self, id: RecordId, node: Node<'m>) -> Result<Contents> {
+        let value = self.field(node, FieldKind::Anonymous, None)?;
+        let size = value.size.next_power_of_two();
+        let origin = &mut self.types.origins[id.index()];
+        (origin.align, origin.bounds) = (Some(size), Bounds::exactly(size));
+        self.fill(id, &[value], size, false)?;
+        Ok(Contents { data_size: size, ..Contents::default() })
+    }
+
+    fn define_members(&mut self, id: RecordId, node: Node<'m>) -> Result<Contents> {
         let size = node.bytes("size").unwrap_or(0);
-        let Some(bases) = self.virtual_fields(contents, node, size) else {
+        let mut contents = self.read_contents(node, size)?;
+        let (inherited, most_inherited) = self.virtual_align(&contents);
+        let most = contents.bounds.most.max(most_inherited).min(allowed_by(size));
+        let mut shown = Bounds { least: 1, most }.and(Bounds { most, ..contents.bounds });
+        let placed = self.virtual_fields(id, &contents, node, self.bounds(id, node, shown));
+        contents.has_unplaced_bases = placed.is_none();
+        contents.virtual_fields = placed.unwrap_or_default();
+        let (fields, has_hidden_parts) = self.complete_fields(&contents);
+
+        let mut likely = likely_align(&fields, size).max(inherited.min(allowed_by(size)));
+        if is_declaration(node) {
+            let of_type = self.struct_type_align(id, size);
+            (likely, shown.most) = of_type.map_or((likely, shown.most), |align| (align, align));
+        } else if !has_hidden_parts && contents.virtual_bases.is_empty() {
+            shown = self.shown_by(&fields, Some(size));
+            contents.is_all_in_sight = self.explain_alignment(&fields, size);
+        }
+        let bounds = self.bounds(id, node, shown);
+        let origin = &mut self.types.origins[id.index()];
+        (origin.align, origin.bounds) = (Some(likely.clamp(bounds.least, bounds.most)), bounds);
+        self.fill(id, &fields, size, has_hidden_parts)?;
+        Ok(contents)
+    }
+
+    /// The fields of an object that is no base, and whether it has data besides them.
+    fn complete_fields(&self, contents: &Contents) -> (Vec<Field>, bool) {
+        let mut fields = contents.fields.clone();
+        if contents.has_unplaced_bases {
             // They may start in the tail padding of another base.
             fields.iter_mut().for_each(|field| field.size = self.data_end(field) - field.offset);
-            return (fields, true);
-        };
-        if !bases.is_empty() {
-            fields.extend(bases);
+        } else if !contents.virtual_fields.is_empty() {
+            fields.extend_from_slice(&contents.virtual_fields);
             fields.sort_by_key(|field| (field.offset, field.occupancy));
         }
-        (fields, contents.has_hidden_parts)
+        (fields, contents.has_hidden_parts || contents.has_unplaced_bases)
     }
 
     /// A copy of a record cut to `size` bytes, as C++ needs where the next field lies in its tail
@@ -85,16 +119,15 @@ impl Converter<'_> {
         if let Some(ty) = self.cuts.get(&(id, size, is_base)) {
             return Ok(*ty);
         }
-        let origin = &self.types.origins[id.index()];
-        let node = self.metadata.node(origin.node)?;
-        let copy = self.declare(node, origin.name.clone(), ".base", self.context[id].kind);
+        let node = self.node_of(id);
+        let copy = self.declare_form(id, node, BASE_SUFFIX, self.context[id].kind);
         let contents = self.contents(id).cloned().unwrap_or_default();
         let (mut fields, has_hidden_parts) = match is_base {
             true => (contents.fields, contents.has_hidden_parts),
-            false => self.complete_fields(&contents, node),
+            false => self.complete_fields(&contents),
         };
         fields.retain(|field| field.occupancy == Occupancy::Occupied || field.offset <= size);
-        recurse(|| self.fill(copy, &fields, size, has_hidden_parts))?;
+        self.in_file(node.file(), |it| it.fill(copy, &fields, size, has_hidden_parts))?;
         self.cuts.insert((id, size, is_base), self.context[copy].ty);
         Ok(self.context[copy].ty)
     }
@@ -147,8 +180,9 @@ impl Converter<'_> {
         let member = |slot: &Slot| Member { ty: slot.ty, mark: is_marked.then_some(slot.mark) };
         body.members = members.iter().map(member).collect();
         self.context.types[id].body = Some(body);
-        self.types.origins[id.index()].members =
-            members.into_iter().map(|slot| slot.described).collect();
+        let origin = &mut self.types.origins[id.index()];
+        (origin.members, origin.declared) =
+            members.into_iter().map(|slot| (slot.described, slot.declared)).unzip();
         let layout = self.layouts.add(&self.context, self.target, self.context[id].ty);
         layout.map(drop).ok_or_else(|| too_large(span))
     }
@@ -168,7 +202,7 @@ impl Converter<'_> {
         span: Span,
     ) -> Result<Slot> {
         let layout = self.layout(ty)?.ok_or_else(|| too_large(span))?;
-        Ok(Slot { offset, ty, layout, mark, described })
+        Ok(Slot { offset, ty, layout, mark, described, declared: Declared::default() })
     }
 
     /// Members for `fields`, which are in order, that neither overlap nor pass `size`.
@@ -230,7 +264,13 @@ impl Converter<'_> {
             None if is_base => (self.bytes(size), Mark::Data),
             None => return Err(overlap(field.span)),
         };
-        self.slot(field.offset, ty, mark, described, field.span)
+        let slot = self.slot(field.offset, ty, mark, described, field.span)?;
+        let types = &self.context.types;
+        let record = types.as_record(types.innermost(ty));
+        let implied = record.and_then(|id| self.types.origins[id.index()].align);
+        let align = field.align.max(field.stated_align.unwrap_or(1));
+        let align = (!is_base && align != implied.unwrap_or(slot.layout.align)).then_some(align);
+        Ok(Slot { declared: Declared { spellings: vec![field.spelling.clone()], align }, ..slot })
     }
 
     /// The access unit of a run of bit-fields: as wide as their declared type if there is room,
@@ -303,7 +343,12 @@ impl Converter<'_> {
         }
         let unit = Type::Bitfield { storage: Some(storage), fields: decls.into() };
         let ty = self.context.types.intern(unit);
-        self.slot(offset, ty, Mark::Bitfield, Described::Bitfields(described), span)
+        let mut spellings: Vec<_> = run.iter().map(|field| field.spelling.clone()).collect();
+        if self.target.big_endian() {
+            spellings.reverse();
+        }
+        let slot = self.slot(offset, ty, Mark::Bitfield, Described::Bitfields(described), span)?;
+        Ok(Slot { declared: Declared { spellings, align: None }, ..slot })
     }
 }
 

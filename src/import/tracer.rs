@@ -4,23 +4,54 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::catalogue::Catalogue;
-use super::code::Body;
+use super::code::{Body, Transfer};
 use super::machine::MachineTypes;
-use super::metadata::Metadata;
+use super::outline::{Symbol, unquote};
 use super::types::DebugTypes;
+use super::unit::Unit;
 use crate::ir::TypeId;
-use crate::query::{Resolver, Strides};
-use crate::support::diag::Span;
+use crate::query::{AliasTag, Resolver, SourceLocation, Strides};
+use crate::support::diag::{Result, Span};
+
+/// By symbol: each file that describes it for others to use, and its `!dbg` attachments there.
+pub type Exports<'a> = FxHashMap<&'a str, Vec<(usize, &'a [&'a str])>>;
 
 /// What the functions of a file share.
 pub struct File<'a> {
-    pub source: &'a str,
-    pub metadata: &'a Metadata<'a>,
+    pub unit: &'a Unit<'a>,
+    /// All the files of the run.
+    pub units: &'a [Unit<'a>],
     pub types: &'a DebugTypes,
-    pub resolver: Resolver<'a>,
+    pub resolver: &'a Resolver<'a>,
     pub catalogue: Catalogue<'a>,
-    /// The `!dbg` attachments of each global and function.
-    pub symbols: FxHashMap<&'a str, Vec<&'a str>>,
+    pub symbols: FxHashMap<&'a str, &'a Symbol<'a>>,
+    pub exports: &'a Exports<'a>,
+}
+
+impl File<'_> {
+    pub fn location(&self, reference: &str) -> Result<Option<SourceLocation>> {
+        let node = self.unit.metadata.get(reference)?;
+        let number = |key| node.number(key).and_then(|it| u32::try_from(it).ok()).unwrap_or(0);
+        let file = node.link("scope")?.map(|scope| scope.link("file")).transpose()?.flatten();
+        // Line 0 marks code that was merged from several places.
+        let file = file.and_then(|file| file.string("filename")).filter(|_| number("line") != 0);
+        Ok(file.map(|file| SourceLocation { file, line: number("line"), column: number("column") }))
+    }
+
+    pub fn tag(&self, transfer: &Transfer) -> Result<Option<AliasTag>> {
+        let Some(reference) = transfer.tbaa else { return Ok(None) };
+        let parts: Vec<_> = self.unit.metadata.get(reference)?.items().take(3).collect();
+        let [base, access, offset] = parts[..] else { return Ok(None) };
+        let Some(offset) = offset.rsplit(' ').next().and_then(|it| it.parse().ok()) else {
+            return Ok(None);
+        };
+        let name = |reference| -> Result<String> {
+            let name =
+                self.unit.metadata.get(reference)?.items().find(|item| item.starts_with("!\""));
+            Ok(name.map_or(String::new(), |name| unquote(&name[1..])))
+        };
+        Ok(Some(AliasTag { base: name(base)?, access: name(access)?, offset }))
+    }
 }
 
 /// Follows the addresses of one function.
@@ -29,6 +60,8 @@ pub struct Tracer<'a, 's> {
     pub machine: &'a MachineTypes<'s>,
     pub body: &'a Body<'a>,
     pub is_optimised: bool,
+    /// It also uses what only other files describe.
+    pub borrows: bool,
     pub known: FxHashMap<&'a str, Views>,
 }
 
@@ -38,6 +71,7 @@ pub struct View {
     /// Never an array: which element of a variable is meant does not matter.
     pub root: TypeId,
     pub extent: Extent,
+    pub stepped: Stepped,
     pub offset: i128,
     pub strides: Strides,
     /// See [`Probe::is_loose`](crate::query::Probe::is_loose).
@@ -47,8 +81,17 @@ pub struct View {
     /// Every step from the root was an instruction. Steps from a global fold into constants, and
     /// those that add nothing then vanish.
     pub is_literal: bool,
-    /// The quoted name of the variable that is the root.
-    pub variable: Option<Span>,
+    /// The quoted name of the variable that is the root, with the file that has it.
+    pub variable: Option<(usize, Span)>,
+}
+
+/// How a pointer has been stepped over whole records, with nothing since to show that another such
+/// record lies there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stepped {
+    No,
+    AtRunTime,
+    ByAConstant,
 }
 
 /// Whether more of the root's type lie around it.

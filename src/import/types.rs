@@ -3,118 +3,219 @@
 
 use rustc_hash::FxHashMap;
 
-use super::contents::{Described, Progress};
+use super::census::Census;
+use super::contents::{Declared, Described, Progress};
+use super::evidence::Bounds;
 use super::machine::MachineTypes;
-use super::metadata::{Kind, Metadata, Node, NodeId};
-use super::naming::source_records;
-use super::outline::StructBodies;
+use super::metadata::{Kind, Node, NodeKey};
+use super::naming::{beneath, own_name};
+use super::spelling::Speller;
+use super::unit::Unit;
 use crate::ir::{
     AddressSpace, Context, FloatFormat, RecordId, RecordKind, Sign, Signature, Type, TypeId,
 };
+use crate::query::{ATOMIC_SUFFIX, FileDiagnostics};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::limits::recurse;
 use crate::target::{Arch, Layout, Layouts, Target};
 
 /// Where a record came from.
 pub struct Origin {
-    pub node: NodeId,
     /// Its name before clashes were settled.
     pub name: String,
+    /// The record of the source that it is, or is cut from, or pads.
+    pub whole: RecordId,
     pub members: Vec<Described>,
-    /// The source's `alignof`. `None` until it has a body.
+    /// One for each member.
+    pub declared: Vec<Declared>,
+    /// The likeliest `alignof` in the source. `None` until it has a body.
     pub align: Option<u64>,
+    /// What is certain of that.
+    pub bounds: Bounds,
 }
 
-/// The debug types of one file.
+/// The debug types of all the files.
 pub struct DebugTypes {
-    /// By node.
-    pub of_node: Vec<Option<TypeId>>,
+    /// By file and node.
+    pub of_node: Vec<Vec<Option<TypeId>>>,
     /// By record.
     pub origins: Vec<Origin>,
 }
 
 pub struct Converter<'m> {
-    pub metadata: &'m Metadata<'m>,
+    pub units: &'m [Unit<'m>],
+    /// Its records are the first of the context, in order.
+    pub census: &'m Census<'m>,
     pub target: &'m Target,
-    pub machine: MachineTypes<'m>,
     pub context: Context,
     /// Of the types met by value so far.
     pub layouts: Layouts,
     pub types: DebugTypes,
     /// The alignment that a typedef or `_Atomic` imposes on the type of a node.
-    pub imposed_align: FxHashMap<NodeId, u64>,
+    pub imposed_align: FxHashMap<NodeKey, u64>,
     pub progress: FxHashMap<RecordId, Progress>,
+    /// The records that have a body, each after those that it holds.
+    pub inner_first: Vec<RecordId>,
     /// The copies of records that were cut to a smaller size, as a base or not.
     pub cuts: FxHashMap<(RecordId, u64, bool), TypeId>,
-    /// The records held by value whose members the file leaves out.
+    /// The records held by value whose members every file leaves out.
     pub opaque: Vec<RecordId>,
+    pub speller: Speller,
+    /// By record.
+    nodes: Vec<Node<'m>>,
+    /// By file.
+    machines: FxHashMap<usize, MachineTypes<'m>>,
+    /// The records that pad a type to the size that it has when it is `_Atomic`.
+    padded_atomics: FxHashMap<TypeId, TypeId>,
     clashes: FxHashMap<String, usize>,
+    /// The file that the first error is about.
+    failed_in: Option<usize>,
 }
 
 impl<'m> Converter<'m> {
     /// Converts every record, and every other type that a variable could have.
     pub fn run(
-        metadata: &'m Metadata<'m>,
+        units: &'m [Unit<'m>],
+        census: &'m Census<'m>,
         target: &'m Target,
-        bodies: &'m StructBodies<'m>,
-    ) -> Result<Self> {
+    ) -> Result<Self, FileDiagnostics> {
         let context = Context::default();
+        let of_node = units.iter().map(|unit| vec![None; unit.metadata.len()]).collect();
         let mut converter = Self {
-            metadata,
+            units,
+            census,
             target,
-            machine: MachineTypes::new(target, bodies),
             layouts: Layouts::of_types(&context, target).0,
             context,
-            types: DebugTypes { of_node: vec![None; metadata.len()], origins: Vec::new() },
+            types: DebugTypes { of_node, origins: Vec::new() },
             imposed_align: FxHashMap::default(),
             progress: FxHashMap::default(),
+            inner_first: Vec::new(),
             cuts: FxHashMap::default(),
             opaque: Vec::new(),
+            speller: Speller::default(),
+            nodes: Vec::new(),
+            machines: FxHashMap::default(),
+            padded_atomics: FxHashMap::default(),
             clashes: FxHashMap::default(),
+            failed_in: None,
         };
-        let mut declared = Vec::new();
-        for record in source_records(metadata)? {
-            let id = converter.declare(record.node, record.name, "", record.kind);
-            for node in record.declarations.into_iter().chain([record.node.id]) {
-                converter.types.of_node[node as usize] = Some(converter.context[id].ty);
-            }
-            declared.push(id);
+        match converter.convert_all() {
+            Ok(()) => Ok(converter),
+            Err(error) => Err(FileDiagnostics::of(converter.failed_in, error)),
         }
-        declared.into_iter().try_for_each(|id| converter.define(id))?;
-        for kind in [Kind::BasicType, Kind::DerivedType, Kind::CompositeType] {
-            for node in metadata.all(kind)? {
-                if !matches!(node.tag(), "member" | "inheritance" | "variable" | "friend") {
-                    converter.convert(Some(node))?;
+    }
+
+    fn convert_all(&mut self) -> Result<()> {
+        let census = self.census;
+        for (index, record) in census.records.iter().enumerate() {
+            let first = census.first(index);
+            let id = self.declare(first.node, first.name.clone(), &first.name, first.kind);
+            self.types.origins[index].bounds = record.evidence;
+            for node in record.mentions.iter().map(|it| census.mentions[*it].node) {
+                self.types.of_node[node.file()][node.id as usize] = Some(self.context[id].ty);
+            }
+        }
+        (0..census.records.len()).try_for_each(|index| self.define(RecordId::from_index(index)))?;
+        for (file, unit) in self.units.iter().enumerate() {
+            for kind in [Kind::BasicType, Kind::DerivedType, Kind::CompositeType] {
+                for node in self.in_file(file, |_| unit.metadata.all(kind))? {
+                    if !matches!(node.tag(), "member" | "inheritance" | "variable" | "friend") {
+                        self.convert(Some(node))?;
+                    }
                 }
             }
         }
-        Ok(converter)
+        let mut padded: Vec<_> = self.padded_atomics.values().copied().collect();
+        padded.sort();
+        padded.into_iter().try_for_each(|ty| self.layout(ty).map(drop))?;
+        self.pass_alignment_inwards();
+        Ok(())
     }
 
-    /// A new record. The second `A` is called `A.1`.
-    pub fn declare(
+    /// Does work whose errors point into one file.
+    pub fn in_file<T>(
         &mut self,
-        node: Node,
-        name: String,
-        suffix: &str,
-        kind: RecordKind,
-    ) -> RecordId {
-        let stem = format!("{name}{suffix}");
-        let mut unique = stem.clone();
+        file: usize,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let result = recurse(|| work(self));
+        result.inspect_err(|_| _ = self.failed_in.get_or_insert(file))
+    }
+
+    /// The node that describes a record.
+    pub fn node_of(&self, id: RecordId) -> Node<'m> {
+        self.nodes[id.index()]
+    }
+
+    /// A new record that goes by `stem`. The second `A` is called `A.1`.
+    fn declare(&mut self, node: Node<'m>, name: String, stem: &str, kind: RecordKind) -> RecordId {
+        let mut unique = stem.to_owned();
         while self.context.find_name(&unique).is_some() {
-            let count = self.clashes.entry(stem.clone()).or_default();
+            let count = self.clashes.entry(stem.to_owned()).or_default();
             *count += 1;
             unique = format!("{stem}.{count}");
         }
         let unique = self.context.intern_name(&unique);
-        self.types.origins.push(Origin { node: node.id, name, members: Vec::new(), align: None });
-        self.context.types.declare_record(unique, kind, node.span())
+        let whole = self.context.types.declare_record(unique, kind, node.span());
+        let (members, declared, bounds) = Default::default();
+        self.types.origins.push(Origin { name, whole, members, declared, align: None, bounds });
+        self.nodes.push(node);
+        whole
+    }
+
+    /// A new record that is another form of `whole`, and is named after it.
+    pub fn declare_form(
+        &mut self,
+        whole: RecordId,
+        node: Node<'m>,
+        suffix: &str,
+        kind: RecordKind,
+    ) -> RecordId {
+        let stem =
+            format!("{}{suffix}", self.context[whole].name.map_or("", |it| &self.context[it]));
+        let id = self.declare(node, self.types.origins[whole.index()].name.clone(), &stem, kind);
+        self.types.origins[id.index()].whole = whole;
+        id
+    }
+
+    /// The first answer that the LLVM types of a file which mentions a record give. `ask` gets the
+    /// name that they have for it.
+    fn ask_struct_types<T>(
+        &mut self,
+        id: RecordId,
+        ask: impl Fn(&mut MachineTypes, &str) -> Option<T>,
+    ) -> Option<T> {
+        let (census, name) = (self.census, &self.types.origins[id.index()].name);
+        census.records.get(id.index())?.mentions.iter().find_map(|mention| {
+            let file = census.mentions[*mention].node.file();
+            let new = || MachineTypes::new(self.target, &self.units[file].outline.struct_types);
+            ask(self.machines.entry(file).or_insert_with(new), &name[..own_name(name).end])
+        })
+    }
+
+    pub fn struct_type_align(&mut self, id: RecordId, size: u64) -> Option<u64> {
+        self.ask_struct_types(id, |machine, name| machine.class_align(name, size))
+    }
+
+    /// The classes that a record's LLVM type holds, with their offsets. The instances of a template
+    /// and local classes share their names there, so nothing is known of those.
+    pub fn records_in_struct_type(&mut self, id: RecordId, size: u64) -> Vec<(String, u64)> {
+        let first = self.census.first(id.index());
+        let is_distinct = first.is_global && !first.name.ends_with('>');
+        let held =
+            is_distinct.then(|| self.ask_struct_types(id, |it, name| it.held_classes(name, size)));
+        held.flatten().unwrap_or_default()
     }
 
     /// The type that a node describes. No node is `void`.
     pub fn convert(&mut self, node: Option<Node<'m>>) -> Result<TypeId> {
         let Some(node) = node else { return Ok(TypeId::VOID) };
-        let known = &mut self.types.of_node[node.id as usize];
+        self.in_file(node.file(), |it| it.convert_node(node))
+    }
+
+    fn convert_node(&mut self, node: Node<'m>) -> Result<TypeId> {
+        let known = &mut self.types.of_node[node.file()][node.id as usize];
         match *known {
             Some(TypeId::UNDETERMINED) => {
                 return Err(invalid(
@@ -125,7 +226,7 @@ impl<'m> Converter<'m> {
             Some(ty) => return Ok(ty),
             None => *known = Some(TypeId::UNDETERMINED),
         }
-        let ty = recurse(|| match node.kind {
+        let ty = match node.kind {
             Kind::BasicType => Ok(self.basic(node)),
             Kind::DerivedType => self.derived(node),
             Kind::CompositeType if node.tag() == "array_type" => self.array(node),
@@ -138,8 +239,8 @@ impl<'m> Converter<'m> {
             Kind::CompositeType | Kind::Other => Ok(self.bytes(node.bytes("size").unwrap_or(0))),
             Kind::SubroutineType => self.function(node, 0),
             _ => Err(invalid(node.span(), "expected a debug type, since it is used as one")),
-        })?;
-        self.types.of_node[node.id as usize] = Some(ty);
+        }?;
+        self.types.of_node[node.file()][node.id as usize] = Some(ty);
         Ok(ty)
     }
 
@@ -203,7 +304,7 @@ impl<'m> Converter<'m> {
             encoding => {
                 // Before LLVM 18, the data layout aligned `__int128` less than C does.
                 if size == 16 && self.target.arch == Arch::X86_64 {
-                    self.imposed_align.insert(node.id, 16);
+                    self.imposed_align.insert(node.key(), 16);
                 }
                 return self.integer(size, encoding.map_or(Sign::Unsigned, sign));
             }
@@ -236,9 +337,9 @@ impl<'m> Converter<'m> {
     fn underlying(&mut self, node: Node<'m>) -> Result<TypeId> {
         let base = node.link("baseType")?;
         let ty = self.convert(base)?;
-        let inherited = base.and_then(|base| self.imposed_align.get(&base.id).copied());
+        let inherited = base.and_then(|base| self.imposed_align.get(&base.key()).copied());
         if let Some(align) = stated_align(node).or(inherited) {
-            self.imposed_align.insert(node.id, align);
+            self.imposed_align.insert(node.key(), align);
         }
         Ok(ty)
     }
@@ -268,7 +369,45 @@ impl<'m> Converter<'m> {
                 };
                 Ok(self.context.types.intern(ty))
             }
+            "atomic_type" => self.atomic(node),
             _ => self.underlying(node),
+        }
+    }
+
+    /// A small atomic is padded to a power of two, and aligned to that.
+    fn atomic(&mut self, node: Node<'m>) -> Result<TypeId> {
+        let ty = self.underlying(node)?;
+        let value = node.link("baseType")?.map_or(Ok(None), beneath)?;
+        let record = self.context.types.as_record(ty);
+        let described = record.map(|id| self.node_of(id)).or(value);
+        let size = described
+            .map(|it| it.bytes("size").unwrap_or(0))
+            .filter(|it| *it > 0 || record.is_some());
+        let Some(size) = size.filter(|size| *size <= self.widest_padded_atomic()) else {
+            return Ok(ty);
+        };
+        if size > 0 {
+            self.imposed_align.insert(node.key(), size.next_power_of_two());
+        }
+        let Some(record) = record.filter(|_| !size.is_power_of_two()) else { return Ok(ty) };
+        if !self.padded_atomics.contains_key(&ty) {
+            let padded = self.declare_form(record, node, ATOMIC_SUFFIX, RecordKind::Struct);
+            self.padded_atomics.insert(ty, self.context[padded].ty);
+        }
+        Ok(self.padded_atomics[&ty])
+    }
+
+    fn widest_padded_atomic(&self) -> u64 {
+        let is_microcontroller = self.target.triple.as_deref().is_some_and(|triple| {
+            let machine = triple.split('-').next().unwrap_or(triple);
+            machine.ends_with('m') && machine != "arm" || machine.contains("m.")
+        });
+        match self.target.arch {
+            Arch::PowerPc => 4,
+            Arch::Arm if is_microcontroller => 4,
+            Arch::X86 | Arch::Arm | Arch::Wasm32 | Arch::Wasm64 | Arch::LoongArch64 => 8,
+            Arch::Other => 2 * self.target.llvm.pointer(0).size,
+            _ => 16,
         }
     }
 
@@ -280,7 +419,7 @@ impl<'m> Converter<'m> {
         let ranges: Vec<_> = node.list("elements")?.collect();
         for range in ranges.into_iter().rev() {
             // A flexible array counts -1, and one of variable length names a variable.
-            let count = self.metadata.field(range, "count")?;
+            let count = node.metadata().field(range, "count")?;
             let length = count.and_then(|count| count.parse().ok()).unwrap_or(0);
             ty = self.context.types.intern(match node.has_flag("DIFlagVector") && length > 0 {
                 true => Type::Vector { element: ty, length },
@@ -293,7 +432,7 @@ impl<'m> Converter<'m> {
     fn function(&mut self, node: Node<'m>, skipped_params: usize) -> Result<TypeId> {
         let mut types = Vec::new();
         for item in node.list("types")? {
-            types.push(self.convert(self.metadata.get_or_null(item)?)?);
+            types.push(self.convert(node.metadata().get_or_null(item)?)?);
         }
         let result = types.first().copied().unwrap_or(TypeId::VOID);
         let variadic = types.len() > 1 && types.last() == Some(&TypeId::VOID);

@@ -46,6 +46,11 @@ impl<'m> Copier<'m> {
         copy.inspect_err(|_| *self = Self::new(self.from))
     }
 
+    /// Takes `copy` to be what `ty` is in the other module, whatever their names and bodies.
+    pub(crate) fn assume(&mut self, ty: TypeId, copy: TypeId) {
+        self.types.insert(ty, copy);
+    }
+
     /// Stops at named records, so that a chain of them does not nest.
     fn structure(&mut self, to: &mut Module, ty: TypeId) -> Result<TypeId> {
         if let Some(copy) = self.types.get(&ty) {
@@ -85,7 +90,7 @@ impl<'m> Copier<'m> {
         Ok(copy)
     }
 
-    fn body(&mut self, to: &mut Module, body: &RecordBody) -> Result<RecordBody> {
+    pub(crate) fn body(&mut self, to: &mut Module, body: &RecordBody) -> Result<RecordBody> {
         let mut copy = body.clone();
         for ty in copy.members.iter_mut().map(|it| &mut it.ty).chain(&mut copy.union_padding) {
             *ty = self.structure(to, *ty)?;

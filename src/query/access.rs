@@ -8,7 +8,7 @@ use super::columns::{printable, write_columns};
 use super::path::MemberPath;
 use crate::support::diag::{Source, Span};
 
-/// Every read and write of a file, in order. Displays as the text report, and serialises as the
+/// Every read and write of the input, in order. Displays as the text report, and serialises as the
 /// JSON one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -21,8 +21,14 @@ pub struct Accesses {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Access {
+    /// The name of its input, if the run has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The symbol that it stands in.
     pub function: String,
+    /// That function's name in the source, if the symbol is mangled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub demangled: Option<String>,
     /// Whether it reads or writes.
     pub kind: AccessKind,
     /// The op or intrinsic that makes it, unless that is a load, a store or a bit-field op.
@@ -42,6 +48,9 @@ pub struct Access {
     /// The type of that member, else the type that is loaded or stored.
     #[serde(rename = "type")]
     pub ty: String,
+    /// The type of that member as the source spells it. Only imported records have that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_type: Option<String>,
     /// The members of an access that is [`Resolution::Several`] or [`Resolution::Ambiguous`].
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<MemberPath>,
@@ -114,7 +123,10 @@ impl Access {
     /// An access that is yet to be resolved.
     pub(crate) fn new(function: &str, kind: AccessKind, ty: String, span: Span) -> Self {
         Self {
+            file: None,
             function: function.to_owned(),
+            demangled: None,
+            source_type: None,
             kind,
             op: None,
             size: None,
@@ -134,15 +146,14 @@ impl Access {
     }
 }
 
-impl Accesses {
-    /// Puts the accesses in the order of `source` and numbers their lines.
-    pub(crate) fn new(source: &str, mut accesses: Vec<Access>) -> Self {
-        accesses.sort_by_key(|access| access.span.start);
-        let source = Source::new("", source);
-        for access in &mut accesses {
-            access.line = source.line_at(access.span.start) as u32;
-        }
-        Self { accesses }
+/// Puts the accesses of one input in its order and numbers their lines. `file` is its name, if the
+/// run has several.
+pub fn number_lines(accesses: &mut [Access], source: &str, file: Option<&str>) {
+    accesses.sort_by_key(|access| access.span.start);
+    let source = Source::new("", source);
+    for access in accesses {
+        access.line = source.line_at(access.span.start) as u32;
+        access.file = file.map(str::to_owned);
     }
 }
 
@@ -188,7 +199,7 @@ impl Access {
             if self.kind == AccessKind::Load { "load" } else { "store" }.to_owned(),
             self.target(),
             self.offset.map_or(String::new(), |offset| format!("+{offset}")),
-            self.ty.clone(),
+            self.source_type.as_ref().unwrap_or(&self.ty).clone(),
             match &self.location {
                 Some(SourceLocation { file, line, column }) => format!("{file}:{line}:{column}"),
                 None => format!("line {}", self.line),
@@ -200,9 +211,19 @@ impl Access {
 
 impl Display for Accesses {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.accesses.chunk_by(|a, b| a.function == b.function).try_for_each(|accesses| {
-            writeln!(f, "@{}", printable(&accesses[0].function))?;
-            write_columns(f, accesses.iter().map(Access::row).collect())
-        })
+        for in_file in self.accesses.chunk_by(|a, b| a.file == b.file) {
+            if let Some(file) = &in_file[0].file {
+                writeln!(f, "{}:", printable(file))?;
+            }
+            for accesses in in_file.chunk_by(|a, b| a.function == b.function) {
+                write!(f, "@{}", printable(&accesses[0].function))?;
+                match &accesses[0].demangled {
+                    Some(name) => writeln!(f, "  {}", printable(name))?,
+                    None => writeln!(f)?,
+                }
+                write_columns(f, accesses.iter().map(Access::row).collect())?;
+            }
+        }
+        Ok(())
     }
 }

@@ -5,9 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use super::columns::{printable, write_columns};
-use super::names::records_named;
 use super::path::MemberPath;
 use super::resolve::{Probe, Resolver};
+use crate::ir::RecordId;
 use crate::support::diag::{Code, Diagnostic, Diagnostics};
 
 /// What lies at one byte of a record. Displays as the text report, and serialises as the JSON one.
@@ -18,7 +18,11 @@ pub struct AtByte {
     pub record: String,
     /// The record's size.
     pub size: u64,
-    /// The record's alignment.
+    /// The record's alignment, if it is certain.
+    #[serde(rename = "align")]
+    pub known_align: Option<u64>,
+    /// That, or else the likeliest one.
+    #[serde(rename = "likely_align")]
     pub align: u64,
     /// The byte that was asked about.
     pub byte: u64,
@@ -50,15 +54,21 @@ pub enum ByteStatus {
 }
 
 impl Resolver<'_> {
-    /// The members at `byte` of the record called `record`: `Node`, `struct Node` or an alias.
+    /// The members at `byte` of the record called `record`: `Node`, `struct Node`, an alias, a
+    /// typedef, or a name without its scopes.
     pub fn at(&self, record: &str, byte: u64) -> Result<AtByte, Diagnostics> {
-        let named = records_named(self.context, record)?;
+        let named = self.records_named(record)?;
         let (id, span) = (named[0], self.context[named[0]].span);
         if let Some(other) = named.get(1) {
-            let message = format!("both a struct and a union are named {record:?}");
+            const MOST_SHOWN: usize = 8;
+            let title = |id: &RecordId| {
+                format!("`{} {}`", self.context[*id].kind.keyword(), self.record_name(*id))
+            };
+            let titles: Vec<_> = named.iter().take(MOST_SHOWN).map(title).collect();
+            let message = format!("{} records are named {record:?}", named.len());
             return Err(Diagnostic::new(Code::UndefinedRecord, span, message)
-                .label(self.context[*other].span, "the other")
-                .with_help(format!("write `struct {record}` or `union {record}`"))
+                .label(self.context[*other].span, "another")
+                .with_help(format!("write {}", titles.join(" or ")))
                 .into());
         }
         let Some(layout) = self.layouts.record(id) else {
@@ -80,6 +90,7 @@ impl Resolver<'_> {
         Ok(AtByte {
             record: self.record_name(id),
             size: layout.size,
+            known_align: self.known_align(id),
             align: layout.source_align,
             byte,
             status,
@@ -112,7 +123,7 @@ impl Display for AtByte {
                     member.offset, member.size
                 ),
             };
-            [member.path.clone(), member.ty.clone(), place]
+            [member.path.clone(), member.source_type.as_ref().unwrap_or(&member.ty).clone(), place]
         });
         write_columns(f, rows.collect())?;
         if self.truncated { writeln!(f, "  and more") } else { Ok(()) }

@@ -2,30 +2,75 @@
 
 use rayon::prelude::*;
 
-use super::access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation};
-use super::conclude::{Class, Moved};
+use super::access::{
+    Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation, number_lines,
+};
+use super::collect::{Collected, Collector, Merged, Request, Touched};
+use super::conclude::{Claim, Class, Moved, NO_FIT, OUTSIDE_THE_RECORD};
+use super::functions::FunctionName;
 use super::resolve::{Hit, Probe, Resolver};
 use super::step::{Part, Step};
 use crate::analysis::{AddressStep, Derivation, derivation};
 use crate::dialect::tbaa::stated_path;
 use crate::dialect::words::CastKind;
-use crate::dialect::{Effects, Family, Touch, key};
-use crate::ir::{AttrRef, OpRef, Opcode, RecordId, TypeId, ValueRef};
+use crate::dialect::{Effects, Touch, Traits, key};
+use crate::ir::{AttrRef, OpRef, Opcode, RecordId, Type, TypeId, ValueRef};
 use crate::support::limits::{MAX_NESTING, recurse};
 use crate::text::location::Frame;
 use crate::verify::Verified;
 
 /// The source member behind each read and write of a module.
 pub fn accesses(verified: &Verified) -> Accesses {
-    let (module, resolver) = (&verified.module, Resolver::new(verified));
-    let items: Vec<_> = module.items().collect();
-    let of_item = |item: &OpRef| {
-        let mut tracer = Tracer { resolver: &resolver, places: vec![None; item.body.values.len()] };
-        let function = item.symbol_name().unwrap_or_default();
-        let all = item.walk().flat_map(|op| effects(op).map(move |effect| (op, effect)));
-        all.filter_map(|(op, effect)| tracer.access(function, op, effect)).collect::<Vec<_>>()
+    let mut accesses =
+        collect(verified, &Resolver::new(verified), &Request::default(), None).accesses;
+    number_lines(&mut accesses, verified.module.source(), None);
+    Accesses { accesses }
+}
+
+/// What `request` needs of the accesses of a module.
+pub fn collect(
+    verified: &Verified,
+    resolver: &Resolver,
+    request: &Request,
+    merged: Option<Merged>,
+) -> Collected {
+    let of_item = |item: &OpRef| -> Collected {
+        let mut tracer = Tracer { resolver, places: vec![None; item.body.values.len()] };
+        // Another dialect's module is one item, with functions inside it.
+        let inner =
+            (!item.is_known()).then(|| item.walk().filter(|op| op != item && is_function(*op)));
+        let functions = inner.into_iter().flatten().chain([*item]).filter(|op| has_code(*op));
+        let each = functions.filter_map(|function| {
+            let name = FunctionName::new(defined_name(function).unwrap_or_default().to_owned());
+            let mut collector = Collector::new(resolver, request, merged, name)?;
+            match item.is_known() {
+                true => function.walk().for_each(|op| tracer.visit(op, &mut collector)),
+                false => tracer.visit_own_ops(function, &mut collector),
+            }
+            Some(collector.collected)
+        });
+        each.collect()
     };
-    Accesses::new(module.source(), items.par_iter().flat_map_iter(of_item).collect())
+    let items: Vec<_> = verified.module.items().collect();
+    items.par_iter().map(of_item).collect::<Vec<_>>().into_iter().collect()
+}
+
+fn has_code(op: OpRef) -> bool {
+    op.regions().any(|region| !region.is_empty())
+}
+
+fn is_function(op: OpRef) -> bool {
+    has_code(op) && defined_name(op).is_some()
+}
+
+/// An unknown op is taken to define its `sym_name`, or else the first symbol that it names.
+fn defined_name(op: OpRef<'_>) -> Option<&str> {
+    if op.is_known() {
+        return op.symbol_name();
+    }
+    let mut terms = op.fields().iter().filter_map(|field| Some(op.context.meaning(field.term?)));
+    let stated = terms.clone().find_map(|term| term.entry("sym_name")?.string());
+    stated.or_else(|| terms.find_map(|term| Some(&op.context[term.symbol()?])))
 }
 
 /// A read or write, and the operand that is its address.
@@ -34,7 +79,7 @@ type Effect = (AccessKind, &'static str);
 fn effects(op: OpRef) -> impl Iterator<Item = Effect> {
     use AccessKind::{Load, Store};
     let touches = match op.opcode().effects() {
-        Effects::Memory(touches) if has_known_extent(op) => touches,
+        Effects::Memory(touches) if !op.has_trait(Traits::PARTIAL_ACCESS) => touches,
         _ => &[],
     };
     let effects = touches.iter().flat_map(|touch| match *touch {
@@ -43,14 +88,6 @@ fn effects(op: OpRef) -> impl Iterator<Item = Effect> {
         Touch::Updates(operand) => [Some((Load, operand)), Some((Store, operand))],
     });
     effects.flatten()
-}
-
-/// Whether `op` touches all that its addresses' types or its length cover. A search stops where it
-/// likes, and the ops of other families touch bytes that no member stands for.
-fn has_known_extent(op: OpRef) -> bool {
-    use Family::{Atomic, Bitfield, Libc, Memory};
-    matches!(op.opcode().family(), Some(Memory | Bitfield | Libc | Atomic))
-        && !op.is(Opcode::LibcMemchr)
 }
 
 /// How many bytes an op moves, if it counts them rather than going by its address's type.
@@ -86,12 +123,15 @@ struct Place<'m> {
     /// Set once the pointer has left the type: how many bytes past the end of the steps it is, if
     /// that is known.
     astray: Option<Option<i128>>,
+    /// How many whole records it has been stepped on, if that is known. Until an op selects a member
+    /// there, what lies there may be anything, such as the payload after a header.
+    stepped: Option<i64>,
     variable: Option<&'m str>,
 }
 
 impl<'m> Place<'m> {
     fn new(ty: TypeId) -> Self {
-        Self { record: None, steps: Vec::new(), ty, astray: None, variable: None }
+        Self { record: None, steps: Vec::new(), ty, astray: None, stepped: Some(0), variable: None }
     }
 }
 
@@ -102,7 +142,32 @@ struct Tracer<'a, 'm> {
 }
 
 impl<'m> Tracer<'_, 'm> {
-    fn access(&mut self, function: &str, op: OpRef<'m>, (kind, operand): Effect) -> Option<Access> {
+    /// Visits the ops inside `parent`, but not those of the functions there.
+    fn visit_own_ops(&mut self, parent: OpRef<'m>, collector: &mut Collector) {
+        let ops = parent.regions().flat_map(|region| region.blocks()).flat_map(|block| block.ops());
+        for op in ops.filter(|op| !is_function(*op)) {
+            recurse(|| self.visit_own_ops(op, collector));
+            self.visit(op, collector);
+        }
+    }
+
+    fn visit(&mut self, op: OpRef<'m>, collector: &mut Collector) {
+        for effect in effects(op) {
+            if let Some((access, touched)) = self.access(&collector.function.symbol, op, effect) {
+                collector.access(access, &touched);
+            }
+        }
+        if collector.wants_addresses() {
+            self.lost_addresses(op).iter().for_each(|steps| collector.address(steps));
+        }
+    }
+
+    fn access(
+        &mut self,
+        function: &str,
+        op: OpRef<'m>,
+        (kind, operand): Effect,
+    ) -> Option<(Access, Touched)> {
         let Resolver { context, layouts, .. } = self.resolver;
         let (address, counted) = (op.operand(operand), counted_bytes(op));
         let ty = if counted.is_some() { TypeId::U8 } else { context.types.pointee(address.ty)? };
@@ -126,22 +191,66 @@ impl<'m> Tracer<'_, 'm> {
         }
         let Some(record) = place.record.or(context.types.as_record(place.ty)) else {
             access.resolution = Resolution::Scalar;
-            return Some(access);
+            return Some((access, Touched::default()));
         };
+        let mut touched = Touched { record: Some(record), ..Touched::default() };
         match self.bitfield(&place, op).map_or_else(|| self.hits(place, moved), |it| Ok(vec![it])) {
-            Ok(hits) => self.resolver.conclude(&mut access, record, &hits, moved.size()),
+            Ok(hits) => {
+                self.resolver.conclude(&mut access, record, &hits, moved.size());
+                touched.hits = hits;
+            }
             Err(reason) => {
                 access.record = Some(self.resolver.record_name(record));
                 access.reason = Some(reason);
             }
         }
-        Some(access)
+        Some((access, touched))
+    }
+
+    /// The way to each member whose address `op` takes, and neither accesses nor leads further.
+    fn lost_addresses(&mut self, op: OpRef<'m>) -> Vec<Vec<Step>> {
+        let derived =
+            op.results().next().filter(|_| derivation(op).is_some()).map(|it| self.place(it));
+        let mut lost = Vec::new();
+        for value in op.all_operands() {
+            let is_accessed = effects(op).any(|(_, operand)| op.operand(operand) == value);
+            if !is_accessed && op.context.types.pointee(value.ty).is_some() {
+                let Place { record, steps, .. } = self.place(value);
+                let is_followed = derived
+                    .as_ref()
+                    .is_some_and(|it| it.record == record && it.steps.len() >= steps.len());
+                lost.extend((!is_followed && !steps.is_empty()).then_some(steps));
+            }
+        }
+        lost
     }
 
     /// The members that are moved at a place, or why they are not known.
     fn hits(&self, place: Place, moved: Moved) -> Result<Vec<Hit>, &'static str> {
         let resolver = self.resolver;
-        let Place { mut steps, mut ty, astray, .. } = place;
+        let Place { mut steps, mut ty, mut astray, stepped, .. } = place;
+        // C lets an array of 0 or 1 run on.
+        let is_past = |step: &Step| match (step.part, &resolver.context[step.container]) {
+            (Part::Element(Some(index)), &Type::Array { length: length @ 2.., .. }) => {
+                index >= length
+            }
+            _ => false,
+        };
+        if steps.iter().any(is_past) {
+            return Err("its index is past the end of the array");
+        }
+        let each = resolver.size_of(ty);
+        let is_as_records = match moved {
+            Moved::Value { .. } => astray.is_none(),
+            Moved::Bytes(size) => {
+                astray.is_none_or(|it| it == Some(0)) && (size == Some(each) || stepped.is_none())
+            }
+        };
+        if stepped != Some(0) && !is_as_records {
+            // Only a flexible array reaches there.
+            let bytes = stepped.zip(astray.unwrap_or(Some(0))).ok_or(OUTSIDE_THE_RECORD)?;
+            astray = Some(Some(i128::from(bytes.0) * i128::from(each) + bytes.1));
+        }
         let mut at = match (astray, moved) {
             (None, Moved::Value { .. } | Moved::Bytes(None))
             | (Some(Some(0)), Moved::Bytes(None)) => {
@@ -166,9 +275,14 @@ impl<'m> Tracer<'_, 'm> {
         if found.is_cut_short {
             return Err("it may touch more members than can be listed");
         }
-        let mut hits = found.hits.into_iter().map(|hit| hit.behind(&steps)).collect();
+        let mut hits: Vec<_> = found.hits.into_iter().map(|hit| hit.behind(&steps)).collect();
+        if hits.is_empty() {
+            let is_inside = (0..resolver.size_of(ty).into()).contains(&at);
+            return if is_inside || !steps.is_empty() { Ok(hits) } else { Err(OUTSIDE_THE_RECORD) };
+        }
         resolver.narrow(&mut hits, moved);
-        Ok(hits)
+        resolver.keep_fitting(&mut hits, Claim::of(moved, false));
+        if hits.is_empty() { Err(NO_FIT) } else { Ok(hits) }
     }
 
     /// The bit-field that `op` reads or writes, if it is such an op.
@@ -271,7 +385,7 @@ impl<'m> Tracer<'_, 'm> {
     fn base(&mut self, from: ValueRef<'m>) -> Option<Place<'m>> {
         let place = self.place(from);
         if place.astray.is_none() {
-            return Some(place);
+            return Some(Place { stepped: Some(0), ..place });
         }
         let ty = self.resolver.context.types.pointee(from.ty)?;
         Some(Place { variable: place.variable, ..Place::new(ty) })
@@ -293,7 +407,10 @@ impl<'m> Tracer<'_, 'm> {
 
     fn stride(&self, mut place: Place<'m>, ty: TypeId, count: Option<i64>) -> Place<'m> {
         match (place.astray, place.steps.last_mut()) {
-            (None, None) => {}
+            (None, None) => {
+                place.stepped =
+                    place.stepped.zip(count).and_then(|(far, count)| far.checked_add(count));
+            }
             (None, Some(step @ &mut Step { part: Part::Element(index), container, .. })) => {
                 let index = index.and_then(|index| i64::try_from(index).ok());
                 let moved = index.zip(count).and_then(|(index, count)| index.checked_add(count));

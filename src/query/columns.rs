@@ -1,6 +1,6 @@
 //! Plain-text tables for the reports.
 
-use std::fmt::{self, Formatter};
+use std::fmt::{self, Formatter, Write};
 
 /// A user's name with its control characters escaped, so that it stays on its line.
 pub fn printable(name: &str) -> String {
@@ -9,6 +9,32 @@ pub fn printable(name: &str) -> String {
         if c.is_control() { text.extend(c.escape_default()) } else { text.push(c) }
     }
     text
+}
+
+/// Such as `1 hole` or `2 holes`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Keeps the first bytes of a text, and then stops its writer with an error.
+pub struct Start {
+    pub text: String,
+    room: usize,
+}
+
+impl Start {
+    pub fn new(room: usize) -> Self {
+        Self { text: String::new(), room }
+    }
+}
+
+impl Write for Start {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        let kept = &piece[..piece.floor_char_boundary(self.room)];
+        self.text += kept;
+        self.room -= kept.len();
+        if kept.len() < piece.len() { Err(fmt::Error) } else { Ok(()) }
+    }
 }
 
 /// Writes indented rows with their cells lined up. A column that is all empty takes no room.

@@ -2,8 +2,15 @@
 
 use super::access::{Access, Resolution};
 use super::resolve::{Hit, Probe, Resolver};
-use super::step::offset_of;
+use super::step::{Part, offset_of};
 use crate::ir::{RecordId, Type};
+
+/// Why an access whose address has left its record is unresolved.
+pub const OUTSIDE_THE_RECORD: &str =
+    "its address leaves the record, and nothing shows that another like it lies there";
+
+/// Why one that does not fit the member at its address is.
+pub const NO_FIT: &str = "its size, type or tag does not fit the member at its address";
 
 /// The kinds of value that tell a union's alternatives of one size apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +63,59 @@ impl Moved {
     }
 }
 
+/// What an access says of the object that it touches.
+#[derive(Clone, Copy, Debug)]
+pub enum Claim {
+    /// It is of this class, and if that is given, of this size.
+    Typed(Class, Option<u64>),
+    /// It is no larger than this. An integer may stand for the bits of anything, as when a record is
+    /// passed in registers.
+    Whole(u64),
+}
+
+impl Claim {
+    /// From the value that is moved. An optimiser may use a part of an integer where the source
+    /// has all of it, and a byte may be taken of anything.
+    pub fn of(moved: Moved, is_optimised: bool) -> Option<Self> {
+        match moved {
+            Moved::Value { class: class @ (Class::Float | Class::Pointer), size, .. } => {
+                Some(Self::Typed(class, Some(size)))
+            }
+            Moved::Value { class: Class::Int, size: size @ 2.., .. } if !is_optimised => {
+                Some(Self::Whole(size))
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Resolver<'_> {
+    /// Keeps the alternatives that a claim fits. Neighbours must all fit it.
+    pub(crate) fn keep_fitting(&self, hits: &mut Vec<Hit>, claim: Option<Claim>) {
+        // Calling conventions pass anything larger in pieces.
+        const REGISTER: u64 = 8;
+        let fits = |hit: &Hit| match (Class::of(&self.context[hit.ty]), claim) {
+            // An array of bytes may be the storage of anything.
+            _ if hit.size == 1
+                && hit.steps.last().is_some_and(|it| matches!(it.part, Part::Element(_))) =>
+            {
+                true
+            }
+            (Class::Other, _) | (_, None) => true,
+            (own, Some(Claim::Typed(class, size))) => {
+                hit.bits.is_none() && own == class && size.is_none_or(|size| size == hit.size)
+            }
+            (_, Some(Claim::Whole(size))) => {
+                hit.bits.is_some() || hit.size <= size || hit.size > REGISTER
+            }
+        };
+        if self.diverge(hits) {
+            hits.retain(fits);
+        } else if !hits.iter().all(fits) {
+            hits.clear();
+        }
+    }
+
     /// Of the members that an access touches, keeps those that fit it best.
     pub(crate) fn narrow(&self, hits: &mut Vec<Hit>, moved: Moved) {
         let Moved::Value { size, class, mask } = moved else { return };
@@ -123,6 +182,7 @@ impl Resolver<'_> {
                     access.members = vec![member];
                 } else {
                     (access.path, access.ty) = (Some(member.path), member.ty);
+                    access.source_type = member.source_type;
                 }
             }
             [first, rest @ ..] => {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::names::{ATOMIC_SUFFIX, BASE_SUFFIX, whole_of};
 use super::resolve::{Hit, Resolver};
 use super::step::{Part, Step, offset_of};
 use crate::analysis::{MemberRole, NamedBitfield};
@@ -20,6 +21,9 @@ pub struct MemberPath {
     /// Its type, in the file's own aliases.
     #[serde(rename = "type")]
     pub ty: String,
+    /// Its type as the source spells it. Only imported records have that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_type: Option<String>,
     /// In bytes from the start of the record, with each `[?]` taken as 0.
     pub offset: u64,
     /// In bytes. For a bit-field, the bytes that it touches.
@@ -35,6 +39,9 @@ impl Resolver<'_> {
         MemberPath {
             path: self.path(&hit.steps),
             ty: self.context.show(hit.ty).to_string(),
+            source_type: self
+                .facts
+                .type_at(&hit.steps, |it| self.context.types.as_record(it.container)),
             offset: offset_of(&hit.steps),
             size: hit.size,
             bits: hit.bits.as_ref().map(|bits| from_member(bits.start)..from_member(bits.end)),
@@ -65,7 +72,9 @@ impl Resolver<'_> {
                     continue;
                 }
             };
-            if role == MemberRole::Anonymous && !is_last {
+            let is_atomic =
+                || record.and_then(|id| whole_of(self.context, id, ATOMIC_SUFFIX)).is_some();
+            if role == MemberRole::Anonymous && (!is_last || is_atomic()) {
                 continue;
             }
             if !path.is_empty() && !path.ends_with("::") {
@@ -84,7 +93,7 @@ impl Resolver<'_> {
 
     /// A record's name for reports, else its type.
     pub(crate) fn record_name(&self, id: RecordId) -> String {
-        let record = &self.context[id];
+        let record = &self.context[whole_of(self.context, id, ATOMIC_SUFFIX).unwrap_or(id)];
         let name = record.name.map(|name| self.context[name].to_owned());
         name.unwrap_or_else(|| self.context.show(record.ty).to_string())
     }
@@ -92,7 +101,7 @@ impl Resolver<'_> {
     /// The name of the class that a record is, or is the base-class form of.
     pub(crate) fn class_name(&self, id: RecordId) -> Option<&str> {
         let name = &self.context[self.context[id].name?];
-        Some(name.strip_suffix(".base").unwrap_or(name))
+        Some(name.strip_suffix(BASE_SUFFIX).unwrap_or(name))
     }
 
     fn base_name(&self, id: RecordId, index: usize) -> Option<&str> {

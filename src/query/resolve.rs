@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::facts::SourceFacts;
 use super::step::{Part, Step};
 use crate::analysis::MemberNames;
 use crate::ir::{Context, Mark, RecordId, RecordKind, Type, TypeId};
@@ -16,6 +17,7 @@ pub struct Resolver<'m> {
     pub(crate) context: &'m Context,
     pub(crate) layouts: &'m Layouts,
     pub(crate) names: MemberNames<'m>,
+    pub(crate) facts: SourceFacts<'m>,
     pub(crate) big_endian: bool,
 }
 
@@ -91,8 +93,20 @@ impl<'m> Resolver<'m> {
             context: &verified.module.context,
             layouts: &verified.layouts,
             names: MemberNames::new(&verified.module),
+            facts: SourceFacts::new(&verified.module),
             big_endian: verified.target.big_endian(),
         }
+    }
+
+    /// Takes in what another module knows. `merged` gives each of its records' ids here.
+    pub(crate) fn absorb(&mut self, other: Self, merged: &[RecordId]) {
+        self.names.absorb(other.names, merged);
+        self.facts.absorb(other.facts, merged);
+    }
+
+    /// A record's alignment, unless that is only the likeliest one.
+    pub(crate) fn known_align(&self, id: RecordId) -> Option<u64> {
+        Some(self.layouts.record(id)?.source_align).filter(|_| !self.facts.of(id).is_align_unknown)
     }
 
     /// The scalars and bit-fields of `ty` that `probe` touches, in every alternative of a union.

@@ -2,6 +2,7 @@
 //! spec/speed.md explains the method.
 
 mod commands;
+mod project;
 mod real;
 mod shapes;
 
@@ -37,6 +38,9 @@ struct Options {
     /// Compare each shape with one a tenth of its size, and not with the baseline
     #[arg(long)]
     scaling: bool,
+    /// Time `layout` over this folder's `.ll` files, beside pahole on its `.o` files
+    #[arg(long, value_name = "FOLDER")]
+    project: Vec<PathBuf>,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -75,7 +79,8 @@ impl Input {
         };
         let path = self.folder.path().join(name);
         if !path.exists() {
-            assert!(self.run(arguments, Form::Cir, &path).is_some(), "{arguments:?} failed");
+            let words = self.words(arguments, Form::Cir);
+            assert!(time(&words, &path).is_some(), "{arguments:?} failed");
             // In LLVM IR the marker between parts is written inside a comment.
             let text = fs::read_to_string(&path).unwrap();
             fs::write(&path, text.replace(&format!("; {SEPARATOR}"), SEPARATOR)).unwrap();
@@ -83,30 +88,14 @@ impl Input {
         path
     }
 
-    /// The milliseconds that a whole process takes, if it succeeds.
-    fn run(&self, words: &[&str], form: Form, output: &Path) -> Option<f64> {
-        let mut process = process::Command::new(words[0]);
-        process
-            .args(&words[1..])
-            .args(self.split.then_some("--split-input-file"))
-            .arg(self.file(form));
-        process.stdout(File::create(output).unwrap()).stderr(Stdio::null());
-        let start = Instant::now();
-        process.status().ok()?.success().then(|| start.elapsed().as_secs_f64() * 1e3)
+    /// The command line that has a program read one form of the input.
+    fn words(&self, program: &[&str], form: Form) -> Vec<String> {
+        let flags = program.iter().copied().chain(self.split.then_some("--split-input-file"));
+        flags.map(str::to_owned).chain([self.file(form).display().to_string()]).collect()
     }
 
-    fn cost(&self, words: &[&str], form: Form, runs: usize) -> Option<Cost> {
-        let [output, peak] = ["output", "peak"].map(|name| self.folder.path().join(name));
-        let times: Option<Vec<_>> = (0..runs).map(|_| self.run(words, form, &output)).collect();
-        // A child of this process would be charged with its memory, so a small one stands between.
-        let measured = [&["/usr/bin/time", "-f", "%M", "-o", peak.to_str()?], words].concat();
-        let kilobytes = self
-            .run(&measured, form, &output)
-            .and_then(|_| fs::read_to_string(&peak).ok()?.trim().parse().ok());
-        Some(Cost {
-            time: times?.into_iter().reduce(f64::min)?,
-            memory: kilobytes.unwrap_or(f64::NAN) / 1024.0,
-        })
+    fn cost(&self, program: &[&str], form: Form, runs: usize) -> Option<Cost> {
+        cost_of(self.folder.path(), &self.words(program, form), runs)
     }
 
     fn our_cost(&self, command: &Command, runs: usize) -> Option<Cost> {
@@ -114,8 +103,35 @@ impl Input {
     }
 }
 
+/// The milliseconds that a whole process takes, if it succeeds.
+fn time(words: &[impl AsRef<str>], output: &Path) -> Option<f64> {
+    let mut process = process::Command::new(words[0].as_ref());
+    process.args(words[1..].iter().map(AsRef::as_ref));
+    process.stdout(File::create(output).unwrap()).stderr(Stdio::null());
+    let start = Instant::now();
+    process.status().ok()?.success().then(|| start.elapsed().as_secs_f64() * 1e3)
+}
+
+/// The output goes to a file in `folder`.
+fn cost_of(folder: &Path, words: &[impl AsRef<str>], runs: usize) -> Option<Cost> {
+    let [output, peak] = ["output", "peak"].map(|name| folder.join(name));
+    let times: Option<Vec<_>> = (0..runs).map(|_| time(words, &output)).collect();
+    // A child of this process would be charged with its memory, so a small one stands between.
+    let mut measured = vec!["/usr/bin/time", "-f", "%M", "-o", peak.to_str()?];
+    measured.extend(words.iter().map(AsRef::as_ref));
+    let kilobytes =
+        time(&measured, &output).and_then(|_| fs::read_to_string(&peak).ok()?.trim().parse().ok());
+    Some(Cost {
+        time: times?.into_iter().reduce(f64::min)?,
+        memory: kilobytes.unwrap_or(f64::NAN) / 1024.0,
+    })
+}
+
 fn main() {
     let options = Options::parse();
+    if !options.project.is_empty() {
+        return options.project.iter().for_each(|folder| project::report(folder, options.runs));
+    }
     let selected = |name: &str, input: &Input| {
         let wanted = |command: &&Command| {
             (!input.is_ir || matches!(command.reads, Form::Ir))

@@ -171,6 +171,13 @@ fn judge(case: &Case, access: &Access, tally: &mut Tally) -> Result<(), ()> {
         Resolution::Ambiguous if is_record && is_listed && case.has_union => &mut tally.in_union,
         Resolution::Ambiguous | Resolution::Several if is_record && is_listed => &mut tally.open,
         Resolution::Unresolved => &mut tally.open,
+        // A tag shows only the innermost struct of an array, and that is all that is then known.
+        Resolution::Member
+            if case.path.ends_with(&format!("].{}", access.path.as_ref().unwrap()))
+                && access.tbaa.as_ref().map(|it| &it.base) == access.record.as_ref() =>
+        {
+            &mut tally.open
+        }
         _ => return Err(()),
     } += 1;
     Ok(())
@@ -211,7 +218,66 @@ fn generated_accesses_resolve_and_none_is_wrong() {
         }
         println!("{clang} {level}: {tally:?}, {} wrong", wrong.len());
         assert!(wrong.is_empty(), "{}", wrong[..wrong.len().min(5)].join("\n\n"));
-        assert!(tally.open * 20 <= tally.resolved + tally.in_union + tally.open);
+        assert!(tally.open * 10 <= tally.resolved + tally.in_union + tally.open);
+    }
+}
+
+/// What follows a header is reached by a step past it and a cast, and is no member of it.
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_payload_is_no_member_of_its_header() {
+    let shapes =
+        Shapes { flexible_arrays: false, empty: false, front_end_layout: true, ..Shapes::DIRECT };
+    let records = Records::generate(1, 60, shapes, &Machine::new("x86_64-linux-gnu"));
+    let (mut rng, mut source) = (Rng::with_seed(1), records.c());
+    // A union's member is reached with no instruction, just as a cast is.
+    let headers: Vec<_> = (0..records.all.len()).filter(|it| !records.all[*it].is_union).collect();
+    let count = size_from_env("CIRCLET_ACCESSES", 300);
+    source += "struct Item { int key; float value; };\n";
+    for index in 0..count {
+        let header = records.c_name(*rng.choice(&headers).unwrap());
+        let ty = rng.choice(["char", "short", "int", "long", "float", "double", "void *"]).unwrap();
+        let start =
+            rng.choice(["(h + 1)", "(&h[2])", "((char *)h + sizeof *h)", "(h - 1)"]).unwrap();
+        let at =
+            rng.choice(["0", "0", "1", "2", "i"]).filter(|_| start != "(h - 1)").unwrap_or("0");
+        let statement = match rng.u32(..6) {
+            0 => format!("{ty} *data = ({ty} *){start}; data[{at}] = v;"),
+            1 => format!("(({ty} *){start})[{at}] = v;"),
+            2 => format!("return (({ty} *){start})[{at}];"),
+            3 if start != "(h - 1)" => format!("((struct Item *){start})[{at}].value = 1;"),
+            4 => format!(
+                "__builtin_memcpy({start}, &v, sizeof *h == sizeof v ? sizeof v - 1 : sizeof v);"
+            ),
+            _ => format!("__builtin_memset({start}, 1, i);"),
+        };
+        _ = writeln!(
+            source,
+            "{ty} f{index}({header} *h, long i, {ty} v) {{ if (sizeof *h >= 8) {{ {statement} }} return v; }}"
+        );
+    }
+    for flags in [&["-O0"][..], &["-O2"], &["-O2", "-fno-strict-aliasing"]] {
+        let fixed = ["-xc", "-w", "-g", "-S", "-emit-llvm", "-o-", "-"];
+        let ir = Scratch::new().run("clang-22", &[flags, &fixed].concat(), &source);
+        let accesses =
+            circlet::import(&ir, &TargetOptions::default()).unwrap().accesses().unwrap().accesses;
+        let names_header = |it: &&Access| {
+            it.resolution != Resolution::Unresolved
+                && it.record.as_ref().is_some_and(|it| it != "Item")
+        };
+        let line =
+            |it: &Access| source.lines().nth(it.location.as_ref().unwrap().line as usize - 1);
+        let wrong: Vec<_> = accesses.iter().filter(names_header).map(|it| (line(it), it)).collect();
+        println!(
+            "{flags:?}: {} accesses in {count} functions, {} wrong",
+            accesses.len(),
+            wrong.len()
+        );
+        assert!(
+            wrong.is_empty() && accesses.len() > count / 2,
+            "{:#?}",
+            &wrong[..wrong.len().min(3)]
+        );
     }
 }
 

@@ -25,6 +25,13 @@ fn diagnose(text: &str, code: Code) -> Diagnostics {
     if code == Code::NoDebugInfo {
         return circlet::import(text, &TargetOptions::default()).err().unwrap();
     }
+    if code == Code::Conflict {
+        return circlet::import(text, &TargetOptions::default())
+            .unwrap()
+            .records()
+            .warnings()
+            .clone();
+    }
     match circlet::check(text, &TargetOptions::default()) {
         Err(errors) => errors,
         Ok(verified) if code == Code::Unchecked => verified.warnings().clone(),

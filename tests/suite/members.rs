@@ -1,5 +1,7 @@
 //! `import`, `layout --at` and `accesses`.
 
+mod project;
+
 use std::fmt::Write;
 
 use circlet::{ByteStatus, Code, Emit, Imported, Resolution, Resolver, TargetOptions};
@@ -169,7 +171,7 @@ fn json_has_the_promised_fields() {
     let at = json_of("layout --record Q --at 48 --format json", C);
     assert_eq!(
         at["matches"],
-        json!([{"path": "in[2].d", "type": "!cir.double", "offset": 48, "size": 8}])
+        json!([{"path": "in[2].d", "type": "!cir.double", "source_type": "double", "offset": 48, "size": 8}])
     );
     let access = json_of("accesses --format json", CIR)["accesses"][2].take();
     let fields = ["function", "kind", "record", "path", "offset"].map(|key| access[key].clone());

@@ -1,11 +1,11 @@
 //! `circlet accesses`
 
+use circlet::{AccessOptions, Text};
 use clap::ValueEnum;
 
-use crate::cli::input::Input;
-use crate::cli::options::{Filter, Global, Reading};
+use super::project::{Files, Language};
+use crate::cli::options::Global;
 use crate::cli::output::json;
-use crate::cli::session::Session;
 use crate::cli::status::Status;
 
 /// Name the source member behind each read and write of CIR or LLVM IR
@@ -13,15 +13,23 @@ use crate::cli::status::Status;
 #[command(after_help = "\
 Examples:
   circlet accesses list.cir
+  circlet accesses --summary --record conn_t build/*.ll
   clang -g -O2 -S -emit-llvm list.c -o - | circlet accesses --format json")]
 pub struct Args {
     #[command(flatten)]
-    filter: Filter,
+    files: Files,
+    /// Only the accesses in this record, by name or typedef
+    #[arg(long, value_name = "NAME")]
+    record: Option<String>,
+    /// Only the accesses that this function makes, by symbol or source name
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Count each member's reads and writes, and show those that are never read
+    #[arg(long)]
+    summary: bool,
     /// The form of the report
     #[arg(long, default_value = "text")]
     format: Format,
-    #[command(flatten)]
-    reading: Reading,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -32,17 +40,19 @@ enum Format {
 
 impl Args {
     pub(super) fn run(&self, global: &Global) -> Status {
-        Session::filter(global, &self.reading, &self.filter).run(|input: &mut Input| {
-            let accesses = match circlet::is_llvm_ir(input.text) {
-                true => input.with_import(|imported| imported.accesses())?,
-                false => input.with_module(|verified| {
-                    verified.require_one_target().map(|()| circlet::accesses(verified))
-                })?,
-            };
-            Ok(match self.format {
-                Format::Text => accesses.to_string().into(),
-                Format::Json => json(&accesses),
-            })
+        let options = AccessOptions::default()
+            .with_record(self.record.clone())
+            .with_function(self.function.clone());
+        self.files.run(global, Language::Either, |project| match self.summary {
+            true => project.summary(&options).map(|it| self.show(&it)),
+            false => project.accesses(&options).map(|it| self.show(&it)),
         })
+    }
+
+    fn show(&self, report: &(impl ToString + serde::Serialize)) -> Text {
+        match self.format {
+            Format::Text => report.to_string().into(),
+            Format::Json => json(report),
+        }
     }
 }

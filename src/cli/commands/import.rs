@@ -1,25 +1,22 @@
 //! `circlet import`
 
-use crate::cli::input::Input;
-use crate::cli::options::{Filter, Global, Reading};
-use crate::cli::session::Session;
+use super::project::{Files, Language};
+use crate::cli::options::Global;
 use crate::cli::status::Status;
 
 /// Print the debug types of LLVM IR as CIR records
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
-  clang -g -S -emit-llvm list.c -o - | circlet import")]
+Examples:
+  clang -g -S -emit-llvm list.c -o - | circlet import
+  circlet import build/*.ll")]
 pub struct Args {
     #[command(flatten)]
-    filter: Filter,
-    #[command(flatten)]
-    reading: Reading,
+    files: Files,
 }
 
 impl Args {
     pub(super) fn run(&self, global: &Global) -> Status {
-        Session::filter(global, &self.reading, &self.filter)
-            .run(|input: &mut Input| input.with_import(|imported| Ok(imported.to_cir())))
+        self.files.run(global, Language::LlvmIr, |project| Ok(project.to_cir().unwrap_or_default()))
     }
 }

@@ -1,13 +1,12 @@
 //! `circlet layout`
 
-use circlet::{Diagnostics, LayoutFormat, LayoutOptions, Resolver, Text, Verified};
+use circlet::{Diagnostics, LayoutFormat, LayoutOptions, Project, Text};
 use clap::ValueEnum;
 
-use crate::cli::input::Input;
-use crate::cli::options::{Filter, Global, Reading};
+use super::project::{Files, Language};
+use crate::cli::options::Global;
 use crate::cli::output::json;
 use crate::cli::report::Outcome;
-use crate::cli::session::Session;
 use crate::cli::status::Status;
 
 /// Show each record's size, member offsets, holes and padding, from CIR or LLVM IR
@@ -16,11 +15,12 @@ use crate::cli::status::Status;
 Examples:
   circlet layout --record Node --target i386-linux-gnu list.cir
   circlet layout --record Node --at 12 list.ll
+  circlet layout --record conn_t --expand build/*.ll
   circlet layout --format dot list.cir | dot -Tsvg -o records.svg")]
 pub struct Args {
     #[command(flatten)]
-    filter: Filter,
-    /// Only this record, by name or alias; a graph also shows what it leads to
+    files: Files,
+    /// Only this record, by name, alias or typedef; a graph also shows what it leads to
     #[arg(long, value_name = "NAME")]
     record: Option<String>,
     /// Only the members at this byte of the record, in decimal or as 0x...
@@ -29,8 +29,12 @@ pub struct Args {
     /// The form of the report
     #[arg(long, value_name = "FORM", default_value = "text")]
     format: Format,
-    #[command(flatten)]
-    reading: Reading,
+    /// Also show the members of each member that is a record
+    #[arg(long)]
+    expand: bool,
+    /// The size of a cache line; 0 marks none
+    #[arg(long, value_name = "BYTES", default_value_t = LayoutOptions::default().cache_line)]
+    cache_line: u64,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -49,32 +53,27 @@ impl Args {
             return Outcome::trouble(global, "`--at` has no graph: use `--format text` or `json`")
                 .announce();
         }
-        Session::filter(global, &self.reading, &self.filter).run(|input: &mut Input| {
-            match circlet::is_llvm_ir(input.text) {
-                true => input.with_import(|imported| self.report(imported.records())),
-                false => input.with_module(|verified| self.report(verified)),
-            }
-        })
+        self.files.run(global, Language::Either, |project| Ok(self.report(project)?))
     }
 
-    fn report(&self, verified: &Verified) -> Result<Text, Diagnostics> {
-        verified.require_one_target()?;
+    fn report(&self, project: &Project) -> Result<Text, Diagnostics> {
         if let (Some(record), Some(byte)) = (&self.record, self.at) {
-            let at = Resolver::new(verified).at(record, byte)?;
+            let at = project.resolver().at(record, byte)?;
             return Ok(if let Format::Json = self.format {
                 json(&at)
             } else {
                 at.to_string().into()
             });
         }
-        let mut options = LayoutOptions::default();
+        let mut options =
+            LayoutOptions::default().with_expand(self.expand).with_cache_line(self.cache_line);
         options.record = self.record.clone();
         options.format = match self.format {
             Format::Text => LayoutFormat::Text,
             Format::Json => LayoutFormat::Json,
             Format::Dot => LayoutFormat::Dot,
         };
-        circlet::layout(verified, &options)
+        project.layout(&options)
     }
 }
 

@@ -9,6 +9,7 @@ mod inline;
 mod layout;
 mod lower;
 mod opt;
+mod project;
 
 use super::options::Global;
 use super::status::Status;

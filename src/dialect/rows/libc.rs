@@ -42,7 +42,7 @@ ops! { Libc:
     LibcMemchr => OpDef {
         name: "cir.libc.memchr",
         doc: "The first of some bytes that has a value, or null.",
-        shape: "(src: void_pointer, pattern: int, len: int) -> (result: void_pointer)",
+        shape: "(src: void_pointer, pattern: int, len: int) -> (result: void_pointer) partial_access",
         spellings: &["@..incubator,june.. cir.libc.memchr(%src, %pattern, %len) {...} ?[@latest : !src, !pattern, !len]"],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("src")]),

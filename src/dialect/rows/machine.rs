@@ -66,7 +66,7 @@ ops! { Machine:
     ClearPadding => OpDef {
         name: "cir.clear_padding",
         doc: "Zeroes these ranges of an object's bits.",
-        shape: "(arg: pointer)",
+        shape: "(arg: pointer) partial_access",
         spellings: &[
             "@latest cir.clear_padding(align($alignment) %arg, [$padding*]) : !arg -> () {...}",
         ],

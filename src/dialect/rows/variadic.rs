@@ -6,7 +6,7 @@ ops! { Variadic:
     VaStart => OpDef {
         name: "cir.va_start",
         doc: "Points a `va_list` at the function's first variadic argument.",
-        shape: "(arg_list: pointer, count?) frame_bound",
+        shape: "(arg_list: pointer, count?) frame_bound partial_access",
         spellings: &[
             "@june.. cir.va_start %arg_list {...} : !arg_list",
             "@llvm22 cir.va_start %arg_list %count {...} : !arg_list, !count",
@@ -20,7 +20,7 @@ ops! { Variadic:
     VaEnd => OpDef {
         name: "cir.va_end",
         doc: "Ends the use of a `va_list`.",
-        shape: "(arg_list: pointer)",
+        shape: "(arg_list: pointer) partial_access",
         spellings: &[
             "@llvm22.. cir.va_end %arg_list {...} : !arg_list",
             "@..incubator cir.va.end %arg_list {...} : !arg_list",
@@ -33,7 +33,7 @@ ops! { Variadic:
     VaCopy => OpDef {
         name: "cir.va_copy",
         doc: "Copies a `va_list`, with its position.",
-        shape: "(dst_list: pointer, src_list: pointer)",
+        shape: "(dst_list: pointer, src_list: pointer) partial_access",
         spellings: &[
             "@llvm22.. cir.va_copy %src_list to %dst_list {...} : !dst_list, !src_list",
             "@..incubator cir.va.copy %src_list to %dst_list {...} : !dst_list, !src_list",

@@ -32,6 +32,8 @@ bitflags::bitflags! {
         const RETIRED = 1 << 5;
         /// It only goes on to one of its successors, and may pass values to each.
         const BRANCH = 1 << 6;
+        /// Its memory effects touch only some bytes, which neither its addresses' types nor a length give.
+        const PARTIAL_ACCESS = 1 << 7;
     }
 }
 

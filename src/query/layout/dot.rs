@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use super::info::MemberInfo;
 use super::survey::Survey;
+use super::text::size_and_align;
 use crate::ir::{Context, RecordId};
 use crate::query::columns::printable;
 use crate::support::graph::{components, reverse_postorder};
@@ -22,7 +23,8 @@ struct Link {
 
 pub fn graph(survey: Survey, chosen: &[RecordId]) -> String {
     // One character more than a label shows tells it that there is more.
-    let survey = &Survey { longest_type: (LONGEST_LABEL + 1) * char::MAX_LEN_UTF8, ..survey };
+    let survey =
+        &Survey { longest_type: (LONGEST_LABEL + 1) * char::MAX_LEN_UTF8, expand: false, ..survey };
     let links = links(survey.context);
     // Node 0 leads to the chosen records.
     let node = |id: RecordId| id.index() + 1;
@@ -91,7 +93,7 @@ fn links(context: &Context) -> Vec<Vec<(usize, Link)>> {
 fn record_box(text: &mut String, survey: &Survey, id: RecordId, colour: &str) -> bool {
     let record = survey.record(id);
     let facts = match &record {
-        Some(record) => format!("size {}, align {}", record.size, record.align),
+        Some(record) => size_and_align(record),
         None => survey.why_no_layout(id).to_owned(),
     };
     _ = writeln!(
@@ -108,7 +110,7 @@ fn record_box(text: &mut String, survey: &Survey, id: RecordId, colour: &str) ->
              <td align=\"left\" port=\"e{index}\">{}</td></tr>",
             member.offset,
             label(&member_name(member)),
-            label(&member.type_name),
+            label(member.source_type.as_ref().unwrap_or(&member.type_name)),
             index = member.index,
         );
     }

@@ -2,29 +2,41 @@
 
 mod dot;
 mod info;
+mod reorder;
 mod survey;
 mod text;
 
 use derive_setters::Setters;
 use serde::Serialize;
 
-pub use self::info::{BitfieldInfo, Hole, MemberInfo, RecordInfo};
+pub use self::info::{BitHole, BitfieldInfo, Hole, MemberInfo, RecordInfo, Reordering};
 use self::survey::Survey;
-use super::names::records_named;
+use super::Resolver;
+use crate::analysis::MEMBER_NAMES;
 use crate::ir::RecordId;
 use crate::support::diag::Diagnostics;
 use crate::support::text::Text;
 use crate::verify::Verified;
 
 /// What [`layout`] reports, and how.
-#[derive(Clone, Debug, Default, Setters)]
+#[derive(Clone, Debug, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct LayoutOptions {
-    /// Only the record of this name or alias. A graph also shows all that it leads to.
+    /// Only the record of this name, alias or typedef. A graph also shows all that it leads to.
     pub record: Option<String>,
     /// The form of the report.
     pub format: LayoutFormat,
+    /// Whether a member that is a record also shows its own members.
+    pub expand: bool,
+    /// The size of a cache line in bytes, or 0 to mark none. The default is 64.
+    pub cache_line: u64,
+}
+
+impl Default for LayoutOptions {
+    fn default() -> Self {
+        Self { record: None, format: LayoutFormat::Text, expand: false, cache_line: 64 }
+    }
 }
 
 /// The form of a layout report.
@@ -41,16 +53,34 @@ pub enum LayoutFormat {
 
 /// The layout of every record that has one, in order of first mention.
 pub fn records(verified: &Verified) -> Vec<RecordInfo> {
-    let survey = Survey::new(verified);
+    records_with(verified, Resolver::new(verified))
+}
+
+/// As [`records`], with all that `resolver` knows of their members.
+pub fn records_with<'m>(verified: &'m Verified, resolver: Resolver<'m>) -> Vec<RecordInfo> {
+    let survey = Survey::new(verified, resolver, &LayoutOptions::default());
     survey.context.types.records().filter_map(|(id, _)| survey.record(id)).collect()
 }
 
 /// The report that `circlet layout` prints. It fails only if no record has the name asked for.
 pub fn layout(verified: &Verified, options: &LayoutOptions) -> Result<Text, Diagnostics> {
-    let survey = Survey::new(verified);
+    layout_with(verified, Resolver::new(verified), options)
+}
+
+/// As [`layout`], with all that `resolver` knows of the members.
+pub fn layout_with<'m>(
+    verified: &'m Verified,
+    resolver: Resolver<'m>,
+    options: &LayoutOptions,
+) -> Result<Text, Diagnostics> {
+    let survey = Survey::new(verified, resolver, options);
+    let all = survey.context.types.records().map(|(id, _)| id);
+    // The forms that `import` makes of a record repeat its members, and scripts alone need them.
+    let is_imported = verified.module.attribute(MEMBER_NAMES).is_some();
+    let hides_forms = is_imported && options.format == LayoutFormat::Text;
     let chosen = match &options.record {
-        Some(name) => records_named(survey.context, name)?,
-        None => survey.context.types.records().map(|(id, _)| id).collect(),
+        Some(name) => survey.resolver.records_named(name)?,
+        None => all.filter(|id| !(hides_forms && survey.resolver.is_form(*id))).collect(),
     };
     Ok(Text::from(match options.format {
         LayoutFormat::Text => text::report(&survey, &chosen),

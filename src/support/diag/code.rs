@@ -14,6 +14,8 @@ pub enum Category {
     Unchecked,
     /// A pass has not done what the input asks for. A warning.
     Missed,
+    /// Parts of the input contradict each other, and each is reported as it is. A warning.
+    Conflict,
 }
 
 impl Category {
@@ -25,6 +27,7 @@ impl Category {
             Self::Limit => "limit",
             Self::Unchecked => "unchecked",
             Self::Missed => "missed",
+            Self::Conflict => "conflict",
         }
     }
 }
@@ -88,5 +91,6 @@ codes! {
     TooLarge "too-large" Limit "The input or one of its types is too large.",
     TooDeep "too-deep" Limit "Something is nested too deeply.",
     Unchecked "unchecked" Unchecked "An op, type or attribute is unknown to circlet.",
+    Conflict "conflict" Conflict "One record name has different layouts in the files of a program.",
     Missed "missed" Missed "A pass has not done what the input asks for.",
 }

@@ -9,16 +9,28 @@ use crate::support::limits::MAX_INPUT_BYTES;
 const SAVE_AS_UTF8: &str = "save the file as UTF-8";
 const UNPACK: &str = "unpack it first, or pipe the text in";
 const EMIT_CIR: &str = "a clang built with ClangIR writes CIR: `clang -fclangir -emit-cir x.c`";
-const DISASSEMBLE: &str = "`llvm-dis` turns it into LLVM IR text, which `circlet import` reads";
+const DISASSEMBLE: &str = "`llvm-dis x.bc -o x.ll` turns it into LLVM IR text, which `layout`, `accesses` and `import` read";
+const RECOMPILE: &str = "compile its source to text: `clang -g -S -emit-llvm x.c -o x.ll` for `layout`, \
+    `accesses` and `import`, or `clang -fclangir -emit-cir x.c` for CIR";
 
 /// The first bytes of a format, its name, and the way from there to text.
 const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"ML\xEFR", "MLIR bytecode", "the `cir-opt` of the build that wrote it prints it as text"),
     (b"BC\xC0\xDE", "LLVM bitcode", DISASSEMBLE),
     (b"\xDE\xC0\x17\x0B", "LLVM bitcode", DISASSEMBLE),
-    (b"\x7FELF", "a binary ELF file", EMIT_CIR),
-    (b"\xCF\xFA\xED\xFE", "a binary Mach-O file", EMIT_CIR),
-    (b"\0asm", "a binary WebAssembly module", EMIT_CIR),
+    (b"\x7FELF", "a binary ELF file", RECOMPILE),
+    (b"!<arch>\n", "an archive of binary object files", RECOMPILE),
+    (b"!<thin>\n", "an archive of binary object files", RECOMPILE),
+    (b"\x64\x86", "a binary COFF file", RECOMPILE),
+    (b"\x64\xAA", "a binary COFF file", RECOMPILE),
+    (b"\x4C\x01", "a binary COFF file", RECOMPILE),
+    (b"\0\0\xFF\xFF", "a binary COFF file", RECOMPILE),
+    (b"MZ\x90\0", "a binary PE file", RECOMPILE),
+    (b"MZx\0", "a binary PE file", RECOMPILE),
+    (b"\xCE\xFA\xED\xFE", "a binary Mach-O file", RECOMPILE),
+    (b"\xCA\xFE\xBA\xBE", "a binary Mach-O file", RECOMPILE),
+    (b"\xCF\xFA\xED\xFE", "a binary Mach-O file", RECOMPILE),
+    (b"\0asm", "a binary WebAssembly module", RECOMPILE),
     (b"\x1F\x8B", "binary gzip data", UNPACK),
     (b"\x28\xB5\x2F\xFD", "binary zstd data", UNPACK),
     (b"\xFD7zXZ", "binary xz data", UNPACK),
@@ -97,7 +109,9 @@ pub(crate) fn foreign_text(text: &str) -> Option<Diagnostic> {
 
 /// Whether `text` starts as LLVM IR does, so that [`import`](crate::import) is what reads it.
 pub fn is_llvm_ir(text: &str) -> bool {
-    foreign_language(text).is_some_and(|(_, language, _)| language == LLVM_IR)
+    // clang's own first line spares each of a project's files the search.
+    text.starts_with("; ModuleID")
+        || foreign_language(text).is_some_and(|(_, language, _)| language == LLVM_IR)
 }
 
 /// The line that gives a language other than CIR away, its name, and the way from there to CIR.

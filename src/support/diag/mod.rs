@@ -193,7 +193,7 @@ impl Diagnostic {
     /// Whether this is an error or a warning.
     pub fn severity(&self) -> Severity {
         match self.code.category() {
-            Category::Unchecked | Category::Missed => Severity::Warning,
+            Category::Unchecked | Category::Missed | Category::Conflict => Severity::Warning,
             _ => Severity::Error,
         }
     }

@@ -1,0 +1,232 @@
+//! The records of all the files: which debug nodes are one record, and what each is called.
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::evidence::{Bounds, alignments};
+use super::metadata::{Kind, Node, NodeId};
+use super::naming::{
+    Qualified, TypedefNames, UNNAMED_NAMESPACE, beneath, is_declaration, place_of, qualified_name,
+    record_kind, scope_of,
+};
+use super::shapes::{Shape, Shapes};
+use super::unit::Unit;
+use crate::ir::RecordKind;
+use crate::query::{Candidate, FileDiagnostics, each_file, representatives};
+use crate::support::diag::Result;
+
+/// One file's description or declaration of a record.
+pub struct Mention<'m> {
+    pub node: Node<'m>,
+    pub kind: RecordKind,
+    /// See [`Qualified::name`].
+    pub name: String,
+    /// If it has no tag, what this file alone would call it.
+    pub own_name: Option<String>,
+    pub place: Option<(String, u64)>,
+    /// The language promises that its name means one record in all the program.
+    pub is_global: bool,
+    /// Its index in [`Census::records`].
+    pub record: usize,
+    shape: Shape,
+    /// Its name alone does not say which record it is.
+    needs_place: bool,
+}
+
+/// A struct, class or union of the program.
+pub struct SourceRecord {
+    /// Into [`Census::mentions`]. The first stands for them all, and is a definition if any is.
+    pub mentions: Vec<usize>,
+    pub typedefs: IndexSet<String>,
+    /// What the code of the files shows of its alignment.
+    pub evidence: Bounds,
+}
+
+pub struct Census<'m> {
+    /// By file, and then in the order of the file.
+    pub mentions: Vec<Mention<'m>>,
+    pub records: Vec<SourceRecord>,
+    /// By file: the index of each node's mention.
+    by_node: Vec<FxHashMap<NodeId, usize>>,
+}
+
+/// What one file says.
+struct Survey<'m> {
+    mentions: Vec<Mention<'m>>,
+    typedef_names: TypedefNames,
+    /// The qualified name of each typedef of a record.
+    typedefs: Vec<(NodeId, String)>,
+    evidence: Vec<(NodeId, Bounds)>,
+}
+
+impl Mention<'_> {
+    /// Include paths differ from file to file, so only the last part of one counts.
+    fn short_place(&self) -> Option<(&str, u64)> {
+        let (file, line) = self.place.as_ref()?;
+        Some((file.rsplit(['/', '\\']).next()?, *line))
+    }
+}
+
+impl<'m> Census<'m> {
+    pub fn new(units: &'m [Unit<'m>]) -> Result<Self, FileDiagnostics> {
+        let mut surveys = each_file(units.par_iter().map(Survey::new))?;
+        share_typedef_names(&mut surveys);
+        each_file(surveys.par_iter_mut().map(Survey::name_records))?;
+
+        let (mut mentions, mut by_node) = (Vec::new(), Vec::<FxHashMap<_, _>>::new());
+        for survey in &mut surveys {
+            by_node
+                .push(survey.mentions.iter().map(|it| it.node.id).zip(mentions.len()..).collect());
+            mentions.append(&mut survey.mentions);
+        }
+        let candidates = mentions.iter().map(|it| Candidate {
+            name: (
+                &it.name,
+                it.kind == RecordKind::Union,
+                it.short_place().filter(|_| it.needs_place),
+            ),
+            shape: (!is_declaration(it.node)).then_some(it.shape.hash),
+            size: it.node.number("size"),
+            held: it
+                .shape
+                .held
+                .iter()
+                .filter_map(|id| by_node[it.node.file()].get(id))
+                .copied()
+                .collect(),
+        });
+        let first = representatives(&candidates.collect::<Vec<_>>());
+
+        let mut records = Vec::new();
+        for index in (0..mentions.len()).filter(|index| first[*index] == *index) {
+            mentions[index].record = records.len();
+            let (typedefs, evidence) = (IndexSet::new(), Bounds::ANY);
+            records.push(SourceRecord { mentions: vec![index], typedefs, evidence });
+        }
+        for index in (0..mentions.len()).filter(|index| first[*index] != *index) {
+            mentions[index].record = mentions[first[index]].record;
+            records[mentions[index].record].mentions.push(index);
+        }
+        for (survey, by_node) in surveys.into_iter().zip(&by_node) {
+            let record = |node| by_node.get(&node).map(|index| mentions[*index].record);
+            for (record, name) in
+                survey.typedefs.into_iter().filter_map(|it| Some((record(it.0)?, it.1)))
+            {
+                records[record].typedefs.insert(name);
+            }
+            for (record, bounds) in
+                survey.evidence.iter().filter_map(|it| Some((record(it.0)?, it.1)))
+            {
+                records[record].evidence = records[record].evidence.and(bounds);
+            }
+        }
+        Ok(Self { mentions, records, by_node })
+    }
+
+    /// The mention that stands for a record.
+    pub fn first(&self, record: usize) -> &Mention<'m> {
+        &self.mentions[self.records[record].mentions[0]]
+    }
+
+    /// For each pointer in a mention: the record that it leads to in the mention that stands for
+    /// this one, and the record that it leads to here. They differ if a name has several meanings.
+    pub fn pointees(&self, mention: &Mention<'m>) -> Vec<(usize, usize)> {
+        let of = |mention: &Mention| -> Vec<_> {
+            let by_node = &self.by_node[mention.node.file()];
+            let found = mention.shape.pointees.iter().filter_map(|id| by_node.get(id));
+            found.map(|index| self.mentions[*index].record).collect()
+        };
+        if is_declaration(mention.node) {
+            return Vec::new();
+        }
+        of(self.first(mention.record)).into_iter().zip(of(mention)).collect()
+    }
+}
+
+impl<'m> Survey<'m> {
+    fn new(unit: &'m Unit<'m>) -> Result<Self> {
+        let metadata = &unit.metadata;
+        let typedefs = metadata.all(Kind::DerivedType)?.into_iter();
+        let typedefs: Vec<_> = typedefs.filter(|node| node.tag() == "typedef").collect();
+        let mut typedef_names = TypedefNames::default();
+        for node in &typedefs {
+            if let Some((base, name)) = node.link("baseType")?.zip(node.string("name"))
+                && base.text("name").is_none()
+            {
+                typedef_names.entry(base.id).or_insert(name);
+            }
+        }
+        let mut named = Vec::new();
+        for &node in &typedefs {
+            // A template's own typedefs, such as `value_type`, are no names to know a record by.
+            if let Some(record) = beneath(node)?.filter(|it| record_kind(*it).is_some())
+                && !is_in_template(node)?
+            {
+                named.push((record.id, qualified_name(node, &typedef_names)?.name));
+            }
+        }
+
+        let (mut mentions, mut shapes) = (Vec::new(), Shapes::new(metadata));
+        for node in metadata.all(Kind::CompositeType)? {
+            let Some(kind) = record_kind(node) else { continue };
+            let own_name =
+                typedef_names.contains_key(&node.id).then(|| qualified_name(node, &typedef_names));
+            mentions.push(Mention {
+                node,
+                kind,
+                name: String::new(),
+                own_name: own_name.transpose()?.map(|it| it.name),
+                place: place_of(node)?,
+                is_global: false,
+                record: 0,
+                shape: shapes.of_record(node)?,
+                needs_place: false,
+            });
+        }
+        Ok(Self { mentions, typedef_names, typedefs: named, evidence: alignments(unit)? })
+    }
+
+    fn name_records(&mut self) -> Result<()> {
+        for mention in &mut self.mentions {
+            let node = mention.node;
+            let Qualified { name, is_local } = qualified_name(node, &self.typedef_names)?;
+            let has_name = node.text("name").is_some() || self.typedef_names.contains_key(&node.id);
+            mention.needs_place = is_local || !has_name || name.split("::").any(|it| it == "anon");
+            mention.is_global = !mention.needs_place && !name.contains(UNNAMED_NAMESPACE);
+            mention.name = name;
+        }
+        Ok(())
+    }
+}
+
+fn is_in_template(node: Node) -> Result<bool> {
+    let Some((Kind::CompositeType, id)) = scope_of(node)? else { return Ok(false) };
+    Ok(qualified_name(node.metadata().node(id)?, &TypedefNames::default())?.name.contains('<'))
+}
+
+/// A file has only the typedefs that it uses, so files would give a record with no tag different
+/// names. All take the first, unless one file shows that its line declares several records.
+fn share_typedef_names(surveys: &mut [Survey]) {
+    let mut names: FxHashMap<_, Option<&String>> = FxHashMap::default();
+    fn key<'a>(it: &'a Mention) -> Option<((&'a str, u64), u64)> {
+        it.short_place().filter(|_| it.node.text("name").is_none()).zip(Some(it.shape.hash))
+    }
+    for survey in surveys.iter() {
+        let mut in_file = FxHashMap::default();
+        for (key, mention) in survey.mentions.iter().filter_map(|it| Some((key(it)?, it))) {
+            let Some(name) = survey.typedef_names.get(&mention.node.id) else { continue };
+            if *in_file.entry(key).or_insert(name) == name {
+                names.entry(key).or_insert(Some(name));
+            } else {
+                names.insert(key, None);
+            }
+        }
+    }
+    let shared = |survey: &Survey| -> Vec<_> {
+        let name = |it: &Mention| Some((it.node.id, (*names.get(&key(it)?)?)?.clone()));
+        survey.mentions.iter().filter_map(name).collect()
+    };
+    let shared: Vec<_> = surveys.iter().map(shared).collect();
+    surveys.iter_mut().zip(shared).for_each(|(survey, names)| survey.typedef_names.extend(names));
+}

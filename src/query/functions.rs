@@ -1,0 +1,38 @@
+//! A function's name in the source, from its symbol.
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+use super::columns::Start;
+use super::names::is_short_for;
+
+/// A symbol can refer back to its own parts, and so stand for an exponentially long name.
+const LONGEST: usize = 8192;
+
+pub struct FunctionName {
+    pub symbol: String,
+    /// `None` if the symbol is not mangled.
+    pub demangled: Option<String>,
+}
+
+fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
+    let mangled = symbol.trim_start_matches('\x01');
+    let parsed = mangled.starts_with("_Z").then(|| Symbol::new(mangled).ok())??;
+    let mut name = Start::new(LONGEST);
+    parsed.structured_demangle(&mut name, &options).ok().map(|()| name.text)
+}
+
+impl FunctionName {
+    pub fn new(symbol: String) -> Self {
+        Self { demangled: demangle(&symbol, DemangleOptions::new()), symbol }
+    }
+
+    /// Whether `name` is the symbol, or the name in the source, with or without its parameters
+    /// and scopes.
+    pub fn is(&self, name: &str) -> bool {
+        let bare = || demangle(&self.symbol, DemangleOptions::new().no_params().no_return_type());
+        self.symbol == name.strip_prefix('@').unwrap_or(name)
+            || self.demangled.as_ref().is_some_and(|whole| {
+                is_short_for(name, whole) || bare().is_some_and(|bare| is_short_for(name, &bare))
+            })
+    }
+}
