@@ -174,7 +174,9 @@ impl Context {
             (Constant::Elements(parts), Some(record), _) => allow_members(self, parts, record),
             (Constant::Elements(parts), _, Some(element)) => {
                 parts.iter().enumerate().try_for_each(|(index, part)| {
-                    allow_part(self.attr(*part), index, element, |found| found == element)
+                    allow_part(self.attr(*part), index, element, |found| {
+                        found == element || stands_for(self, found, element)
+                    })
                 })
             }
             _ => Ok(()),
@@ -232,8 +234,9 @@ fn allow_members(context: &Context, parts: &[AttrId], id: RecordId) -> Allowed {
         };
         return match part.constant() {
             Some((_, ty))
-                if !members.iter().any(|it| *it == ty || fills(context, ty, *it))
-                    && body.union_padding != Some(ty) =>
+                if !members.iter().any(|it| {
+                    *it == ty || fills(context, ty, *it) || stands_for(context, ty, *it)
+                }) && body.union_padding != Some(ty) =>
             {
                 Err(format!(
                     "union element type {} is not a member of {}",
@@ -249,8 +252,11 @@ fn allow_members(context: &Context, parts: &[AttrId], id: RecordId) -> Allowed {
         return Err(format!("number of elements must match: found {found}, expected {expected}"));
     }
     parts.into_iter().zip(&members).enumerate().try_for_each(|(index, (part, &member))| {
-        let fits =
-            |found| found == member || index + 1 == members.len() && fills(context, found, member);
+        let fits = |found| {
+            found == member
+                || stands_for(context, found, member)
+                || index + 1 == members.len() && fills(context, found, member)
+        };
         allow_part(part, index, member, fits)
     })
 }
@@ -272,6 +278,13 @@ fn allow_part(
         Attr::Constant(..) | Attr::Unknown(_) | Attr::Undetermined => Ok(()),
         _ => Err(format!("element at index {index} is not a constant")),
     }
+}
+
+/// Until 2026 a constant of a union, or of a record that holds one or has bit-fields, had a nameless
+/// type of its own that says what is in its bytes.
+fn stands_for(context: &Context, found: TypeId, expected: TypeId) -> bool {
+    let is_named = |ty| context.types.as_record(ty).map(|id| context[id].name.is_some());
+    is_named(found) == Some(false) && is_named(expected) == Some(true)
 }
 
 /// A flexible array may be given any length.

@@ -31,6 +31,8 @@ pub fn move_attrs_off_calls(module: &mut Module) -> Result<(), (Origin, &'static
                     (FunctionAttr::Flag(name), Some(callee)) if BINDING.contains(name) => {
                         want(callee, attr.clone());
                     }
+                    // A library function must not be evaluated in the default environment.
+                    (FunctionAttr::Flag("strictfp"), _) => want(&function.name, no_builtins()),
                     // The pointer may turn out to be a library function's.
                     (FunctionAttr::Flag("nobuiltin"), None) => want(&function.name, no_builtins()),
                     (FunctionAttr::Flag(name), None) if BINDING.contains(name) => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use id_arena::Arena;
 use smallvec::SmallVec;
 
-use super::{Const, Linking, NodeId, Origin, Symbol, TbaaTag, Ty};
+use super::{Const, FloatOp, Linking, Loops, NodeId, Origin, Symbol, TbaaTag, Ty};
 use crate::ir::{arena_id, exact_arena, exact_vec};
 
 arena_id! {
@@ -87,6 +87,9 @@ pub struct FunctionBody {
     pub insts: Vec<Inst>,
     /// With debug info, the place of each instruction of the pool.
     pub places: Vec<Option<NodeId>>,
+    pub loops: Option<Box<Loops>>,
+    /// Some instruction is constrained, so all must be.
+    pub is_strict: bool,
 }
 
 impl FunctionBody {
@@ -163,6 +166,8 @@ pub enum Op {
     /// With a predicate such as `slt`.
     ICmp(&'static str),
     FCmp(&'static str),
+    /// Another instruction, with fast-math flags or constrained.
+    Float(Box<FloatOp>),
     Select,
     /// The operand is the number of elements.
     Alloca {

@@ -22,6 +22,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub constructors: Vec<Structor>,
     pub destructors: Vec<Structor>,
+    /// How many loops have hints.
+    pub hinted_loops: usize,
     pub debug: Option<DebugInfo>,
     /// Never together with `debug`, whose places are the dialect's locations.
     pub locations: Option<Locations>,

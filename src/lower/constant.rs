@@ -177,6 +177,20 @@ struct Piece {
     parts: u64,
 }
 
+impl Piece {
+    /// An element may say only what is at its start, as that of a union does.
+    fn padded_to(self, size: u64) -> Self {
+        match size.checked_sub(self.size) {
+            Some(rest @ 1..) => Self {
+                constant: packed(vec![self.constant, Const::zero(bytes(rest))]),
+                size,
+                ..self
+            },
+            _ => self,
+        }
+    }
+}
+
 struct Initializer<'e> {
     env: &'e Env<'e>,
     aggregates: FxHashMap<AttrId, Piece>,
@@ -250,6 +264,8 @@ impl Initializer<'_> {
                 string(text, array.0).map(|constant| Piece { constant, size, parts })
             }
             (Constant::Elements(_), _, Ty::Array(shape)) => {
+                let given =
+                    given.into_iter().map(|it| it.padded_to(size / shape.0.max(1))).collect();
                 array(given, shape, size).map(|constant| Piece { constant, size, parts })
             }
             (Constant::Elements(_), Type::Record(id), _) => {

@@ -9,6 +9,7 @@ use crate::ir::{Bearing, Module, OpRef, Opcode, Property, Type};
 use crate::llvm::{self, Linking};
 use crate::lower::debug::{Detail, describe};
 use crate::lower::ops::initialiser::start_up;
+use crate::lower::ops::{annotation, float};
 use crate::lower::{Builder, Definitions, Env, Lowering, carry_locations, header, unsupported};
 use crate::passes::Inline;
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Result, Source, Span};
@@ -87,6 +88,8 @@ fn build(verified: &Verified, options: &LowerOptions) -> Result<llvm::Module, Di
         return Err(errors.into_iter().collect());
     }
     define(&mut model, definitions, &lowering.env);
+    float::settle_strictness(&mut model.functions);
+    model.number_loops();
     header::apply_defaults(&lowering, &items, &mut model);
     if options.emit == Emit::Dialect {
         fit_to_dialect(module, &mut model)?;
@@ -118,6 +121,7 @@ fn lower_items<'m>(
     in_order(&groups, lower_group, |group| {
         group.into_iter().for_each(|(lowered, item)| add(lowered, Some(item)))
     });
+    add(Ok(annotation::of_symbols(lowering, items)), None);
     start_up(lowering, items).into_iter().for_each(|lowered| add(lowered, None));
     all
 }
@@ -152,14 +156,17 @@ fn define(model: &mut llvm::Module, definitions: Definitions, env: &Env<'_>) {
 }
 
 fn fit_to_dialect(module: &Module, model: &mut llvm::Module) -> Result<()> {
-    llvm::move_attrs_off_calls(model).map_err(|(origin, name)| {
- let at = origin.op(module).map_or(0, |op| op.span().start);
-        let message = format!(
-            "cannot lower `cir.call`: the LLVM dialect cannot say `{name}` of a call through a pointer"
-        );
+    let refuse = |origin: llvm::Origin, what: &str| {
+        let op = origin.op(module);
+        let (name, at) = op.map_or(("cir.call", 0), |op| (op.name(), op.span().start));
+        let message = format!("cannot lower `{name}`: the LLVM dialect cannot say {what}");
         Diagnostic::new(Code::Unsupported, Span { start: at, end: at }, message)
             .with_help("pass `--emit llvm-ir`")
-    })
+    };
+    llvm::move_attrs_off_calls(model).map_err(|(origin, name)| {
+        refuse(origin, &format!("`{name}` of a call through a pointer"))
+    })?;
+    llvm::pin_constrained(model).map_err(|origin| refuse(origin, "all that its `fenv` asks for"))
 }
 
 fn add_source_info(env: &Env<'_>, model: &mut llvm::Module, options: &LowerOptions) {

@@ -16,6 +16,9 @@ pub struct TargetOptions {
     pub triple: Option<String>,
     /// An LLVM data layout string. It takes precedence over the triple's own.
     pub data_layout: Option<String>,
+    /// Checks a module of a target that circlet does not know as if it were x86-64's. Such a module
+    /// cannot be lowered, and its layouts are not its own.
+    pub may_be_unknown: bool,
 }
 
 impl TargetOptions {
@@ -107,7 +110,12 @@ impl Target {
         span: Span,
     ) -> Result<Self> {
         let invalid = |message: String| Diagnostic::new(Code::InvalidTarget, span, message);
-        let own_layout = own_layout.or_else(|| usual_layout(own_triple?));
+        let stated = options.triple.as_deref().or(own_triple);
+        let usual = usual_layout(stated.unwrap_or(triple::DEFAULT));
+        let upgraded = usual
+            .clone()
+            .filter(|usual| own_layout.as_ref().is_some_and(|own| is_older_form(own, usual)));
+        let own_layout = upgraded.or(own_layout).or_else(|| usual_layout(own_triple?));
         let flag_layout = options.layout().map_err(invalid)?;
         let difference = match (&flag_layout, &own_layout) {
             (Some(asked), Some(own)) => asked.difference(own),
@@ -124,9 +132,7 @@ impl Target {
                 .with_help("leave out `--target` and `--data-layout`, or compile the source again")
         });
 
-        let stated = options.triple.as_deref().or(own_triple);
         let known = Triple::parse(stated.unwrap_or(triple::DEFAULT));
-        let usual = usual_layout(stated.unwrap_or(triple::DEFAULT));
         let given = flag_layout.or(own_layout);
         let triple = match (&known, stated) {
             (Ok(known), Some(_)) => Some(known.normalized.clone()),
@@ -135,7 +141,12 @@ impl Target {
         };
         let Some(llvm) = given.or(usual.clone()) else {
             let unknown = invalid(known.err().unwrap_or_default());
-            return Err(unknown.with_help("give its layout with `--data-layout`"));
+            let unknown = unknown.with_help("give its layout with `--data-layout`");
+            if !options.may_be_unknown {
+                return Err(unknown);
+            }
+            let assumed = Self::choose(None, None, &TargetOptions::default(), span)?;
+            return Ok(Self { conflict: Some(unknown), ..assumed });
         };
         let usual_layout = usual.as_ref().is_some_and(|usual| usual.difference(&llvm).is_none());
         // With no triple, only the default target's very string identifies a machine.
@@ -215,4 +226,11 @@ fn machine(triple: &str) -> Result<(Arch, Os), String> {
 
 fn usual_layout(triple: &str) -> Option<DataLayout> {
     DataLayout::parse(&Triple::parse(triple).ok()?.data_layout).ok()
+}
+
+/// Until LLVM 18 some targets' strings had no entry for `i128`, though clang aligned it as it does
+/// now. LLVM adds the entry to such a string, and so does circlet.
+fn is_older_form(own: &DataLayout, usual: &DataLayout) -> bool {
+    let without = usual.text().replace("-i128:128", "");
+    without != usual.text() && own.text() == without
 }

@@ -33,6 +33,12 @@ impl Args {
             separator: Some(""),
             ..Session::new(global, &self.reading, &self.files)
         };
-        session.run(|input: &mut Input| input.with_module(|_| Ok(Text::default())))
+        session.run(|input: &mut Input| {
+            let target = input.target.clone().with_may_be_unknown(true);
+            let verified = circlet::check(input.text.clone(), &target)?;
+            input.warnings = verified.warnings().clone();
+            input.discard(verified);
+            Ok(Text::default())
+        })
     }
 }

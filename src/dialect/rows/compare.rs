@@ -3,7 +3,7 @@
 use super::float;
 use super::folds::compare as fold;
 use super::prelude::*;
-use crate::ir::Attr;
+use crate::ir::{At, Attr, NewOp};
 
 ops! { Compare:
     Cmp => OpDef {
@@ -16,7 +16,7 @@ ops! { Compare:
         ],
         properties: float::PROPERTIES,
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(read_compare), write: None },
         verify: check_compare,
     } => fold::cmp,
     FCmp => OpDef {
@@ -54,6 +54,20 @@ ops! { Compare:
         respelling: AS_IT_IS,
         verify: check_select,
     } => fold::select,
+}
+
+/// Until November 2024 a comparison in C gave an `int`.
+fn read_compare(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let old = editor.op(id)?;
+    let ty = old.result().ty;
+    if !matches!(old.context[ty], Type::Int { .. }) {
+        return Ok(());
+    }
+    let compare = replacement(old, Opcode::Cmp).results([TypeId::BOOL]);
+    let holds = editor.at(At::Before(id))?.insert_value(compare)?;
+    let widen = NewOp::new(Opcode::Cast).with(key::CAST_KIND, CastKind::BoolToInt);
+    let widen = editor.insert(widen.operands([holds]).results([ty]))?;
+    editor.retire(id, widen)
 }
 
 /// What each comparison is of floats, and whether a quiet NaN then raises "invalid", as in C.

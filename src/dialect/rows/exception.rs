@@ -78,6 +78,16 @@ ops! { Exception:
         respelling: AS_IT_IS,
         verify: shape_suffices,
     },
+    FreeException => OpDef {
+        name: "cir.free.exception",
+        doc: "Gives back the memory of an object that was not thrown after all.",
+        shape: "(ptr: pointer)",
+        spellings: &["@..incubator cir.free.exception %ptr {...}"],
+        properties: &[],
+        effects: Effects::Anything,
+        respelling: AS_IT_IS,
+        verify: |checker, op| require_untyped(checker, op, "ptr"),
+    },
     Throw => OpDef {
         name: "cir.throw",
         doc: "Throws an object, with its type info and destructor. With none, throws again.",

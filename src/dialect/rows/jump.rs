@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::control::{is_closed, require_reachable};
+use super::loop_hint::{self, hinted};
 use super::prelude::*;
 use crate::ir::{RegionRef, Role, ValueRef};
 
@@ -11,21 +12,21 @@ ops! { Jump:
         name: "cir.br",
         doc: "Branches to a block of the same region.",
         shape: "() ^dest terminator branch",
-        spellings: &["cir.br ^dest {...}"],
-        properties: &[key::LOOP_ID.any(), key::LOOP_HINTS.any()],
+        spellings: &[hinted!("cir.br ^dest")],
+        properties: loop_hint::PROPERTIES,
         effects: Effects::Control,
         respelling: AS_IT_IS,
-        verify: shape_suffices,
+        verify: loop_hint::check,
     },
     Brcond => OpDef {
         name: "cir.brcond",
         doc: "Branches to one of two blocks.",
         shape: "(condition: bool) ^yes ^no terminator branch",
-        spellings: &["cir.brcond %condition ^yes, ^no {...}"],
-        properties: &[key::LOOP_ID.any(), key::LOOP_HINTS.any()],
+        spellings: &[hinted!("cir.brcond %condition ^yes, ^no")],
+        properties: loop_hint::PROPERTIES,
         effects: Effects::Control,
         respelling: AS_IT_IS,
-        verify: shape_suffices,
+        verify: loop_hint::check,
     },
     Goto => OpDef {
         name: "cir.goto",
@@ -64,7 +65,7 @@ ops! { Jump:
         name: "cir.indirect_goto",
         doc: "Jumps to the label that has this address.",
         shape: "(addr: pointer) terminator frame_bound",
-        spellings: &["@june.. cir.indirect_goto %addr : !addr {...}"],
+        spellings: &["@latest cir.indirect_goto %addr : !addr {...}"],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
@@ -88,7 +89,7 @@ ops! { Jump:
         doc: "`__builtin_setjmp`, or with `is_library` the C library's `_setjmp`. An incubator \
               module, which has `cir.sob`, means the second unless it says `builtin`.",
         shape: "(env: pointer) -> (result: int) frame_bound",
-        spellings: &["@incubator.. cir.eh.setjmp ?builtin=is_builtin %env : (!env) -> !result {...}"],
+        spellings: &["@incubator,june.. cir.eh.setjmp ?builtin=is_builtin %env : (!env) -> !result {...}"],
         properties: &[key::IS_LIBRARY.any()],
         effects: Effects::Anything,
         respelling: Respelling { read: Some(read_setjmp), write: Some(write_setjmp) },
@@ -98,7 +99,7 @@ ops! { Jump:
         name: "cir.eh.longjmp",
         doc: "`__builtin_longjmp`.",
         shape: "(env: pointer)",
-        spellings: &["@incubator.. cir.eh.longjmp %env : !env {...}"],
+        spellings: &["@incubator,june.. cir.eh.longjmp %env : !env {...}"],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,
@@ -108,7 +109,7 @@ ops! { Jump:
         name: "cir.return",
         doc: "Returns from the function, running the cleanups that it leaves.",
         shape: "(input?) terminator",
-        spellings: &["cir.return ?implicit ?[%input : !input] {...}"],
+        spellings: &["cir.return ?[@latest implicit=implicit] ?[%input : !input] {...}"],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
@@ -118,7 +119,7 @@ ops! { Jump:
         name: "cir.unreachable",
         doc: "A place that no run gets to.",
         shape: "() terminator",
-        spellings: &["@2024.. cir.unreachable {...}"],
+        spellings: &["@2024.. cir.unreachable ?[@latest implicit=implicit] {...}"],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
@@ -128,7 +129,7 @@ ops! { Jump:
         name: "cir.trap",
         doc: "Stops the program.",
         shape: "() terminator",
-        spellings: &["@2024.. cir.trap {...}"],
+        spellings: &["@2024.. cir.trap ?[@latest implicit=implicit] {...}"],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,

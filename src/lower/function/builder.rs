@@ -12,8 +12,8 @@ use super::repair;
 use super::unwind::exception_type;
 use crate::analysis::TbaaMode;
 use crate::flow::{Flow, Labels, LabelsInConstants, labels_in_constants};
-use crate::ir::{AttrRef, BlockId, Constant, OpRef, Type, TypeId, ValueRef};
-use crate::llvm::{Access, Const, FunctionBody, Label, Origin, Symbol, Ty, Val};
+use crate::ir::{AttrId, AttrRef, BlockId, Constant, OpRef, Type, TypeId, ValueRef};
+use crate::llvm::{Access, Const, FunctionBody, Label, Origin, Prototype, Symbol, Ty, Val};
 use crate::lower::tbaa::Tbaa;
 use crate::lower::{Env, abi, constant};
 use crate::support::diag::{Code, Diagnostic, Result};
@@ -72,7 +72,9 @@ pub struct Builder<'m> {
     /// For each block of flattened code, the op that decides what becomes of an exception there.
     pub deciders: Option<FxHashMap<BlockId, OpRef<'m>>>,
 
-    pub(super) body: FunctionBody,
+    /// Which of the loops with hints each `loop_id` stands for.
+    pub loop_numbers: FxHashMap<AttrId, usize>,
+    pub body: FunctionBody,
     /// `None` after a terminator.
     pub(super) current: Option<Label>,
     /// Fixed-size allocas. They go at the top of the entry block, or a loop would use up the stack.
@@ -101,6 +103,7 @@ impl<'m> Builder<'m> {
             definitions: Definitions::default(),
             personality: None,
             deciders: None,
+            loop_numbers: FxHashMap::default(),
             body,
             current: None,
             allocas: Vec::new(),
@@ -136,6 +139,17 @@ impl<'m> Builder<'m> {
         }
         self.body.compact();
         Ok(())
+    }
+
+    /// Makes this the function that unwinds the frame. The module need not have declared it.
+    pub fn set_personality(&mut self, name: &str) {
+        let prototype = Prototype {
+            params: Vec::new(),
+            result: Ty::I32.into(),
+            variadic: true,
+            convention: None,
+        };
+        self.personality = Some(self.declare(name, &prototype));
     }
 
     pub(super) fn origin(&self) -> Origin {

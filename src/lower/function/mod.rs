@@ -16,7 +16,7 @@ mod outline;
 mod repair;
 mod unwind;
 
-pub use self::builder::{Builder, Lowering, unsupported};
+pub use self::builder::{Builder, LowerOp, Lowering, unsupported};
 pub use self::call::{CallSite, Convention, Unwind};
 pub use self::definitions::Definitions;
 pub use self::unwind::EXCEPTION_POINTER;

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::flow::{Emitter, Handler, Unwinding};
-use crate::llvm::{Label, Op, Prototype, Ty, Val};
+use crate::llvm::{Label, Op, Ty, Val};
 use crate::support::diag::Result;
 use crate::target::Os;
 
@@ -55,13 +55,7 @@ impl Builder<'_> {
     pub(super) fn use_personality(&mut self) {
         if self.personality.is_none() {
             let name = if self.is_c() { "__gcc_personality_v0" } else { "__gxx_personality_v0" };
-            let prototype = Prototype {
-                params: Vec::new(),
-                result: Ty::I32.into(),
-                variadic: true,
-                convention: None,
-            };
-            self.personality = Some(self.declare(name, &prototype));
+            self.set_personality(name);
         }
     }
 

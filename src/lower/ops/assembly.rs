@@ -7,6 +7,8 @@ use crate::llvm::{Access, InlineAsm};
 use crate::target::Arch;
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    // It bears only on threads that run in step, which no CPU has.
+    op.dismiss(&[key::CONVERGENT.any()]);
     match FamilyOp::of(op.opcode()) {
         FamilyOp::Asm => lower_asm(builder, op),
         FamilyOp::Cpuid => lower_cpuid(builder, op),

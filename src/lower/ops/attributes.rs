@@ -8,7 +8,7 @@ use crate::ir::Key;
 use crate::llvm::FunctionAttr;
 
 /// Flags of functions and calls that LLVM has under the same name.
-const FLAGS: [Key<bool>; 9] = [
+const FLAGS: [Key<bool>; 10] = [
     key::COLD,
     key::CONVERGENT,
     key::HOT,
@@ -17,6 +17,7 @@ const FLAGS: [Key<bool>; 9] = [
     key::NODUPLICATE,
     key::NORECURSE,
     key::NORETURN,
+    key::STRICTFP,
     key::WILLRETURN,
 ];
 
@@ -53,6 +54,20 @@ pub fn behaviour(op: OpRef<'_>) -> Vec<FunctionAttr> {
         decided.into_iter().flatten().chain(flags).map(FunctionAttr::Flag).collect();
     // Whichever library functions it names, LLVM must neither recognise nor bring in calls of them.
     attrs.extend(op.get(key::NOBUILTINS).map(|_| FunctionAttr::Text("no-builtins", "".into())));
+    let marks = [
+        (key::NO_CALLER_SAVED_REGISTERS, "no_caller_saved_registers"),
+        (key::SAVE_REG_PARAMS, "save-reg-params"),
+    ];
+    attrs.extend(
+        marks.into_iter().filter(|it| op.has(it.0)).map(|it| FunctionAttr::Text(it.1, "".into())),
+    );
+    let texts = [
+        (key::ZERO_CALL_USED_REGS, "zero-call-used-regs"),
+        (key::TRAP_FUNC_NAME, "trap-func-name"),
+    ];
+    attrs.extend(
+        texts.into_iter().filter_map(|it| Some(FunctionAttr::Text(it.1, op.get(it.0)?.into()))),
+    );
     attrs
 }
 

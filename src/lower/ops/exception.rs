@@ -4,6 +4,7 @@ use super::call::{call_throwing, never_returns};
 use super::catch::{begin_catch, end_catch};
 use super::clause::{Catches, catches};
 use super::prelude::*;
+use super::shared::require_itanium;
 use crate::dialect::rows::exception::FamilyOp;
 use crate::flow::{self, Handlers};
 use crate::llvm::Label;
@@ -21,6 +22,12 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
             let memory =
                 builder.call_runtime("__cxa_allocate_exception", &[size], builder.result_type()?);
             builder.result(memory)
+        }
+        FamilyOp::FreeException => {
+            require_itanium(builder)?;
+            let object = builder.plain_pointer("ptr")?;
+            builder.call_runtime("__cxa_free_exception", &[object], Ty::Void);
+            Ok(())
         }
         FamilyOp::Throw => throw(builder, op, Unwind::Outward),
     }

@@ -54,7 +54,7 @@ fn define<'m>(
     let (prototype, body, personality, mut definitions) = match shared.convention(op) {
         Ok(convention) if !region.is_empty() => {
             let mut builder = Builder::new(shared, op);
-            builder.personality = op.get(key::PERSONALITY).map(|name| shared.symbol(name));
+            op.get(key::PERSONALITY).into_iter().for_each(|name| builder.set_personality(name));
             let prototype = convention.prototype.clone();
             let arguments = builder.enter(convention)?;
             if let Some(union) = assigned_union(op) {

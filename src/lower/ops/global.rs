@@ -17,6 +17,8 @@ pub fn lower<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions>
         key::DYNAMIC_INIT_INFO.any(),
         key::TLS_REFS.any(),
         key::INIT_PRIORITY.any(),
+        // The ops of its code say so too.
+        key::STRICTFP.any(),
     ]);
     if op.has(key::ALIASEE) {
         // An alias has the storage of what it names.

@@ -1,5 +1,6 @@
 //! Lowers branches, `goto` and the ways out of a function.
 
+use super::loop_hint;
 use super::prelude::*;
 use super::shared::pointer_result;
 use crate::dialect::rows::jump::{FamilyOp, returned_variable};
@@ -8,8 +9,10 @@ use crate::llvm::{Access, FunctionAttr};
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     match FamilyOp::of(op.opcode()) {
-        FamilyOp::Br => op.successors().try_for_each(|edge| builder.follow(edge)),
-        FamilyOp::Brcond => lower_conditional(builder, op),
+        FamilyOp::Br => loop_hint::of_branch(builder, op, |builder, op| {
+            op.successors().try_for_each(|edge| builder.follow(edge))
+        }),
+        FamilyOp::Brcond => loop_hint::of_branch(builder, op, lower_conditional),
         FamilyOp::Goto => {
             let name = label_name(builder, op)?;
             builder.label(name).and_then(|block| builder.goto(name, block))

@@ -19,6 +19,7 @@ pub mod complex;
 pub mod constant;
 pub mod control;
 pub mod exception;
+pub mod float;
 pub mod function;
 pub mod global;
 pub mod hint;
@@ -28,6 +29,7 @@ pub mod landing;
 pub mod libc;
 pub mod library;
 pub mod linkage;
+pub mod loop_hint;
 pub mod machine;
 pub mod math;
 pub mod member_pointer;
@@ -53,10 +55,10 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         Family::Record => record::lower(builder, op),
         Family::Bitfield => bitfield::lower(builder, op),
         Family::Constant => constant::lower(builder, op),
-        Family::Arithmetic => arithmetic::lower(builder, op),
-        Family::Unary => unary::lower(builder, op),
-        Family::Compare => compare::lower(builder, op),
-        Family::Cast => cast::lower(builder, op),
+        Family::Arithmetic => float::in_its_mode(builder, op, arithmetic::lower),
+        Family::Unary => float::in_its_mode(builder, op, unary::lower),
+        Family::Compare => float::in_its_mode(builder, op, compare::lower),
+        Family::Cast => float::in_its_mode(builder, op, cast::lower),
         Family::Control => control::lower(builder, op),
         Family::Switch => switch::lower(builder, op),
         Family::Jump => jump::lower(builder, op),
@@ -72,12 +74,12 @@ pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         Family::Landing => landing::lower(builder, op),
         Family::Libc => libc::lower(builder, op),
         Family::Bits => bits::lower(builder, op),
-        Family::Math => math::lower(builder, op),
-        Family::Vector => vector::lower(builder, op),
-        Family::Complex => complex::lower(builder, op),
+        Family::Math => float::in_its_mode(builder, op, math::lower),
+        Family::Vector => float::in_its_mode(builder, op, vector::lower),
+        Family::Complex => float::in_its_mode(builder, op, complex::lower),
         Family::Atomic => atomic::lower(builder, op),
         Family::Hint => hint::lower(builder, op),
         Family::Machine => machine::lower(builder, op),
-        Family::Assembly => assembly::lower(builder, op),
+        Family::Assembly => float::in_its_mode(builder, op, assembly::lower),
     }
 }

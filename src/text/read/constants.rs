@@ -6,7 +6,7 @@ use rustc_apfloat::{Float, ieee};
 
 use super::terms::{TermBuilder, string_bytes};
 use crate::ir::{
-    Attr, AttrId, Constant, ConstantForm as Form, FloatFormat, Module, Name, Type, TypeId,
+    Attr, AttrId, AttrRef, Constant, ConstantForm as Form, FloatFormat, Module, Name, Type, TypeId,
     allow_length,
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
@@ -53,8 +53,17 @@ enum Written<'s> {
 }
 
 /// The keys and words that some constant has.
-const WORDS: &[&str] =
-    &["true", "false", "null", "trailing_zeros", "address_point", "vtable_offset", "vtable_index"];
+const WORDS: &[&str] = &[
+    "true",
+    "false",
+    "null",
+    "trailing_zeros",
+    "trailingZeros",
+    "address_point",
+    "vtable_offset",
+    "vtable_index",
+    "address_points",
+];
 
 impl<'s> Written<'s> {
     fn of(parameter: Node<'_, 's>) -> Self {
@@ -160,8 +169,9 @@ impl<'s> TermBuilder<'s> {
         let params: Vec<_> = node.find(Rule::angles).into_iter().flat_map(Node::children).collect();
         let first = params.first().and_then(|param| param.children().last());
         // Older files give an array's type only inside the brackets.
-        let inner_type =
-            first.filter(|_| matches!(form, Form::Array | Form::Vector)).and_then(stated_type);
+        let inner_type = first
+            .filter(|_| matches!(form, Form::Array | Form::Vector | Form::Record))
+            .and_then(stated_type);
         let outer_type = node.children().skip(1).find(|child| child.rule() != Rule::angles);
         let ty = match (outer_type.or(inner_type), form) {
             (Some(ty), _) => self.ty(ty),
@@ -216,7 +226,7 @@ impl<'s> TermBuilder<'s> {
         ty: TypeId,
         params: &[Node<'_, 's>],
     ) -> Result<Option<Constant>> {
-        use Written::{Bare, KeyedNumber, Typed, Word};
+        use Written::{Bare, Keyed, KeyedNumber, Typed, Word};
         let values: Vec<_> = params.iter().filter_map(|param| param.children().last()).collect();
         let shape: Vec<_> = params.iter().map(|param| Written::of(*param)).collect();
         let context = &self.module.context;
@@ -254,7 +264,7 @@ impl<'s> TermBuilder<'s> {
                 address.and_then(extended).map(Constant::Pointer)
             }
             (Form::Array, [Bare(Rule::typed_string) | Typed(Rule::typed_string), rest @ ..])
-                if matches!(rest, [] | [Word("trailing_zeros")]) =>
+                if matches!(rest, [] | [Word("trailing_zeros" | "trailingZeros")]) =>
             {
                 let literal = values[0].child(0);
                 let bytes = string_bytes(literal.text(), literal.span())?;
@@ -262,21 +272,32 @@ impl<'s> TermBuilder<'s> {
                 Some(Constant::Bytes(bytes.into()))
             }
             (Form::Array | Form::Vector, [Bare(Rule::array) | Typed(Rule::array)])
-            | (Form::Array, [Bare(Rule::array) | Typed(Rule::array), Word("trailing_zeros")]) => {
+            | (
+                Form::Array,
+                [Bare(Rule::array) | Typed(Rule::array), Word("trailing_zeros" | "trailingZeros")],
+            ) => {
                 let elements = self.elements(values[0]);
                 self.check_length(ty, elements.len(), values.len() == 2, values[0])?;
                 Some(Constant::Elements(elements))
             }
+            // `address_points` only says where the tables are entered, as each use of them does too.
             (Form::Record | Form::VTable, [Bare(Rule::braces)])
+            | (Form::VTable, [Bare(Rule::braces), Keyed("address_points")])
                 if values[0].children().all(|part| part.children().count() == 1) =>
             {
                 let parts = self.attrs(values[0].children().map(|it| it.child(0)));
-                if form == Form::VTable {
-                    self.context()
-                        .allow_tables(&parts)
-                        .map_err(|why| invalid(values[0].span(), why))?;
+                if let Some(points) = values.get(1) {
+                    self.check_address_points(*points, &parts)?;
                 }
-                Some(Constant::Elements(parts))
+                Some(self.members(form, parts, values[0])?)
+            }
+            // Until mid-2023 the members stood in a list.
+            (Form::Record | Form::VTable, [Bare(Rule::array) | Typed(Rule::array)]) => {
+                if stated_type(values[0]).is_some_and(|inner| self.ty(inner) != ty) {
+                    return Err(invalid(values[0].span(), "the members are of another record"));
+                }
+                let parts = self.elements(values[0]);
+                Some(self.members(form, parts, values[0])?)
             }
             (Form::Complex, [Bare(_) | Typed(_), Bare(_) | Typed(_)]) => {
                 Some(Constant::Elements(self.attrs(values.into_iter())))
@@ -334,6 +355,38 @@ impl<'s> TermBuilder<'s> {
             }
             _ => None,
         })
+    }
+
+    fn members(
+        &mut self,
+        form: Form,
+        parts: Box<[AttrId]>,
+        list: Node<'_, 's>,
+    ) -> Result<Constant> {
+        if form == Form::VTable {
+            self.context().allow_tables(&parts).map_err(|why| invalid(list.span(), why))?;
+        }
+        Ok(Constant::Elements(parts))
+    }
+
+    fn check_address_points(&mut self, list: Node<'_, 's>, tables: &[AttrId]) -> Result<()> {
+        let (points, context) = (self.attr(list), &self.module.context);
+        let is_inside = |point: AttrRef<'_>| {
+            let number = |name, position| point.param_or(name, position)?.unsigned();
+            let table = tables.get(usize::try_from(number("index", 0)?).ok()?)?;
+            let Type::Array { length, .. } = context[context.attr(*table).constant()?.1] else {
+                return None;
+            };
+            (number("offset", 1)? <= length).then_some(())
+        };
+        let mut all = context.attr(points).elements();
+        if matches!(context[points], Attr::Array(_)) && all.all(|it| is_inside(it).is_some()) {
+            return Ok(());
+        }
+        Err(invalid(
+            list.span(),
+            "expected a list of `#cir.address_point`s that lie within the tables",
+        ))
     }
 
     fn symbol_use(&mut self, node: Node<'_, 's>) -> Result<Name> {

@@ -77,11 +77,9 @@ impl<'s> TermBuilder<'s> {
         if !self.context()[name].is_empty() {
             return Ok((kind, Some(name)));
         }
-        // Autumn 2023, when the name was mandatory, wrote an anonymous record's as "".
-        if has_kind_word
-            && node.child(0).text() == "struct"
-            && node.find(Rule::member_list).is_some()
-        {
+        // In 2023, when the name was mandatory, an anonymous record's was "".
+        let is_of_2023 = node.find(Rule::listed_members).or(node.find(Rule::member_list)).is_some();
+        if node.child(0).text() == "struct" && is_of_2023 && literal.text() == "\"\"" {
             return Ok((kind, None));
         }
         Err(invalid_type(literal, "identified records cannot have an empty name"))

@@ -7,7 +7,8 @@ use crate::llvm::print::Definition;
 use crate::llvm::print::number::{Integer, signed};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, put, symbol};
 use crate::llvm::{
-    Access, Call, Const, ConstValue, Flags, InlineAsm, Inst, Label, Op, Prototype, Ty, Val,
+    Access, Call, Const, ConstValue, Flags, FloatMode, FloatOp, InlineAsm, Inst, Label, LoopHint,
+    Op, Prototype, Ty, Val,
 };
 
 /// The body of the current function.
@@ -21,6 +22,7 @@ pub fn blocks(w: &mut W) {
         }
         put!(w, block.address_tag.map(|tag| ("    llvm.blocktag <id = ", tag, ">\n")));
         for &inst in &block.insts {
+            let hints = body.loops.as_ref().and_then(|it| Some(&it.hints[it.of_branch(inst)?]));
             let (location, inst) = (InstLocation(inst), &body.insts[inst as usize]);
             if let Op::Switch { default, cases } = &inst.op
                 && let Ty::Int(65..) = w.type_of(inst.operands[0])
@@ -29,6 +31,7 @@ pub fn blocks(w: &mut W) {
             } else {
                 put!(w, "    ", inst.result.map(|result| (result, " = ")), "llvm.");
                 instruction(w, inst);
+                hints.into_iter().for_each(|hints| loop_annotation(w, hints));
             }
             put!(w, location, "\n");
         }
@@ -54,6 +57,7 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::FCmp("false") => put!(w, "fcmp \"_false\" ", all, " : ", first),
         Op::FCmp("true") => put!(w, "fcmp \"_true\" ", all, " : ", first),
         Op::FCmp(predicate) => put!(w, "fcmp \"", *predicate, "\" ", all, " : ", first),
+        Op::Float(float) => float_op(w, float, inst),
         Op::Select => put!(w, "select ", all, " : ", first, ", ", result),
         Op::Alloca { ty, align } => {
             put!(w, "alloca ", all, " x ", ty, " {alignment = ", *align, " : i64} : (", first);
@@ -136,6 +140,29 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::Resume => put!(w, "resume ", all, " : ", first),
         Op::Unreachable => put!(w, "unreachable"),
     }
+}
+
+fn float_op(w: &mut W, float: &FloatOp, inst: &Inst) {
+    let FloatMode::Relaxed(flags) = &float.mode else { unreachable!("the others are pinned") };
+    // The flags stand before the types.
+    let start = w.out.len();
+    instruction(w, &Inst { op: float.op.clone(), ..inst.clone() });
+    let place = start + w.out[start..].find(" : ").expect("it has types");
+    w.out.insert_str(place, &format!(" {{fastmathFlags = #llvm.fastmath<{}>}}", flags.join(", ")));
+}
+
+fn loop_annotation(w: &mut W, hints: &[LoopHint]) {
+    let mut entries: Vec<_> = hints.iter().filter_map(|it| it.in_dialect.as_ref()).collect();
+    entries.sort_by_key(|(part, _)| *part);
+    put!(w, " {loop_annotation = #llvm.loop_annotation<");
+    w.commas(entries.chunk_by(|a, b| a.0 == b.0), |w, part| {
+        let own = Commas(part.iter().map(|(_, entry)| entry.as_str()));
+        match part[0].0 {
+            "" => put!(w, own),
+            name => put!(w, name, " = <", own, ">"),
+        }
+    });
+    put!(w, ">}");
 }
 
 /// `llvm.switch` cuts its cases to 64 bits, so a wider value is compared with each in turn.

@@ -1,5 +1,6 @@
 //! Debug info in LLVM IR. Metadata may be cyclic, so each type is written once.
 
+use super::inst::first_loop;
 use super::syntax::{Ir, W};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, Writer, in_batches, put};
 use crate::llvm::print::{Index, keywords};
@@ -8,7 +9,7 @@ use crate::support::text::Text;
 
 /// The compile unit's number. TBAA comes before it; the module flag, types and nodes after it.
 fn unit(w: &W) -> usize {
-    w.index.module.tbaa.len() + w.index.tags.len()
+    first_loop(w) + w.index.module.hinted_loops
 }
 
 impl Piece<Ir> for DebugTypeId {

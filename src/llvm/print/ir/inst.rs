@@ -4,7 +4,7 @@ use super::debug::Declared;
 use super::syntax::{Ir, W};
 use super::value::Typed;
 use crate::llvm::print::writer::{Commas, Each, Piece, Quoted, put};
-use crate::llvm::{Access, Call, Flags, InlineAsm, Inst, Label, Op, Ty, Val};
+use crate::llvm::{Access, Call, Flags, FloatMode, FloatOp, InlineAsm, Inst, Label, Op, Ty, Val};
 
 /// The body of the current function. Block arguments become phis.
 pub fn blocks(w: &mut W) {
@@ -34,9 +34,13 @@ pub fn blocks(w: &mut W) {
         }
         for &inst in &block.insts {
             let place = body.places.get(inst as usize).copied().flatten();
+            let hinted = body.loops.as_ref().and_then(|it| Some(it.before + it.of_branch(inst)?));
             let inst = &body.insts[inst as usize];
             put!(w, "  ", inst.result.map(|result| (result, " = ")));
             instruction(w, inst);
+            if let Some(number) = hinted {
+                put!(w, ", !llvm.loop !", first_loop(w) + number);
+            }
             match inst.op {
                 Op::Declare(_) => put!(w, ", ", place, ")\n"),
                 _ => put!(w, place.map(|place| (", !dbg ", place)), "\n"),
@@ -55,6 +59,7 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::Cast(name) => put!(w, *name, " ", all, " to ", result),
         Op::ICmp(predicate) => put!(w, "icmp ", *predicate, " ", Typed(args[0]), ", ", args[1]),
         Op::FCmp(predicate) => put!(w, "fcmp ", *predicate, " ", Typed(args[0]), ", ", args[1]),
+        Op::Float(float) => float_op(w, float, inst),
         Op::Select => put!(w, "select ", all),
         Op::Alloca { ty, align } => put!(w, "alloca ", ty, ", ", all, ", align ", *align),
         Op::Load(access) => {
@@ -121,6 +126,46 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::Resume => put!(w, "resume ", all),
         Op::Unreachable => put!(w, "unreachable"),
     }
+}
+
+/// The number of the metadata of the module's first loop with hints.
+pub fn first_loop(w: &W) -> usize {
+    w.index.module.tbaa.len() + w.index.tags.len()
+}
+
+/// Defines the metadata of the current function's loops.
+pub fn loop_metadata(w: &mut W) {
+    let Some(loops) = &w.body.loops else { return };
+    for (number, hints) in (first_loop(w) + loops.before..).zip(&loops.hints) {
+        put!(w, "\n!", number, " = distinct !{!", number);
+        for hint in hints {
+            put!(w, ", !{!", Quoted(&hint.name), hint.value.as_deref().map(|it| (", ", it)), "}");
+        }
+        put!(w, "}");
+    }
+}
+
+fn float_op(w: &mut W, float: &FloatOp, inst: &Inst) {
+    let (name, environment) = match &float.mode {
+        FloatMode::Constrained(name, environment) => (*name, environment),
+        FloatMode::Relaxed(flags) => {
+            // The flags follow the instruction's first word.
+            let start = w.out.len();
+            instruction(w, &Inst { op: float.op.clone(), ..inst.clone() });
+            let place = start + w.out[start..].find(' ').expect("it has an operand");
+            return w.out.insert_str(place, &format!(" {}", flags.join(" ")));
+        }
+    };
+    let result = w.type_of(inst.result.expect("it computes something"));
+    let arguments = inst.operands.iter().skip(matches!(float.op, Op::Call(_)).into());
+    // LLVM declares an intrinsic, and completes its name, from the types of the call.
+    put!(w, "call ", result, " @llvm.experimental.constrained.", name);
+    put!(w, "(", Commas(arguments.copied().map(Typed)));
+    if let Op::FCmp(predicate) = float.op {
+        put!(w, ", metadata !", Quoted(predicate));
+    }
+    put!(w, environment.rounding_for(name).map(|mode| (", metadata !\"round.", mode, "\"")));
+    put!(w, ", metadata !\"fpexcept.", environment.exceptions, "\") strictfp");
 }
 
 fn call(w: &mut W, call: &Call, operands: &[Val]) {

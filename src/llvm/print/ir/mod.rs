@@ -137,6 +137,7 @@ fn function(w: &mut W, function: &Function) {
         put!(w, debug::subprogram(w, &function.name).map(|node| (" !dbg ", node)), " {\n");
         inst::blocks(w);
         put!(w, "}");
+        inst::loop_metadata(w);
     }
     put!(w, "\n");
 }

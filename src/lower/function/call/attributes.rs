@@ -30,7 +30,12 @@ const DROPPED: &[&str] = &[
 ];
 
 fn short_name(key: &str) -> &str {
-    key.strip_prefix("llvm.").unwrap_or("")
+    match key {
+        // The incubator's own lowering of calling conventions wrote these.
+        "cir.signext" => "signext",
+        "cir.zeroext" => "zeroext",
+        _ => key.strip_prefix("llvm.").unwrap_or(""),
+    }
 }
 
 fn is_hint(key: &str) -> bool {
@@ -67,7 +72,8 @@ pub fn with_attrs(
         };
         let attr = if let Some(name) = among(&["signext", "zeroext"]) {
             param.attrs.retain(|it| !matches!(it, ParamAttr::Flag("signext" | "zeroext")));
-            let suits = is_int && !(has("llvm.signext") && has("llvm.zeroext"));
+            let says = |name| stated.entries().any(|(key, _)| short_name(key) == name);
+            let suits = is_int && !(says("signext") && says("zeroext"));
             suits.then_some(ParamAttr::Flag(name)).ok_or_else(misplaced)?
         } else if let Some(name) = among(&["byval", "sret", "byref"]) {
             let ty = value.ty().filter(|ty| env.layouts.of(*ty).is_some());

@@ -1,0 +1,254 @@
+//! Instructions on floats that may take liberties, or must honour the floating-point environment.
+
+use super::{
+    Access, Const, ConstValue, FunctionAttr, FunctionBody, Inst, Module, Op, Origin, Ty, Val, Value,
+};
+
+/// Of each function that has a constrained instruction, and of each call in it.
+pub const STRICT: FunctionAttr = FunctionAttr::Flag("strictfp");
+
+/// The intrinsics that have a constrained form which takes a rounding mode.
+const ROUNDING: &[&str] = &[
+    "acos",
+    "asin",
+    "atan",
+    "atan2",
+    "cos",
+    "cosh",
+    "exp",
+    "exp2",
+    "fadd",
+    "fdiv",
+    "fma",
+    "fmul",
+    "fmuladd",
+    "fptrunc",
+    "frem",
+    "fsub",
+    "ldexp",
+    "llrint",
+    "log",
+    "log10",
+    "log2",
+    "lrint",
+    "nearbyint",
+    "pow",
+    "rint",
+    "sin",
+    "sinh",
+    "sitofp",
+    "sqrt",
+    "tan",
+    "tanh",
+    "uitofp",
+];
+
+/// Those whose constrained form takes none.
+const EXACT: &[&str] = &[
+    "ceil",
+    "fcmp",
+    "fcmps",
+    "floor",
+    "fpext",
+    "fptosi",
+    "fptoui",
+    "llround",
+    "lround",
+    "maximum",
+    "maxnum",
+    "minimum",
+    "minnum",
+    "round",
+    "roundeven",
+    "trunc",
+];
+
+#[derive(Clone, Debug)]
+pub struct FloatOp {
+    /// The instruction as it would otherwise be.
+    pub op: Op,
+    pub mode: FloatMode,
+}
+
+#[derive(Clone, Debug)]
+pub enum FloatMode {
+    /// With these fast-math flags, such as `nnan`.
+    Relaxed(Vec<&'static str>),
+    /// As `llvm.experimental.constrained.` and this name.
+    Constrained(&'static str, Environment),
+}
+
+/// In the words of the constrained intrinsics, without their `round.` and `fpexcept.`.
+#[derive(Clone, Copy, Debug)]
+pub struct Environment {
+    pub rounding: &'static str,
+    pub exceptions: &'static str,
+}
+
+impl Environment {
+    pub const DEFAULT: Self = Self { rounding: "tonearest", exceptions: "ignore" };
+
+    /// The rounding mode, if the intrinsic of this name takes one.
+    pub fn rounding_for(self, name: &str) -> Option<&'static str> {
+        ROUNDING.contains(&name).then_some(self.rounding)
+    }
+}
+
+impl FunctionBody {
+    /// What a call of `llvm.name.types` calls.
+    fn intrinsic(&self, inst: &Inst) -> Option<&str> {
+        match (&inst.op, &self.values[*inst.operands.first()?]) {
+            (Op::Call(_), Value::Const(callee))
+                if let ConstValue::Address(name, 0) = &callee.value =>
+            {
+                name.strip_prefix("llvm.")?.split('.').next()
+            }
+            _ => None,
+        }
+    }
+
+    fn is_float(&self, value: Val) -> bool {
+        matches!(self.values[value].ty().lane(), Ty::Float(_))
+    }
+
+    /// Gives fast-math flags to each instruction from `first` on that can have them.
+    pub fn relax(&mut self, first: usize, flags: &[&'static str]) {
+        self.wrap(first, |body, inst| {
+            let gives_float = inst.result.is_some_and(|it| body.is_float(it));
+            let computes = matches!(inst.op, Op::Binary(..) | Op::Unary("fneg"))
+                || body.intrinsic(inst).is_some();
+            (computes && gives_float || matches!(inst.op, Op::FCmp(_)))
+                .then(|| FloatMode::Relaxed(flags.to_vec()))
+        });
+    }
+
+    /// Constrains each instruction from `first` on that has such a form. `signals` tells of a
+    /// predicate whether a quiet NaN raises "invalid".
+    pub fn constrain(
+        &mut self,
+        first: usize,
+        environment: Environment,
+        signals: impl Fn(&str) -> bool,
+    ) {
+        self.wrap(first, |body, inst| {
+            let name = match inst.op {
+                // Neither depends on the environment, and neither can be constrained.
+                Op::FCmp("true" | "false") | Op::Cast("trunc") => return None,
+                Op::FCmp(predicate) if signals(predicate) => "fcmps",
+                Op::FCmp(_) => "fcmp",
+                Op::Binary(name, _) | Op::Cast(name) => name,
+                _ => body.intrinsic(inst)?,
+            };
+            let name = ROUNDING.iter().chain(EXACT).find(|it| **it == name)?;
+            Some(FloatMode::Constrained(name, environment))
+        });
+    }
+
+    fn wrap(&mut self, first: usize, mode: impl Fn(&Self, &Inst) -> Option<FloatMode>) {
+        for index in first..self.insts.len() {
+            if let Some(mode) = mode(self, &self.insts[index]) {
+                let op = &mut self.insts[index].op;
+                *op =
+                    Op::Float(FloatOp { op: std::mem::replace(op, Op::Unreachable), mode }.into());
+            }
+        }
+    }
+
+    /// LLVM lets a function have constrained instructions only if all of its own are, and its calls.
+    pub fn make_strict(&mut self) {
+        for inst in &mut self.insts {
+            if let Op::Float(float) = &inst.op
+                && let FloatMode::Relaxed(_) = float.mode
+            {
+                inst.op = float.op.clone();
+            }
+        }
+        self.constrain(0, Environment::DEFAULT, |_| false);
+        for inst in &mut self.insts {
+            if let Op::Call(call) = &mut inst.op
+                && !call.attrs.contains(&STRICT)
+            {
+                call.attrs.push(STRICT);
+            }
+        }
+    }
+
+    /// Adds an instruction to the pool, and to `order`.
+    fn add(
+        &mut self,
+        order: &mut Vec<u32>,
+        op: Op,
+        operands: &[Val],
+        result: Option<Val>,
+        origin: Origin,
+    ) {
+        order.push(self.insts.len() as u32);
+        self.insts.push(Inst { op, operands: operands.into(), result, origin });
+    }
+
+    /// Passes a value through volatile memory, whose `alloca` is added to `slots`.
+    fn pin(&mut self, [slots, order]: [&mut Vec<u32>; 2], from: Val, to: Val, origin: Origin) {
+        const ALIGN: u32 = 16;
+        let ty = self.values[from].ty().clone();
+        let one = self.values.alloc(Value::Const(Const::int(Ty::I32, 1).into()));
+        let slot = self.values.alloc(Value::Computed(Ty::PTR));
+        let access = Access { align: ALIGN, volatile: true, ..Access::default() };
+        self.add(slots, Op::Alloca { ty, align: ALIGN.into() }, &[one], Some(slot), origin);
+        self.add(order, Op::Store(access), &[from, slot], None, origin);
+        self.add(order, Op::Load(access), &[slot], Some(to), origin);
+    }
+
+    fn twin(&mut self, value: Val) -> Val {
+        self.values.alloc(Value::Computed(self.values[value].ty().clone()))
+    }
+
+    fn pin_constrained(&mut self) -> Result<(), Origin> {
+        let mut slots = Vec::new();
+        for label in self.order.clone() {
+            let mut order = Vec::new();
+            for index in std::mem::take(&mut self.blocks[label].insts) {
+                let Inst { op: Op::Float(float), mut operands, result: Some(result), origin } =
+                    self.insts[index as usize].clone()
+                else {
+                    order.push(index);
+                    continue;
+                };
+                if let FloatMode::Constrained(name, environment) = float.mode
+                    && !self.can_be_pinned(name, environment, result, operands[0])
+                {
+                    return Err(origin);
+                }
+                for operand in operands.iter_mut().skip(matches!(float.op, Op::Call(_)).into()) {
+                    let pinned = self.twin(*operand);
+                    self.pin([&mut slots, &mut order], *operand, pinned, origin);
+                    *operand = pinned;
+                }
+                let computed = self.twin(result);
+                self.add(&mut order, float.op, &operands, Some(computed), origin);
+                self.pin([&mut slots, &mut order], computed, result, origin);
+            }
+            self.blocks[label].insts = order;
+        }
+        self.blocks[self.order[0]].insts.splice(0..0, slots);
+        Ok(())
+    }
+
+    /// A back end picks among comparisons freely, converts unsigned numbers by arithmetic of its
+    /// own, and may compute lanes that are not there.
+    fn can_be_pinned(&self, name: &str, environment: Environment, result: Val, first: Val) -> bool {
+        let is_default = environment.exceptions == "ignore";
+        match name {
+            "uitofp" if matches!(self.values[first].ty(), Ty::Int(..32)) => true,
+            "uitofp" => is_default && environment.rounding == Environment::DEFAULT.rounding,
+            "fcmp" | "fcmps" | "fptoui" => is_default,
+            _ => is_default || !matches!(self.values[result].ty(), Ty::Vector(_)),
+        }
+    }
+}
+
+/// The dialect has no constrained intrinsics. This puts each such instruction between volatile
+/// accesses, so that it runs where it stands. Fails with the origin of one that needs more.
+pub fn pin_constrained(module: &mut Module) -> Result<(), Origin> {
+    let strict = module.functions.iter_mut().filter(|it| it.attrs.contains(&STRICT));
+    strict.filter_map(|it| it.body.as_mut()).try_for_each(FunctionBody::pin_constrained)
+}
