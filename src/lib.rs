@@ -102,7 +102,6 @@ pub use support::limits::{MAX_INPUT_BYTES, MAX_NESTING};
 pub use support::text::Text;
 pub use target::TargetOptions;
 pub use text::location::Frame;
-pub use text::read::ParseOptions;
 pub use text::write::PrintOptions;
 pub use verify::Verified;
 

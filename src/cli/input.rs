@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use circlet::{
-    Diagnostic, Diagnostics, Imported, MAX_INPUT_BYTES, Module, PrintOptions, SourceText,
-    TargetOptions, Text, Verified,
+    Diagnostic, Diagnostics, Imported, MAX_INPUT_BYTES, Module, ParseOptions, PrintOptions,
+    SourceText, TargetOptions, Text, Verified,
 };
 
 pub const SPLIT_MARKER: &str = "// -----";
@@ -21,6 +21,7 @@ pub struct Input<'a> {
     /// Counts the lines of the file that stand above the text, which few runs need.
     pub lines_before: &'a (dyn Fn() -> usize + Sync),
     pub target: &'a TargetOptions,
+    pub parsing: ParseOptions,
     /// Reported along with the command's result.
     pub warnings: Diagnostics,
     /// Whether this is the run's only input.
@@ -30,7 +31,8 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     /// Parses and verifies the text as CIR.
     pub fn check(&mut self) -> Result<Verified, Diagnostics> {
-        let verified = circlet::check(self.text.clone(), self.target)?;
+        let module = Module::parse_with(self.text.clone(), &self.parsing);
+        let verified = circlet::verify(module, self.target)?;
         self.warnings = verified.warnings().clone();
         Ok(verified)
     }
@@ -103,13 +105,24 @@ fn read_bounded(stream: impl Read, expected: usize) -> Result<Vec<u8>, Unreadabl
     Ok(bytes)
 }
 
-/// The stretches of `text` between its `// -----` lines.
+/// Whether a line is the one that `--mlir-print-ir-after-all` and its like put above a module.
+pub fn starts_dump(line: &str) -> bool {
+    line.starts_with("// -----// IR Dump ")
+}
+
+/// The stretches of `text` between its `// -----` lines, and the lines that start dumps.
 pub fn split(text: &str) -> Vec<Range<usize>> {
     let mut parts = Vec::new();
     let mut start = 0;
     for at in memchr::memmem::find_iter(text.as_bytes(), SPLIT_MARKER) {
         let before = text[..at].trim_end_matches([' ', '\t']);
-        let after = text[at + SPLIT_MARKER.len()..].trim_start_matches(['-', ' ', '\t']);
+        if at < start {
+            continue;
+        }
+        let after = match starts_dump(&text[at..]) && (at == 0 || before.ends_with(['\n', '\r'])) {
+            true => text[at..].trim_start_matches(|it| !matches!(it, '\n' | '\r')),
+            false => text[at + SPLIT_MARKER.len()..].trim_start_matches(['-', ' ', '\t']),
+        };
         let line_break = after.strip_prefix("\r\n").or(after.strip_prefix(['\n', '\r']));
         if (before.is_empty() || before.ends_with(['\n', '\r']))
             && let Some(below) = line_break.or(after.is_empty().then_some(after))

@@ -74,6 +74,9 @@ pub struct Reading {
     /// Treat each part between `// -----` lines as a module of its own
     #[arg(long)]
     pub split_input_file: bool,
+    /// The era that printed a generic form's numbered enumerations [default: the module must tell]
+    #[arg(long, value_name = "ERA", value_parser = parser_of_eras(Era::Year2023))]
+    pub input_era: Option<Era>,
 }
 
 impl Reading {
@@ -98,7 +101,11 @@ pub struct Filter {
 
 /// Reads the name of an era that can be written.
 pub fn era_parser() -> impl TypedValueParser<Value = Era> {
-    let written = || Era::ALL.into_iter().filter(|era| *era >= Era::Incubator);
-    PossibleValuesParser::new(written().map(Era::name))
-        .map(move |name| written().find(|era| era.name() == name).expect("it is one of them"))
+    parser_of_eras(Era::Incubator)
+}
+
+fn parser_of_eras(oldest: Era) -> impl TypedValueParser<Value = Era> {
+    let eras = move || Era::ALL.into_iter().filter(move |era| *era >= oldest);
+    PossibleValuesParser::new(eras().map(Era::name))
+        .map(move |name| eras().find(|era| era.name() == name).expect("it is one of them"))
 }

@@ -6,7 +6,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once};
 
-use circlet::{Code, Diagnostic, Diagnostics, Source, SourceText, TargetOptions, Text};
+use circlet::{
+    Code, Diagnostic, Diagnostics, ParseOptions, Source, SourceText, TargetOptions, Text,
+};
 use rayon::prelude::*;
 
 use super::input::{self, Input, SPLIT_MARKER, Unreadable};
@@ -168,7 +170,13 @@ impl<'a> Session<'a> {
         work: &impl Work,
     ) -> (Vec<Text>, Vec<Diagnostic>) {
         let whole = 0..text.len();
-        let parts = if self.reading.split_input_file { input::split(text) } else { vec![whole] };
+        let is_dump = input::starts_dump(text);
+        let is_split = is_dump || self.reading.split_input_file;
+        let mut parts = if is_split { input::split(text) } else { vec![whole] };
+        // Nothing stands above the first dump, unless its line is to be kept.
+        if is_dump && self.separator.is_some() {
+            parts.remove(0);
+        }
         let is_alone = self.files.len() == 1 && parts.len() == 1;
         let source = Source::new(name, text);
         let process = |part: &Range<usize>| {
@@ -184,6 +192,7 @@ impl<'a> Session<'a> {
                     text,
                     lines_before,
                     target,
+                    parsing: ParseOptions::default().with_era(self.reading.input_era),
                     is_alone,
                     warnings: Diagnostics::default(),
                 },

@@ -59,8 +59,8 @@ const ATTRIBUTES: &[(&str, Role)] = &[
 
 pub fn role(name: &str) -> Option<Role> {
     let known = ATTRIBUTES.iter().find(|it| it.0 == name).map(|it| it.1);
-    // `import` keeps the names of members under these.
-    known.or(name.starts_with("circlet.").then_some(Role::Hint))
+    // `import` keeps the names of members under the first.
+    known.or((name.starts_with("circlet.") || is_foreign(name)).then_some(Role::Hint))
 }
 
 /// Whether two modules that differ in this attribute cannot share one layout.
@@ -74,9 +74,9 @@ pub fn unknown_in_headers<'m>(
     unknowns: &'m Unknowns,
 ) -> impl Iterator<Item = (Unknown, Span)> {
     module.header_entries().filter_map(|(name, value, span)| match role(name) {
-        None => Some((Unknown::entry(name, true), span)),
+        role if role.is_none() || is_foreign(name) => Some((Unknown::entry(name, true), span)),
         Some(Role::Hint | Role::Annotations) => None,
-        Some(_) => Some((unknowns.of(value)?.clone(), span)),
+        _ => Some((unknowns.of(value)?.clone(), span)),
     })
 }
 

@@ -210,7 +210,13 @@ impl Property {
                 words.find(if value.is_set() { "true" } else { "false" }).map(u64::from)
             }
             (Form::Word(words), _) => {
-                words.find(value.keyword().or(value.string())?).map(u64::from)
+                // `true` in `#cir.fcmp<true>` has been read as a constant.
+                let truth = || {
+                    let only = value.params().map(|it| it.1).reduce(|_, _| value)?;
+                    let is_bool = only.constant()?.1 == TypeId::BOOL;
+                    is_bool.then(|| if only.is_set() { "true" } else { "false" })
+                };
+                words.find(value.keyword().or(value.string()).or_else(truth)?).map(u64::from)
             }
             (Form::Symbol, Attr::Symbol(name)) => Some(name.index() as u64),
             (Form::Symbol, _) => Some(value.context.name(value.string()?).index() as u64),

@@ -10,7 +10,7 @@ use super::body::{
     Block, BlockId, Body, ItemId, Op, OpId, Region, RegionId, Source, Use, Value, ValueId,
 };
 use super::context::{Context, TypeRef};
-use super::property::{AnyKey, Attrs, Key, Kind, List, Property, PropertyValue, Store};
+use super::property::{AnyKey, Attrs, Form, Key, Kind, List, Property, PropertyValue, Store};
 use super::spelling::{Field, Opcode, Role};
 use super::types::{Signature, TypeId};
 use crate::support::diag::Span;
@@ -336,7 +336,14 @@ impl<'m> OpRef<'m> {
 
     /// A function's parameters and result.
     pub fn signature(self) -> Option<&'m Signature> {
-        self.body.signature.as_ref().filter(|_| self.body.root == Some(self.id))
+        if self.body.root == Some(self.id) {
+            return self.body.signature.as_ref();
+        }
+        // A function inside another dialect's module has its type as a property.
+        let mut stored = self.data.properties().of(&self.body.properties).iter();
+        let ty = stored
+            .find(|it| matches!(it.key.0.form, Form::Type) && it.key.0.id == "FUNCTION_TYPE")?;
+        self.context.types.signature(TypeId::from_index(ty.bits as usize))
     }
 
     pub(crate) fn fields(self) -> &'m [Field] {

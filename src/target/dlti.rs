@@ -48,7 +48,7 @@ fn says_nothing(key: AttrRef, value: AttrRef) -> bool {
                 && key.ends_with("_memory_space")
                 && value.unsigned() == Some(0)
         }
-        None => key.ty().is_some_and(|ty| matches!(key.context[ty], Type::Unknown(_))),
+        None => key.ty().is_none_or(|ty| matches!(key.context[ty], Type::Unknown(_))),
     }
 }
 
@@ -66,6 +66,10 @@ fn subject(field: &str) -> &str {
 /// `None` if the entry is malformed, and `Some(None)` if a layout string has no place for it.
 fn field(key: AttrRef, value: AttrRef) -> Option<Option<String>> {
     let Some(ty) = key.ty() else {
+        // The width of MLIR's `index`.
+        if key.keyword() == Some("index") {
+            return Some(None);
+        }
         return named_field(key.string()?, value);
     };
     Some(Some(match &key.context[ty] {

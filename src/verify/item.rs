@@ -55,6 +55,10 @@ struct Home {
 
 impl<'m> Walk<'m> {
     fn op(&mut self, op: OpRef<'m>) {
+        // Another dialect's module has symbols of its own, which circlet cannot see.
+        if op.has_trait(Traits::SYMBOL) && op.parent().is_some_and(|it| !it.is_known()) {
+            return;
+        }
         match op.opcode().row() {
             Some(row) if !op.data.reported => {
                 let checked = self.known_op(op, row);

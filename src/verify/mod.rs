@@ -158,11 +158,15 @@ fn symbol_table<'m>(items: &[OpRef<'m>], found: &mut Vec<Diagnostic>) -> Symbols
             found.push(error);
         }
     }
-    // An unknown op in custom form may well define the first symbol that it names.
+    // An unknown op defines its `sym_name`, and in custom form may well define its first symbol.
     for &item in items.iter().filter(|item| !item.is_known()) {
         let mut terms = item.fields().iter().filter_map(|field| field.term);
-        if let Some(name) = terms.find_map(|term| item.context.meaning(term).symbol()) {
-            symbols.entry(&item.context[name]).or_insert(item);
+        let defined = |term| match item.context.meaning(term) {
+            named if named.symbol().is_some() => named.symbol_name(),
+            dictionary => dictionary.entry("sym_name")?.string(),
+        };
+        if let Some(name) = terms.find_map(defined) {
+            symbols.entry(name).or_insert(item);
         }
     }
     symbols

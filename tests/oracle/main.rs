@@ -10,6 +10,7 @@ mod import_accesses;
 mod import_records;
 mod large_constants;
 mod layout;
+mod mlir_tools;
 mod mutants;
 mod programs;
 mod random_records;

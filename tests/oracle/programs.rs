@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use circlet::{Emit, PrintOptions};
+use circlet::Emit;
 use rayon::prelude::*;
 
 use crate::support::fixtures::{self, Fixture};
@@ -74,18 +74,5 @@ fn fixtures_print_the_same_after_passes() {
                 assert_eq!(scratch.build_and_run(&flags), expected_output(fixture), "{name}");
             }
         }
-    });
-}
-
-#[test]
-#[ignore = "needs LLVM 22"]
-fn mlir_reads_the_generic_form() {
-    fixtures::valid().par_iter().for_each(|fixture| {
-        let module = circlet::parse(&fixture.text).unwrap();
-        let options = PrintOptions::default().with_generic(true);
-        let generic = circlet::print(&module, &options).to_string();
-        let read =
-            Scratch::new().try_run("mlir-opt-22", &["--allow-unregistered-dialect"], &generic);
-        read.unwrap_or_else(|error| panic!("{}: {error}", fixture.name));
     });
 }

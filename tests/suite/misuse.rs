@@ -104,14 +104,11 @@ fn attributes_in_any_place() {
         faults.attempt(EMPTY, "known", |module| {
             let value = make(module)?;
             let (mut editor, _) = at_start(module)?;
-            // There a word is written as a string, which is how a row takes either.
-            let value = editor.context().attr(value);
-            let value = value.keyword().map_or(value.id(), |it| editor.context().string(it));
             editor.set(editor.root().id(), key::MODULAR_FORMAT, value)
         });
     }
     for rest in [key::OTHER_ATTRIBUTES, key::OTHER_PROPERTIES] {
-        for name in ["", "empty", "implicit", "ast"] {
+        for name in ["", "empty", "implicit", "ast", "novel"] {
             faults.attempt(EMPTY, "the rest", |module| {
                 let others = match name {
                     "" => module.context().bool(true),

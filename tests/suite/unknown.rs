@@ -23,7 +23,7 @@ fn unknown_things_are_kept_warned_of_and_refused_by_name() {
             "%0 = cir.alloca \"m\" : !cir.ptr<!cir.matrix<2 x 2 x (a) -> b>>\n  cir.return",
             "cir.matrix",
         ),
-        ("%0 = cir.add %x, %x : !s32i {other.flag}\n  cir.return", "other.flag"),
+        ("%0 = cir.add %x, %x : !s32i {cir.flag}\n  cir.return", "cir.flag"),
         (
             "cir.call @f(%x) : (!s32i) -> () extra(#cir<extra({naked = #cir.hot})>)\n  cir.return",
             "naked",
@@ -127,4 +127,24 @@ module @"m" {
 "#;
     let verified = verified(text);
     assert_eq!(circlet::print(verified.module(), &Default::default()).to_string(), text);
+}
+
+#[test]
+fn an_attribute_of_another_dialect_is_warned_of_and_dropped() {
+    let lower = |of_module: &str, of_op: &str| {
+        let verified = verified(&format!(
+            "module attributes {{{of_module}}} {{
+               cir.func @f(%x: i32) {{ %0 = \"cir.add\"(%x, %x) {of_op} : (i32, i32) -> i32 cir.return }}
+             }}"
+        ));
+        let lowered = circlet::lower(&verified, &Default::default()).ok().map(|it| it.to_string());
+        (lowered, verified.warnings().len())
+    };
+    let plain = lower("", "").0;
+    assert!(plain.is_some());
+    assert_eq!(lower("my.a", "{my.b = 1}"), (plain, 2));
+    for (of_module, of_op) in [("cir.a", ""), ("", "<{my.b}>"), ("", "{b}"), ("", "{llvm.b, my.b}")]
+    {
+        assert_eq!(lower(of_module, of_op).0, None, "{of_module} {of_op}");
+    }
 }

@@ -20,6 +20,11 @@ pub fn valid() -> Vec<Fixture> {
     in_folders(&["examples", "tests/fixtures/valid"])
 }
 
+/// MLIR's own syntax and other dialects' ops, all of which `mlir-opt` accepts.
+pub fn mlir() -> Vec<Fixture> {
+    in_folders(&["tests/fixtures/mlir"])
+}
+
 pub fn in_folders(folders: &[&str]) -> Vec<Fixture> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folders = folders.iter().map(|it| fs::read_dir(root.join(it)).unwrap());

@@ -62,6 +62,7 @@ impl Args {
         options.self_refs = self.self_refs;
         options.generic = self.generic;
         let format = |input: &mut Input| {
+            input.parsing.likely_era = self.era;
             let verified = input.check()?;
             // What went unchecked is kept as it is, so there is nothing to warn of.
             input.warnings = Diagnostics::default();

@@ -77,6 +77,7 @@ impl Args {
     }
 
     fn opt(&self, input: &mut Input) -> Result<Text, Diagnostics> {
+        input.parsing.likely_era = self.era;
         let verified = input.check()?;
         let canonical = PrintOptions::default().with_canonical(true);
         if self.verify_roundtrip {

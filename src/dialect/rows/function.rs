@@ -107,6 +107,9 @@ fn read_function(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
 fn write_function(stating: &mut Stating<'_>) {
     extra::gather(stating);
     write_comdat(stating);
+    if stating.op.signature().is_some() {
+        stating.remove(key::FUNCTION_TYPE);
+    }
     if stating.generic {
         return;
     }
@@ -122,7 +125,7 @@ fn write_function(stating: &mut Stating<'_>) {
 /// The generic form states the signature as a property.
 fn read_type(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     let op = editor.op(id)?;
-    let Some(ty) = op.get(key::FUNCTION_TYPE) else { return Ok(()) };
+    let Some(ty) = op.get(key::FUNCTION_TYPE).filter(|_| op == op.item()) else { return Ok(()) };
     if op.signature().is_some() {
         let message = "`function_type` is given twice: the parameters and result state it";
         return Err(Diagnostic::new(
@@ -131,7 +134,7 @@ fn read_type(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
             message,
         ));
     }
-    let signature = op.context.types.signature(ty).filter(|_| op == op.item()).cloned();
+    let signature = op.context.types.signature(ty).cloned();
     signature.into_iter().try_for_each(|it| editor.set_signature(it))?;
     editor.unset(id, key::FUNCTION_TYPE)
 }

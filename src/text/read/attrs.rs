@@ -1,5 +1,7 @@
 //! Builds attributes other than constants.
 
+use std::mem::take;
+
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::builtin::{as_text, is_respelt};
@@ -49,7 +51,7 @@ impl<'s> TermBuilder<'s> {
             Rule::symbol => Attr::Symbol(self.name(&text[1..], span)?),
             Rule::number | Rule::plain_number => {
                 // CIR's own properties are numbers of MLIR's types.
-                let before = (std::mem::take(&mut self.distinct), self.pieces.has_respelt_type);
+                let before = (take(&mut self.distinct), self.pieces.has_respelt_type);
                 let number = self.number(node);
                 (self.distinct, self.pieces.has_respelt_type) = before;
                 number?
@@ -115,6 +117,23 @@ impl<'s> TermBuilder<'s> {
         's: 't,
     {
         nodes.filter(|node| node.rule() != Rule::list_type).map(|node| self.attr(node)).collect()
+    }
+
+    /// A `builtin_type` or `builtin_function_type` by its text, if it is none of CIR's.
+    pub fn distinct_type(&mut self, node: Node<'_, 's>) -> Option<Type> {
+        let (text, distinct) = (node.text(), self.distinct);
+        let width = text.split_once('i').and_then(|(_, digits)| digits.parse::<u32>().ok());
+        let is_distinct = match text.as_bytes() {
+            [b'i', b'0'] | [b's' | b'u', b'i', b'0'] => true,
+            // MLIR's integers may be twice as wide as LLVM's.
+            _ if width.is_some_and(|it| (1 << 23) < it && it < 1 << 24) => true,
+            b"index" if self.in_data_layout => true,
+            _ if self.in_data_layout || !is_respelt(node) => return None,
+            [b'f' | b'b' | b'(', ..] => distinct.floats,
+            _ => distinct.integers,
+        };
+        self.pieces.has_respelt_type |= !is_distinct;
+        is_distinct.then(|| Type::Unknown(self.context().intern_name(&spacing::normalised(text))))
     }
 
     fn unknown(&mut self, node: Node<'_, 's>) -> Attr {

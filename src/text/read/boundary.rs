@@ -25,8 +25,11 @@ impl Reader<'_> {
             "module" | "unrealized_conversion_cast" => !self.is_punctuation(index + 1, b'('),
             // `affine.for %i = max ...`
             "max" | "min" => false,
-            "call" | "call_indirect" | "return" | "yield" => self.unknown_depth > 0,
-            _ => is_due && self.unknown_depth > 0,
+            _ if self.unknown_depth == 0 => false,
+            "assign" | "call" | "call_indirect" | "call_opaque" | "return" | "verbatim"
+            | "yield" => true,
+            "for" | "if" | "switch" if matches!(self.kind_at(index + 1), Kind::Value(_)) => true,
+            _ => is_due,
         }
     }
 

@@ -1,8 +1,7 @@
 //! MLIR's own types and attributes. CIR has used some of them for its own, as 2023 used `f32`, and
 //! those read as CIR's. Wherever that would change them, they are kept as text instead.
 
-use super::terms::TermBuilder;
-use crate::ir::{Attr, AttrId, Context, Name, TermId, Type};
+use crate::ir::{Attr, AttrId, Context, Name, TermId};
 use crate::support::limits::recurse;
 use crate::text::syntax::{Node, Rule, Tree, spacing};
 
@@ -13,21 +12,6 @@ pub struct Distinct {
     pub integers: bool,
     /// `f32`, and `(f32) -> f32`.
     pub floats: bool,
-}
-
-impl<'s> TermBuilder<'s> {
-    /// A `builtin_type` or `builtin_function_type` by its text, if it is none of CIR's.
-    pub fn distinct_type(&mut self, node: Node<'_, 's>) -> Option<Type> {
-        let (text, distinct) = (node.text(), self.distinct);
-        let is_distinct = match text.as_bytes() {
-            [b'i', b'0'] | [b's' | b'u', b'i', b'0'] => true,
-            _ if self.in_data_layout || !is_respelt(node) => return None,
-            [b'f' | b'b' | b'(', ..] => distinct.floats,
-            _ => distinct.integers,
-        };
-        self.pieces.has_respelt_type = true;
-        is_distinct.then(|| Type::Unknown(self.context().intern_name(&spacing::normalised(text))))
-    }
 }
 
 /// Whether an attribute, written from what it means to CIR, would be another one to MLIR.

@@ -4,26 +4,12 @@
 //! `!s32i`. It does keep the attribute `circlet.aliases = ["!s32i", !s32i]`, with the definition
 //! in the place of the alias, and so the alias can be defined again.
 
-use rustc_hash::FxHashSet;
-
+use super::pieces::Carried;
 use super::terms::TermBuilder;
 use crate::dialect::header::{CARRIED_ALIASES, CARRIED_ERA};
-use crate::ir::{Entry, Era, Module, Name, TermId};
+use crate::ir::{Entry, Era, Module};
 use crate::support::diag::{Code, Diagnostic, Span};
 use crate::text::syntax::{Node, Rule, Tree, lists_after, names_in, without_comments};
-
-/// What has been taken from the attributes so far.
-#[derive(Default)]
-pub struct Carried {
-    pub era: Option<Era>,
-    /// The aliases that the file no longer defined.
-    restored: Vec<(Name, TermId)>,
-    /// Where the first of them was needed.
-    needed_at: Option<u32>,
-    /// Where each list that has been read starts.
-    lists: FxHashSet<u32>,
-    has_searched: bool,
-}
 
 impl Carried {
     /// Puts the restored aliases among those at the top of the file.

@@ -5,9 +5,8 @@ use std::sync::Mutex;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::carried::Carried;
 use super::hindsight::Hindsight;
-use super::pieces::{Batch, Kind, Occurrence, Piece, Pieces};
+use super::pieces::{Batch, Carried, Kind, Occurrence, Piece, Pieces};
 use super::terms::TermBuilder;
 use crate::dialect;
 use crate::ir::{Module, SourceText};
@@ -41,7 +40,7 @@ pub fn read(
     hindsight: &Hindsight,
 ) -> Result<(Module, Pieces, Carried, Vec<Batch>)> {
     let (batches, slices) = cut_all(source, hindsight.whole_bodies);
-    let mut builder = TermBuilder::new(source, slices.len(), hindsight);
+    let mut builder = TermBuilder::new(source, slices.len(), hindsight.distinct, hindsight.eras);
     // A `!cir.self` may name a record from further on, so with one the records are noted first.
     let looks_ahead = memchr::memmem::find(source.as_bytes(), b"!cir.self<").is_some();
     let mut waiting = Vec::new();

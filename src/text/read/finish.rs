@@ -6,8 +6,8 @@ use super::older_generic::LATER_REGIONS;
 use super::reader::{Checkpoint, Forward, Read, Reader, Stop};
 use crate::dialect::{Arity, Part, PartIndex, Shape, Traits, key};
 use crate::ir::{
-    AnyKey, Attr, Blocks, Editor, Field, Op, OpId, OpRef, Opcode, Role, Run, Source, Spelling,
-    Successor, TermId, Type, TypeId, Use, Value, ValueId,
+    AnyKey, Attr, Blocks, Editor, Field, Op, OpId, OpRef, Opcode, Property, Role, Run, Source,
+    Spelling, Successor, TermId, Type, TypeId, Use, Value, ValueId,
 };
 use crate::support::diag::{Code, Diagnostic, Span};
 
@@ -55,9 +55,16 @@ impl Reader<'_> {
         };
         let opcode = opcode.unwrap_or(head.opcode);
         let numbers = self.numbers.count;
-        let (properties, is_sound) = self.read_properties(opcode.row(), fields, head.has_kind);
-        if opcode == Opcode::Func && spelling != Spelling::Generic && self.open_regions.is_empty() {
-            self.body.signature = Some(self.read_signature(fields));
+        let (mut properties, is_sound) = self.read_properties(opcode.row(), fields, head.has_kind);
+        if opcode == Opcode::Func && spelling != Spelling::Generic {
+            let signature = self.read_signature(fields);
+            if self.open_regions.is_empty() {
+                self.body.signature = Some(signature);
+            } else {
+                let bits = self.context.types.add(Type::Function(signature)).index() as u64;
+                self.body.properties.push(Property { key: key::FUNCTION_TYPE.any(), bits });
+                properties = Run::new(properties.range().start..self.body.properties.len());
+            }
         }
         let reported = !is_sound || self.diagnostics.len() > errors;
         let mut op = Op { spelling, reported, in_place: true, ..Op::new(opcode, span, location) };

@@ -2,7 +2,7 @@
 //! writes needs a second one, so these rare things cost it no time.
 
 use super::builtin::Distinct;
-use super::numbering::Numbers;
+use super::reader::Numbers;
 use super::top_level::TopLevel;
 use crate::ir::{Era, Eras};
 use crate::support::diag::Span;

@@ -36,7 +36,7 @@ use crate::support::diag::{Code, Diagnostic, Result, Span, check_length, foreign
 use hindsight::Hindsight;
 pub use hindsight::ParseOptions;
 use links::Links;
-use numbering::Numbers;
+use reader::Numbers;
 use top_level::TopLevel;
 
 /// Reads as much as it can. What it could not read is in [`Module::diagnostics`].

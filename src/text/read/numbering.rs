@@ -1,7 +1,7 @@
 //! The numbers that older builds print for enumerations in the generic form. They differ between
 //! eras, so this also finds the eras that could have written a module.
 
-use super::reader::Reader;
+use super::reader::{Numbers, Reader};
 use crate::dialect::Meanings;
 use crate::ir::Era::{self, Incubator, June2026, Latest, Llvm22, Year2024};
 use crate::ir::{Context, Eras};
@@ -103,6 +103,10 @@ const TELLING_TYPES: &[(&str, Eras)] = &[
     ("!cir.union<", Eras::since(June2026)),
 ];
 
+pub fn is_numbered(enumeration: &str) -> bool {
+    NUMBERS.iter().any(|it| it.0 == enumeration)
+}
+
 /// `None` if the era has no such number.
 fn word_of(enumeration: &str, era: Era, number: i64) -> Option<&'static str> {
     let line = NUMBERS.iter().find(|it| it.0 == enumeration && it.1.has(era));
@@ -137,33 +141,6 @@ pub fn possible_eras(context: &Context, names: &[Option<&'static Meanings>]) -> 
     Some(all.and(Eras::until(June2026))).filter(|it| *it != Eras::NONE).unwrap_or(all)
 }
 
-/// What the numbers of a text have shown.
-#[derive(Clone, Copy)]
-pub struct Numbers {
-    /// How many there were.
-    pub count: usize,
-    /// The possible eras that have them all.
-    pub eras: Eras,
-    /// Those eras disagreed on one.
-    pub is_unsure: bool,
-}
-
-impl Default for Numbers {
-    fn default() -> Self {
-        Self { count: 0, eras: Eras::ALL, is_unsure: false }
-    }
-}
-
-impl Numbers {
-    pub fn merge(self, other: Self) -> Self {
-        Self {
-            count: self.count + other.count,
-            eras: self.eras.and(other.eras),
-            is_unsure: self.is_unsure || other.is_unsure,
-        }
-    }
-}
-
 impl Reader<'_> {
     /// The word that every possible era gives this number. The property `name` has it, at `span`.
     pub fn numbered_word(
@@ -186,17 +163,21 @@ impl Reader<'_> {
         let own = Numbers { count: 1, eras: fitting.unwrap_or(possible), is_unsure };
         self.numbers = self.numbers.merge(own);
         agreed.ok_or_else(|| {
-            let reading = |(era, word): &(Era, &str)| match *word {
-                "?" => format!("unknown to circlet in {}", era.name()),
-                word => format!("`{word}` in {}", era.name()),
+            let reading = |alike: &[(Era, &str)]| {
+                let names: Vec<_> = alike.iter().map(|it| it.0.name()).collect();
+                match alike[0].1 {
+                    "?" => format!("unknown to circlet in {}", names.join(" or ")),
+                    word => format!("`{word}` in {}", names.join(" or ")),
+                }
             };
+            let alike = readings.chunk_by(|a, b| a.1 == b.1);
             let why = match (possible, &readings[..]) {
                 (Eras::NONE, _) => "depends on the era, and the module fits no one era".into(),
                 (_, []) => {
                     let names: Vec<_> = eras().map(Era::name).collect();
                     format!("means nothing in {}", names.join(" or "))
                 }
-                _ => format!("is {}", readings.iter().map(reading).collect::<Vec<_>>().join(", ")),
+                _ => format!("is {}", alike.map(reading).collect::<Vec<_>>().join(", but ")),
             };
             Diagnostic::new(Code::InvalidAttribute, span, format!("`{name} = {number}` {why}"))
                 .with_help("`--input-era` says which era printed the module")

@@ -3,6 +3,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::numbering::is_numbered;
 use super::reader::{Checkpoint, Reader};
 use crate::dialect::{Element, Meanings, Row, key};
 use crate::ir::{AnyKey, Attr, AttrId, AttrRef, Field, Form, Opcode, Role, Slot};
@@ -86,7 +87,9 @@ impl Reader<'_> {
         }
         let is_convention = key == key::CALLING_CONV.any();
         let enumeration = match key.0.form {
-            Form::Word(words) => words.mnemonic.unwrap_or(name),
+            Form::Word(words) => {
+                words.mnemonic.filter(|it| value.int().is_some() && is_numbered(it))?
+            }
             _ if is_convention => name,
             _ => return None,
         };

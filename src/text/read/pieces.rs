@@ -2,10 +2,10 @@
 
 use std::sync::{Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dialect::Meanings;
-use crate::ir::{Eras, Name, Run, TermId};
+use crate::ir::{Era, Eras, Name, Run, TermId};
 use crate::support::diag::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +82,19 @@ pub struct Occurrence {
 pub struct Slice {
     pub pieces: Run<Piece>,
     pub comments: Run<Span>,
+}
+
+/// What has been taken so far from the attributes that the generic form carries.
+#[derive(Default)]
+pub struct Carried {
+    pub era: Option<Era>,
+    /// The aliases that the file no longer defined.
+    pub restored: Vec<(Name, TermId)>,
+    /// Where the first of them was needed.
+    pub needed_at: Option<u32>,
+    /// Where each list that has been read starts.
+    pub lists: FxHashSet<u32>,
+    pub has_searched: bool,
 }
 
 /// What the batches share.

@@ -3,12 +3,11 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::numbering::Numbers;
 use super::pieces::{Kind, Piece, Pieces};
 use crate::dialect::{Accepts, Literal, PartIndex};
 use crate::ir::{
-    Attr, AttrId, AttrRef, BlockId, Blocks, Body, Context, EraVotes, Field, Module, Name, OpId,
-    Slot, TermId, Type, TypeId, ValueId,
+    Attr, AttrId, AttrRef, BlockId, Blocks, Body, Context, EraVotes, Eras, Field, Module, Name,
+    OpId, Slot, TermId, Type, TypeId, ValueId,
 };
 use crate::support::diag::{Diagnostic, Span};
 
@@ -78,6 +77,33 @@ pub struct OpenRegion {
     pub blocks: Blocks,
     /// Each block that has been named, and where it was first named.
     pub labels: FxHashMap<TermId, (BlockId, u32)>,
+}
+
+/// What the numbered enumerations of a text have shown.
+#[derive(Clone, Copy)]
+pub struct Numbers {
+    /// How many there were.
+    pub count: usize,
+    /// The possible eras that have them all.
+    pub eras: Eras,
+    /// Those eras disagreed on one.
+    pub is_unsure: bool,
+}
+
+impl Default for Numbers {
+    fn default() -> Self {
+        Self { count: 0, eras: Eras::ALL, is_unsure: false }
+    }
+}
+
+impl Numbers {
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            eras: self.eras.and(other.eras),
+            is_unsure: self.is_unsure || other.is_unsure,
+        }
+    }
 }
 
 /// A use of a value that is not defined yet.

@@ -3,14 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::builtin::{Distinct, as_text, is_respelt};
-use super::carried::Carried;
-use super::hindsight::Hindsight;
 use super::malformed::{malformed, malformed_dictionary};
-use super::pieces::{AliasDefinition, Kind, LocationUse, Piece, Pieces, Slice};
+use super::pieces::{AliasDefinition, Carried, Kind, LocationUse, Piece, Pieces, Slice};
 use crate::dialect;
 use crate::dialect::word_hash;
 use crate::ir::{
-    Attr, AttrId, Context, Module, Name, RecordId, RecordKind, Run, SourceText, Term, TermId,
+    Attr, AttrId, Context, Eras, Module, Name, RecordId, RecordKind, Run, SourceText, Term, TermId,
     TypeId, allow_name,
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
@@ -53,10 +51,15 @@ struct Alias {
 }
 
 impl<'s> TermBuilder<'s> {
-    pub fn new(source: &'s SourceText, slices: usize, hindsight: &Hindsight) -> Self {
+    pub fn new(
+        source: &'s SourceText,
+        slices: usize,
+        distinct: Distinct,
+        eras: Option<Eras>,
+    ) -> Self {
         let module = Module::with_context(Context::new(source.clone(), slices));
-        let eras = hindsight.eras.map(Into::into).unwrap_or_default();
-        let (pieces, distinct) = (Pieces { eras, ..Pieces::default() }, hindsight.distinct);
+        let eras = eras.map(Into::into).unwrap_or_default();
+        let pieces = Pieces { eras, ..Pieces::default() };
         Self { module, source, pieces, distinct, punctuation: vec![None; 128], ..Self::default() }
     }
 

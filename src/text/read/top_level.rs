@@ -3,9 +3,8 @@
 use id_arena::Arena;
 
 use super::era_evidence;
-use super::numbering::Numbers;
 use super::pieces::{Batch, Kind, Pieces};
-use super::reader::{Draft, Expected, Read, Reader, Stop};
+use super::reader::{Draft, Expected, Numbers, Read, Reader, Stop};
 use super::terms::redefined;
 use crate::dialect::Traits;
 use crate::ir::Opcode;

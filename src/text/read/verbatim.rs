@@ -8,7 +8,7 @@ use crate::dialect::slots;
 use crate::ir::{Source, TermId, TypeId, Value, ValueId};
 
 /// How the name of an op ends that is all there is in a region, as in `{ scf.yield }`.
-const TERMINATORS: &[&str] = &["return", "terminator", "unreachable", "yield"];
+const TERMINATORS: &[&str] = &["reduce", "return", "terminator", "unreachable", "yield"];
 
 impl Reader<'_> {
     pub fn verbatim_op(&mut self) -> Read {

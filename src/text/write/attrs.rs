@@ -229,10 +229,16 @@ impl<'a> AttrWriter<'a> {
         })
     }
 
-    /// A data layout's keys are MLIR's own types.
+    /// A data layout's keys are MLIR's own types, and its values MLIR's own numbers.
     fn key_or_entry(self, id: AttrId) -> impl Display + 'a {
         fmt::from_fn(move |f| match self.context.attr(id).ty().map(|ty| &self.context[ty]) {
             Some(Type::Float(format)) => f.write_str(format.builtin_name()),
+            _ if let Attr::Constant(Constant::Int(value), ty) = &self.context[id]
+                && let Type::Int { bits, sign: sign @ (Sign::Signed | Sign::Unsigned), .. } =
+                    self.context[*ty] =>
+            {
+                write!(f, "{value} : {}i{bits}", if sign == Sign::Signed { 's' } else { 'u' })
+            }
             _ if let Attr::Keyword(word) = self.context[id] => f.write_str(&self.context[word]),
             _ => self.show(id, Place::Entry).fmt(f),
         })

@@ -4,18 +4,11 @@
 use std::ops::Range;
 
 use super::aliases::AFTER_OPS;
-use super::shared::Shared;
+use super::shared::{Carried, Shared};
 use crate::dialect::header::{CARRIED_ALIASES, CARRIED_ERA};
 use crate::ir::{Entry, Era, Module, ModuleHeader};
 use crate::support::diag::Span;
 use crate::text::syntax::{Rule, Tree};
-
-pub struct Carried<'m> {
-    /// The entries of the dictionary.
-    entries: String,
-    /// The module that has them. `None` for the one that is put around a file that has none.
-    header: Option<&'m ModuleHeader>,
-}
 
 impl<'m> Shared<'m> {
     /// Sets `carried` and `wrapped`, once the aliases are settled.

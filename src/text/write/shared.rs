@@ -10,9 +10,8 @@ use rustc_hash::FxHashMap;
 use super::aliases::Aliases;
 use super::attr_aliases::AttrAliases;
 use super::attrs::{AttrWriter, Place};
-use super::carried::Carried;
 use super::plan::PlanPool;
-use crate::ir::{AnyKey, AttrId, Context, Era, Form, RecordAliases, TermId, TypeId};
+use crate::ir::{AnyKey, AttrId, Context, Era, Form, ModuleHeader, RecordAliases, TermId, TypeId};
 use crate::support::diag::Span;
 use crate::text::syntax::spacing;
 
@@ -43,6 +42,14 @@ pub struct Shared<'m> {
     pub carried: Option<Carried<'m>>,
     /// The entries that a module is put around, so that something can carry that.
     pub wrapped: Option<Range<usize>>,
+}
+
+/// What the generic form carries in the attributes of a module.
+pub struct Carried<'m> {
+    /// The entries of the dictionary.
+    pub entries: String,
+    /// The module that has them. `None` for the one that is put around a file that has none.
+    pub header: Option<&'m ModuleHeader>,
 }
 
 /// By the type whose alias is rewritten.
