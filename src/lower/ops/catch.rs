@@ -3,11 +3,10 @@
 use super::call::{call_function, call_throwing};
 use super::prelude::*;
 use super::shared::pointer_result;
-use crate::dialect::rows::catch::FamilyOp;
+use crate::dialect::rows::catch::{FamilyOp, unwind_header_size};
 use crate::dialect::words::{CatchEdge, CatchKind};
 use crate::flow::caught_object;
 use crate::lower::{EXCEPTION_POINTER, Unwind};
-use crate::target::Arch;
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     match FamilyOp::of(op.opcode()) {
@@ -67,7 +66,7 @@ fn lower_construct_parameter<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Re
 /// It follows the `_Unwind_Exception`.
 fn thrown_object(builder: &mut Builder<'_>, exception: Val) -> Val {
     let header = builder.extract(exception, EXCEPTION_POINTER);
-    builder.offset(header, if builder.env.target.arch == Arch::Arm { 88 } else { 32 })
+    builder.offset(header, unwind_header_size(builder.env.target))
 }
 
 fn lower_init_parameter<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {

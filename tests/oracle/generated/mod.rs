@@ -7,6 +7,7 @@ mod eras;
 mod passes;
 pub mod runner;
 pub mod source;
+mod unwinding;
 
 use std::ops::Range;
 
