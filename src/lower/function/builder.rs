@@ -10,9 +10,9 @@ use super::call::{Convention, Frame};
 use super::definitions::Definitions;
 use super::repair;
 use super::unwind::exception_type;
-use crate::analysis::TbaaMode;
+use crate::analysis::{Landings, TbaaMode};
 use crate::flow::{Flow, Labels, LabelsInConstants, labels_in_constants};
-use crate::ir::{AttrId, AttrRef, BlockId, Constant, OpRef, Type, TypeId, ValueRef};
+use crate::ir::{AttrId, AttrRef, Constant, OpRef, Type, TypeId, ValueRef};
 use crate::llvm::{Access, Const, FunctionBody, Label, Origin, Prototype, Symbol, Ty, Val};
 use crate::lower::tbaa::Tbaa;
 use crate::lower::{Env, abi, constant};
@@ -69,8 +69,8 @@ pub struct Builder<'m> {
     pub definitions: Definitions,
     /// Set by the first landing pad.
     pub personality: Option<Symbol>,
-    /// For each block of flattened code, the op that decides what becomes of an exception there.
-    pub deciders: Option<FxHashMap<BlockId, OpRef<'m>>>,
+    /// Where exceptions go in flattened code. Found when first needed.
+    pub landings: Option<Landings<'m>>,
 
     /// Which of the loops with hints each `loop_id` stands for.
     pub loop_numbers: FxHashMap<AttrId, usize>,
@@ -102,7 +102,7 @@ impl<'m> Builder<'m> {
             op: item,
             definitions: Definitions::default(),
             personality: None,
-            deciders: None,
+            landings: None,
             loop_numbers: FxHashMap::default(),
             body,
             current: None,

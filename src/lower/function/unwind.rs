@@ -1,7 +1,8 @@
 //! Landing pads for the Itanium exception ABI.
 
 use super::Builder;
-use crate::flow::{Emitter, Handler, Unwinding};
+use crate::dialect::default_personality;
+use crate::flow::{Emitter, Handler};
 use crate::llvm::{Label, Op, Ty, Val};
 use crate::support::diag::Result;
 use crate::target::Os;
@@ -54,7 +55,7 @@ impl Builder<'_> {
 
     pub(super) fn use_personality(&mut self) {
         if self.personality.is_none() {
-            let name = if self.is_c() { "__gcc_personality_v0" } else { "__gxx_personality_v0" };
+            let name = default_personality(self.env.module);
             self.set_personality(name);
         }
     }

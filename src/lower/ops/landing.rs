@@ -1,15 +1,13 @@
 //! Lowers exceptions in flattened code, where a call names the block that it unwinds to.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::call::lower_call;
 use super::clause::{Catches, catches, filter, type_number};
 use super::exception::throw;
 use super::prelude::*;
 use super::shared::pass_on;
+use crate::analysis::Landings;
 use crate::dialect::rows::landing::{FamilyOp, listed_types};
-use crate::dialect::words::{CatchEdge, Predicate};
-use crate::ir::{BlockId, BlockRef, EdgeRef, RegionRef};
+use crate::ir::{BlockRef, EdgeRef};
 use crate::llvm::{Access, Const, Label};
 use crate::lower::Unwind;
 
@@ -86,11 +84,11 @@ fn pad_for<'m>(builder: &mut Builder<'m>, edge: EdgeRef<'m>) -> Result<Label> {
         Some(landing) if landing.is(Opcode::EhInflightException) => {
             // Before there was `catch_all`, a `catch (...)` beside a type or a cleanup went unsaid.
             let mut kinds = listed_by(builder, landing);
-            let caught = decider(builder, edge.block).is_some_and(begins_catch);
+            let caught = landings(builder).ends_in_catch(edge.block);
             kinds.extend(caught.then_some(Catches::Everything));
             kinds
         }
-        None if decider(builder, edge.block).is_none() => {
+        None if landings(builder).decider(edge.block).is_none() => {
             return Err(builder.unsupported("the block that it unwinds to takes no exception"));
         }
         _ => dispatched_from(builder, edge.block)?,
@@ -120,85 +118,16 @@ fn listed_by(builder: &mut Builder<'_>, landing: OpRef<'_>) -> Vec<Catches> {
 }
 
 /// The unwinder must know beforehand what each `cir.eh.dispatch` on the way from here catches.
-fn dispatched_from<'m>(builder: &mut Builder<'m>, mut block: BlockRef<'m>) -> Result<Vec<Catches>> {
-    let (mut kinds, mut seen) = (Vec::new(), FxHashSet::default());
-    loop {
-        match decider(builder, block).filter(|op| seen.insert(op.id)) {
-            Some(dispatch) if dispatch.is(Opcode::EhDispatch) => {
-                kinds.extend(catches(builder, dispatch)?);
-                match kinds.last().zip(dispatch.successors().last()) {
-                    Some((Catches::Nothing, onward)) => block = onward.block,
-                    _ => return Ok(kinds),
-                }
-            }
-            Some(other) if begins_catch(other) => {
-                kinds.push(Catches::Everything);
-                return Ok(kinds);
-            }
-            _ => return Ok(kinds),
-        }
+fn dispatched_from<'m>(builder: &mut Builder<'m>, block: BlockRef<'m>) -> Result<Vec<Catches>> {
+    let (mut kinds, (dispatches, ends_in_catch)) =
+        (Vec::new(), landings(builder).dispatches(block));
+    for dispatch in dispatches {
+        kinds.extend(catches(builder, dispatch)?);
     }
+    kinds.extend(ends_in_catch.then_some(Catches::Everything));
+    Ok(kinds)
 }
 
-fn begins_catch(op: OpRef<'_>) -> bool {
-    match op.opcode() {
-        Opcode::BeginCatch | Opcode::EhTerminate => true,
-        Opcode::CatchParam => op.get(key::CATCH_EDGE) == Some(CatchEdge::Begin),
-        Opcode::Call => {
-            matches!(op.get(key::CALLEE), Some("__cxa_begin_catch" | "__clang_call_terminate"))
-        }
-        _ => false,
-    }
-}
-
-fn decider<'m>(builder: &mut Builder<'m>, block: BlockRef<'m>) -> Option<OpRef<'m>> {
-    builder.deciders.get_or_insert_with(|| deciders(builder.item)).get(&block.id).copied()
-}
-
-/// Which of a terminator's edges an exception of no listed type may go along.
-fn onward_edges(last: OpRef<'_>) -> std::ops::Range<usize> {
-    let compares_types = |test: &OpRef<'_>| {
-        let mut sides = test.operands().filter_map(|side| side.defining_op());
-        test.is(Opcode::Cmp) && sides.any(|side| side.is(Opcode::EhTypeid))
-    };
-    match last.opcode() {
-        // What unwinds from a cleanup is another exception.
-        Opcode::TryCall | Opcode::TryThrow => 0..1,
-        Opcode::Brcond => match last.operand("condition").defining_op().filter(compares_types) {
-            Some(test) if test.get(key::PREDICATE) == Some(Predicate::NotEqual) => 0..1,
-            Some(_) => 1..2,
-            None => 0..2,
-        },
-        _ => 0..usize::MAX,
-    }
-}
-
-/// For each block, the next op that sorts, catches or passes on an exception.
-fn deciders(function: OpRef<'_>) -> FxHashMap<BlockId, OpRef<'_>> {
-    let decides = |op: &OpRef<'_>| {
-        matches!(op.opcode(), Opcode::EhDispatch | Opcode::Resume | Opcode::ResumeFlat)
-            || begins_catch(*op)
-    };
-    let (mut found, mut pending) = (FxHashMap::default(), Vec::new());
-    let mut sources: FxHashMap<BlockId, Vec<BlockId>> = FxHashMap::default();
-    for block in function.walk().flat_map(OpRef::regions).flat_map(RegionRef::blocks) {
-        if let Some(decider) = block.ops().find(decides) {
-            found.insert(block.id, decider);
-            pending.push((block.id, decider));
-        } else if let Some(last) = block.ops().next_back() {
-            let onward = onward_edges(last);
-            for edge in last.successors().take(onward.end).skip(onward.start) {
-                sources.entry(edge.block.id).or_default().push(block.id);
-            }
-        }
-    }
-    while let Some((block, decider)) = pending.pop() {
-        for source in sources.remove(&block).unwrap_or_default() {
-            found.entry(source).or_insert_with(|| {
-                pending.push((source, decider));
-                decider
-            });
-        }
-    }
-    found
+fn landings<'b, 'm>(builder: &'b mut Builder<'m>) -> &'b Landings<'m> {
+    builder.landings.get_or_insert_with(|| Landings::of(builder.item))
 }
