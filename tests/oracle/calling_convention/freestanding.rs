@@ -80,11 +80,11 @@ fn compare_declarations((triple, _): Target) {
 fn run_calls((triple, vectors): Target) {
     let machine = Machine::new(triple);
     for seed in seeds() {
-        // The offset gives a run of one batch for each target some of every kind.
+        // Targets start at different turns, so that one batch of each covers every kind.
         let turn = seed + triple.len() as u64;
-        let is_cxx = turn % 5 == 0 && has_itanium_abi(triple);
-        let emit = if turn % 3 == 0 { Emit::Dialect } else { Emit::LlvmIr };
-        let vectors = vectors.filter(|_| turn % 2 == 0);
+        let is_cxx = turn.is_multiple_of(5) && has_itanium_abi(triple);
+        let emit = if turn.is_multiple_of(3) { Emit::Dialect } else { Emit::LlvmIr };
+        let vectors = vectors.filter(|_| turn.is_multiple_of(2));
         let has_vectors = vectors.is_some() || triple.starts_with(['x', 'r']);
         let batch = Batch::generate_with(seed, &machine, is_cxx, |records, value| {
             is_read_by_clang(records, value, has_vectors)
@@ -106,7 +106,7 @@ fn run_calls((triple, vectors): Target) {
             "-fno-pic",
         ];
         let flags = [&flags[..], vectors.as_slice()].concat();
-        let level = if turn % 7 == 0 { "-O2" } else { "-O0" };
+        let level = if turn.is_multiple_of(7) { "-O2" } else { "-O0" };
         scratch.run("clang-22", &[&flags[..], &[level, "lowered.ll"]].concat(), "");
         scratch.run("clang-22", &[&flags[..], &[batch.main_file(), "runtime.c"]].concat(), "");
 
