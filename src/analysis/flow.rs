@@ -227,7 +227,10 @@ impl<'m> Builder<'m> {
         let Some(entry) = region.entry() else { return };
         let side_entries = self.side_entries;
         for block in region.blocks() {
-            let node = self.add(Start::Block(block.id), around);
+            // A goto that becomes a branch to such a block would have nothing to pass it.
+            let is_labelled = block.ops().next().is_some_and(|op| op.is(Opcode::Label));
+            let node =
+                self.add(if is_labelled { Start::Other } else { Start::Block(block.id) }, around);
             self.blocks[block.id] = node;
             recurse(|| self.block(block, node, around));
         }

@@ -32,16 +32,16 @@ macro_rules! passes {
 impl NamedPass {
     /// Every pass that circlet has.
     pub const ALL: &[Self] = passes! {
+        "inline" => Inline::default(), "Inline calls to small and always_inline functions";
+        "cir-hoist-allocas" => HoistAllocas, "Move every alloca of fixed size to the entry block";
+        "cir-flatten-cfg" => FlattenCfg, "Turn loops, switches, scopes, cleanups and try into blocks";
+        "cir-goto-solver" => GotoSolver, "Turn gotos into branches";
         "sroa" => Sroa, "Split record and array variables into one variable for each part";
         "mem2reg" => Mem2Reg, "Turn the variables that do not escape into SSA values";
         "canonicalize" | "cir-canonicalize" => Canonicalize, "Fold constants, and remove unused ops and needless branches";
         "cir-simplify" => Simplify, "Turn ternaries into selects, and runs of cases into one";
         "cse" => Cse, "Make equal computations and loads one";
         "symbol-dce" => SymbolDce, "Remove the symbols that nothing reaches and linkage lets go";
-        "inline" => Inline::default(), "Inline calls to small and always_inline functions";
-        "cir-hoist-allocas" => HoistAllocas, "Move every alloca of fixed size to the entry block";
-        "cir-flatten-cfg" => FlattenCfg, "Turn loops, switches, scopes, cleanups and try into blocks";
-        "cir-goto-solver" => GotoSolver, "Turn gotos into branches";
         "strip-debuginfo" => StripDebugInfo, "Remove every location";
     };
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::pass::PassContext;
 use crate::analysis::Table;
-use crate::dialect::{Effects, Folded, key, returned_variable};
+use crate::dialect::{Effects, Folded, Traits, key, returned_variable};
 use crate::ir::{At, AttrId, BlockId, Editor, NewOp, OpId, OpRef, Opcode, ValueId, ValueRef};
 use crate::support::diag::Result;
 
@@ -81,7 +81,10 @@ pub enum Incoming {
 impl Incoming {
     /// Notes what an op passes along its edges to the blocks that are `wanted`.
     pub fn note(all: &mut Table<ValueId, Self>, op: OpRef<'_>, wanted: impl Fn(BlockId) -> bool) {
-        let is_branch = op.has_trait(crate::dialect::Traits::BRANCH);
+        let is_branch = op.has_trait(Traits::BRANCH);
+        if is_branch && op.all_operands().len() == op.operands().len() {
+            return;
+        }
         for edge in op.successors().filter(|edge| wanted(edge.block().id())) {
             let mut given = edge.args().map(ValueRef::id);
             for argument in edge.block().args().map(ValueRef::id) {

@@ -1,6 +1,7 @@
 //! Lists the ops of a body, each with what its surroundings mean for code that is put there.
 
-use crate::ir::{BlockId, OpRef, Opcode, RegionRef};
+use crate::analysis::is_outlined;
+use crate::ir::{BlockId, OpRef};
 
 #[derive(Clone, Copy)]
 pub struct Site<'m> {
@@ -46,10 +47,4 @@ fn push_inner<'m>(op: OpRef<'m>, around: Option<Site<'m>>, pending: &mut Vec<Sit
         let ops = region.blocks().rev().filter_map(|block| block.ops().next());
         pending.extend(ops.map(|op| Site { op, ..site }));
     }
-}
-
-/// Whether a region becomes a function of its own, which cannot see the allocas around it.
-fn is_outlined(region: RegionRef<'_>) -> bool {
-    let op = region.op();
-    op.is(Opcode::Global) || op.is(Opcode::RegisterExitDtor) || region.name() == "dtor"
 }

@@ -2,7 +2,7 @@
 
 use crate::analysis::Table;
 use crate::dialect::rows::control::is_switch;
-use crate::dialect::{Effects, Traits, never_throws};
+use crate::dialect::{Effects, Traits, key, never_throws};
 use crate::ir::{BlockId, OpRef, Opcode, RegionRef};
 
 bitflags::bitflags! {
@@ -42,7 +42,7 @@ impl Marks {
         }
         let may_throw = |op: &OpRef<'_>| match op.opcode() {
             Opcode::Case | Opcode::LifetimeStart | Opcode::LifetimeEnd => false,
-            Opcode::Call => !never_throws(*op),
+            Opcode::Call => op.has(key::EXCEPTION) || !never_throws(*op),
             _ => op.effects() == Effects::Anything,
         };
         if has_handlers {
