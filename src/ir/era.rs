@@ -93,9 +93,9 @@ impl EraVotes {
         sets.filter(|(eras, _)| eras.has(era)).map(|(_, count)| u64::from(count)).sum()
     }
 
-    /// The eras that could have written every op.
+    /// The eras that could have written every op. What is read as of no era says nothing.
     pub fn unanimous(&self) -> Eras {
-        let voted = (0..).map(Eras).zip(self.0).filter(|(_, count)| *count > 0);
+        let voted = (0..).map(Eras).zip(self.0).skip(1).filter(|(_, count)| *count > 0);
         voted.fold(Eras::ALL, |all, (eras, _)| all.and(eras))
     }
 

@@ -1,11 +1,11 @@
 //! What a fixture prints, it prints in every era that it can be moved to.
 
-use circlet::{Emit, Era, PassManager, PrintOptions, ToEra};
+use circlet::{Diagnostics, Emit, Era, PassManager, PrintOptions, ToEra};
 use rayon::prelude::*;
 
 use crate::programs::expected_output;
 use crate::support::fixtures;
-use crate::support::lowering::{lowered, options, verified};
+use crate::support::lowering::{options, try_lower, verified};
 use crate::tools::Scratch;
 
 #[test]
@@ -16,7 +16,8 @@ fn moved_fixtures_print_the_same() {
         let mut seen = vec![fixture.lower(Emit::LlvmIr)];
         for era in ToEra::ERAS {
             let name = format!("{} in {}", fixture.name, era.name());
-            let ir = lowered(&as_far_as_it_goes(&fixture.text, era), &options(Emit::LlvmIr));
+            let ir =
+                as_far_as_it_goes(&fixture.text, era).unwrap_or_else(|it| panic!("{name}: {it}"));
             if seen.contains(&ir) {
                 continue;
             }
@@ -33,9 +34,9 @@ fn moved_fixtures_print_the_same() {
 }
 
 /// Most fixtures hold some op that an era lacks. Their other rewrites are to be run all the same.
-fn as_far_as_it_goes(cir: &str, era: Era) -> String {
+fn as_far_as_it_goes(cir: &str, era: Era) -> Result<String, Diagnostics> {
     let pass = ToEra::new(era).with_lenient(true);
-    let output =
-        PassManager::new().add(pass).run(verified(cir)).unwrap_or_else(|it| panic!("{it}"));
-    circlet::print(output.module(), &PrintOptions::default()).to_string()
+    let output = PassManager::new().add(pass).run(verified(cir))?;
+    let text = circlet::print(output.module(), &PrintOptions::default()).to_string();
+    try_lower(&text, &Default::default(), &options(Emit::LlvmIr))
 }

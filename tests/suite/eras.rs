@@ -98,6 +98,12 @@ fn each_kind_of_hint_is_reported_once() {
 }
 
 #[test]
+fn a_hint_goes_beside_one_that_the_era_requires() {
+    let cir = r#"cir.func @f() { %0 = cir.alloca "slot" align(4) cleanup_dest_slot : !cir.ptr<!s32i> cir.return }"#;
+    require_all(&moved(cir, Era::Llvm22).0, &[r#"["slot"]"#]);
+}
+
+#[test]
 fn what_has_a_meaning_is_refused() {
     let cases = [
         ("cir.func private @f() attributes {section = \"s\"}", "`cir.func`", "`section`"),
@@ -240,6 +246,17 @@ fn alias_tags_are_kept_or_left_out_and_never_derived() {
     assert_eq!((ir(&text), warnings.len()), (ir(&format!("{TYPES}{cir}")), 0));
     let (text, _) = moved(cir, Era::Llvm22);
     assert!(!text.contains("tbaa") && !ir(&text).contains("!tbaa"), "{text}");
+}
+
+#[test]
+fn a_guard_that_linkage_implies_goes_with_its_info() {
+    let cir = r#"cir.func private @make()
+        cir.global linkonce_odr comdat dynamic_init_guard<"_ZGV1v"> @v = ctor : !s32i {
+          cir.call @make() : () -> ()
+        } dynamic_init_info<local = false, tls = none, is_inline = true, tsk = undeclared>"#;
+    for era in ToEra::ERAS {
+        assert_eq!(ir(&moved(cir, era).0), ir(&format!("{TYPES}{cir}")));
+    }
 }
 
 #[test]

@@ -27,7 +27,7 @@ const TELLTALES: &[(&str, Era, Era)] = &[
     ("#cir<extra", Era::Incubator, Era::Incubator),
     ("cir.sob", Era::Incubator, Era::Incubator),
     ("!cir.self", Era::Latest, Era::Incubator),
-    ("\"cir.", Era::June2026, Era::Latest),
+    ("\"cir.target-", Era::June2026, Era::Latest),
 ];
 
 /// Requires valid text in which every op was read by a template of this era.

@@ -194,6 +194,11 @@ impl Editor<'_> {
         Ok(value)
     }
 
+    /// Names a value, with its `%`. The printer tells equal names apart.
+    pub(crate) fn set_name(&mut self, value: ValueId, name: &str) {
+        self.body.values[value].name = Some(self.context.name(name));
+    }
+
     /// Changes the type of a result or an argument.
     pub fn set_type(&mut self, value: ValueId, ty: TypeId) -> Result<()> {
         self.require_type(ty)?;

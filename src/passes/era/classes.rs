@@ -1,9 +1,10 @@
-//! Rewrites the ops of vtables.
+//! Rewrites the ops of vtables, and `delete[]`.
 
 use super::mover::Mover;
 use crate::dialect::key;
+use crate::dialect::rows::array::DeleteParams;
 use crate::dialect::rows::class::{address_point, points_to_pointer};
-use crate::ir::{NewOp, OpId, OpRef, Opcode, Type, TypeId};
+use crate::ir::{Era, NewOp, OpId, OpRef, Opcode, Type, TypeId};
 use crate::support::diag::Result;
 
 const ANY: TypeId = TypeId::VOID_POINTER;
@@ -13,6 +14,7 @@ impl Mover<'_, '_> {
         let (op, context) = (self.editor.op(id)?, self.editor.context());
         let (operands, ty) = (self.operands(id)?, self.result_type(id)?);
         let value = match op.opcode() {
+            Opcode::DeleteArray => return self.complete_delete(id),
             Opcode::VtableGetVirtualFnAddr => return self.fuse_with_loads(id),
             Opcode::VtableGetVirtualFn => {
                 let slot = op.get(key::SLOT).expect("required");
@@ -47,6 +49,27 @@ impl Mover<'_, '_> {
         };
         let value = self.convert(value, ty)?;
         self.replace(id, &[value])
+    }
+
+    /// With no count before the array, `delete[]` is a call. The newest era's op states an alignment.
+    fn complete_delete(&mut self, id: OpId) -> Result<bool> {
+        let op = self.editor.op(id)?;
+        let takes = DeleteParams::of(op);
+        let is_plain = !(takes.size || takes.is_unusual || op.has(key::ELEMENT_DTOR));
+        if is_plain && takes.alignment.is_none() {
+            let name = op.get(key::DELETE_FN).expect("verified").to_owned();
+            let signature = self.module.symbol(&name).and_then(OpRef::signature);
+            let Some(&[param]) = signature.map(|it| &*it.params) else { return Ok(false) };
+            let address = self.convert(self.operands(id)?[0], param)?;
+            let result = signature.map(|it| it.result).filter(|it| *it != TypeId::VOID);
+            let call = NewOp::new(Opcode::Call).with(key::CALLEE, &name).operands([address]);
+            self.editor.insert(call.results(result))?;
+            return self.replace(id, &[]);
+        }
+        let align = takes.alignment.filter(|it| *it > 1).or_else(|| self.element_alignment(op));
+        let is_wanted = self.step.to == Era::Latest && !op.has(key::ELEMENT_ALIGN);
+        let Some(align) = align.filter(|_| is_wanted) else { return Ok(false) };
+        self.editor.set(id, key::ELEMENT_ALIGN, align).map(|()| true)
     }
 
     /// The newest era has an op for what a slot holds, and none for its address.

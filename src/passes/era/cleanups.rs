@@ -285,6 +285,10 @@ impl Mover<'_, '_> {
             };
             self.replace(param, &[object])?;
         }
+        // An op's results are named all or none.
+        if !self.editor.value(results[1])?.name().is_empty() {
+            self.editor.set_name(results[0], "%caught");
+        }
         Ok(token)
     }
 }

@@ -1,6 +1,7 @@
 //! Collects what a move leaves out or refuses, so that each kind is reported once.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use crate::ir::{Era, OpRef};
 use crate::passes::pass::PassContext;
@@ -10,11 +11,13 @@ pub struct Findings {
     era: &'static str,
     /// By message, with how many other places it holds for.
     kinds: IndexMap<String, (Diagnostic, usize)>,
+    /// Where each refused op is, so that none is refused for a second reason.
+    refused: FxHashSet<Span>,
 }
 
 impl Findings {
     pub fn new(era: Era) -> Self {
-        Self { era: era.name(), kinds: IndexMap::new() }
+        Self { era: era.name(), kinds: IndexMap::new(), refused: FxHashSet::default() }
     }
 
     /// A hint that has been left out. `what` follows the words "has no".
@@ -38,6 +41,9 @@ impl Findings {
 
     /// An op that cannot be moved, for want of `what`.
     pub fn refuse(&mut self, op: OpRef<'_>, what: &str) {
+        if !op.span().is_empty() && !self.refused.insert(op.span()) {
+            return;
+        }
         let subject = format!("`{}`", op.name());
         self.add(self.refusal(op.span(), &subject, &format!("has no {what}")).about(op), 0);
     }
@@ -68,6 +74,7 @@ impl Findings {
     }
 
     pub fn merge(&mut self, other: Self) {
+        self.refused.extend(other.refused);
         other.kinds.into_values().for_each(|(found, others)| self.add(found, others));
     }
 

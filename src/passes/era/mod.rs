@@ -27,6 +27,8 @@ use self::findings::Findings;
 use self::mover::edit_each;
 use self::records::{Bodies, Renumbering};
 use self::step::Move;
+use super::flatten::{expose_throwing_ops, flatten_item};
+use super::functions::edit_functions;
 use super::pass::{Pass, PassContext};
 use crate::analysis::passed_by_value;
 use crate::ir::{Era, ItemId, Module, OpRef, Spelling};
@@ -140,6 +142,13 @@ fn move_items(
         mover.expand_statics(&destructors)?;
         mover.move_cleanups()
     })?;
+    if !ids(module, &is_foreign).is_empty() {
+        expose_throwing_ops(module)?;
+        let structured = ids(module, &is_foreign);
+        edit_functions(module, &structured, |editor, module| {
+            flatten_item(editor, module, step.pass)
+        })?;
+    }
     Ok(edit_each(module, &ids(module, &|_| true), step, findings, |mover| {
         mover.remove_tokens()?;
         mover.state_for_item()?;

@@ -77,8 +77,10 @@ impl Mover<'_, '_> {
 
     /// Whether a template of the era has a place for all of the op but these properties.
     pub(super) fn fits(&self, op: OpRef<'_>, without: &[AnyKey]) -> bool {
-        let is_replayed = matches!(op.data.spelling, Spelling::Custom(..));
-        if is_replayed && op.context.spelt_in.has(self.step.to) {
+        if let Spelling::Custom(row, index) = op.data.spelling
+            && op.context.spelt_in.has(self.step.to)
+            && row.row().is_some_and(|it| it.templates[usize::from(index)].eras.has(self.step.to))
+        {
             return true;
         }
         let mut stating = stating(op, self.step.to, false);

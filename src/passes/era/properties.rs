@@ -9,7 +9,7 @@ use crate::analysis::lowered::{is_float_carrier, register_pair};
 use crate::dialect::rows::attributes::{is_known_to_return_twice, is_replaceable};
 use crate::dialect::words::{InlineKind, Linkage, SyncScope};
 use crate::dialect::{default_personality, key, never_throws};
-use crate::ir::{AnyKey, AttrRef, Key, OpId, OpRef, Opcode, Type, TypeId, kinds};
+use crate::ir::{AnyKey, AttrRef, Key, Mark, OpId, OpRef, Opcode, Type, TypeId, kinds};
 use crate::support::diag::Result;
 
 /// What goes with a property.
@@ -51,12 +51,8 @@ static PROMISES: &[AnyKey] = &[
 ];
 
 /// Each says again what the module shows in another way.
-static REPETITIONS: &[AnyKey] = &[
-    key::CATCH_COPY_THUNK.any(),
-    key::EXCEPTION.any(),
-    key::NOUNWIND.any(),
-    key::STATIC_LOCAL.any(),
-];
+static REPETITIONS: &[AnyKey] =
+    &[key::CATCH_COPY_THUNK.any(), key::EXCEPTION.any(), key::NOUNWIND.any()];
 
 /// The attributes of an argument or result that decide how it travels.
 const OF_THE_ABI: [&str; 8] =
@@ -92,10 +88,13 @@ impl Mover<'_, '_> {
             return Ok(());
         }
         let keys = op.stored().map(|(_, it)| it.key);
-        let mut spare: Vec<_> = keys.filter(|key| self.loss(op, *key) != Loss::Meaning).collect();
-        if !self.fits(op, &spare) {
-            return Ok(());
-        }
+        let hints: Vec<_> = keys.filter(|key| self.loss(op, *key) != Loss::Meaning).collect();
+        // A template may require one of them, such as a name.
+        let all_but = |kept: Option<&AnyKey>| -> Vec<_> {
+            hints.iter().filter(|it| Some(*it) != kept).copied().collect()
+        };
+        let mut choices = [None].into_iter().chain(hints.iter().map(Some)).map(all_but);
+        let Some(mut spare) = choices.find(|it| self.fits(op, it)) else { return Ok(()) };
         for index in (0..spare.len()).rev() {
             let key = spare.remove(index);
             if !self.fits(op, &spare) {
@@ -144,6 +143,10 @@ impl Mover<'_, '_> {
         let is = |other: AnyKey| key == other;
         match () {
             _ if REPETITIONS.contains(&key) => Loss::Nothing,
+            _ if is(key::STATIC_LOCAL.any()) => {
+                let global = op.get(key::SYMBOL).and_then(|name| self.module.symbol(name));
+                unless(global.is_some_and(needs_guard), Loss::Nothing)
+            }
             _ if key.is_hint() || PROMISES.contains(&key) => Loss::Hint,
             _ if is(key::ARG_ATTRS.any()) => {
                 unless(self.states_abi(op, key::ARG_ATTRS), Loss::Hint)
@@ -152,6 +155,9 @@ impl Mover<'_, '_> {
                 unless(self.states_abi(op, key::RES_ATTRS), Loss::Hint)
             }
             _ if is(key::ALIGNMENT.any()) => unless(!self.is_aligned_anyway(op), Loss::Nothing),
+            _ if is(key::ELEMENT_ALIGN.any()) => {
+                unless(op.get(key::ELEMENT_ALIGN) != self.element_alignment(op), Loss::Nothing)
+            }
             // The linker keeps one copy of such a symbol in any case.
             _ if is(key::COMDAT.any()) => {
                 use Linkage::{LinkOnce, LinkOnceOdr, Weak, WeakOdr};
@@ -159,7 +165,9 @@ impl Mover<'_, '_> {
                 unless(op.has(key::COMDAT_KEY) || !is_merged && op.is_definition(), Loss::Hint)
             }
             _ if is(key::DYNAMIC_INIT_GUARD.any()) => unless(needs_guard(op), Loss::Nothing),
-            _ if is(key::DYNAMIC_INIT_INFO.any()) => unless(needs_guard_info(op), Loss::Nothing),
+            _ if is(key::DYNAMIC_INIT_INFO.any()) => {
+                unless(needs_guard_info(op, self.step.to), Loss::Nothing)
+            }
             _ if is(key::NOBUILTIN.any()) => {
                 unless(!is_replaceable(self.callee(op)), Loss::Nothing)
             }
@@ -193,6 +201,9 @@ impl Mover<'_, '_> {
 
     /// Whether a call says more of how its arguments or its result travel than its callee does.
     fn states_abi(&self, call: OpRef<'_>, list: Key<kinds::List>) -> bool {
+        if call.is(Opcode::Func) {
+            return true;
+        }
         let callee = Some(self.callee(call)).filter(|it| it.is(Opcode::Func));
         let values = if list.any() == key::ARG_ATTRS.any() {
             call.operands().skip(usize::from(!call.has(key::CALLEE))).map(|it| it.ty).collect()
@@ -212,6 +223,19 @@ impl Mover<'_, '_> {
         };
         let mut all = call.elements(list).enumerate();
         all.any(|(index, attrs)| attrs.entries().any(|(name, value)| is_own(index, name, value)))
+    }
+
+    /// That of what a `cir.delete_array` deletes, where the type or the module says it for certain.
+    pub(super) fn element_alignment(&self, op: OpRef<'_>) -> Option<u64> {
+        let types = &op.context.types;
+        let element = types.innermost(types.pointee(op.operand("address").ty)?);
+        let align = self.slot_alignment(element);
+        let Some(record) = types.as_record(element) else { return align };
+        let members = types[record].body.as_ref()?;
+        let is_plain =
+            !members.padded && members.members.iter().all(|it| it.mark != Some(Mark::Pad));
+        let layout = self.step.pass.layouts.record(record)?;
+        layout.stated.align.or(align.filter(|it| is_plain && *it == layout.align))
     }
 
     /// Lowering gives a method two bytes, and an atomic access its size.

@@ -6,7 +6,7 @@ use crate::analysis::data_size;
 use crate::dialect::key;
 use crate::dialect::rows::cast::Class;
 use crate::dialect::words::SymbolVisibility;
-use crate::ir::{Era, NewOp, OpId, OpRef, Opcode, Signature, TypeId, ValueId};
+use crate::ir::{Era, FloatFormat, NewOp, OpId, OpRef, Opcode, Signature, Type, TypeId, ValueId};
 use crate::support::diag::{Code, Diagnostic, Result};
 
 fn declaration(signature: Signature) -> NewOp {
@@ -117,6 +117,10 @@ impl Mover<'_, '_> {
             Opcode::LibcMemmove => ("memmove", &[any, any, size], any),
             Opcode::LibcMemset => ("memset", &[any, int, size], any),
             Opcode::LibcMemchr => ("memchr", &[any, int, size], any),
+            Opcode::ClearCache => ("__clear_cache", &[any, any], TypeId::VOID),
+            Opcode::Lround | Opcode::Llround | Opcode::Lrint | Opcode::Llrint => {
+                return self.round_by_call(id);
+            }
             Opcode::PlainDeleteArray => ("_ZdaPv", &[any], TypeId::VOID),
             Opcode::EhSetjmp if op.has(key::IS_LIBRARY) => ("_setjmp", &[any], int),
             Opcode::Copy if !op.has(key::IS_VOLATILE) => return self.copy_bytes(id),
@@ -128,6 +132,22 @@ impl Mover<'_, '_> {
             return Ok(false);
         }
         self.replace_by_call(id, name, params, result)
+    }
+
+    /// These ops have the names of the C library's functions, less the letter for the float's type.
+    fn round_by_call(&mut self, id: OpId) -> Result<bool> {
+        let op = self.editor.op(id)?;
+        let (float, result) = (op.operand("src").ty, op.result().ty);
+        let letter = match op.context[float] {
+            Type::Float(FloatFormat::Single) => "f",
+            Type::Float(FloatFormat::Double) => "",
+            Type::LongDouble(_) => "l",
+            _ => return Ok(false),
+        };
+        let name = format!("{}{letter}", op.name().trim_start_matches("cir."));
+        let is_itself = op.item().symbol_name() == Some(&name);
+        let is_whole = op.context.types.int_bits(result) == Some(64);
+        Ok(is_whole && !is_itself && self.replace_by_call(id, &name, &[float], result)?)
     }
 
     fn call_original(&mut self, id: OpId) -> Result<bool> {

@@ -21,13 +21,13 @@ use crate::target::{Arch, Os};
 
 /// Whether a global would be constructed at another time, or more often, without its guard.
 pub fn needs_guard(global: OpRef<'_>) -> bool {
-    has_code(global)
-        && (is_static_local(global) || stated_guard(global) != implied_guard(global).as_deref())
+    let is_own = |name| is_static_local(global) || implied_guard(global).as_deref() != Some(name);
+    has_code(global) && stated_guard(global).is_some_and(is_own)
 }
 
-/// Without `dynamic_init_info`, a guard is that of a static local.
-pub fn needs_guard_info(global: OpRef<'_>) -> bool {
-    !is_static_local(global) && needs_guard(global)
+/// In June 2026 a guard without `dynamic_init_info` is that of a static local.
+pub fn needs_guard_info(global: OpRef<'_>, era: Era) -> bool {
+    needs_guard(global) && !(era == Era::June2026 && is_static_local(global))
 }
 
 /// The function that each op's code for the program's exit has become.

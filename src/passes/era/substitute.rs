@@ -3,8 +3,7 @@
 use rayon::prelude::*;
 
 use crate::ir::{
-    Attr, AttrId, AttrRef, Body, Context, Entry, Era, Form, Module, RecordId, Term, TermId, Type,
-    TypeId,
+    Attr, AttrId, AttrRef, Body, Context, Entry, Era, Form, Module, RecordId, Term, Type, TypeId,
 };
 use crate::support::diag::Span;
 
@@ -95,7 +94,9 @@ impl Module {
         for entry in &mut self.entries {
             let Entry::Alias { name, value, .. } = entry else { continue };
             let meaning = by.attr(self.context[*value].meaning);
-            *value = self.context.changed_term(*value, meaning);
+            if meaning != self.context[*value].meaning {
+                *value = self.context.add_term(Term { meaning, ..self.context[*value] });
+            }
             if let Some(ty) = self.context.attr(meaning).ty() {
                 self.context.name_type(ty, *name);
             }
@@ -112,7 +113,8 @@ impl Module {
             let Some(old) = header.attributes else { continue };
             let new = change(&self.context, self.context.meaning(old), self.context[old].span);
             if new != self.context[old].meaning {
-                let term = self.context.changed_term(old, new);
+                let (spelling, span) = (self.context.intern_name(""), self.context[old].span);
+                let term = self.context.add_term(Term { spelling, meaning: new, span });
                 header.attributes = Some(term).filter(|_| new != AttrId::EMPTY_DICTIONARY);
                 self.edited = true;
             }
@@ -138,16 +140,5 @@ impl Module {
             Entry::Alias { value, .. } => !is_gone(context.meaning(*value)),
             _ => true,
         });
-    }
-}
-
-impl Context {
-    /// A term in the place of another. If it means something else, it has no spelling.
-    fn changed_term(&mut self, old: TermId, meaning: AttrId) -> TermId {
-        if self[old].meaning == meaning {
-            return old;
-        }
-        let (spelling, span) = (self.intern_name(""), self[old].span);
-        self.add_term(Term { spelling, meaning, span })
     }
 }

@@ -51,6 +51,16 @@ impl Mover<'_, '_> {
                 _ => return Ok(false),
             },
             Opcode::FCmp => return self.compare_floats(id),
+            Opcode::PtrMask => {
+                let size = self.size_type()?;
+                let address = self.cast(CastKind::PointerToInt, operands[0], size)?;
+                let mask = self.convert(operands[1], size)?;
+                let masked = self.value(Opcode::And, &[address, mask])?;
+                let distance = self.value(Opcode::Sub, &[masked, address])?;
+                let bytes = self.step_by(operands[0], TypeId::U8, 0)?;
+                let moved = self.value(Opcode::PtrStride, &[bytes, distance])?;
+                self.convert(moved, ty)?
+            }
             Opcode::Cmp3way => return self.three_way(id),
             Opcode::Signbit => return self.sign_bit(id),
             Opcode::InsertMember => self.insert_member(id)?,

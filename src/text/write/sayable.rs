@@ -1,8 +1,8 @@
 //! Whether an era has a spelling for an op, a type or an attribute, that loses nothing of it.
 
-use super::plan::{Plans, stating};
+use super::plan::Plans;
 use crate::dialect::{Stating, key};
-use crate::ir::{AddressSpace, AttrRef, Constant, Context, Era, Eras, OpRef, Type, TypeId};
+use crate::ir::{AddressSpace, AttrRef, Constant, Context, Era, Eras, Type, TypeId};
 
 const INCUBATOR: Eras = Eras::until(Era::Incubator);
 const LATEST: Eras = Eras::only(Era::Latest);
@@ -20,13 +20,8 @@ impl Sayable {
         Self { era, plans: Plans::strict() }
     }
 
-    /// Whether one of the era's templates has a place for all of a known op. Its types, its
-    /// attributes and what goes in its dictionary are not looked at.
-    pub fn op(&mut self, op: OpRef<'_>) -> bool {
-        self.stating(&stating(op, self.era, false))
-    }
-
-    /// The same for the properties that an op might state in this era.
+    /// Whether one of the era's templates has a place for all that a known op would state. Its
+    /// types, its attributes and what goes in its dictionary are not looked at.
     pub fn stating(&mut self, stating: &Stating<'_>) -> bool {
         let has_extra = stating.all.iter().any(|it| it.0 == key::EXTRA_ATTRS.any());
         (INCUBATOR.has(self.era) || !has_extra) && self.plans.find(stating).is_some()
