@@ -56,6 +56,7 @@
 mod analysis;
 mod dialect;
 mod flow;
+pub mod ide;
 mod import;
 mod ir;
 mod llvm;
@@ -65,6 +66,7 @@ mod project;
 mod query;
 #[cfg(test)]
 mod reference;
+mod shrink;
 mod support;
 mod target;
 mod text;
@@ -94,11 +96,13 @@ pub use query::{
     FileDiagnostics, MemberPath, MemberUse, RecordUse, Resolution, Resolver, SourceLocation,
     Summary, UseCounts, accesses,
 };
+pub use shrink::{ExtractOptions, Judge, extract, reduce};
 pub use support::diag::{Category, Code, Details, Diagnostic, Diagnostics, Label, Severity, Span};
 pub use support::diag::{
     MessageFormat, Position, Renderer, Source, check_length, decode, is_llvm_ir, match_expectations,
 };
 pub use support::limits::{MAX_INPUT_BYTES, MAX_NESTING};
+pub use support::parts::{SPLIT_MARKER, separator_between, split_parts, starts_dump};
 pub use support::text::Text;
 pub use target::TargetOptions;
 pub use text::location::Frame;

@@ -2,15 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::ops::Range;
 use std::path::Path;
 
 use circlet::{
     Diagnostic, Diagnostics, Imported, MAX_INPUT_BYTES, Module, ParseOptions, PrintOptions,
     SourceText, TargetOptions, Text, Verified,
 };
-
-pub const SPLIT_MARKER: &str = "// -----";
 
 /// One module's text: a file, or with `--split-input-file` a part of one.
 pub struct Input<'a> {
@@ -103,34 +100,4 @@ fn read_bounded(stream: impl Read, expected: usize) -> Result<Vec<u8>, Unreadabl
     stream.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Unreadable::Io)?;
     circlet::check_length(bytes.len() as u64).map_err(Unreadable::TooLarge)?;
     Ok(bytes)
-}
-
-/// Whether a line is the one that `--mlir-print-ir-after-all` and its like put above a module.
-pub fn starts_dump(line: &str) -> bool {
-    line.starts_with("// -----// IR Dump ")
-}
-
-/// The stretches of `text` between its `// -----` lines, and the lines that start dumps.
-pub fn split(text: &str) -> Vec<Range<usize>> {
-    let mut parts = Vec::new();
-    let mut start = 0;
-    for at in memchr::memmem::find_iter(text.as_bytes(), SPLIT_MARKER) {
-        let before = text[..at].trim_end_matches([' ', '\t']);
-        if at < start {
-            continue;
-        }
-        let after = match starts_dump(&text[at..]) && (at == 0 || before.ends_with(['\n', '\r'])) {
-            true => text[at..].trim_start_matches(|it| !matches!(it, '\n' | '\r')),
-            false => text[at + SPLIT_MARKER.len()..].trim_start_matches(['-', ' ', '\t']),
-        };
-        let line_break = after.strip_prefix("\r\n").or(after.strip_prefix(['\n', '\r']));
-        if (before.is_empty() || before.ends_with(['\n', '\r']))
-            && let Some(below) = line_break.or(after.is_empty().then_some(after))
-        {
-            parts.push(start..before.len());
-            start = text.len() - below.len();
-        }
-    }
-    parts.push(start..text.len());
-    parts
 }

@@ -10,6 +10,7 @@ mod pipeline;
 mod report;
 mod session;
 mod status;
+mod tester;
 
 use std::process::ExitCode;
 

@@ -9,9 +9,10 @@ use std::sync::{Mutex, Once};
 use circlet::{
     Code, Diagnostic, Diagnostics, ParseOptions, Source, SourceText, TargetOptions, Text,
 };
+use circlet::{SPLIT_MARKER, separator_between, split_parts, starts_dump};
 use rayon::prelude::*;
 
-use super::input::{self, Input, SPLIT_MARKER, Unreadable};
+use super::input::{self, Input, Unreadable};
 use super::options::{Filter, Global, Reading};
 use super::output;
 use super::report::{Outcome, Report};
@@ -170,9 +171,9 @@ impl<'a> Session<'a> {
         work: &impl Work,
     ) -> (Vec<Text>, Vec<Diagnostic>) {
         let whole = 0..text.len();
-        let is_dump = input::starts_dump(text);
+        let is_dump = starts_dump(text);
         let is_split = is_dump || self.reading.split_input_file;
-        let mut parts = if is_split { input::split(text) } else { vec![whole] };
+        let mut parts = if is_split { split_parts(text) } else { vec![whole] };
         // Nothing stands above the first dump, unless its line is to be kept.
         if is_dump && self.separator.is_some() {
             parts.remove(0);
@@ -225,25 +226,14 @@ impl<'a> Session<'a> {
     }
 
     fn separator(&self, text: &str, above: &Range<usize>, below: &Range<usize>) -> String {
-        if let Some(separator) = self.separator {
-            return separator.to_owned();
-        }
-        let blank = |line: Option<&str>, part: &str| {
-            let is_blank =
-                line.is_some_and(|line| line.trim().is_empty()) && !part.trim().is_empty();
-            if is_blank { "\n" } else { "" }
-        };
-        let marker = text[above.end..below.start].trim();
-        let (above, below) = (&text[above.clone()], &text[below.clone()]);
-        let before = blank(above.lines().next_back(), above);
-        format!("{before}{marker}\n{}", blank(below.lines().next(), below))
+        self.separator.map_or_else(|| separator_between(text, above, below), str::to_owned)
     }
 
     fn forgot_to_split(&self, text: &str, found: &[Diagnostic]) -> bool {
         let is_clash = |it: &Diagnostic| {
             matches!(it.code, Code::Redefinition | Code::RecordRedefinition | Code::Expectation)
         };
-        !self.reading.split_input_file && found.iter().any(is_clash) && input::split(text).len() > 1
+        !self.reading.split_input_file && found.iter().any(is_clash) && split_parts(text).len() > 1
     }
 }
 
@@ -259,7 +249,7 @@ fn with_warnings(errors: Diagnostics, warnings: Diagnostics) -> Diagnostics {
 }
 
 /// Sets up the threads, the first time it is called. The calling thread is one of them.
-fn start_threads(count: Option<NonZeroU16>) {
+pub fn start_threads(count: Option<NonZeroU16>) {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         let count = count.map_or(0, |count| count.get().into());

@@ -1,6 +1,7 @@
 //! CIR itself: a row for each op, with its shape, spellings, properties, effects and rules.
 
 mod build;
+mod forms;
 pub mod header;
 pub mod options;
 pub mod rows;
@@ -10,6 +11,7 @@ mod table;
 mod unknown;
 mod view;
 
+pub use forms::{forms, is_name_in, leading_words, opcodes_named};
 pub use rows::attributes::{
     TARGET_KEYS, calling_convention, default_personality, inlining_asked, never_throws,
     returns_twice,

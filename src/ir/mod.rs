@@ -34,6 +34,7 @@ mod type_rules;
 mod type_view;
 mod types;
 mod used_attrs;
+mod used_types;
 mod view;
 
 pub use attr_view::AttrRef;

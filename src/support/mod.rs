@@ -5,4 +5,5 @@ pub mod graph;
 pub mod integer;
 pub mod limits;
 pub mod parallel;
+pub mod parts;
 pub mod text;

@@ -61,10 +61,21 @@ pub fn verify(module: Module, options: &TargetOptions) -> Result<Verified, Diagn
     verify_for(module, target)
 }
 
+/// For an editor, which has questions about a module with errors too. They are among its warnings.
+pub fn verify_regardless(module: Module, options: &TargetOptions) -> Verified {
+    let target = Target::resolve(&module, options);
+    examine(module, target)
+}
+
 pub fn verify_for(
-    mut module: Module,
+    module: Module,
     target: Result<Target, Diagnostic>,
 ) -> Result<Verified, Diagnostics> {
+    let examined = examine(module, target);
+    if examined.warnings.has_errors() { Err(examined.warnings) } else { Ok(examined) }
+}
+
+fn examine(mut module: Module, target: Result<Target, Diagnostic>) -> Verified {
     let mut found = std::mem::take(&mut module.diagnostics);
     found.extend(constants::recheck(&mut module));
     note_lazy_globals(&mut module);
@@ -85,11 +96,7 @@ pub fn verify_for(
     check_items(&module, &layouts, &unknowns, &mut found);
 
     let warnings: Diagnostics = note_origins(&module, module.items(), found).into_iter().collect();
-    if warnings.has_errors() {
-        Err(warnings)
-    } else {
-        Ok(Verified { module, target, layouts, unknowns, warnings })
-    }
+    Verified { module, target, layouts, unknowns, warnings }
 }
 
 fn check_items(

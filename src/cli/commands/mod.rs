@@ -3,13 +3,16 @@
 mod accesses;
 mod check;
 mod completions;
+mod extract;
 mod fmt;
 mod import;
 mod inline;
 mod layout;
 mod lower;
+mod lsp;
 mod opt;
 mod project;
+mod reduce;
 
 use super::options::Global;
 use super::status::Status;
@@ -19,11 +22,14 @@ pub enum Command {
     Check(check::Args),
     Fmt(fmt::Args),
     Opt(opt::Args),
+    Extract(extract::Args),
+    Reduce(reduce::Args),
     Lower(lower::Args),
     Layout(layout::Args),
     Accesses(accesses::Args),
     Inline(inline::Args),
     Import(import::Args),
+    Lsp(lsp::Args),
     Completions(completions::Args),
 }
 
@@ -34,11 +40,14 @@ impl Command {
             Self::Check(args) => args.run(global),
             Self::Fmt(args) => args.run(global),
             Self::Opt(args) => args.run(global),
+            Self::Extract(args) => args.run(global),
+            Self::Reduce(args) => args.run(global),
             Self::Lower(args) => args.run(global),
             Self::Accesses(args) => args.run(global),
             Self::Inline(args) => args.run(global),
             Self::Import(args) => args.run(global),
             Self::Layout(args) => args.run(global),
+            Self::Lsp(args) => args.run(global),
             Self::Completions(args) => args.run(global, definition()),
         }
     }

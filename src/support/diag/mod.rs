@@ -99,6 +99,16 @@ pub struct Details {
     pub help: Option<String>,
     /// The indices of the item and the op that it is about, until their location is noted.
     subject: Option<[usize; 2]>,
+    fix: Option<Fix>,
+}
+
+/// An edit that mends a problem: within `span`, the first `old` becomes `new`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Fix {
+    span: Span,
+    /// `None` for all of the span.
+    old: Option<String>,
+    new: String,
 }
 
 impl Diagnostic {
@@ -112,6 +122,7 @@ impl Diagnostic {
             notes: Vec::new(),
             help: None,
             subject: None,
+            fix: None,
         }))
     }
 
@@ -147,6 +158,27 @@ impl Diagnostic {
         self
     }
 
+    /// Gives the edit that mends it, which an editor offers: `new` takes the place of `span`.
+    pub(crate) fn with_fix(mut self, span: Span, new: impl Into<String>) -> Self {
+        self.0.fix = Some(Fix { span, old: None, new: new.into() });
+        self
+    }
+
+    /// Asks "did you mean" of `new` for the `old` that stands within the primary span.
+    pub(crate) fn meaning(mut self, old: &str, new: &str) -> Self {
+        self.0.fix = Some(Fix { span: self.primary.span, old: Some(old.into()), new: new.into() });
+        self.with_help(format!("did you mean `{}`?", new.replace('\n', "\\n")))
+    }
+
+    /// The span of `source` to replace, and by what.
+    pub(crate) fn fix_in(&self, source: &str) -> Option<(Span, &str)> {
+        let Fix { span, old, new } = self.0.fix.as_ref()?;
+        let text = source.get(span.range())?;
+        let (start, old) =
+            old.as_ref().map_or(Some((0, text)), |old| Some((text.find(old)?, old)))?;
+        Some((Span::new(start, start + old.len()).shifted(span.start), new))
+    }
+
     /// The first subject stays, as it is the innermost op.
     pub(crate) fn with_subject(mut self, subject: [usize; 2]) -> Self {
         self.0.subject.get_or_insert(subject);
@@ -174,16 +206,15 @@ impl Diagnostic {
         known: impl IntoIterator<Item = &'a str>,
     ) -> Self {
         match nearest(name, known) {
-            Some(best) => {
-                self.with_help(format!("did you mean `{prefix}{}`?", best.replace('\n', "\\n")))
-            }
+            Some(best) => self.meaning(&format!("{prefix}{name}"), &format!("{prefix}{best}")),
             None => self,
         }
     }
 
     /// The same diagnostic for a file in which the text that was read starts at byte `by`.
     pub fn shifted(mut self, by: u32) -> Self {
-        let Details { primary, related, .. } = &mut *self.0;
+        let Details { primary, related, fix, .. } = &mut *self.0;
+        fix.iter_mut().for_each(|fix| fix.span = fix.span.shifted(by));
         for label in std::iter::once(primary).chain(related) {
             label.span = label.span.shifted(by);
         }

@@ -126,7 +126,7 @@ impl Reader<'_> {
                 name if dialect::meanings(&name).spellings.is_empty() => {
                     error.suggest(&name, dialect::names())
                 }
-                name => error.with_help(format!("did you mean `{name}`?")),
+                name => error.meaning(text, &name),
             },
             Kind::Word(..)
                 if wants("a type")
@@ -134,7 +134,9 @@ impl Reader<'_> {
                         && dialect::meanings(text).spellings.is_empty()
                         || is_alias()) =>
             {
-                error.with_help(format!("a type starts with `!`: write `!{text}`"))
+                error
+                    .with_help(format!("a type starts with `!`: write `!{text}`"))
+                    .with_fix(self.span_of(index), format!("!{text}"))
             }
             Kind::Word(..) => error.suggest(text, self.expectations().iter().flat_map(words)),
             _ if text == "/" || text == "#" => error.with_help("a comment starts with `//`"),
@@ -143,7 +145,9 @@ impl Reader<'_> {
             }
             _ if text == ":" && previous.parse::<f64>().is_ok() && wants("the end of the op") => {
                 let kind = if previous.contains('.') { "fp" } else { "int" };
-                error.with_help(format!("a constant is written `#cir.{kind}<{previous}>`"))
+                error
+                    .with_help(format!("a constant is written `#cir.{kind}<{previous}>`"))
+                    .with_fix(self.span_of(index - 1), format!("#cir.{kind}<{previous}>"))
             }
             _ => error,
         }
