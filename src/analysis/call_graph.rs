@@ -122,7 +122,8 @@ pub fn symbols_in<'m>(attrs: impl Iterator<Item = AttrRef<'m>>) -> Vec<Name> {
             | Attr::Constant(
                 Constant::Address { symbol: name, .. }
                 | Constant::Method(Some(name))
-                | Constant::Label { function: name, .. },
+                | Constant::Label { function: name, .. }
+                | Constant::LabelDifference { function: name, .. },
                 _,
             ) => names.push(*name),
             Attr::Unknown(text) => {

@@ -63,7 +63,7 @@ impl Global {
 }
 
 /// How input is read.
-#[derive(Args, Default)]
+#[derive(Clone, Args, Default)]
 pub struct Reading {
     /// The target triple [default: the module's, else x86-64 Linux]
     #[arg(long, value_name = "TRIPLE")]
@@ -77,13 +77,21 @@ pub struct Reading {
     /// The era that printed a generic form's numbered enumerations [default: the module must tell]
     #[arg(long, value_name = "ERA", value_parser = parser_of_eras(Era::Year2023))]
     pub input_era: Option<Era>,
+    #[arg(skip)]
+    may_be_unknown: bool,
 }
 
 impl Reading {
+    /// For a command whose output may not depend on the target, which then need not be a known one.
+    pub fn for_any_target(&self, may_be_unknown: bool) -> Self {
+        Self { may_be_unknown, ..self.clone() }
+    }
+
     pub fn target(&self) -> TargetOptions {
         let mut options = TargetOptions::default();
         options.triple = self.target.clone();
         options.data_layout = self.data_layout.clone();
+        options.may_be_unknown = self.may_be_unknown;
         options
     }
 }

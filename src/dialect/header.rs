@@ -28,6 +28,8 @@ pub enum Role {
     /// The width of `size_t`, of `int`, or of several types, which must be the target's.
     Widths,
     Options,
+    /// The name of a variant of the target's calling convention.
+    Abi,
 }
 
 const ATTRIBUTES: &[(&str, Role)] = &[
@@ -46,6 +48,7 @@ const ATTRIBUTES: &[(&str, Role)] = &[
     ("cir.sdk_version", Role::Hint),
     ("cir.size_type_width", Role::Widths),
     ("cir.sob", Role::Word(&["undefined", "defined", "trapping"])),
+    ("cir.target_abi", Role::Abi),
     ("cir.triple", Role::Layout),
     ("cir.type_size_info", Role::Widths),
     ("cir.uwtable", Role::Word(UnwindTable::WORDS)),
@@ -89,7 +92,8 @@ pub fn check_header(attributes: AttrRef<'_>, symbols: &Symbols<'_>) -> Result<()
             Some(Role::Word(words)) if value.keyword().is_none_or(|it| !words.contains(&it)) => {
                 format!("an attribute that holds one of `{}`", words.join("`, `"))
             }
-            Some(Role::Assembly) if !is_list || value.elements().any(|it| it.string().is_none()) => {
+            Some(Role::Abi) if value.string().is_none() => "a string".into(),
+Some(Role::Assembly) if !is_list || value.elements().any(|it| it.string().is_none()) => {
                 "an array of strings".into()
             }
             Some(Role::Constructors | Role::Destructors)

@@ -46,8 +46,9 @@ impl LabelsInConstants {
 pub fn labels_in_constants(context: &Context) -> LabelsInConstants {
     let mut found: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for attr in context.attrs() {
-        if let Some((Constant::Label { function, label }, _)) = attr.constant() {
-            found.entry(context[*function].into()).or_default().push(context[*label].into());
+        let Some((constant, _)) = attr.constant() else { continue };
+        for (label, function) in constant.labels().filter_map(|it| Some((it, constant.symbol()?))) {
+            found.entry(context[function].into()).or_default().push(context[label].into());
         }
     }
     LabelsInConstants(found)

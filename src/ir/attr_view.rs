@@ -130,7 +130,13 @@ impl<'m> AttrRef<'m> {
         match self.get() {
             Attr::Keyword(word) => Some(&self.context[*word]),
             Attr::Dialect { params, .. } => match **params {
-                [Param { key: None, value }] => self.at(value).keyword(),
+                // As in `#cir.fcmp<true>`, a word may have been read as a bool.
+                [Param { key: None, value }] => match self.at(value).constant() {
+                    Some((Constant::Int(_), TypeId::BOOL)) => {
+                        Some(if self.at(value).unsigned() == Some(0) { "false" } else { "true" })
+                    }
+                    _ => self.at(value).keyword(),
+                },
                 _ => None,
             },
             _ => None,

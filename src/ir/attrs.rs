@@ -108,6 +108,15 @@ pub enum Constant {
         /// Its name.
         label: Name,
     },
+    /// How many bytes one label of a function lies after another.
+    LabelDifference {
+        /// The function that has both labels.
+        function: Name,
+        /// The label that is reached.
+        label: Name,
+        /// The label that is counted from.
+        base: Name,
+    },
 }
 
 impl Attr {

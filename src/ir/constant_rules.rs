@@ -33,6 +33,7 @@ pub enum ConstantForm {
     DataMemberOffset,
     Method,
     Label,
+    LabelDifference,
 }
 
 impl ConstantForm {
@@ -40,7 +41,7 @@ impl ConstantForm {
     pub fn fits(self, ty: &Type) -> bool {
         match self {
             Self::Zero | Self::Undef | Self::Poison => ty.is_object(),
-            Self::Int => matches!(ty, Type::Int { .. }),
+            Self::Int | Self::LabelDifference => matches!(ty, Type::Int { .. }),
             Self::Float => matches!(ty, Type::Float(_) | Type::LongDouble(_)),
             Self::Bool => *ty == Type::Bool,
             Self::Null | Self::Pointer | Self::Label => {
@@ -63,10 +64,23 @@ impl Constant {
     /// The function or global that it names.
     pub fn symbol(&self) -> Option<Name> {
         match *self {
-            Self::Address { symbol, .. } | Self::Label { function: symbol, .. } => Some(symbol),
+            Self::Address { symbol, .. }
+            | Self::Label { function: symbol, .. }
+            | Self::LabelDifference { function: symbol, .. } => Some(symbol),
             Self::Method(function) => function,
             _ => None,
         }
+    }
+
+    /// The labels of [`Constant::symbol`] whose addresses it takes.
+    pub fn labels(&self) -> impl Iterator<Item = Name> + use<> {
+        match *self {
+            Self::Label { label, .. } => [Some(label), None],
+            Self::LabelDifference { label, base, .. } => [Some(label), Some(base)],
+            _ => [None; 2],
+        }
+        .into_iter()
+        .flatten()
     }
 
     /// Whether it needs more of its symbol than to exist.
@@ -108,6 +122,7 @@ impl Constant {
                 ConstantForm::Method
             }
             (Self::Label { .. }, _) => ConstantForm::Label,
+            (Self::LabelDifference { .. }, _) => ConstantForm::LabelDifference,
         }
     }
 }

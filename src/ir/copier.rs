@@ -144,6 +144,9 @@ impl<'m> Copier<'m> {
             Attr::Constant(Constant::Label { function, label }, _) => {
                 [function, label].into_iter().for_each(rename)
             }
+            Attr::Constant(Constant::LabelDifference { function, label, base }, _) => {
+                [function, label, base].into_iter().for_each(rename)
+            }
             Attr::Dict(entries) => entries.iter_mut().for_each(|(key, _)| rename(key)),
             Attr::Unknown(text) => *text = self.unknown_text(to, *text)?,
             _ => {}

@@ -182,6 +182,10 @@ impl<'m> Comparer<'m> {
                         Constant::Label { function: a, label },
                         Constant::Label { function: b, label: other },
                     ) => same(a, b) && same(label, other),
+                    (
+                        Constant::LabelDifference { function: f, .. },
+                        Constant::LabelDifference { function: g, .. },
+                    ) => same(f, g) && a.labels().zip(b.labels()).all(|(a, b)| same(&a, &b)),
                     _ => a == b,
                 }
             }

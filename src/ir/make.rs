@@ -91,10 +91,14 @@ impl Context {
             Constant::Elements(ref parts) => {
                 parts.iter().try_for_each(|it| self.require_attr(*it))?
             }
-            Constant::Label { label, .. } => self.require_name(label)?,
+
             _ => {}
         }
-        value.symbol().into_iter().try_for_each(|name| self.require_name(name))?;
+        value
+            .symbol()
+            .into_iter()
+            .chain(value.labels())
+            .try_for_each(|name| self.require_name(name))?;
         refuse(Code::InvalidConstant, self.allow_constant(&value, ty))?;
         Ok(self.add_attr(Attr::Constant(value, ty)))
     }

@@ -216,6 +216,9 @@ impl TypeWriter<'_> {
             Type::Vector { element, length } => {
                 write!(f, "!cir.vector<{length} x {}>", part(element))
             }
+            Type::ScalableVector { element, length } => {
+                write!(f, "!cir.vector<[{length}] x {}>", part(element))
+            }
             Type::Complex(element) => write!(f, "!cir.complex<{}>", part(element)),
             Type::Function(signature) if until(Era::Year2024) => {
                 let params = parameters(signature, |ty| part(&ty));

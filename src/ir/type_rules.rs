@@ -56,9 +56,10 @@ impl Context {
             Type::Pointer { space, .. } => self.allow_space(space),
             Type::Array { element, .. } => {
                 let what = "an array's element must have a size";
-                self.require_of(element, self[element].is_object(), what)
+                let is_scalable = matches!(self[element], Type::ScalableVector { .. });
+                self.require_of(element, self[element].is_object() && !is_scalable, what)
             }
-            Type::Vector { element, length } => {
+            Type::Vector { element, length } | Type::ScalableVector { element, length } => {
                 let is_lane = is_number(element)
                     || matches!(self[element], Type::Bool | Type::Pointer { .. });
                 self.require_of(element, is_lane, "a vector's element must be a scalar")?;

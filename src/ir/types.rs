@@ -84,6 +84,13 @@ pub enum Type {
         /// How many there are.
         length: u64,
     },
+    /// A vector whose length is a multiple of `length` that only the running program knows.
+    ScalableVector {
+        /// The type of each lane.
+        element: TypeId,
+        /// How many there are at least.
+        length: u64,
+    },
     /// A complex number whose two parts have this type.
     Complex(TypeId),
     /// A function.
@@ -137,6 +144,7 @@ impl Type {
             Self::Pointer { pointee: part, .. }
             | Self::Array { element: part, .. }
             | Self::Vector { element: part, .. }
+            | Self::ScalableVector { element: part, .. }
             | Self::Complex(part) => [part].into_iter().collect(),
             _ => SmallVec::new(),
         }
@@ -492,9 +500,10 @@ impl Types {
     /// The element of an array, vector or complex number.
     pub fn element(&self, ty: TypeId) -> Option<TypeId> {
         match self[ty] {
-            Type::Array { element, .. } | Type::Vector { element, .. } | Type::Complex(element) => {
-                Some(element)
-            }
+            Type::Array { element, .. }
+            | Type::Vector { element, .. }
+            | Type::ScalableVector { element, .. }
+            | Type::Complex(element) => Some(element),
             _ => None,
         }
     }
@@ -518,7 +527,7 @@ impl Types {
     /// A vector's element, or any other type itself.
     pub fn lane(&self, ty: TypeId) -> TypeId {
         match self[ty] {
-            Type::Vector { element, .. } => element,
+            Type::Vector { element, .. } | Type::ScalableVector { element, .. } => element,
             _ => ty,
         }
     }

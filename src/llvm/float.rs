@@ -241,7 +241,7 @@ impl FunctionBody {
             "uitofp" if matches!(self.values[first].ty(), Ty::Int(..32)) => true,
             "uitofp" => is_default && environment.rounding == Environment::DEFAULT.rounding,
             "fcmp" | "fcmps" | "fptoui" => is_default,
-            _ => is_default || !matches!(self.values[result].ty(), Ty::Vector(_)),
+            _ => is_default || !matches!(self.values[result].ty(), Ty::Vector(_) | Ty::Scalable(_)),
         }
     }
 }

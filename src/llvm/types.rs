@@ -23,6 +23,8 @@ pub enum Ty {
     Ptr(u32),
     Array(Arc<(u64, Ty)>),
     Vector(Arc<(u64, Ty)>),
+    /// A vector of a multiple of that length.
+    Scalable(Arc<(u64, Ty)>),
     /// The type of a CIR record, which is written once however often it is used.
     Struct(StructId),
     /// A struct made up on the spot, such as a pair of registers or the type of an initialiser.
@@ -44,6 +46,10 @@ impl Ty {
         Self::Vector(Arc::new((length, element)))
     }
 
+    pub fn scalable(length: u64, element: Ty) -> Self {
+        Self::Scalable(Arc::new((length, element)))
+    }
+
     pub fn tuple(fields: impl Into<Vec<Ty>>) -> Self {
         Self::Literal(Arc::new(StructBody { fields: fields.into(), packed: false }))
     }
@@ -51,7 +57,7 @@ impl Ty {
     /// A vector's element, or any other type itself.
     pub fn lane(&self) -> &Ty {
         match self {
-            Self::Vector(vector) => &vector.1,
+            Self::Vector(vector) | Self::Scalable(vector) => &vector.1,
             scalar => scalar,
         }
     }
@@ -60,6 +66,7 @@ impl Ty {
     pub fn with_lane(&self, lane: Ty) -> Ty {
         match self {
             Self::Vector(vector) => Self::vector(vector.0, lane),
+            Self::Scalable(vector) => Self::scalable(vector.0, lane),
             _ => lane,
         }
     }
@@ -109,6 +116,8 @@ pub enum ConstValue {
     IntToPtr(i64),
     /// The address of the block that has this [`address_tag`](super::Block::address_tag).
     BlockAddress(Symbol, u32),
+    /// The first such address less the second, as an integer.
+    BlockDistance(Symbol, [u32; 2]),
 }
 
 impl Const {

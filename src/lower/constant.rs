@@ -59,12 +59,14 @@ pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
             ConstValue::Address(env.context[*symbol].into(), offset.wrapping_add(*bytes))
         }
         (Constant::Label { function, label }, _, Ty::Ptr(_)) => {
-            let (function, label) = (&env.context[*function], &env.context[*label]);
-            let tag = env.label_tag(function, label);
-            ConstValue::BlockAddress(
-                function.into(),
-                tag.ok_or("it names a label that is not there")?,
-            )
+            ConstValue::BlockAddress(env.context[*function].into(), tag(env, *function, *label)?)
+        }
+        (Constant::LabelDifference { function, label, base }, _, Ty::Int(bits)) => {
+            if *bits > env.target.pointer_bits(0) {
+                return Err("a difference of labels cannot be wider than a pointer".into());
+            }
+            let tags = [tag(env, *function, *label)?, tag(env, *function, *base)?];
+            ConstValue::BlockDistance(env.context[*function].into(), tags)
         }
         // The first member has offset 0, so null is -1.
         (Constant::DataMember(path), Type::DataMember { .. }, _) if path.is_empty() => {
@@ -93,6 +95,11 @@ pub fn as_value(env: &Env, attr: AttrRef) -> Result<Const, String> {
         _ => return Err(misfit(env, ty)),
     };
     Ok(Const { ty: lowered, value })
+}
+
+fn tag(env: &Env, function: Name, label: Name) -> Result<u32, &'static str> {
+    env.label_tag(&env.context[function], &env.context[label])
+        .ok_or("it names a label that is not there")
 }
 
 fn constant_of<'m>(attr: AttrRef<'m>) -> Result<(&'m Constant, TypeId), String> {

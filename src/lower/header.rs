@@ -35,6 +35,7 @@ pub fn lower_header(shared: &Lowering<'_>, model: &mut llvm::Module) -> Result<(
             Role::Constructors => model.constructors.extend(structors()),
             Role::Destructors => model.destructors.extend(structors()),
             Role::Widths => obstacle = wrong_width(name, value, shared.env.target),
+            Role::Abi => obstacle = other_abi(value.string().unwrap_or(""), shared.env.target),
             Role::Options => obstacle = unsupported_option(value),
         }
         if let Some(why) = obstacle {
@@ -43,6 +44,27 @@ pub fn lower_header(shared: &Lowering<'_>, model: &mut llvm::Module) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Says why not, unless this is what clang calls the target's usual calling convention.
+fn other_abi(name: &str, target: &Target) -> Option<String> {
+    let usual: &[_] = match target.arch {
+        // These follow from the features, which each function states.
+        Arch::X86_64 => &["avx", "avx512"],
+        Arch::AArch64 => &["aapcs", "darwinpcs"],
+        Arch::Arm => &["aapcs", "aapcs-linux"],
+        Arch::RiscV64 | Arch::LoongArch64 => &["lp64d"],
+        Arch::RiscV32 => &["ilp32d"],
+        Arch::PowerPc64 => &["elfv1", "elfv2"],
+        Arch::Wasm32 | Arch::Wasm64 => &["mvp"],
+        _ => &[],
+    };
+    (!name.is_empty() && !usual.contains(&name)).then(|| {
+        format!(
+            "the calling convention is `{}`, which is not the target's usual one",
+            name.escape_debug()
+        )
+    })
 }
 
 fn wrong_width(name: &str, value: AttrRef<'_>, target: &Target) -> Option<String> {

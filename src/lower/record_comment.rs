@@ -55,6 +55,9 @@ impl Sketch<'_> {
             Type::Vector { element, length } => {
                 self.list(&format!("vector<{length} x "), &[*element], ">");
             }
+            Type::ScalableVector { element, length } => {
+                self.list(&format!("vector<[{length}] x "), &[*element], ">");
+            }
             Type::Complex(element) => self.list("complex<", &[*element], ">"),
             Type::Function(signature) => {
                 self.list("func<", &[signature.result], " ");

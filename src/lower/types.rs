@@ -162,6 +162,10 @@ impl<'m> TypeMap<'m> {
                 let vector = Ty::vector(length, lane);
                 scalar(vector.clone(), vector, llvm.vector(u64::from(lane_bits) * length))
             }
+            // Every target that has one aligns it to 16 bytes at most.
+            Type::ScalableVector { element, length } => {
+                Ok(Lowered::plain(Ty::scalable(length, self.part(element)?.value.clone()), 16))
+            }
             Type::Complex(element) => pair(self.part(element)?),
             Type::DataMember { .. } => Ok(offset),
             Type::Method { .. } => pair(&offset),

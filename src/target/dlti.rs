@@ -48,8 +48,26 @@ fn says_nothing(key: AttrRef, value: AttrRef) -> bool {
                 && key.ends_with("_memory_space")
                 && value.unsigned() == Some(0)
         }
+        None if is_cap(value) => true,
         None => key.ty().is_none_or(|ty| matches!(key.context[ty], Type::Unknown(_))),
     }
+}
+
+/// The entries that limit the alignment of `_BitInt`s and of vectors, which the triple settles.
+const CAPS: [&str; 2] = ["cir.bitint_spec", "cir.vector_spec"];
+
+fn is_cap(value: AttrRef) -> bool {
+    value.dialect_name().is_some_and(|name| CAPS.contains(&name))
+}
+
+/// Names the first such entry that differs from the limit, in bytes, that the target has for it.
+pub fn other_cap(spec: AttrRef, limits: [u64; 2]) -> Option<&'static str> {
+    let stated = |name| {
+        let entry = spec.params().map(|it| it.1).find(|it| it.dialect_name() == Some(name))?;
+        entry.param_or("max_align", 0)?.unsigned()
+    };
+    let differs = |(name, limit): &(_, u64)| stated(*name).is_some_and(|bits| bits / 8 != *limit);
+    CAPS.into_iter().zip(limits).find(differs).map(|it| it.0)
 }
 
 /// What a field is about, so that a later one replaces an earlier one.
@@ -73,6 +91,7 @@ fn field(key: AttrRef, value: AttrRef) -> Option<Option<String>> {
         return named_field(key.string()?, value);
     };
     Some(Some(match &key.context[ty] {
+        _ if is_cap(value) => return value.param_or("max_align", 0)?.unsigned().map(|_| None),
         Type::Int { bits, .. } => format!("i{bits}:{}", joined(value)?),
         Type::Float(format) => format!("f{}:{}", format.bits(), joined(value)?),
         Type::Pointer { space: AddressSpace::Target(space), .. } => pointer(*space, value)?,

@@ -88,6 +88,11 @@ impl Target {
             layout = layout.or(usual).or(Some(laid_over));
         }
         let target = Self::choose(triple, layout, options, span)?;
+        // Types this large have the greatest alignment of their kinds.
+        let limits = [target.bit_precise_int(1 << 16).align, target.vector(1 << 16).align];
+        let cap = module.attribute("dlti.dl_spec").and_then(|spec| dlti::other_cap(spec, limits));
+        let unhonoured = unhonoured
+            .or(cap.map(|name| format!("`#{name}` in `dlti.dl_spec` is not the target's")));
         Ok(Self { conflict: target.conflict.or(unhonoured.map(invalid)), ..target })
     }
 

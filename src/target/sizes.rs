@@ -157,6 +157,7 @@ impl Layouts {
                 layout
             }
             Type::Void
+            | Type::ScalableVector { .. }
             | Type::Function(_)
             | Type::Token(_)
             | Type::Unknown(_)

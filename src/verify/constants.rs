@@ -61,14 +61,15 @@ pub fn check(module: &Module, tables: &[Symbols<'_>]) -> Vec<Diagnostic> {
                 Code::InvalidConstant,
                 format!("the indices {indices:?} select no part of `@{shown}`"),
             ),
-            Constant::Label { label, .. } => {
+            labelled @ (Constant::Label { .. } | Constant::LabelDifference { .. }) => {
                 let own = labels.entry(name).or_insert_with(|| {
                     op.walk()
                         .filter(|it| it.is(Opcode::Label))
                         .filter_map(|it| it.get(key::LABEL))
                         .collect()
                 });
-                let label = Some(&context[*label]).filter(|it| !own.contains(it))?;
+                let label =
+                    labelled.labels().map(|it| &context[it]).find(|it| !own.contains(it))?;
                 (
                     Code::UndefinedLabel,
                     format!("`@{shown}` has no label \"{}\"", label.escape_debug()),

@@ -1,4 +1,4 @@
-//! The properties of ops on values: those with no bearing are passed over, and the rest refused.
+//! The properties of ops on values: those with no bearing are passed over, the rest lowered or refused.
 
 use circlet::{Emit, TbaaMode};
 
@@ -50,16 +50,27 @@ fn assert_refused(op: &str, triple: &str, why: &str) {
 }
 
 #[test]
-fn a_floating_point_environment_is_refused() {
-    for op in [
-        "cir.fadd %x, %x : !float",
-        "cir.cmp lt %x, %x : !float",
-        "cir.cast float_to_int %x : !float -> !int",
-        "cir.complex.mul %z, %z : !Z",
+fn a_floating_point_environment_gives_constrained_intrinsics() {
+    for (op, intrinsic) in [
+        ("cir.fadd %x, %x : !float", "fadd"),
+        ("cir.cmp lt %x, %x : !float", "fcmps"),
+        ("cir.cmp eq %x, %x : !float", "fcmp("),
+        ("cir.cast float_to_int %x : !float -> !int", "fptosi"),
+        ("cir.complex.mul %z, %z : !Z", "fmul"),
     ] {
-        let op = format!("%0 = {op} {{fenv = #cir.fenv<>}}");
-        assert_refused(&op, "x86_64-unknown-linux-gnu", "strict floating point");
+        let op = format!("%0 = {op} {{fenv = #cir.fenv<strict_except = true>}}");
+        let text = lowered(&module(&op), &options(Emit::LlvmIr));
+        assert!(text.contains(&format!("@llvm.experimental.constrained.{intrinsic}")), "{text}");
+        assert!(text.contains("fpexcept.strict") && text.contains("strictfp"), "{text}");
     }
+}
+
+#[test]
+fn a_scalable_vector_is_passed_only_on_aarch64() {
+    let cir = "cir.func private @f(!cir.vector<[2] x !cir.double>)";
+    let lower = |triple| lower_to_ir(cir, triple, TbaaMode::Auto);
+    assert!(lower("aarch64-unknown-linux-gnu").unwrap().contains("@f(<vscale x 2 x double>)"));
+    assert!(lower("x86_64-unknown-linux-gnu").unwrap_err().to_string().contains("only on AArch64"));
 }
 
 #[test]

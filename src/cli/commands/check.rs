@@ -28,10 +28,11 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(&self, global: &Global) -> Status {
+        let reading = self.reading.for_any_target(true);
         let session = Session {
             verify_diagnostics: self.verify_diagnostics,
             separator: Some(""),
-            ..Session::new(global, &self.reading, &self.files)
+            ..Session::new(global, &reading, &self.files)
         };
         session.run(|input: &mut Input| {
             let target = input.target.clone().with_may_be_unknown(true);

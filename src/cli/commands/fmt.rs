@@ -52,11 +52,12 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(&self, global: &Global) -> Status {
+        let reading = self.reading.for_any_target(self.era.is_none());
         let session = Session {
             output: self.output.as_deref(),
             may_replace_input: true,
             separator: None,
-            ..Session::new(global, &self.reading, &self.files)
+            ..Session::new(global, &reading, &self.files)
         };
         let mut options = PrintOptions::default();
         options.self_refs = self.self_refs;

@@ -2,6 +2,7 @@
 
 use super::clause::require_type_info;
 use super::initialiser::require_global;
+use super::old_base;
 use super::prelude::*;
 use crate::ir::{Attr, AttrRef, Constant, Param};
 
@@ -14,10 +15,11 @@ ops! { Class:
             "@latest cir.base_class_addr ?nonnull=assume_not_null %addr [$offset] : !addr -> !result {...}",
             "@incubator..june cir.base_class_addr %addr : !addr ?nonnull=assume_not_null [$offset] -> !result {...}",
             "@..2024 cir.base_class_addr(%addr : !addr ?nonnull=assume_not_null) [$offset] -> !result {...}",
+            "@never cir.base_class_addr(%addr : !addr) -> !result {...}",
         ],
         properties: &[],
         effects: Effects::None,
-        respelling: AS_IT_IS,
+        respelling: Respelling { read: Some(old_base::read), write: None },
         verify: |checker, op| checker.require_same_space(op.operand("addr"), op.result()),
     },
     DerivedClassAddr => OpDef {

@@ -142,7 +142,10 @@ fn read_type(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
 fn check_function(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     check_header(checker, op)?;
     check_attributes(checker, op)?;
-    checker.function(op, key::PERSONALITY)?;
+    // Upstream declares the personality only when it lowers the landing pads.
+    if op.get(key::PERSONALITY).is_some_and(|name| checker.symbols.contains_key(name)) {
+        checker.function(op, key::PERSONALITY)?;
+    }
     let Some(signature) = op.signature() else {
         return Err(checker.bad_property(
             op,

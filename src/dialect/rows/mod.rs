@@ -35,6 +35,7 @@ pub mod machine;
 pub mod math;
 pub mod member_pointer;
 pub mod memory;
+mod old_base;
 mod old_loop;
 mod prelude;
 pub mod record;

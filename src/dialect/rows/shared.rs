@@ -49,12 +49,16 @@ pub fn operand_mismatch(op: OpRef<'_>) -> String {
     format!("operand type mismatch in `{}`", op.name())
 }
 
-/// `None` for anything but a vector.
+/// `None` for anything but a vector. A scalable one has a multiple of these.
 pub fn lanes(context: &Context, value: ValueRef<'_>) -> Option<u64> {
     match context[value.ty] {
-        Type::Vector { length, .. } => Some(length),
+        Type::Vector { length, .. } | Type::ScalableVector { length, .. } => Some(length),
         _ => None,
     }
+}
+
+pub fn is_scalable(value: ValueRef<'_>, context: &Context) -> bool {
+    matches!(context[value.ty], Type::ScalableVector { .. })
 }
 
 /// Requires `value` to be a vector as long as `model`, or a scalar if that is one.
@@ -63,8 +67,14 @@ pub fn require_same_lanes(
     value: ValueRef<'_>,
     model: ValueRef<'_>,
 ) -> Result<()> {
+    let shape = |it| (lanes(checker.context, it), is_scalable(it, checker.context));
     match lanes(checker.context, model) {
-        expected if expected == lanes(checker.context, value) => Ok(()),
+        _ if shape(model) == shape(value) => Ok(()),
+        Some(length) if shape(model).1 => Err(checker.wrong_type(
+            value,
+            "vector length mismatch",
+            &format!("a vector of `[{length}]` elements"),
+        )),
         Some(length) => Err(checker.wrong_type(
             value,
             "vector length mismatch",

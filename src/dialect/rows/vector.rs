@@ -189,6 +189,14 @@ fn check_reduction(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 
 /// Requires one of `what` for each lane of the result.
 fn require_count(checker: &Checker<'_>, op: OpRef<'_>, found: usize, what: &str) -> Result<()> {
+    if let Some(value) = op.operands().chain([op.result()]).find(|it| is_scalable(*it, op.context))
+    {
+        return Err(checker.wrong_type(
+            value,
+            "vector length mismatch",
+            "a vector of a fixed length",
+        ));
+    }
     let expected = lanes(checker.context, op.result()).unwrap_or(0);
     if found as u64 == expected {
         return Ok(());

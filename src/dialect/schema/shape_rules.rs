@@ -95,7 +95,7 @@ impl Checker<'_> {
             TypeClass::Bools => matches!(lane, Type::Bool),
             TypeClass::Pointer => matches!(ty, Type::Pointer { .. }),
             TypeClass::VPtr => matches!(ty, Type::VPtr),
-            TypeClass::Vector => matches!(ty, Type::Vector { .. }),
+            TypeClass::Vector => matches!(ty, Type::Vector { .. } | Type::ScalableVector { .. }),
             TypeClass::Complex => matches!(ty, Type::Complex(_)),
             TypeClass::Record => matches!(ty, Type::Record(_)),
             TypeClass::Token => matches!(ty, Type::Token(_)),

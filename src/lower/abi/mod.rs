@@ -35,13 +35,16 @@ pub use self::vocabulary::has_identity;
 use self::vocabulary::{Abi, beyond_doubt, passed_as};
 use super::Env;
 use crate::analysis::Doubt;
-use crate::ir::{OpRef, TypeId};
+use crate::ir::{OpRef, Type, TypeId};
 use crate::llvm::{Param, ParamAttr};
 use crate::target::{Arch, Os};
 
 /// How the arguments and the result travel, as their sender provides them.
 pub fn classify(env: &Env, site: &Site) -> Result<Passing, String> {
     let written = site.args;
+    if written.iter().chain([&site.result]).any(|ty| is_scalable(env, *ty)) {
+        return with_scalable_vectors(env, site);
+    }
     if written.iter().any(|ty| env.layouts.of(*ty).is_some_and(|layout| layout.size >= 1 << 32)) {
         return Err("LLVM cannot pass 4 GiB or more by value".into());
     }
@@ -64,6 +67,27 @@ pub fn classify(env: &Env, site: &Site) -> Result<Passing, String> {
             && union != member
         {
             *pass = coerced(param.clone());
+        }
+    }
+    Ok(passing)
+}
+
+fn is_scalable(env: &Env, ty: TypeId) -> bool {
+    matches!(env.context[ty], Type::ScalableVector { .. })
+}
+
+/// On AArch64 such a vector travels as it is, and no other argument's way depends on it.
+fn with_scalable_vectors(env: &Env, site: &Site) -> Result<Passing, String> {
+    if env.target.arch != Arch::AArch64 {
+        return Err("circlet passes a scalable vector only on AArch64".into());
+    }
+    let stand_in = |ty| if is_scalable(env, ty) { TypeId::F64 } else { ty };
+    let args: Vec<_> = site.args.iter().copied().map(stand_in).collect();
+    let mut passing = classify(env, &Site { args: &args, result: stand_in(site.result), ..*site })?;
+    let passes = passing.args.iter_mut().chain([&mut passing.result]);
+    for (pass, ty) in passes.zip(site.args.iter().chain([&site.result])) {
+        if is_scalable(env, *ty) {
+            *pass = Pass::Direct(env.types.value(*ty)?.into());
         }
     }
     Ok(passing)

@@ -301,8 +301,11 @@ fn mangle(ty: &Ty, name: &mut String) {
         Ty::Float(FloatFormat::BFloat) => name.push_str("bf16"),
         Ty::Float(format) => name.extend(["f", number.format(format.bits())]),
         Ty::Ptr(space) => name.extend(["p", number.format(*space)]),
-        Ty::Vector(vector) => {
-            name.extend(["v", number.format(vector.0)]);
+        Ty::Vector(vector) | Ty::Scalable(vector) => {
+            name.extend([
+                if let Ty::Vector(_) = ty { "v" } else { "nxv" },
+                number.format(vector.0),
+            ]);
             mangle(&vector.1, name);
         }
         _ => unreachable!("intrinsics are overloaded on scalars and vectors"),

@@ -1,7 +1,7 @@
 //! Stack slots, and moving CIR values to and from memory.
 
 use super::Builder;
-use crate::ir::{AttrRef, Constant, TypeId};
+use crate::ir::{AttrRef, Constant, Type, TypeId};
 use crate::llvm::{Access, Const, Global, Linking, Op, Param, ParamAttr, Ty, Val, Value};
 use crate::lower::{abi, constant};
 use crate::support::diag::Result;
@@ -23,7 +23,15 @@ impl<'m> Builder<'m> {
 
     /// The alignment that an object of this type has in the source.
     pub fn alignment(&self, ty: TypeId) -> Result<u64> {
-        Ok(self.layout(ty)?.align.max(abi::alignment(self.env, ty)))
+        Ok(self.natural_alignment(ty)?.max(abi::alignment(self.env, ty)))
+    }
+
+    /// A scalable vector has no layout, and is only known to be aligned as its lanes are.
+    fn natural_alignment(&self, ty: TypeId) -> Result<u64> {
+        match self.env.context[ty] {
+            Type::ScalableVector { element, .. } => Ok(self.layout(element)?.align),
+            _ => Ok(self.layout(ty)?.align),
+        }
     }
 
     pub fn temporary(&mut self, ty: TypeId) -> Result<Val> {
@@ -32,7 +40,7 @@ impl<'m> Builder<'m> {
 
     /// A plain access with the type's own alignment.
     pub fn access(&self, ty: TypeId) -> Result<Access> {
-        Ok(Access::aligned(self.layout(ty)?.align))
+        Ok(Access::aligned(self.natural_alignment(ty)?))
     }
 
     pub fn load_raw(&mut self, ty: Ty, address: Val, access: Access) -> Val {

@@ -31,10 +31,11 @@ fn lower_cast<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
 
 fn reinterpret(builder: &mut Builder<'_>, value: Val, from: TypeId, to: TypeId) -> Result<Val> {
     let bits = |ty: &Ty| {
-        let lanes = if let Ty::Vector(vector) = ty { vector.0 } else { 1 };
+        let lanes = if let Ty::Vector(vector) | Ty::Scalable(vector) = ty { vector.0 } else { 1 };
+        let scales = matches!(ty, Ty::Scalable(_));
         match ty.lane() {
-            Ty::Int(bits) => Some(lanes * u64::from(*bits)),
-            Ty::Float(format) => Some(lanes * u64::from(format.bits())),
+            Ty::Int(bits) => Some((scales, lanes * u64::from(*bits))),
+            Ty::Float(format) => Some((scales, lanes * u64::from(format.bits()))),
             _ => None,
         }
     };

@@ -100,6 +100,9 @@ fn create(builder: &mut Builder<'_>, ty: Ty, elements: &[Val]) -> Val {
 }
 
 fn lower_dynamic_shuffle<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
+    if let Ty::Scalable(_) = builder.result_type()? {
+        return Err(builder.unsupported("its vector is scalable"));
+    }
     let (source, indices) = (builder.operand("vec")?, builder.operand("indices")?);
     let (lanes, ty) = (unrolled_lanes(builder, op)?, builder.result_type()?);
     let indices = builder.with_constant("and", indices, lanes.next_power_of_two() - 1);

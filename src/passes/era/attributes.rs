@@ -128,6 +128,7 @@ impl Lacks {
                 Type::Unknown(text) => may_have(&context[text]),
                 Type::Int { bits, .. } if bits > WIDEST_OLDER_INT => step.to >= Era::June2026,
                 Type::Record(_) => true,
+                Type::ScalableVector { .. } => step.to >= Era::Llvm22,
                 _ => can_say_type(context, id, step.to),
             };
             let own = (!is_said).then_some(Lack::Type(id));
@@ -137,6 +138,9 @@ impl Lacks {
             let (is_said, ty) = match attr.get() {
                 Attr::Unknown(text) => (may_have(&context[*text]), None),
                 Attr::Constant(Constant::Label { .. }, _) => (step.to >= Era::June2026, None),
+                Attr::Constant(Constant::LabelDifference { .. }, _) => {
+                    (step.to == Era::Latest, None)
+                }
                 Attr::Type(ty) | Attr::Constant(_, ty) => (can_say_attr(attr, step.to), Some(*ty)),
                 _ => (can_say_attr(attr, step.to) && tbaa::is_of_era(attr, step.to), None),
             };

@@ -61,7 +61,7 @@ impl Facts<'_> {
             _ if op.is(Opcode::Alloca) && op.operands().len() > 0 => {
                 "it has a variable-size alloca"
             }
-            _ if matches!(constant, Some((Constant::Label { .. }, _))) => {
+            _ if constant.is_some_and(|(it, _)| it.labels().next().is_some()) => {
                 "it takes the address of a label"
             }
             _ if op.has(key::MUSTTAIL) => "it has a `musttail` call",

@@ -34,6 +34,7 @@ fn form(name: &str) -> Option<Form> {
         "data_member_offset" => Form::DataMemberOffset,
         "method" => Form::Method,
         "block_addr_info" => Form::Label,
+        "block_addr_diff" => Form::LabelDifference,
         _ => return None,
     })
 }
@@ -352,6 +353,18 @@ impl<'s> TermBuilder<'s> {
                 let label = values[1].child(0);
                 let label = self.name(label.text(), label.span())?;
                 Some(Constant::Label { function: self.symbol_use(values[0])?, label })
+            }
+            (
+                Form::LabelDifference,
+                [Bare(Rule::symbol), Bare(Rule::typed_string), Bare(Rule::typed_string)],
+            ) => {
+                let [label, base] =
+                    [1, 2].map(|it| values[it].child(0)).map(|it| self.name(it.text(), it.span()));
+                Some(Constant::LabelDifference {
+                    function: self.symbol_use(values[0])?,
+                    label: label?,
+                    base: base?,
+                })
             }
             _ => None,
         })

@@ -70,6 +70,7 @@ impl<'s> TermBuilder<'s> {
                     !matches!(
                         child.rule(),
                         Rule::count
+                            | Rule::scaled_count
                             | Rule::word
                             | Rule::address_space
                             | Rule::ellipsis
@@ -141,7 +142,12 @@ impl<'s> TermBuilder<'s> {
                 Type::Pointer { pointee: first, space: self.address_space(node)? }
             }
             Rule::array_type => Type::Array { element: first, length: length()? },
-            Rule::vector_type => Type::Vector { element: first, length: length()? },
+            Rule::vector_type => match node.find(Rule::scaled_count) {
+                Some(scaled) => {
+                    Type::ScalableVector { element: first, length: count(scaled.child(0))? }
+                }
+                None => Type::Vector { element: first, length: length()? },
+            },
             Rule::complex_type => Type::Complex(first),
             Rule::long_double_type => {
                 self.context().long_double_of(first).map_err(|why| invalid_type(node, why))?

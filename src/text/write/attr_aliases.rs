@@ -112,7 +112,8 @@ fn refers_outside(attr: AttrRef<'_>) -> bool {
                 | Constant::Address { .. }
                 | Constant::DataMember(_)
                 | Constant::Method(Some(_))
-                | Constant::Label { .. },
+                | Constant::Label { .. }
+                | Constant::LabelDifference { .. },
             _
         ))
     )

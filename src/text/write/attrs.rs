@@ -368,6 +368,14 @@ impl<'a> AttrWriter<'a> {
             Constant::Method(Some(name)) => write!(f, "method<{}>", symbol(name)),
             Constant::VirtualMethod(offset) => write!(f, "method<vtable_offset = {offset}>"),
             Constant::VirtualMethodSlot(slot) => write!(f, "method<vtable_index = {slot}>"),
+            Constant::LabelDifference { function, label, base } => {
+                let [label, base] = [label, base].map(|it| Quoted(self.context[*it].as_bytes()));
+                write!(
+                    f,
+                    "block_addr_diff<{}, {label}, {base}>",
+                    SymbolName(&self.context[*function])
+                )
+            }
             Constant::Label { function, label } => {
                 f.write_str("block_addr_info")?;
                 self.label(*function, *label, f)

@@ -95,6 +95,14 @@ fn build(w: &mut W, constant: &Const) -> Made {
             let value = materialize(w, &Const::int(Ty::I64, *value));
             w.define(|w| put!(w, "inttoptr ", value, " : i64 to ", ty))
         }
+        BlockDistance(name, tags) => {
+            let [label, base] = tags.map(|tag| {
+                let address =
+                    materialize(w, &Const { ty: Ty::PTR, value: BlockAddress(name.clone(), tag) });
+                w.define(|w| put!(w, "ptrtoint ", address, " : !llvm.ptr to ", ty))
+            });
+            w.define(|w| put!(w, "sub ", label, ", ", base, " : ", ty))
+        }
         BlockAddress(name, tag) => w.define(|w| {
             put!(w, "blockaddress <function = ", symbol(name), ", tag = <id = ", *tag, ">> : ", ty);
         }),
@@ -158,7 +166,7 @@ fn is_number(ty: &Ty) -> bool {
 /// Whether a global can take this as its attribute: it holds no address.
 pub fn is_attribute(constant: &Const) -> bool {
     match &constant.value {
-        Address(..) | IntToPtr(_) | BlockAddress(..) => false,
+        Address(..) | IntToPtr(_) | BlockAddress(..) | BlockDistance(..) => false,
         Elements(_) if matches!(constant.ty, Ty::Vector(_)) => is_dense(constant),
         Elements(parts) => recurse(|| parts.iter().all(is_attribute)),
         _ => true,

@@ -28,6 +28,7 @@ impl Piece<Dialect<'_>> for Nested<'_> {
             Ty::Array(array) => {
                 recurse(|| put!(w, "array<", array.0, " x ", Nested(&array.1), ">"))
             }
+            Ty::Scalable(vector) => put!(w, "vector<[", vector.0, "]x", &vector.1, ">"),
             Ty::Vector(vector) => put!(w, "vector<", vector.0, "x", &vector.1, ">"),
             Ty::Literal(body) => recurse(|| put!(w, "struct<", Fields(body), ">")),
             Ty::Struct(id) => {

@@ -75,6 +75,10 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::InsertValue(index) => put!(w, "insertvalue ", all, ", ", *index),
         Op::ExtractElement => put!(w, "extractelement ", all),
         Op::InsertElement => put!(w, "insertelement ", all),
+        // A scalable vector is shuffled only to repeat its first lane.
+        Op::Shuffle(mask) if matches!(w.type_of(args[0]), Ty::Scalable(_)) => {
+            put!(w, "shufflevector ", all, ", <vscale x ", mask.len(), " x i32> zeroinitializer");
+        }
         Op::Shuffle(mask) => {
             put!(w, "shufflevector ", all, ", <", mask.len(), " x i32> <");
             w.commas(mask, |w, &lane| match lane {

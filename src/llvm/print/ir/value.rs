@@ -21,6 +21,7 @@ impl Piece<Ir> for &Ty {
             Ty::Ptr(0) => put!(w, "ptr"),
             Ty::Ptr(space) => put!(w, "ptr addrspace(", *space, ")"),
             Ty::Array(array) => recurse(|| put!(w, "[", array.0, " x ", &array.1, "]")),
+            Ty::Scalable(vector) => put!(w, "<vscale x ", vector.0, " x ", &vector.1, ">"),
             Ty::Vector(vector) => put!(w, "<", vector.0, " x ", &vector.1, ">"),
             Ty::Literal(body) => recurse(|| put!(w, &**body)),
             Ty::Struct(id) => {
@@ -82,7 +83,7 @@ impl Piece<Ir> for &Const {
     fn put(self, w: &mut W) {
         use ConstValue::*;
         match (&self.value, &self.ty) {
-            (Int(_) | WideInt(_) | Float(_), Ty::Vector(vector)) => {
+            (Int(_) | WideInt(_) | Float(_), Ty::Vector(vector) | Ty::Scalable(vector)) => {
                 let lane = Const { ty: vector.1.clone(), value: self.value.clone() };
                 put!(w, "splat (", &lane.ty, " ", &lane, ")");
             }
@@ -106,6 +107,14 @@ impl Piece<Ir> for &Const {
             }
             (Address(name, offset), ty) => address(w, name, *offset, ty),
             (IntToPtr(value), ty) => put!(w, "inttoptr (i64 ", *value, " to ", ty, ")"),
+            (BlockDistance(name, tags), ty) => {
+                put!(w, "sub (");
+                w.commas(tags, |w, tag| {
+                    let address = Const { ty: Ty::PTR, value: BlockAddress(name.clone(), *tag) };
+                    put!(w, ty, " ptrtoint (ptr ", &address, " to ", ty, ")");
+                });
+                put!(w, ")");
+            }
             (BlockAddress(name, tag), _) => {
                 put!(w, "blockaddress(", symbol(name), ", ", tagged_block(w, name, *tag), ")");
             }
