@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::dialect::key;
-use crate::ir::{Constant, Context, OpRef, Opcode};
+use crate::ir::{Context, OpRef, Opcode};
 
 #[derive(Default)]
 pub struct Labels<'m> {

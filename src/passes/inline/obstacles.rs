@@ -4,7 +4,7 @@ use crate::dialect::words::InlineKind;
 use crate::dialect::{
     TARGET_KEYS, Traits, assigned_union, inlining_asked, key, returned_variable, returns_twice,
 };
-use crate::ir::{Constant, Key, OpRef, Opcode, Symbols, Type, kinds};
+use crate::ir::{Key, OpRef, Opcode, Symbols, Type, kinds};
 use crate::passes::pass::PassContext;
 use crate::passes::sites::Site;
 
