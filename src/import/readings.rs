@@ -178,23 +178,26 @@ impl<'a> Tracer<'a, '_> {
         tag: Option<&AliasTag>,
         has_left: bool,
     ) -> bool {
-        let Moved::Value { mask, .. } = moved else { return false };
-        let is_in_union = hit.steps.iter().any(|step| self.file.resolver.is_union(step.container));
-        is_exact(hit, moved)
-            && match &hit.bits {
-                _ if !self.is_optimised => {
-                    let is_inside =
-                        (0..self.file.resolver.size_of(view.root).into()).contains(&view.offset);
-                    is_inside && self.ends_at_last_gep(view, hit)
-                }
-                _ if !has_left => true,
-                Some(bits) => {
-                    tag.is_none()
-                        && mask
-                            .is_some_and(|it| i128::from(it.count_ones()) == bits.end - bits.start)
-                }
-                None => is_in_union && hit.size > 1 && tag.is_some_and(|it| it.access == ANY_TYPE),
+        let Moved::Value { mask, size, .. } = moved else { return false };
+        let resolver = self.file.resolver;
+        let is_just_it = match (&hit.bits, mask) {
+            (Some(bits), Some(mask)) => i128::from(mask.count_ones()) <= bits.end - bits.start,
+            (Some(bits), None) => *bits == (0..i128::from(size) * 8),
+            (None, _) => is_exact(hit, moved),
+        };
+        let is_in_union = hit.steps.iter().any(|step| resolver.is_union(step.container));
+        let is_as_clang_writes = match hit.bits {
+            // Only what starts the record is reached with no `getelementptr`.
+            _ if !self.is_optimised => {
+                let is_inside = (0..resolver.size_of(view.root).into()).contains(&view.offset);
+                (view.offset == 0 || (is_inside && !view.indexed.is_empty()))
+                    && self.ends_at_last_gep(view, hit)
             }
+            _ if !has_left => true,
+            Some(_) => tag.is_none() && mask.is_some(),
+            None => is_in_union && hit.size > 1 && tag.is_some_and(|it| it.access == ANY_TYPE),
+        };
+        is_just_it && is_as_clang_writes
     }
 
     /// Whether a hit ends in the member path that a tag states.

@@ -218,7 +218,7 @@ fn generated_accesses_resolve_and_none_is_wrong() {
         }
         println!("{clang} {level}: {tally:?}, {} wrong", wrong.len());
         assert!(wrong.is_empty(), "{}", wrong[..wrong.len().min(5)].join("\n\n"));
-        assert!(tally.open * 10 <= tally.resolved + tally.in_union + tally.open);
+        assert!(tally.open * 20 <= tally.resolved + tally.in_union + tally.open);
     }
 }
 
@@ -230,8 +230,18 @@ fn a_payload_is_no_member_of_its_header() {
         Shapes { flexible_arrays: false, empty: false, front_end_layout: true, ..Shapes::DIRECT };
     let records = Records::generate(1, 60, shapes, &Machine::new("x86_64-linux-gnu"));
     let (mut rng, mut source) = (Rng::with_seed(1), records.c());
-    // A union's member is reached with no instruction, just as a cast is.
-    let headers: Vec<_> = (0..records.all.len()).filter(|it| !records.all[*it].is_union).collect();
+    // These are reached with no instruction of their own, just as a cast is.
+    fn is_like_a_cast(record: &Record) -> bool {
+        let fills_bytes = |width: u32| width >= 8 && width.is_power_of_two();
+        record.is_union
+            || record.fields.iter().any(|field| match field {
+                Field::Bitfield { width, .. } => fills_bytes(*width),
+                Field::Unit { fields, .. } => fills_bytes(fields[0].1),
+                _ => false,
+            })
+    }
+    let headers: Vec<_> =
+        (0..records.all.len()).filter(|it| !is_like_a_cast(&records.all[*it])).collect();
     let count = size_from_env("CIRCLET_ACCESSES", 300);
     source += "struct Item { int key; float value; };\n";
     for index in 0..count {

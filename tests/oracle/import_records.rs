@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use circlet::{ByteStatus, Resolver, TargetOptions, Verified};
+use circlet::{ByteStatus, MemberPath, Resolver, TargetOptions, Verified};
 use fastrand::Rng;
 
 use crate::random_records::{CType, Field, Machine, Record, Records, Shapes};
@@ -91,9 +91,9 @@ struct Gaps {
     unplaced: usize,
 }
 
-fn all_members(resolver: &Resolver, record: &str) -> impl Iterator<Item = String> {
+fn all_members(resolver: &Resolver, record: &str) -> impl Iterator<Item = MemberPath> {
     let at = move |byte| resolver.at(record, byte).unwrap();
-    (0..at(0).size).flat_map(move |byte| at(byte).matches).map(|member| member.path)
+    (0..at(0).size).flat_map(move |byte| at(byte).matches)
 }
 
 /// Checks the records called `names`.
@@ -126,11 +126,16 @@ fn compare(verified: &Verified, names: &[String], dump: &BTreeMap<String, Dumped
                     && bits.map(|bits| bits.end - bits.start) == *width
             });
             // Virtual bases that debug info cannot place are left as bytes with no name.
-            if !found && all_members(&resolver, name).any(|it| it.contains('#')) {
-                assert!(
-                    all_members(&resolver, name).all(|it| it != *path),
-                    "{name}.{path} is misplaced"
-                );
+            if !found && all_members(&resolver, name).any(|it| it.path.contains('#')) {
+                // A class may be a base twice, so one path may have several places.
+                let is_placed = |it: MemberPath| {
+                    expected
+                        .leaves
+                        .iter()
+                        .any(|(path, bit, _)| (path, bit / 8) == (&it.path, it.offset))
+                };
+                let mut same = all_members(&resolver, name).filter(|it| it.path == *path);
+                assert!(same.all(is_placed), "{name}.{path} is misplaced");
                 gaps.unplaced += 1;
                 break;
             }
