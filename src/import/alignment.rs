@@ -40,11 +40,10 @@ impl Converter<'_> {
     pub fn shown_by(&self, fields: &[Field], size: Option<u64>) -> Bounds {
         let mut most = fields.iter().map(Field::most_given).max().unwrap_or(1);
         let mut least = self.shown_by_padding(fields, size, most);
-        // Debug info leaves out unnamed bit-fields, which look like padding and here align a record.
-        let unnamed_count =
-            matches!(self.target.arch, Arch::Arm | Arch::AArch64) || self.target.os == Os::Windows;
+        // Debug info leaves out unnamed bit-fields, which on some targets align their record.
         let has_bitfields = fields.iter().any(Field::is_bitfield);
-        if unnamed_count && (has_bitfields || least.is_none()) {
+        let may_have_unnamed = has_bitfields || least.is_none();
+        if self.zero_widths_align() || (self.target.os == Os::Windows && may_have_unnamed) {
             most = most.max(WIDEST_BITFIELD);
         }
         least = least.filter(|_| !has_bitfields);
@@ -52,6 +51,11 @@ impl Converter<'_> {
             fields.iter().filter_map(|it| it.stated_align.filter(|align| *align > it.most_align));
         let least = asked.chain(least).max().unwrap_or(1);
         Bounds { least, most }.and(Bounds { least: 1, most: allowed_by(size.unwrap_or(0)) })
+    }
+
+    /// Whether even `int : 0`, which may leave no trace in the offsets, aligns its record.
+    fn zero_widths_align(&self) -> bool {
+        matches!(self.target.arch, Arch::Arm | Arch::AArch64) && self.target.os != Os::Darwin
     }
 
     /// The alignment that the padding takes. `None` if alignment cannot explain it all.
@@ -112,8 +116,7 @@ impl Converter<'_> {
     /// Whether `fields` account for all of a record that could give it its alignment.
     pub fn explain_alignment(&self, fields: &[Field], size: u64) -> bool {
         let most = fields.iter().map(Field::most_given).max().unwrap_or(1);
-        let unnamed_count = matches!(self.target.arch, Arch::Arm | Arch::AArch64);
-        !unnamed_count && self.shown_by_padding(fields, Some(size), most).is_some()
+        !self.zero_widths_align() && self.shown_by_padding(fields, Some(size), most).is_some()
     }
 }
 

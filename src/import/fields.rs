@@ -116,9 +116,12 @@ impl<'m> Converter<'m> {
         let mut ty = self.convert(base)?;
         let fits = |own: u64| size.is_none_or(|size| own <= size);
         let own = self.layout(ty)?.filter(|layout| fits(layout.size));
-        // An array that is shorter than its member has elements of some other size.
-        let is_array = matches!(self.context[ty], Type::Array { length: 1.., .. });
-        let own = own.filter(|own| !is_array || size.is_none_or(|size| size == own.size));
+        // Such a type that is smaller than its member has some other form on this target.
+        let must_fill = matches!(
+            self.context[ty],
+            Type::Array { length: 1.., .. } | Type::Method { .. } | Type::DataMember { .. }
+        );
+        let own = own.filter(|own| !must_fill || size.is_none_or(|size| size == own.size));
         let layout = match own {
             Some(layout) => layout,
             None => {

@@ -5,7 +5,7 @@ use super::metadata::{Metadata, Node};
 use super::outline::span_in;
 use super::tracer::{Extent, Stepped, Tracer, View, Views};
 use crate::ir::{RecordId, Type, TypeId};
-use crate::query::{Hit, Moved, Probe, Stride, Strides, prefer};
+use crate::query::{Hit, Moved, Probe, Step, Stride, Strides, prefer};
 use crate::support::diag::Result;
 use crate::support::limits::recurse;
 
@@ -328,9 +328,12 @@ impl<'a> Tracer<'a, '_> {
                 .unwrap_or_else(|| find(true));
             // The record's own type shows that one lies here, as does that of a union's member or
             // a base, if the step was by the record's type.
+            let is_taken = |step: &Step| {
+                !self.has_gep(step) || view.indexed.iter().any(|ty| self.is_step_in(step, *ty))
+            };
             let is_shown = hits.iter().any(|hit| {
                 hit.steps.is_empty()
-                    || (view.stepped != Stepped::No && !hit.steps.iter().any(|it| self.has_gep(it)))
+                    || (view.stepped != Stepped::No && hit.steps.iter().all(is_taken))
             });
             if is_shown {
                 view.stepped = Stepped::No;

@@ -139,7 +139,11 @@ impl<'a> Tracer<'a, '_> {
                 !has_left || (is_at_start && size == Some(resolver.size_of(view.root)))
             }
             _ if !has_left && hits.len() > 1 && !resolver.diverge(&hits) => true,
-            _ => hits.iter().all(|hit| self.is_as_a_member(&view, hit, moved, tag, has_left)),
+            _ => {
+                let (count, are_alternatives) = (hits.len(), resolver.diverge(&hits));
+                hits.retain(|hit| self.is_as_a_member(&view, hit, moved, tag, has_left));
+                are_alternatives || hits.len() == count
+            }
         };
         (is_in_a_record && !hits.is_empty()).then_some(Reading { view, hits })
     }

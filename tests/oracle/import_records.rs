@@ -187,11 +187,12 @@ fn c_records_equal_clangs() {
                     "{triple}, packing {packed}, {declarator}: {} records, {gaps:?}",
                     names.len()
                 );
-                if declarator == "*p" {
+                // On s390x every global is aligned to 2, which hides an alignment of 1.
+                if declarator == "v" && !triple.starts_with("s390x") {
+                    assert_eq!(gaps.unknown_alignments, 0);
+                } else {
                     let record = |name: &String| &records.all[name[1..].parse::<usize>().unwrap()];
                     gaps.misaligned.retain(|name| !has_unnamed_bitfield(&records, record(name)));
-                } else if !triple.starts_with("s390x") {
-                    assert_eq!(gaps.unknown_alignments, 0);
                 }
                 assert_eq!((gaps.misaligned, gaps.unplaced), (vec![], 0));
             }
@@ -218,7 +219,7 @@ fn has_unnamed_bitfield(records: &Records, record: &Record) -> bool {
     })
 }
 
-/// Each array `a` of atomics is followed by a constant that holds clang's offset of `a[1]`.
+/// Each record comes with constants that hold clang's offset of `a[1]` and size of one atomic.
 #[test]
 #[ignore = "needs LLVM 22"]
 fn arrays_of_atomics_have_clangs_stride() {
@@ -394,7 +395,9 @@ fn classes_with_bases_equal_clangs() {
     ];
     for (seed, (rarity, declarator, flag)) in (7..).zip(runs) {
         let flags = ["-xc++", "-std=c++20", "-fstandalone-debug", flag];
-        let source = random_classes(seed, names.len(), rarity, declarator);
+        // Without this, Microsoft's ABI refuses some pointers to members of the class being defined.
+        let pragma = "#pragma pointers_to_members(full_generality)\n";
+        let source = pragma.to_owned() + &random_classes(seed, names.len(), rarity, declarator);
         let gaps = check_source("clang-22", &flags, &source, &names);
         println!(
             "{} classes, 1 in {rarity} bases virtual, {declarator} {flag}: {gaps:?}",
