@@ -68,8 +68,16 @@ impl Flow {
     pub fn new(function: OpRef<'_>, scopes: PlainScopes) -> Self {
         let body = function.region_at(0);
         let frame = body.entry().expect("the function has a body").id;
-        let mut builder =
-            Builder { dissolves: scopes == PlainScopes::Dissolved, ..Default::default() };
+        let (ops, blocks) = (function.body.ops.len(), function.body.blocks.len());
+        let mut builder = Builder {
+            dissolves: scopes == PlainScopes::Dissolved,
+            nodes: Vec::with_capacity(blocks + 1),
+            successors: Vec::with_capacity(blocks + 1),
+            ops: Vec::with_capacity(ops),
+            places: Table::with_room(ops),
+            blocks: Table::with_room(blocks),
+            ..Default::default()
+        };
         let around = Around { frame, hub: None, switch: None, exit: None };
         let entry = builder.add(Start::Other, around);
         builder.region(body, &[entry], around);
@@ -232,7 +240,7 @@ impl<'m> Builder<'m> {
             let node =
                 self.add(if is_labelled { Start::Other } else { Start::Block(block.id) }, around);
             self.blocks[block.id] = node;
-            recurse(|| self.block(block, node, around));
+            self.block(block, node, around);
         }
         entered_from.iter().for_each(|from| self.enter(*from, self.blocks[entry.id]));
         // What only a jump from outside leads to must not seem dominated by that jump.
@@ -255,7 +263,7 @@ impl<'m> Builder<'m> {
             }
             self.append(op.id, node);
             if op.regions().any(|region| !region.is_empty()) || op.is(Opcode::Case) {
-                node = self.regions(op, node, around);
+                node = recurse(|| self.regions(op, node, around));
             }
             if op.next().is_none() || op.successors().len() > 0 {
                 self.leave(op, node, around);
@@ -283,7 +291,7 @@ impl<'m> Builder<'m> {
     /// Adds the regions of the op that ends `before`, and gives the node that goes on after it.
     fn regions(&mut self, op: OpRef<'m>, before: Node, around: Around) -> Node {
         if let Some(block) = self.dissolves.then(|| plain_scope(op)).flatten() {
-            return recurse(|| self.block(block, before, Around { exit: None, ..around }));
+            return self.block(block, before, Around { exit: None, ..around });
         }
         if is_choice(op) {
             let after = self.add(Start::After(op.id), around);

@@ -18,6 +18,13 @@ impl<I, T: Default> Default for Table<I, T> {
     }
 }
 
+impl<I, T: Clone + Default> Table<I, T> {
+    /// With room for this many ids, which spares it growing.
+    pub fn with_room(count: usize) -> Self {
+        Self { entries: vec![T::default(); count], ..Self::default() }
+    }
+}
+
 impl<I: ArenaBehavior<Id = I>, T> Index<I> for Table<I, T> {
     type Output = T;
 

@@ -145,7 +145,8 @@ impl Context {
     /// The span of `text`, if the input has it at `at`.
     pub(crate) fn span_if_written(&self, at: u32, text: &str) -> Option<Span> {
         let span = Span { start: at, end: at + text.len() as u32 };
-        (self.source.get(span.range()) == Some(text)).then_some(span)
+        // What was built has no text, and `memcmp` is very slow on the address that "" has.
+        self.source.get(span.range()).filter(|it| text.is_empty() || *it == text).map(|_| span)
     }
 
     pub(crate) fn add_term(&mut self, term: Term) -> TermId {

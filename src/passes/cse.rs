@@ -54,7 +54,7 @@ impl FunctionPass for Cse {
     }
 
     fn run(&self, function: &mut Editor<'_>, _: &Module, context: &PassContext) -> Result<()> {
-        let (root, mut kinds) = (function.root(), Table::default());
+        let (root, mut kinds) = (function.root(), Table::with_room(function.root().body.ops.len()));
         let flow = Flow::new(root, PlainScopes::Kept);
         let (mut candidates, mut reads) = (0, 0);
         for &op in flow.nodes().flat_map(|node| flow.ops(node)) {

@@ -78,6 +78,7 @@ pub(super) fn promote(
     }
     let flow = Flow::new(editor.root(), PlainScopes::Dissolved);
     let mut planner = Planner::new(&flow);
+    planner.plan.reserve(allocas.len());
     slots.for_each(|slot| planner.add(slot));
     let frees_address = planner.plan.frees_address;
     planner.plan.carry_out(editor, &flow).map(|()| frees_address)
@@ -266,6 +267,12 @@ fn can_carry(op: OpRef<'_>) -> bool {
 }
 
 impl Plan {
+    fn reserve(&mut self, slots: usize) {
+        self.slots.reserve(slots);
+        self.loads.reserve(2 * slots);
+        self.others.reserve(2 * slots);
+    }
+
     /// Notes the plain scopes that stand directly between `op` and the block of its slot.
     fn open_scopes(&mut self, op: OpRef<'_>, home: BlockId) {
         let mut inner = op;

@@ -1,6 +1,5 @@
 //! The small edits that several passes make.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::pass::PassContext;
@@ -101,21 +100,21 @@ impl Incoming {
 
 /// Values that are to stand for others, where one replacement may itself be replaced.
 #[derive(Default)]
-pub struct Replacements(FxHashMap<ValueId, ValueId>);
+pub struct Replacements(Table<ValueId, Option<ValueId>>);
 
 impl Replacements {
     /// Refuses to close a cycle, which only code that never runs can ask for.
     pub fn insert(&mut self, old: ValueId, new: ValueId) -> bool {
         let new = self.last(new);
-        new != old && self.0.insert(old, new).is_none()
+        new != old && self.0[old].replace(new).is_none()
     }
 
     /// What stands for a value in the end.
     pub fn last(&mut self, value: ValueId) -> ValueId {
-        let chain = std::iter::successors(Some(value), |it| self.0.get(it).copied());
+        let chain = std::iter::successors(Some(value), |it| self.0[*it]);
         let (last, mut next) = (chain.last().unwrap_or(value), value);
         while next != last {
-            next = self.0.insert(next, last).unwrap_or(last);
+            next = self.0[next].replace(last).unwrap_or(last);
         }
         last
     }

@@ -67,6 +67,15 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn new<S: AsRef<[usize]>>(successors: &[S]) -> Self {
+        // Most functions run straight through.
+        let count = successors.len();
+        if successors
+            .iter()
+            .enumerate()
+            .all(|(node, next)| next.as_ref().iter().copied().eq(node + 1..count.min(node + 2)))
+        {
+            return Self { subtree: (0..count).map(|node| Some((node, count))).collect() };
+        }
         let (order, parent) = immediate_dominators(successors);
         let mut size = vec![1; order.len()];
         (1..order.len()).rev().for_each(|node| size[parent[node]] += size[node]);

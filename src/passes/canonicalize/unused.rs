@@ -9,8 +9,14 @@ use crate::support::diag::Result;
 /// Tells whether that has emptied a cleanup.
 pub fn remove(editor: &mut Editor<'_>) -> Result<bool> {
     let root = editor.root();
-    let mut needs = Needs::default();
-    let (mut idle, mut branches, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+    let (ops, values) = (root.body.ops.len(), root.body.values.len());
+    let mut needs = Needs {
+        ops: Table::with_room(ops),
+        values: Table::with_room(values),
+        pending: Vec::with_capacity(values),
+        ..Needs::default()
+    };
+    let (mut idle, mut branches, mut arguments) = (Vec::with_capacity(ops), Vec::new(), Vec::new());
     for op in root.walk() {
         if is_idle(op) && op != root {
             idle.push(op);
