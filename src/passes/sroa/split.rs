@@ -189,7 +189,7 @@ impl<'m> Splitter<'_, 'm> {
         let (inside, size) =
             (offset - piece.cell.offset, self.context.size_of(pointee).unwrap_or(0));
         let is_element = matches!(*self.ty(piece.cell.ty).kind(), Type::Array { element, .. } if element == pointee);
-        let address = if is_element && size > 0 && inside % size == 0 {
+        let address = if is_element && size > 0 && inside.is_multiple_of(size) {
             let first = self.cast(CastKind::ArrayToPointer, piece.address, pointee)?;
             self.stride(first, inside / size)?
         } else if inside > 0 {
