@@ -69,7 +69,9 @@ pub fn branches<'m>(out: &mut impl Emitter<'m>, op: OpRef<'m>) -> Result<()> {
 /// Any loop. One turn is the test, the body and the step, inside the loop's cleanup if it has one.
 pub fn repeat<'m, E: Emitter<'m>>(out: &mut E, op: OpRef<'m>) -> Result<()> {
     let cleanup = op.region("cleanup");
-    let has_step = !E::FOLLOWS_UPSTREAM || op.is(Opcode::For) || !cleanup.is_empty();
+    // Hints that no id ties together must be on the only branch back.
+    let is_hinted = op.has(key::LOOP_HINTS) && !op.has(key::LOOP_ID) && op.is(Opcode::While);
+    let has_step = !E::FOLLOWS_UPSTREAM || op.is(Opcode::For) || !cleanup.is_empty() || is_hinted;
     let (test, body) = (out.new_block(), out.new_block());
     let (step, exit) = (if has_step { out.new_block() } else { test }, out.new_block());
     let (on_break, first) = (out.destination(exit), if op.is(Opcode::Do) { body } else { test });

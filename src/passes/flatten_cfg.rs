@@ -21,7 +21,7 @@ impl Pass for FlattenCfg {
     }
 
     fn run(&self, module: &mut Module, context: &PassContext) -> Result<(), Diagnostics> {
-        expose_throwing_ops(module)?;
+        expose_throwing_ops(module, context)?;
         expand_statics(module, &functions_with(module, |op| op.is(Opcode::LocalInit)), context)?;
         let functions = functions_with(module, is_structured);
         edit_functions(module, &functions, |editor, module| flatten_item(editor, module, context))?;

@@ -94,15 +94,32 @@ fn a_returned_record_is_read_after_its_cleanups_and_never_copied() {
 #[test]
 fn the_branch_that_repeats_a_loop_takes_its_hints() {
     let text = "cir.func @f(%c: !cir.bool) {
-        cir.while { cir.condition(%c) } do { cir.yield } {loop_id = 1 : i64}
-        cir.do { cir.yield } while { cir.condition(%c) } {loop_id = 2 : i64}
+        cir.while { cir.condition(%c) } do { cir.if %c { cir.continue } cir.yield }
+          loop_hints <unroll_count = 2>
+        cir.do { cir.yield } while { cir.condition(%c) } loop_hints <unroll_count = 3>
         cir.return }";
     let flat = after(FLAT, text);
-    let hinted: Vec<_> = flat.lines().filter(|it| it.contains("loop_id")).map(str::trim).collect();
-    assert_eq!(
-        hinted,
-        ["cir.br ^bb1 {loop_id = 1 : i64}", "cir.brcond %arg0 ^bb5, ^bb6 {loop_id = 2 : i64}"]
-    );
+    let hinted: Vec<_> =
+        flat.lines().filter(|it| it.contains("loop_hints")).map(str::trim).collect();
+    let expected = [
+        "cir.br ^bb1 loop_hints <unroll_count = 2>",
+        "cir.brcond %arg0 ^bb8, ^bb9 loop_hints <unroll_count = 3>",
+    ];
+    assert_eq!(hinted, expected);
+}
+
+#[test]
+fn an_unexpected_exception_unwinds_to_the_handler_around_it() {
+    let text = "cir.func @f() {
+        cir.try {
+          cir.try { cir.call @work() : () -> () cir.yield }
+          filter [] (%0: !cir.eh_token) { cir.resume %0 : !cir.eh_token }
+          unexpected (%0: !cir.eh_token) { cir.eh.unexpected %0 : !cir.eh_token }
+          cir.yield
+        } catch all { cir.yield }
+        cir.return }";
+    let ir = lowered(&after(FLAT, text), &options(Emit::LlvmIr));
+    assert!(ir.contains("invoke void @__cxa_call_unexpected"), "{ir}");
 }
 
 #[test]

@@ -9,7 +9,6 @@ use super::alignment::Alignments;
 use super::call::{Convention, Frame};
 use super::definitions::Definitions;
 use super::repair;
-use super::unwind::exception_type;
 use crate::analysis::{Landings, TbaaMode};
 use crate::flow::{Flow, Labels, LabelsInConstants, labels_in_constants};
 use crate::ir::{AttrId, AttrRef, Constant, OpRef, Type, TypeId, ValueRef};
@@ -264,6 +263,11 @@ impl<'m> Builder<'m> {
     pub fn result_type(&self) -> Result<Ty> {
         self.ty(self.op.result().ty)
     }
+}
+
+/// Of an exception in flight: a pointer to it, and the selector.
+pub fn exception_type() -> Ty {
+    Ty::tuple([Ty::PTR, Ty::I32])
 }
 
 pub fn unsupported(op: OpRef<'_>, why: impl std::fmt::Display) -> Diagnostic {

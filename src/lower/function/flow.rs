@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use smallvec::SmallVec;
 
 use super::Builder;
-use super::unwind::exception_type;
+use super::builder::exception_type;
 use crate::flow::{Emitter, FlowOf, Guard, Regions};
 use crate::ir::{BlockRef, EdgeRef, Module, OpRef, TypeId, ValueRef};
 use crate::llvm::{Const, Label, Op, Ty, Val};

@@ -1,6 +1,7 @@
 //! Landing pads for the Itanium exception ABI.
 
 use super::Builder;
+use super::builder::exception_type;
 use crate::dialect::default_personality;
 use crate::flow::{Emitter, Handler};
 use crate::llvm::{Label, Op, Ty, Val};
@@ -9,10 +10,6 @@ use crate::target::Os;
 
 /// The field of an exception in flight that points to it. The other is the selector.
 pub const EXCEPTION_POINTER: u32 = 0;
-
-pub fn exception_type() -> Ty {
-    Ty::tuple([Ty::PTR, Ty::I32])
-}
 
 impl Builder<'_> {
     pub fn call_terminate(&mut self, exception: Val) {

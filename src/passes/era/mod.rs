@@ -143,7 +143,7 @@ fn move_items(
         mover.move_cleanups()
     })?;
     if !ids(module, &is_foreign).is_empty() {
-        expose_throwing_ops(module)?;
+        expose_throwing_ops(module, step.pass)?;
         let structured = ids(module, &is_foreign);
         edit_functions(module, &structured, |editor, module| {
             flatten_item(editor, module, step.pass)

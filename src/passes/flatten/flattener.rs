@@ -8,19 +8,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::dialect::key;
+use crate::dialect::rows::loop_hint;
 use crate::dialect::words::CastKind;
 use crate::flow::Flow;
 use crate::ir::{
-    AnyKey, At, AttrId, BlockId, Editor, Era, Mapping, Module, NewOp, OpId, OpRef, Opcode,
-    RegionId, Sign, TypeId, ValueId, ValueRef,
+    At, AttrId, BlockId, Editor, Era, Mapping, Module, NewOp, OpId, OpRef, Opcode, RegionId, Sign,
+    TypeId, ValueId, ValueRef,
 };
 use crate::passes::pass::PassContext;
 use crate::passes::slots::new_slot;
 use crate::support::diag::{Code, Diagnostic, Result};
 
 const SOUND: &str = "the flattener builds on what it has made or been given";
-
-const LOOP_HINTS: [AnyKey; 2] = [key::LOOP_ID.any(), key::LOOP_HINTS.any()];
 
 /// Where a jump ends.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -182,7 +181,9 @@ impl<'m> Flattener<'m, '_> {
             let repeated = new.successors.iter().find_map(|(to, _)| self.loops.get(to).copied());
             let ending = Some(source).filter(|it| it.is(Opcode::Yield) || it.is(Opcode::Condition));
             let hinted = repeated.into_iter().chain(ending).filter(|it| has_loop_hints(*it));
-            let hints = hinted.flat_map(OpRef::properties).filter(|it| LOOP_HINTS.contains(&it.0));
+            let hints = hinted
+                .flat_map(OpRef::properties)
+                .filter(|it| loop_hint::PROPERTIES.contains(&it.0));
             new = new.properties(hints);
         }
         let beside = if source.location().is_absent() { self.op } else { source };
@@ -193,6 +194,10 @@ impl<'m> Flattener<'m, '_> {
         match self.joins.get_mut(&target) {
             _ if self.open.is_empty() => {}
             Some(waiting) => waiting.extend(self.open.drain(..)),
+            None if self.open.len() > 1 && self.loops.contains_key(&target) => {
+                self.block();
+                self.branch(target, arguments);
+            }
             None => self.terminate(NewOp::new(Opcode::Br).successor(target, arguments.to_vec())),
         }
     }
@@ -308,5 +313,5 @@ impl<'m> Flattener<'m, '_> {
 }
 
 pub fn has_loop_hints(op: OpRef<'_>) -> bool {
-    LOOP_HINTS.iter().any(|key| op.has(*key))
+    loop_hint::PROPERTIES.iter().any(|key| op.has(*key))
 }

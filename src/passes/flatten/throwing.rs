@@ -3,13 +3,16 @@
 
 use rayon::prelude::*;
 
+use crate::dialect::rows::catch::unwind_header_size;
 use crate::dialect::rows::initialiser::{has_code, is_static_local, is_thread_local};
-use crate::dialect::words::{DynamicCastKind, Linkage, SymbolVisibility};
+use crate::dialect::words::{CastKind, CatchKind, DynamicCastKind, Linkage, SymbolVisibility};
 use crate::dialect::{TARGET_KEYS, key, never_throws};
 use crate::ir::kinds::Symbol;
 use crate::ir::{
-    At, Editor, ItemId, Key, Mapping, Module, NewOp, OpId, OpRef, Opcode, Signature, TypeId,
+    At, Editor, ItemId, Key, Mapping, Module, NewOp, OpId, OpRef, Opcode, Sign, Signature, TypeId,
 };
+use crate::passes::pass::PassContext;
+use crate::passes::slots::new_slot;
 use crate::support::diag::Result;
 use crate::verify::only_scope;
 
@@ -83,7 +86,7 @@ fn survey(item: OpRef<'_>, module: &Module) -> Found {
     let (mut found, has_guards) = (Found::default(), item.scan_item().any(guards));
     for op in item.scan_item() {
         match op.opcode() {
-            Opcode::Call | Opcode::EhUnexpected => {}
+            Opcode::Call => {}
             Opcode::Try => found.catches = true,
             Opcode::Throw | Opcode::TryThrow => {
                 found.throws_fragile |= calls_thrower(op, key::DTOR, module);
@@ -99,7 +102,7 @@ fn survey(item: OpRef<'_>, module: &Module) -> Found {
 }
 
 /// Turns into a call each op under a cleanup or handler that may throw and is no call or throw.
-pub fn expose_throwing_ops(module: &mut Module) -> Result<()> {
+pub fn expose_throwing_ops(module: &mut Module, context: &PassContext) -> Result<()> {
     let items: Vec<_> = module.items().collect();
     let found: Vec<_> = items.par_iter().map(|it| (it.item_id(), survey(*it, module))).collect();
     let any = |wanted: fn(&Found) -> bool| found.iter().any(|(_, it)| wanted(it));
@@ -111,16 +114,27 @@ pub fn expose_throwing_ops(module: &mut Module) -> Result<()> {
     if ends_may_throw && module.symbol(END_CATCH).is_none() {
         module.add(private_function(END_CATCH, signature([], None)))?;
     }
-    found.into_iter().try_for_each(|(item, found)| call_instead(module, item, &found.hidden))
+    found
+        .into_iter()
+        .try_for_each(|(item, found)| call_instead(module, item, &found.hidden, context))
 }
 
-fn call_instead(module: &mut Module, item: ItemId, ops: &[OpId]) -> Result<()> {
+fn call_instead(
+    module: &mut Module,
+    item: ItemId,
+    ops: &[OpId],
+    context: &PassContext,
+) -> Result<()> {
     if ops.is_empty() {
         return Ok(());
     }
     let snapshot = module.edit(item)?.snapshot();
     for (number, &id) in ops.iter().enumerate() {
         let op = snapshot.root(&module.context).at(id);
+        if op.is(Opcode::EhUnexpected) {
+            call_unexpected(module, item, id, context)?;
+            continue;
+        }
         let call = NewOp::new(Opcode::Call).results(op.results().map(|it| it.ty));
         let callee = match op.get(key::ORIGINAL_FN) {
             Some(original) => original.to_owned(),
@@ -139,6 +153,46 @@ fn call_instead(module: &mut Module, item: ItemId, ops: &[OpId]) -> Result<()> {
         editor.replace_op(id, &results)?;
     }
     Ok(())
+}
+
+/// No function takes a token. So this finds the thrown object, which follows the header that the
+/// runtime wants.
+fn call_unexpected(
+    module: &mut Module,
+    item: ItemId,
+    id: OpId,
+    context: &PassContext,
+) -> Result<()> {
+    let (name, usual) = ("__cxa_call_unexpected", signature([TypeId::VOID_POINTER], None));
+    match module.symbol(name) {
+        None => _ = module.add(private_function(name, usual))?,
+        Some(own) if own.signature() == Some(&usual) && !own.linkage().is_local() => {}
+        Some(_) => return Ok(()),
+    }
+    let editor = &mut module.edit(item)?;
+    let (types, token) = (editor.context(), editor.op(id)?.operand("token").id);
+    let bytes = types.pointer_to(TypeId::U8)?;
+    let align = context.align_of(TypeId::VOID_POINTER);
+    let slot = new_slot(editor, "__thrown", types.pointer_to(bytes)?, align)?;
+    let slot = editor.at(At::Before(id))?.insert_value(slot)?;
+    let find = NewOp::new(Opcode::ConstructCatchParam).operands([token, slot]);
+    editor.insert(find.with(key::CATCH_KIND, CatchKind::ReferenceToPointer))?;
+    let cast = |value, ty| {
+        NewOp::new(Opcode::Cast)
+            .with(key::CAST_KIND, CastKind::Bitcast)
+            .operands([value])
+            .results([ty])
+    };
+    let object = editor.insert_value(NewOp::new(Opcode::Load).operands([slot]))?;
+    let object = editor.insert_value(cast(object, bytes))?;
+    let back =
+        types.int(-unwind_header_size(&context.target), types.int_type(64, Sign::Signed)?)?;
+    let back = editor.insert_value(NewOp::new(Opcode::Const).with(key::VALUE, back))?;
+    let header = editor.insert_value(NewOp::new(Opcode::PtrStride).operands([object, back]))?;
+    let header = editor.insert_value(cast(header, TypeId::VOID_POINTER))?;
+    editor.insert(NewOp::new(Opcode::Call).with(key::CALLEE, name).operands([header]))?;
+    editor.insert(NewOp::new(Opcode::Unreachable))?;
+    editor.erase(id)
 }
 
 /// A function with a new name that takes an op's operands and gives its result.
