@@ -106,6 +106,7 @@ pub use support::parts::{SPLIT_MARKER, separator_between, split_parts, starts_du
 pub use support::text::Text;
 pub use target::TargetOptions;
 pub use text::location::Frame;
+pub use text::read::ParseOptions;
 pub use text::write::PrintOptions;
 pub use verify::Verified;
 

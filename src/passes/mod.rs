@@ -37,5 +37,3 @@ pub use sroa::Sroa;
 pub use strip_debug_info::StripDebugInfo;
 pub(crate) use strip_debug_info::strip_locations;
 pub use symbol_dce::SymbolDce;
-
-pub use crate::text::read::ParseOptions;

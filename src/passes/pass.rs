@@ -72,7 +72,7 @@ pub struct PassContext {
 impl PassContext {
     pub(super) fn split(verified: Verified) -> (Module, Self) {
         let Verified { module, target, layouts, unknowns, .. } = verified;
-        let evidence = AbiEvidence::find(&module, &layouts);
+        let evidence = AbiEvidence::find(&module, &target, &layouts);
         (module, Self { target, layouts, unknowns, evidence, warnings: boxcar::Vec::new() })
     }
 

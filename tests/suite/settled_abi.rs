@@ -9,6 +9,8 @@ const TYPES: &str = r#"!s32i = !cir.int<s, 32>
     !s64i = !cir.int<s, 64>
     !S = !cir.struct<"S", !s64i, !s64i>
     !Big = !cir.struct<"Big", !s64i, !s64i, !s64i, !s64i>
+    !u8i = !cir.int<u, 8>
+    !Bits = !cir.struct<"Bits", !u8i>
     !Outer = !cir.struct<"Outer", !S>"#;
 
 /// How LLVM IR declares `@take`.
@@ -20,6 +22,11 @@ fn declaration(cir: &str) -> String {
 /// `evidence` is a function that symbol-dce removes.
 #[track_caller]
 fn holds(ty: &str, evidence: &str, expected: &str) {
+    holds_on("x86_64-unknown-linux-gnu", ty, evidence, expected)
+}
+
+#[track_caller]
+fn holds_on(triple: &str, ty: &str, evidence: &str, expected: &str) {
     let user = format!(
         "cir.func private @take({ty})
          cir.func @user(%p: !cir.ptr<{ty}>) {{
@@ -29,9 +36,7 @@ fn holds(ty: &str, evidence: &str, expected: &str) {
          }}"
     );
     let module = |items: &str| {
-        format!(
-            "{TYPES} module attributes {{cir.triple = \"x86_64-unknown-linux-gnu\"}} {{ {items} }}"
-        )
+        format!("{TYPES} module attributes {{cir.triple = \"{triple}\"}} {{ {items} }}")
     };
     let before = module(&format!("{evidence}\n{user}"));
     assert!(declaration(&before).contains(expected), "{}", declaration(&before));
@@ -57,6 +62,18 @@ fn a_record_keeps_its_alignment_without_its_slots() {
         cir.return
     }"#;
     holds("!Big", evidence, "align 32");
+}
+
+/// WebAssembly passes a record of one scalar as that, and a bit-field has its declared type.
+#[test]
+fn a_unit_keeps_its_bit_fields_without_their_ops() {
+    let evidence = r#"cir.func internal @read(%p: !cir.ptr<!Bits>) {
+        %0 = cir.get_member %p[0] {name = "b"} : !cir.ptr<!Bits> -> !cir.ptr<!u8i>
+        %1 = cir.get_bitfield(#cir.bitfield_info<name = "b", storage_type = !u8i, size = 3, offset = 2, is_signed = false>, %0 : !cir.ptr<!u8i>) -> !u8i
+        %2 = cir.get_bitfield(#cir.bitfield_info<name = "a", storage_type = !u8i, size = 2, offset = 0, is_signed = false>, %0 : !cir.ptr<!u8i>) -> !u8i
+        cir.return
+    }"#;
+    holds_on("wasm32-unknown-unknown", "!Bits", evidence, "byval");
 }
 
 #[test]

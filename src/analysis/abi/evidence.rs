@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::alignments::seen_alignments;
 use super::identity::Identities;
 use super::lowered;
-use super::settled::{self, SETTLED_ABI, Seen, Settled, Shown};
+use super::members::{Field, Members};
+use super::settled::{self, SETTLED_ABI, Seen, Settled, Shown, Uses};
 use crate::dialect::key;
 use crate::ir::{Module, OpRef, Opcode, Type, TypeId};
 use crate::support::diag::Result;
@@ -18,11 +19,29 @@ pub struct AbiEvidence {
     pub identities: Identities,
     alignments: FxHashMap<TypeId, Seen>,
     lowered: Option<bool>,
+    /// For the records that are passed by value: what each member is for, and the ops that show it.
+    members: FxHashMap<TypeId, (Vec<Field>, Uses)>,
 }
 
 impl AbiEvidence {
-    pub fn find(module: &Module, layouts: &Layouts) -> Self {
+    pub fn find(module: &Module, target: &Target, layouts: &Layouts) -> Self {
+        Self::given(module, target, layouts, &passed_by_value(module))
+    }
+
+    fn given(
+        module: &Module,
+        target: &Target,
+        layouts: &Layouts,
+        passed: &FxHashSet<TypeId>,
+    ) -> Self {
+        let members = Members::for_any_convention(module, target, layouts);
+        let of_record = |ty: &TypeId| {
+            let id = module.context.types.as_record(*ty)?;
+            let fields = members.of(id, module.context[id].body.as_ref()?, layouts.record(id)?);
+            Some((*ty, (fields, members.uses_asked(id))))
+        };
         Self {
+            members: passed.iter().filter_map(of_record).collect(),
             identities: Identities::find(module, layouts),
             alignments: seen_alignments(module, layouts),
             lowered: lowered::verdict(module, layouts),
@@ -36,7 +55,7 @@ impl AbiEvidence {
 
     fn of(&self, ty: TypeId) -> Shown {
         let seen = self.alignments.get(&ty).copied().unwrap_or_default();
-        Shown { must_not_move: self.identities.has_identity(ty), seen }
+        Shown { must_not_move: self.identities.has_identity(ty), seen, uses: None }
     }
 
     /// States in a changed module whatever of this still matters there and no longer shows.
@@ -47,14 +66,16 @@ impl AbiEvidence {
             return if is_stated { module.set_attribute(SETTLED_ABI, None) } else { Ok(()) };
         }
         let layouts = Layouts::compute(module, target).0;
-        let now = Self::find(module, &layouts);
-        let is_lost = |ty: &TypeId| {
-            self.identities.knows(*ty)
-                && (settled.records.contains_key(ty) || self.of(*ty) != now.of(*ty))
+        let now = Self::given(module, target, &layouts, &passed);
+        let lost = |ty: TypeId| {
+            let (stated, (fields, uses)) = (settled.records.get(&ty), self.members.get(&ty)?);
+            let misleads = stated.is_some_and(|it| it.uses.is_some())
+                || now.members.get(&ty).is_some_and(|now| now.0 != *fields && now.1 != *uses);
+            let shown = Shown { uses: misleads.then(|| uses.clone()), ..self.of(ty) };
+            (stated.is_some() || shown != now.of(ty)).then_some((ty, shown))
         };
         let records = module.records().map(|it| module.context[it.id].ty);
-        let lost = records.filter(|ty| passed.contains(ty)).filter(is_lost);
-        let records: Vec<_> = lost.map(|ty| (ty, self.of(ty))).collect();
+        let records: Vec<_> = records.filter(|ty| passed.contains(ty)).filter_map(lost).collect();
         let is_ambiguous = |ty: &TypeId| {
             matches!(module.context[*ty], Type::Vector { .. })
                 || lowered::register_pair(&module.context, &layouts, *ty).is_some()

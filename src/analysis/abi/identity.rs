@@ -53,11 +53,6 @@ impl Identities {
     pub fn has_identity(&self, ty: TypeId) -> bool {
         self.0.get(ty.index()) == Some(&true)
     }
-
-    /// Whether the module had this type when they were found.
-    pub fn knows(&self, ty: TypeId) -> bool {
-        ty.index() < self.0.len()
-    }
 }
 
 fn destructor_or_copier(function: OpRef<'_>) -> Option<SpecialMember> {

@@ -6,13 +6,14 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::marks::marked_bodies;
+use super::settled::{Settled, Unit, Uses};
 use crate::dialect::key;
 use crate::dialect::rows::bitfield;
 use crate::ir::{
     BitfieldDecl, Mark, Member, Module, OpRef, Opcode, RecordBody, RecordId, RecordKind, Type,
     TypeId,
 };
-use crate::target::{Layouts, RecordLayout, Target};
+use crate::target::{Arch, Layouts, RecordLayout, Target};
 
 /// How to read a member that could be either.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,7 +48,7 @@ impl Purpose {
 }
 
 /// A member that has storage.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Field {
     pub ty: TypeId,
     pub offset: u64,
@@ -57,18 +58,6 @@ pub struct Field {
     pub unit: Option<Unit>,
     /// Some earlier member of its record is a zero-width bit-field.
     pub follows_zero_width: bool,
-}
-
-/// What is known of the bit-fields that share a member.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Unit {
-    /// How many there are at least, and how many of those have names.
-    pub count: usize,
-    pub named: usize,
-    /// The first that has a name, or else the first.
-    pub first: Option<BitfieldDecl>,
-    /// There are no others.
-    pub is_whole: bool,
 }
 
 impl Field {
@@ -88,7 +77,7 @@ pub struct Members<'a> {
     target: &'a Target,
     layouts: &'a Layouts,
     marked: FxHashMap<TypeId, RecordBody>,
-    reads_units: bool,
+    pub reads_units: bool,
     /// The members that some op addresses, with what bit-field ops show of them. Few modules need
     /// the search.
     used: OnceCell<FxHashMap<(RecordId, usize), Option<Unit>>>,
@@ -108,6 +97,21 @@ impl<'a> Members<'a> {
     ) -> Self {
         let marked = marked_bodies(module);
         Self { module, target, layouts, marked, reads_units, used: OnceCell::new() }
+    }
+
+    /// For code that does not know the target's convention. All but two ask about bit-fields.
+    pub fn for_any_convention(
+        module: &'a Module,
+        target: &'a Target,
+        layouts: &'a Layouts,
+    ) -> Self {
+        Self::new(module, target, layouts, !matches!(target.arch, Arch::X86_64 | Arch::AArch64))
+    }
+
+    /// What ops show of a record's members, if [`Members::of`] has had to ask about any record.
+    pub fn uses_asked(&self, id: RecordId) -> Uses {
+        let count = self.module.context[id].body.as_ref().map_or(0, |it| it.members.len());
+        (0..count).filter_map(|index| Some((index, *self.used.get()?.get(&(id, index))?))).collect()
     }
 
     pub fn of(&self, id: RecordId, body: &RecordBody, layout: &RecordLayout) -> Vec<Field> {
@@ -234,6 +238,14 @@ impl<'a> Members<'a> {
                     is_whole: in_union || field.width == field.unit_bits,
                 };
             }
+        }
+        let types = &self.module.context.types;
+        let settled = Settled::read(self.module).records.into_iter();
+        let settled: FxHashMap<_, _> =
+            settled.filter_map(|(ty, shown)| Some((types.as_record(ty)?, shown.uses?))).collect();
+        used.retain(|(record, _), _| !settled.contains_key(record));
+        for (record, uses) in settled {
+            used.extend(uses.into_iter().map(|(index, unit)| ((record, index), unit)));
         }
         used
     }

@@ -12,5 +12,5 @@ pub use alignments::seen_alignments;
 pub use evidence::{AbiEvidence, passed_by_value};
 pub use identity::Identities;
 pub use marks::{MEMBER_MARKS, data_end, data_size, marks_entry};
-pub use members::{Doubt, Field, Members, Purpose, Unit};
-pub use settled::Seen;
+pub use members::{Doubt, Field, Members, Purpose};
+pub use settled::{Seen, Unit};

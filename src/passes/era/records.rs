@@ -10,7 +10,7 @@ use crate::ir::{
     Attr, Constant, Era, Mark, Member, Module, OpRef, Opcode, RecordBody, RecordId, Type, TypeId,
 };
 use crate::support::diag::Result;
-use crate::target::{Arch, RecordLayout};
+use crate::target::RecordLayout;
 
 /// For each record that loses members of no storage, the new index of each old one.
 #[derive(Default)]
@@ -91,9 +91,7 @@ impl Bodies {
         findings: &mut Findings,
     ) -> Self {
         let (context, layouts) = (&module.context, &step.pass.layouts);
-        // The other targets' conventions ask which bit-fields a member holds.
-        let reads_units = !matches!(step.pass.target.arch, Arch::X86_64 | Arch::AArch64);
-        let members = Members::new(module, &step.pass.target, layouts, reads_units);
+        let members = Members::for_any_convention(module, &step.pass.target, layouts);
         let mut plan = Self::default();
         for (id, record) in context.types.records() {
             let Some(old) = &record.body else { continue };
@@ -115,7 +113,9 @@ impl Bodies {
             if step.to == Era::Latest {
                 match fields.iter().any(|it| it.purpose == Purpose::Doubtful) {
                     false => {}
-                    true if is_passed && (reads_units || decides_passing(&fields, layout)) => {
+                    true if is_passed
+                        && (members.reads_units || decides_passing(&fields, layout)) =>
+                    {
                         let why = "marks each member: the input does not say which of these are \
                                    padding, and that may decide how the record is passed";
                         findings.refuse_at(record.span, &name(), why);
@@ -132,7 +132,9 @@ impl Bodies {
             let (new, layout) = unmarked(&fields, old, layout);
             let inferred = members.inferred(id, &new, &layout);
             let units = |it: &Field| (it.unit, it.follows_zero_width);
-            if is_passed && reads_units && !fields.iter().map(units).eq(inferred.iter().map(units))
+            if is_passed
+                && members.reads_units
+                && !fields.iter().map(units).eq(inferred.iter().map(units))
             {
                 let why =
                     "does not list bit-fields, and on this target they decide how it is passed";
