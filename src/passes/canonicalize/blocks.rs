@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::marks::{Holds, Marks};
 use crate::dialect::{Effects, Traits, key};
-use crate::ir::{BlockId, BlockRef, EdgeRef, Editor, OpRef, Opcode, RegionId, ValueId};
+use crate::ir::{BlockId, BlockRef, EdgeRef, Editor, OpRef, Opcode, RegionId, ValueId, ValueRef};
 use crate::passes::rewrite::edges;
 use crate::support::diag::Result;
 use crate::support::graph::reverse_postorder;
@@ -42,7 +42,7 @@ pub fn is_plain_jump(op: OpRef<'_>) -> bool {
 }
 
 /// The one edge that a branch always takes, with what it passes.
-pub fn only_edge(op: OpRef<'_>) -> Option<(BlockId, Vec<ValueId>)> {
+pub fn only_edge(op: OpRef<'_>) -> Option<Edge> {
     if op.is(Opcode::Br) || !op.has_trait(Traits::BRANCH) || op.effects() != Effects::Control {
         return None;
     }
@@ -63,45 +63,70 @@ pub fn only_edge(op: OpRef<'_>) -> Option<(BlockId, Vec<ValueId>)> {
     Some(edges(op).swap_remove(index))
 }
 
-/// Sends each branch past the blocks that only branch on. Tells whether one has lost its point.
+/// A block, and what is passed to it.
+type Edge = (BlockId, Vec<ValueId>);
+
+/// Sends each branch past the blocks that only lead on to one place. Tells whether that has made a
+/// condition needless.
 pub fn skip_empty(editor: &mut Editor<'_>, id: RegionId, marks: &Marks) -> Result<bool> {
     let Ok(region) = editor.region(id) else { return Ok(false) };
-    let (mut empty, mut onward) = (Vec::new(), FxHashMap::default());
-    for block in region.blocks().skip(1).filter(|it| it.args().len() == 0 && it.ops().len() == 1) {
-        if let Some(jump) =
-            block.ops().find(|it| is_plain_jump(*it) && !marks.has(block.id(), Holds::LANDING))
-        {
-            empty.push(block.id());
-            onward.insert(block.id(), edges(jump).swap_remove(0));
+    let (mut skipped, mut onward, mut is_unsettled) = (Vec::new(), FxHashMap::default(), false);
+    // From the end, so that nested conditions with nothing in them all go at once.
+    for block in region.blocks().skip(1).rev().filter(|it| !marks.has(it.id(), Holds::LANDING)) {
+        if let Some(end) = only_way_on(block, &mut onward) {
+            is_unsettled |= block.successors().count() > 1;
+            skipped.push(block.id());
+            onward.insert(block.id(), end);
         }
     }
-    if empty.is_empty() {
+    if skipped.is_empty() {
         return Ok(false);
     }
-    // Each chain is followed once. One block of a cycle stays.
-    let (mut ends, mut chain) =
-        (FxHashMap::<BlockId, (BlockId, Vec<ValueId>)>::default(), Vec::new());
-    for &first in &empty {
-        let mut edge = (first, Vec::new());
-        while let Some(next) = onward.remove(&edge.0) {
-            chain.push(std::mem::replace(&mut edge, next).0);
-        }
-        let end = ends.get(&edge.0).cloned().unwrap_or(edge);
-        ends.extend(chain.drain(..).filter(|it| *it != end.0).map(|it| (it, end.clone())));
-    }
-    let kept = region.blocks().filter(|it| !ends.contains_key(&it.id()));
-    let branches =
-        kept.filter(|it| it.successors().any(|edge| ends.contains_key(&edge.block().id())));
+    let is_skipped = |block: BlockRef<'_>| onward.contains_key(&block.id());
+    let blocks = region
+        .blocks()
+        .filter(|it| !is_skipped(*it) && it.successors().any(|edge| is_skipped(edge.block())));
     let branches: Vec<_> =
-        branches.filter_map(|it| it.ops().next_back()).map(|it| (it.id(), edges(it))).collect();
-    let mut is_pointless = false;
-    for (branch, mut edges) in branches {
-        edges
-            .iter_mut()
-            .for_each(|edge| ends.get(&edge.0).into_iter().for_each(|end| edge.clone_from(end)));
+        blocks.filter_map(|it| it.ops().next_back()).map(|it| (it.id(), edges(it))).collect();
+    for (branch, edges) in branches {
+        let edges: Vec<_> = edges.into_iter().map(|edge| follow(edge, &mut onward)).collect();
         editor.set_successors(branch, &edges)?;
-        is_pointless |= only_edge(editor.op(branch)?).is_some();
+        is_unsettled |= only_edge(editor.op(branch)?).is_some();
     }
-    empty.retain(|it| ends.contains_key(it));
-    editor.erase_blocks(&empty).map(|()| is_pointless)
+    editor.erase_blocks(&skipped).map(|()| is_unsettled)
+}
+
+/// Where a block always leads, if it does nothing but choose its way there. Of a cycle of such
+/// blocks, one stays.
+fn only_way_on(block: BlockRef<'_>, onward: &mut FxHashMap<BlockId, Edge>) -> Option<Edge> {
+    let last = block
+        .ops()
+        .next_back()
+        .filter(|it| it.has_trait(Traits::BRANCH) && block.args().len() == 0)?;
+    let is_candidate = match last.is(Opcode::Br) {
+        true => is_plain_jump(last) && block.ops().len() == 1,
+        false => {
+            last.effects() == Effects::Control
+                && last.successors().any(|it| onward.contains_key(&it.block().id()))
+        }
+    };
+    let mut ends = is_candidate.then(|| edges(last))?.into_iter().map(|edge| follow(edge, onward));
+    let end = ends.next().filter(|it| it.0 != block.id())?;
+    let only_chooses = |op: OpRef<'_>| {
+        let is_local = |it: ValueRef<'_>| {
+            !end.1.contains(&it.id()) && it.uses().all(|it| it.op.block() == Some(block))
+        };
+        op == last || op.effects().only_reads() && op.results().all(is_local)
+    };
+    (ends.all(|it| it == end) && block.ops().all(only_chooses)).then_some(end)
+}
+
+/// Where an edge ends up. It also shortens the way for the next.
+fn follow(mut edge: Edge, onward: &mut FxHashMap<BlockId, Edge>) -> Edge {
+    let mut passed = Vec::new();
+    while let Some(next) = onward.get(&edge.0) {
+        passed.push(std::mem::replace(&mut edge, next.clone()).0);
+    }
+    onward.extend(passed.into_iter().map(|block| (block, edge.clone())));
+    edge
 }
