@@ -73,7 +73,7 @@ mod text;
 mod verify;
 
 pub use analysis::{CallGraph, Dominance, SymbolUses, TbaaMode};
-pub use dialect::{Effects, Touch, Traits, key, words};
+pub use dialect::{Effects, Folded, Touch, Traits, key, words};
 pub use import::{Imported, import};
 pub use ir::{
     AddressSpace, AnyKey, At, Attr, AttrId, AttrRef, Attrs, BitfieldDecl, BlockId, BlockRef,
