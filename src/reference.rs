@@ -90,12 +90,13 @@ fn every_spelling_is_read_from_some_fixture() {
         }
     }
     let spellings = Opcode::all().flat_map(|opcode| opcode.def().unwrap().spellings);
-    let missing: Vec<_> = spellings.filter(|it| !seen.contains(without_eras(it))).collect();
+    let missing: Vec<_> = spellings.filter(|it| !seen.contains(&without_eras(it))).collect();
     assert!(missing.is_empty(), "no fixture has {missing:#?}");
 }
 
-fn without_eras(spelling: &str) -> &str {
-    &spelling[spelling.find("cir.").unwrap()..]
+/// A row that only writes a comparison of floats holds its predicate under another key.
+fn without_eras(spelling: &str) -> String {
+    spelling[spelling.find("cir.").unwrap()..].replace("$spelt_predicate", "$float_predicate")
 }
 
 /// The fixtures hold every spelling. So if each of their ops is the same op again in the spelling of

@@ -9,8 +9,7 @@ ops! { Array:
         doc: "Runs its body on each element, first to last. If that throws, `partial_dtor` runs on those that are done.",
         shape: "(addr: pointer, num_elements?: int) {body} {partial_dtor}",
         spellings: &[
-            "@june.. cir.array.ctor %addr?[, %num_elements] : !addr?[, !num_elements] {body} ?[partial_dtor {partial_dtor}] {...}",
-            "@llvm22 cir.array.ctor %addr : !addr {body} {...}",
+            "@llvm22.. cir.array.ctor %addr?[@june.. , %num_elements] : !addr?[, !num_elements] {body} ?[@june.. partial_dtor {partial_dtor}] {...}",
             "@..incubator cir.array.ctor(%addr : !addr) {body} {...}",
         ],
         properties: &[],
@@ -23,8 +22,7 @@ ops! { Array:
         doc: "Runs its body on each element, last to first. With `dtor_may_throw`, a throw does not spare the rest.",
         shape: "(addr: pointer, num_elements?: int) {body}",
         spellings: &[
-            "@june.. cir.array.dtor %addr?[, %num_elements] : !addr?[, !num_elements] ?dtor_may_throw {body} {...}",
-            "@llvm22 cir.array.dtor %addr : !addr {body} {...}",
+            "@llvm22.. cir.array.dtor %addr?[@june.. , %num_elements] : !addr?[, !num_elements] ?[@june.. dtor_may_throw=dtor_may_throw] {body} {...}",
             "@..incubator cir.array.dtor(%addr : !addr) {body} {...}",
         ],
         properties: &[],
@@ -39,8 +37,8 @@ ops! { Array:
         spellings: &[
             "@latest cir.delete_array %address : !address delete_fn($delete_fn) \
              ?[delete_params$delete_params] ?[element_dtor($element_dtor)] \
-             ?dtor_may_throw element_align($element_align) {...}",
-            "@june cir.delete_array %address : !address ?dtor_may_throw {...}",
+             ?[@june.. dtor_may_throw=dtor_may_throw] element_align($element_align) {...}",
+            "@june cir.delete_array %address : !address ?[@june.. dtor_may_throw=dtor_may_throw] {...}",
         ],
         properties: &[
             key::DELETE_FN.any(),

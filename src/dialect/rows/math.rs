@@ -154,7 +154,7 @@ ops! { Math:
         name: "cir.is_fp_class",
         doc: "Whether a float is in one of some classes, given by name or as LLVM's mask.",
         shape: "(src: float) -> (result: bool)",
-        spellings: &["cir.is_fp_class %src, $fp_class_names*[@never `|`$more_fp_class_names+] \
+        spellings: &["cir.is_fp_class %src, $fp_class_names*[@june.. `|`$more_fp_class_names+] \
             : (!src) -> !result {...}"],
         properties: &[key::FP_CLASSES.any()],
         effects: Effects::None,

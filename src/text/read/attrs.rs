@@ -92,7 +92,7 @@ impl<'s> TermBuilder<'s> {
             Rule::opaque_attribute => self.warn_unknown(node, node.child(0).text()),
             // An identity with nothing in it, as a loop has.
             Rule::builtin_attribute if text.starts_with("distinct") && text.ends_with("]<>") => {
-                Attr::Keyword(self.context().intern_name(text))
+                Attr::Unknown(self.context().intern_name(text))
             }
             Rule::builtin_attribute | Rule::other_attribute => {
                 self.warn_unknown(node, text.split(['<', '[', ' ']).next().unwrap_or(text))

@@ -81,6 +81,8 @@ pub struct Fit<'s, 'm> {
     strictly: bool,
     /// What the era has no place for may go where another era has one.
     borrows: bool,
+    /// Such a place is tried in its turn, lest a later one of the era's own take what is not for it.
+    in_turn: bool,
     pub tokens: Vec<Token>,
     /// Which types or attributes the op has was looked at, and not only how many.
     is_particular: &'s Cell<bool>,
@@ -129,6 +131,7 @@ impl<'s, 'm> Fit<'s, 'm> {
             row,
             strictly,
             borrows: false,
+            in_turn: false,
             tokens,
             is_particular,
             progress,
@@ -137,9 +140,10 @@ impl<'s, 'm> Fit<'s, 'm> {
         let own = row.templates.iter().filter(|it| it.eras.has(stating.era));
         let others = row.templates.iter().filter(|it| !strictly && !it.eras.has(stating.era));
         let all = own.chain(others);
-        let borrowing = all.clone().filter(|_| !strictly).map(|it| (it, true));
-        for (template, borrows) in all.map(|it| (it, false)).chain(borrowing) {
-            fit.borrows = borrows;
+        let ways = [(false, false), (true, false), (true, true)];
+        let ways = ways.into_iter().take(if strictly { 1 } else { ways.len() });
+        for (template, way) in ways.flat_map(|way| all.clone().map(move |it| (it, way))) {
+            (fit.borrows, fit.in_turn) = way;
             if fit.elements(&template.elements).is_some() && fit.is_complete() {
                 return Some(fit);
             }
@@ -300,11 +304,12 @@ impl<'s, 'm> Fit<'s, 'm> {
         let (era, mut last_separator) = (self.stating.era, None);
         'again: loop {
             let is_own = |it: &&Alternative| it.eras.is_none_or(|eras| eras.has(era));
-            let borrows = self.borrows;
+            let (borrows, in_turn) = (self.borrows, self.in_turn);
             let is_borrowed =
                 |it: &&Alternative| borrows && !is_own(it) && it.eras != Some(Eras::NONE);
-            let borrowed = alternatives.iter().filter(is_borrowed);
-            for alternative in alternatives.iter().filter(is_own).chain(borrowed) {
+            let first = alternatives.iter().filter(|it| is_own(it) || in_turn && is_borrowed(it));
+            let last = alternatives.iter().filter(|it| !in_turn && is_borrowed(it));
+            for alternative in first.chain(last) {
                 // Most alternatives are for a property that the op does not have.
                 if alternative.first_slot.key.is_some_and(|key| self.is_hopeless(key)) {
                     continue;
