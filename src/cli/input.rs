@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use circlet::{
-    Diagnostic, Diagnostics, Imported, MAX_INPUT_BYTES, Module, ParseOptions, PrintOptions,
-    SourceText, TargetOptions, Text, Verified,
+    Diagnostic, Diagnostics, MAX_INPUT_BYTES, Module, ParseOptions, PrintOptions, SourceText,
+    TargetOptions, Text, Verified,
 };
 
 /// One module's text: a file, or with `--split-input-file` a part of one.
@@ -42,18 +42,6 @@ impl<'a> Input<'a> {
         let verified = self.check()?;
         let result = work(&verified);
         self.discard(verified);
-        result
-    }
-
-    /// Gives `work` the text read as LLVM IR.
-    pub fn with_import<T>(
-        &mut self,
-        work: impl FnOnce(&Imported<'a>) -> Result<T, Diagnostics>,
-    ) -> Result<T, Diagnostics> {
-        let imported = circlet::import(self.text, self.target)?;
-        self.warnings = imported.records().warnings().clone();
-        let result = work(&imported);
-        self.discard(imported);
         result
     }
 

@@ -73,8 +73,7 @@ impl<'a> Session<'a> {
     pub fn run(&self, work: impl Work) -> Status {
         let replaced = self.output.filter(|output| output::is_among(output, self.files));
         if let Some(output) = replaced.filter(|_| !self.may_replace_input || self.files.len() > 1) {
-            let message = format!("`-o {}` would overwrite the input", output.display());
-            return Outcome::trouble(self.global, &message).announce();
+            return self.refuse_to_overwrite(output);
         }
         let outcome = self.gather(work, |file| Outcome::of(file.result));
         // The process is about to end, and frees what the result holds faster.
@@ -84,6 +83,11 @@ impl<'a> Session<'a> {
             (Status::Fine, None) => self.write(&outcome.output),
             (status, _) => status,
         }
+    }
+
+    pub fn refuse_to_overwrite(&self, input: &Path) -> Status {
+        let message = format!("`-o {}` would overwrite the input", input.display());
+        Outcome::trouble(self.global, &message).announce()
     }
 
     /// Does `work` on every input, and has `finish` deal with each file that had no errors.

@@ -41,7 +41,7 @@ pub fn collect(
             units,
             types,
             resolver,
-            catalogue: Catalogue::new((index, unit), roster, &identities, types)?,
+            catalogue: Catalogue::new((index, unit), roster, &identities, types, resolver)?,
             symbols: symbols[index].iter().map(|symbol| (symbol.name, symbol)).collect(),
             exports: &exports,
         };

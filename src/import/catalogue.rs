@@ -11,7 +11,8 @@ use super::metadata::{NodeId, NodeKey};
 use super::naming::{is_declaration, own_name};
 use super::types::DebugTypes;
 use super::unit::Unit;
-use crate::ir::{RecordId, TypeId};
+use crate::ir::{RecordId, Type, TypeId};
+use crate::query::{Class, Resolver};
 use crate::support::diag::Result;
 
 /// What is kept of a [`Census`] for following addresses.
@@ -97,7 +98,10 @@ pub struct Catalogue<'a> {
     /// By record of the source.
     identities: &'a [Identity<'a>],
     types: &'a DebugTypes,
+    resolver: &'a Resolver<'a>,
     roster: &'a FileRoster,
+    /// Only in a linked file: its records by their sizes.
+    by_size: FxHashMap<u64, Vec<RecordId>>,
     sights: FxHashMap<RecordId, Sight>,
     /// By qualified or mangled name. `None` if several records have it.
     by_name: FxHashMap<String, Option<RecordId>>,
@@ -115,9 +119,12 @@ impl<'a> Catalogue<'a> {
         roster: &'a Roster,
         identities: &'a [Identity<'a>],
         types: &'a DebugTypes,
+        resolver: &'a Resolver<'a>,
     ) -> Result<Self> {
-        let (roster, (sights, by_name, mangled)) = (&roster.files[file], Default::default());
-        let mut catalogue = Self { identities, types, roster, sights, by_name, mangled };
+        let (roster, (by_size, sights, by_name, mangled)) =
+            (&roster.files[file], Default::default());
+        let mut catalogue =
+            Self { identities, types, resolver, roster, by_size, sights, by_name, mangled };
         for (node, id, own_name) in &roster.mentions {
             let node = unit.metadata.node(*node)?;
             let sight = match node.text("size") {
@@ -125,6 +132,10 @@ impl<'a> Catalogue<'a> {
                 Some(_) => Sight::Elsewhere,
                 None => Sight::Incomplete,
             };
+            if unit.is_linked && !catalogue.sights.contains_key(id) {
+                let size = resolver.size_of(resolver.context[*id].ty);
+                catalogue.by_size.entry(size).or_default().push(*id);
+            }
             let best = catalogue.sights.entry(*id).or_insert(sight);
             *best = sight.max(*best);
             let mangled = node.string("identifier");
@@ -164,7 +175,29 @@ impl<'a> Catalogue<'a> {
                 || self.by_name.get(name.qualified).is_none_or(|it| *it == Some(self.whole(id)));
             let is_named = simple_name(name.qualified) == identity.simple_name
                 || (!identity.has_tag && is_free());
-            is_named && (name.is_base || machine.size(ty) == Some(identity.size.unwrap_or(0)))
+            let is_sized = machine.size(ty) == Some(identity.size.unwrap_or(0));
+            match is_named {
+                true => name.is_base || is_sized,
+                false => !self.by_size.is_empty() && self.has_structure(id, ty, machine),
+            }
+        })
+    }
+
+    /// Whether a struct type has the size of a record, and no member that the record lacks.
+    fn has_structure(&self, id: RecordId, ty: TypeId, machine: &MachineTypes) -> bool {
+        let resolver = self.resolver;
+        let layout = resolver.layouts.record(id).filter(|it| Some(it.size) == machine.size(ty));
+        let Some(offsets) = layout.map(|it| &it.offsets) else { return false };
+        let is_padding =
+            |ty| machine.context.types.element(ty).is_some_and(|it| machine.size(it) == Some(1));
+        machine.members(ty).filter(|(ty, _)| !is_padding(*ty)).all(|(theirs, offset)| {
+            let there = offsets.partition_point(|it| *it < offset)
+                ..offsets.partition_point(|it| *it <= offset);
+            there.map(|index| resolver.member_type(id, index)).any(|own| {
+                matches!(resolver.context[own], Type::Bitfield { .. })
+                    || (Some(resolver.size_of(own)) == machine.size(theirs)
+                        && Class::of(&resolver.context[own]) == Class::of(&machine.context[theirs]))
+            })
         })
     }
 
@@ -172,7 +205,16 @@ impl<'a> Catalogue<'a> {
     pub fn of_type(&self, ty: TypeId, machine: &MachineTypes) -> Option<RecordId> {
         let name = machine.class_name(ty)?.qualified;
         let id = (*self.by_name.get(name)?).filter(|_| simple_name(name) != "anon");
-        id.filter(|id| self.fits_type(*id, ty, machine))
+        // Comparing it with ever more records would be quadratic.
+        const MOST_ALIKE: usize = 256;
+        let alike = self.by_size.get(&machine.size(ty)?).map_or(&[][..], Vec::as_slice);
+        let is_rival =
+            |other: &RecordId| Some(*other) != id && self.has_structure(*other, ty, machine);
+        id.filter(|id| {
+            self.fits_type(*id, ty, machine)
+                && alike.len() <= MOST_ALIKE
+                && !alike.iter().any(is_rival)
+        })
     }
 
     /// Whether a TBAA struct node of this name could describe this record.

@@ -1,8 +1,8 @@
 //! The module attributes that keep what the source says of records and CIR cannot: the spellings of
 //! types, typedefs, places, and which alignments are in doubt.
 
+use super::attrs::Attrs;
 use super::contents::{Declared, Described};
-use super::module::Attrs;
 use super::types::{Converter, Origin};
 use crate::ir::{Attr, AttrId, Context, RecordId};
 use crate::query::{DECLARATIONS, MEMBER_TYPES, UNKNOWN_ALIGNMENTS};

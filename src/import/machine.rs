@@ -143,7 +143,7 @@ impl<'a> MachineTypes<'a> {
     }
 
     /// Each member of a struct type, with its offset.
-    fn members(&self, ty: TypeId) -> impl Iterator<Item = (TypeId, u64)> {
+    pub fn members(&self, ty: TypeId) -> impl Iterator<Item = (TypeId, u64)> {
         let id = self.context.types.as_record(ty);
         let both = id.and_then(|id| self.context[id].body.as_ref().zip(self.layouts.record(id)));
         both.into_iter().flat_map(|(body, layout)| {

@@ -3,6 +3,7 @@
 
 mod accesses;
 mod alignment;
+mod attrs;
 mod bits;
 mod catalogue;
 mod census;

@@ -16,6 +16,8 @@ pub struct Unit<'s> {
     /// clang wrote all of it, so its alignments follow clang's rules.
     pub is_from_clang: bool,
     pub is_optimised: bool,
+    /// `llvm-link` made it, which gives struct types of one structure the name of any one of them.
+    pub is_linked: bool,
 }
 
 impl<'s> Unit<'s> {
@@ -38,6 +40,7 @@ impl<'s> Unit<'s> {
         };
         let is_cxx = count("language", "plus_plus") + count("sourceLanguageName", "plus_plus") > 0;
         let is_from_clang = !units.is_empty() && count("producer", "clang") == units.len();
+        let is_linked = units.len() > 1;
         let is_optimised = count("isOptimized", "false") < units.len();
         Ok(Self {
             outline,
@@ -47,6 +50,7 @@ impl<'s> Unit<'s> {
             is_cxx,
             is_from_clang,
             is_optimised,
+            is_linked,
         })
     }
 }

@@ -63,8 +63,7 @@ impl<'s> Project<'s> {
         &'s T: Into<SourceText>,
     {
         let given: Vec<_> = files.into_iter().collect();
-        let files: Vec<(&str, &str)> =
-            given.iter().map(|(name, text)| (*name, (*text).borrow())).collect();
+        let files = borrowed(&given);
         let is_ir: Vec<_> = files.par_iter().map(|(_, text)| is_llvm_ir(text)).collect();
         let Some(ir) = is_ir.iter().position(|it| *it) else {
             let texts = given.into_iter().map(|(_, text)| text.into()).collect();
@@ -92,8 +91,7 @@ impl<'s> Project<'s> {
         &'s T: Into<SourceText>,
     {
         let given: Vec<_> = files.into_iter().collect();
-        let files: Vec<(&str, &str)> =
-            given.iter().map(|(name, text)| (*name, (*text).borrow())).collect();
+        let files = borrowed(&given);
         let shared = if let [(_, only)] = given[..] { Some(only.into()) } else { None };
         let contents = Contents::Ir(Box::new(Program::read(&files, shared, options)?));
         Ok(Self { files, contents })
@@ -169,6 +167,10 @@ impl<'s> Project<'s> {
         request.require_function(&collected).map_err(about_all)?;
         Ok(report(&resolver, &request, collected))
     }
+}
+
+fn borrowed<'s, T: Borrow<str> + ?Sized>(files: &[(&'s str, &'s T)]) -> Vec<(&'s str, &'s str)> {
+    files.iter().map(|(name, text)| (*name, (*text).borrow())).collect()
 }
 
 impl Debug for Project<'_> {

@@ -11,7 +11,7 @@ use super::columns::{counted, printable, write_columns};
 use super::names::{BASE_SUFFIX, whole_of};
 use super::resolve::Resolver;
 use crate::analysis::MemberRole;
-use crate::ir::{Mark, RecordId, RecordKind};
+use crate::ir::{Mark, RecordId, RecordKind, TypeId};
 use crate::support::limits::recurse;
 
 /// The reads and writes of each member. Displays as the text report, and serialises as the JSON one.
@@ -227,8 +227,11 @@ impl Tally<'_, '_> {
                 push(field.name.to_owned(), offset.saturating_add(byte), counts.plus(own));
             }
             let name = names.name(id, index);
+            // Some spellings say only that a record has filler, which is bytes that nothing names.
+            let may_be_filler =
+                is_imported || (body.padded && context.types.innermost(member.ty) == TypeId::U8);
             let is_filler = matches!(member.mark, Some(Mark::Pad | Mark::Empty))
-                || (is_imported && name.is_none());
+                || (may_be_filler && name.is_none());
             if bitfields.is_empty() && role != MemberRole::Base && !is_filler {
                 push(name.map_or_else(|| format!("#{index}"), str::to_owned), *offset, counts);
             }

@@ -270,7 +270,7 @@ fn whatever_mutant_imports_prints_valid_cir() {
     let [own, own_copies] = [CIR, COPIES].map(|cir| lowered(cir, &with_debug_info(Emit::LlvmIr)));
     let mut imported_count = 0;
     for _ in 0..count {
-        let text = rng.choice([C, CLASSES, &own, &own_copies]).unwrap();
+        let text = rng.choice([C, CLASSES, project::KINDS, &own, &own_copies]).unwrap();
         let mut words: Vec<_> =
             text.split_inclusive([' ', ',', '(', ')', '\n']).map(str::to_owned).collect();
         for _ in 0..rng.u32(1..4) {

@@ -77,8 +77,7 @@ impl Files {
             return Outcome::trouble(global, message).announce();
         }
         if let Some(path) = session.output.filter(|path| output::is_among(path, &self.files)) {
-            let message = format!("`-o {}` would overwrite the input", path.display());
-            return Outcome::trouble(global, &message).announce();
+            return session.refuse_to_overwrite(path);
         }
 
         let texts = Mutex::new(HashMap::new());

@@ -18,6 +18,8 @@ use crate::support::diag::Diagnostics;
 use crate::support::text::Text;
 use crate::verify::Verified;
 
+const USUAL_CACHE_LINE: u64 = 64;
+
 /// What [`layout`] reports, and how.
 #[derive(Clone, Debug, Setters)]
 #[setters(prefix = "with_")]
@@ -35,7 +37,12 @@ pub struct LayoutOptions {
 
 impl Default for LayoutOptions {
     fn default() -> Self {
-        Self { record: None, format: LayoutFormat::Text, expand: false, cache_line: 64 }
+        Self {
+            record: None,
+            format: LayoutFormat::Text,
+            expand: false,
+            cache_line: USUAL_CACHE_LINE,
+        }
     }
 }
 
@@ -58,7 +65,7 @@ pub fn records(verified: &Verified) -> Vec<RecordInfo> {
 
 /// As [`records`], with all that `resolver` knows of their members.
 pub fn records_with<'m>(verified: &'m Verified, resolver: Resolver<'m>) -> Vec<RecordInfo> {
-    let survey = Survey::new(verified, resolver, &LayoutOptions::default());
+    let survey = Survey::new(verified, resolver, USUAL_CACHE_LINE, false);
     survey.context.types.records().filter_map(|(id, _)| survey.record(id)).collect()
 }
 
@@ -73,7 +80,7 @@ pub fn layout_with<'m>(
     resolver: Resolver<'m>,
     options: &LayoutOptions,
 ) -> Result<Text, Diagnostics> {
-    let survey = Survey::new(verified, resolver, options);
+    let survey = Survey::new(verified, resolver, options.cache_line, options.expand);
     let all = survey.context.types.records().map(|(id, _)| id);
     // The forms that `import` makes of a record repeat its members, and scripts alone need them.
     let is_imported = verified.module.attribute(MEMBER_NAMES).is_some();

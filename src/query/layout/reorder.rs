@@ -83,9 +83,10 @@ fn piece(resolver: &Resolver, id: RecordId, member: &MemberInfo, most_align: u64
     let (index, types) = (member.index, &resolver.context.types);
     let (ty, facts) = (resolver.member_type(id, index), resolver.facts.of(id));
     if !member.bitfields.is_empty() {
-        let ends = member.bitfields.iter().map(|it| Some(it.bit_offset? + it.width));
+        let ends = member.bitfields.iter().map(|it| it.bit_offset?.checked_add(it.width));
         let ends = ends.zip(&member.bitfields).filter(|(_, it)| !it.padding).map(|it| it.0);
-        let used = ends.collect::<Option<Vec<_>>>()?.into_iter().max()?.div_ceil(8);
+        let used =
+            ends.collect::<Option<Vec<_>>>()?.into_iter().max()?.div_ceil(8).min(member.size);
         let size = if resolver.knows_all_bitfields(id, index) { used } else { member.size };
         return Some(Piece { index, size, align: size.next_power_of_two().min(most_align) });
     }

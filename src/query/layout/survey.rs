@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use super::LayoutOptions;
 use super::info::{BitHole, BitfieldInfo, Hole, MemberInfo, RecordInfo};
 use super::reorder::reordering;
 use crate::analysis::MemberRole;
@@ -39,8 +38,12 @@ pub fn gaps(members: &[MemberInfo], start: u64) -> (Vec<Hole>, u64) {
 }
 
 impl<'m> Survey<'m> {
-    pub fn new(verified: &'m Verified, resolver: Resolver<'m>, options: &LayoutOptions) -> Self {
-        let LayoutOptions { cache_line, expand, .. } = *options;
+    pub fn new(
+        verified: &'m Verified,
+        resolver: Resolver<'m>,
+        cache_line: u64,
+        expand: bool,
+    ) -> Self {
         Self {
             verified,
             context: resolver.context,

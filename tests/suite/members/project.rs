@@ -12,7 +12,7 @@ use crate::command::{Folder, assert_has, circlet};
 
 const A: &str = include_str!("../../fixtures/import/project/a.ll");
 const B: &str = include_str!("../../fixtures/import/project/b.ll");
-const KINDS: &str = include_str!("../../fixtures/import/project/kinds.ll");
+pub const KINDS: &str = include_str!("../../fixtures/import/project/kinds.ll");
 const OPTIMISED: &str = include_str!("../../fixtures/import/project/kinds-O2.ll");
 const DIALECTS: &str = include_str!("../../fixtures/import/dialects.cir");
 
@@ -62,6 +62,12 @@ fn each_record_appears_once_however_the_files_come() {
     }
     let ring = chain(50, false);
     assert_eq!(project(&[&ring, &ring]).records().len(), 50);
+}
+
+#[test]
+fn a_struct_type_that_linking_has_renamed_still_fits() {
+    let renamed = KINDS.replace("%struct.hdr", "%struct.Unseen");
+    assert_eq!(in_function(&project(&[&linked(&renamed, UNIT)]), "next"), ["next hdr.type"]);
 }
 
 #[test]
