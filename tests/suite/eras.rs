@@ -2,6 +2,7 @@
 
 use circlet::{Code, Diagnostics, Emit, Era, Mark, ToEra};
 
+use crate::command::{Folder, circlet};
 use crate::support::eras::{move_to, require_only_era};
 use crate::support::fixtures;
 use crate::support::lowering::{lowered, options, verified};
@@ -313,4 +314,51 @@ fn only_a_mixed_module_needs_moving_to_its_own_era() {
     };
     assert!(!own("%0 = cir.add %x, %x : !s32i"));
     assert!(own("%0 = cir.add %x, %x : !s32i %1 = cir.unary(plus, %x) : !s32i, !s32i"));
+}
+
+#[test]
+fn fmt_checks_and_writes_an_era() {
+    let folder = Folder::new();
+    let function =
+        |op| format!("{TYPES}cir.func @f(%x: !s32i) {{\n  %y = {op} : !s32i\n  cir.return\n}}\n");
+    folder.write("old.cir", function("cir.binop(add, %x, %x)"));
+    folder.write("stuck.cir", function("cir.freeze %x"));
+    assert_eq!(folder.run("fmt --era llvm-22 --check old.cir").output(), "");
+    assert_eq!(folder.run("fmt --era latest --check old.cir").status, Some(1));
+    folder.run("fmt --era latest --write old.cir").output();
+    assert_eq!(folder.read("old.cir"), function("cir.add %x, %x"));
+
+    require_all(
+        &folder.run("fmt --era llvm-22 --write old.cir stuck.cir").failure(1),
+        &["`cir.freeze`"],
+    );
+    assert_eq!(folder.read("old.cir"), function("cir.binop(add, %x, %x)"));
+    assert_eq!(folder.read("stuck.cir"), function("cir.freeze %x"));
+}
+
+#[test]
+fn the_generic_form_moves_as_the_custom_one_does() {
+    let cir = format!(
+        "{TYPES}cir.func @f(%x: !s32i) -> !s32i {{ %y = cir.min %x, %x : !s32i cir.return %y : !s32i }}"
+    );
+    let generic = circlet("fmt --generic", &cir).output();
+    let custom = circlet("opt --era llvm-22", &cir).output();
+    require_all(&custom, &["cir.select if"]);
+    assert_eq!(circlet("opt --era llvm-22", generic).output(), custom);
+}
+
+#[test]
+fn opt_ends_in_one_era_and_warns_of_what_stays_behind() {
+    let run = |last: &str| {
+        let body = "%a = cir.binop(add, %x, %x) : !s32i %b = cir.unary(plus, %a) : !s32i, !s32i";
+        circlet(
+            "opt",
+            format!("{TYPES}cir.func @f(%x: !s32i) {{ {body} {last} : !s32i cir.return }}"),
+        )
+    };
+    require_only_era(&run("%c = cir.min %a, %b").output(), Era::Llvm22);
+    let stuck = run("%c = cir.freeze %a");
+    assert_eq!(stuck.status, Some(0));
+    require_all(&stuck.stdout, &["cir.freeze"]);
+    require_all(&stuck.stderr, &["warning", "`cir.freeze`"]);
 }

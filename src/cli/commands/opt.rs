@@ -88,7 +88,7 @@ impl Args {
         let options = options.with_self_refs(self.self_refs);
         let mut manager = PassManager::new();
         self.pipeline.passes.iter().for_each(|pass| pass.add_to(&mut manager));
-        let era = self.era.map(ToEra::new);
+        let era = self.era.map(ToEra::new).or_else(|| ToEra::own(verified.module()));
         era.filter(|_| !self.pipeline.lowers).into_iter().for_each(|pass| _ = manager.add(pass));
         manager.verify_each(self.verify_each);
         if self.mlir_print_ir_after_all || self.mlir_timing {
