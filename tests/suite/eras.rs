@@ -190,6 +190,17 @@ fn a_doubt_about_padding_is_an_error_only_if_it_may_change_a_call() {
 }
 
 #[test]
+fn a_doubt_about_padding_stays_one_for_lowering() {
+    let cir = r#"!pad = !cir.array<!u8i x 28>
+        !S = !cir.record<struct "S" padded {!s32i, !pad, !s32i, !pad}>
+        cir.func private @f(!S)"#;
+    let (text, _) = moved(cir, Era::Latest);
+    require_all(&prototypes(&text)[0], &["align 32"]);
+    let (back, _) = move_to(&text, Era::Llvm22).unwrap();
+    assert!(!back.contains("circlet.") && prototypes(&back) == prototypes(&text), "{back}");
+}
+
+#[test]
 fn a_record_is_passed_as_before() {
     let cir = r#"!Gap = !cir.struct<"Gap" {data !cir.float, empty !u32i}>
         !Wide = !cir.struct<"Wide" {data !cir.array<!u64i x 4>}>

@@ -1,4 +1,4 @@
-//! The module attribute that keeps the marks of a record's members in an era that has none.
+//! The module attribute that keeps the marks of a record's members where its type does not.
 
 use rustc_hash::FxHashMap;
 
@@ -15,11 +15,13 @@ const WORDS: [(Mark, &str); 4] = [
     (Mark::Bitfield, "bitfield"),
 ];
 
-/// One entry of the attribute.
-pub fn marks_entry(context: &Context, record: TypeId, marks: &[Mark]) -> Result<AttrId> {
+/// One entry of the attribute. With no marks, it says that the record is only known to be `padded`.
+pub fn marks_entry(context: &Context, record: TypeId, marks: Option<&[Mark]>) -> Result<AttrId> {
+    let record = ("type", context.make_attr(Attr::Type(record))?);
+    let Some(marks) = marks else { return context.dictionary(&[("padded", AttrId::UNIT), record]) };
     let words = marks.iter().filter_map(|mark| Some(WORDS.iter().find(|it| it.0 == *mark)?.1));
     let marks = context.string(words.collect::<Vec<_>>().join(" "));
-    context.dictionary(&[("marks", marks), ("type", context.make_attr(Attr::Type(record))?)])
+    context.dictionary(&[("marks", marks), record])
 }
 
 /// The body that each record in the attribute has with its marks.
@@ -27,6 +29,10 @@ pub fn marked_bodies(module: &Module) -> FxHashMap<TypeId, RecordBody> {
     let marked = |entry: AttrRef<'_>| {
         let record = module.context.type_ref(entry.entry("type")?.ty()?);
         let mut body = record.record()?.body()?.clone();
+        if entry.entry("padded").is_some() {
+            body.members.iter_mut().for_each(|it| it.mark = None);
+            return Some((record.id, RecordBody { padded: true, ..body }));
+        }
         let words: Vec<_> = entry.entry("marks")?.string()?.split(' ').collect();
         (words.len() == body.members.len()).then_some(())?;
         for (member, word) in body.members.iter_mut().zip(words) {

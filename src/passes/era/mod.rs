@@ -106,7 +106,7 @@ impl Pass for ToEra {
         renumbering.apply_to_ops(module)?;
         header::move_headers(module, step, &passed, &mut findings);
         let substitution = attributes::substitution(module, step, &renumbering);
-        bodies.apply(module, to)?;
+        bodies.apply(module)?;
         module.substitute(&substitution);
         attributes::refuse_what_is_left(module, step, &mut findings);
         if to == Era::Incubator {

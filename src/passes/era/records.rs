@@ -1,5 +1,7 @@
 //! Moves the bodies of records between marked members, with units of bit-fields, and `padded`.
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::findings::Findings;
@@ -7,10 +9,10 @@ use super::step::Move;
 use crate::analysis::{Field, MEMBER_MARKS, Members, Purpose, data_end, marks_entry};
 use crate::dialect::key;
 use crate::ir::{
-    Attr, Constant, Era, Mark, Member, Module, OpRef, Opcode, RecordBody, RecordId, Type, TypeId,
+    Attr, AttrRef, Constant, Era, Mark, Member, Module, OpRef, Opcode, RecordBody, RecordId, Type, TypeId,
 };
 use crate::support::diag::Result;
-use crate::target::RecordLayout;
+use crate::target::{Arch, RecordLayout};
 
 /// For each record that loses members of no storage, the new index of each old one.
 #[derive(Default)]
@@ -79,7 +81,7 @@ impl Renumbering {
 #[derive(Default)]
 pub struct Bodies {
     changed: Vec<(RecordId, RecordBody)>,
-    set_aside: Vec<(TypeId, Vec<Mark>)>,
+    set_aside: Vec<(TypeId, Option<Vec<Mark>>)>,
 }
 
 impl Bodies {
@@ -92,7 +94,7 @@ impl Bodies {
     ) -> Self {
         let (context, layouts) = (&module.context, &step.pass.layouts);
         let members = Members::for_any_convention(module, &step.pass.target, layouts);
-        let mut plan = Self::default();
+        let (mut plan, in_signatures) = (Self::default(), OnceCell::new());
         for (id, record) in context.types.records() {
             let Some(old) = &record.body else { continue };
             let is_unit = |it: &Member| matches!(context[it.ty], Type::Bitfield { .. });
@@ -111,19 +113,19 @@ impl Bodies {
             let fields = members.of(id, old, layout);
             let is_passed = passed.contains(&record.ty) && !step.pass.must_not_move(record.ty);
             if step.to == Era::Latest {
-                match fields.iter().any(|it| it.purpose == Purpose::Doubtful) {
-                    false => {}
-                    true if is_passed
-                        && (members.reads_units || decides_passing(&fields, layout)) =>
-                    {
-                        let why = "marks each member: the input does not say which of these are \
-                                   padding, and that may decide how the record is passed";
-                        findings.refuse_at(record.span, &name(), why);
-                    }
-                    true => {
-                        let message = "the input does not say which members of this record are \
-                                       padding, so each is marked `data`, which keeps its bytes";
-                        findings.warn(record.span, message.into());
+                let is_doubtful = fields.iter().any(|it| it.purpose == Purpose::Doubtful);
+                let is_argument = || in_signatures.get_or_init(|| signature_types(module)).contains(&record.ty);
+                if is_doubtful && is_passed && changes_registers(module, step, old, &fields) && is_argument() {
+                    let why = "marks each member: the input does not say which of these are \
+                               padding, and that decides how the record is passed";
+                    findings.refuse_at(record.span, &name(), why);
+                } else if is_doubtful {
+                    let message = "the input does not say which members of this record are \
+                                   padding, so each is marked `data`, which keeps its bytes";
+                    findings.warn(record.span, message.into());
+                    if is_passed {
+                        findings.set_aside(record.span, "that this is in doubt", MEMBER_MARKS);
+                        plan.set_aside.push((record.ty, None));
                     }
                 }
                 plan.changed.push((id, marked(module, old, &fields)));
@@ -148,7 +150,7 @@ impl Bodies {
                     MEMBER_MARKS,
                 );
                 plan.set_aside
-                    .push((record.ty, fields.iter().map(|it| it.purpose.mark()).collect()));
+                    .push((record.ty, Some(fields.iter().map(|it| it.purpose.mark()).collect())));
             }
             plan.changed.push((id, new));
         }
@@ -182,33 +184,46 @@ impl Bodies {
         }
     }
 
-    pub fn apply(self, module: &mut Module, era: Era) -> Result<()> {
+    pub fn apply(self, module: &mut Module) -> Result<()> {
+        let context = &module.context;
+        let changed: FxHashSet<_> = self.changed.iter().map(|it| context[it.0].ty).collect();
+        let is_untouched = |entry: &AttrRef<'_>| {
+            entry.entry("type").and_then(AttrRef::ty).is_none_or(|it| !changed.contains(&it))
+        };
+        let earlier = module.attribute(MEMBER_MARKS).into_iter().flat_map(AttrRef::elements);
+        let mut entries: Vec<_> = earlier.filter(is_untouched).map(AttrRef::id).collect();
+        for (ty, marks) in self.set_aside {
+            entries.push(marks_entry(context, ty, marks.as_deref())?);
+        }
+        let all = (!entries.is_empty()).then(|| context.add_attr(Attr::Array(entries.into())));
         for (id, body) in self.changed {
             module.context.types.change_body(id, body);
             module.records_edited = true;
         }
-        let earlier = module.attribute(MEMBER_MARKS);
-        if era == Era::Latest || self.set_aside.is_empty() {
-            let is_stale = era == Era::Latest && earlier.is_some();
-            return if is_stale { module.set_attribute(MEMBER_MARKS, None) } else { Ok(()) };
+        match all == module.attribute(MEMBER_MARKS).map(AttrRef::id) {
+            true => Ok(()),
+            false => module.set_attribute(MEMBER_MARKS, all),
         }
-        let context = &module.context;
-        let mut entries: Vec<_> =
-            earlier.iter().flat_map(|it| it.elements()).map(|it| it.id).collect();
-        for (ty, marks) in self.set_aside {
-            entries.push(marks_entry(context, ty, &marks)?);
-        }
-        module.set_attribute(MEMBER_MARKS, Some(context.make_attr(Attr::Array(entries.into()))?))
     }
 }
 
-/// Doubtful bytes may take a register, or show that the record is more aligned than its members.
-fn decides_passing(fields: &[Field], layout: &RecordLayout) -> bool {
-    let doubtful = fields.iter().filter(|it| it.purpose == Purpose::Doubtful);
-    let least =
-        doubtful.map(|it| it.aligns_to().filter(|it| layout.size.is_multiple_of(*it))).min();
-    layout.size <= Members::LARGEST_IN_REGISTERS
-        || layout.stated.align.is_none() && least.flatten() > Some(layout.align)
+fn signature_types(module: &Module) -> FxHashSet<TypeId> {
+    let signatures = module.items().filter_map(OpRef::signature);
+    signatures.flat_map(|it| it.params.iter().chain([&it.result])).copied().collect()
+}
+
+/// Whether doubtful bytes surely take a general register of x86-64 that nothing else would. Lowering
+/// settles the other cases, as it did before the move.
+fn changes_registers(module: &Module, step: Move<'_>, body: &RecordBody, fields: &[Field]) -> bool {
+    let (doubtful, data): (Vec<&Field>, Vec<_>) = fields.iter().partition(|it| it.purpose == Purpose::Doubtful);
+    let is_float = |it: &Field| matches!(module.context[it.ty], Type::Float(_)) && it.size <= 8;
+    let is_integer = |it: &Field| matches!(module.context[it.ty], Type::Int { .. } | Type::Bool | Type::Pointer { .. });
+    let has_integer = |word: u64| data.iter().any(|it| is_integer(it) && it.offset / 8 == word);
+    step.pass.target.arch == Arch::X86_64
+        && !body.packed
+        && fields.iter().all(|it| it.offset + it.size <= Members::LARGEST_IN_REGISTERS)
+        && data.iter().all(|it| is_float(it) || is_integer(it))
+        && doubtful.iter().any(|it| !has_integer((it.offset + it.size - 1) / 8))
 }
 
 fn marked(module: &Module, old: &RecordBody, fields: &[Field]) -> RecordBody {
@@ -234,7 +249,7 @@ fn unmarked(
     layout: &RecordLayout,
 ) -> (RecordBody, RecordLayout) {
     let members = fields.iter().map(|it| Member { ty: it.ty, mark: None }).collect();
-    let padded = old.padded || fields.iter().any(|it| it.purpose == Purpose::Padding);
+    let padded = old.padded || fields.iter().any(|it| matches!(it.purpose, Purpose::Padding | Purpose::Doubtful));
     let offsets = fields.iter().map(|it| it.offset).collect();
     (RecordBody { members, padded, ..*old }, RecordLayout { offsets, ..layout.clone() })
 }
