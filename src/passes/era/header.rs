@@ -90,11 +90,7 @@ pub fn move_headers(
         header.layouts(old, span, &mut new);
         let is_x86_64 = old.entry("cir.triple").is_some() && step.pass.target.arch == Arch::X86_64;
         // The newest era's own passes require it, and this target has only the one.
-        if step.to == Era::Latest
-            && step.from != step.to
-            && is_x86_64
-            && role("cir.target_abi").is_some()
-        {
+        if step.to == Era::Latest && step.from != step.to && is_x86_64 {
             new.push(("cir.target_abi", context.string("")));
         }
         new.sort_by_key(|it| it.0);

@@ -9,7 +9,8 @@ use super::step::Move;
 use crate::analysis::{Field, MEMBER_MARKS, Members, Purpose, data_end, marks_entry};
 use crate::dialect::key;
 use crate::ir::{
-    Attr, AttrRef, Constant, Era, Mark, Member, Module, OpRef, Opcode, RecordBody, RecordId, Type, TypeId,
+    Attr, AttrRef, Constant, Era, Mark, Member, Module, OpRef, Opcode, RecordBody, RecordId, Type,
+    TypeId,
 };
 use crate::support::diag::Result;
 use crate::target::{Arch, RecordLayout};
@@ -114,8 +115,13 @@ impl Bodies {
             let is_passed = passed.contains(&record.ty) && !step.pass.must_not_move(record.ty);
             if step.to == Era::Latest {
                 let is_doubtful = fields.iter().any(|it| it.purpose == Purpose::Doubtful);
-                let is_argument = || in_signatures.get_or_init(|| signature_types(module)).contains(&record.ty);
-                if is_doubtful && is_passed && changes_registers(module, step, old, &fields) && is_argument() {
+                let is_argument =
+                    || in_signatures.get_or_init(|| signature_types(module)).contains(&record.ty);
+                if is_doubtful
+                    && is_passed
+                    && changes_registers(module, step, old, &fields)
+                    && is_argument()
+                {
                     let why = "marks each member: the input does not say which of these are \
                                padding, and that decides how the record is passed";
                     findings.refuse_at(record.span, &name(), why);
@@ -215,9 +221,12 @@ fn signature_types(module: &Module) -> FxHashSet<TypeId> {
 /// Whether doubtful bytes surely take a general register of x86-64 that nothing else would. Lowering
 /// settles the other cases, as it did before the move.
 fn changes_registers(module: &Module, step: Move<'_>, body: &RecordBody, fields: &[Field]) -> bool {
-    let (doubtful, data): (Vec<&Field>, Vec<_>) = fields.iter().partition(|it| it.purpose == Purpose::Doubtful);
+    let (doubtful, data): (Vec<&Field>, Vec<_>) =
+        fields.iter().partition(|it| it.purpose == Purpose::Doubtful);
     let is_float = |it: &Field| matches!(module.context[it.ty], Type::Float(_)) && it.size <= 8;
-    let is_integer = |it: &Field| matches!(module.context[it.ty], Type::Int { .. } | Type::Bool | Type::Pointer { .. });
+    let is_integer = |it: &Field| {
+        matches!(module.context[it.ty], Type::Int { .. } | Type::Bool | Type::Pointer { .. })
+    };
     let has_integer = |word: u64| data.iter().any(|it| is_integer(it) && it.offset / 8 == word);
     step.pass.target.arch == Arch::X86_64
         && !body.packed
@@ -249,7 +258,8 @@ fn unmarked(
     layout: &RecordLayout,
 ) -> (RecordBody, RecordLayout) {
     let members = fields.iter().map(|it| Member { ty: it.ty, mark: None }).collect();
-    let padded = old.padded || fields.iter().any(|it| matches!(it.purpose, Purpose::Padding | Purpose::Doubtful));
+    let padded = old.padded
+        || fields.iter().any(|it| matches!(it.purpose, Purpose::Padding | Purpose::Doubtful));
     let offsets = fields.iter().map(|it| it.offset).collect();
     (RecordBody { members, padded, ..*old }, RecordLayout { offsets, ..layout.clone() })
 }
