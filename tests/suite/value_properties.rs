@@ -81,3 +81,13 @@ fn microsofts_pointers_to_members_are_not_compared() {
         assert_refused(op, "x86_64-pc-windows-msvc", "Microsoft's C++ ABI");
     }
 }
+
+#[test]
+fn a_module_of_an_unknown_target_can_be_checked_but_not_lowered() {
+    let cir = r#"module attributes {cir.triple = "nvptx64-nvidia-cuda"} {}"#;
+    let target = circlet::TargetOptions::default();
+    assert!(circlet::check(cir, &target).is_err());
+    let verified = circlet::check(cir, &target.with_may_be_unknown(true)).unwrap();
+    let errors = circlet::lower(&verified, &options(Emit::LlvmIr)).unwrap_err();
+    assert!(errors.to_string().contains("unknown target"), "{errors}");
+}
