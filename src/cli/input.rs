@@ -34,17 +34,6 @@ impl<'a> Input<'a> {
         Ok(verified)
     }
 
-    /// Gives `work` the verified module.
-    pub fn with_module<T>(
-        &mut self,
-        work: impl FnOnce(&Verified) -> Result<T, Diagnostics>,
-    ) -> Result<T, Diagnostics> {
-        let verified = self.check()?;
-        let result = work(&verified);
-        self.discard(verified);
-        result
-    }
-
     /// The module as text. With other inputs to come, the text is the smaller thing to keep.
     pub fn print(&self, module: Module, options: &PrintOptions) -> Result<Text, Diagnostics> {
         Ok(if self.is_alone { module.try_into_text(options) } else { module.try_print(options) }?)

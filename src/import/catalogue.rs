@@ -183,22 +183,32 @@ impl<'a> Catalogue<'a> {
         })
     }
 
-    /// Whether a struct type has the size of a record, and no member that the record lacks.
+    /// Whether a struct type has the size and the members of a record. A union's has only one.
     fn has_structure(&self, id: RecordId, ty: TypeId, machine: &MachineTypes) -> bool {
         let resolver = self.resolver;
         let layout = resolver.layouts.record(id).filter(|it| Some(it.size) == machine.size(ty));
         let Some(offsets) = layout.map(|it| &it.offsets) else { return false };
         let is_padding =
             |ty| machine.context.types.element(ty).is_some_and(|it| machine.size(it) == Some(1));
-        machine.members(ty).filter(|(ty, _)| !is_padding(*ty)).all(|(theirs, offset)| {
-            let there = offsets.partition_point(|it| *it < offset)
-                ..offsets.partition_point(|it| *it <= offset);
-            there.map(|index| resolver.member_type(id, index)).any(|own| {
-                matches!(resolver.context[own], Type::Bitfield { .. })
-                    || (Some(resolver.size_of(own)) == machine.size(theirs)
-                        && Class::of(&resolver.context[own]) == Class::of(&machine.context[theirs]))
+        let members = || machine.members(ty).filter(|(ty, _)| !is_padding(*ty));
+        let needs_member = |own: &TypeId| {
+            let bytes = resolver.context.types.element(*own).map(|it| resolver.size_of(it));
+            resolver.size_of(*own) > 0 && bytes != Some(1)
+        };
+        let own = (0..offsets.len()).map(|index| resolver.member_type(id, index));
+        let is_union = resolver.is_union(resolver.context[id].ty);
+        let has_all = is_union || own.filter(needs_member).count() <= members().count();
+        has_all
+            && members().all(|(theirs, offset)| {
+                let there = offsets.partition_point(|it| *it < offset)
+                    ..offsets.partition_point(|it| *it <= offset);
+                there.map(|index| resolver.member_type(id, index)).any(|own| {
+                    matches!(resolver.context[own], Type::Bitfield { .. })
+                        || (Some(resolver.size_of(own)) == machine.size(theirs)
+                            && Class::of(&resolver.context[own])
+                                == Class::of(&machine.context[theirs]))
+                })
             })
-        })
     }
 
     /// The only record that the struct type `ty` can stand for.

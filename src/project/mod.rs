@@ -17,6 +17,7 @@ use crate::query::{
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Span, is_llvm_ir};
 use crate::support::text::Text;
 use crate::target::TargetOptions;
+use crate::text::read::ParseOptions;
 use crate::verify::Verified;
 
 /// Files of LLVM IR with debug info, or files of CIR, whose records each appear once. It borrows
@@ -62,12 +63,25 @@ impl<'s> Project<'s> {
         T: Borrow<str> + ?Sized + 's,
         &'s T: Into<SourceText>,
     {
+        Self::read_with(files, options, &ParseOptions::default())
+    }
+
+    /// As [`Project::read`], with options for the files that are CIR.
+    pub fn read_with<T>(
+        files: impl IntoIterator<Item = (&'s str, &'s T)>,
+        options: &TargetOptions,
+        parsing: &ParseOptions,
+    ) -> Result<Self, FileDiagnostics>
+    where
+        T: Borrow<str> + ?Sized + 's,
+        &'s T: Into<SourceText>,
+    {
         let given: Vec<_> = files.into_iter().collect();
         let files = borrowed(&given);
         let is_ir: Vec<_> = files.par_iter().map(|(_, text)| is_llvm_ir(text)).collect();
         let Some(ir) = is_ir.iter().position(|it| *it) else {
             let texts = given.into_iter().map(|(_, text)| text.into()).collect();
-            let contents = Contents::Cir(Box::new(Modules::read(&files, texts, options)?));
+            let contents = Contents::Cir(Box::new(Modules::read(&files, texts, options, parsing)?));
             return Ok(Self { files, contents });
         };
         if let Some(other) = is_ir.iter().position(|it| !it) {

@@ -11,7 +11,7 @@ use crate::query::{
 };
 use crate::support::diag::{Diagnostic, Diagnostics, Span};
 use crate::target::{Target, TargetOptions};
-use crate::text::read::parse;
+use crate::text::read::ParseOptions;
 use crate::verify::{Verified, verify, verify_for};
 
 pub struct Modules {
@@ -38,9 +38,10 @@ impl Modules {
         files: &[(&str, &str)],
         texts: Vec<SourceText>,
         options: &TargetOptions,
+        parsing: &ParseOptions,
     ) -> Result<Self, FileDiagnostics> {
         let modules = each_file(texts.into_par_iter().map(|text| {
-            let verified = verify(parse(text), options)?;
+            let verified = verify(Module::parse_with(text, parsing), options)?;
             verified.require_one_target().map(|()| verified)
         }))?;
         let own = modules
