@@ -10,7 +10,7 @@ use super::reader::{
 };
 use crate::dialect;
 use crate::dialect::{Accepts, Alternative, Element, PartIndex, Repetition, Template, slots};
-use crate::ir::{Block, OpId, Opcode, Role, Slot, Spelling, TermId};
+use crate::ir::{Block, Eras, OpId, Opcode, Role, Slot, Spelling, TermId};
 use crate::support::diag::Span;
 
 impl Reader<'_> {
@@ -180,7 +180,9 @@ impl Reader<'_> {
                 if let Some(first) = alternative.first.filter(|first| !self.is_literal(*first)) {
                     self.mismatch(Expected::Literal(first.text));
                 } else if self.attempt(|reader| reader.elements(&alternative.elements))? {
-                    alternative.eras.into_iter().for_each(|eras| self.votes.add(eras));
+                    // One that no era writes may only be an earlier place for what they all write.
+                    let eras = alternative.eras.filter(|eras| *eras != Eras::NONE);
+                    eras.into_iter().for_each(|eras| self.votes.add(eras));
                     match repetition {
                         Repetition::Any => continue 'again,
                         _ => return Ok(()),
