@@ -2,6 +2,7 @@
 //! Rust; `cargo test --test oracle -- --ignored` runs them.
 
 mod calling_convention;
+mod canonical;
 mod cxx_abi;
 mod debug_info;
 mod eras;

@@ -5,6 +5,7 @@ mod alignment;
 mod attributes;
 mod building;
 mod calling_convention;
+mod canonical;
 mod cli;
 mod command;
 mod comments;

@@ -12,11 +12,6 @@ pub struct Style {
 }
 
 impl Style {
-    /// The generic form has the newest names.
-    pub fn op_era(self, generic: bool) -> Era {
-        if generic { Era::Latest } else { self.era }
-    }
-
     /// Whether the op's meaning is too little known to write it from.
     pub fn replays(self, op: OpRef<'_>) -> bool {
         match op.data.spelling {

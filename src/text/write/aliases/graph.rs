@@ -220,11 +220,8 @@ impl<'m> Graph<'m> {
             },
             _ => None,
         };
-        let references = match (node, kept_text(context, node).or(metadata)) {
-            (Node::Term(term), _) => self.written.references_of(self.module, term),
-            (_, Some(text)) => self.written.references(context, text),
-            (_, None) => Vec::new(),
-        };
+        let text = kept_text(context, node).or(metadata);
+        let references = text.map(|it| self.written.references(context, it)).unwrap_or_default();
         parts.extend(references.into_iter().map(|(_, reference)| match reference {
             Reference::Node(node) => node,
             Reference::Location(name) => Node::Place(self.places.alias(name)),
@@ -240,7 +237,8 @@ impl<'m> Graph<'m> {
                 parts.extend(all.into_iter().map(Node::Type))
             }
             Node::Attr(id) => add_attr_parts(context.attr(id), parts),
-            Node::Term(_) => {}
+            Node::Term(term) => parts
+                .extend(self.written.respelt_parts(self.module, term).into_iter().map(|it| it.1)),
             Node::Place(place) => parts
                 .extend(self.places.places.shape(place).parts().iter().copied().map(Node::Place)),
         }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::node::Node;
 use crate::dialect::{Stated, Stating, key, slots};
 use crate::ir::{
-    AnyKey, AttrId, Context, Entry, Form, Location, Module, OpRef, RegionRef, TermId, TypeId,
+    AnyKey, AttrId, Context, Entry, Era, Form, Location, Module, OpRef, RegionRef, TermId, TypeId,
 };
 use crate::support::diag::Span;
 use crate::support::limits::recurse;
@@ -140,7 +140,7 @@ impl<'m, 'p> Survey<'m, 'p> {
             op.regions().for_each(|region| self.region(region, false));
             op.all_operands().chain(op.results()).for_each(|value| self.ty(value.ty));
             self.signature(op);
-            stating(op, self.style.op_era(true), true).all.iter().for_each(|it| self.property(it));
+            stating(op, Era::Latest, true).all.iter().for_each(|it| self.property(it));
         }
     }
 

@@ -129,15 +129,14 @@ type Placed = Vec<(Named, usize)>;
 
 fn in_mlir_order(module: &Module, style: Style, graph: &mut Graph<'_>) -> Placed {
     let named = sort_as_mlir(std::mem::take(&mut graph.named));
-    let (mut early, late): (Vec<_>, Vec<_>) =
-        named.into_iter().partition(|it| graph.is_early(it.node));
-    if style.self_refs {
-        let roots: Vec<_> = early.iter().map(|it| (it.node, BEFORE_OPS)).collect();
-        let placed = parts_first(module, style, graph, roots, early);
-        early = placed.into_iter().map(|it| it.0).collect();
-    }
+    let (early, late): (Vec<_>, Vec<_>) = named.into_iter().partition(|it| graph.is_early(it.node));
     let early = early.into_iter().map(|it| (it, BEFORE_OPS));
-    early.chain(late.into_iter().map(|it| (it, AFTER_OPS))).collect()
+    let placed = early.chain(late.into_iter().map(|it| (it, AFTER_OPS)));
+    if !style.self_refs {
+        return placed.collect();
+    }
+    let (roots, named) = placed.map(|(it, position)| ((it.node, position), it)).unzip();
+    parts_first(module, style, graph, roots, named)
 }
 
 /// Each of the input's aliases stays where it is, unless an earlier one now needs it. One that

@@ -41,10 +41,10 @@ pub struct Places {
     others: FxHashMap<Location, PlaceId>,
 }
 
-/// The alias that is all of a location.
+/// The alias that is all of a location, unless there is space or a comment around it.
 fn only_alias(text: &str) -> Option<&str> {
     let name = text.strip_prefix("loc(")?.strip_suffix(')')?;
-    (name.starts_with('#') && !name.contains(|it: char| it <= ' ')).then_some(name)
+    (name.starts_with('#') && !name.ends_with(char::is_whitespace)).then_some(name)
 }
 
 impl Places {

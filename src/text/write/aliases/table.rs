@@ -8,7 +8,7 @@ use super::graph::kept_text;
 use super::node::{Node, NodeMap, PlaceId};
 use super::places::{Places, Shape};
 use super::written::{Reference, WrittenAliases};
-use crate::ir::{AttrId, Context, Era, Location, Module, Quoted, TypeId, named_record};
+use crate::ir::{AttrId, Context, Era, Location, Module, Quoted, TermId, TypeId, named_record};
 use crate::support::limits::{MAX_NESTING, recurse};
 use crate::text::syntax::spacing::normalised;
 use crate::text::write::attrs::{AttrWriter, Place};
@@ -112,10 +112,7 @@ impl<'a> Speller<'a> {
         match node {
             Node::Type(ty) => self.whole_type(ty, f),
             Node::Attr(id) => self.with_attr_writer(|it| it.spell_out(id, Place::Constant, f)),
-            Node::Term(term) => {
-                let references = self.table.written.references_of(module, term);
-                self.with_references(self.context.spelling(term), references, f)
-            }
+            Node::Term(term) => self.term(module, term, f),
             Node::Place(_) => unreachable!("`write_place` writes those"),
         }
     }
@@ -171,32 +168,45 @@ impl<'a> Speller<'a> {
         })
     }
 
-    /// Text that circlet does not read, with each alias in it as that is now written.
-    fn kept(&self, text: &str, f: &mut Formatter<'_>) -> fmt::Result {
-        self.with_references(text, self.table.written.references(self.context, text), f)
+    /// A term as it is written, but for its aliases and its records.
+    fn term(&self, module: &Module, term: TermId, f: &mut Formatter<'_>) -> fmt::Result {
+        let (text, mut done) = (self.context.spelling(term), 0);
+        // The letters stand for what is on either side, so that the spaces there are kept.
+        let between = |range: Range<usize>, f: &mut Formatter<'_>| {
+            let framed = format!("x{}x", &text[range]);
+            let spaced = normalised(&framed);
+            self.renamed(spaced.get(1..spaced.len() - 1).unwrap_or_default(), f)
+        };
+        for (range, node) in self.table.written.respelt_parts(module, term) {
+            between(std::mem::replace(&mut done, range.end)..range.start, f)?;
+            self.node(node, f)?;
+        }
+        if done == 0 { self.kept(text, f) } else { between(done..text.len(), f) }
     }
 
-    fn with_references(
-        &self,
-        text: &str,
-        references: Vec<(Range<usize>, Reference<'_>)>,
-        f: &mut Formatter<'_>,
-    ) -> fmt::Result {
-        use fmt::Write;
-        let (mut all, mut done) = (String::new(), 0);
-        for (range, reference) in references {
-            all += &text[std::mem::replace(&mut done, range.end)..range.start];
+    /// Text that circlet does not read.
+    fn kept(&self, text: &str, f: &mut Formatter<'_>) -> fmt::Result {
+        self.renamed(&normalised(text), f)
+    }
+
+    /// The text with each alias in it as that is now written.
+    fn renamed(&self, text: &str, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut done = 0;
+        for (range, reference) in self.table.written.references(self.context, text) {
+            f.write_str(&text[std::mem::replace(&mut done, range.end)..range.start])?;
             match reference {
-                Reference::Node(node) => write!(all, "{}", fmt::from_fn(|f| self.node(node, f)))?,
+                Reference::Node(node) => self.node(node, f)?,
                 Reference::Location(name) => match self.table.places.of_alias(self.context, name) {
                     Some(place) if self.table.style.canonical => {
-                        self.table.write_place_name(&mut all, place)
+                        let mut name = String::new();
+                        self.table.write_place_name(&mut name, place);
+                        f.write_str(&name)?
                     }
-                    _ => all += name,
+                    _ => f.write_str(name)?,
                 },
             }
         }
-        f.write_str(&normalised(&(all + &text[done..])))
+        f.write_str(&text[done..])
     }
 
     fn node(&self, node: Node, f: &mut Formatter<'_>) -> fmt::Result {

@@ -85,33 +85,20 @@ impl WrittenAliases {
         found
     }
 
-    /// The same for a term's text, with the records that it writes out.
-    pub fn references_of<'m>(
-        &self,
-        module: &'m Module,
-        term: TermId,
-    ) -> Vec<(Range<usize>, Reference<'m>)> {
+    /// The parts of a term's text that are written from their meaning: all of it, or its records.
+    pub fn respelt_parts(&self, module: &Module, term: TermId) -> Vec<(Range<usize>, Node)> {
         let (context, span) = (&module.context, module.context[term].span);
-        let text = context.spelling(term);
-        let node = self.node_of(context, term);
+        let (node, length) = (self.node_of(context, term), context.spelling(term).len());
         if node != Node::Term(term) {
-            return vec![(0..text.len(), Reference::Node(node))];
+            return vec![(0..length, node)];
         }
-        let mut found = self.references(context, text);
         let records = &module.written_records;
         let first = records.partition_point(|(record, _)| record.start < span.start);
         let inside = records[first..].iter().take_while(|(record, _)| span.contains(*record));
-        found.extend(inside.map(|(record, ty)| {
+        let parts = inside.map(|(record, ty)| {
             let [start, end] = [record.start, record.end].map(|at| (at - span.start) as usize);
-            (start..end, Reference::Node(Node::Type(*ty)))
-        }));
-        found.sort_by_key(|(range, _)| range.start);
-        let mut done = 0;
-        found.retain(|(range, _)| {
-            let is_outermost = done <= range.start && range.end <= text.len();
-            done = done.max(range.end);
-            is_outermost
+            (start..end, Node::Type(*ty))
         });
-        found
+        parts.filter(|(range, _)| range.end <= length).collect()
     }
 }
