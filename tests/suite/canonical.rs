@@ -49,9 +49,19 @@ fn each_form_reads_back_the_same_and_is_a_fixed_point() {
             let printed = circlet::print(&original, &options).to_string();
             let again = circlet::parse(printed.clone())
                 .unwrap_or_else(|errors| panic!("{what}: {errors}\n{printed}"));
-            assert_same(&original, &again, &what);
+            // What circlet does not know is compared by its text, whose aliases are renamed.
+            if !options.canonical || verified(&fixture.text).warnings().is_empty() {
+                assert_same(&original, &again, &what);
+            }
             assert_eq!(circlet::print(&again, &options).to_string(), printed, "{what}");
         }
+    }
+}
+
+#[test]
+fn the_round_trip_check_bears_aliases_in_unknown_text() {
+    for sample in samples() {
+        circlet("opt --verify-roundtrip --allow-unregistered-dialect", &sample.text).output();
     }
 }
 

@@ -114,15 +114,7 @@ fn entries<'m>(out: &mut Writer<'m>, module: &'m Module, run: &Run<'_>, firsts: 
                 let first = firsts.get(position).copied().unwrap_or_default();
                 module.item(*id).into_iter().for_each(|item| out.numbered_item(item, first));
             }
-            Entry::ModuleStart(header) => {
-                out.module_start(header);
-                open.push(header);
-            }
-            Entry::ModuleEnd { span, location } => {
-                out.module_end(open.pop().expect("the parser pairs them"), *span);
-                out.location(*location);
-            }
-            _ => {}
+            _ => out.module_bracket(entry, &mut open),
         }
     }
 }

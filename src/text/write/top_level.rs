@@ -78,14 +78,7 @@ pub fn print_run(
             }
             Entry::FileMetadata(span) => out.file_metadata(*span),
             Entry::Item(id) => module.item(*id).into_iter().for_each(|item| out.item(item)),
-            Entry::ModuleStart(header) => {
-                out.module_start(header);
-                open.push(header);
-            }
-            Entry::ModuleEnd { span, location } => {
-                out.module_end(open.pop().expect("the parser pairs them"), *span);
-                out.location(*location);
-            }
+            Entry::ModuleStart(_) | Entry::ModuleEnd { .. } => out.module_bracket(entry, &mut open),
         }
         if position + 1 == wrapped.end {
             out.module_end(&IMPLIED, Span::default());
@@ -155,6 +148,21 @@ impl Writer<'_> {
             self.push(before);
             let written = header.attributes.map(|term| context[term].span);
             self.in_place_of(written.unwrap_or_default(), &text);
+        }
+    }
+
+    /// Writes the start or the end of a module, if the entry is one.
+    pub fn module_bracket<'e>(&mut self, entry: &'e Entry, open: &mut Vec<&'e ModuleHeader>) {
+        match entry {
+            Entry::ModuleStart(header) => {
+                self.module_start(header);
+                open.push(header);
+            }
+            Entry::ModuleEnd { span, location } => {
+                self.module_end(open.pop().expect("the parser pairs them"), *span);
+                self.location(*location);
+            }
+            _ => {}
         }
     }
 
