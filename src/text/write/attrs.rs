@@ -75,8 +75,8 @@ impl<'a> AttrWriter<'a> {
         match &context[id] {
             Attr::Unit | Attr::Undetermined => f.write_str("unit"),
             Attr::String(bytes) => Quoted(bytes).write_to(f),
-            // Outside angle brackets MLIR has no bare word, but for the type `none`.
-            Attr::Keyword(word) if place != Place::Parameter && &context[*word] != "none" => {
+            // Outside angle brackets MLIR has no bare word, but for the type `none` and a loop's id.
+            Attr::Keyword(word) if place != Place::Parameter && !is_mlirs_own(&context[*word]) => {
                 write!(f, "#circlet.word<{}>", &context[*word])
             }
             Attr::Keyword(word) => f.write_str(&context[*word]),
@@ -388,6 +388,10 @@ impl<'a> AttrWriter<'a> {
         let context = self.context;
         write!(f, "<{}, {}>", SymbolName(&context[function]), Quoted(context[label].as_bytes()))
     }
+}
+
+fn is_mlirs_own(word: &str) -> bool {
+    word == "none" || word.starts_with("distinct[")
 }
 
 /// As MLIR writes a float: six decimals if they read back to these bits, else as many as it takes,
