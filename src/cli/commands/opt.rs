@@ -81,8 +81,12 @@ impl Args {
         let verified = input.check()?;
         let canonical = PrintOptions::default().with_canonical(true);
         if self.verify_roundtrip {
-            require_round_trip(verified.module(), &canonical)?;
-            require_round_trip(verified.module(), &canonical.with_generic(true))?;
+            // Unknown text is compared as it is written, so its aliases must keep their names.
+            let has_unknown = verified.warnings().iter().any(|it| it.code == Code::Unchecked);
+            let module = verified.module();
+            let afresh = canonical.with_canonical(!has_unknown).with_era(Some(module.era()));
+            require_round_trip(module, &afresh)?;
+            require_round_trip(module, &afresh.with_generic(true))?;
         }
         let options = canonical.with_generic(self.mlir_print_op_generic).with_era(self.era);
         let options = options.with_self_refs(self.self_refs);

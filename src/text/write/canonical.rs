@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::aliases::{AFTER_OPS, Aliases, BEFORE_OPS, Definition};
 use super::attr_aliases::is_alias;
 use super::numbering::{self, Counters};
-use super::runs::{Run, runs};
+use super::runs::{Run, outermost_ops, runs};
 use super::shared::Shared;
 use super::top_level::IMPLIED;
 use super::writer::Writer;
@@ -70,24 +70,6 @@ pub fn write(
         out.finish()
     };
     try_in_order(&jobs, make, take)
-}
-
-/// The first two modules or items that are in no module.
-fn outermost_ops(module: &Module) -> Vec<&Entry> {
-    let mut depth = 0;
-    let is_outermost = |entry: &&Entry| match entry {
-        Entry::ModuleStart(_) => {
-            depth += 1;
-            depth == 1
-        }
-        Entry::ModuleEnd { .. } => {
-            depth -= 1;
-            false
-        }
-        Entry::Item(id) => depth == 0 && module.item(*id).is_some(),
-        _ => false,
-    };
-    module.entries.iter().filter(is_outermost).take(2).collect()
 }
 
 /// By entry. The generic form numbers the whole module in one sequence, from its last item.

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::aliases::AFTER_OPS;
+use super::runs::outermost_ops;
 use super::shared::{Carried, Shared};
 use crate::dialect::header::{CARRIED_ALIASES, CARRIED_ERA};
 use crate::ir::{Entry, Era, Module, ModuleHeader};
@@ -13,7 +14,9 @@ use crate::text::syntax::{Rule, Tree};
 impl<'m> Shared<'m> {
     /// Sets `carried` and `wrapped`, once the aliases are settled.
     pub fn with_carried(mut self, module: &'m Module) -> Self {
-        let header = module.headers().next();
+        // The canonical form puts a module around anything but one module.
+        let is_outermost = self.canonical().is_none() || outermost_ops(module).len() == 1;
+        let header = module.headers().next().filter(|_| is_outermost);
         let written = header.and_then(|it| it.attributes).map(|it| self.context.spelling(it));
         if !(self.generic || self.changes_aliases() && written.is_some_and(may_carry)) {
             return self;
@@ -60,7 +63,9 @@ impl<'m> Shared<'m> {
 
     /// The text of a module's `attributes`, or none, with the entries that it is to carry.
     pub fn with_carried_entries(&self, header: &ModuleHeader, attributes: String) -> String {
-        let is_carrier = |it: &&Carried<'_>| it.header.is_none_or(|it| std::ptr::eq(it, header));
+        let is_carrier = |it: &&Carried<'_>| {
+            it.header.map_or(header.span.is_empty(), |it| std::ptr::eq(it, header))
+        };
         match (self.carried.as_ref().filter(is_carrier), attributes.strip_suffix('}')) {
             (None, _) => attributes,
             (Some(carried), None | Some("{")) => format!("{{{}}}", carried.entries),

@@ -60,3 +60,21 @@ pub fn runs<'m>(module: &'m Module) -> Vec<Run<'m>> {
     }
     runs
 }
+
+/// The first two modules or items that are in no module.
+pub fn outermost_ops(module: &Module) -> Vec<&Entry> {
+    let mut depth = 0;
+    let is_outermost = |entry: &&Entry| match entry {
+        Entry::ModuleStart(_) => {
+            depth += 1;
+            depth == 1
+        }
+        Entry::ModuleEnd { .. } => {
+            depth -= 1;
+            false
+        }
+        Entry::Item(id) => depth == 0 && module.item(*id).is_some(),
+        _ => false,
+    };
+    module.entries.iter().filter(is_outermost).take(2).collect()
+}
