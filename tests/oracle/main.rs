@@ -15,6 +15,7 @@ mod mlir_tools;
 mod mutants;
 mod programs;
 mod random_records;
+mod scalar_passes;
 #[path = "../support/mod.rs"]
 mod support;
 mod tbaa;

@@ -1,12 +1,15 @@
 //! Runs programs before and after the passes that work on values.
 
+#[path = "../support/tangles.rs"]
+mod tangles;
+
 use std::fmt::Write;
 
 use circlet::Emit;
 
 use crate::support::lowering::{lowered, options};
 use crate::support::passes::try_after;
-use crate::support::{size_from_env, tangles};
+use crate::support::size_from_env;
 use crate::tools::Scratch;
 
 fn run(cir: &str) -> String {

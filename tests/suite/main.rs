@@ -39,6 +39,7 @@ mod recursive_records;
 mod reimport;
 mod robustness;
 mod round_trip;
+mod scalar_passes;
 mod settled_abi;
 mod shortcuts;
 #[path = "../support/mod.rs"]

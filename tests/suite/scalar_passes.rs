@@ -1,10 +1,12 @@
 //! What mem2reg, sroa, cse, canonicalize and simplify remove, and what they must leave.
 
+#[path = "../support/tangles.rs"]
+mod tangles;
+
 use circlet::Emit;
 
 use crate::support::lowering::{lowered, options};
 use crate::support::passes::try_after;
-use crate::support::tangles;
 
 const PRELUDE: &str = r#"!s32i = !cir.int<s, 32>
     !u8i = !cir.int<u, 8>
