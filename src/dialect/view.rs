@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::rows::rows_of;
-use super::schema::{Effects, Folded, Part, Shape, Traits, key};
+use super::schema::{Effects, Folded, Part, Shape, Traits, key, slots};
 use crate::ir::{
     Attr, AttrRef, Constant, Era, OpRef, Opcode, RecordId, RegionRef, Type, TypeId, ValueRef,
 };
@@ -24,6 +24,11 @@ impl<'m> OpRef<'m> {
     #[inline]
     pub(crate) fn shape(self) -> &'static Shape {
         self.opcode().shape()
+    }
+
+    /// Whether it stands for text that has a syntax error.
+    pub(crate) fn is_spoilt(self) -> bool {
+        self.data.reported && self.fields().last().is_some_and(|it| it.slot.is(&slots::MISTAKE))
     }
 
     /// Whether its opcode has all of these traits.

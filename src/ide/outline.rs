@@ -2,7 +2,7 @@
 
 use super::part::{Part, extent};
 use crate::dialect::key;
-use crate::ir::{Entry, OpRef};
+use crate::ir::{Entry, OpRef, Opcode};
 use crate::support::diag::Span;
 
 /// Something that a document defines at its top level.
@@ -47,7 +47,7 @@ impl Part {
             }
             Entry::Item(id) => {
                 let item = module.item(id)?;
-                let kind = if item.signature().is_some() {
+                let kind = if item.signature().is_some() || item.name() == Opcode::Func.name() {
                     SymbolKind::Function
                 } else {
                     SymbolKind::Global

@@ -72,6 +72,8 @@ pub struct Body {
     pub retired: FxHashMap<OpId, OpId>,
     /// It has changed since it was read, so its names may clash and its retired spellings are void.
     pub edited: bool,
+    /// A brace or label is wrong, so its ops may stand in other blocks than their author meant.
+    pub is_misshapen: bool,
     /// Made when first asked for, and from then on kept up by the editor.
     pub users: OnceLock<Box<Users>>,
     /// By op, its place in a walk of the root. Made when first asked for, and dropped by an edit.
@@ -84,6 +86,7 @@ impl Body {
         Self {
             root: self.root.take(),
             signature: self.signature.take(),
+            is_misshapen: std::mem::take(&mut self.is_misshapen),
             ops: exact_arena(&mut self.ops),
             regions: exact_arena(&mut self.regions),
             blocks: exact_arena(&mut self.blocks),

@@ -17,13 +17,22 @@ pub fn check<'m>(
     unknowns: &'m Unknowns,
     item: OpRef<'m>,
 ) -> Vec<Diagnostic> {
-    if !item.is_known() {
+    if !item.is_known() && !item.is_spoilt() {
         return vec![unknown_op(item)];
     }
     checker.signature = item.signature();
     let homes = vec![None; item.body.values.len()];
     let mut walk = Walk { checker, unknowns, homes, regions: Vec::new(), found: Vec::new() };
     walk.op(item);
+    if item.body.is_misshapen {
+        let follows = [Code::Terminator, Code::Misplaced, Code::Dominance];
+        walk.found.retain(|it| !follows.contains(&it.code));
+    }
+    // An op that could not be read may be the label.
+    let is_of_label = |it: &Diagnostic| it.code == Code::UndefinedLabel;
+    if walk.found.iter().any(is_of_label) && item.walk().any(OpRef::is_spoilt) {
+        walk.found.retain(|it| !is_of_label(it));
+    }
     walk.found
 }
 
@@ -65,6 +74,7 @@ impl<'m> Walk<'m> {
                 self.found.extend(checked.err().map(|error| error.about(op)));
             }
             Some(_) => {}
+            None if op.is_spoilt() => {}
             None => self.found.push(unknown_op(op)),
         }
         for (index, region) in op.regions().enumerate().filter(|(_, region)| !region.is_empty()) {
@@ -223,13 +233,17 @@ impl<'m> Walk<'m> {
         let mut ops = block.ops();
         let last = ops.next_back();
         if let Some(early) = ops.find(|op| op.has_trait(Traits::TERMINATOR)) {
+            let Some(next) = ops.next().or(last).filter(|it| !it.is_spoilt()) else {
+                return Ok(());
+            };
             let message = format!("`{}` must be the last operation in its block", early.name());
-            let next = ops.next().or(last).map(OpRef::span).unwrap_or_default();
             return Err(Diagnostic::new(Code::Terminator, early.span(), message)
-                .label(next, "this follows it"));
+                .label(next.span(), "this follows it")
+                .with_help("remove what follows it, or start a new block there with `^name:`"));
         }
         let entry = region.entry().map(|entry| entry.id);
-        let edges: SmallVec<[_; 2]> = last.iter().flat_map(|op| op.successors()).collect();
+        let edges: SmallVec<[_; 2]> =
+            last.iter().filter(|op| !op.data.reported).flat_map(|op| op.successors()).collect();
         if let Some(edge) = edges.iter().find(|edge| Some(edge.block.id) == entry) {
             let message = "the entry block of a region may not have predecessors";
             return Err(Diagnostic::new(Code::Terminator, edge.span, message));

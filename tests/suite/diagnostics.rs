@@ -1,5 +1,7 @@
 //! Runs the example of every code in the manual, and checks what rendering does with awkward text.
 
+mod recovery;
+
 use std::path::Path;
 use std::process::Command;
 

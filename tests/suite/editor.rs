@@ -1,7 +1,7 @@
 //! What `circlet::ide` answers. A `$` in a text marks the cursor.
 
 use circlet::Span;
-use circlet::ide::Document;
+use circlet::ide::{Document, SymbolKind};
 use rayon::prelude::*;
 
 use crate::command::assert_has;
@@ -37,10 +37,14 @@ fn at(text: &str, pattern: &str) -> u32 {
     (text.find(&pattern.replace('$', "")).unwrap() + pattern.find('$').unwrap()) as u32
 }
 
-/// The text as it is, and with mistakes before and inside the function.
-fn texts() -> [String; 2] {
+/// The text as it is, with mistakes before and inside the function, and with ops half typed.
+fn texts() -> [String; 4] {
     let broken = TEXT.replace("    cir.br", "    %z = cir.add %gone, %c : !s32i\n    cir.br");
-    [TEXT.to_owned(), format!("cir.global @ = =\n// -----\n{broken}")]
+    let half_typed = TEXT
+        .replace("      %y =", "      %z = cir.load %\n      %y =")
+        .replace("    cir.if", "    %w = cir.get_member %node[\n    cir.if");
+    let bad_header = TEXT.replace("!cir.bool) {", "!cir.bool) -> {");
+    [TEXT.to_owned(), format!("cir.global @ = =\n// -----\n{broken}"), half_typed, bad_header]
 }
 
 #[test]
@@ -155,19 +159,37 @@ fn completion_offers_what_fits_the_place() {
     assert!(has("%z = cir.cast ", "bitcast") && has("%z = cir.cast(int", "int_to_bool"));
     assert!(has("%z = cir.const #cir.zero : !", "!Node") && !has("cir.return !", "#there"));
     assert!(has("!cir.self<\"", "\"Node\"") && offered("// %").is_empty());
+    assert_eq!(
+        offered("%z = cir.load %"),
+        ["%y !s32i", "%x !cir.ptr<!s32i>", "%named !cir.ptr<!s32i>", "%c !cir.bool", "%node !cir.ptr<!Node>"]
+    );
+    assert_eq!(offered("%"), offered("%z = cir.load %"));
+    assert_eq!(offered("cir.store %y, %n"), offered("%z = cir.load %"));
+    assert_eq!(
+        offered("%z = cir.get_member %node["),
+        ["0 !cir.double at offset 0", "1 count: !s32i at offset 8", "2 !cir.ptr<!Node> at offset 16"]
+    );
+    assert!(has("cir.call @", "@walk"));
+    for typed in ["cir.br ^", "cir.br ^ne", "cir.brcond %c ^next, ^"] {
+        let text = TEXT.replace("cir.br ^next", typed);
+        let (_, all) = document(&text).completions(at(&text, "$\n  ^next:"));
+        assert_eq!(all.iter().map(|it| &*it.text).collect::<Vec<_>>(), ["^next"], "{typed}");
+    }
 }
 
 #[test]
 fn symbols_and_folds_give_the_structure() {
-    let document = document(TEXT);
+    for text in texts() {
+    let document = document(&text);
     let symbols = document.symbols();
-    let names: Vec<_> = symbols.iter().map(|it| &TEXT[it.name_span.range()]).collect();
-    assert_eq!(names, ["!Node", "@walk"]);
+    let names: Vec<_> = symbols.iter().map(|it| (&text[it.name_span.range()], it.kind)).collect();
+    assert_eq!(names, [("!Node", SymbolKind::Record), ("@walk", SymbolKind::Function)]);
     let starts: Vec<_> = document.folds().iter().map(|it| it.start).collect();
     assert_eq!(
         starts,
-        ["$!s32i", "$module", "bool) ${", "%c ${", "else ${"].map(|it| at(TEXT, it))
+        ["$!s32i", "$module", "${\n    %named", "%c ${", "else ${"].map(|it| at(&text, it))
     );
+    }
 }
 
 #[test]

@@ -142,7 +142,15 @@ pub mod slots {
         RAW_VALUE "value" Syntax,
         RAW_REGION "region" Syntax,
         RAW_SPACE "space" Syntax,
+        /// Its field has no term, and its `at` and that of the next one bound any other text.
+        RAW_TEXT "text" Syntax,
+        /// The last field of an op that has a syntax error.
+        MISTAKE "mistake" Syntax,
     }
+
+    /// The name of a function or global that has a syntax error.
+    pub static RAW_SYMBOL: Slot =
+        Slot::new("sym_name", Role::Property, Some(super::super::key::SYM_NAME.any()), None);
 }
 
 impl Template {

@@ -34,16 +34,30 @@ impl Reader<'_> {
     }
 
     pub fn at_op_boundary(&self) -> bool {
-        match self.peek() {
+        let is_boundary = match self.peek() {
             Kind::Location(_) | Kind::Punctuation(b'}', _) | Kind::FileMetadata(_) => true,
             Kind::Value(_) => self.starts_results(self.next),
-            Kind::Label(_) => self.label_end().is_some(),
+            Kind::Label(_) => self.label_end(self.next).is_some(),
             kind => {
                 kind.ends_item()
                     || self.op_name(self.next).is_some()
                     || self.is_short_name(self.next, false)
             }
-        }
+        };
+        is_boundary || self.recovery.known_end == Some(self.next)
+    }
+
+    pub fn is_known_name(&self, index: usize) -> bool {
+        self.op_name(index).is_some_and(|name| !name.spellings.is_empty())
+    }
+
+    /// Whether the label at this piece starts a block, where an op might also name one. A type
+    /// follows the last block of `llvm.invoke @f() to ^a unwind ^b : () -> ()`.
+    pub fn starts_block(&self, label: usize) -> bool {
+        self.label_end(label).is_some_and(|after| match self.kind_at(after) {
+            Kind::Term(term) => self.context.meaning(term).ty().is_none(),
+            _ => !self.is_punctuation(after, b'('),
+        })
     }
 
     /// Whether the value at `first` starts `%a, %b:2 = name`.
@@ -59,11 +73,11 @@ impl Reader<'_> {
             && (self.op_name(end + 1).is_some() || self.is_short_name(end + 1, true))
     }
 
-    /// The piece after the colon, if the label that comes next has one.
-    pub fn label_end(&self) -> Option<usize> {
-        let colon = match self.is_punctuation(self.next + 1, b'(') {
-            true => self.after_parentheses(self.next + 1)?,
-            false => self.next + 1,
+    /// The piece after the colon, if the label at this piece has one.
+    fn label_end(&self, label: usize) -> Option<usize> {
+        let colon = match self.is_punctuation(label + 1, b'(') {
+            true => self.after_parentheses(label + 1)?,
+            false => label + 1,
         };
         self.is_punctuation(colon, b':').then_some(colon + 1)
     }

@@ -240,9 +240,11 @@ impl Reader<'_> {
     /// An unknown op in custom form does not say what it gives or defines, so the first use does.
     fn infer_type(&mut self, value: ValueId, ty: TypeId) {
         let is_open = match self.body.values[value].source {
-            Source::Result(op) => {
-                self.body.ops.get(op).is_some_and(|op| op.spelling == Spelling::Verbatim)
-            }
+            Source::Result(op) => self
+                .body
+                .ops
+                .get(op)
+                .is_some_and(|op| op.spelling == Spelling::Verbatim && !op.reported),
             Source::Unknown => true,
             _ => false,
         };

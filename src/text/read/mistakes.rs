@@ -6,14 +6,19 @@ use crate::dialect;
 use crate::support::diag::{Code, Diagnostic, Span};
 
 impl Reader<'_> {
-    pub fn syntax_error(&self) -> Diagnostic {
+    /// For what starts at the piece `first`.
+    pub fn syntax_error(&self, _first: usize) -> Diagnostic {
         let index = self.failed_piece();
-        let error = self.malformed_piece(index).or_else(|| self.unclosed_region(index));
+        let error = self.malformed_piece(index);
         error.unwrap_or_else(|| self.advise(index, self.unexpected_piece(index)))
     }
 
-    fn text_of(&self, index: usize) -> &str {
-        &self.source[self.span_of(index).range()]
+    /// Reports an error in the op that has just been passed, whose name is the piece `name`.
+    pub fn report_in_op(&mut self, error: Diagnostic, name: usize) {
+        if name < self.next && self.is_known_name(name) {
+            self.misspelt_ops.push((error.primary.span, self.span_from(name)));
+        }
+        self.diagnostics.push(error);
     }
 
     /// Something that the grammar could not read whole, and so left in pieces.
@@ -47,15 +52,19 @@ impl Reader<'_> {
     }
 
     /// A region that is still open where the input ends or the next item starts.
-    fn unclosed_region(&self, index: usize) -> Option<Diagnostic> {
-        self.expectations().last().filter(|it| matches!(it, Expected::Literal("}")))?;
+    pub fn unclosed_region(&self) -> Diagnostic {
+        let index = self.next;
         // The brace that is missing is most likely that of the innermost region still open.
-        let brace = self.open_regions.last()?.brace;
+        let brace = self.open_regions.last().expect("it is open").brace;
         let message = format!("expected `}}`, found {}", self.describe(index));
         let last = if self.kind_at(index) == Kind::End { index - 1 } else { index };
-        let is_cut_off = self.kind_at(index) == Kind::End || self.at_symbol_op();
-        let error = Diagnostic::new(Code::Syntax, self.span_of(last), message);
-        is_cut_off.then(|| error.label(brace, "this region is still open"))
+        let help = match self.peek() {
+            Kind::End => "close it, or a region inside it, with `}`",
+            _ => "this stands outside any function: move it there, or close the region with `}`",
+        };
+        Diagnostic::new(Code::Syntax, self.span_of(last), message)
+            .label(brace, "this region is still open")
+            .with_help(help)
     }
 
     fn unexpected_piece(&self, index: usize) -> Diagnostic {
@@ -117,9 +126,7 @@ impl Reader<'_> {
     /// Adds help for the mistakes that people often make.
     fn advise(&self, index: usize, error: Diagnostic) -> Diagnostic {
         let (text, previous) = (self.text_of(index), self.text_of(index.saturating_sub(1)));
-        let wants = |phrase| {
-            self.expectations().iter().any(|it| matches!(it, Expected::Phrase(it) if *it == phrase))
-        };
+        let wants = |phrase| self.wants(phrase);
         let is_alias = || self.context.find_name(&format!("!{text}")).is_some();
         match self.kind_at(index) {
             Kind::Word(..) if wants("an op") => match format!("cir.{text}") {

@@ -22,6 +22,7 @@ mod pieces;
 mod properties;
 mod reader;
 mod records;
+mod recovery;
 mod regions;
 mod terms;
 mod top_level;
@@ -84,7 +85,7 @@ fn read_once(
     let wholes: Vec<_> = batches.chunk_by(|_, next| next.continues).collect();
     let read_each = || wholes.into_par_iter().with_max_len(1).map(read).collect::<Vec<_>>();
     let (links, mut parts) = rayon::join(|| Links::of_batches(source, &batches), read_each);
-    if parts.len() > 1 && parts.iter().any(|part| part.cut_short) {
+    if parts.len() > 1 && parts.iter().any(|part| part.ran_out) {
         // Some op runs on into the next batch, which only a mistake or an unknown op can do.
         let batches = cutting::cut_all(source, hindsight.whole_bodies).0;
         parts = vec![top_level::read(&module, &pieces, &batches)];

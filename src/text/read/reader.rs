@@ -1,6 +1,6 @@
 //! A cursor over pieces that remembers what it expected, and the state of the op being read.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::pieces::{Kind, Piece, Pieces};
@@ -68,6 +68,31 @@ pub struct Reader<'a> {
     pub outer_uses: Vec<(TermId, Diagnostic)>,
     /// The entries of each dictionary that has had one which its op's row does not know.
     pub kept_entries: FxHashMap<TermId, Vec<(Name, AttrId)>>,
+    pub recovery: Recovery<'a>,
+    /// The pieces ran out in the middle of an op.
+    pub ran_out: bool,
+    /// Where each syntax error in a known op is, and the op's text from its name on.
+    pub misspelt_ops: Vec<(Span, Span)>,
+}
+
+/// What the mistakes in the current item have left to remember. Each index is a piece's.
+#[derive(Default)]
+pub struct Recovery<'a> {
+    pub has_mistake: bool,
+    /// The words of spoilt ops, which may have been meant to define values of those names.
+    pub excused: FxHashSet<&'a str>,
+    /// The op that is being read ends here, though no sound op follows.
+    pub known_end: Option<usize>,
+    /// Where the last spoilt op ends, if it has left a bracket open.
+    pub open_brackets_at: Option<usize>,
+    /// Where the regions that were still open have been closed.
+    pub cut_off_at: Option<usize>,
+    /// A mistake that has been reported may be why the braces do not match.
+    pub doubts_braces: bool,
+    /// The end of the input has been reported.
+    pub has_met_end: bool,
+    /// No `}` before this is one too many.
+    pub balanced_until: usize,
 }
 
 #[derive(Default)]
@@ -77,6 +102,8 @@ pub struct OpenRegion {
     pub blocks: Blocks,
     /// Each block that has been named, and where it was first named.
     pub labels: FxHashMap<TermId, (BlockId, u32)>,
+    /// The blocks that no branch is held against: their labels are undefined, repeated or malformed.
+    pub faulty: FxHashSet<BlockId>,
 }
 
 /// What the numbered enumerations of a text have shown.
@@ -202,6 +229,9 @@ impl<'a> Reader<'a> {
             outer_values: Vec::new(),
             outer_uses: Vec::new(),
             kept_entries: FxHashMap::default(),
+            recovery: Recovery::default(),
+            ran_out: false,
+            misspelt_ops: Vec::new(),
         }
     }
 
@@ -433,5 +463,14 @@ impl<'a> Reader<'a> {
     /// Everything that would have matched at [`Reader::failed_piece`].
     pub fn expectations(&self) -> &[Expected] {
         &self.expected
+    }
+
+    /// Whether this phrase is among them.
+    pub fn wants(&self, phrase: &str) -> bool {
+        self.expected.iter().any(|it| matches!(it, Expected::Phrase(it) if *it == phrase))
+    }
+
+    pub fn text_of(&self, index: usize) -> &'a str {
+        &self.source[self.span_of(index).range()]
     }
 }

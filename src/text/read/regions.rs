@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::pieces::Kind;
-use super::reader::{Expected, OpenRegion, Read, Reader, Stop};
+use super::reader::{Checkpoint, OpenRegion, Read, Reader, Stop};
 use super::terms::redefined;
 use crate::ir::{
-    Argument, Block, BlockId, Blocks, Opcode, Source, Spelling, TermId, TypeId, Value, ValueId,
+    Argument, Block, BlockId, BlockRef, Blocks, OpId, OpRef, Opcode, Source, Spelling, TermId,
+    TypeId, Value, ValueId,
 };
 use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Span};
 use crate::support::limits::{MAX_NESTING, recurse};
@@ -14,24 +15,27 @@ use crate::support::limits::{MAX_NESTING, recurse};
 impl Reader<'_> {
     /// Arguments that the draft holds become those of the entry block.
     pub fn region(&mut self) -> Read<(Blocks, Span)> {
-        let first_piece = self.next;
         self.expect("{")?;
+        self.region_after(self.span_of(self.next - 1))
+    }
+
+    /// It reads on after any mistake, and fails only past the limit of nesting.
+    pub fn region_after(&mut self, brace: Span) -> Read<(Blocks, Span)> {
         if self.open_regions.len() > MAX_NESTING {
-            self.diagnostics.push(Diagnostic::too_deep(self.span_of(first_piece), "regions"));
+            self.diagnostics.push(Diagnostic::too_deep(brace, "regions"));
             return Err(Stop::Reported);
         }
         let (scope, forward) = (self.defined.len(), self.forward.len());
-        self.open_regions
-            .push(OpenRegion { brace: self.span_of(first_piece), ..OpenRegion::default() });
-        recurse(|| self.blocks()).map_err(|stop| match stop {
-            Stop::Mismatch => Stop::Failed,
-            stop => stop,
-        })?;
-        let region = self.open_regions.pop().expect("pushed above");
-        self.check_labels(&region)?;
+        self.open_regions.push(OpenRegion { brace, ..OpenRegion::default() });
+        recurse(|| self.blocks())?;
+        let mut region = self.open_regions.pop().expect("pushed above");
+        self.check_labels(&mut region);
+        if !region.faulty.is_empty() {
+            self.excuse_branches(&region);
+        }
         self.resolve_forward(forward);
         self.close_scope(scope);
-        Ok((region.blocks, self.span_from(first_piece)))
+        Ok((region.blocks, Span { end: self.span_of(self.next - 1).end, ..brace }))
     }
 
     fn blocks(&mut self) -> Read {
@@ -45,25 +49,50 @@ impl Reader<'_> {
             self.block_contents(block)?;
         }
         while !self.accept("}") {
-            let (label, at) = self.label()?;
-            let (block, span) = (self.block_named(label, at), self.span_of(self.next - 1));
-            let first = std::mem::replace(&mut self.body.blocks[block].span, span);
-            if !first.is_empty() {
-                self.diagnostics.push(redefined(
-                    "block",
-                    self.context.spelling(label),
-                    span,
-                    first,
-                ));
-                return Err(Stop::Reported);
+            let Ok((label, at)) = self.label() else {
+                self.cut_off();
+                break;
+            };
+            let block = self.define_block(label, at);
+            let start = self.checkpoint();
+            let arguments = if self.accept("(") { self.arguments() } else { Ok(()) };
+            if arguments.and_then(|()| self.expect(":")).is_err() {
+                self.doubt(block);
+                let rest = self.recover_header(&start)?;
+                rest.into_iter().for_each(|op| self.body.link_op(op, block, None));
             }
-            if self.accept("(") {
-                self.arguments()?;
-            }
-            self.expect(":")?;
             self.block_contents(block)?;
         }
         Ok(())
+    }
+
+    fn define_block(&mut self, label: TermId, at: u32) -> BlockId {
+        let (block, span) = (self.block_named(label, at), self.name_span(label, at));
+        let Block { span: first, label: name, .. } = self.body.blocks[block];
+        if first.is_empty() {
+            self.body.blocks[block].span = span;
+            return block;
+        }
+        self.diagnostics.push(redefined("block", self.context.spelling(label), span, first));
+        self.doubt(block);
+        self.body.is_misshapen = true;
+        self.body.blocks.alloc(Block { span, label: name, ..Block::default() })
+    }
+
+    fn doubt(&mut self, block: BlockId) {
+        self.open_regions.last_mut().expect("a block is in a region").faulty.insert(block);
+    }
+
+    fn excuse_branches(&mut self, region: &OpenRegion) {
+        let next = |block: &BlockId| self.body.blocks[*block].links.next;
+        let blocks = std::iter::successors(region.blocks.first, next);
+        let ops = blocks.flat_map(|it| BlockRef::new(self.context, &self.body, it).ops());
+        let is_faulty = |op: &OpRef<'_>| {
+            let edges = op.data.successors().of(&self.body.successors);
+            edges.iter().any(|it| region.faulty.contains(&it.block))
+        };
+        let branches: Vec<OpId> = ops.filter(is_faulty).map(|op| op.id).collect();
+        branches.into_iter().for_each(|op| self.body.ops[op].reported = true);
     }
 
     fn block_contents(&mut self, block: BlockId) -> Read {
@@ -82,12 +111,18 @@ impl Reader<'_> {
             let argument = Argument { value, ty: Some(argument.ty), location: argument.location };
             self.body.blocks[block].args.push(argument);
         }
+        // Each op leaves the draft as it found it.
+        let start = self.checkpoint();
         while !matches!(self.peek(), Kind::Label(_) | Kind::Punctuation(b'}', _)) {
             // A function inside a function is a missing brace, and the next item starts here.
             if self.peek().ends_item() || self.unknown_depth == 0 && self.at_symbol_op() {
-                return Err(self.mismatch(Expected::Literal("}")));
+                break;
             }
-            let op = self.op()?;
+            let next = self.next;
+            let op = match self.op() {
+                Ok(op) => op,
+                Err(stop) => self.recover_op(&Checkpoint { next, ..start }, stop)?,
+            };
             self.body.link_op(op, block, None);
         }
         Ok(())
@@ -107,14 +142,15 @@ impl Reader<'_> {
         labels.entry(label).or_insert_with(|| (self.body.blocks.alloc(block()), at)).0
     }
 
-    pub fn check_labels(&mut self, region: &OpenRegion) -> Read {
+    pub fn check_labels(&mut self, region: &mut OpenRegion) {
         let is_defined = |block: BlockId| !self.body.blocks[block].span.is_empty();
         if region.labels.values().all(|(block, _)| is_defined(*block)) {
-            return Ok(());
+            return;
         }
         let (known, undefined): (Vec<_>, Vec<_>) =
             region.labels.iter().partition(|(_, (block, _))| is_defined(*block));
-        for (label, (_, at)) in undefined {
+        for (label, (block, at)) in undefined {
+            region.faulty.insert(*block);
             let name = self.context.spelling(*label);
             let known = known.iter().take_while(|_| self.diagnostics.len() < MOST_SUGGESTIONS);
             let span = Span { start: *at, end: at + name.len() as u32 };
@@ -127,7 +163,6 @@ impl Reader<'_> {
             .suggest(name, known.map(|(label, _)| self.context.spelling(**label)));
             self.diagnostics.push(error);
         }
-        Err(Stop::Reported)
     }
 
     pub fn define(&mut self, name: TermId, value: ValueId) {
@@ -182,7 +217,8 @@ impl Reader<'_> {
     /// form may only be naming a parameter, and an unknown item may use the results of others.
     pub fn report_undefined_values(&mut self) {
         let (mut stand_ins, mut unexplained) = (FxHashMap::default(), FxHashMap::default());
-        let may_look_out = self.body.ops[self.body.root()].opcode == Opcode::Unknown;
+        let root = OpRef::new(self.context, &self.body, self.body.root());
+        let may_look_out = root.is(Opcode::Unknown) && !root.is_spoilt();
         for used in std::mem::take(&mut self.forward) {
             let at = self.body.uses[used.index].at;
             let is_verbatim = self.body.ops[used.op].spelling == Spelling::Verbatim;
@@ -198,7 +234,8 @@ impl Reader<'_> {
                 continue;
             }
             self.body.ops[used.op].reported = true;
-            if !stand_ins.contains_key(&used.name) {
+            let is_excused = self.recovery.excused.contains(&self.context.spelling(used.name)[1..]);
+            if !is_excused && !stand_ins.contains_key(&used.name) {
                 let error = self.undefined_value(used.name, at, stand_ins.len());
                 self.diagnostics.push(error);
             }

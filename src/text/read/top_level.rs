@@ -4,7 +4,7 @@ use id_arena::Arena;
 
 use super::era_evidence;
 use super::pieces::{Batch, Kind, Pieces};
-use super::reader::{Draft, Expected, Numbers, Read, Reader, Stop};
+use super::reader::{Draft, Expected, Numbers, Read, Reader, Recovery, Stop};
 use super::terms::redefined;
 use crate::dialect::Traits;
 use crate::ir::Opcode;
@@ -28,9 +28,11 @@ pub struct TopLevel {
     pub unread_symbols: Vec<Name>,
     /// Nothing was skipped.
     pub intact: bool,
-    /// The pieces ran out in the middle of an op.
-    pub cut_short: bool,
+    /// If the last item had a syntax error, how many diagnostics came before its own.
+    faulty_item: Option<usize>,
     // The rest are as the reader's.
+    pub ran_out: bool,
+    pub misspelt_ops: Vec<(Span, Span)>,
     pub has_foreign_op: bool,
     pub function_types: Vec<Span>,
     pub numbers: Numbers,
@@ -49,6 +51,10 @@ pub fn read(module: &Module, shared: &Pieces, batches: &[Batch]) -> TopLevel {
     let mut reader = Reader::new(module, shared, &pieces);
     while reader.peek() != Kind::End {
         let (first, reported) = (reader.next, reader.diagnostics.len());
+        if reader.is_left_over(&mut top) {
+            reader.recover(first, &Stop::Reported, &mut top);
+            continue;
+        }
         match reader.entry(&mut top) {
             Ok(Entry::Item(_)) if reader.closed_early(reported, &mut top) => {
                 reader.recover(first, &Stop::Reported, &mut top);
@@ -60,6 +66,8 @@ pub fn read(module: &Module, shared: &Pieces, batches: &[Batch]) -> TopLevel {
     TopLevel {
         diagnostics: reader.diagnostics,
         votes: reader.votes,
+        ran_out: reader.ran_out,
+        misspelt_ops: reader.misspelt_ops,
         has_foreign_op: reader.has_foreign_op,
         function_types: reader.function_types,
         numbers: reader.numbers,
@@ -114,7 +122,8 @@ impl Reader<'_> {
                 "\"builtin.module\"" => ModuleForm::Generic,
                 _ => {
                     self.next = first;
-                    top.bodies.push(self.item()?);
+                    let body = self.item(top)?;
+                    top.bodies.push(body);
                     return Ok(Entry::Item(ItemId::from_index(0)));
                 }
             },
@@ -164,22 +173,59 @@ impl Reader<'_> {
         Ok(Ending { generic: true, attributes })
     }
 
-    fn item(&mut self) -> Read<Box<Body>> {
+    fn item(&mut self, top: &mut TopLevel) -> Read<Box<Body>> {
         // Unlike the pools, an arena cannot keep its room for the next item.
         (self.body.ops, self.body.values) = (Arena::with_capacity(512), Arena::with_capacity(512));
-        self.body.root = Some(self.op()?);
-        if let Some(outermost) = self.open_regions.pop() {
-            self.check_labels(&outermost)?;
+        let (start, reported) = (self.checkpoint(), self.diagnostics.len());
+        let is_symbol = self.at_symbol_op();
+        let root = match self.op() {
+            Err(stop) if is_symbol => self.recover_op(&start, stop)?,
+            read => read?,
+        };
+        self.body.root = Some(root);
+        if let Some(mut outermost) = self.open_regions.pop() {
+            self.check_labels(&mut outermost);
+            if !outermost.faulty.is_empty() {
+                return Err(Stop::Reported);
+            }
         }
         self.report_undefined_values();
-        self.outer_values.extend(&self.defined);
+        top.faulty_item = self.recovery.has_mistake.then_some(reported);
+        if self.recovery.has_mistake {
+            top.intact = false;
+            let root = OpRef::new(self.context, &self.body, root);
+            let name = root.symbol_name().filter(|_| root.is_spoilt());
+            top.unread_symbols.extend(name.and_then(|it| self.context.find_name(it)));
+            if self.recovery.cut_off_at.is_some() && self.body.regions.len() > 1 {
+                self.withdraw(reported, &[Code::UndefinedBlock, Code::Redefinition]);
+            }
+            self.recovery = Recovery::default();
+        }
+        self.outer_values.extend(self.defined.iter().filter(|_| !is_symbol));
         self.close_scope(0);
         self.make_canonical();
         Ok(Box::new(self.body.take_compact()))
     }
 
+    /// Takes back the diagnostics from `first` on that only show a brace to be out of place.
+    fn withdraw(&mut self, first: usize, codes: &[Code]) {
+        let own = self.diagnostics.split_off(first.min(self.diagnostics.len()));
+        self.diagnostics.extend(own.into_iter().filter(|it| !codes.contains(&it.code)));
+    }
+
+    /// Whether the rest of a function comes next that a syntax error has ended too early.
+    fn is_left_over(&mut self, top: &mut TopLevel) -> bool {
+        let Some(reported) = top.faulty_item.filter(|_| self.starts_code(self.next)) else {
+            return false;
+        };
+        self.withdraw(reported, &[Code::UndefinedBlock, Code::UndefinedValue]);
+        top.faulty_item = Some(self.diagnostics.len());
+        top.bodies.last_mut().into_iter().for_each(|body| body.is_misshapen = true);
+        true
+    }
+
     /// The name of the alias that this piece is, if it is just that.
-    fn alias_name(&self, index: usize) -> Option<Name> {
+    pub fn alias_name(&self, index: usize) -> Option<Name> {
         let Kind::Term(term) = self.kind_at(index) else { return None };
         let text = self.context.spelling(term);
         (text.starts_with(['!', '#']) && !text.contains(['.', '<']))
@@ -198,16 +244,26 @@ impl Reader<'_> {
         if stray.has_trait(Traits::SYMBOL) {
             return false;
         }
-        let body = function.regions().last().filter(|region| !region.is_empty());
+        let body = function.regions().last();
         let Some(body) = body.filter(|_| stray.is_known() && function.is(Opcode::Func)) else {
             return false;
         };
-        let brace = Span { start: body.data.span.end - 1, ..body.data.span };
+        let (span, label, help) = match body.data.span {
+            span if span.is_empty() => {
+                (function.span(), "this function has no body", "open its body with `{`")
+            }
+            span => (
+                Span { start: span.end - 1, ..span },
+                "the function ends here",
+                "remove the `}` that is one too many, or add the `{` that is missing",
+            ),
+        };
         let message = format!("`{}` must be inside a function", stray.name());
         self.diagnostics.truncate(reported);
         self.diagnostics.push(
             Diagnostic::new(Code::Misplaced, stray.span(), message)
-                .label(brace, "the function ends here"),
+                .label(span, label)
+                .with_help(help),
         );
         top.unread_symbols
             .extend(function.symbol_name().and_then(|name| self.context.find_name(name)));
@@ -220,8 +276,8 @@ impl Reader<'_> {
     fn recover(&mut self, first: usize, stop: &Stop, top: &mut TopLevel) {
         top.intact = false;
         if !matches!(stop, Stop::Reported) {
-            self.diagnostics.push(self.syntax_error());
-            top.cut_short |= self.kind_at(self.failed_piece()) == Kind::End;
+            self.diagnostics.push(self.syntax_error(first));
+            self.ran_out |= self.kind_at(self.failed_piece()) == Kind::End;
         }
         self.next = first + 1;
         let mut symbol = self.alias_name(first);
@@ -248,6 +304,7 @@ impl Reader<'_> {
         self.forget_expectations();
         self.close_scope(0);
         (self.body, self.draft) = (Body::default(), Draft::default());
+        self.recovery = Recovery::default();
         self.forward.clear();
         self.open_regions.clear();
         self.to_respell.clear();

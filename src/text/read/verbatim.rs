@@ -76,6 +76,10 @@ impl Reader<'_> {
                     self.draft.successors.push((label, at, 0));
                     self.push_field(&slots::RAW_TERM, (label, at));
                 }
+                // A bracket was never closed, and the next op has begun.
+                Kind::Word(..) if !closers.is_empty() && self.is_known_name(self.next) => {
+                    return Err(self.mismatch(Expected::Phrase("a closing bracket")));
+                }
                 Kind::Word(_, term) | Kind::Term(term) => {
                     self.push_field(&slots::RAW_TERM, (term, at));
                 }
@@ -132,10 +136,6 @@ impl Reader<'_> {
         }
     }
 
-    fn is_known_name(&self, index: usize) -> bool {
-        self.op_name(index).is_some_and(|name| !name.spellings.is_empty())
-    }
-
     /// Whether the op whose name is the piece `first` ends before the next piece.
     fn ends_verbatim_op(&self, first: usize) -> bool {
         match (self.kind_at(self.next - 1), self.peek()) {
@@ -143,13 +143,7 @@ impl Reader<'_> {
             (Kind::Punctuation(b',' | b':' | b'=' | b'-', _), _) => false,
             // `llvm.call_intrinsic "llvm.smin"(%a, %b)` is one op.
             (_, Kind::Term(_)) if self.next == first + 1 => self.is_known_name(self.next),
-            // A type follows the last block of `llvm.invoke @f() to ^a unwind ^b : () -> ()`.
-            (_, Kind::Label(_)) => {
-                self.label_end().is_some_and(|after| match self.kind_at(after) {
-                    Kind::Term(term) => self.context.meaning(term).ty().is_none(),
-                    _ => !self.is_punctuation(after, b'('),
-                })
-            }
+            (_, Kind::Label(_)) => self.starts_block(self.next),
             _ => self.at_op_boundary(),
         }
     }

@@ -262,6 +262,12 @@ impl<'m> Writer<'m> {
                     rest.op.value(rest.op.own_uses()[index].value),
                     self.shared.term(term),
                 );
+            } else if let Some(start) = rest.take(&slots::RAW_TEXT) {
+                let end = rest.take(&slots::RAW_TEXT).expect("they come in pairs");
+                self.token(rest.op.context.text(Span { start: start.at, end: end.at }), rest);
+            } else if rest.take(&slots::MISTAKE).is_some() || self.term_of(&slots::RAW_SYMBOL, rest)
+            {
+                continue;
             } else if self.inner_location(rest) {
                 rest.space = false;
             } else if let Some(term) = rest.fields[0].term
