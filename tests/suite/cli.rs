@@ -360,7 +360,7 @@ fn every_command_has_an_example_and_a_completion() {
     let commands = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
     let names = commands.lines().filter(|line| !line.starts_with("   "));
     let script = circlet("completions bash", "").output();
-    let manual = include_str!("../../spec/cli.md");
+    let manual = concat!(include_str!("../../spec/cli.md"), include_str!("../../spec/passes.md"));
     for name in names.filter_map(|line| line.split_whitespace().next()).filter(|it| *it != "help") {
         let help = circlet(&format!("{name} --help"), "").output();
         assert_has(help.split("Example").nth(1).unwrap(), &format!("circlet {name}"));

@@ -161,13 +161,23 @@ fn completion_offers_what_fits_the_place() {
     assert!(has("!cir.self<\"", "\"Node\"") && offered("// %").is_empty());
     assert_eq!(
         offered("%z = cir.load %"),
-        ["%y !s32i", "%x !cir.ptr<!s32i>", "%named !cir.ptr<!s32i>", "%c !cir.bool", "%node !cir.ptr<!Node>"]
+        [
+            "%y !s32i",
+            "%x !cir.ptr<!s32i>",
+            "%named !cir.ptr<!s32i>",
+            "%c !cir.bool",
+            "%node !cir.ptr<!Node>"
+        ]
     );
     assert_eq!(offered("%"), offered("%z = cir.load %"));
     assert_eq!(offered("cir.store %y, %n"), offered("%z = cir.load %"));
     assert_eq!(
         offered("%z = cir.get_member %node["),
-        ["0 !cir.double at offset 0", "1 count: !s32i at offset 8", "2 !cir.ptr<!Node> at offset 16"]
+        [
+            "0 !cir.double at offset 0",
+            "1 count: !s32i at offset 8",
+            "2 !cir.ptr<!Node> at offset 16"
+        ]
     );
     assert!(has("cir.call @", "@walk"));
     for typed in ["cir.br ^", "cir.br ^ne", "cir.brcond %c ^next, ^"] {
@@ -180,15 +190,16 @@ fn completion_offers_what_fits_the_place() {
 #[test]
 fn symbols_and_folds_give_the_structure() {
     for text in texts() {
-    let document = document(&text);
-    let symbols = document.symbols();
-    let names: Vec<_> = symbols.iter().map(|it| (&text[it.name_span.range()], it.kind)).collect();
-    assert_eq!(names, [("!Node", SymbolKind::Record), ("@walk", SymbolKind::Function)]);
-    let starts: Vec<_> = document.folds().iter().map(|it| it.start).collect();
-    assert_eq!(
-        starts,
-        ["$!s32i", "$module", "${\n    %named", "%c ${", "else ${"].map(|it| at(&text, it))
-    );
+        let document = document(&text);
+        let symbols = document.symbols();
+        let names: Vec<_> =
+            symbols.iter().map(|it| (&text[it.name_span.range()], it.kind)).collect();
+        assert_eq!(names, [("!Node", SymbolKind::Record), ("@walk", SymbolKind::Function)]);
+        let starts: Vec<_> = document.folds().iter().map(|it| it.start).collect();
+        assert_eq!(
+            starts,
+            ["$!s32i", "$module", "${\n    %named", "%c ${", "else ${"].map(|it| at(&text, it))
+        );
     }
 }
 
