@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use id_arena::Arena;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Const, FloatOp, Linking, Loops, NodeId, Origin, Symbol, TbaaTag, Ty};
-use crate::ir::{arena_id, exact_arena, exact_vec};
+use crate::ir::{ValueId, arena_id, exact_arena, exact_vec};
 
 arena_id! {
     /// A parameter, block argument, constant or instruction result of one function.
@@ -87,6 +88,8 @@ pub struct FunctionBody {
     pub insts: Vec<Inst>,
     /// With debug info, the place of each instruction of the pool.
     pub places: Vec<Option<NodeId>>,
+    /// With debug info, the alloca that holds a copy of each CIR value that is shown.
+    pub value_slots: FxHashMap<ValueId, Val>,
     pub loops: Option<Box<Loops>>,
     /// Some instruction is constrained, so all must be.
     pub is_strict: bool,

@@ -75,7 +75,8 @@ fn build(verified: &Verified, options: &LowerOptions) -> Result<llvm::Module, Di
     }
     // Other items may refer to an unknown one, so none of them is safe to lower.
     require_known(verified, &items)?;
-    let lowering = Lowering::new(Env::new(module, target, layouts, &items), options.tbaa, lower_op);
+    let env = Env::new(module, target, layouts, &items);
+    let lowering = Lowering::new(env, options.tbaa, options.debug_info, lower_op);
     let mut model = llvm::Module {
         data_layout: target.data_layout().to_owned(),
         triple: target.triple.clone(),

@@ -117,6 +117,33 @@ fn gdb_shows_parameters_locals_and_globals() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn gdb_shows_named_values_and_block_arguments() {
+    let text = include_str!("../fixtures/debug/values.cir");
+    let stops = ["%more = ", "First stop", "Second stop"].map(|it| break_at(text, it));
+    let commands = [
+        &[&*stops[0], "run", "continue", "print {n, sum, left}", "next", "next"][..],
+        &["print more", "print grown", "delete", &stops[1], &stops[2], "continue", "info locals"],
+        &["print {kept, limit, *count_addr}", "continue", "info locals", "up", "info locals"],
+    ];
+    for emit in FORMS {
+        assert_in_order(
+            &gdb(&build(text, emit), &commands.concat()),
+            &[
+                "$1 = {4, 4, 3}",
+                "$2 = true\n$3 = 7\n",
+                "clashes (kept=10, arg1=4)",
+                "\ni = -10\ntwin = 0.5\n",
+                "\ncount = 5\n",
+                "\nstart = 10\n$4 = {10, 3, 5}",
+                "\ni = 3\ntwin = {field0 = 7, field1 = 2.5}\nyes = true\nchosen = 3\n",
+                "\nten = 10\n",
+            ],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn every_frame_of_a_chain_has_its_function_and_file() {
     for emit in FORMS {
         assert_eq!(

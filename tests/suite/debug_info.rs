@@ -151,3 +151,46 @@ fn locations_in_llvm_ir_are_line_tables() {
     assert!(ir.contains("LineTablesOnly") && ir.contains("!DILocation(line: 4, column: 3,"));
     assert!(!ir.contains("Variable") && !ir.contains("DIBasicType"));
 }
+
+/// The names of the parameters and locals, in order.
+fn variables(cir: &str) -> Vec<String> {
+    let ir = lowered(cir, &with_debug_info(Emit::LlvmIr));
+    let names = ir.split("DILocalVariable(name: \"").skip(1);
+    let mut names: Vec<_> = names.map(|it| it.split('"').next().unwrap().to_owned()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_named_value_is_a_variable_unless_its_name_is_taken() {
+    assert_eq!(
+        variables(include_str!("../fixtures/debug/values.cir")).join(" "),
+        "arg1 chosen count count_addr grown i i kept left less more n start sum ten twin twin yes zero"
+    );
+}
+
+#[test]
+fn the_names_that_a_compiler_gives_are_no_variables() {
+    let function = |param: &str| {
+        format!(
+            "!s32i = !cir.int<s, 32>
+            cir.func @f({param}: !s32i) {{
+              %0 = cir.inc {param} : !s32i
+              %result, %overflow = cir.add.overflow %0, %0 : !s32i -> !s32i
+              cir.return
+            }}"
+        )
+    };
+    assert_eq!(variables(&function("%arg0")), ["arg0"]);
+    assert_eq!(variables(&function("%n")), ["n", "overflow", "result"]);
+}
+
+#[test]
+fn a_huge_value_is_not_copied_to_the_stack() {
+    let cir = "cir.func @f() {
+          %huge = cir.const #cir.zero : !cir.array<!cir.bool x 4097>
+          %small = cir.const #cir.zero : !cir.array<!cir.bool x 4096>
+          cir.return
+        }";
+    assert_eq!(variables(cir), ["small"]);
+}

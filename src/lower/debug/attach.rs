@@ -1,11 +1,12 @@
 //! Puts places and declarations of variables on a lowered body.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::builder::{Builder, Detail};
 use super::params::{LlvmParam, llvm_params};
-use super::scopes::{Described, argument_number};
+use super::scopes::{Described, Descriptions, argument_number};
 use super::stacks::Item;
+use super::values::{AllocaNames, given_name};
 use crate::dialect::key;
 use crate::llvm::{
     Access, Const, Flags, FunctionBody, Inst, Node, NodeId, Op, Origin, Point, Ty, Val, Value,
@@ -17,7 +18,7 @@ impl<'m> Builder<'m> {
         &mut self,
         item: &'m Item<'m>,
         subprogram: NodeId,
-        described: &FxHashMap<Origin, Described>,
+        described: &Descriptions,
         body: &mut FunctionBody,
     ) {
         // A debugger stops at a function's first line, so what sets up the parameters has none.
@@ -27,7 +28,7 @@ impl<'m> Builder<'m> {
         let at = Point { line: 0, column: 0, ..self.point(item.frame()) };
         let places = body.insts.iter().map(|inst| {
             let is_frame = matches!(inst.op, Op::Alloca { .. }) || prologue.contains(&inst.origin);
-            let place = described.get(&inst.origin).filter(|_| !is_frame).map(|it| it.place);
+            let place = described.ops.get(&inst.origin).filter(|_| !is_frame).map(|it| it.place);
             // LLVM insists on a place for each call, in case it inlines it.
             let no_line = Node::Place { scope: subprogram, at, inlined_at: None };
             place.or_else(|| matches!(inst.op, Op::Call(_)).then(|| self.add(no_line)))
@@ -57,12 +58,18 @@ impl<'m> Builder<'m> {
         let at = self.point(item.frame());
         let place = self.add(Node::Place { scope, at, inlined_at: None });
         let first = body.insts.len();
+        let allocas = std::cell::LazyCell::new(|| AllocaNames::new(item.op));
+        let is_taken = |name| allocas.overlaps(name, item.op.region("body"));
         for (position, param) in llvm_params(self.env, item.op, body).iter().enumerate() {
             if !is_declared(position)
                 && let Some(ty) = self.types.of(param.value.ty)
                 && let Some(address) = self.address_of(param, body)
             {
-                let own_name = param.value.name().trim_start_matches('%');
+                let numbered = format!("arg{position}");
+                let own_name = match given_name(param.value).is_some_and(is_taken) {
+                    true => &numbered,
+                    false => param.value.name().trim_start_matches('%'),
+                };
                 let name = alloca(position).and_then(|it| it.get(key::NAME)).unwrap_or(own_name);
                 let arg = argument_number(position);
                 let variable = self.add(Node::Variable {
@@ -118,10 +125,7 @@ impl<'m> Builder<'m> {
 }
 
 /// Follows each alloca of a variable with its declaration, and gives the origins of those allocas.
-fn declare_allocas(
-    described: &FxHashMap<Origin, Described>,
-    body: &mut FunctionBody,
-) -> FxHashSet<Origin> {
+fn declare_allocas(described: &Descriptions, body: &mut FunctionBody) -> FxHashSet<Origin> {
     let mut declared = FxHashSet::default();
     for label in body.order.clone() {
         let mut insts = Vec::new();
@@ -129,8 +133,13 @@ fn declare_allocas(
             insts.push(index);
             if let Inst { op: Op::Alloca { .. }, result: Some(address), origin, .. } =
                 body.insts[index as usize]
-                && let Some(&Described { place, variable: Some(variable) }) = described.get(&origin)
-                && declared.insert(origin)
+                && let Some(&Described { place, variable: Some(variable) }) =
+                    described.values.get(&address).or_else(|| {
+                        described
+                            .ops
+                            .get(&origin)
+                            .filter(|it| it.variable.is_some() && declared.insert(origin))
+                    })
             {
                 insts.push(declare(body, variable, address, place));
             }

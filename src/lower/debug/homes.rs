@@ -57,3 +57,9 @@ pub fn is_temporary(alloca: OpRef) -> bool {
     let name = alloca.get(key::NAME).unwrap_or_default();
     name.contains('.') || matches!(name, "__retval" | "__cleanup_dest_slot" | "saved_stack")
 }
+
+/// The name of the variable, if the op is the alloca of one.
+pub fn variable_name(op: OpRef<'_>) -> Option<&str> {
+    let is_variable = op.is(Opcode::Alloca) && !is_temporary(op);
+    is_variable.then(|| op.get(key::NAME))?.filter(|name| !name.is_empty())
+}

@@ -1,5 +1,6 @@
 //! Debug info. It is added to a module that is already lowered, by following each instruction's
-//! [`Origin`] back to its op, so the lowering of an op never has to think about it.
+//! [`Origin`] back to its op, so the lowering of an op never has to think about it. Only named SSA
+//! values need more: the builder copies each to a slot as it goes.
 
 mod attach;
 mod builder;
@@ -11,6 +12,7 @@ mod scopes;
 mod stacks;
 mod statics;
 mod types;
+mod values;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -21,6 +23,7 @@ use self::owners::Owner;
 pub(super) use self::params::llvm_params;
 use self::stacks::Stacks;
 use self::types::DebugTypes;
+pub(super) use self::values::shown_values;
 use super::Env;
 use crate::llvm::{self, DebugInfo, FunctionAttr, Linking, Node, NodeId};
 use crate::support::diag::Source;
@@ -81,7 +84,7 @@ impl<'m> Builder<'m> {
             }
         };
         let at = self.point(item.frame());
-        let described = self.describe_ops(item, scope);
+        let described = self.describe_ops(item, scope, &body.value_slots);
         self.attach(item, scope, &described, body);
         if self.detail == Detail::Full {
             keep_frame_pointer(&mut function.attrs);

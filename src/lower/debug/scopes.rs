@@ -1,21 +1,29 @@
-//! Walks a function's ops to give each a place in a scope, and each alloca its variable.
+//! Walks a function's ops to give each a place in a scope, and each alloca and shown value its
+//! variable.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::{Builder, Detail};
 use super::hoisted::Hoisted;
-use super::homes::is_temporary;
+use super::homes::variable_name;
 use super::owners::{InlinedOwners, Owner, Owners};
 use super::stacks::Item;
-use crate::dialect::key;
-use crate::ir::{OpRef, Opcode};
-use crate::llvm::{Node, NodeId, Origin, Point};
+use super::values::given_name;
+use crate::ir::{OpRef, Opcode, ValueId, ValueRef};
+use crate::llvm::{DebugTypeId, Node, NodeId, Origin, Point, Val};
 use crate::support::limits::recurse;
 
 #[derive(Clone, Copy)]
 pub struct Described {
     pub place: NodeId,
     pub variable: Option<NodeId>,
+}
+
+#[derive(Default)]
+pub struct Descriptions {
+    pub ops: FxHashMap<Origin, Described>,
+    /// By the alloca that holds the value's copy.
+    pub values: FxHashMap<Val, Described>,
 }
 
 /// A function's own code, or one inlined copy of it.
@@ -36,7 +44,8 @@ struct Walk<'b, 'm> {
     /// The innermost lexical block of each instance that is in one.
     open: FxHashMap<Instance<'m>, NodeId>,
     declared: FxHashSet<(NodeId, Option<NodeId>)>,
-    described: FxHashMap<Origin, Described>,
+    value_slots: &'b FxHashMap<ValueId, Val>,
+    described: Descriptions,
 }
 
 impl<'m> Builder<'m> {
@@ -44,7 +53,8 @@ impl<'m> Builder<'m> {
         &mut self,
         item: &'m Item<'m>,
         subprogram: NodeId,
-    ) -> FxHashMap<Origin, Described> {
+        value_slots: &FxHashMap<ValueId, Val>,
+    ) -> Descriptions {
         let own = Instance { owner: Owner::Item(item), subprogram, inlined_at: None };
         let at = self.point(item.frame());
         let (mut owners, mut hoisted) = Default::default();
@@ -53,8 +63,17 @@ impl<'m> Builder<'m> {
             hoisted = Hoisted::new(item);
         }
         let (open, declared, described) = Default::default();
-        let mut walk =
-            Walk { builder: self, item, own, owners, hoisted, open, declared, described };
+        let mut walk = Walk {
+            builder: self,
+            item,
+            own,
+            owners,
+            hoisted,
+            open,
+            declared,
+            value_slots,
+            described,
+        };
         walk.op(item.op, (own, at));
         walk.described
     }
@@ -70,7 +89,13 @@ impl<'m> Walk<'_, 'm> {
             place: self.place(instance, at),
             variable: self.variable(op, instance, at),
         };
-        self.described.insert(Origin::of(op), described);
+        self.described.ops.insert(Origin::of(op), described);
+        for value in self.shown_at(op) {
+            let variable = self.value_variable(value, instance, at);
+            self.described
+                .values
+                .insert(self.value_slots[&value.id], Described { variable, ..described });
+        }
 
         for region in op.regions() {
             let mut ops = self.hoisted.ops_of(region);
@@ -78,8 +103,11 @@ impl<'m> Walk<'_, 'm> {
             // A region is a lexical block if it has variables. Those of an inlined callee do not
             // count: the callee's subprogram is their scope.
             let full = !is_root && self.builder.detail == Detail::Full;
-            let variables = ops.iter().copied().filter(|op| full && variable_name(*op).is_some());
-            let first = variables.filter_map(|op| self.locate(op)).find(|it| it.0 == instance);
+            let declares =
+                |op: &OpRef<'m>| variable_name(*op).is_some() || !self.shown_at(*op).is_empty();
+            let variables: Vec<_> = ops.iter().copied().filter(|op| full && declares(op)).collect();
+            let first =
+                variables.into_iter().filter_map(|op| self.locate(op)).find(|it| it.0 == instance);
             let outer = self.scope(instance);
             if let Some((_, at)) = first {
                 self.open.insert(instance, self.builder.add(Node::Block { scope: outer, at }));
@@ -89,6 +117,18 @@ impl<'m> Walk<'_, 'm> {
                 self.open.insert(instance, outer);
             }
         }
+    }
+
+    /// The shown values that are declared with an op. A block's arguments go with its first op but
+    /// for allocas, which may be an inlined callee's.
+    fn shown_at(&self, op: OpRef<'m>) -> Vec<ValueRef<'m>> {
+        if self.value_slots.is_empty() {
+            return Vec::new();
+        }
+        let mut before = std::iter::successors(op.previous(), |it| it.previous());
+        let is_first = !op.is(Opcode::Alloca) && before.all(|it| it.is(Opcode::Alloca));
+        let arguments = op.block().filter(|_| is_first).into_iter().flat_map(|block| block.args());
+        arguments.chain(op.results()).filter(|it| self.value_slots.contains_key(&it.id)).collect()
     }
 
     /// The op's innermost frame, unless its location is unknown.
@@ -139,7 +179,28 @@ impl<'m> Walk<'_, 'm> {
         if op.operands().len() > 0 {
             ty = self.builder.types.variable_array(ty);
         }
-        let arg = position.map_or(0, argument_number);
+        self.declare(name, ty, position.map_or(0, argument_number), instance, at)
+    }
+
+    fn value_variable(
+        &mut self,
+        value: ValueRef<'m>,
+        instance: Instance<'m>,
+        at: Point,
+    ) -> Option<NodeId> {
+        let ty = self.builder.types.of(value.ty)?;
+        self.declare(given_name(value)?, ty, 0, instance, at)
+    }
+
+    fn declare(
+        &mut self,
+        name: &str,
+        ty: DebugTypeId,
+        arg: u16,
+        instance: Instance<'m>,
+        at: Point,
+    ) -> Option<NodeId> {
+        let scope = self.scope(instance);
         let variable = self.builder.add(Node::Variable {
             scope,
             name: name.into(),
@@ -156,9 +217,4 @@ impl<'m> Walk<'_, 'm> {
 /// LLVM has 16 bits for it, so later parameters are described as locals.
 pub fn argument_number(position: usize) -> u16 {
     (position + 1).try_into().unwrap_or(0)
-}
-
-fn variable_name(op: OpRef<'_>) -> Option<&str> {
-    let is_variable = op.is(Opcode::Alloca) && !is_temporary(op);
-    is_variable.then(|| op.get(key::NAME))?.filter(|name| !name.is_empty())
 }

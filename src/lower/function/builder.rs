@@ -11,8 +11,9 @@ use super::definitions::Definitions;
 use super::repair;
 use crate::analysis::{Landings, TbaaMode};
 use crate::flow::{Flow, Labels, LabelsInConstants, labels_in_constants};
-use crate::ir::{AttrId, AttrRef, Constant, OpRef, Type, TypeId, ValueRef};
+use crate::ir::{AttrId, AttrRef, Constant, OpRef, Type, TypeId, ValueId, ValueRef};
 use crate::llvm::{Access, Const, FunctionBody, Label, Origin, Prototype, Symbol, Ty, Val};
+use crate::lower::debug::shown_values;
 use crate::lower::tbaa::Tbaa;
 use crate::lower::{Env, abi, constant};
 use crate::support::diag::{Code, Diagnostic, Result};
@@ -27,6 +28,7 @@ pub struct Lowering<'m> {
     pub(super) lower_op: LowerOp,
     pub(super) symbols: FxHashMap<&'m str, Known>,
     labels_in_constants: LabelsInConstants,
+    debug_info: bool,
 }
 
 /// What is worked out once for each symbol.
@@ -36,12 +38,13 @@ pub(super) struct Known {
 }
 
 impl<'m> Lowering<'m> {
-    pub fn new(env: Env<'m>, mode: TbaaMode, lower_op: LowerOp) -> Self {
+    pub fn new(env: Env<'m>, mode: TbaaMode, debug_info: bool, lower_op: LowerOp) -> Self {
         let known =
             |name: &&'m str| (*name, Known { name: (*name).into(), convention: OnceLock::new() });
         let symbols = env.symbols.keys().map(known).collect();
         let labels_in_constants = labels_in_constants(env.context);
-        Self { tbaa: Tbaa::new(&env, mode), env, lower_op, symbols, labels_in_constants }
+        let tbaa = Tbaa::new(&env, mode);
+        Self { tbaa, env, lower_op, symbols, labels_in_constants, debug_info }
     }
 
     /// A name for something that a function or global brings with it.
@@ -81,6 +84,8 @@ pub struct Builder<'m> {
     pub(super) constants: FxHashMap<Const, Val>,
     /// By CIR value.
     pub(super) values: Vec<Option<Val>>,
+    /// The values that a debugger shows.
+    pub(super) shown: FxHashSet<ValueId>,
     pub(super) alignments: Alignments,
     /// Addresses that are steps from null, as in the old way to write `offsetof`.
     pub(super) off_null: FxHashSet<Val>,
@@ -94,6 +99,7 @@ impl<'m> Builder<'m> {
         let room = item.body.ops.len() + item.body.ops.len() / 4 + 4;
         let (values, insts) = (Arena::with_capacity(room), Vec::with_capacity(room));
         let body = FunctionBody { values, insts, ..FunctionBody::default() };
+        let shown = shared.debug_info.then(|| shown_values(&shared.env, item));
         let mut builder = Self {
             shared,
             env: &shared.env,
@@ -108,6 +114,7 @@ impl<'m> Builder<'m> {
             allocas: Vec::new(),
             constants: FxHashMap::with_capacity_and_hasher((room / 4).min(100), FxBuildHasher),
             values: vec![None; item.body.values.len()],
+            shown: shown.unwrap_or_default(),
             alignments: Alignments::default(),
             off_null: FxHashSet::default(),
             flow: Flow::new(item.body.blocks.len(), Labels::of(item, &shared.labels_in_constants)),

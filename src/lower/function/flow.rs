@@ -34,7 +34,9 @@ impl<'m> Emitter<'m> for Builder<'m> {
     }
 
     fn emit(&mut self, op: OpRef<'m>) -> Result<()> {
-        (self.shared.lower_op)(self, op)
+        (self.shared.lower_op)(self, op)?;
+        self.show_results(op);
+        Ok(())
     }
 
     fn refuse(&self, why: impl Display) -> Diagnostic {
@@ -47,6 +49,7 @@ impl<'m> Emitter<'m> for Builder<'m> {
 
     fn bind(&mut self, value: ValueRef<'m>, to: Val) {
         Builder::bind(self, value, to);
+        self.show_argument(value);
     }
 
     fn absent(&mut self, ty: TypeId) -> Result<Val> {
@@ -73,7 +76,7 @@ impl<'m> Emitter<'m> for Builder<'m> {
         self.start(block);
         for (index, argument) in original.args().enumerate() {
             let own = self.duplicate(argument.ty, self.argument(block, index))?;
-            self.bind(argument, own);
+            Emitter::bind(self, argument, own);
         }
         Ok(())
     }

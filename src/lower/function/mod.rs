@@ -14,6 +14,7 @@ mod labels;
 mod memory;
 mod outline;
 mod repair;
+mod shown;
 mod unwind;
 
 pub use self::builder::{Builder, LowerOp, Lowering, unsupported};
