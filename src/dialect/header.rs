@@ -32,7 +32,7 @@ pub enum Role {
     Abi,
 }
 
-const ATTRIBUTES: &[(&str, Role)] = &[
+pub const ATTRIBUTES: &[(&str, Role)] = &[
     ("cir.default_tls_model", Role::Hint),
     ("cir.frame_pointer", Role::Word(FramePointer::WORDS)),
     ("cir.global_annotations", Role::Annotations),

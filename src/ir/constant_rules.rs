@@ -37,6 +37,34 @@ pub enum ConstantForm {
 }
 
 impl ConstantForm {
+    /// Each constant by every name it has had, without its `#cir.`.
+    pub const NAMES: &[(&str, Self)] = &[
+        ("int", Self::Int),
+        ("fp", Self::Float),
+        ("bool", Self::Bool),
+        ("null", Self::Null),
+        ("ptr", Self::Pointer),
+        ("zero", Self::Zero),
+        ("undef", Self::Undef),
+        ("poison", Self::Poison),
+        ("const_array", Self::Array),
+        ("cst_array", Self::Array),
+        ("const_record", Self::Record),
+        ("const_struct", Self::Record),
+        ("typeinfo", Self::Record),
+        ("vtable", Self::VTable),
+        ("const_vector", Self::Vector),
+        ("const_complex", Self::Complex),
+        ("complex", Self::Complex),
+        ("global_view", Self::View),
+        ("global_offset", Self::Offset),
+        ("data_member", Self::DataMember),
+        ("data_member_offset", Self::DataMemberOffset),
+        ("method", Self::Method),
+        ("block_addr_info", Self::Label),
+        ("block_addr_diff", Self::LabelDifference),
+    ];
+
     /// Whether a constant of this form can have the type.
     pub fn fits(self, ty: &Type) -> bool {
         match self {

@@ -1,8 +1,10 @@
-//! The README and the examples say what really happens.
+//! The README, the tutorial and the examples say what really happens.
 
 use circlet::Emit;
 
+use crate::command::Folder;
 use crate::support::lowering::{lowered, options};
+use crate::support::tutorial;
 
 #[test]
 fn the_readme_quotes_its_example_and_the_lowering() {
@@ -26,4 +28,20 @@ fn the_file_of_mistakes_has_exactly_those_that_it_expects() {
     let found = circlet::check(text, &Default::default()).unwrap_err();
     assert_eq!(found.len(), 7);
     assert_eq!(circlet::match_expectations(text, &found).to_string(), "");
+}
+
+/// The oracle also runs the commands that need clang.
+#[test]
+fn circlet_says_what_the_tutorial_shows() {
+    let (folder, mut count) = (Folder::new(), 0);
+    for step in tutorial::steps() {
+        let Some(args) = step.command.strip_prefix("circlet ") else { continue };
+        folder.write("list.cir", &step.file);
+        let run = folder.run(args);
+        assert_eq!(run.status, Some(step.output.contains("error").into()), "{}", run.stderr);
+        step.require_output(&(run.stdout + &run.stderr));
+        count += 1;
+    }
+    assert_eq!(count, 6);
+    assert!(folder.read("list.ll").contains("define void @print_all("));
 }

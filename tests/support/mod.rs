@@ -6,6 +6,7 @@ pub mod lowering;
 pub mod mutate;
 pub mod passes;
 pub mod record_graphs;
+pub mod tutorial;
 
 /// How much a generator makes: what the variable says, else a quick amount.
 pub fn size_from_env<N: std::str::FromStr>(variable: &str, quick: N) -> N {

@@ -37,7 +37,7 @@ pub enum Class {
 use Class::{Bool, Float, FloatComplex, Int, IntComplex, MemberPointer, Other, Pointer};
 
 /// What a kind converts from and to. `bitcast` has rules of its own.
-fn classes(kind: CastKind) -> (Class, Class) {
+pub fn classes(kind: CastKind) -> (Class, Class) {
     match kind {
         CastKind::Integral => (Int, Int),
         CastKind::Bitcast => (Other, Other),
@@ -81,7 +81,7 @@ impl Class {
         }
     }
 
-    fn description(self) -> &'static str {
+    pub fn description(self) -> &'static str {
         match self {
             Int => "an integer",
             Float => "a float",

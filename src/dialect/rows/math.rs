@@ -164,7 +164,7 @@ ops! { Math:
 }
 
 /// The bits of `llvm.is.fpclass`'s mask that each name stands for.
-const CLASSES: &[(&str, u64)] = &[
+pub const CLASSES: &[(&str, u64)] = &[
     ("fcNone", 0),
     ("fcSNan", 0x001),
     ("fcQNan", 0x002),

@@ -12,31 +12,9 @@ use crate::ir::{
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::text::syntax::{Node, Rule};
 
-/// Each constant by every name it has had.
 fn form(name: &str) -> Option<Form> {
-    Some(match name.strip_prefix("cir.")? {
-        "int" => Form::Int,
-        "fp" => Form::Float,
-        "bool" => Form::Bool,
-        "null" => Form::Null,
-        "ptr" => Form::Pointer,
-        "zero" => Form::Zero,
-        "undef" => Form::Undef,
-        "poison" => Form::Poison,
-        "const_array" | "cst_array" => Form::Array,
-        "const_record" | "const_struct" | "typeinfo" => Form::Record,
-        "vtable" => Form::VTable,
-        "const_vector" => Form::Vector,
-        "const_complex" | "complex" => Form::Complex,
-        "global_view" => Form::View,
-        "global_offset" => Form::Offset,
-        "data_member" => Form::DataMember,
-        "data_member_offset" => Form::DataMemberOffset,
-        "method" => Form::Method,
-        "block_addr_info" => Form::Label,
-        "block_addr_diff" => Form::LabelDifference,
-        _ => return None,
-    })
+    let name = name.strip_prefix("cir.")?;
+    Form::NAMES.iter().find(|it| it.0 == name).map(|it| it.1)
 }
 
 /// All that a parameter shows of itself besides its value. A constant is read by matching the whole

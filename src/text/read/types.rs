@@ -11,24 +11,27 @@ use crate::support::diag::{Code, Diagnostic, Result};
 use crate::text::syntax::{Node, Rule};
 
 /// The types that take no parameters, by every name they have had.
-fn simple_type(name: &str) -> Option<Type> {
-    Some(match name {
-        "!cir.void" => Type::Void,
-        "!cir.bool" => Type::Bool,
-        "!cir.f16" | "f16" => Type::Float(FloatFormat::Half),
-        "!cir.bf16" | "bf16" => Type::Float(FloatFormat::BFloat),
-        "!cir.float" | "f32" => Type::Float(FloatFormat::Single),
-        "!cir.double" | "f64" => Type::Float(FloatFormat::Double),
-        "!cir.f80" | "f80" => Type::Float(FloatFormat::X87),
-        "!cir.f128" | "f128" => Type::Float(FloatFormat::Quad),
-        "!cir.vptr" => Type::VPtr,
-        "!cir.eh_token" => Type::Token(TokenKind::Exception),
-        "!cir.cleanup_token" => Type::Token(TokenKind::Cleanup),
-        "!cir.catch_token" => Type::Token(TokenKind::Catch),
-        "index" => Type::Int { bits: 64, sign: Sign::Signless, bit_precise: false },
-        _ => return None,
-    })
-}
+const SIMPLE_TYPES: &[(&str, Type)] = &[
+    ("!cir.void", Type::Void),
+    ("!cir.bool", Type::Bool),
+    ("!cir.f16", Type::Float(FloatFormat::Half)),
+    ("f16", Type::Float(FloatFormat::Half)),
+    ("!cir.bf16", Type::Float(FloatFormat::BFloat)),
+    ("bf16", Type::Float(FloatFormat::BFloat)),
+    ("!cir.float", Type::Float(FloatFormat::Single)),
+    ("f32", Type::Float(FloatFormat::Single)),
+    ("!cir.double", Type::Float(FloatFormat::Double)),
+    ("f64", Type::Float(FloatFormat::Double)),
+    ("!cir.f80", Type::Float(FloatFormat::X87)),
+    ("f80", Type::Float(FloatFormat::X87)),
+    ("!cir.f128", Type::Float(FloatFormat::Quad)),
+    ("f128", Type::Float(FloatFormat::Quad)),
+    ("!cir.vptr", Type::VPtr),
+    ("!cir.eh_token", Type::Token(TokenKind::Exception)),
+    ("!cir.cleanup_token", Type::Token(TokenKind::Cleanup)),
+    ("!cir.catch_token", Type::Token(TokenKind::Catch)),
+    ("index", Type::Int { bits: 64, sign: Sign::Signless, bit_precise: false }),
+];
 
 pub fn invalid_type(node: Node<'_, '_>, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::InvalidType, node.span(), message)
@@ -94,8 +97,8 @@ impl<'s> TermBuilder<'s> {
 
     fn leaf_type(&mut self, node: Node<'_, 's>) -> Result<Type> {
         let text = node.text();
-        if let Some(ty) = simple_type(text) {
-            return Ok(ty);
+        if let Some((_, ty)) = SIMPLE_TYPES.iter().find(|it| it.0 == text) {
+            return Ok(ty.clone());
         }
         let (sign, width, bit_precise) = match node.rule() {
             Rule::int_type => {
@@ -209,5 +212,20 @@ impl<'s> TermBuilder<'s> {
             fields.push(declared);
         }
         Ok(Type::Bitfield { storage, fields: fields.into() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{EXAMPLES, SIMPLE_TYPES};
+
+    #[test]
+    fn the_reference_lists_every_type() {
+        let page = include_str!("../../../spec/constants.md");
+        let table = page.split("\n## ").find(|it| it.starts_with("Types")).unwrap();
+        let simple = SIMPLE_TYPES.iter().map(|it| format!("`{}`", it.0));
+        for name in simple.chain(EXAMPLES.iter().map(|it| format!("!{}<", it.0))) {
+            assert!(table.contains(&name), "spec/constants.md lacks {name}");
+        }
     }
 }

@@ -1,80 +1,17 @@
-//! The table's own tests: it generates the op reference, and every spelling has a fixture.
+//! The tables' own tests: they make or check the reference pages, and every spelling has a fixture.
 
-use std::fmt::Write;
-use std::fs;
-use std::path::Path;
+mod constants;
+mod examples;
+mod excerpt;
+mod fixtures;
+mod ops;
 
 use rustc_hash::FxHashSet;
 
-use crate::dialect::{Family, Traits, key};
-use crate::ir::{AnyKey, Bearing, Era, Module, OpRef, Opcode, Spelling};
+use self::fixtures::fixtures;
+use crate::dialect::key;
+use crate::ir::{AnyKey, Bearing, Era, OpRef, Opcode, Spelling};
 use crate::text::{read, write};
-
-const INTRODUCTION: &str = "\
-# Op reference
-
-Generated from the op table; `UPDATE_REFERENCE=1 cargo test --lib reference` rewrites it.
-
-Every op here is verified and lowered. Any other is kept by `fmt`, gets a warning from `check` and
-is refused by `lower`. Each entry gives the op's shape, its names in the [library](library.md), and
-its spellings, newest first, in the notation of [adding-an-op.md](adding-an-op.md). Every op can
-also be written in MLIR's generic form.
-";
-
-fn reference() -> String {
-    let mut text = INTRODUCTION.to_owned();
-    for family in Family::ALL {
-        writeln!(text, "\n## {}", family.title()).unwrap();
-        for opcode in Opcode::all().filter(|it| it.family() == Some(*family)) {
-            let def = opcode.def().unwrap();
-            writeln!(text, "\n### {}\n\n{}\n\nShape: `{}`", def.name, def.doc, def.shape).unwrap();
-            if !opcode.traits().contains(Traits::RETIRED) {
-                write!(text, "\n`Opcode::{opcode:?}`, `Effects::{:?}`", def.effects).unwrap();
-                let keys = opcode.row().unwrap().keys.iter();
-                keys.filter(|it| it.0.bearing != Bearing::Spelling && **it != key::AST.any())
-                    .for_each(|it| write!(text, ", `key::{}`", it.0.id).unwrap());
-                text.push('\n');
-            }
-            text.push_str("\n```text\n");
-            for spelling in def.spellings {
-                let mut column = 0;
-                for word in spelling.split_whitespace() {
-                    let gap = if column == 0 {
-                        ""
-                    } else if column + word.len() > 98 {
-                        "\n    "
-                    } else {
-                        " "
-                    };
-                    column = word.len() + if gap.starts_with('\n') { 4 } else { column + 1 };
-                    text.extend([gap, word]);
-                }
-                text.push('\n');
-            }
-            text.push_str("```\n");
-        }
-    }
-    text
-}
-
-#[test]
-fn reference_is_current() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("spec/ops.md");
-    if std::env::var_os("UPDATE_REFERENCE").is_some() {
-        fs::write(&path, reference()).unwrap();
-    }
-    let stored = fs::read_to_string(path).unwrap().replace('\r', "");
-    assert!(stored == reference(), "run `UPDATE_REFERENCE=1 cargo test --lib reference`");
-}
-
-fn fixtures() -> impl Iterator<Item = (String, Module)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/valid");
-    fs::read_dir(folder).unwrap().map(|entry| {
-        let path = entry.unwrap().path();
-        let name = path.file_name().unwrap().to_string_lossy().into_owned();
-        (name, read::parse(fs::read_to_string(path).unwrap().into()))
-    })
-}
 
 /// This also shows that no spelling is hidden by one before it that accepts the same text. A
 /// spelling that another row has too is that row's to read, and this one's only to write.
@@ -151,7 +88,7 @@ fn every_spelling_of_an_op_has_one_meaning() {
 
 #[test]
 fn the_manual_lists_every_hint() {
-    let manual = include_str!("../spec/lowering.md");
+    let manual = include_str!("../../spec/lowering.md");
     let is_listed = |key: &AnyKey| manual.contains(&format!("`{}`", key.name()));
     let missing: Vec<_> = key::all().filter(|key| key.is_hint() && !is_listed(key)).collect();
     assert!(missing.is_empty(), "spec/lowering.md lacks {missing:?}");
