@@ -34,8 +34,9 @@ impl<'m> Emitter<'m> for Builder<'m> {
     }
 
     fn emit(&mut self, op: OpRef<'m>) -> Result<()> {
+        let first = self.body.insts.len();
         (self.shared.lower_op)(self, op)?;
-        self.show_results(op);
+        self.show_results(op, first);
         Ok(())
     }
 

@@ -3,13 +3,18 @@
 
 use super::Builder;
 use crate::ir::{OpRef, ValueRef};
+use crate::llvm::Op;
 use crate::support::diag::Result;
 
 impl<'m> Builder<'m> {
-    /// For an op that has just been lowered.
-    pub(super) fn show_results(&mut self, op: OpRef<'m>) {
-        if !self.shown.is_empty() {
-            op.results().for_each(|result| self.show(result, op));
+    /// For an op that has just become the instructions from `first` on. If that is no code, the copy
+    /// is on no line: it would add a step, and could end the prologue before the parameters are stored.
+    pub(super) fn show_results(&mut self, op: OpRef<'m>, first: usize) {
+        if !self.shown.is_empty() && op.results().len() > 0 {
+            let mut own = self.body.insts[first..].iter();
+            let has_code = own.any(|inst| !matches!(inst.op, Op::Alloca { .. }));
+            let origin = if has_code { op } else { self.item };
+            op.results().for_each(|result| self.show(result, origin));
         }
     }
 
