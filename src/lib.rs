@@ -121,8 +121,8 @@ pub fn parse(source: impl Into<SourceText>) -> Result<Module, Diagnostics> {
     if diagnostics.has_errors() { Err(diagnostics) } else { Ok(module) }
 }
 
-/// Reads as much of the text as it can, and gives that with the errors and warnings. A function or
-/// global with a syntax error is left out, and [`verify`] refuses a module that had any error.
+/// Reads as much of the text as it can, and gives that with the errors and warnings. An op with a
+/// syntax error is kept as an unknown op, and [`verify`] refuses a module that had any error.
 pub fn parse_partial(source: impl Into<SourceText>) -> (Module, Diagnostics) {
     let module = text::read::parse(source.into());
     let diagnostics = module.diagnostics.iter().cloned().collect();

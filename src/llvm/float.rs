@@ -1,7 +1,8 @@
 //! Instructions on floats that may take liberties, or must honour the floating-point environment.
 
 use super::{
-    Access, Const, ConstValue, FunctionAttr, FunctionBody, Inst, Module, Op, Origin, Ty, Val, Value,
+    Access, Const, ConstValue, Environment, FloatMode, FloatOp, FunctionAttr, FunctionBody, Inst,
+    Module, Op, Origin, Ty, Val, Value,
 };
 
 /// Of each function that has a constrained instruction, and of each call in it.
@@ -62,28 +63,6 @@ const EXACT: &[&str] = &[
     "roundeven",
     "trunc",
 ];
-
-#[derive(Clone, Debug)]
-pub struct FloatOp {
-    /// The instruction as it would otherwise be.
-    pub op: Op,
-    pub mode: FloatMode,
-}
-
-#[derive(Clone, Debug)]
-pub enum FloatMode {
-    /// With these fast-math flags, such as `nnan`.
-    Relaxed(Vec<&'static str>),
-    /// As `llvm.experimental.constrained.` and this name.
-    Constrained(&'static str, Environment),
-}
-
-/// In the words of the constrained intrinsics, without their `round.` and `fpexcept.`.
-#[derive(Clone, Copy, Debug)]
-pub struct Environment {
-    pub rounding: &'static str,
-    pub exceptions: &'static str,
-}
 
 impl Environment {
     pub const DEFAULT: Self = Self { rounding: "tonearest", exceptions: "ignore" };

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use id_arena::Arena;
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Const, FloatOp, Linking, Loops, NodeId, Origin, Symbol, TbaaTag, Ty};
+use super::{Const, Linking, NodeId, Origin, Symbol, TbaaTag, Ty};
 use crate::ir::{ValueId, arena_id, exact_arena, exact_vec};
 
 arena_id! {
@@ -284,4 +285,56 @@ impl Op {
             _ => SmallVec::new(),
         }
     }
+}
+
+/// One hint, as each printer writes it.
+#[derive(Clone, Debug)]
+pub struct LoopHint {
+    /// The name of the metadata, such as `llvm.loop.unroll.count`.
+    pub name: String,
+    /// Its value, with the type that it has in LLVM IR.
+    pub value: Option<String>,
+    /// The part of `#llvm.loop_annotation` that holds it, or `""`, and its entry there.
+    pub in_dialect: Option<(&'static str, String)>,
+}
+
+/// The loops of one function that have hints.
+#[derive(Debug, Default)]
+pub struct Loops {
+    pub hints: Vec<Vec<LoopHint>>,
+    /// A branch's place in the pool of instructions and its loop, in the order of the pool.
+    pub branches: Vec<(u32, usize)>,
+    /// By the block that a loop starts at, the branch that enters it and the loop.
+    pub headers: FxHashMap<Label, (usize, usize)>,
+    /// How many such loops the functions before this one have.
+    pub before: usize,
+}
+
+impl Loops {
+    pub fn of_branch(&self, inst: u32) -> Option<usize> {
+        let found = self.branches.binary_search_by_key(&inst, |branch| branch.0).ok()?;
+        Some(self.branches[found].1)
+    }
+}
+
+/// In the words of the constrained intrinsics, without their `round.` and `fpexcept.`.
+#[derive(Clone, Copy, Debug)]
+pub struct Environment {
+    pub rounding: &'static str,
+    pub exceptions: &'static str,
+}
+
+#[derive(Clone, Debug)]
+pub enum FloatMode {
+    /// With these fast-math flags, such as `nnan`.
+    Relaxed(Vec<&'static str>),
+    /// As `llvm.experimental.constrained.` and this name.
+    Constrained(&'static str, Environment),
+}
+
+#[derive(Clone, Debug)]
+pub struct FloatOp {
+    /// The instruction as it would otherwise be.
+    pub op: Op,
+    pub mode: FloatMode,
 }

@@ -1,38 +1,6 @@
-//! What a loop asks of the optimiser, which its branches back to the start carry.
+//! Finds the branches back to a loop's start, which carry its hints.
 
-use rustc_hash::FxHashMap;
-
-use super::{Label, Module, Op};
-
-/// One hint, as each printer writes it.
-#[derive(Clone, Debug)]
-pub struct LoopHint {
-    /// The name of the metadata, such as `llvm.loop.unroll.count`.
-    pub name: String,
-    /// Its value, with the type that it has in LLVM IR.
-    pub value: Option<String>,
-    /// The part of `#llvm.loop_annotation` that holds it, or `""`, and its entry there.
-    pub in_dialect: Option<(&'static str, String)>,
-}
-
-/// The loops of one function that have hints.
-#[derive(Debug, Default)]
-pub struct Loops {
-    pub hints: Vec<Vec<LoopHint>>,
-    /// A branch's place in the pool of instructions and its loop, in the order of the pool.
-    pub branches: Vec<(u32, usize)>,
-    /// By the block that a loop starts at, the branch that enters it and the loop.
-    pub headers: FxHashMap<Label, (usize, usize)>,
-    /// How many such loops the functions before this one have.
-    pub before: usize,
-}
-
-impl Loops {
-    pub fn of_branch(&self, inst: u32) -> Option<usize> {
-        let found = self.branches.binary_search_by_key(&inst, |branch| branch.0).ok()?;
-        Some(self.branches[found].1)
-    }
-}
+use super::{Module, Op};
 
 impl Module {
     /// Finds the branches of the loops that have hints, and numbers those through the module.

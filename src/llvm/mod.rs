@@ -14,10 +14,9 @@ mod types;
 
 pub use call_attrs::move_attrs_off_calls;
 pub use debug::*;
-pub use float::{Environment, FloatMode, FloatOp, STRICT, pin_constrained};
+pub use float::{STRICT, pin_constrained};
 pub use function::*;
 pub use linking::Linking;
-pub use loops::{LoopHint, Loops};
 pub use module::*;
 pub use origin::Origin;
 pub use print::{print_dialect, print_ir};

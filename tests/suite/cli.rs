@@ -367,7 +367,7 @@ fn every_command_has_an_example_and_a_completion() {
         assert_has(&script, name);
         for flag in help.split_whitespace().take_while(|word| !word.starts_with("Example")) {
             if flag.starts_with("--") && flag != "--help" {
-                assert_has(manual, flag);
+                assert_has(manual, flag.trim_end_matches(']'));
             }
         }
     }

@@ -20,7 +20,11 @@ ops! { Class:
         properties: &[],
         effects: Effects::None,
         respelling: Respelling { read: Some(old_base::read), write: None },
-        verify: |checker, op| checker.require_same_space(op.operand("addr"), op.result()),
+        verify: |checker, op| match op.has(key::OFFSET) {
+            true => checker.require_same_space(op.operand("addr"), op.result()),
+            // The oldest text has none, but reading it supplies one.
+            false => Err(checker.bad_property(op, key::OFFSET, "a base needs its offset")),
+        },
     },
     DerivedClassAddr => OpDef {
         name: "cir.derived_class_addr",

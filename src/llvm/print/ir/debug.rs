@@ -1,6 +1,5 @@
 //! Debug info in LLVM IR. Metadata may be cyclic, so each type is written once.
 
-use super::inst::first_loop;
 use super::syntax::{Ir, W};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, Writer, in_batches, put};
 use crate::llvm::print::{Index, keywords};
@@ -165,4 +164,9 @@ impl Piece<Ir> for &Entity {
         put!(w, self.mangled.then_some((", linkageName: ", Quoted(&*self.name))));
         put!(w, ", file: ", self.at.file, ", line: ", self.at.line, ", type: ", self.ty);
     }
+}
+
+/// The number of the metadata of the module's first loop with hints.
+pub fn first_loop(w: &W) -> usize {
+    w.index.module.tbaa.len() + w.index.tags.len()
 }

@@ -1,6 +1,6 @@
 //! Blocks and instructions in LLVM IR.
 
-use super::debug::Declared;
+use super::debug::{Declared, first_loop};
 use super::syntax::{Ir, W};
 use super::value::Typed;
 use crate::llvm::print::writer::{Commas, Each, Piece, Quoted, put};
@@ -130,11 +130,6 @@ fn instruction(w: &mut W, inst: &Inst) {
         Op::Resume => put!(w, "resume ", all),
         Op::Unreachable => put!(w, "unreachable"),
     }
-}
-
-/// The number of the metadata of the module's first loop with hints.
-pub fn first_loop(w: &W) -> usize {
-    w.index.module.tbaa.len() + w.index.tags.len()
 }
 
 /// Defines the metadata of the current function's loops.
