@@ -21,6 +21,9 @@ pub struct Global {
     /// The most errors, and the most warnings, shown for one file; 0 shows all
     #[arg(long, global = true, value_name = "N", default_value_t = 50)]
     pub max_errors: usize,
+    /// Fail, and write no result, if there is any warning
+    #[arg(long, global = true)]
+    pub deny_warnings: bool,
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<NonZeroU16>,

@@ -57,7 +57,11 @@ impl Outcome {
             outcome.unsupported += usize::from(diagnostic.code == Code::Unsupported);
         }
         outcome.noisy_files = 1;
-        outcome.status = if outcome.errors > 0 { Status::Refused } else { Status::Fine };
+        let is_refused = outcome.errors > 0 || global.deny_warnings;
+        outcome.status = if is_refused { Status::Refused } else { Status::Fine };
+        if is_refused && outcome.errors == 0 {
+            outcome = outcome.remark(global, "error", "`--deny-warnings` allows no warning");
+        }
         match tally(outcome.errors.saturating_sub(cap), outcome.warnings.saturating_sub(cap)) {
             Some(hidden) => {
                 let message = format!("{hidden} not shown; `--max-errors 0` shows all");

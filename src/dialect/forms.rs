@@ -38,20 +38,57 @@ pub fn is_name_in(name: &str, era: Era) -> bool {
 pub fn forms(name: &str, era: Era) -> Vec<OpForm> {
     let mut all: Vec<OpForm> = Vec::new();
     for (opcode, template) in templates(name, era) {
-        let mut shower = Shower { shape: opcode.shape(), era, optional: Vec::new() };
-        let results = match &opcode.shape().results[..] {
-            all if all.iter().all(|it| it.arity != Arity::One) => String::new(),
-            all => {
-                all.iter().map(|it| format!("%{}", it.name)).collect::<Vec<_>>().join(", ") + " = "
-            }
-        };
-        let text = results + &shower.show(&template.elements);
-        let form = OpForm { text, optional: shower.optional };
+        let form = show(opcode, template, era);
         if !all.iter().any(|it| it.text == form.text) {
             all.push(form);
         }
     }
     all
+}
+
+fn show(opcode: Opcode, template: &Template, era: Era) -> OpForm {
+    let mut shower = Shower { shape: opcode.shape(), era, optional: Vec::new() };
+    let results = match &opcode.shape().results[..] {
+        all if all.iter().all(|it| it.arity != Arity::One) => String::new(),
+        all => all.iter().map(|it| format!("%{}", it.name)).collect::<Vec<_>>().join(", ") + " = ",
+    };
+    let text = results + &shower.show(&template.elements);
+    OpForm { text, optional: shower.optional }
+}
+
+/// How an era writes an op, under whatever name.
+pub fn form_of(opcode: Opcode, era: Era) -> Option<OpForm> {
+    Some(show(opcode, opcode.row()?.templates.iter().find(|it| it.eras.has(era))?, era))
+}
+
+/// A sentence for someone whose op, `written` from its name on, has a syntax error.
+pub fn how_written(written: &str, era: Era) -> Option<String> {
+    const MOST_SHOWN: usize = 3;
+    if written.starts_with('"') {
+        let form = "%result = \"cir.op\"(%a, %b) <{name = value}> : (!a, !b) -> !result";
+        return Some(format!("the generic form is written `{form}`"));
+    }
+    let name = written.split(|it: char| !it.is_alphanumeric() && !"._".contains(it)).next()?;
+    let mut all = forms(name, era);
+    // One name may stand for many ops, as `cir.binop` does.
+    if all.len() > MOST_SHOWN {
+        let agreement = |form: &OpForm| {
+            let own = &form.text[form.text.find(name).unwrap_or(0)..];
+            std::cmp::Reverse(
+                own.bytes().zip(written.bytes()).take_while(|it| it.0 == it.1).count(),
+            )
+        };
+        all = all.into_iter().min_by_key(agreement).into_iter().collect();
+    }
+    let show = |form: &OpForm| {
+        let weighty = form.optional.iter().filter(|it| it.contains('%') || it.contains("{ ... }"));
+        let parts: Vec<_> = weighty.map(|it| format!("`{it}`")).collect();
+        let lead = if parts.is_empty() { "" } else { ", perhaps with " };
+        format!("`{}`{lead}{}", form.text, parts.join(" and "))
+    };
+    let shown = all.iter().map(show).collect::<Vec<_>>().join(", or ");
+    let legend = if shown.contains('!') { ", where each `!name` stands for a type" } else { "" };
+    (!all.is_empty()).then(|| format!("the op is written {shown}{legend}"))
 }
 
 /// The words that may come first after an op's name, such as the kinds of a cast.

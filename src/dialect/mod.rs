@@ -7,11 +7,12 @@ pub mod options;
 pub mod rows;
 mod schema;
 mod special_member;
+mod suggestions;
 mod table;
 mod unknown;
 mod view;
 
-pub use forms::{forms, is_name_in, leading_words, opcodes_named};
+pub use forms::{forms, how_written, is_name_in, leading_words, opcodes_named};
 pub use rows::attributes::{
     TARGET_KEYS, calling_convention, default_personality, inlining_asked, never_throws,
     returns_twice,
@@ -19,5 +20,6 @@ pub use rows::attributes::{
 pub use rows::jump::returned_variable;
 pub use schema::*;
 pub use special_member::{SpecialKind, SpecialMember, assigned_union};
+pub use suggestions::suggest_op;
 pub use table::*;
 pub use unknown::{Unknown, Unknowns};

@@ -198,9 +198,9 @@ fn not_known(unknown: &Unknown) -> String {
 }
 
 fn known_row(op: OpRef<'_>) -> Result<&'static Row> {
-    op.opcode().row().ok_or_else(|| {
-        unsupported(op, "circlet does not know this op").suggest(op.name(), dialect::names())
-    })
+    op.opcode()
+        .row()
+        .ok_or_else(|| dialect::suggest_op(unsupported(op, "circlet does not know this op"), op))
 }
 
 fn lower_item<'m>(

@@ -58,9 +58,16 @@ pub fn fixes(file: &File, params: CodeActionParams) -> Vec<CodeAction> {
         let range = file.range(found.primary.span);
         let is_near = range.start.line <= *lines.end() && *lines.start() <= range.end.line;
         let edit = is_near.then(|| file.document().fix(&found))??;
-        let verb = if edit.span.start == edit.span.end { "Insert" } else { "Change to" };
+        let first_line = edit.text.lines().next().unwrap_or_default().trim();
+        let title = match edit.span.start == edit.span.end || edit.text.contains('\n') {
+            _ if edit.text.is_empty() => {
+                format!("Remove `{}`", file.document().text()[edit.span.range()].trim())
+            }
+            true => format!("Insert `{first_line}`"),
+            false => format!("Change to `{first_line}`"),
+        };
         Some(CodeAction {
-            title: format!("{verb} `{}`", edit.text.trim()),
+            title,
             kind: Some(CodeActionKind::QUICKFIX),
             diagnostics: Some(vec![diagnostic(file, &found)]),
             edit: Some(workspace_edit(file, [edit])),

@@ -3,10 +3,12 @@
 use smallvec::SmallVec;
 
 use super::built;
+use super::member_names::Access;
+use crate::dialect::advice::values_of;
 use crate::dialect::{self, Checker, Constraint, Part, Row, Traits, Unknown, Unknowns, key};
 use crate::ir::{
-    AnyKey, Attr, AttrRef, Bearing, BlockRef, OpRef, Opcode, RegionRef, Source, Type, TypeId,
-    ValueRef,
+    AnyKey, Attr, AttrRef, Bearing, BlockRef, Context, OpRef, Opcode, RegionRef, Source, Type,
+    TypeId, ValueRef,
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::graph::Dominators;
@@ -16,13 +18,15 @@ pub fn check<'m>(
     mut checker: Checker<'m>,
     unknowns: &'m Unknowns,
     item: OpRef<'m>,
+    accesses: &mut Vec<Access<'m>>,
 ) -> Vec<Diagnostic> {
     if !item.is_known() && !item.is_spoilt() {
         return vec![unknown_op(item)];
     }
     checker.signature = item.signature();
     let homes = vec![None; item.body.values.len()];
-    let mut walk = Walk { checker, unknowns, homes, regions: Vec::new(), found: Vec::new() };
+    let mut walk =
+        Walk { checker, unknowns, accesses, homes, regions: Vec::new(), found: Vec::new() };
     walk.op(item);
     if item.body.is_misshapen {
         let follows = [Code::Terminator, Code::Misplaced, Code::Dominance];
@@ -36,9 +40,10 @@ pub fn check<'m>(
     walk.found
 }
 
-struct Walk<'m> {
+struct Walk<'m, 'a> {
     checker: Checker<'m>,
     unknowns: &'m Unknowns,
+    accesses: &'a mut Vec<Access<'m>>,
     /// By value, for those of the open regions.
     homes: Vec<Option<Home>>,
     regions: Vec<Position>,
@@ -62,7 +67,7 @@ struct Home {
     op: u32,
 }
 
-impl<'m> Walk<'m> {
+impl<'m> Walk<'m, '_> {
     fn op(&mut self, op: OpRef<'m>) {
         // Another dialect's module has symbols of its own, which circlet cannot see.
         if op.has_trait(Traits::SYMBOL) && op.parent().is_some_and(|it| !it.is_known()) {
@@ -114,13 +119,15 @@ impl<'m> Walk<'m> {
         // `cir.eh.dispatch` passes its token on without saying so.
         op.successors().filter(|_| !op.is(Opcode::EhDispatch)).try_for_each(|edge| {
             let types = edge.block.args().map(|arg| arg.ty);
-            self.checker.require_types(
-                edge.span,
-                edge.args(),
-                types,
-                "block argument",
-                edge.block.data.span,
-            )
+            self.checker
+                .require_types(
+                    edge.span,
+                    edge.args(),
+                    types,
+                    "block argument",
+                    edge.block.data.span,
+                )
+                .map_err(|error| error.or_help(how_to_branch(op.context, edge.block)))
         })?;
         if !is_checkable(op) {
             return Ok(());
@@ -136,7 +143,9 @@ impl<'m> Walk<'m> {
             ));
         }
         self.checker.check_types(op)?;
-        (row.def.verify)(&self.checker, op)
+        (row.def.verify)(&self.checker, op)?;
+        self.accesses.extend(Access::of(op));
+        Ok(())
     }
 
     fn properties(&mut self, op: OpRef<'m>, row: &Row) -> Result<()> {
@@ -186,7 +195,10 @@ impl<'m> Walk<'m> {
         let message = format!("`{}` does not dominate this use", value.name());
         Err(Diagnostic::new(Code::Dominance, value.span(), message)
             .here("can be reached without passing the definition")
-            .label(value.definition_span(), "defined here"))
+            .label(value.definition_span(), "defined here")
+            .with_help(
+                "define it earlier, or pass it on as a block's argument or through a `cir.alloca`",
+            ))
     }
 
     /// Gives each value that a region defines its home, or with no depth takes that away.
@@ -268,6 +280,14 @@ impl<'m> Walk<'m> {
     }
 }
 
+fn how_to_branch(context: &Context, block: BlockRef<'_>) -> Option<String> {
+    let (label, types) = (block.label()?, block.args().map(|it| it.ty));
+    Some(match types.len() {
+        0 => format!("pass nothing, or give the block arguments: `{label}(%name: !type):`"),
+        _ => format!("write `{label}({})`", values_of(context, types)),
+    })
+}
+
 /// Whether nothing about the op is unknown or reported already.
 fn is_checkable(op: OpRef<'_>) -> bool {
     let is_known = |value: ValueRef<'_>| {
@@ -284,12 +304,12 @@ fn unknown_op(op: OpRef<'_>) -> Diagnostic {
     }
     let name = op.name();
     let message = format!("unknown op `{name}` is kept but not checked");
-    Diagnostic::new(
+    let warning = Diagnostic::new(
         Code::Unchecked,
         op.fields().first().map_or(op.span(), |name| op.field_span(name)),
         message,
-    )
-    .suggest(name, dialect::names())
+    );
+    dialect::suggest_op(warning, op)
 }
 
 /// The warning for an unknown attribute, unless the parser has given it.

@@ -3,6 +3,7 @@
 mod built;
 mod constants;
 mod item;
+mod member_names;
 mod origin;
 mod scopes;
 mod sizes;
@@ -122,13 +123,15 @@ fn check_items(
         {
             found.push(Diagnostic::new(Code::InvalidAttribute, module.context[term].span, message));
         }
-        let check = |item: &OpRef<'_>| item::check(checker(symbols), unknowns, *item);
-        found.par_extend(
-            items
-                .par_chunks(16)
-                .with_max_len(4)
-                .flat_map_iter(|items| items.iter().flat_map(check)),
-        );
+        let check = |items| {
+            let mut accesses = Vec::new();
+            let each = |item| item::check(checker(symbols), unknowns, item, &mut accesses);
+            (<[_]>::iter(items).copied().flat_map(each).collect::<Vec<_>>(), accesses)
+        };
+        let (own, accesses): (Vec<_>, Vec<_>) =
+            items.par_chunks(16).with_max_len(4).map(check).unzip();
+        found.extend(own.into_iter().flatten());
+        found.extend(member_names::check(accesses.iter().flatten().copied()));
     }
 
     found.extend(constants::check(module, &tables));

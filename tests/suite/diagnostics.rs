@@ -1,5 +1,6 @@
 //! Runs the example of every code in the manual, and checks what rendering does with awkward text.
 
+mod mistakes;
 mod recovery;
 
 use std::path::Path;
@@ -36,7 +37,9 @@ fn diagnose(text: &str, code: Code) -> Diagnostics {
     }
     match circlet::check(text, &TargetOptions::default()) {
         Err(errors) => errors,
-        Ok(verified) if code == Code::Unchecked => verified.warnings().clone(),
+        Ok(verified) if matches!(code, Code::Unchecked | Code::MemberName) => {
+            verified.warnings().clone()
+        }
         Ok(verified) if code == Code::Missed => {
             PassManager::new().add(Inline::default()).run(verified).unwrap().warnings().clone()
         }
@@ -128,6 +131,40 @@ fn invalid_fixtures_give_the_diagnostics_that_they_expect() {
     let args = ["check", "--split-input-file", "--verify-diagnostics"];
     let run = Run::of(Command::new(BINARY).args(args).args(files));
     assert_eq!(run.status, Some(0), "{}", run.stderr);
+}
+
+#[test]
+fn denied_warnings_fail_each_command_and_leave_no_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let [input, other] = ["a.cir", "b.cir"].map(|name| folder.path().join(name));
+    std::fs::write(&input, example(Code::MemberName)).unwrap();
+    std::fs::write(&other, "").unwrap();
+    let all = [
+        "check",
+        "fmt",
+        "opt",
+        "lower",
+        "inline",
+        "layout",
+        "accesses",
+        "extract --symbol f",
+        "layout b.cir",
+    ];
+    for command in all {
+        let run = |flags: &[&str]| {
+            Run::of(
+                Command::new(BINARY)
+                    .current_dir(&folder)
+                    .args(command.split(' '))
+                    .arg(&input)
+                    .args(flags),
+            )
+        };
+        assert_eq!(run(&[]).status, Some(0), "{command}");
+        let denied = run(&["--deny-warnings"]);
+        assert_eq!((denied.status, &*denied.stdout), (Some(1), ""), "{command}");
+        assert_has(&denied.stderr, "member-name");
+    }
 }
 
 #[test]

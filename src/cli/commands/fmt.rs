@@ -65,7 +65,10 @@ impl Args {
         let format = |input: &mut Input| {
             input.parsing.likely_era = self.era;
             let verified = input.check()?;
-            // What went unchecked is kept as it is, so there is nothing to warn of.
+            // What went unchecked is kept as it is, so it is warned of only on request.
+            if global.deny_warnings && !input.warnings.is_empty() {
+                return Ok(Text::default());
+            }
             input.warnings = Diagnostics::default();
             let mut manager = PassManager::new();
             self.era.into_iter().for_each(|era| _ = manager.add(ToEra::new(era)));

@@ -110,6 +110,6 @@ impl Files {
             report.add(index, Outcome::diagnosed(global, &source, found));
         }
         let status = report.finish().status;
-        result.map_or(status, |text| session.write(&[text]))
+        result.ok().filter(|_| status == Status::Fine).map_or(status, |text| session.write(&[text]))
     }
 }

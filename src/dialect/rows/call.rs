@@ -5,8 +5,9 @@ use super::attributes::{
 };
 use super::extra;
 use super::prelude::*;
+use crate::dialect::schema::advice;
 use crate::ir::kinds::Symbol;
-use crate::ir::{AnyKey, AttrId, Key, Signature, ValueRef};
+use crate::ir::{AnyKey, AttrId, Key, Signature, SymbolName, ValueRef};
 use crate::support::diag::Span;
 
 /// Of every op that calls as `cir.call` does.
@@ -99,13 +100,25 @@ pub fn split_operands(
 
 /// Checks an op as a call of the function that `property` names.
 pub fn check_call_of(checker: &Checker<'_>, op: OpRef<'_>, property: Key<Symbol>) -> Result<()> {
-    let Some(callee) = checker.function(op, property)? else { return Ok(()) };
+    let callee = checker
+        .function(op, property)
+        .map_err(|error| error.or_help(declaration(checker, op, property)));
+    let Some(callee) = callee? else { return Ok(()) };
     let Some(signature) = callee.signature() else { return Ok(()) };
     let origin = callee.span_of(key::SYM_NAME);
     if !callee.has(key::NO_PROTO) {
         check_arguments(checker, op, op.operands(), signature, origin)?;
     }
     check_result(checker, op, signature, origin)
+}
+
+/// How to declare the function that an op calls, if nothing has its name.
+fn declaration(checker: &Checker<'_>, op: OpRef<'_>, property: Key<Symbol>) -> Option<String> {
+    let name = SymbolName(op.get(property).filter(|it| !checker.symbols.contains_key(it))?);
+    let params = op.operands().map(ValueRef::type_name).collect::<Vec<_>>().join(", ");
+    let result =
+        op.results().next().map(|it| format!(" -> {}", it.type_name())).unwrap_or_default();
+    Some(format!("declare it outside any function: `cir.func private {name}({params}){result}`"))
 }
 
 pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
@@ -199,5 +212,6 @@ fn check_arguments<'v>(
     );
     Err(Diagnostic::new(Code::TypeMismatch, argument.span(), message)
         .here(format!("has type `{found}`"))
-        .label(origin, format!("takes `{expected}` there")))
+        .label(origin, format!("takes `{expected}` there"))
+        .or_help(advice::convert(checker.context, argument.name(), argument.ty, *ty)))
 }

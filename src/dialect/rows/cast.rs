@@ -3,7 +3,10 @@
 use super::float;
 use super::folds::cast as fold;
 use super::prelude::*;
-use crate::ir::{Types, ValueRef};
+use crate::dialect::schema::casts::Class::{Float, FloatComplex, Int, IntComplex, Pointer};
+use crate::dialect::schema::casts::cast_between;
+pub use crate::dialect::schema::casts::{Class, classes};
+use crate::ir::{Spelling, ValueRef};
 
 ops! { Cast:
     Cast => OpDef {
@@ -21,85 +24,26 @@ ops! { Cast:
     } => fold::cast,
 }
 
-/// The types that casts tell apart. A vector is of its lanes' class.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Class {
-    Int,
-    Float,
-    Bool,
-    Pointer,
-    IntComplex,
-    FloatComplex,
-    MemberPointer,
-    Other,
-}
-
-use Class::{Bool, Float, FloatComplex, Int, IntComplex, MemberPointer, Other, Pointer};
-
-/// What a kind converts from and to. `bitcast` has rules of its own.
-pub fn classes(kind: CastKind) -> (Class, Class) {
-    match kind {
-        CastKind::Integral => (Int, Int),
-        CastKind::Bitcast => (Other, Other),
-        CastKind::ArrayToPointer => (Pointer, Pointer),
-        CastKind::Floating => (Float, Float),
-        CastKind::IntToBool => (Int, Bool),
-        CastKind::PointerToBool => (Pointer, Bool),
-        CastKind::FloatToBool => (Float, Bool),
-        CastKind::BoolToInt => (Bool, Int),
-        CastKind::BoolToFloat => (Bool, Float),
-        CastKind::IntToFloat => (Int, Float),
-        CastKind::FloatToInt => (Float, Int),
-        CastKind::IntToPointer => (Int, Pointer),
-        CastKind::PointerToInt => (Pointer, Int),
-        CastKind::AddressSpace => (Pointer, Pointer),
-        CastKind::MemberPointerToBool => (MemberPointer, Bool),
-        CastKind::FloatToComplex => (Float, FloatComplex),
-        CastKind::IntToComplex => (Int, IntComplex),
-        CastKind::FloatComplexToReal => (FloatComplex, Float),
-        CastKind::IntComplexToReal => (IntComplex, Int),
-        CastKind::FloatComplexToBool => (FloatComplex, Bool),
-        CastKind::IntComplexToBool => (IntComplex, Bool),
-        CastKind::FloatComplex => (FloatComplex, FloatComplex),
-        CastKind::IntComplex => (IntComplex, IntComplex),
-        CastKind::FloatComplexToIntComplex => (FloatComplex, IntComplex),
-        CastKind::IntComplexToFloatComplex => (IntComplex, FloatComplex),
-    }
-}
-
-impl Class {
-    pub fn of(types: &Types, ty: TypeId) -> Self {
-        match types[types.lane(ty)] {
-            Type::Int { .. } => Int,
-            Type::Float(_) | Type::LongDouble(_) => Float,
-            Type::Bool => Bool,
-            Type::Pointer { .. } | Type::VPtr => Pointer,
-            Type::Complex(part) if types.is_float(part) => FloatComplex,
-            Type::Complex(_) => IntComplex,
-            Type::DataMember { .. } | Type::Method { .. } => MemberPointer,
-            _ => Other,
-        }
-    }
-
-    pub fn description(self) -> &'static str {
-        match self {
-            Int => "an integer",
-            Float => "a float",
-            Bool => "a bool",
-            Pointer => "a pointer",
-            IntComplex => "a complex integer",
-            FloatComplex => "a complex float",
-            MemberPointer => "a pointer to a member",
-            Other => "a scalar",
-        }
-    }
-}
-
 fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    float::check(checker, op)?;
+    check_kind(checker, op).map_err(|error| {
+        let fitting = cast_between(&checker.context.types, op.operand("src").ty, op.result().ty);
+        let Some(kind) = fitting.filter(|it| Some(*it) != op.get(key::CAST_KIND)) else {
+            return error;
+        };
+        let (span, word) = (op.span_of(key::CAST_KIND), kind.word());
+        let error = error.with_help(format!("did you mean `{word}`? It casts between these types"));
+        match op.data.spelling {
+            Spelling::Custom(..) => error.with_fix(span, word),
+            _ => error,
+        }
+    })
+}
+
+fn check_kind(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let (source, result, types) = (op.operand("src"), op.result(), &checker.context.types);
     let kind = op.get(key::CAST_KIND).expect("required");
     let ((from, to), word) = (classes(kind), kind.word());
-    float::check(checker, op)?;
     if kind == CastKind::Bitcast {
         return check_bitcast(checker, source, result);
     }

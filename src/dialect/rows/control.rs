@@ -231,6 +231,9 @@ fn check_test_region(op: OpRef<'_>) -> Result<()> {
             Code::Terminator,
             culprit.span(),
             "a loop's test must end in `cir.condition`",
+        )
+        .with_help(
+            "end it with `cir.condition(%value)`, of a `!cir.bool` that says whether to go on",
         )),
         None => Ok(()),
     }
@@ -255,6 +258,7 @@ fn check_yield(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     match checker.parent() {
         Some((parent, _)) if parent.is(Opcode::Func) => {
             Err(Diagnostic::new(Code::Misplaced, op.span(), "`cir.yield` cannot end a function")
+                .meaning("cir.yield", "cir.return")
                 .with_help("use `cir.return`"))
         }
         Some((parent, region)) if parent.is_known() => {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::control::{is_closed, require_reachable};
 use super::loop_hint::{self, hinted};
 use super::prelude::*;
+use crate::dialect::schema::advice::values_of;
 use crate::ir::{RegionRef, Role, ValueRef};
 
 ops! { Jump:
@@ -211,7 +212,16 @@ fn check_return(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let function = checker.parents[0].0;
     let written = function.fields().iter().find(|it| it.slot.role == Role::ReturnType);
     let origin = written.map_or(function.span_of(key::SYM_NAME), |it| function.field_span(it));
-    checker.require_types(op.span(), op.operands(), result.into_iter(), "return value", origin)
+    checker
+        .require_types(op.span(), op.operands(), result.into_iter(), "return value", origin)
+        .map_err(|error| {
+            error.or_help(Some(match result {
+                Some(ty) => {
+                    format!("write `cir.return {}`", values_of(checker.context, [ty].into_iter()))
+                }
+                None => "give the function a result with `-> !type`, or return nothing".to_owned(),
+            }))
+        })
 }
 
 /// The function's result variable, if `cir.return` gives what the op before it has loaded from that.

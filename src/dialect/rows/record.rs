@@ -2,7 +2,8 @@
 
 use super::folds::parts as fold;
 use super::prelude::*;
-use crate::ir::{Context, Member, RecordId, RecordKind, Role, ValueRef};
+use crate::dialect::schema::advice::with_result_type;
+use crate::ir::{AddressSpace, Context, Member, RecordId, RecordKind, Role, ValueRef};
 use crate::support::diag::Span;
 
 ops! { Record:
@@ -74,6 +75,12 @@ fn check_get_member(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         );
         let error = Diagnostic::new(Code::MemberType, result_type_span(op), message)
             .here(format!("expected `!cir.ptr<{expected}>`"));
+        let error = match context[base.ty] {
+            Type::Pointer { space: AddressSpace::Target(0), .. } => {
+                with_result_type(error, op, &format!("!cir.ptr<{expected}>"))
+            }
+            _ => error,
+        };
         return Err(with_members(error, context, record, index));
     }
     checker.require_same_space(base, result)
@@ -187,7 +194,14 @@ fn check_member_value(checker: &Checker<'_>, op: OpRef<'_>, member: ValueRef<'_>
             "currently does not support unions"
         }
         Type::Bitfield { .. } => "does not support bit-fields",
-        _ => return checker.require_type(member, members[index].ty, "member type mismatch"),
+        _ => {
+            let (ty, is_result) = (members[index].ty, member.defining_op() == Some(op));
+            let checked = checker.require_type(member, ty, "member type mismatch");
+            return checked.map_err(|error| match is_result {
+                true => with_result_type(error, op, &checker.context.show(ty).to_string()),
+                false => error,
+            });
+        }
     };
     Err(Diagnostic::new(Code::MemberType, op.span(), format!("{} {refusal}", op.name())))
 }

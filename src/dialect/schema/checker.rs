@@ -1,5 +1,6 @@
 //! The vocabulary in which ops state their rules, and the rules that a shape declares.
 
+use super::advice;
 use crate::dialect::key;
 use crate::ir::Opcode;
 use crate::ir::kinds::Symbol;
@@ -80,7 +81,13 @@ impl<'m> Checker<'m> {
         if self.agree(value.ty, expected) {
             return Ok(());
         }
-        Err(self.wrong_type(value, problem, &format!("`{}`", self.context.show(expected))))
+        let error = self.wrong_type(value, problem, &format!("`{}`", self.context.show(expected)));
+        // What is wrong with a definition is the type that is written for it.
+        let is_use = value.span() != value.definition_span() && !value.name().is_empty();
+        Err(error.or_help(match is_use {
+            true => advice::convert(self.context, value.name(), value.ty, expected),
+            false => Some(format!("write `{}` as its type", self.context.show(expected))),
+        }))
     }
 
     /// Requires `values` to have exactly these types. `origin` is what decides them.

@@ -1,5 +1,7 @@
 //! The vocabulary of the op table: rows, shapes, templates, keys, and what rules are stated in.
 
+pub mod advice;
+pub mod casts;
 mod checker;
 pub mod key;
 mod row;
@@ -10,6 +12,7 @@ pub mod tbaa;
 mod template;
 pub mod words;
 
+pub use casts::cast_between;
 pub use checker::Checker;
 pub(crate) use row::ops;
 pub use row::{AS_IT_IS, Effects, Family, Fold, Folded, OpDef, Respelling, Touch};

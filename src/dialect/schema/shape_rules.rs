@@ -1,9 +1,10 @@
 //! The rules that an op's shape declares: how many of each part, and of what types.
 
+use super::advice::{self, compute_first, conversion, with_result_type, with_swap, written_types};
 use super::checker::Checker;
 use super::key;
 use super::shape::{Arity, Constraint, Part, Shape, TypeClass};
-use crate::ir::{OpRef, Type, TypeId, ValueRef};
+use crate::ir::{OpRef, Role, Type, TypeId, Types, ValueRef};
 use crate::support::diag::{Code, Diagnostic, Result};
 
 impl Shape {
@@ -28,6 +29,27 @@ impl Shape {
             "wrong number of {what} for `{}`: expected {expected}, found {found}",
             op.name()
         ))
+    }
+}
+
+impl TypeClass {
+    pub fn has(self, types: &Types, id: TypeId) -> bool {
+        let (ty, lane) = (&types[id], &types[types.lane(id)]);
+        match self {
+            Self::Int => matches!(ty, Type::Int { .. }),
+            Self::Float => types.float_format(id).is_some(),
+            Self::Ints => matches!(lane, Type::Int { .. }),
+            Self::Floats => types.is_float(id),
+            Self::Bools => matches!(lane, Type::Bool),
+            Self::Pointer => matches!(ty, Type::Pointer { .. }),
+            Self::VPtr => matches!(ty, Type::VPtr),
+            Self::Vector => matches!(ty, Type::Vector { .. } | Type::ScalableVector { .. }),
+            Self::Complex => matches!(ty, Type::Complex(_)),
+            Self::Record => matches!(ty, Type::Record(_)),
+            Self::Token => matches!(ty, Type::Token(_)),
+            Self::DataMember => matches!(ty, Type::DataMember { .. }),
+            Self::Method => matches!(ty, Type::Method { .. }),
+        }
     }
 }
 
@@ -59,11 +81,68 @@ impl Checker<'_> {
                     let options: Vec<_> =
                         part.types.iter().map(|it| self.describe(op, *it)).collect();
                     let problem = format!("{what} type mismatch in `{}`", op.name());
-                    return Err(self.wrong_type(value, &problem, &options.join(" or ")));
+                    let error = self.wrong_type(value, &problem, &options.join(" or "));
+                    return Err(match what {
+                        "result" => self.advise_on_result(error, op, value, part),
+                        _ => self.advise_on_operand(error, op, value, part),
+                    });
                 }
             }
         }
         Ok(())
+    }
+
+    fn advise_on_result(
+        &self,
+        error: Diagnostic,
+        op: OpRef<'_>,
+        value: ValueRef<'_>,
+        part: &Part,
+    ) -> Diagnostic {
+        let ty = match (part.types[0], self.required_type(op, part.types[0])) {
+            (_, Some(ty)) => self.context.show(ty).to_string(),
+            (Constraint::Class(TypeClass::Pointer), _) => {
+                format!("!cir.ptr<{}>", self.context.show(value.ty))
+            }
+            _ => return error,
+        };
+        with_result_type(error, op, &ty)
+    }
+
+    fn advise_on_operand(
+        &self,
+        error: Diagnostic,
+        op: OpRef<'_>,
+        value: ValueRef<'_>,
+        part: &Part,
+    ) -> Diagnostic {
+        let (context, written) = (self.context, written_types(op, Role::OperandType));
+        if let [value, address] = &op.shape().operands[..]
+            && value.types == [Constraint::PointeeOf(address.name)]
+            && let [first, second] = op.operands().collect::<Vec<_>>()[..]
+            && context.types.pointee(first.ty) == Some(second.ty)
+        {
+            let help = "the value comes first, and the address second: swap them and their types";
+            let Ok(types) = written.try_into() else { return error.with_help(help) };
+            return with_swap(
+                error.with_help(help),
+                &context.source,
+                &[[first.span(), second.span()], types],
+            );
+        }
+        let mut held = context.types.pointee(value.ty).into_iter();
+        let wanted = match part.types[0] {
+            Constraint::Class(TypeClass::Bools) => Some(TypeId::BOOL),
+            Constraint::Class(class) => held.find(|it| class.has(&context.types, *it)),
+            constraint => self.required_type(op, constraint),
+        };
+        let Some(wanted) = wanted else { return error };
+        match conversion(context, value.name(), value.ty, wanted) {
+            Some(text) if written.is_empty() && wanted == TypeId::BOOL => {
+                compute_first(error, context, (op.span().start, value.span()), ("condition", &text))
+            }
+            _ => error.or_help(advice::convert(context, value.name(), value.ty, wanted)),
+        }
     }
 
     /// The one type that a constraint allows. `None` if the part it refers to does not settle it.
@@ -85,23 +164,7 @@ impl Checker<'_> {
         let Constraint::Class(class) = constraint else {
             return self.required_type(op, constraint).is_none_or(|required| required == id);
         };
-        let types = &self.context.types;
-        let (ty, lane) = (&types[id], &types[types.lane(id)]);
-        match class {
-            TypeClass::Int => matches!(ty, Type::Int { .. }),
-            TypeClass::Float => types.float_format(id).is_some(),
-            TypeClass::Ints => matches!(lane, Type::Int { .. }),
-            TypeClass::Floats => types.is_float(id),
-            TypeClass::Bools => matches!(lane, Type::Bool),
-            TypeClass::Pointer => matches!(ty, Type::Pointer { .. }),
-            TypeClass::VPtr => matches!(ty, Type::VPtr),
-            TypeClass::Vector => matches!(ty, Type::Vector { .. } | Type::ScalableVector { .. }),
-            TypeClass::Complex => matches!(ty, Type::Complex(_)),
-            TypeClass::Record => matches!(ty, Type::Record(_)),
-            TypeClass::Token => matches!(ty, Type::Token(_)),
-            TypeClass::DataMember => matches!(ty, Type::DataMember { .. }),
-            TypeClass::Method => matches!(ty, Type::Method { .. }),
-        }
+        class.has(&self.context.types, id)
     }
 
     fn describe(&self, op: OpRef<'_>, constraint: Constraint) -> String {

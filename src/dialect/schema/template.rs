@@ -110,6 +110,7 @@ pub struct Template {
 
 /// Slots that belong to no one template.
 pub mod slots {
+    use crate::dialect::schema::key;
     use crate::ir::{Role, Slot};
 
     macro_rules! slots {
@@ -150,7 +151,7 @@ pub mod slots {
 
     /// The name of a function or global that has a syntax error.
     pub static RAW_SYMBOL: Slot =
-        Slot::new("sym_name", Role::Property, Some(super::super::key::SYM_NAME.any()), None);
+        Slot::new("sym_name", Role::Property, Some(key::SYM_NAME.any()), None);
 }
 
 impl Template {

@@ -92,5 +92,6 @@ codes! {
     TooDeep "too-deep" Limit "Something is nested too deeply.",
     Unchecked "unchecked" Unchecked "An op, type or attribute is unknown to circlet.",
     Conflict "conflict" Conflict "One record name has different layouts in the files of a program.",
+    MemberName "member-name" Conflict "One member of a record is reached under two names.",
     Missed "missed" Missed "A pass has not done what the input asks for.",
 }

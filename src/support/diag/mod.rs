@@ -158,6 +158,12 @@ impl Diagnostic {
         self
     }
 
+    /// Gives it this help, if there is any and it has none.
+    pub(crate) fn or_help(mut self, text: Option<String>) -> Self {
+        self.0.help = self.0.help.take().or(text);
+        self
+    }
+
     /// Gives the edit that mends it, which an editor offers: `new` takes the place of `span`.
     pub(crate) fn with_fix(mut self, span: Span, new: impl Into<String>) -> Self {
         self.0.fix = Some(Fix { span, old: None, new: new.into() });
@@ -198,6 +204,19 @@ impl Diagnostic {
         self.suggest_as("", name, known)
     }
 
+    /// As [`Diagnostic::suggest`], of those close names that `fit`.
+    pub(crate) fn suggest_if<'a>(
+        self,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+        fits: impl Fn(&str) -> bool,
+    ) -> Self {
+        match nearest(name, known, fits) {
+            Some(best) => self.meaning(name, best),
+            None => self,
+        }
+    }
+
     /// As [`Diagnostic::suggest`], for names that are written after a `prefix`.
     pub(crate) fn suggest_as<'a>(
         self,
@@ -205,7 +224,7 @@ impl Diagnostic {
         name: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) -> Self {
-        match nearest(name, known) {
+        match nearest(name, known, |_| true) {
             Some(best) => self.meaning(&format!("{prefix}{name}"), &format!("{prefix}{best}")),
             None => self,
         }
@@ -309,7 +328,11 @@ pub const MOST_SUGGESTIONS: usize = 50;
 
 /// The closest of `known` to `name`. Ties go to the first in alphabetical order, so the answer does
 /// not depend on the order of a hash map.
-fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+fn nearest<'a>(
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    fits: impl Fn(&str) -> bool,
+) -> Option<&'a str> {
     // Edit distance is quadratic in the length, and a file may hold thousands of mistakes.
     const LONGEST: usize = 256;
     const MOST_CANDIDATES: usize = 2000;
@@ -330,7 +353,7 @@ fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&
         .filter(|other| other.len().abs_diff(name.len()) <= allowed)
         .filter(|other| (own_letters & !letters(other)).count_ones() as usize <= allowed)
         .map(|other| (strsim::osa_distance(name, other), other))
-        .filter(|(distance, _)| *distance <= allowed)
+        .filter(|(distance, other)| *distance <= allowed && fits(other))
         .min()
         .map(|(_, best)| best)
 }

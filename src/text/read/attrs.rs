@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::builtin::{as_text, is_respelt};
 use super::terms::{TermBuilder, string_bytes};
+use super::types::SIMPLE_TYPES;
 use crate::dialect::header::is_foreign;
 use crate::ir::{
     Attr, AttrId, Constant, KNOWN_ATTRIBUTES, Param, Type, TypeId, is_known_attribute,
@@ -154,11 +155,40 @@ impl<'s> TermBuilder<'s> {
             "const_array",
             "const_record",
         ]);
-        self.report(
-            Diagnostic::new(Code::Unchecked, node.span(), message)
-                .suggest_as("#cir.", mnemonic, known),
-        );
+        let warning = Diagnostic::new(Code::Unchecked, node.span(), message);
+        self.report(match self.constant_meant(node).filter(|_| !mnemonic.is_empty()) {
+            Some(meant) => warning.meaning(&format!("#{name}"), meant),
+            None => warning.suggest_as("#cir.", mnemonic, known),
+        });
         self.unknown(node)
+    }
+
+    /// The constant that has an unknown attribute's one parameter and its type. The type is not
+    /// read, since nothing in such an attribute is.
+    fn constant_meant(&self, node: Node<'_, 's>) -> Option<&'static str> {
+        let (angles, written) = (node.find(Rule::angles)?, node.children().nth(2)?.text());
+        let only = angles.children().next().filter(|_| angles.children().count() == 1)?;
+        let context = &self.module.context;
+        let aliased = || Some(context[context.attr(self.defined_alias(written)?).ty()?].clone());
+        Some(
+            match (
+                only.child(0).rule(),
+                SIMPLE_TYPES
+                    .iter()
+                    .find(|it| it.0 == written)
+                    .map(|it| it.1.clone())
+                    .or_else(aliased)?,
+            ) {
+                (Rule::number, Type::Int { .. }) => "#cir.int",
+                (Rule::number, Type::Float(_) | Type::LongDouble(_)) => "#cir.fp",
+                (_, Type::Bool) => "#cir.bool",
+                (Rule::array | Rule::int_list | Rule::typed_string, Type::Array { .. }) => {
+                    "#cir.const_array"
+                }
+                (Rule::braces, Type::Record(_)) => "#cir.const_record",
+                _ => return None,
+            },
+        )
     }
 
     fn dictionary(&mut self, node: Node<'_, 's>) -> Result<Attr> {

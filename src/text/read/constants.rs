@@ -5,6 +5,7 @@ use num_traits::ToPrimitive;
 use rustc_apfloat::{Float, ieee};
 
 use super::terms::{TermBuilder, string_bytes};
+use crate::dialect::advice::constant_for;
 use crate::ir::{
     Attr, AttrId, AttrRef, Constant, ConstantForm as Form, FloatFormat, Module, Name, Type, TypeId,
     allow_length,
@@ -165,8 +166,14 @@ impl<'s> TermBuilder<'s> {
             Type::Undetermined => Attr::Undetermined,
             Type::Unknown(_) => Attr::Unknown(self.context().intern_name(node.text())),
             _ if !form.fits(&self.module.context[ty]) => {
-                let ty = self.module.context.show(ty);
-                return Err(invalid(node.span(), format!("`#{name}` cannot have the type `{ty}`")));
+                let shown = self.module.context.show(ty);
+                let error =
+                    invalid(node.span(), format!("`#{name}` cannot have the type `{shown}`"));
+                let numeral = first.filter(|it| it.rule() == Rule::number).map(Node::text);
+                let is_plain = numeral.is_some() || matches!(form, Form::Null | Form::Pointer);
+                let end = node.find(Rule::angles).unwrap_or(node.child(0)).span().end;
+                let place = is_plain.then_some(Span { end, ..node.span() });
+                return Err(with_constant(error, &self.module, place, numeral, ty));
             }
             _ => match (self.constant_value(form, ty, &params)?, unknown_word(&params)) {
                 (Some(value), _) => Attr::Constant(value, ty),
@@ -436,11 +443,34 @@ fn int_literal(text: &str) -> Option<BigInt> {
     Some(if negative { -magnitude } else { magnitude })
 }
 
+/// Advises the constant that `ty` does have, for the one at `place`.
+fn with_constant(
+    error: Diagnostic,
+    module: &Module,
+    place: Option<Span>,
+    numeral: Option<&str>,
+    ty: TypeId,
+) -> Diagnostic {
+    let (ty, shown) = (&module.context[ty], module.context.show(ty));
+    let Some((place, constant)) = place.zip(constant_for(ty, numeral)) else { return error };
+    error.with_fix(place, &constant).with_help(match ty {
+        Type::Record(_) => format!(
+            "a record of zeros is `{constant}`, and a null pointer to one is `#cir.ptr<null> : !cir.ptr<{shown}>`"
+        ),
+        _ => format!("for this type, write `{constant}`"),
+    })
+}
+
 fn integer(module: &Module, span: Span, ty: TypeId) -> Result<Constant> {
     let (context, numeral) = (&module.context, module.text(span));
     let shown = context.show(ty);
     if !Form::Int.fits(&context[ty]) {
-        return Err(invalid(span, format!("an integer cannot have the type `{shown}`")));
+        let error = invalid(span, format!("an integer cannot have the type `{shown}`"));
+        let (before, after) = (&module.source()[..span.start as usize], span.end as usize);
+        let start =
+            before.strip_suffix("#cir.int<").filter(|_| module.source()[after..].starts_with('>'));
+        let place = start.map(|it| Span::new(it.len(), after + 1));
+        return Err(with_constant(error, module, place, Some(numeral), ty));
     }
     if numeral.contains('.') {
         return Err(invalid(span, format!("expected an integer for the type `{shown}`")));

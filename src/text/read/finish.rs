@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::older_generic::LATER_REGIONS;
 use super::reader::{Checkpoint, Forward, Read, Reader, Stop};
+use crate::dialect::advice::{convert, with_swap};
 use crate::dialect::{Arity, Part, PartIndex, Shape, Traits, key};
 use crate::ir::{
     AnyKey, Attr, Blocks, Editor, Field, Op, OpId, OpRef, Opcode, Property, Role, Run, Source,
@@ -41,6 +42,9 @@ impl Reader<'_> {
 
         let types = self.result_types_of(head, start, span)?;
         let uses = self.bind_operands(id, start, span);
+        if self.diagnostics.len() == errors + 2 {
+            self.report_swap(uses, start);
+        }
         let results = self.define_results(id, head, &types, span);
         let successors = self.bind_successors(start);
         let regions = self.place_regions(head, start);
@@ -186,6 +190,30 @@ impl Reader<'_> {
         Run::new(first_use..self.body.uses.len())
     }
 
+    /// Makes one error of the last two, if each of two operands has the type written for the other.
+    #[cold]
+    fn report_swap(&mut self, uses: Run<Use>, start: &Checkpoint) {
+        let declared = self.draft.declared[start.declared..].iter();
+        let written =
+            declared.filter(|it| matches!(it.part, PartIndex::Operand(_))).filter_map(|it| it.ty);
+        let ([a, b], [one, two]) =
+            (uses.of(&self.body.uses), &self.draft.operands[start.operands..])
+        else {
+            return;
+        };
+        let is_bound = [one, two].iter().all(|it| self.visible.contains_key(&it.name));
+        if !is_bound || !written.eq([b, a].map(|it| self.body.values[it.value].ty)) {
+            return;
+        }
+        let names = [one, two].map(|it| self.context.spelling(it.name));
+        let help =
+            format!("the operands are in the wrong order: write `{}, {}`", names[1], names[0]);
+        let spans = [one, two].map(|it| self.name_span(it.name, it.at));
+        self.diagnostics.pop();
+        let first = self.diagnostics.pop().expect("there were two").with_help(help);
+        self.diagnostics.push(with_swap(first, self.source, &[spans]));
+    }
+
     fn check_list_lengths(&mut self, start: &Checkpoint, span: Span) {
         let (operands, declared) =
             (&self.draft.operands[start.operands..], &self.draft.declared[start.declared..]);
@@ -224,6 +252,7 @@ impl Reader<'_> {
         if [actual, expected].iter().all(|it| matches!(self.context[*it], Type::Unknown(_))) {
             return true;
         }
+        let conversion = convert(self.context, self.context.spelling(name), actual, expected);
         let (text, actual, expected) =
             (self.context.spelling(name), self.context.show(actual), self.context.show(expected));
         let message = format!(
@@ -233,6 +262,24 @@ impl Reader<'_> {
             .here(format!("has type `{actual}`"))
             .label(self.span_of(piece), "but this is the type written for it")
             .label(self.name_span(name, defined_at), "defined here");
+        // One written type may stand for several operands, and a forward use has no draft to tell.
+        let is_shared = self
+            .draft
+            .declared
+            .iter()
+            .rev()
+            .take(8)
+            .filter(|it| it.piece == piece && it.ty.is_some())
+            .count()
+            != 1;
+        let rewrite = format!("write `{actual}` as its type");
+        let error = match (conversion, is_shared) {
+            (Some(conversion), true) => error.with_help(conversion),
+            (None, true) => error.with_help(format!("use a value of the type `{expected}`")),
+            (conversion, false) => error
+                .with_help(conversion.map_or(rewrite.clone(), |it| format!("{rewrite}, or {it}")))
+                .with_fix(self.span_of(piece), actual.to_string()),
+        };
         self.diagnostics.push(error);
         false
     }
@@ -366,7 +413,18 @@ impl Reader<'_> {
                 "operation defines {} results but was provided {named} to bind",
                 types.len()
             );
-            self.diagnostics.push(Diagnostic::new(Code::WrongCount, span, message));
+            let error = Diagnostic::new(Code::WrongCount, span, message);
+            let sign = (head.first_piece..self.next).find(|it| self.is_punctuation(*it, b'='));
+            let names = Span { end: sign.map_or(span.start, |it| self.pieces[it + 1].at), ..span };
+            self.diagnostics.push(match types.len() {
+                0 => error
+                    .with_help(format!(
+                        "it gives nothing: remove `{}`",
+                        self.source[names.range()].trim_end()
+                    ))
+                    .with_fix(names, ""),
+                _ => error.with_help("name each result, as in `%a, %b = ...`"),
+            });
         }
         for &ResultName { name, at, pack } in head.names {
             for index in 0..pack.unwrap_or(1) {

@@ -4,10 +4,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::pieces::{Batch, LocationUse, Pieces};
+use super::standard::{type_called, usual_definition};
 use super::terms::redefined;
-use crate::ir::{Entry, LocationAliases, Module};
+use crate::ir::{Entry, LocationAliases, Module, Quoted};
 use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Span};
-use crate::text::syntax::{aliases_in, definitions_in};
+use crate::text::syntax::{aliases_in, definitions_in, spacing};
 
 pub struct Links<'s> {
     source: &'s str,
@@ -103,15 +104,45 @@ fn undefined_alias(module: &Module, name: &str, span: Span, so_far: usize) -> Di
     }
     let known = aliases.iter().map(|(name, _)| *name);
     match aliases.iter().copied().find(|(other, _)| *other == name) {
-        Some((_, later)) => error
-            .here("not defined yet")
-            .label(Span { end: later.start + name.len() as u32, ..later }, "defined here")
-            .with_help(if name.starts_with('!') {
-                "define an alias before its first use; inside a record body, \
-                 `!cir.self<\"name\">` reaches a record that is defined anywhere"
-            } else {
-                "define an alias before its first use"
-            }),
-        None => error.suggest(name, known.filter(|other| other[..1] == name[..1])),
+        Some((_, later)) => {
+            let error = error
+                .here("not defined yet")
+                .label(Span { end: later.start + name.len() as u32, ..later }, "defined here");
+            match self_reference(module, name, span) {
+                Some(ty) => error
+                    .with_help(format!("inside a record body, write `{ty}`"))
+                    .with_fix(span, ty),
+                None => error.with_help("define an alias before its first use"),
+            }
+        }
+        None if let Some(value) = usual_definition(name) => {
+            let source = module.source();
+            let mark = source.len() - source.trim_start_matches('\u{feff}').len();
+            let top = spacing::gap_end(source.as_bytes(), mark);
+            let line_break = if source.contains("\r\n") { "\r\n" } else { "\n" };
+            error
+                .with_help(format!("define it at the top of the file: `{name} = {value}`"))
+                .with_fix(Span::new(top, top), format!("{name} = {value}{line_break}"))
+        }
+        None if let Some(ty) = name.strip_prefix('!').and_then(type_called) => {
+            error.meaning(name, ty)
+        }
+        None => error
+            .with_help(format!("define it before its first use, with `{name} = ...`"))
+            .suggest(name, known.filter(|other| other[..1] == name[..1])),
     }
+}
+
+/// What to write for a record's alias that is used, before its definition, in a record's body.
+fn self_reference(module: &Module, alias: &str, used: Span) -> Option<String> {
+    let context = &module.context;
+    module.written_records.iter().find(|(body, _)| body.contains(used))?;
+    let ty = module.entries.iter().find_map(|entry| match entry {
+        Entry::Alias { name, value, .. } if context[*name] == *alias => {
+            context.meaning(*value).ty()
+        }
+        _ => None,
+    });
+    let name = context[context.types.as_record(ty?)?].name?;
+    Some(format!("!cir.self<{}>", Quoted(context[name].as_bytes())))
 }

@@ -1,16 +1,16 @@
 //! Words a syntax error, from what the reader expected at the furthest piece that it reached.
 
+use super::advice::words;
 use super::pieces::Kind;
 use super::reader::{Expected, Reader};
-use crate::dialect;
 use crate::support::diag::{Code, Diagnostic, Span};
 
 impl Reader<'_> {
     /// For what starts at the piece `first`.
-    pub fn syntax_error(&self, _first: usize) -> Diagnostic {
+    pub fn syntax_error(&self, first: usize) -> Diagnostic {
         let index = self.failed_piece();
         let error = self.malformed_piece(index);
-        error.unwrap_or_else(|| self.advise(index, self.unexpected_piece(index)))
+        error.unwrap_or_else(|| self.advise(first, index, self.unexpected_piece(index)))
     }
 
     /// Reports an error in the op that has just been passed, whose name is the piece `name`.
@@ -30,10 +30,13 @@ impl Reader<'_> {
                 .with_help("it is written like `loc(\"a.c\":3:7)`, `loc(#name)` or `loc(unknown)`")
         };
         Some(match self.kind_at(index) {
-            Kind::Stray(_) if text.starts_with('"') => error("this string is never closed"),
+            Kind::Stray(_) if text.starts_with('"') => {
+                error("this string is never closed").with_help("end it with `\"` on the same line")
+            }
             Kind::Stray(_) if text.contains('<') => {
                 let name = text.split('<').next()?;
                 error(&format!("the brackets after `{name}` do not match"))
+                    .with_help("close each `<` with a `>`")
             }
             Kind::Word(..) if text == "loc" && self.is_punctuation(index + 1, b'(') => {
                 malformed_location()
@@ -121,51 +124,5 @@ impl Reader<'_> {
             5.. if !is_choice_of_words => last,
             _ => format!("{} or {last}", options.join(", ")),
         }
-    }
-
-    /// Adds help for the mistakes that people often make.
-    fn advise(&self, index: usize, error: Diagnostic) -> Diagnostic {
-        let (text, previous) = (self.text_of(index), self.text_of(index.saturating_sub(1)));
-        let wants = |phrase| self.wants(phrase);
-        let is_alias = || self.context.find_name(&format!("!{text}")).is_some();
-        match self.kind_at(index) {
-            Kind::Word(..) if wants("an op") => match format!("cir.{text}") {
-                name if dialect::meanings(&name).spellings.is_empty() => {
-                    error.suggest(&name, dialect::names())
-                }
-                name => error.meaning(text, &name),
-            },
-            Kind::Word(..)
-                if wants("a type")
-                    && (text.starts_with("cir.")
-                        && dialect::meanings(text).spellings.is_empty()
-                        || is_alias()) =>
-            {
-                error
-                    .with_help(format!("a type starts with `!`: write `!{text}`"))
-                    .with_fix(self.span_of(index), format!("!{text}"))
-            }
-            Kind::Word(..) => error.suggest(text, self.expectations().iter().flat_map(words)),
-            _ if text == "/" || text == "#" => error.with_help("a comment starts with `//`"),
-            _ if text == ";" => {
-                error.with_help("an op needs no terminator, and a comment starts with `//`")
-            }
-            _ if text == ":" && previous.parse::<f64>().is_ok() && wants("the end of the op") => {
-                let kind = if previous.contains('.') { "fp" } else { "int" };
-                error
-                    .with_help(format!("a constant is written `#cir.{kind}<{previous}>`"))
-                    .with_fix(self.span_of(index - 1), format!("#cir.{kind}<{previous}>"))
-            }
-            _ => error,
-        }
-    }
-}
-
-/// The keywords that would have met an expectation.
-fn words(expected: &Expected) -> Vec<&'static str> {
-    match expected {
-        Expected::Literal(text) if text.starts_with(char::is_alphabetic) => vec![text],
-        Expected::Value(accepts) => accepts.words(),
-        _ => Vec::new(),
     }
 }

@@ -3,6 +3,7 @@
 //! The input is split into batches of top-level items. In parallel each is cut; the distinct
 //! slices of all batches are read once; then, in parallel again, each batch's ops are matched.
 
+mod advice;
 mod attrs;
 mod boundary;
 mod builtin;
@@ -24,14 +25,16 @@ mod reader;
 mod records;
 mod recovery;
 mod regions;
+mod standard;
 mod terms;
 mod top_level;
 mod types;
 mod verbatim;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::dialect;
 use crate::ir::{Context, Entry, Era, EraVotes, Eras, Module, ModuleForm, SourceText};
 use crate::support::diag::{Code, Diagnostic, Result, Span, check_length, foreign_text};
 use hindsight::Hindsight;
@@ -97,6 +100,7 @@ fn read_once(
     module.context.spelt_in = votes.unanimous();
     hindsight.note_types(&parts, pieces.has_respelt_type, module.era());
     hindsight.note_numbers(numbers, options);
+    parts.iter_mut().for_each(|part| show_forms(part, source, module.era()));
     assemble(&mut module, parts);
     carried.place_aliases(&mut module);
     links.finish(&mut module, &pieces, &batches);
@@ -115,6 +119,18 @@ fn era_of(module: &Module, votes: &EraVotes, numbers: Numbers, stated: Option<Er
     let possible = [numbers.eras.and(Eras::until(newest)), Eras::until(newest)];
     let winner = votes.winner(possible[usize::from(possible[0] == Eras::NONE)]);
     stated.filter(|era| votes.of(*era) >= votes.of(winner)).unwrap_or(winner)
+}
+
+/// Has each syntax error in a known op say how that is written, now that the era is known.
+fn show_forms(part: &mut TopLevel, source: &str, era: Era) {
+    let ops: FxHashMap<_, _> = part.misspelt_ops.drain(..).collect();
+    for error in part.diagnostics.iter_mut().filter(|it| it.code == Code::Syntax) {
+        let op = ops.get(&error.primary.span);
+        if let Some(form) = op.and_then(|op| dialect::how_written(&source[op.range()], era)) {
+            let plain = error.clone();
+            *error = if plain.help.is_some() { plain.note(form) } else { plain.with_help(form) };
+        }
+    }
 }
 
 /// Joins the batches and pairs each module's start with its end.

@@ -201,7 +201,8 @@ impl<'s> TermBuilder<'s> {
             let resolved = self.module.context.show(ty).to_string();
             let message = "`!cir.self` stands outside a record body";
             let error = Diagnostic::new(Code::SelfOutsideRecord, node.span(), message)
-                .with_help(format!("an op sees the resolved type, so write `{resolved}`"));
+                .with_help(format!("an op sees the resolved type, so write `{resolved}`"))
+                .with_fix(node.span(), resolved);
             self.report(error);
         }
         Ok(ty)

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::pieces::Kind;
-use super::reader::{Checkpoint, OpenRegion, Read, Reader, Stop};
+use super::reader::{Checkpoint, Forward, OpenRegion, Read, Reader, Stop};
 use super::terms::redefined;
 use crate::ir::{
     Argument, Block, BlockId, BlockRef, Blocks, OpId, OpRef, Opcode, Source, Spelling, TermId,
@@ -160,6 +160,7 @@ impl Reader<'_> {
                 format!("reference to an undefined block `{name}`"),
             )
             .here("no such block in this region")
+            .with_help(format!("start a block with `{name}:` in the region that has the branch"))
             .suggest(name, known.map(|(label, _)| self.context.spelling(**label)));
             self.diagnostics.push(error);
         }
@@ -169,7 +170,9 @@ impl Reader<'_> {
         let Some(first) = self.visible.insert(name, value) else { return self.defined.push(name) };
         let text = self.context.spelling(name);
         let span = |value: ValueId| self.name_span(name, self.body.values[value].at);
-        let error = redefined("SSA value", text, span(value), span(first));
+        let error = redefined("SSA value", text, span(value), span(first)).with_help(
+            "a value never changes: give this one another name, or keep a variable in a `cir.alloca`",
+        );
         self.diagnostics.push(error);
         // Later uses may mean either, so neither type is held against them.
         self.body.values[value].ty = TypeId::UNDETERMINED;
@@ -224,7 +227,7 @@ impl Reader<'_> {
             let is_verbatim = self.body.ops[used.op].spelling == Spelling::Verbatim;
             if is_verbatim || may_look_out {
                 if !is_verbatim {
-                    let error = self.undefined_value(used.name, at, self.outer_uses.len());
+                    let error = self.undefined_value(&used, at, self.outer_uses.len());
                     self.outer_uses.push((used.name, error));
                 }
                 let value = unexplained.entry(used.name);
@@ -236,7 +239,7 @@ impl Reader<'_> {
             self.body.ops[used.op].reported = true;
             let is_excused = self.recovery.excused.contains(&self.context.spelling(used.name)[1..]);
             if !is_excused && !stand_ins.contains_key(&used.name) {
-                let error = self.undefined_value(used.name, at, stand_ins.len());
+                let error = self.undefined_value(&used, at, stand_ins.len());
                 self.diagnostics.push(error);
             }
             let stand_in = Value {
@@ -251,8 +254,8 @@ impl Reader<'_> {
         }
     }
 
-    fn undefined_value(&self, term: TermId, at: u32, so_far: usize) -> Diagnostic {
-        let name = self.context.spelling(term);
+    fn undefined_value(&self, used: &Forward, at: u32, so_far: usize) -> Diagnostic {
+        let (term, name) = (used.name, self.context.spelling(used.name));
         let message = format!("use of undeclared SSA value name `{name}`");
         let error = Diagnostic::new(Code::UndefinedValue, self.name_span(term, at), message);
         let values = self.body.values.iter().map(|(_, value)| value);
@@ -260,9 +263,14 @@ impl Reader<'_> {
         match values.iter().find(|value| value.name == Some(self.context[term].spelling)) {
             Some(value) => error
                 .here("not visible here")
-                .label(self.name_span(term, value.at), "defined in a region that has ended"),
+                .label(self.name_span(term, value.at), "defined in a region that has ended")
+                .with_help("define it before the region, or pass it out through a `cir.alloca`"),
             None => {
-                error.suggest(name, values.iter().filter_map(|it| Some(&self.context[it.name?])))
+                let is_open = |ty| ty == TypeId::UNDETERMINED;
+                let fits =
+                    |ty| used.declared.is_none_or(|it| it.0 == ty || is_open(it.0) || is_open(ty));
+                let fitting = values.iter().filter(|it| fits(it.ty));
+                error.suggest(name, fitting.filter_map(|it| Some(&self.context[it.name?])))
             }
         }
     }

@@ -424,4 +424,5 @@ pub fn redefined(what: &str, name: &str, again: Span, first: Span) -> Diagnostic
     Diagnostic::new(Code::Redefinition, again, format!("redefinition of {what} `{name}`"))
         .here("defined again here")
         .label(first, "first defined here")
+        .with_help("give one of them another name")
 }

@@ -11,7 +11,7 @@ use crate::support::diag::{Code, Diagnostic, Result};
 use crate::text::syntax::{Node, Rule};
 
 /// The types that take no parameters, by every name they have had.
-const SIMPLE_TYPES: &[(&str, Type)] = &[
+pub const SIMPLE_TYPES: &[(&str, Type)] = &[
     ("!cir.void", Type::Void),
     ("!cir.bool", Type::Bool),
     ("!cir.f16", Type::Float(FloatFormat::Half)),
