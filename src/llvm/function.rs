@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use id_arena::Arena;
 use rustc_hash::FxHashMap;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Const, Linking, NodeId, Origin, Symbol, TbaaTag, Ty};
