@@ -111,12 +111,8 @@ fn hovering_describes_values_ops_records_and_members() {
         assert_has(&hover("cir.$load"), "%result = cir.load %addr : !addr, !result");
         assert_has(&hover("cir.$load"), "`align(ALIGNMENT)`");
         assert_has(&hover("%x = cir.$get_member"), "member count of Node: !s32i at offset 8");
-        // An op that cannot be read may do anything with an address, which widens the tags.
-        let tag = if text.contains("%node[\n") || text.contains("load %\n") {
-            "omnipotent char"
-        } else {
-            "int in Node at 8"
-        };
+        // The parameters of a header that cannot be read may point anywhere, which widens the tags.
+        let tag = if text.contains("-> {") { "omnipotent char" } else { "int in Node at 8" };
         assert_has(&hover("load %$x"), &format!("alias tag: {tag}"));
         assert_has(&hover("self<\"$Node"), "count");
         assert_eq!(hover("self<\"$Node"), hover("ptr<!$Node>"));

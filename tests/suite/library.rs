@@ -161,7 +161,7 @@ fn ops_and_values_can_be_shown() {
 fn parsing_gives_what_it_could_read_with_the_errors() {
     let (module, errors) = circlet::parse_partial(TEXT.replace("@leaf(!s32i)", "@leaf(!s32i"));
     assert_eq!(errors.iter().map(|it| it.code).collect::<Vec<_>>(), [Code::Syntax]);
-    assert!(module.items().filter_map(OpRef::symbol_name).eq(["table", "pick"]));
+    assert!(module.items().filter_map(OpRef::symbol_name).eq(["table", "leaf", "pick"]));
     assert_eq!(module.items().filter(|item| !item.is_known()).count(), 1);
     assert!(circlet::verify(module, &Default::default()).is_err());
 }
