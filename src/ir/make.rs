@@ -87,12 +87,8 @@ impl Context {
     /// [`verify`](crate::verify).
     pub fn make_constant(&self, value: Constant, ty: TypeId) -> Result<AttrId> {
         self.require_type(ty)?;
-        match value {
-            Constant::Elements(ref parts) => {
-                parts.iter().try_for_each(|it| self.require_attr(*it))?
-            }
-
-            _ => {}
+        if let Constant::Elements(parts) = &value {
+            parts.iter().try_for_each(|it| self.require_attr(*it))?;
         }
         value
             .symbol()
