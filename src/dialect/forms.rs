@@ -125,13 +125,29 @@ struct Shower {
 
 impl Shower {
     fn show(&mut self, elements: &[Element]) -> String {
-        let text: String = elements.iter().map(|it| self.element(it)).collect();
+        let mut text = String::new();
+        for element in elements {
+            let shown = self.element(element);
+            // What follows a word with no space is an attribute's parameters.
+            let is_joined =
+                text.ends_with(char::is_alphabetic) && shown.starts_with(char::is_alphabetic);
+            text += &if is_joined { format!("<{shown}>") } else { shown };
+        }
         text.split_whitespace()
             .collect::<Vec<_>>()
             .join(" ")
             .replace(" ,", ",")
             .replace("( ", "(")
             .replace(" )", ")")
+    }
+
+    fn add_optional(&mut self, part: &Alternative) {
+        let first = self.optional.len();
+        let text = self.show(&part.elements);
+        // A word's own optional argument is shown with the word.
+        let with_word = |it: String| if it.starts_with('(') { text.clone() + &it } else { it };
+        let inner: Vec<_> = self.optional.drain(first..).map(with_word).collect();
+        self.optional.extend(Some(text).filter(|it| it.len() > 1).into_iter().chain(inner));
     }
 
     fn element(&mut self, element: &Element) -> String {
@@ -144,13 +160,11 @@ impl Shower {
                 let era = self.era;
                 let mut written =
                     alternatives.iter().filter(|it| it.eras.is_none_or(|it| it.has(era)));
-                let mut show = |it: &Alternative| self.show(&it.elements);
-                let required = (*repetition == Repetition::Once).then(|| written.next()).flatten();
-                let required = required.map(&mut show).unwrap_or_default();
-                let others: Vec<_> = written.map(show).filter(|it| it.len() > 1).collect();
-                self.optional
-                    .extend(others.into_iter().filter(|_| *repetition != Repetition::Once));
-                required
+                if *repetition == Repetition::Once {
+                    return written.next().map(|it| self.show(&it.elements)).unwrap_or_default();
+                }
+                written.for_each(|it| self.add_optional(it));
+                String::new()
             }
             Element::Property { slot, accepts, list } => {
                 let name = slot.key.map_or("word".into(), |key| key.0.id.to_lowercase());

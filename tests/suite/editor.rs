@@ -119,6 +119,9 @@ fn hovering_describes_values_ops_records_and_members() {
         assert_has(&hover("call @$walk"), "%c: !cir.bool");
         assert_has(&hover("loc(#$there"), "list.c:7:3");
     }
+    let hover = |text, pattern| document(text).hover(at(text, pattern)).unwrap().markdown;
+    assert_has(&hover("cir.func @f() { cir.cmp }", "$cmp"), "`fenv<FENV>`");
+    assert_has(&hover("cir.func private @f()", "$func"), "`comdat(\"comdat_key\")`");
     let old = "cir.func @f(%a: !cir.int<s, 32>) { %0 = cir.binop(mul, %a, %a) : !cir.int<s, 32> cir.return }";
     let hover = document(old).hover(at(old, "$binop")).unwrap().markdown;
     assert!(hover.contains("cir.binop(mul, %lhs, %rhs)") && !hover.contains("add"), "{hover}");

@@ -177,6 +177,17 @@ impl<'s> TermBuilder<'s> {
             }
             _ => match (self.constant_value(form, ty, &params)?, unknown_word(&params)) {
                 (Some(value), _) => Attr::Constant(value, ty),
+                // `1e3` reads as a number and a word.
+                (None, _)
+                    if form == Form::Float
+                        && params.windows(2).all(|it| it[0].span().end == it[1].span().start) =>
+                {
+                    let help =
+                        "write one number, with a point before any exponent: `#cir.fp<1.0e3>`";
+                    return Err(
+                        invalid(node.span(), format!("malformed `#{name}`")).with_help(help)
+                    );
+                }
                 (None, Some((word, span))) => {
                     let message =
                         format!("unknown parameter `{word}` of `#{name}` is kept but not checked");

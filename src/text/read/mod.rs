@@ -35,7 +35,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dialect;
-use crate::ir::{Context, Entry, Era, EraVotes, Eras, Module, ModuleForm, SourceText};
+use crate::ir::{Context, Entry, Era, EraVotes, Eras, Module, ModuleForm, SourceText, Spelling};
 use crate::support::diag::{Code, Diagnostic, Result, Span, check_length, foreign_text};
 use hindsight::Hindsight;
 pub use hindsight::ParseOptions;
@@ -97,6 +97,13 @@ fn read_once(
     let mut votes = EraVotes::default();
     parts.iter().for_each(|part| votes.merge(&part.votes));
     module.context.era = era_of(&module, &votes, numbers, options.era.or(carried.era));
+    // The generic form has the newest names, so only what it carries tells its era.
+    let mut bodies = parts.iter().flat_map(|part| &part.bodies);
+    if let Some(era) = carried.era.filter(|_| options.era.is_none())
+        && bodies.all(|body| body.ops[body.root()].spelling == Spelling::Generic)
+    {
+        module.context.era = era;
+    }
     module.context.spelt_in = votes.unanimous();
     hindsight.note_types(&parts, pieces.has_respelt_type, module.era());
     hindsight.note_numbers(numbers, options);
