@@ -11,6 +11,8 @@ use crate::support::diag::Span;
 pub const CARRIED_ALIASES: &str = "circlet.aliases";
 /// The attribute in which it names the module's era, since its ops have the newest names.
 pub const CARRIED_ERA: &str = "circlet.era";
+/// Holds `dlti.dl_spec`, in an array, if MLIR would refuse that for its entries about CIR's types.
+pub const CARRIED_LAYOUT: &str = "circlet.dl_spec";
 
 /// What becomes of an attribute.
 #[derive(Clone, Copy)]

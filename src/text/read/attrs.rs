@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::builtin::{as_text, is_respelt};
 use super::terms::{TermBuilder, string_bytes};
 use super::types::SIMPLE_TYPES;
+use crate::dialect::header::CARRIED_LAYOUT;
 use crate::dialect::header::is_foreign;
 use crate::ir::{
     Attr, AttrId, Constant, KNOWN_ATTRIBUTES, Param, Type, TypeId, is_known_attribute,
@@ -206,7 +207,12 @@ impl<'s> TermBuilder<'s> {
                     "expected an attribute's name",
                 ));
             }
-            let name = self.name(key.text(), key.span())?;
+            let mut written = entry.children().nth(1);
+            let layout =
+                written.filter(|it| key.text() == CARRIED_LAYOUT && it.rule() == Rule::array);
+            let layout = layout.filter(|it| it.children().count() == 1).map(|it| it.child(0));
+            written = layout.or(written);
+            let name = self.name(layout.map_or(key.text(), |_| "dlti.dl_spec"), key.span())?;
             if let Some(first) = seen.insert(name, key.span()) {
                 return Err(super::terms::redefined(
                     "dictionary key",
@@ -215,7 +221,7 @@ impl<'s> TermBuilder<'s> {
                     first,
                 ));
             }
-            let value = match entry.children().nth(1) {
+            let value = match written {
                 Some(value) if self.depth == 1 && self.take_carried(key.text(), value) => continue,
                 Some(value) if is_foreign(&self.module.context[name]) && is_respelt(value) => {
                     self.attr(value);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::aliases::AFTER_OPS;
 use super::runs::outermost_ops;
 use super::shared::{Carried, Shared};
-use crate::dialect::header::{CARRIED_ALIASES, CARRIED_ERA};
+use crate::dialect::header::{CARRIED_ALIASES, CARRIED_ERA, CARRIED_LAYOUT};
 use crate::ir::{Entry, Era, Module, ModuleHeader};
 use crate::support::diag::Span;
 use crate::text::syntax::{Rule, Tree};
@@ -63,6 +63,7 @@ impl<'m> Shared<'m> {
 
     /// The text of a module's `attributes`, or none, with the entries that it is to carry.
     pub fn with_carried_entries(&self, header: &ModuleHeader, attributes: String) -> String {
+        let attributes = with_layout_hidden(&attributes).unwrap_or(attributes);
         let is_carrier = |it: &&Carried<'_>| {
             it.header.map_or(header.span.is_empty(), |it| std::ptr::eq(it, header))
         };
@@ -72,6 +73,20 @@ impl<'m> Shared<'m> {
             (Some(carried), Some(own)) => format!("{own}, {}}}", carried.entries),
         }
     }
+}
+
+/// To MLIR without CIR, a type of CIR's is a builtin type that no data layout may have an entry for.
+fn with_layout_hidden(dictionary: &str) -> Option<String> {
+    let after = &dictionary[dictionary.find("dlti.dl_spec")?..];
+    let has_own_type = |text: &str| text.split('!').skip(1).any(|it| !it.starts_with("llvm."));
+    let whole = Span::new(0, dictionary.len());
+    let tree =
+        has_own_type(after).then(|| Tree::parse(Rule::dictionary, dictionary, whole))?.ok()?;
+    let entry = tree.root().children().find(|it| it.child(0).text() == "dlti.dl_spec")?;
+    let layout = entry.children().nth(1).map(|it| it.text()).filter(|it| has_own_type(it))?;
+    let mut text = dictionary.to_owned();
+    text.replace_range(entry.span().range(), &format!("{CARRIED_LAYOUT} = [{layout}]"));
+    Some(text)
 }
 
 fn may_carry(dictionary: &str) -> bool {
