@@ -2,9 +2,9 @@
 
 use super::emitter::Emitter;
 use super::state::{Ending, Scope, Values};
-use crate::ir::{BlockRef, EdgeRef, RegionRef, TypeId};
+use crate::ir::{BlockRef, EdgeRef, OpRef, Opcode, RegionRef, TypeId};
 use crate::support::diag::Result;
-use crate::support::graph::reverse_postorder;
+use crate::support::graph::order_with_side_entries;
 use crate::support::limits::recurse;
 
 type ScopeOf<'m, E> =
@@ -47,7 +47,7 @@ pub trait Regions<'m>: Emitter<'m> {
         let blocks: Vec<_> = region.blocks().collect();
         let order = match self.keeps_order(region) {
             true => (0..blocks.len()).collect(),
-            false => definitions_first(region),
+            false => definitions_first(region, &blocks),
         };
         for block in order.into_iter().map(|position| blocks[position]) {
             if let Some(new) = self.flow().blocks[block.id.index()] {
@@ -98,11 +98,15 @@ fn several_blocks<'m, E: Emitter<'m>>(
 }
 
 /// The positions of a region's blocks. Last come those that only a label leads to.
-fn definitions_first(region: RegionRef<'_>) -> Vec<usize> {
-    let mut order = reverse_postorder(&region.successors());
-    let mut reached = vec![false; region.blocks().len()];
-    order.iter().for_each(|position| reached[*position] = true);
-    order.extend((0..reached.len()).filter(|position| !reached[*position]));
+fn definitions_first(region: RegionRef<'_>, blocks: &[BlockRef<'_>]) -> Vec<usize> {
+    let successors = region.successors();
+    let mut is_led_to = vec![false; blocks.len()];
+    successors.iter().flatten().for_each(|it| is_led_to[*it] = true);
+    let is_entered = |op: OpRef<'_>| op.is(Opcode::Label) || op.is(Opcode::Case);
+    let (mut order, rest) = order_with_side_entries(successors, |it| {
+        !is_led_to[it] || blocks[it].ops().flat_map(OpRef::walk).any(is_entered)
+    });
+    order.extend(rest);
     order
 }
 

@@ -160,3 +160,19 @@ fn a_label_can_be_erased_with_the_op_that_took_its_address() {
     let verified = circlet::verify(module, &Default::default()).unwrap();
     circlet::lower(&verified, &Default::default()).unwrap();
 }
+
+#[test]
+fn blocks_that_only_a_label_leads_to_may_stand_in_any_order() {
+    let module = checked(text(
+        "cir.goto \"in\"
+        ^use: %sum = cir.binop(add, %made, %made) : !cir.int<s, 32>
+        cir.br ^make
+        ^make: cir.label \"in\"
+        %one = cir.const #cir.int<1> : !cir.int<s, 32>
+        %made = cir.binop(add, %one, %one) : !cir.int<s, 32>
+        cir.br ^use
+        ^end:",
+    ));
+    let verified = circlet::verify(module, &Default::default()).unwrap();
+    circlet::lower(&verified, &Default::default()).unwrap();
+}
