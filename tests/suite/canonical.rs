@@ -219,3 +219,16 @@ fn the_text_is_the_same_at_any_thread_count() {
     assert!(one == many);
     assert_has(&one, "@f1499(!rec_anon_struct1499) loc(#loc500)");
 }
+
+#[test]
+fn the_incubator_says_that_a_function_is_special_before_it_names_its_aliasee() {
+    let tail = "special_member<#cir.cxx_ctor<!rec_S, default>> alias(@base)";
+    let text = format!(
+        "!rec_S = !cir.record<struct \"S\" {{!cir.bool}}>
+        cir.func @base(%this: !cir.ptr<!rec_S>) {{ cir.return }}
+        cir.func private @whole(!cir.ptr<!rec_S>) {tail}"
+    );
+    let options = circlet::PrintOptions::default().with_canonical(true);
+    let printed = circlet::print(&circlet::parse(text).unwrap(), &options).to_string();
+    assert!(printed.contains(tail), "{printed}");
+}

@@ -10,7 +10,7 @@ use crate::cli::status::Status;
 /// Run a language server on stdin and stdout
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example, in Neovim:
+Example, which makes Neovim run `circlet lsp`:
   vim.lsp.start({ name = 'circlet', cmd = { 'circlet', 'lsp' } })")]
 pub struct Args {
     /// Some editors pass this, and there is no other way to talk

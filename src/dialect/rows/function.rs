@@ -32,9 +32,9 @@ ops! { Function:
                 $sym_name<signature> \
                 *[ @never attributes {...} | @never [$annotations*] \
                 | @..incubator [$annotations*] | @..incubator attributes {...} \
-                | @..incubator special_member<$func_info> \
+                | @..incubator special_member<$func_info> alias($aliasee) \
                 | alias($aliasee) | @..incubator,june.. cc($calling_conv) | @llvm22.. personality($personality) \
-                | @llvm22,june special_member<$func_info> | @latest func_info<$func_info> \
+                | @..june special_member<$func_info> | @latest func_info<$func_info> \
                 | global_ctor=global_ctor?[($global_ctor_priority)] \
                 | global_dtor=global_dtor?[($global_dtor_priority)] \
                 | @never inline($inline_kind(never|always|hint)) | @june side_effect($side_effect) \
