@@ -128,8 +128,8 @@ impl Reader<'_> {
     /// The types that are written in the faulty op from the piece `index` on.
     fn types_from(&self, index: usize) -> Vec<TypeId> {
         let is_own = |it: &usize| {
-            !(self.is_known_name(*it) || self.kind_at(*it).ends_item())
-                && !b"{}".iter().any(|brace| self.is_punctuation(*it, *brace))
+            let is_brace = b"{}".iter().any(|brace| self.is_punctuation(*it, *brace));
+            !(is_brace || self.is_known_name(*it) || self.kind_at(*it).ends_item())
         };
         (index..index + LONGEST_OP).take_while(is_own).filter_map(|it| self.type_at(it)).collect()
     }
