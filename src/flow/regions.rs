@@ -1,10 +1,12 @@
 //! Puts the blocks of a region in line with the code around it.
 
+use rustc_hash::FxHashMap;
+
 use super::emitter::Emitter;
 use super::state::{Ending, Scope, Values};
-use crate::ir::{BlockRef, EdgeRef, OpRef, Opcode, RegionRef, TypeId};
+use crate::ir::{BlockRef, EdgeRef, OpRef, RegionRef, TypeId};
 use crate::support::diag::Result;
-use crate::support::graph::order_with_side_entries;
+use crate::support::graph::reverse_postorder;
 use crate::support::limits::recurse;
 
 type ScopeOf<'m, E> =
@@ -99,15 +101,26 @@ fn several_blocks<'m, E: Emitter<'m>>(
 
 /// The positions of a region's blocks. Last come those that only a label leads to.
 fn definitions_first(region: RegionRef<'_>, blocks: &[BlockRef<'_>]) -> Vec<usize> {
-    let successors = region.successors();
-    let mut is_led_to = vec![false; blocks.len()];
-    successors.iter().flatten().for_each(|it| is_led_to[*it] = true);
-    let is_entered = |op: OpRef<'_>| op.is(Opcode::Label) || op.is(Opcode::Case);
-    let (mut order, rest) = order_with_side_entries(successors, |it| {
-        !is_led_to[it] || blocks[it].ops().flat_map(OpRef::walk).any(is_entered)
-    });
-    order.extend(rest);
+    let mut order = reverse_postorder(&region.successors());
+    if order.len() < blocks.len() {
+        let mut reached = vec![false; blocks.len()];
+        order.iter().for_each(|position| reached[*position] = true);
+        order.extend(by_values(blocks, (0..blocks.len()).filter(|it| !reached[*it]).collect()));
+    }
     order
+}
+
+/// Moves a block up only if one before it uses its values. Branches cannot tell, since a jump may
+/// enter such code anywhere.
+fn by_values(blocks: &[BlockRef<'_>], unreached: Vec<usize>) -> impl Iterator<Item = usize> {
+    let positions: FxHashMap<_, _> = unreached.iter().map(|it| (blocks[*it].id, *it)).collect();
+    let mut needs = vec![Vec::new(); blocks.len()];
+    for &position in &unreached {
+        let used = blocks[position].ops().flat_map(OpRef::walk).flat_map(OpRef::all_operands);
+        needs[position].extend(used.filter_map(|it| positions.get(&it.block()?.id).copied()));
+    }
+    needs[0].extend(unreached.into_iter().rev());
+    reverse_postorder(&needs).into_iter().skip(1).rev()
 }
 
 fn ops<'m>(out: &mut impl Emitter<'m>, block: BlockRef<'m>) -> Result<()> {

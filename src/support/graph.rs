@@ -24,25 +24,6 @@ pub fn reverse_postorder<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
     order
 }
 
-/// The nodes that the entry reaches and then those that only side entries reach, each after the
-/// nodes that every way to it passes. Second come the nodes that are left.
-pub fn order_with_side_entries(
-    mut successors: Vec<SmallVec<[usize; 2]>>,
-    is_side_entry: impl Fn(usize) -> bool,
-) -> (Vec<usize>, Vec<usize>) {
-    let mut order = reverse_postorder(&successors);
-    if order.len() == successors.len() {
-        return (order, Vec::new());
-    }
-    let mut is_listed = vec![false; successors.len()];
-    order.iter().for_each(|it| is_listed[*it] = true);
-    successors[0] =
-        (1..is_listed.len()).filter(|it| !is_listed[*it] && is_side_entry(*it)).collect();
-    let entered = reverse_postorder(&successors).into_iter();
-    order.extend(entered.filter(|it| !std::mem::replace(&mut is_listed[*it], true)));
-    (order, (0..is_listed.len()).filter(|it| !is_listed[*it]).collect())
-}
-
 /// For each node, a number that it shares with exactly the nodes that it is on a cycle with.
 pub fn components<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
     let mut numbers = vec![0; successors.len()];

@@ -7,7 +7,7 @@ use crate::dialect::{Effects, Traits, key};
 use crate::ir::{BlockId, BlockRef, EdgeRef, Editor, OpRef, Opcode, RegionId, ValueId, ValueRef};
 use crate::passes::rewrite::edges;
 use crate::support::diag::Result;
-use crate::support::graph::order_with_side_entries;
+use crate::support::graph::reverse_postorder;
 use crate::support::integer::wrap;
 
 /// Gives the blocks that stay: those that branches reach, each before its successors except in a
@@ -18,13 +18,20 @@ pub fn remove_unreached(
     marks: &Marks,
 ) -> Result<Vec<BlockId>> {
     let region = editor.region(id)?;
-    let all: Vec<_> = region.blocks().map(BlockRef::id).collect();
-    let (mut order, unreached) =
-        order_with_side_entries(region.successors(), |it| marks.has(all[it], Holds::SIDE_ENTRY));
-    let doomed: Vec<_> = unreached.iter().map(|it| all[*it]).collect();
-    // Code that only a jump reaches may use any value of its region, and so keep these.
-    if !doomed.is_empty() && editor.erase_blocks(&doomed).is_err() {
-        order.extend(unreached);
+    let (all, mut successors): (Vec<_>, _) =
+        (region.blocks().map(BlockRef::id).collect(), region.successors());
+    let mut order = reverse_postorder(&successors);
+    if order.len() < all.len() {
+        let mut is_listed = vec![false; all.len()];
+        order.iter().for_each(|it| is_listed[*it] = true);
+        successors[0].extend((1..all.len()).filter(|it| marks.has(all[*it], Holds::SIDE_ENTRY)));
+        let entered = reverse_postorder(&successors).into_iter();
+        order.extend(entered.filter(|it| !std::mem::replace(&mut is_listed[*it], true)));
+        let unreached = || (0..all.len()).filter(|it| !is_listed[*it]);
+        // Code that only a jump reaches may use any value of its region, and so keep these.
+        if editor.erase_blocks(&unreached().map(|it| all[it]).collect::<Vec<_>>()).is_err() {
+            order.extend(unreached());
+        }
     }
     Ok(order.into_iter().map(|it| all[it]).collect())
 }
