@@ -144,9 +144,11 @@ fn main() {
         for (name, generate) in shapes::SHAPES {
             let inputs = [1, 10].map(|scale| Input::new(&generate(scale)));
             for command in selected(name, &inputs[0]) {
-                let [small, large] = inputs.each_ref().map(|it| {
-                    it.our_cost(command, options.runs).expect("every command takes every shape")
-                });
+                let costs = inputs.each_ref().map(|it| it.our_cost(command, options.runs));
+                let [Some(small), Some(large)] = costs else {
+                    println!("| {name} | {} | refused | |", command.name);
+                    continue;
+                };
                 let (time, memory) = (large.time / small.time, large.memory / small.memory);
                 println!("| {name} | {} | {time:.1}x | {memory:.1}x |", command.name);
             }
