@@ -13,8 +13,7 @@ pub struct Landings<'m>(FxHashMap<BlockId, OpRef<'m>>);
 impl<'m> Landings<'m> {
     pub fn of(item: OpRef<'m>) -> Self {
         let decides = |op: &OpRef<'_>| {
-            matches!(op.opcode(), Opcode::EhDispatch | Opcode::Resume | Opcode::ResumeFlat)
-                || begins_catch(*op)
+            matches!(op.opcode(), Opcode::Resume | Opcode::ResumeFlat) || may_catch(*op)
         };
         let (mut found, mut pending) = (FxHashMap::default(), Vec::new());
         let mut sources: FxHashMap<BlockId, Vec<BlockId>> = FxHashMap::default();
@@ -65,6 +64,11 @@ impl<'m> Landings<'m> {
             }
         }
     }
+}
+
+/// Whether an op sorts an exception or begins to catch it.
+pub fn may_catch(op: OpRef<'_>) -> bool {
+    op.is(Opcode::EhDispatch) || begins_catch(op)
 }
 
 fn begins_catch(op: OpRef<'_>) -> bool {

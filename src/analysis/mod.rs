@@ -17,7 +17,7 @@ pub use address::{AddressStep, Derivation, derivation};
 pub use call_graph::*;
 pub use dominance::*;
 pub use flow::*;
-pub use landing::Landings;
+pub use landing::{Landings, may_catch};
 pub use member_names::*;
 pub use reach::*;
 pub use reaching::*;

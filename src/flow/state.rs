@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::labels::Labels;
-use crate::ir::OpRef;
+use crate::ir::{OpId, OpRef};
 
 pub type Values<V> = SmallVec<[V; 4]>;
 
@@ -143,6 +143,8 @@ pub enum Handler<V> {
 
 /// A scope that an exception does not leave unnoticed.
 pub struct Guard<B, V> {
+    /// The op that it is built for.
+    pub op: OpId,
     pub handler: Handler<V>,
     /// It, or a `cir.try` around it, catches everything.
     pub is_caught: bool,

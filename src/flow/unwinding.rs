@@ -119,10 +119,10 @@ pub fn guarded<'m, E: Emitter<'m>>(
     handler: Handler<E::Value>,
     build: impl FnOnce(&mut E) -> Result<()>,
 ) -> Result<Guard<E::Block, E::Value>> {
-    let guards = &mut out.flow().guards;
+    let (op, guards) = (out.current_op().id, &mut out.flow().guards);
     let is_caught = matches!(handler, Handler::Catch { catches_all: true, .. })
         || guards.last().is_some_and(|outer| outer.is_caught);
-    guards.push(Guard { handler, is_caught, pad: None, dispatch: None, is_resumed: false });
+    guards.push(Guard { op, handler, is_caught, pad: None, dispatch: None, is_resumed: false });
     build(out)?;
     Ok(out.flow().guards.pop().expect("pushed above"))
 }

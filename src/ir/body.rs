@@ -102,6 +102,12 @@ impl Body {
         }
     }
 
+    /// How many entries the pools that an edit adds to have in all.
+    pub fn entries(&self) -> usize {
+        let arenas = self.ops.len() + self.blocks.len() + self.values.len();
+        arenas + self.uses.len() + self.successors.len() + self.properties.len()
+    }
+
     /// Gives back the spare room and the indexes that editing has left.
     pub fn trim(&mut self) {
         self.users.take();

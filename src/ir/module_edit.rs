@@ -1,7 +1,8 @@
 //! Changes a module: adds and erases functions and globals, and opens them for editing.
 
+use id_arena::Arena;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::{
     Block, Blocks, Body, Editor, Entry, Form, ItemId, Module, Op, OpRef, Property, Run, SymbolTable,
@@ -25,8 +26,8 @@ impl Module {
         items: &[ItemId],
         work: impl Fn(&mut Editor<'_>, &Module) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let mut seen = FxHashSet::default();
-        if items.iter().any(|item| self.item(*item).is_none() || !seen.insert(*item)) {
+        let mut is_free: Vec<_> = self.bodies.iter().map(Option::is_some).collect();
+        if !items.iter().all(|item| is_free.get_mut(item.index()).is_some_and(std::mem::take)) {
             return Err(no_such_item());
         }
         self.edited = true;
@@ -38,18 +39,32 @@ impl Module {
         let mut bodies: Vec<_> = items.iter().zip(headers).filter_map(swap).collect();
         let edit = |body: &mut Box<Body>| {
             let mut names = SymbolTable::from(rustc_hash::FxHashMap::default());
+            let entries = body.entries();
             let mut editor = Editor::new(&self.context, body);
             editor.symbols = Some(&mut names);
             let result = work(&mut editor, self);
-            body.trim();
+            body.users.take();
+            if body.entries() > entries {
+                body.trim();
+            }
             (result, names.get().is_none())
         };
         let (results, renamed): (Vec<_>, Vec<_>) = bodies.par_iter_mut().map(edit).unzip();
-        items.iter().zip(bodies).for_each(|(item, body)| self.bodies[item.index()] = Some(body));
+        let swap_back = |(item, body): (&ItemId, _)| self.bodies[item.index()].replace(body);
+        let headers: Vec<_> = items.iter().zip(bodies).map(swap_back).collect();
+        headers.into_par_iter().with_min_len(256).for_each(drop);
         if renamed.contains(&true) {
             self.symbols.take();
         }
         Ok(results)
+    }
+
+    /// As [`Module::items`], in parallel.
+    pub(crate) fn par_items(&self) -> impl ParallelIterator<Item = OpRef<'_>> {
+        self.entries.par_iter().with_min_len(16).filter_map(|entry| match entry {
+            Entry::Item(id) => self.item(*id),
+            _ => None,
+        })
     }
 
     /// Erases a function or global. What still names it is a mistake that `verify` reports.
@@ -80,6 +95,9 @@ fn header_of(item: OpRef<'_>) -> Box<Body> {
     let mut body = Box::new(Body {
         item: item.body.item,
         signature: item.body.signature.clone(),
+        ops: Arena::with_capacity(1),
+        regions: Arena::with_capacity(item.regions().len()),
+        blocks: Arena::with_capacity(item.regions().len()),
         ..Body::default()
     });
     let properties = item.stored().map(|(_, property)| match property.key.0.form {
@@ -99,11 +117,10 @@ fn header_of(item: OpRef<'_>) -> Box<Body> {
         }
         (blocks, Span::default())
     });
-    let regions: Vec<_> = regions.collect();
+    let regions: SmallVec<[_; 2]> = regions.collect();
     let regions = body.add_regions(root, regions);
     body.ops[root].set_properties(properties).set_regions(regions);
     body.root = Some(root);
-    body.trim();
     body
 }
 

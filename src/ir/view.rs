@@ -58,7 +58,8 @@ pub struct BlockRef<'m> {
 pub struct EdgeRef<'m> {
     op: OpRef<'m>,
     pub(crate) block: BlockRef<'m>,
-    pub(crate) span: Span,
+    /// Where the block's label is written.
+    at: u32,
     uses: &'m [Use],
 }
 
@@ -262,8 +263,7 @@ impl<'m> OpRef<'m> {
             let uses;
             (uses, rest) = rest.split_at(successor.args as usize);
             let block = BlockRef::new(self.context, self.body, successor.block);
-            let span = self.text_span(successor.at, block.label().unwrap_or(""));
-            EdgeRef { op: self, block, span, uses }
+            EdgeRef { op: self, block, at: successor.at, uses }
         })
     }
 
@@ -528,6 +528,10 @@ impl<'m> EdgeRef<'m> {
     /// The block that is branched to.
     pub fn block(self) -> BlockRef<'m> {
         self.block
+    }
+
+    pub(crate) fn span(self) -> Span {
+        self.op.text_span(self.at, self.block.label().unwrap_or(""))
     }
 
     /// The values that its arguments get.

@@ -101,6 +101,10 @@ impl FunctionPass for Cse {
     fn keeps_valid(&self) -> bool {
         true
     }
+
+    fn is_step(&self) -> bool {
+        true
+    }
 }
 
 /// An op that writes may also do so between its regions.

@@ -5,11 +5,14 @@ use rayon::prelude::*;
 use crate::ir::{Editor, ItemId, Module, OpRef, Opcode};
 use crate::support::diag::{Diagnostics, Result};
 
+/// The functions and globals that are `wanted`, in order.
+pub fn items(module: &Module, wanted: impl Fn(OpRef<'_>) -> bool + Sync) -> Vec<ItemId> {
+    module.par_items().filter(|it| wanted(*it)).map(OpRef::item_id).collect()
+}
+
 /// The functions that have a body and are `wanted`.
 pub fn functions(module: &Module, wanted: impl Fn(OpRef<'_>) -> bool + Sync) -> Vec<ItemId> {
-    let has_body = |item: &OpRef<'_>| item.is(Opcode::Func) && !item.region("body").is_empty();
-    let all: Vec<_> = module.items().filter(has_body).collect();
-    all.into_par_iter().filter(|it| wanted(*it)).map(OpRef::item_id).collect()
+    items(module, |item| item.is(Opcode::Func) && !item.region("body").is_empty() && wanted(item))
 }
 
 /// The functions that have an op which is `wanted`.

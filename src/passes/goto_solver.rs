@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::functions::{edit_functions, functions_with};
-use super::pass::{Pass, PassContext};
+use super::pass::{FunctionPass, Pass, PassContext};
 use super::slots::mend_dominance;
 use crate::dialect::key;
-use crate::flow::{Labels, LabelsInConstants, labels_in_constants};
+use crate::flow::Labels;
 use crate::ir::{At, BlockId, Editor, Module, NewOp, OpId, OpRef, Opcode, RegionId};
 use crate::support::diag::{Diagnostics, Result};
 
@@ -27,12 +27,28 @@ impl Pass for GotoSolver {
         if functions.is_empty() {
             return Ok(());
         }
-        let in_constants = labels_in_constants(&module.context);
-        edit_functions(module, &functions, |editor, _| solve(editor, &in_constants, context))
+        edit_functions(module, &functions, |editor, _| solve(editor, context))
     }
 
     fn keeps_valid(&self) -> bool {
         true
+    }
+
+    fn as_step(&self) -> Option<&dyn FunctionPass> {
+        Some(&Step)
+    }
+}
+
+struct Step;
+
+impl FunctionPass for Step {
+    fn name(&self) -> &str {
+        GotoSolver.name()
+    }
+
+    fn run(&self, function: &mut Editor<'_>, _: &Module, context: &PassContext) -> Result<()> {
+        let has_labels = function.root().scan_item().any(|op| op.is(Opcode::Label));
+        if has_labels { solve(function, context) } else { Ok(()) }
     }
 }
 
@@ -50,11 +66,8 @@ fn region_of(op: OpRef<'_>) -> Option<RegionId> {
 }
 
 /// The function's labels, in the order of the text.
-fn survey(
-    function: OpRef<'_>,
-    in_constants: &LabelsInConstants,
-    context: &PassContext,
-) -> Vec<Label> {
+fn survey(function: OpRef<'_>, context: &PassContext) -> Vec<Label> {
+    let in_constants = context.labels_in_constants(function.context);
     let ops: Vec<_> =
         function.walk_for(&[Opcode::Label, Opcode::Goto, Opcode::IndirectBr]).collect();
     let all = |opcode| ops.iter().copied().filter(move |op| op.is(opcode));
@@ -95,12 +108,8 @@ fn computed_jumps(function: OpRef<'_>, labels: &[Label]) -> Vec<OpId> {
     jumps.into_iter().filter(|_| can_share).map(OpRef::id).collect()
 }
 
-fn solve(
-    editor: &mut Editor<'_>,
-    in_constants: &LabelsInConstants,
-    context: &PassContext,
-) -> Result<()> {
-    let labels = survey(editor.root(), in_constants, context);
+fn solve(editor: &mut Editor<'_>, context: &PassContext) -> Result<()> {
+    let labels = survey(editor.root(), context);
     let (computed, mut addressed) = (computed_jumps(editor.root(), &labels), Vec::new());
     let has_new_edges = !computed.is_empty() || labels.iter().any(|it| !it.gotos.is_empty());
     // Last to first, so that splitting a block moves each op once.

@@ -38,4 +38,8 @@ impl FunctionPass for HoistAllocas {
     fn keeps_valid(&self) -> bool {
         true
     }
+
+    fn is_step(&self) -> bool {
+        true
+    }
 }

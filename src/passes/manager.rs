@@ -2,16 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::pass::{Pass, PassContext};
-use crate::dialect::Unknowns;
-use crate::dialect::rows::initialiser::note_lazy_globals;
+use super::functions::items;
+use super::pass::{Pass, PassContext, run_steps};
 use crate::dialect::rows::step::{is_misread, make_portable};
-use crate::ir::{ItemId, Module, OpRef};
+use crate::ir::{Module, OpRef};
 use crate::support::diag::{Diagnostic, Diagnostics};
-use crate::target::{Layouts, Target};
+use crate::target::Target;
 use crate::verify::{Verified, note_origins, verify_for};
 
 /// A list of passes to run on a module.
@@ -78,24 +76,25 @@ impl<'p> PassManager<'p> {
             return Ok((input.module, input.warnings));
         }
         let (mut module, mut context) = PassContext::split(input);
-        let mut previous: Option<&dyn Pass> = None;
-        for pass in &self.passes {
-            match previous.replace(&**pass) {
+        let (mut rest, mut previous) = (&self.passes[..], None::<&dyn Pass>);
+        let is_watched = self.verifies_each || self.observer.is_some();
+        while let Some(pass) = rest.split_off_first() {
+            match previous {
                 None => {}
                 Some(last) if self.verifies_each || !last.keeps_valid() => {
-                    Verified { module, layouts: context.layouts, unknowns: context.unknowns, .. } =
-                        verify_after(Some(last), module, context.target.clone())?;
+                    let verified = verify_after(Some(last), module, context.target.clone())?;
+                    module = context.take_over(verified);
                 }
-                // The last pass may have added types, attributes and globals.
-                Some(_) => {
-                    note_lazy_globals(&mut module);
-                    context.layouts = Layouts::compute(&module, &context.target).0;
-                    context.unknowns = Unknowns::find(&module.context);
-                }
+                Some(_) => context.refresh(&mut module),
             }
+            previous = Some(&**pass);
             let with_origins = |module: &Module, found| note_origins(module, module.items(), found);
             let start = Instant::now();
-            if let Err(errors) = pass.run(&mut module, &context) {
+            let result = match is_watched {
+                true => pass.run(&mut module, &context),
+                false => run_with_steps(&**pass, &mut rest, &mut module, &context),
+            };
+            if let Err(errors) = result {
                 return Err(with_origins(&module, errors.to_vec()).into_iter().collect());
             }
             if let (Some(observer), time) = (&self.observer, start.elapsed()) {
@@ -107,6 +106,23 @@ impl<'p> PassManager<'p> {
         keep_meaning_in_text(&mut module, &context)?;
         Ok((module, warnings.into_iter().collect()))
     }
+}
+
+/// Runs a pass. If that ends in a step, it takes along the steps at the start of `rest`.
+fn run_with_steps(
+    pass: &dyn Pass,
+    rest: &mut &[Box<dyn Pass + '_>],
+    module: &mut Module,
+    context: &PassContext,
+) -> Result<(), Diagnostics> {
+    let mut steps: Vec<_> = rest.iter().map_while(|it| it.as_step()).collect();
+    if steps.is_empty() {
+        return pass.run(module, context);
+    }
+    let Some(first) = pass.begin(module, context)? else { return Ok(()) };
+    *rest = &rest[steps.len()..];
+    steps.insert(0, first);
+    run_steps(&steps, module, context)
 }
 
 fn verify_after(
@@ -126,10 +142,7 @@ fn keep_meaning_in_text(module: &mut Module, context: &PassContext) -> Result<()
     if module.edited {
         context.evidence.keep_in(module, &context.target)?;
     }
-    let needs_mending = |item: &OpRef<'_>| item.body.edited && item.scan_item().any(is_misread);
-    let all: Vec<_> = module.items().collect();
-    let items: Vec<ItemId> =
-        all.into_par_iter().filter(needs_mending).map(OpRef::item_id).collect();
+    let items = items(module, |item| item.body.edited && item.scan_item().any(is_misread));
     if items.is_empty() {
         return Ok(());
     }

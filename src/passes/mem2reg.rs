@@ -42,6 +42,10 @@ impl FunctionPass for Mem2Reg {
     fn keeps_valid(&self) -> bool {
         true
     }
+
+    fn is_step(&self) -> bool {
+        true
+    }
 }
 
 /// `None` for a function that calls `setjmp` or the like. Control may come back there from any

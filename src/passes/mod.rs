@@ -2,6 +2,7 @@
 
 mod canonicalize;
 mod catalogue;
+mod catches;
 mod cse;
 mod era;
 mod flatten;

@@ -1,11 +1,15 @@
 //! What a pass is, and what it is given.
 
+use std::sync::OnceLock;
+
 use super::functions::{edit_functions, functions};
 use crate::analysis::AbiEvidence;
 use crate::dialect::Unknowns;
-use crate::ir::{Editor, Module, OpRef, TypeId};
+use crate::dialect::rows::initialiser::note_lazy_globals;
+use crate::flow::{LabelsInConstants, labels_in_constants};
+use crate::ir::{AddressSpace, Context, Editor, Module, OpRef, Type, TypeId, TypeRef};
 use crate::support::diag::{Code, Diagnostic, Diagnostics};
-use crate::target::{Layouts, Target};
+use crate::target::{Layout, Layouts, Target};
 use crate::verify::Verified;
 
 /// A transformation of a whole module.
@@ -19,6 +23,25 @@ pub trait Pass {
     /// Whether it promises to leave every module valid, which spares a check before the next pass.
     fn keeps_valid(&self) -> bool {
         false
+    }
+
+    /// All that the pass does, if that is a [step](FunctionPass::is_step).
+    #[doc(hidden)]
+    fn as_step(&self) -> Option<&dyn FunctionPass> {
+        None
+    }
+
+    /// As [`Pass::run`], but it may leave its last step to the caller.
+    #[doc(hidden)]
+    fn begin(
+        &self,
+        module: &mut Module,
+        context: &PassContext,
+    ) -> Result<Option<&dyn FunctionPass>, Diagnostics> {
+        match self.as_step() {
+            None => self.run(module, context).map(|()| None),
+            step => Ok(step),
+        }
     }
 }
 
@@ -41,6 +64,25 @@ pub trait FunctionPass: Sync {
     fn keeps_valid(&self) -> bool {
         false
     }
+
+    /// Whether it is a *step*: it keeps the function valid, leaves its signature and properties
+    /// alone, and adds no types but integers, pointers and tokens. The manager takes each function
+    /// through a run of steps at once, while that is in the processor's cache.
+    #[doc(hidden)]
+    fn is_step(&self) -> bool {
+        false
+    }
+}
+
+/// Takes each function that has a body through these passes.
+pub(super) fn run_steps(
+    steps: &[&dyn FunctionPass],
+    module: &mut Module,
+    context: &PassContext,
+) -> Result<(), Diagnostics> {
+    edit_functions(module, &functions(module, |_| true), |function, module| {
+        steps.iter().try_for_each(|step| step.run(function, module, context))
+    })
 }
 
 impl<P: FunctionPass> Pass for P {
@@ -49,13 +91,15 @@ impl<P: FunctionPass> Pass for P {
     }
 
     fn run(&self, module: &mut Module, context: &PassContext) -> Result<(), Diagnostics> {
-        edit_functions(module, &functions(module, |_| true), |function, module| {
-            FunctionPass::run(self, function, module, context)
-        })
+        run_steps(&[self], module, context)
     }
 
     fn keeps_valid(&self) -> bool {
         FunctionPass::keeps_valid(self)
+    }
+
+    fn as_step(&self) -> Option<&dyn FunctionPass> {
+        self.is_step().then_some(self)
     }
 }
 
@@ -66,6 +110,7 @@ pub struct PassContext {
     pub(crate) unknowns: Unknowns,
     /// Of the module as it was before the first pass.
     pub(super) evidence: AbiEvidence,
+    labels_in_constants: OnceLock<LabelsInConstants>,
     warnings: boxcar::Vec<Diagnostic>,
 }
 
@@ -73,7 +118,38 @@ impl PassContext {
     pub(super) fn split(verified: Verified) -> (Module, Self) {
         let Verified { module, target, layouts, unknowns, .. } = verified;
         let evidence = AbiEvidence::find(&module, &target, &layouts);
-        (module, Self { target, layouts, unknowns, evidence, warnings: boxcar::Vec::new() })
+        let (labels_in_constants, warnings) = Default::default();
+        (module, Self { target, layouts, unknowns, evidence, labels_in_constants, warnings })
+    }
+
+    /// Takes in the types, attributes and globals that a pass may have added.
+    pub(super) fn refresh(&mut self, module: &mut Module) {
+        note_lazy_globals(module);
+        self.layouts = Layouts::compute(module, &self.target).0;
+        self.unknowns = Unknowns::find(&module.context);
+        self.labels_in_constants.take();
+    }
+
+    /// As [`PassContext::refresh`], for a module that has been verified again.
+    pub(super) fn take_over(&mut self, verified: Verified) -> Module {
+        (self.layouts, self.unknowns) = (verified.layouts, verified.unknowns);
+        self.labels_in_constants.take();
+        verified.module
+    }
+
+    pub(super) fn labels_in_constants(&self, context: &Context) -> &LabelsInConstants {
+        self.labels_in_constants.get_or_init(|| labels_in_constants(context))
+    }
+
+    /// Also of the integers and pointers that a step has added.
+    pub(super) fn layout_of(&self, ty: TypeRef<'_>) -> Option<Layout> {
+        let llvm = &self.target.llvm;
+        self.layouts.of(ty.id()).or_else(|| match *ty.kind() {
+            Type::Int { bits, bit_precise: false, .. } => Some(llvm.int(bits.into())),
+            Type::Pointer { space: AddressSpace::Target(space), .. } => Some(llvm.pointer(space)),
+            Type::Pointer { .. } => Some(llvm.pointer(0)),
+            _ => None,
+        })
     }
 
     /// Whether objects of this type must stay where they were made, as those of a C++ class with a
@@ -105,6 +181,10 @@ impl PassContext {
     pub(super) fn take_warnings(&mut self) -> Vec<Diagnostic> {
         let mut all: Vec<_> = std::mem::take(&mut self.warnings).into_iter().collect();
         all.sort_by_cached_key(|it| (it.primary.span, it.message.clone(), it.subject()));
+        // The code of a cleanup is met twice.
+        all.dedup_by(|a, b| {
+            a.subject() == b.subject() && a.subject().is_some() && a.message == b.message
+        });
         all
     }
 }

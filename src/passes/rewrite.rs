@@ -126,7 +126,7 @@ pub fn is_plain_slot(op: OpRef<'_>, context: &PassContext) -> bool {
         && op.operands().len() == 0
         && op.effects() == Effects::Fresh
         && !op.has(key::ANNOTATIONS)
-        && op.result().ty().pointee().is_some_and(|it| context.size_of(it.id()).is_some())
+        && op.result().ty().pointee().is_some_and(|it| context.layout_of(it).is_some())
 }
 
 /// Whether a load, store or the like only moves bytes, when it says so. A result is read after the

@@ -38,6 +38,10 @@ impl FunctionPass for Simplify {
     fn keeps_valid(&self) -> bool {
         true
     }
+
+    fn is_step(&self) -> bool {
+        true
+    }
 }
 
 /// The block of an arm that computes nothing but a constant.

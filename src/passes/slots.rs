@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::pass::PassContext;
+use super::rewrite::edges;
 use super::sites::sites;
 use crate::dialect::{Effects, Traits, key};
 use crate::ir::{At, BlockId, Editor, NewOp, OpId, OpRef, Opcode, Type, TypeId, ValueId};
@@ -23,7 +24,13 @@ pub fn hoist(editor: &mut Editor<'_>, op: OpId, next: OpId) -> Result<()> {
 }
 
 /// An alloca for one value.
-pub fn new_slot(editor: &Editor<'_>, name: &str, ty: TypeId, align: Option<u64>) -> Result<NewOp> {
+pub fn new_slot(
+    editor: &Editor<'_>,
+    name: &str,
+    ty: TypeId,
+    context: &PassContext,
+) -> Result<NewOp> {
+    let align = context.layout_of(editor.context().type_ref(ty)).map(|it| it.align);
     let pointer = editor.context().pointer_to(ty)?;
     let alloca = NewOp::new(Opcode::Alloca).with(key::NAME, name).results([pointer]);
     Ok(align.into_iter().fold(alloca, |new, align| new.with(key::ALIGNMENT, align)))
@@ -115,7 +122,7 @@ fn make_available(
             format!("cannot flatten a jump past `{name}`: a `{ty}` cannot wait in memory");
         return Err(Diagnostic::new(Code::Unsupported, viewed.definition_span(), message));
     }
-    let slot = new_slot(editor, "__jump_tmp", ty, context.align_of(ty))?;
+    let slot = new_slot(editor, "__jump_tmp", ty, context)?;
     let after = after_definition(editor, value)?;
     let slot = editor.at(At::Before(first))?.insert_value(slot)?;
     editor.at(after)?.insert(NewOp::new(Opcode::Store).operands([value, slot]))?;
@@ -131,8 +138,7 @@ fn after_definition(editor: &mut Editor<'_>, value: ValueId) -> Result<At> {
     if !op.has_trait(Traits::TERMINATOR) {
         return Ok(At::After(op.id()));
     }
-    let edges = op.successors().map(|it| (it.block().id(), it.args().map(|it| it.id()).collect()));
-    let (mut edges, op): (Vec<(_, Vec<_>)>, _) = (edges.collect(), op.id());
+    let (mut edges, op) = (edges(op), op.id());
     let between = editor.add_block_after(block, &[])?;
     let (target, arguments) = std::mem::replace(&mut edges[0], (between, Vec::new()));
     editor.set_successors(op, &edges)?;

@@ -121,7 +121,7 @@ impl<'m> Walk<'m, '_> {
             let types = edge.block.args().map(|arg| arg.ty);
             self.checker
                 .require_types(
-                    edge.span,
+                    edge.span(),
                     edge.args(),
                     types,
                     "block argument",
@@ -258,11 +258,11 @@ impl<'m> Walk<'m, '_> {
             last.iter().filter(|op| !op.data.reported).flat_map(|op| op.successors()).collect();
         if let Some(edge) = edges.iter().find(|edge| Some(edge.block.id) == entry) {
             let message = "the entry block of a region may not have predecessors";
-            return Err(Diagnostic::new(Code::Terminator, edge.span, message));
+            return Err(Diagnostic::new(Code::Terminator, edge.span(), message));
         }
         if let Some(edge) = edges.iter().find(|edge| edge.block.data.parent != Some(region.id)) {
             let message = "a branch must lead to a block of its own region";
-            return Err(Diagnostic::new(Code::UndefinedBlock, edge.span, message));
+            return Err(Diagnostic::new(Code::UndefinedBlock, edge.span(), message));
         }
         if !parent.is_known()
             || last.is_some_and(|op| op.has_trait(Traits::TERMINATOR) || !op.is_known())

@@ -6,6 +6,7 @@ mod canonical;
 mod cxx_abi;
 mod debug_info;
 mod eras;
+mod flat_exceptions;
 mod generated;
 mod import_accesses;
 mod import_records;

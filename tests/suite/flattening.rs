@@ -220,3 +220,34 @@ fn what_has_no_flat_form_is_refused_by_name() {
         assert!(message.starts_with(&format!("cannot flatten `{name}`")), "{message}");
     }
 }
+
+#[test]
+fn a_pad_says_what_it_catches_if_its_cleanup_never_ends() {
+    let text = |ending: &str| {
+        format!(
+            "cir.func @f() {{
+               cir.try {{
+                 cir.cleanup.scope {{ cir.call @work() : () -> () cir.yield }} cleanup eh {{ {ending} }}
+                 cir.yield
+               }} catch all (%e: !cir.eh_token) {{ cir.unreachable }}
+               cir.return
+             }}"
+        )
+    };
+    let always = "%t = cir.const #cir.bool<true> : !cir.bool cir.if %t { cir.trap } cir.yield";
+    assert_eq!(after(FLAT, &text(always)).matches("cir.eh.dispatch").count(), 1);
+    for ending in ["cir.trap", always] {
+        let flat = after(&["cir-flatten-cfg", "canonicalize"], &text(ending));
+        assert!(lowered(&flat, &options(Emit::LlvmIr)).contains("catch ptr null"), "{flat}");
+    }
+}
+
+#[test]
+fn an_unknown_op_that_a_cleanup_would_miss_gets_one_warning() {
+    let text = r#"cir.func @f() {
+        cir.cleanup.scope { "other.op"() : () -> () cir.yield } cleanup all { cir.yield }
+        cir.return }"#;
+    let (_, warnings) = PassManager::new().add(FlattenCfg).run_unverified(verified(text)).unwrap();
+    let missed: Vec<_> = warnings.iter().filter(|it| it.code == Code::Missed).collect();
+    assert!(matches!(missed[..], [only] if only.message.contains("taken not to throw")));
+}

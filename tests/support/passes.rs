@@ -2,14 +2,29 @@
 
 use circlet::{Diagnostics, NamedPass, PassManager, PrintOptions};
 
-/// The canonical form after these passes, with the module verified after each.
+/// The canonical form after these passes, with the module verified after each. Without that the
+/// manager runs several passes on one function at a time, which must come to the same.
 pub fn try_after(cir: &str, passes: &[&str]) -> Result<String, Diagnostics> {
-    let mut manager = PassManager::new();
-    for name in passes {
-        NamedPass::find(name).unwrap_or_else(|| panic!("no pass `{name}`")).add_to(&mut manager);
+    let input = circlet::check(cir, &Default::default())?;
+    let run = |input, verifies_each| {
+        let mut manager = PassManager::new();
+        for name in passes {
+            let pass = NamedPass::find(name).unwrap_or_else(|| panic!("no pass `{name}`"));
+            pass.add_to(&mut manager);
+        }
+        let module = match verifies_each {
+            true => manager.verify_each(true).run(input)?.into_module(),
+            false => manager.run_unverified(input)?.0,
+        };
+        let canonical = PrintOptions::default().with_canonical(true);
+        Ok::<_, Diagnostics>(circlet::print(&module, &canonical).to_string())
+    };
+    let again = (passes.len() > 1).then(|| input.clone());
+    let apart = run(input, true)?;
+    if let Some(input) = again {
+        assert!(run(input, false)? == apart, "{passes:?} give another result together:\n{cir}");
     }
-    let output = manager.verify_each(true).run(circlet::check(cir, &Default::default())?)?;
-    Ok(circlet::print(output.module(), &PrintOptions::default().with_canonical(true)).to_string())
+    Ok(apart)
 }
 
 /// Each pass alone, all of them in the catalogue's order, and `random` pipelines from a seed.

@@ -1,6 +1,7 @@
 //! Keeps a pass from changing a signature. Lowering learns how a record is passed from constructors,
 //! allocas and the like, and a pass may inline, promote or remove just those.
 
+use rayon::join;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,18 +35,21 @@ impl AbiEvidence {
         layouts: &Layouts,
         passed: &FxHashSet<TypeId>,
     ) -> Self {
-        let members = Members::for_any_convention(module, target, layouts);
-        let of_record = |ty: &TypeId| {
-            let id = module.context.types.as_record(*ty)?;
-            let fields = members.of(id, module.context[id].body.as_ref()?, layouts.record(id)?);
-            Some((*ty, (fields, members.uses_asked(id))))
+        let members = || {
+            let members = Members::for_any_convention(module, target, layouts);
+            let of_record = |ty: &TypeId| {
+                let id = module.context.types.as_record(*ty)?;
+                let fields = members.of(id, module.context[id].body.as_ref()?, layouts.record(id)?);
+                Some((*ty, (fields, members.uses_asked(id))))
+            };
+            passed.iter().filter_map(of_record).collect()
         };
-        Self {
-            members: passed.iter().filter_map(of_record).collect(),
-            identities: Identities::find(module, layouts),
-            alignments: seen_alignments(module, layouts),
-            lowered: lowered::verdict(module, layouts),
-        }
+        // Each may read the whole module, on one thread.
+        let ((identities, lowered), (alignments, members)) = join(
+            || join(|| Identities::find(module, layouts), || lowered::verdict(module, layouts)),
+            || join(|| seen_alignments(module, layouts), members),
+        );
+        Self { identities, alignments, lowered, members }
     }
 
     /// The most that an alloca, global, load or store says of a record.
@@ -99,18 +103,17 @@ pub fn passed_by_value(module: &Module) -> FxHashSet<TypeId> {
         |ty: &TypeId| types.is_aggregate(*ty) || matches!(types[*ty], Type::Vector { .. });
     let passes =
         |op: &OpRef<'_>| matches!(op.opcode(), Opcode::Call | Opcode::TryCall | Opcode::VaArg);
-    let of_item = |item: &OpRef<'_>| {
+    let of_item = |item: OpRef<'_>| {
         let own = item.signature().into_iter().flat_map(|it| it.params.iter().chain([&it.result]));
         let mut all: Vec<_> = own.copied().filter(has_parts).collect();
-        for op in item.scan_item().filter(passes).chain([*item]) {
+        for op in item.scan_item().filter(passes).chain([item]) {
             let values = op.operands().chain(op.results()).map(|it| it.ty);
             let by_address = op.elements(key::ARG_ATTRS).flat_map(|it| it.entries());
             all.extend(values.chain(by_address.filter_map(|it| it.1.ty())).filter(has_parts));
         }
         all
     };
-    let items: Vec<_> = module.items().collect();
-    let mut pending: Vec<_> = items.par_iter().with_min_len(64).flat_map_iter(of_item).collect();
+    let mut pending: Vec<_> = module.par_items().flat_map_iter(of_item).collect();
     let mut passed = FxHashSet::default();
     while let Some(ty) = pending.pop() {
         if passed.insert(ty) {

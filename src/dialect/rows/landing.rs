@@ -214,8 +214,14 @@ fn check_dispatch(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     }
     // A block may take the token, which no one passes it, or use the op's own.
     op.successors().try_for_each(|edge| {
-        checker.require_types(edge.span, edge.args(), [].into_iter(), "passed value", op.span())?;
+        checker.require_types(
+            edge.span(),
+            edge.args(),
+            [].into_iter(),
+            "passed value",
+            op.span(),
+        )?;
         let token = std::iter::once(op.operand("token").ty).take(edge.block.args().len());
-        checker.require_types(edge.span, edge.block.args(), token, "block argument", op.span())
+        checker.require_types(edge.span(), edge.block.args(), token, "block argument", op.span())
     })
 }

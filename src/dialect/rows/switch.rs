@@ -191,7 +191,7 @@ fn check_flat(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     }
     let mut matched = Matched::new(op);
     for (value, edge) in values.into_iter().zip(op.successors().skip(1)) {
-        matched.add(edge.span, CaseKind::Equal, &[value])?;
+        matched.add(edge.span(), CaseKind::Equal, &[value])?;
     }
     matched.require_disjoint()
 }

@@ -22,11 +22,16 @@ bitflags::bitflags! {
     }
 }
 
-pub struct Marks(Table<BlockId, Holds>);
+#[derive(Default)]
+pub struct Marks {
+    blocks: Table<BlockId, Holds>,
+    /// Some block has [`Holds::LANDING`].
+    pub has_landings: bool,
+}
 
 impl Marks {
     pub fn new(function: OpRef<'_>) -> Self {
-        let (mut marks, mut has_handlers) = (Self(Table::default()), false);
+        let (mut marks, mut has_handlers) = (Self::default(), false);
         for op in function.scan_item() {
             match op.opcode() {
                 Opcode::Label => marks.add_around(op, Holds::LABEL),
@@ -34,9 +39,10 @@ impl Marks {
                 Opcode::Try | Opcode::CleanupScope => has_handlers = true,
                 _ if op.successors().len() == 0 || op.has_trait(Traits::BRANCH) => {}
                 _ => {
+                    marks.has_landings = true;
                     let unknown = if op.is_known() { Holds::empty() } else { Holds::UNKNOWN_ENTRY };
                     op.successors()
-                        .for_each(|it| marks.0[it.block().id()] |= Holds::LANDING | unknown);
+                        .for_each(|it| marks.blocks[it.block().id()] |= Holds::LANDING | unknown);
                 }
             }
         }
@@ -57,7 +63,7 @@ impl Marks {
     fn add_around(&mut self, op: OpRef<'_>, what: Holds) {
         let mut next = op.block();
         while let Some(block) = next.filter(|it| !self.has(it.id(), what)) {
-            self.0[block.id()] |= what;
+            self.blocks[block.id()] |= what;
             let outer = block.region().map(RegionRef::op);
             next = outer
                 .filter(|it| !(what.contains(Holds::CASE) && is_switch(*it)))
@@ -67,7 +73,7 @@ impl Marks {
 
     /// Whether a block holds any of these.
     pub fn has(&self, block: BlockId, what: Holds) -> bool {
-        self.0[block].intersects(what)
+        self.blocks[block].intersects(what)
     }
 
     pub fn has_in(&self, region: RegionRef<'_>, what: Holds) -> bool {
@@ -76,7 +82,7 @@ impl Marks {
 
     /// Notes that one block's ops have moved to another.
     pub fn merge(&mut self, from: BlockId, to: BlockId) {
-        let moved = self.0[from];
-        self.0[to] |= moved;
+        let moved = self.blocks[from];
+        self.blocks[to] |= moved;
     }
 }

@@ -5,6 +5,7 @@ mod marks;
 mod sweep;
 mod unused;
 
+use super::catches::Catches;
 use super::pass::{FunctionPass, PassContext};
 use crate::ir::{Editor, Module};
 use crate::support::diag::Result;
@@ -25,11 +26,13 @@ impl FunctionPass for Canonicalize {
     fn run(&self, function: &mut Editor<'_>, _: &Module, _: &PassContext) -> Result<()> {
         for _ in 0..MOST_ROUNDS {
             let marks = marks::Marks::new(function.root());
+            let catches = marks.has_landings.then(|| Catches::of(function.root()));
             let swept = sweep::run(function, marks)?;
             let mut is_unsettled = swept.is_unsettled | unused::remove(function)?;
             for &region in &swept.graphs {
                 is_unsettled |= blocks::skip_empty(function, region, &swept.marks)?;
             }
+            catches.map_or(Ok(()), |it| it.restore(function))?;
             if !is_unsettled {
                 break;
             }
@@ -38,6 +41,10 @@ impl FunctionPass for Canonicalize {
     }
 
     fn keeps_valid(&self) -> bool {
+        true
+    }
+
+    fn is_step(&self) -> bool {
         true
     }
 }

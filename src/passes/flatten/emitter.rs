@@ -217,6 +217,7 @@ impl<'m> Emitter<'m> for Flattener<'m, '_> {
             let initiate = initiate.results([self.token_type(TokenKind::Exception)]);
             self.place(pad);
             let exception = self.within(pad, |this| this.compute(initiate, &[]));
+            self.note_new_pad(exception, guard);
             if matches!(guard.handler, Handler::Terminate) && !guard.is_resumed {
                 return (pad, exception);
             }

@@ -4,11 +4,12 @@ use std::vec::IntoIter;
 
 use super::flattener::Flattener;
 use super::throwing::{end_of_catch, may_throw};
+use crate::analysis::Landings;
 use crate::dialect::key;
-use crate::dialect::rows::clause::{HandlerKind, handlers};
 use crate::dialect::words::CastKind;
-use crate::flow::{Emitter, Handlers, Unwinding, caught_object};
+use crate::flow::{Emitter, Guard, Handler, Handlers, Unwinding, caught_object};
 use crate::ir::{BlockId, NewOp, OpId, OpRef, Opcode, TokenKind, TypeId, ValueId};
+use crate::passes::catches::Sorter;
 use crate::support::diag::Result;
 
 impl<'m> Handlers<'m> for Flattener<'m, '_> {
@@ -20,17 +21,9 @@ impl<'m> Handlers<'m> for Flattener<'m, '_> {
     }
 
     fn begin_sorting(&mut self, op: OpRef<'m>, exception: ValueId) -> Result<Self::Sorting> {
-        let is_test = |kind| matches!(kind, HandlerKind::Type | HandlerKind::Filter);
-        let tests = handlers(op).take_while(|(kind, _)| is_test(*kind)).map(|(_, entry)| entry.id);
-        let catches_all = handlers(op).any(|(kind, _)| kind == HandlerKind::All);
-        let last = if catches_all { HandlerKind::All } else { HandlerKind::Unwind };
-        let entries: Vec<_> = tests.chain(last.entry(op)).collect();
-        let blocks: Vec<_> = entries.iter().map(|_| self.new_dispatch()).collect();
-
-        let permitted = op.properties().filter(|(key, _)| *key == key::PERMITTED_TYPES.any());
-        let dispatch = NewOp::new(Opcode::EhDispatch).operands([exception]).properties(permitted);
-        let dispatch = blocks.iter().fold(dispatch, |new, block| new.successor(*block, []));
-        self.try_build(dispatch.with(key::HANDLER_TYPES, &entries))?;
+        let sorter = Sorter::of(op);
+        let blocks: Vec<_> = sorter.entries.iter().map(|_| self.new_dispatch()).collect();
+        self.try_build(sorter.dispatch(exception, blocks.iter().copied()))?;
         self.open.clear();
         Ok(blocks.into_iter())
     }
@@ -57,7 +50,43 @@ impl<'m> Handlers<'m> for Flattener<'m, '_> {
     }
 }
 
+/// What a guard catches. `op` is any op of the item.
+fn sorter_of(guard: &Guard<BlockId, ValueId>, op: OpRef<'_>) -> Option<Sorter> {
+    match guard.handler {
+        Handler::Cleanup => None,
+        Handler::Terminate => Some(Sorter::of_everything(op)),
+        Handler::Catch { .. } => Some(Sorter::of(op.at(guard.op))).filter(Sorter::catches_any),
+    }
+}
+
 impl Flattener<'_, '_> {
+    /// Notes that the pad which gives `exception` catches `sorters`, and what the open guards do.
+    fn note_pad(&mut self, exception: ValueId, mut sorters: Vec<Sorter>) {
+        let mut outer = self.flow.guards.iter().rev().filter_map(|it| sorter_of(it, self.op));
+        while !sorters.last().is_some_and(|it| it.catches_all)
+            && let Some(sorter) = outer.next()
+        {
+            sorters.push(sorter);
+        }
+        let pad = self.editor.value(exception).ok().and_then(|it| it.defining_op());
+        self.catches.add(pad.expect("it has just been built").id, sorters);
+    }
+
+    /// For the pad of a guard that has ended.
+    pub fn note_new_pad(&mut self, exception: ValueId, guard: &Guard<BlockId, ValueId>) {
+        // Nothing stands between a pad and the handlers of its own guard.
+        if self.flow.is_guarded() {
+            self.note_pad(exception, Vec::from_iter(sorter_of(guard, self.op)));
+        }
+    }
+
+    /// For the current op, which is a pad of code that was flat already.
+    pub fn note_kept_pad(&mut self) {
+        let landings = self.landings.get_or_insert_with(|| Landings::of(self.op.item()));
+        let sorters = Sorter::after(self.op, landings);
+        self.note_pad(self.current(self.op.result()), sorters);
+    }
+
     /// Builds an op that unwinds to the innermost guard, and goes on where it returns to.
     fn unwinding(&mut self, new: NewOp) -> Result<OpId> {
         let (pad, normal) = (self.current_pad()?.expect("there is a guard"), self.new_block());

@@ -7,6 +7,7 @@ use num_bigint::BigInt;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::analysis::Landings;
 use crate::dialect::key;
 use crate::dialect::rows::loop_hint;
 use crate::dialect::words::CastKind;
@@ -15,6 +16,7 @@ use crate::ir::{
     At, AttrId, BlockId, Editor, Era, Mapping, Module, NewOp, OpId, OpRef, Opcode, RegionId, Sign,
     TypeId, ValueId, ValueRef,
 };
+use crate::passes::catches::Catches;
 use crate::passes::pass::PassContext;
 use crate::passes::slots::new_slot;
 use crate::support::diag::{Code, Diagnostic, Result};
@@ -102,6 +104,9 @@ pub struct Flattener<'m, 'e> {
     /// For each depth of cleanup regions, the slot that says which way out to take.
     pub way_slots: FxHashMap<usize, ValueId>,
     pub returns: Returns,
+    pub catches: Catches,
+    /// Of the snapshot, if that has landing pads already.
+    pub landings: Option<Landings<'m>>,
 }
 
 impl<'m> Flattener<'m, '_> {
@@ -251,7 +256,8 @@ impl<'m> Flattener<'m, '_> {
         let depth = self.flow.cleanup_depth;
         let slot = self.way_slots.get(&depth).copied().unwrap_or_else(|| {
             let int = self.int_type(32, Sign::Signed);
-            let alloca = new_slot(self.editor, "__cleanup_dest_slot", int, Some(4)).expect(SOUND);
+            let alloca =
+                new_slot(self.editor, "__cleanup_dest_slot", int, self.context).expect(SOUND);
             let alloca = alloca.with(key::CLEANUP_DEST_SLOT, self.module.era() >= Era::June2026);
             self.slot(alloca).map(|op| self.result_of(op, 0)).expect(SOUND)
         });

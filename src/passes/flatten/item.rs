@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::flattener::{End, Flattener};
 use super::ops::{flatten_op, is_structured};
-use crate::flow::{Emitter, Flow, Labels, LabelsInConstants, Regions, labels_in_constants};
+use crate::flow::{Emitter, Flow, Labels, Regions};
 use crate::ir::{At, BlockId, Editor, Module, OpRef, Opcode, RegionRef};
 use crate::passes::pass::PassContext;
 use crate::passes::slots::mend_dominance;
@@ -38,7 +38,7 @@ fn flatten_region<'m>(
         module,
         context,
         emit: flatten_op,
-        flow: Flow::new(item.body.blocks.len(), labels(item)),
+        flow: Flow::new(item.body.blocks.len(), labels(item, context)),
         op: item,
         region: region.id,
         entry,
@@ -53,21 +53,21 @@ fn flatten_region<'m>(
         replaced: Vec::new(),
         way_slots: Default::default(),
         returns: Default::default(),
+        catches: Default::default(),
+        landings: None,
     };
     out.blocks(region)?;
     keep_what_is_named(&mut out, item)?;
     clear_away(&mut out, region)?;
+    out.catches.restore(out.editor)?;
     Ok(out.flow.irregular)
 }
 
-/// Finding the labels that constants name takes a pass over the module, and matters only to a jump
-/// by address from under a cleanup.
-fn labels(item: OpRef<'_>) -> Labels<'_> {
-    let is_computed = |op: OpRef<'_>| op.is(Opcode::IndirectGoto) || op.is(Opcode::IndirectBr);
-    let cleans_up = |op: OpRef<'_>| op.is(Opcode::Try) || !op.region("cleanup").is_empty();
-    match item.scan_item().any(is_computed) && item.scan_item().any(cleans_up) {
-        true => Labels::of(item, &labels_in_constants(item.context)),
-        false => Labels::of(item, &LabelsInConstants::default()),
+/// Finding the labels that constants name takes a pass over the module, which few need.
+fn labels<'m>(item: OpRef<'m>, context: &PassContext) -> Labels<'m> {
+    match item.scan_item().any(|op| op.is(Opcode::Label)) {
+        true => Labels::of(item, context.labels_in_constants(item.context)),
+        false => Labels::default(),
     }
 }
 

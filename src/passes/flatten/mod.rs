@@ -7,8 +7,10 @@ mod flattener;
 mod item;
 mod ops;
 mod returns;
+mod survey;
 mod throwing;
 
 pub use item::flatten_item;
 pub use ops::is_structured;
-pub use throwing::expose_throwing_ops;
+pub use survey::Survey;
+pub use survey::expose_throwing_ops;

@@ -5,6 +5,7 @@ use crate::dialect::words::CleanupKind;
 use crate::dialect::{Traits, key};
 use crate::flow::{self, Cleanups, Handlers, Unwinding};
 use crate::ir::{OpRef, Opcode};
+use crate::passes::catches::is_landing_pad;
 use crate::support::diag::Result;
 
 /// Whether an op holds other ops, or would if its regions were not empty.
@@ -69,6 +70,9 @@ fn keep<'m>(out: &mut Flattener<'m, '_>, op: OpRef<'m>) -> Result<()> {
         _ => {}
     }
     out.keep_unwinding()?;
+    if is_landing_pad(op) {
+        out.note_kept_pad();
+    }
     if op.has_trait(Traits::TERMINATOR) || !op.is_known() && op.next().is_none() {
         out.open.clear();
     }
@@ -94,6 +98,9 @@ fn allow_unknown<'m>(out: &mut Flattener<'m, '_>, op: OpRef<'m>) -> Result<()> {
     } else if has_regions {
         out.context
             .warn(op, format!("`{}` keeps its regions: circlet does not know it", op.name()));
+    } else if out.flow.is_guarded() {
+        let why = "circlet does not know it, and so cannot give it a block to unwind to";
+        out.context.warn(op, format!("`{}` is taken not to throw: {why}", op.name()));
     }
     Ok(())
 }

@@ -88,9 +88,8 @@ impl<'m> Flattener<'m, '_> {
                 variable.id
             }
             None => {
-                let align = self.context.align_of(value.ty);
                 let alloca =
-                    self.slot(new_slot(self.editor, "__ret_operand_tmp", value.ty, align)?)?;
+                    self.slot(new_slot(self.editor, "__ret_operand_tmp", value.ty, self.context)?)?;
                 self.returns.alloca = Some(alloca);
                 self.result_of(alloca, 0)
             }

@@ -1,8 +1,6 @@
 //! Finds the ops that may throw. In flat code only a call or a `cir.throw` can say where it unwinds
 //! to, so the others are first made calls.
 
-use rayon::prelude::*;
-
 use crate::dialect::rows::catch::unwind_header_size;
 use crate::dialect::rows::initialiser::{has_code, is_static_local, is_thread_local};
 use crate::dialect::words::{CastKind, CatchKind, DynamicCastKind, Linkage, SymbolVisibility};
@@ -14,12 +12,11 @@ use crate::ir::{
 use crate::passes::pass::PassContext;
 use crate::passes::slots::new_slot;
 use crate::support::diag::Result;
-use crate::verify::only_scope;
 
 const END_CATCH: &str = "__cxa_end_catch";
 
 /// Whether the function that a property names may throw.
-fn calls_thrower(op: OpRef<'_>, property: Key<Symbol>, module: &Module) -> bool {
+pub fn calls_thrower(op: OpRef<'_>, property: Key<Symbol>, module: &Module) -> bool {
     op.get(property).is_some_and(|name| !module.sole_symbol(name).is_some_and(never_throws))
 }
 
@@ -64,70 +61,21 @@ fn private_function(name: &str, signature: Signature) -> NewOp {
     function.with(key::SYM_VISIBILITY, SymbolVisibility::Private)
 }
 
-/// Whether an op may care about an exception inside it.
-fn guards(op: OpRef<'_>) -> bool {
-    op.regions().len() > 0
-        && (matches!(
-            op.opcode(),
-            Opcode::Try | Opcode::ArrayCtor | Opcode::ArrayDtor | Opcode::LocalInit
-        ) || !op.region("cleanup").is_empty())
-}
-
-/// What one item has for [`expose_throwing_ops`].
-#[derive(Default)]
-struct Found {
-    hidden: Vec<OpId>,
-    catches: bool,
-    /// It throws an object whose destructor may throw in turn.
-    throws_fragile: bool,
-}
-
-fn survey(item: OpRef<'_>, module: &Module) -> Found {
-    let (mut found, has_guards) = (Found::default(), item.scan_item().any(guards));
-    for op in item.scan_item() {
-        match op.opcode() {
-            Opcode::Call => {}
-            Opcode::Try => found.catches = true,
-            Opcode::Throw | Opcode::TryThrow => {
-                found.throws_fragile |= calls_thrower(op, key::DTOR, module);
-            }
-            _ if has_guards && may_throw(op, module) && op.ancestors().any(guards) => {
-                found.hidden.push(op.id)
-            }
-            _ => {}
-        }
-    }
-    found.hidden.sort_by_key(|op| item.at(*op).position());
-    found
-}
-
-/// Turns into a call each op under a cleanup or handler that may throw and is no call or throw.
-pub fn expose_throwing_ops(module: &mut Module, context: &PassContext) -> Result<()> {
-    let items: Vec<_> = module.items().collect();
-    let found: Vec<_> = items.par_iter().map(|it| (it.item_id(), survey(*it, module))).collect();
-    let any = |wanted: fn(&Found) -> bool| found.iter().any(|(_, it)| wanted(it));
-    let ends_may_throw = any(|it| it.catches) && any(|it| it.throws_fragile);
-    // What is added goes in the last module of a file.
-    if !(ends_may_throw || any(|it| !it.hidden.is_empty())) || only_scope(module).is_err() {
-        return Ok(());
-    }
-    if ends_may_throw && module.symbol(END_CATCH).is_none() {
+/// From then on [`end_of_catch`] gives it, unless the module has a symbol of that name already.
+pub fn declare_end_of_catch(module: &mut Module) -> Result<()> {
+    if module.symbol(END_CATCH).is_none() {
         module.add(private_function(END_CATCH, signature([], None)))?;
     }
-    found
-        .into_iter()
-        .try_for_each(|(item, found)| call_instead(module, item, &found.hidden, context))
+    Ok(())
 }
 
-fn call_instead(
+/// Turns into calls these ops of an item, which may throw.
+pub fn call_instead(
     module: &mut Module,
     item: ItemId,
     ops: &[OpId],
     context: &PassContext,
 ) -> Result<()> {
-    if ops.is_empty() {
-        return Ok(());
-    }
     let snapshot = module.edit(item)?.snapshot();
     for (number, &id) in ops.iter().enumerate() {
         let op = snapshot.root(&module.context).at(id);
@@ -172,8 +120,7 @@ fn call_unexpected(
     let editor = &mut module.edit(item)?;
     let (types, token) = (editor.context(), editor.op(id)?.operand("token").id);
     let bytes = types.pointer_to(TypeId::U8)?;
-    let align = context.align_of(TypeId::VOID_POINTER);
-    let slot = new_slot(editor, "__thrown", types.pointer_to(bytes)?, align)?;
+    let slot = new_slot(editor, "__thrown", types.pointer_to(bytes)?, context)?;
     let slot = editor.at(At::Before(id))?.insert_value(slot)?;
     let find = NewOp::new(Opcode::ConstructCatchParam).operands([token, slot]);
     editor.insert(find.with(key::CATCH_KIND, CatchKind::ReferenceToPointer))?;

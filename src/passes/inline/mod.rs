@@ -7,6 +7,7 @@ mod plan;
 use rustc_hash::FxHashMap;
 
 use self::expand::Expander;
+use super::catches::Catches;
 use super::pass::{Pass, PassContext};
 use crate::ir::Module;
 use crate::support::diag::{Diagnostics, Source};
@@ -38,10 +39,12 @@ impl Pass for Inline {
             let calls: FxHashMap<_, _> = level.into_iter().collect();
             let results = module.edit_each(&callers, |editor, module| {
                 let calls = &calls[&editor.root().item_id()];
+                let catches = Catches::of(editor.root());
                 let mut expander = Expander::new(editor, input.as_ref());
                 calls.iter().try_for_each(|call| {
                     expander.expand(call, module.item(call.callee).expect("callees stay"))
-                })
+                })?;
+                catches.restore(editor)
             })?;
             results.into_iter().collect::<Result<(), _>>()?;
         }

@@ -52,4 +52,8 @@ impl FunctionPass for Sroa {
     fn keeps_valid(&self) -> bool {
         true
     }
+
+    fn is_step(&self) -> bool {
+        true
+    }
 }
