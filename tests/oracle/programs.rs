@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use crate::support::fixtures::{self, Fixture};
 use crate::support::lowering::{options, try_lower, with_debug_info};
+use crate::support::manual;
 use crate::support::passes::{pipelines, try_after};
-use crate::support::tutorial;
 use crate::tools::Scratch;
 
 pub fn expected_output(fixture: &Fixture) -> String {
@@ -80,18 +80,7 @@ fn fixtures_print_the_same_after_passes() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
-fn the_tutorial_leads_to_a_list_that_runs() {
-    let scratch = Scratch::new();
-    let tools = r#"exec 2>&1; circlet() { "$0" "$@"; }; clang() { clang-22 "$@"; }
-        gdb() { command gdb -nx -iex "set debuginfod enabled off" "$@"; }"#;
-    for step in tutorial::steps() {
-        scratch.write("list.cir", &step.file);
-        let script = format!("{tools}\n{}\ntrue", step.command);
-        step.require_output(&scratch.run(
-            "sh",
-            &["-c", &script, env!("CARGO_BIN_EXE_circlet")],
-            "",
-        ));
-    }
-    assert_eq!(scratch.run("sh", &["-c", "./list"], ""), "1\n2\n3\n");
+fn every_command_prints_what_the_manual_shows() {
+    let count: usize = manual::pages().par_iter().map(|page| page.follow(|_| true)).sum();
+    assert!(count > 50, "only {count} commands were found");
 }

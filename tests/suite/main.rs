@@ -16,7 +16,6 @@ mod diagnostics;
 mod editor;
 mod encodings;
 mod eras;
-mod examples;
 mod exercise;
 mod flattening;
 mod generic_form;
@@ -28,6 +27,8 @@ mod library;
 mod limits;
 mod locations;
 mod lsp;
+#[cfg(unix)]
+mod manual;
 mod members;
 mod misuse;
 mod mlir_syntax;

@@ -3,10 +3,11 @@
 pub mod eras;
 pub mod fixtures;
 pub mod lowering;
+#[cfg(unix)]
+pub mod manual;
 pub mod mutate;
 pub mod passes;
 pub mod record_graphs;
-pub mod tutorial;
 
 /// How much a generator makes: what the variable says, else a quick amount.
 pub fn size_from_env<N: std::str::FromStr>(variable: &str, quick: N) -> N {
