@@ -5,10 +5,12 @@ use rayon::prelude::*;
 use super::bits::masks;
 use super::catalogue::Catalogue;
 use super::code::{Body, Op, Operand, Transfer};
+use super::cutter::{span_in, unquote};
+use super::keys::Key;
 use super::machine::MachineTypes;
 use super::metadata::{Kind, Node};
 use super::naming::qualified_name;
-use super::outline::{Function, Symbol, span_in, unquote};
+use super::outline::{Function, Symbol};
 use super::program::Program;
 use super::tracer::{Exports, File, Tracer, View};
 use super::unit::Unit;
@@ -16,7 +18,7 @@ use crate::query::{
     Access, AccessKind, Collected, Collector, FileDiagnostics, FunctionName, Moved, NO_FIT,
     OUTSIDE_THE_RECORD, Request, Resolution, Resolver, Touched, each_file, prefer,
 };
-use crate::support::diag::{Result, Span};
+use crate::support::diag::{Result, Source, Span};
 
 const UNDESCRIBED: &str = "debug info leaves out this record's members: use -fstandalone-debug";
 
@@ -47,7 +49,10 @@ pub fn collect(
         };
         let machine = || MachineTypes::new(&unit.target, &unit.outline.struct_types);
         let functions = unit.outline.functions.par_iter();
-        let each = functions.map_init(machine, |machine, it| file.function(it, machine, request));
+        let source = Source::new("", unit.outline.source);
+        let each = functions.map_init(machine, |machine, function| {
+            Ok(file.function(function, machine, request)?.finish(request.form, &source))
+        });
         each.collect::<Vec<_>>().into_iter().collect::<Result<Collected>>()
     }))
 }
@@ -64,11 +69,11 @@ fn function_name(symbol: String, subprogram: Option<Node>) -> Result<FunctionNam
     let mut name = FunctionName::new(symbol);
     let is_mangled = |node: &Node| {
         node.kind == Kind::Subprogram
-            && node.text("linkageName").is_some()
-            && node.string("name").is_some_and(|it| it != name.symbol)
+            && node.text(Key::LinkageName).is_some()
+            && node.string(Key::Name).is_some_and(|it| it != name.symbol)
     };
-    if let Some(node) = subprogram.filter(|node| name.demangled.is_none() && is_mangled(node)) {
-        name.demangled = Some(qualified_name(node, &Default::default())?.name);
+    if let Some(node) = subprogram.filter(is_mangled) {
+        name.described = Some(qualified_name(node, &Default::default())?.name.into());
     }
     Ok(name)
 }
@@ -82,7 +87,8 @@ impl File<'_> {
     ) -> Result<Collected> {
         let Some(text) = function.body else { return Ok(Collected::default()) };
         let symbol = Symbol::read(function.header);
-        let name = symbol.as_ref().map_or(String::new(), |symbol| unquote(&symbol.name[1..]));
+        let name =
+            symbol.as_ref().map_or(String::new(), |symbol| unquote(&symbol.name[1..]).into());
         let subprogram = symbol.and_then(|symbol| symbol.debug.first().copied());
         let subprogram = subprogram.map(|it| self.unit.metadata.get(it)).transpose()?;
         let Some(mut collector) =
@@ -167,7 +173,7 @@ impl<'a> Tracer<'a, '_> {
         }
         let text =
             |(file, span): (usize, Span)| &self.file.units[file].outline.source[span.range()];
-        access.variable = reading.view.variable.map(|name| unquote(text(name)));
+        access.variable = reading.view.variable.map(|name| unquote(text(name)).into());
         let Some(id) = record else {
             access.resolution = Resolution::Scalar;
             return Ok(Touched::default());

@@ -3,6 +3,7 @@
 
 use super::contents::{Field, FieldKind};
 use super::evidence::Bounds;
+use super::keys::Key;
 use super::metadata::Node;
 use super::types::{Converter, stated_align};
 use crate::ir::RecordId;
@@ -77,7 +78,7 @@ impl Converter<'_> {
 
     /// What the code and the record's own node say, which outranks what its members show.
     pub fn bounds(&self, id: RecordId, node: Node, shown: Bounds) -> Bounds {
-        let size = node.bytes("size").unwrap_or(0);
+        let size = node.bytes(Key::Size).unwrap_or(0);
         let seen = self.types.origins[id.index()].bounds;
         match stated_align(node).filter(|align| size.is_multiple_of(*align)) {
             _ if seen.is_exact() && size.is_multiple_of(seen.most) => seen,
@@ -91,7 +92,7 @@ impl Converter<'_> {
         for outer in std::mem::take(&mut self.inner_first).into_iter().rev() {
             let origin = &self.types.origins[outer.index()];
             let least = origin.bounds.least;
-            let is_stated = self.node_of(outer).text("align").is_some();
+            let is_stated = self.node_of(outer).text(Key::Align).is_some();
             let Some(contents) = self.contents(outer).filter(|_| least > 1 && !is_stated) else {
                 continue;
             };

@@ -1,7 +1,16 @@
 //! Makes the attributes of a module of imported records.
 
-use super::contents::{Bitfield, Described};
+use super::contents::{Bitfield, Declared, Described};
 use crate::ir::{Attr, AttrId, Constant, Context, Param, TypeId};
+
+/// What the module's attributes say of the members of one record. Each is a list with an entry for
+/// every member, or `None` if there is nothing to say of any.
+#[derive(Clone, Copy, Default)]
+pub struct MemberLists {
+    pub names: Option<AttrId>,
+    pub spellings: Option<AttrId>,
+    pub aligns: Option<AttrId>,
+}
 
 pub struct Attrs<'c>(pub &'c mut Context);
 
@@ -34,24 +43,53 @@ impl Attrs<'_> {
         self.0.intern_attr(Attr::Dialect { name, params })
     }
 
-    /// The inverse of what [`crate::ir::MemberNames`] reads.
-    pub fn member(&mut self, member: &Described) -> AttrId {
+    pub fn member_lists<'a>(
+        &mut self,
+        members: impl Iterator<Item = (&'a Described, &'a Declared)> + Clone,
+    ) -> MemberLists {
+        let mut list =
+            |is_telling: fn(&Described, &Declared) -> bool,
+             entry: fn(&mut Self, &Described, &Declared) -> AttrId| {
+                members.clone().any(|it| is_telling(it.0, it.1)).then(|| {
+                    let each = members.clone().map(|it| entry(self, it.0, it.1)).collect();
+                    self.array(each)
+                })
+            };
+        MemberLists {
+            names: list(|it, _| !matches!(it, Described::Nothing), |attrs, it, _| attrs.member(it)),
+            spellings: list(|_, it| it.spellings.iter().any(Option::is_some), Self::spellings),
+            aligns: list(
+                |_, it| it.align.is_some(),
+                |attrs, _, it| attrs.number(it.align.unwrap_or(0)),
+            ),
+        }
+    }
+
+    fn spellings(&mut self, member: &Described, declared: &Declared) -> AttrId {
+        let mut spelt = |it: Option<AttrId>| it.unwrap_or_else(|| self.string(""));
+        match member {
+            Described::Bitfields(_) => {
+                let each = declared.spellings.iter().copied().map(spelt).collect();
+                self.array(each)
+            }
+            _ => spelt(declared.spellings.first().copied().flatten()),
+        }
+    }
+
+    /// The inverse of what [`crate::analysis::MemberNames`] reads.
+    fn member(&mut self, member: &Described) -> AttrId {
         match member {
             Described::Nothing => self.string(""),
-            Described::Named(name) => self.string(name),
+            Described::Named(name) => *name,
             Described::Anonymous => self.dict(&[("anonymous", self.0.unit().id)]),
-            Described::Base(name) => {
-                let name = self.string(name);
-                self.dict(&[("base", name)])
-            }
+            Described::Base(name) => self.dict(&[("base", *name)]),
             Described::Bitfields(fields) => {
                 let field = |field: &Option<Bitfield>| {
                     let Some(Bitfield { name, shift, width }) = field else {
                         return self.string("");
                     };
-                    let (name, offset) = (self.string(name), self.number(*shift));
-                    let size = self.number(u64::from(*width));
-                    self.dict(&[("name", name), ("offset", offset), ("size", size)])
+                    let (offset, size) = (self.number(*shift), self.number(u64::from(*width)));
+                    self.dict(&[("name", *name), ("offset", offset), ("size", size)])
                 };
                 let fields = fields.iter().map(field).collect();
                 self.array(fields)

@@ -2,12 +2,17 @@
 //! type's and its TBAA node's. Only what the file itself mentions counts, so that no other file
 //! makes a name ambiguous.
 
+use std::borrow::Cow;
+
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::census::Census;
+use super::by_node::NodeId;
+use super::census::{Census, Mention};
+use super::keys::Key;
 use super::machine::{ClassName, MachineTypes};
-use super::metadata::{NodeId, NodeKey};
+use super::metadata::NodeKey;
 use super::naming::{is_declaration, own_name};
 use super::types::DebugTypes;
 use super::unit::Unit;
@@ -22,50 +27,63 @@ pub struct Roster {
     files: Vec<FileRoster>,
 }
 
-#[derive(Default)]
 struct FileRoster {
     /// Each with the name that this file alone would give it, if it has no tag.
-    mentions: Vec<(NodeId, RecordId, Option<String>)>,
+    mentions: Vec<(NodeId, RecordId, Option<Box<str>>)>,
     /// What this file means by the pointers in its records, for each that another file's copy of
     /// the record leads elsewhere.
     pointees: FxHashMap<RecordId, SmallVec<[RecordId; 1]>>,
 }
 
-impl Roster {
-    pub fn new(census: &Census, files: usize) -> Self {
-        let mut files: Vec<_> = (0..files).map(|_| FileRoster::default()).collect();
-        for mention in &census.mentions {
-            let file = &mut files[mention.node.file()];
-            let id = RecordId::from_index(mention.record);
-            file.mentions.push((mention.node.id, id, mention.own_name.clone()));
-            for (stated, meant) in census.pointees(mention) {
-                let known = file.pointees.entry(RecordId::from_index(stated)).or_default();
-                let meant = RecordId::from_index(meant);
-                // More meanings than a pointer can have views leave it with none.
-                known.extend((known.len() < 16 && !known.contains(&meant)).then_some(meant));
+impl FileRoster {
+    fn new<'m>(census: &Census<'m>, mentions: &[Mention<'m>]) -> Self {
+        let each = mentions
+            .iter()
+            .map(|it| (it.node.id, RecordId::from_index(it.record), it.own_name.clone()));
+        let all = || mentions.iter().flat_map(|it| census.pointees(it));
+        let all = || all().map(|(stated, meant)| [stated, meant].map(RecordId::from_index));
+        let differing = all().filter(|[stated, meant]| stated != meant);
+        let mut pointees: FxHashMap<_, _> =
+            differing.map(|[stated, _]| (stated, SmallVec::new())).collect();
+        for [stated, meant] in all() {
+            // More meanings than a pointer can have views leave it with none.
+            if let Some(known) =
+                pointees.get_mut(&stated).filter(|it| it.len() < 16 && !it.contains(&meant))
+            {
+                known.push(meant);
             }
         }
-        files.iter_mut().for_each(|it| it.pointees.retain(|stated, meant| meant[..] != [*stated]));
+        Self { mentions: each.collect(), pointees }
+    }
+}
+
+impl Roster {
+    pub fn new(census: &Census, files: usize) -> Self {
+        let of_file = |file: usize| {
+            let start = |file| census.mentions.partition_point(|it| it.node.file() < file);
+            FileRoster::new(census, &census.mentions[start(file)..start(file + 1)])
+        };
+        let files = (0..files).into_par_iter().map(of_file).collect();
         let nodes = (0..census.records.len()).map(|index| census.first(index).node.key()).collect();
         Self { nodes, files }
     }
 
     pub fn identities<'a>(
         &self,
-        units: &[Unit],
+        units: &'a [Unit],
         types: &'a DebugTypes,
     ) -> Result<Vec<Identity<'a>>> {
         let identities = self.nodes.iter().zip(&types.origins).map(|(&(file, id), origin)| {
             let node = units[file].metadata.node(id)?;
             // circlet's own debug info has CIR's names, which are numbered as LLVM's types are.
             let name = ClassName::of(&origin.name).qualified;
-            let (has_tag, mangled) = (node.text("name").is_some(), node.string("identifier"));
+            let (has_tag, mangled) = (node.text(Key::Name).is_some(), node.string(Key::Identifier));
             Ok(Identity {
                 name,
                 simple_name: simple_name(name),
                 has_tag,
                 mangled,
-                size: node.bytes("size"),
+                size: node.bytes(Key::Size),
             })
         });
         identities.collect()
@@ -79,7 +97,7 @@ pub struct Identity<'a> {
     simple_name: &'a str,
     has_tag: bool,
     /// C++'s mangled name, which classes with a key function or internal linkage lack.
-    mangled: Option<String>,
+    mangled: Option<Cow<'a, str>>,
     /// Of a complete object.
     size: Option<u64>,
 }
@@ -106,7 +124,7 @@ pub struct Catalogue<'a> {
     /// By qualified or mangled name. `None` if several records have it.
     by_name: FxHashMap<String, Option<RecordId>>,
     /// The mangled name that this file gives a record, or `None` if it gives none or several.
-    mangled: FxHashMap<RecordId, Option<String>>,
+    mangled: FxHashMap<RecordId, Option<Cow<'a, str>>>,
 }
 
 fn simple_name(qualified: &str) -> &str {
@@ -115,7 +133,7 @@ fn simple_name(qualified: &str) -> &str {
 
 impl<'a> Catalogue<'a> {
     pub fn new(
-        (file, unit): (usize, &Unit),
+        (file, unit): (usize, &'a Unit),
         roster: &'a Roster,
         identities: &'a [Identity<'a>],
         types: &'a DebugTypes,
@@ -127,7 +145,7 @@ impl<'a> Catalogue<'a> {
             Self { identities, types, resolver, roster, by_size, sights, by_name, mangled };
         for (node, id, own_name) in &roster.mentions {
             let node = unit.metadata.node(*node)?;
-            let sight = match node.text("size") {
+            let sight = match node.text(Key::Size) {
                 _ if !is_declaration(node) => Sight::Described,
                 Some(_) => Sight::Elsewhere,
                 None => Sight::Incomplete,
@@ -138,7 +156,7 @@ impl<'a> Catalogue<'a> {
             }
             let best = catalogue.sights.entry(*id).or_insert(sight);
             *best = sight.max(*best);
-            let mangled = node.string("identifier");
+            let mangled = node.string(Key::Identifier);
             for name in [mangled.as_deref(), own_name.as_deref(), Some(identities[id.index()].name)]
                 .into_iter()
                 .flatten()

@@ -1,11 +1,15 @@
 //! The records of all the files: which debug nodes are one record, and what each is called.
 
-use indexmap::IndexSet;
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::by_node::{ByNode, NodeId};
 use super::evidence::{Bounds, alignments};
-use super::metadata::{Kind, Node, NodeId};
+use super::keys::Key;
+use super::metadata::{Kind, Node};
 use super::naming::{
     Qualified, TypedefNames, UNNAMED_NAMESPACE, beneath, is_declaration, place_of, qualified_name,
     record_kind, scope_of,
@@ -21,10 +25,10 @@ pub struct Mention<'m> {
     pub node: Node<'m>,
     pub kind: RecordKind,
     /// See [`Qualified::name`].
-    pub name: String,
+    pub name: Cow<'m, str>,
     /// If it has no tag, what this file alone would call it.
-    pub own_name: Option<String>,
-    pub place: Option<(String, u64)>,
+    pub own_name: Option<Box<str>>,
+    pub place: Option<(Cow<'m, str>, u64)>,
     /// The language promises that its name means one record in all the program.
     pub is_global: bool,
     /// Its index in [`Census::records`].
@@ -35,10 +39,10 @@ pub struct Mention<'m> {
 }
 
 /// A struct, class or union of the program.
-pub struct SourceRecord {
+pub struct SourceRecord<'m> {
     /// Into [`Census::mentions`]. The first stands for them all, and is a definition if any is.
-    pub mentions: Vec<usize>,
-    pub typedefs: IndexSet<String>,
+    pub mentions: SmallVec<[usize; 2]>,
+    pub typedefs: Vec<Cow<'m, str>>,
     /// What the code of the files shows of its alignment.
     pub evidence: Bounds,
 }
@@ -46,17 +50,17 @@ pub struct SourceRecord {
 pub struct Census<'m> {
     /// By file, and then in the order of the file.
     pub mentions: Vec<Mention<'m>>,
-    pub records: Vec<SourceRecord>,
+    pub records: Vec<SourceRecord<'m>>,
     /// By file: the index of each node's mention.
-    by_node: Vec<FxHashMap<NodeId, usize>>,
+    by_node: Vec<ByNode<u32>>,
 }
 
 /// What one file says.
 struct Survey<'m> {
     mentions: Vec<Mention<'m>>,
-    typedef_names: TypedefNames,
+    typedef_names: TypedefNames<'m>,
     /// The qualified name of each typedef of a record.
-    typedefs: Vec<(NodeId, String)>,
+    typedefs: Vec<(NodeId, Cow<'m, str>)>,
     evidence: Vec<(NodeId, Bounds)>,
 }
 
@@ -74,54 +78,72 @@ impl<'m> Census<'m> {
         share_typedef_names(&mut surveys);
         each_file(surveys.par_iter_mut().map(Survey::name_records))?;
 
-        let (mut mentions, mut by_node) = (Vec::new(), Vec::<FxHashMap<_, _>>::new());
+        let mut census = Self { mentions: Vec::new(), records: Vec::new(), by_node: Vec::new() };
         for survey in &mut surveys {
-            by_node
-                .push(survey.mentions.iter().map(|it| it.node.id).zip(mentions.len()..).collect());
-            mentions.append(&mut survey.mentions);
+            census.add_file(std::mem::take(&mut survey.mentions));
         }
-        let candidates = mentions.iter().map(|it| Candidate {
-            name: (
-                &it.name,
-                it.kind == RecordKind::Union,
-                it.short_place().filter(|_| it.needs_place),
-            ),
-            shape: (!is_declaration(it.node)).then_some(it.shape.hash),
-            size: it.node.number("size"),
-            held: it
-                .shape
-                .held
-                .iter()
-                .filter_map(|id| by_node[it.node.file()].get(id))
-                .copied()
-                .collect(),
+        census.sort_into_records();
+        let mut known_typedefs = FxHashSet::default();
+        for (file, survey) in surveys.into_iter().enumerate() {
+            for (node, name) in survey.typedefs {
+                if let Some(record) = census.record_of(file, node)
+                    && known_typedefs.insert((record, name.clone()))
+                {
+                    census.records[record].typedefs.push(name);
+                }
+            }
+            for (node, bounds) in survey.evidence {
+                if let Some(record) = census.record_of(file, node) {
+                    let evidence = &mut census.records[record].evidence;
+                    *evidence = evidence.and(bounds);
+                }
+            }
+        }
+        Ok(census)
+    }
+
+    fn add_file(&mut self, mut mentions: Vec<Mention<'m>>) {
+        let mut by_node = ByNode::default();
+        for (mention, index) in mentions.iter().zip(self.mentions.len() as u32..) {
+            by_node.insert(mention.node.id, index);
+        }
+        self.by_node.push(by_node);
+        match self.mentions.is_empty() {
+            true => self.mentions = mentions,
+            false => self.mentions.append(&mut mentions),
+        }
+    }
+
+    fn sort_into_records(&mut self) {
+        let candidates = self.mentions.par_iter().map(|it| {
+            let held = it.shape.held.iter().filter_map(|id| self.mention_of(it.node.file(), *id));
+            let place = it.short_place().filter(|_| it.needs_place);
+            Candidate {
+                name: (&it.name, it.kind == RecordKind::Union, place),
+                shape: (!is_declaration(it.node)).then_some(it.shape.hash),
+                size: it.node.number(Key::Size),
+                held: held.collect(),
+            }
         });
         let first = representatives(&candidates.collect::<Vec<_>>());
-
-        let mut records = Vec::new();
+        let Self { mentions, records, .. } = self;
         for index in (0..mentions.len()).filter(|index| first[*index] == *index) {
             mentions[index].record = records.len();
-            let (typedefs, evidence) = (IndexSet::new(), Bounds::ANY);
-            records.push(SourceRecord { mentions: vec![index], typedefs, evidence });
+            let (typedefs, evidence) = (Vec::new(), Bounds::ANY);
+            records.push(SourceRecord { mentions: smallvec![index], typedefs, evidence });
         }
         for index in (0..mentions.len()).filter(|index| first[*index] != *index) {
             mentions[index].record = mentions[first[index]].record;
             records[mentions[index].record].mentions.push(index);
         }
-        for (survey, by_node) in surveys.into_iter().zip(&by_node) {
-            let record = |node| by_node.get(&node).map(|index| mentions[*index].record);
-            for (record, name) in
-                survey.typedefs.into_iter().filter_map(|it| Some((record(it.0)?, it.1)))
-            {
-                records[record].typedefs.insert(name);
-            }
-            for (record, bounds) in
-                survey.evidence.iter().filter_map(|it| Some((record(it.0)?, it.1)))
-            {
-                records[record].evidence = records[record].evidence.and(bounds);
-            }
-        }
-        Ok(Self { mentions, records, by_node })
+    }
+
+    fn mention_of(&self, file: usize, node: NodeId) -> Option<usize> {
+        self.by_node[file].get(node).map(|index| *index as usize)
+    }
+
+    fn record_of(&self, file: usize, node: NodeId) -> Option<usize> {
+        self.mention_of(file, node).map(|index| self.mentions[index].record)
     }
 
     /// The mention that stands for a record.
@@ -131,28 +153,29 @@ impl<'m> Census<'m> {
 
     /// For each pointer in a mention: the record that it leads to in the mention that stands for
     /// this one, and the record that it leads to here. They differ if a name has several meanings.
-    pub fn pointees(&self, mention: &Mention<'m>) -> Vec<(usize, usize)> {
-        let of = |mention: &Mention| -> Vec<_> {
-            let by_node = &self.by_node[mention.node.file()];
-            let found = mention.shape.pointees.iter().filter_map(|id| by_node.get(id));
-            found.map(|index| self.mentions[*index].record).collect()
+    pub fn pointees<'a>(
+        &'a self,
+        mention: &'a Mention<'m>,
+    ) -> impl Iterator<Item = (usize, usize)> {
+        let of = |mention: &'a Mention| {
+            mention.shape.pointees.iter().filter_map(|id| self.record_of(mention.node.file(), *id))
         };
-        if is_declaration(mention.node) {
-            return Vec::new();
-        }
-        of(self.first(mention.record)).into_iter().zip(of(mention)).collect()
+        of(self.first(mention.record)).zip(of(mention)).filter(|_| !is_declaration(mention.node))
     }
 }
 
 impl<'m> Survey<'m> {
     fn new(unit: &'m Unit<'m>) -> Result<Self> {
         let metadata = &unit.metadata;
-        let typedefs = metadata.all(Kind::DerivedType)?.into_iter();
-        let typedefs: Vec<_> = typedefs.filter(|node| node.tag() == "typedef").collect();
+        metadata.read_ahead(&[Kind::DerivedType, Kind::CompositeType]);
+        let is_typedef =
+            |node: &Result<Node>| node.as_ref().map_or(true, |it| it.tag() == "typedef");
+        let typedefs =
+            metadata.all(Kind::DerivedType).filter(is_typedef).collect::<Result<Vec<_>>>()?;
         let mut typedef_names = TypedefNames::default();
         for node in &typedefs {
-            if let Some((base, name)) = node.link("baseType")?.zip(node.string("name"))
-                && base.text("name").is_none()
+            if let Some((base, name)) = node.link(Key::BaseType)?.zip(node.string(Key::Name))
+                && base.text(Key::Name).is_none()
             {
                 typedef_names.entry(base.id).or_insert(name);
             }
@@ -167,16 +190,17 @@ impl<'m> Survey<'m> {
             }
         }
 
-        let (mut mentions, mut shapes) = (Vec::new(), Shapes::new(metadata));
-        for node in metadata.all(Kind::CompositeType)? {
+        let (mut mentions, mut shapes) = (Vec::new(), Shapes::default());
+        for node in metadata.all(Kind::CompositeType) {
+            let node = node?;
             let Some(kind) = record_kind(node) else { continue };
             let own_name =
                 typedef_names.contains_key(&node.id).then(|| qualified_name(node, &typedef_names));
             mentions.push(Mention {
                 node,
                 kind,
-                name: String::new(),
-                own_name: own_name.transpose()?.map(|it| it.name),
+                name: Cow::default(),
+                own_name: own_name.transpose()?.map(|it| it.name.into()),
                 place: place_of(node)?,
                 is_global: false,
                 record: 0,
@@ -191,8 +215,9 @@ impl<'m> Survey<'m> {
         for mention in &mut self.mentions {
             let node = mention.node;
             let Qualified { name, is_local } = qualified_name(node, &self.typedef_names)?;
-            let has_name = node.text("name").is_some() || self.typedef_names.contains_key(&node.id);
-            mention.needs_place = is_local || !has_name || name.split("::").any(|it| it == "anon");
+            let has_name =
+                node.text(Key::Name).is_some() || self.typedef_names.contains_key(&node.id);
+            mention.needs_place = is_local || !has_name || name.split(':').any(|it| it == "anon");
             mention.is_global = !mention.needs_place && !name.contains(UNNAMED_NAMESPACE);
             mention.name = name;
         }
@@ -207,10 +232,10 @@ fn is_in_template(node: Node) -> Result<bool> {
 
 /// A file has only the typedefs that it uses, so files would give a record with no tag different
 /// names. All take the first, unless one file shows that its line declares several records.
-fn share_typedef_names(surveys: &mut [Survey]) {
-    let mut names: FxHashMap<_, Option<&String>> = FxHashMap::default();
+fn share_typedef_names<'m>(surveys: &mut [Survey<'m>]) {
+    let mut names: FxHashMap<_, Option<&Cow<'m, str>>> = FxHashMap::default();
     fn key<'a>(it: &'a Mention) -> Option<((&'a str, u64), u64)> {
-        it.short_place().filter(|_| it.node.text("name").is_none()).zip(Some(it.shape.hash))
+        it.short_place().filter(|_| it.node.text(Key::Name).is_none()).zip(Some(it.shape.hash))
     }
     for survey in surveys.iter() {
         let mut in_file = FxHashMap::default();

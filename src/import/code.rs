@@ -3,8 +3,9 @@
 use pest::iterators::{Pair, Pairs};
 use rustc_hash::FxHashMap;
 
+use super::cutter::{attachments, span_in};
+use super::grammar::{Rule, read};
 use super::machine::MachineTypes;
-use super::outline::{Rule, read, span_in};
 use crate::ir::TypeId;
 use crate::support::diag::{Code, Diagnostic, Result};
 use crate::support::limits::recurse;
@@ -123,7 +124,7 @@ impl<'s> Body<'s> {
             };
             if op.as_rule() == Rule::debug_record {
                 body.debug_record(op.into_inner());
-            } else if let Some(op) = body.op(op, types).filter(|_| !is_debug_record(text)) {
+            } else if let Some(op) = body.op(text, op, types).filter(|_| !is_debug_record(text)) {
                 body.definitions.extend(result.map(|name| (name, body.instructions.len())));
                 body.instructions.push(Instruction { text, op });
             }
@@ -167,7 +168,12 @@ impl<'s> Body<'s> {
         self.definition(value).map(|index| &self.instructions[index].op)
     }
 
-    fn op(&mut self, pair: Pair<'s, Rule>, types: &mut MachineTypes<'s>) -> Option<Op<'s>> {
+    fn op(
+        &mut self,
+        line: &'s str,
+        pair: Pair<'s, Rule>,
+        types: &mut MachineTypes<'s>,
+    ) -> Option<Op<'s>> {
         let rule = pair.as_rule();
         let mut parts = pair.into_inner();
         Some(match rule {
@@ -177,12 +183,12 @@ impl<'s> Body<'s> {
                 let stored = (rule == Rule::store).then(|| parts.next()).flatten();
                 let stored = stored.map(|value| self.operand(value, types));
                 let address = self.operand(parts.nth(1)?, types);
-                let (location, tbaa) = attachments(parts)?;
+                let (location, tbaa) = location_and_tag(line);
                 let ty = types.convert(ty);
                 Op::Transfer(Transfer { ty, ty_text, address, stored, location, tbaa })
             }
             Rule::atomicrmw | Rule::cmpxchg | Rule::byte_call => {
-                Op::Compound(self.compound(rule, parts, types)?)
+                Op::Compound(self.compound(line, rule, parts, types)?)
             }
             Rule::gep => Op::Gep(self.gep(parts, types)?),
             Rule::alloca => Op::Alloca(types.convert(parts.next()?)),
@@ -212,11 +218,12 @@ impl<'s> Body<'s> {
 
     fn compound(
         &mut self,
+        line: &'s str,
         rule: Rule,
         mut parts: Pairs<'s, Rule>,
         types: &mut MachineTypes<'s>,
     ) -> Option<Compound<'s>> {
-        let (location, tbaa) = attachments(parts.clone())?;
+        let (location, tbaa) = location_and_tag(line);
         let first = parts.peek()?.as_str();
         let (mut stated_types, mut operands) = (Vec::new(), Vec::new());
         while let Some(ty) = parts.find(|part| part.as_rule() == Rule::r#type) {
@@ -308,10 +315,8 @@ fn is_debug_record(line: &str) -> bool {
 }
 
 /// The `!dbg` and `!tbaa` that end an instruction.
-fn attachments(mut parts: Pairs<'_, Rule>) -> Option<(Option<&str>, Option<&str>)> {
-    let all = parts.next_back()?.into_inner();
-    let find = |rule| all.clone().find(|part| part.as_rule() == rule).map(|part| part.as_str());
-    Some((find(Rule::dbg), find(Rule::tbaa)))
+fn location_and_tag(line: &str) -> (Option<&str>, Option<&str>) {
+    (attachments(line, "!dbg ").next(), attachments(line, "!tbaa ").next())
 }
 
 /// Whether the operations of a `DIExpression` dereference the value, and the byte offset of the

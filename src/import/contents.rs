@@ -1,24 +1,28 @@
-//! What a record holds in the source, and what each member of its CIR body stands for.
+//! What a record holds in the source, and what each member of its CIR body stands for. Names and
+//! spellings are string attributes, as the module will have them.
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+use thin_vec::ThinVec;
+
 use super::evidence::Bounds;
-use crate::ir::{RecordId, TypeId};
+use crate::ir::{AttrId, RecordId, TypeId};
 use crate::support::diag::Span;
 
 #[derive(Clone, Debug)]
 pub enum FieldKind {
-    Named(String),
+    Named(AttrId),
     Anonymous,
-    Base(String),
+    Base(AttrId),
     /// `bit` counts from the start of the record, in memory order.
     Bitfield {
-        name: String,
+        name: AttrId,
         bit: u64,
         width: u32,
     },
     /// The storage of bit-fields, listed as a member, with those of them that are known.
-    Unit(Vec<Field>),
+    Unit(ThinVec<Field>),
 }
 
 #[derive(Clone, Debug)]
@@ -36,7 +40,7 @@ pub struct Field {
     pub stated_align: Option<u64>,
     pub occupancy: Occupancy,
     /// Its type as the source spells it.
-    pub spelling: Option<String>,
+    pub spelling: Option<AttrId>,
     pub span: Span,
 }
 
@@ -55,12 +59,12 @@ pub struct Contents {
     /// By offset. Without virtual bases.
     pub fields: Vec<Field>,
     /// Direct and indirect, in the order that the Itanium ABI lays them out.
-    pub virtual_bases: Vec<RecordId>,
+    pub virtual_bases: ThinVec<RecordId>,
     /// The virtual bases that are only a vtable pointer, which this class or a base of it shares.
     /// They are among the fields of that class.
-    pub shared_bases: Vec<RecordId>,
+    pub shared_bases: ThinVec<RecordId>,
     /// The virtual bases that have been placed in a complete object.
-    pub virtual_fields: Vec<Field>,
+    pub virtual_fields: ThinVec<Field>,
     /// Some virtual base that holds data is not among them.
     pub has_unplaced_bases: bool,
     /// Its alignment without its virtual bases.
@@ -87,10 +91,6 @@ impl Field {
             _ => self.offset * 8..(self.offset + self.size).saturating_mul(8),
         }
     }
-
-    pub fn is_vptr(&self) -> bool {
-        matches!(&self.kind, FieldKind::Named(name) if name.starts_with("_vptr$"))
-    }
 }
 
 impl Contents {
@@ -100,9 +100,11 @@ impl Contents {
     }
 }
 
+/// How far a record is from having a body.
 pub enum Progress {
+    Declared,
     Defining,
-    Defined(Contents),
+    Defined(Box<Contents>),
 }
 
 /// What a member of a CIR body is in the source.
@@ -110,9 +112,9 @@ pub enum Progress {
 pub enum Described {
     /// Padding, or bytes that the file says nothing of.
     Nothing,
-    Named(String),
+    Named(AttrId),
     Anonymous,
-    Base(String),
+    Base(AttrId),
     /// `None` for bits that the file says nothing of.
     Bitfields(Vec<Option<Bitfield>>),
 }
@@ -121,14 +123,14 @@ pub enum Described {
 #[derive(Clone, Debug, Default)]
 pub struct Declared {
     /// The spelling of its type, or for a unit those of its bit-fields, from the lowest bit up.
-    pub spellings: Vec<Option<String>>,
+    pub spellings: SmallVec<[Option<AttrId>; 2]>,
     /// Its alignment, if its type does not imply that.
     pub align: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Bitfield {
-    pub name: String,
+    pub name: AttrId,
     /// From the lowest bit of its unit, read as one integer.
     pub shift: u64,
     pub width: u32,

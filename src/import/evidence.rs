@@ -1,12 +1,18 @@
 //! What a file's code shows of the alignment of records. Debug info does not record `packed`, but
 //! clang aligns each variable, each `this` and each access by the record's true alignment.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::by_node::NodeId;
+use super::cutter::{
+    around_first, around_last, attachments, leading, leading_name, lines, unquote,
+};
+use super::keys::Key;
 use super::machine::ClassName;
-use super::metadata::{Kind, Node, NodeId};
+use super::metadata::{Kind, Node};
 use super::naming::{MOST_LINKS, is_synonym, own_name, record_kind, scope_of};
-use super::outline::{Function, Symbol, global_tail, lines, unquote};
+use super::outline::{Function, Symbol, global_tail};
 use super::unit::Unit;
 use crate::support::diag::Result;
 use crate::target::{Arch, Os};
@@ -53,16 +59,16 @@ const LARGE_ARRAY_ALIGN: u64 = 16;
 
 /// Each thing that is learnt, with the node of its record.
 pub fn alignments(unit: &Unit) -> Result<Vec<(NodeId, Bounds)>> {
+    const FUNCTIONS_AT_ONCE: usize = 64;
     let mut reader = Reader { unit, found: Vec::new() };
     if unit.is_from_clang {
         unit.outline.globals.iter().try_for_each(|line| reader.global(line))?;
-        for function in &unit.outline.functions {
-            reader.this(function)?;
-            match function.body {
-                Some(text) if unit.is_optimised => reader.optimised_body(text)?,
-                Some(text) => reader.body(text)?,
-                None => {}
-            }
+        let each = unit.outline.functions.par_chunks(FUNCTIONS_AT_ONCE).map(|functions| {
+            let mut reader = Reader { unit, found: Vec::new() };
+            functions.iter().try_for_each(|it| reader.function(it)).map(|()| reader.found)
+        });
+        for found in each.collect::<Vec<_>>() {
+            reader.found.extend(found?);
         }
     }
     Ok(reader.found)
@@ -74,6 +80,15 @@ struct Reader<'m> {
 }
 
 impl<'m> Reader<'m> {
+    fn function(&mut self, function: &Function<'m>) -> Result<()> {
+        self.this(function)?;
+        match function.body {
+            Some(text) if self.unit.is_optimised => self.optimised_body(text),
+            Some(text) => self.body(text),
+            None => Ok(()),
+        }
+    }
+
     fn global(&mut self, line: &'m str) -> Result<()> {
         let Some(align) = number_after(global_tail(line), ", align ") else { return Ok(()) };
         let forced = match (self.unit.target.arch, self.unit.target.os) {
@@ -84,7 +99,8 @@ impl<'m> Reader<'m> {
         };
         for reference in Symbol::read_global(line).into_iter().flat_map(|it| it.debug) {
             let node = self.unit.metadata.get(reference)?;
-            if let (Some(variable), Some("!DIExpression()")) = (node.text("var"), node.text("expr"))
+            if let (Some(variable), Some("!DIExpression()")) =
+                (node.text(Key::Var), node.text(Key::Expr))
             {
                 self.variable(variable, align, align <= forced)?;
             }
@@ -97,7 +113,7 @@ impl<'m> Reader<'m> {
         let mut ty = self.type_of(variable)?;
         let mut is_raised = may_be_raised;
         if let Some(array) = ty.filter(|ty| ty.tag() == "array_type") {
-            ty = plain(array.link("baseType")?)?;
+            ty = plain(array.link(Key::BaseType)?)?;
             is_raised |= align == LARGE_ARRAY_ALIGN;
         }
         let least = if is_raised { 1 } else { align };
@@ -107,10 +123,10 @@ impl<'m> Reader<'m> {
 
     fn type_of(&self, variable: &'m str) -> Result<Option<Node<'m>>> {
         let metadata = &self.unit.metadata;
-        if metadata.field(variable, "align")?.is_some() {
+        if metadata.field(variable, Key::Align)?.is_some() {
             return Ok(None);
         }
-        plain(metadata.get_or_null(metadata.field(variable, "type")?.unwrap_or("null"))?)
+        plain(metadata.get_or_null(metadata.field(variable, Key::Type)?.unwrap_or("null"))?)
     }
 
     fn note(&mut self, ty: Option<Node>, bounds: Bounds) {
@@ -121,20 +137,21 @@ impl<'m> Reader<'m> {
 
     /// A method's `this` is aligned as its class is without any virtual bases.
     fn this(&mut self, function: &Function<'m>) -> Result<()> {
-        let Some((_, params)) = function.header.split_once("(ptr ") else { return Ok(()) };
-        let first = params.split(", ").find(|param| !param.contains("sret(")).unwrap_or("");
-        let first = first.split_once(" %").map_or(first, |(attributes, _)| attributes);
+        let Some((_, params)) = around_first(function.header, "(ptr ") else { return Ok(()) };
+        let first = params.split(',').find(|param| around_first(param, "sret(").is_none());
+        let first = first.unwrap_or("");
+        let first = around_first(first, " %").map_or(first, |(attributes, _)| attributes);
         let stated = number_after(first, " align ").zip(number_after(first, " dereferenceable("));
         let Some((align, size)) = stated else { return Ok(()) };
         let metadata = &self.unit.metadata;
-        let debug = Symbol::read(function.header).and_then(|it| it.debug.first().copied());
+        let debug = attachments(function.header, "!dbg ").next();
         let Some(method) = debug.map(|it| metadata.get(it)).transpose()? else { return Ok(()) };
         let Some((Kind::CompositeType, class)) = scope_of(method)? else { return Ok(()) };
-        let Some(signature) = method.link("type")? else { return Ok(()) };
-        let object = metadata.get_or_null(signature.list("types")?.nth(1).unwrap_or("null"))?;
+        let Some(signature) = method.link(Key::Type)? else { return Ok(()) };
+        let object = metadata.get_or_null(signature.list(Key::Types)?.nth(1).unwrap_or("null"))?;
         if object.is_some_and(|it| it.has_flag("DIFlagObjectPointer")) {
             let class = metadata.node(class)?;
-            let is_all = class.bytes("size") == size.checked_next_multiple_of(align);
+            let is_all = class.bytes(Key::Size) == size.checked_next_multiple_of(align);
             let most = if is_all { align } else { Bounds::ANY.most };
             self.note(Some(class), Bounds { least: align, most });
         }
@@ -144,22 +161,22 @@ impl<'m> Reader<'m> {
     /// Unoptimised code, in which each variable has a slot.
     fn body(&mut self, text: &'m str) -> Result<()> {
         let (mut aligns, mut variables) = (FxHashMap::default(), FxHashMap::default());
-        let mut recent = [""; 2];
+        let mut recent = [("", ""); 2];
         for line in lines(text).map(str::trim_ascii) {
-            let operation = line.split_once(' ').map_or("", |(_, rest)| rest);
+            let (result, operation) = assignment(line);
             if let Some((slot, variable)) = binding(line, "declare") {
                 variables.insert(slot, variable);
                 if let Some(align) = aligns.remove(slot) {
                     self.variable(variable, align, false)?;
                 }
-            } else if operation.starts_with("= alloca %") || operation.starts_with("= alloca [") {
-                aligns.extend(line.split(' ').next().zip(number_after(line, ", align ")));
-            } else if let Some(access) = MemberAccess::read(recent, line)
+            } else if operation.starts_with("alloca %") || operation.starts_with("alloca [") {
+                aligns.extend(number_after(line, ", align ").map(|align| (result, align)));
+            } else if let Some(access) = MemberAccess::read(recent, operation)
                 && let Some(variable) = variables.get(access.slot)
             {
                 self.access(variable, &access)?;
             }
-            recent = [recent[1], line];
+            recent = [recent[1], (result, operation)];
         }
         Ok(())
     }
@@ -177,25 +194,22 @@ impl<'m> Reader<'m> {
                 variables.entry(value).or_insert(variable);
             }
         }
+        if variables.is_empty() {
+            return Ok(());
+        }
         for line in lines {
-            let Some((start, target)) =
-                line.rsplit_once(", ptr ").filter(|_| !variables.is_empty())
-            else {
-                continue;
-            };
-            let Some(&variable) = target.split(',').next().and_then(|it| variables.get(it)) else {
-                continue;
-            };
-            if start.contains(" = getelementptr inbounds ") {
-                variables.extend(start.split(' ').next().zip(Some(variable)));
-            } else if let Some((align, (_, tag))) =
-                number_after(target, ", align ").zip(target.split_once("!tbaa "))
+            let Some((_, target)) = around_last(line, ", ptr ") else { continue };
+            let Some(&variable) = variables.get(first_operand(target)) else { continue };
+            let (result, operation) = assignment(line);
+            if operation.starts_with("getelementptr inbounds ") {
+                variables.insert(result, variable);
+            } else if let Some(align) = number_after(target, ", align ")
+                && let Some(tag) = attachments(target, "!tbaa ").next()
                 && let Some((_, record)) = self.pointee(variable)?
-                && let Some(base) =
-                    metadata.get(tag.split(',').next().unwrap_or(tag))?.items().next()
+                && let Some(base) = metadata.get(tag)?.items().next()
                 && let Some(name) =
                     metadata.get(base).ok().and_then(|it| it.items().next()?.strip_prefix('!'))
-                && name == record.text("identifier").or(record.text("name")).unwrap_or("\"\"")
+                && name == record.text(Key::Identifier).or(record.text(Key::Name)).unwrap_or("\"\"")
             {
                 self.note(Some(record), Bounds { least: align, ..Bounds::ANY });
             }
@@ -208,7 +222,7 @@ impl<'m> Reader<'m> {
         let pointer = self
             .type_of(variable)?
             .filter(|ty| matches!(ty.tag(), "pointer_type" | "reference_type"));
-        let pointee = pointer.map_or(Ok(None), |it| it.link("baseType"))?;
+        let pointee = pointer.map_or(Ok(None), |it| it.link(Key::BaseType))?;
         Ok(pointee.zip(plain(pointee)?))
     }
 
@@ -217,7 +231,8 @@ impl<'m> Reader<'m> {
         // Any other struct type comes from a cast, a base or a union's member.
         let ty = unquote(access.ty);
         let ty = ClassName::of(&ty).qualified;
-        let name = record.string("name").or_else(|| pointee.string("name")).unwrap_or_default();
+        let name =
+            record.string(Key::Name).or_else(|| pointee.string(Key::Name)).unwrap_or_default();
         if ty[own_name(ty)] == name[own_name(&name)] {
             let most = if access.is_first { access.align } else { Bounds::ANY.most };
             self.note(Some(record), Bounds { least: access.align, most });
@@ -237,29 +252,43 @@ struct MemberAccess<'s> {
 }
 
 impl<'s> MemberAccess<'s> {
-    fn read([load, step]: [&'s str; 2], access: &str) -> Option<Self> {
-        let after = |line: &'s str, words: &str| {
-            let (result, rest) = line.split_once(' ')?;
-            Some((result, rest.strip_prefix(words)?))
-        };
-        let (address, step) = after(step, "= getelementptr inbounds ")?;
-        let (pointer, load) = after(load, "= load ptr, ptr ")?;
-        let (ty, step) = step.trim_start_matches("nuw ").strip_prefix('%')?.split_once(", ptr ")?;
-        let index = step.strip_prefix(pointer)?.strip_prefix(", i32 0, i32 ")?;
-        let (_, target) = access.rsplit_once(", ptr ")?;
-        let is_transfer = access.starts_with("store ") || access.contains(" = load ");
-        let align = number_after(target.strip_prefix(address)?.strip_prefix(',')?, " align ");
-        let (slot, is_first) = (load.split(',').next()?, index.split(',').next() == Some("0"));
-        Some(Self { slot, ty, is_first, align: align.filter(|_| is_transfer)? })
+    /// From two assignments, and the operation after them.
+    fn read(
+        [(pointer, load), (address, step)]: [(&'s str, &'s str); 2],
+        access: &str,
+    ) -> Option<Self> {
+        let step = step.strip_prefix("getelementptr inbounds ")?;
+        let slot = first_operand(load.strip_prefix("load ptr, ptr ")?);
+        let (ty, step) = around_first(without(step, "nuw ").strip_prefix('%')?, ", ptr ")?;
+        let index = first_operand(step.strip_prefix(pointer)?.strip_prefix(", i32 0, i32 ")?);
+        let (_, target) = around_last(access, ", ptr ")?;
+        let is_transfer = access.starts_with("store ") || access.starts_with("load ");
+        let align = number_after(target.strip_prefix(address)?, ", align ");
+        let align = align.filter(|_| is_transfer && first_operand(target) == address)?;
+        Some(Self { slot, ty, is_first: index == "0", align })
     }
+}
+
+/// The name that an instruction gives its result, or nothing, and the rest of it.
+fn assignment(line: &str) -> (&str, &str) {
+    let result = line.starts_with('%').then(|| leading_name(line)).flatten();
+    result.and_then(|it| Some((it, line[it.len()..].strip_prefix(" = ")?))).unwrap_or(("", line))
+}
+
+fn first_operand(operands: &str) -> &str {
+    around_first(operands, ",").map_or(operands, |(first, _)| first)
+}
+
+fn without<'s>(text: &'s str, start: &str) -> &'s str {
+    text.strip_prefix(start).unwrap_or(text)
 }
 
 /// The pointer and the variable of a debug record of this kind, if it is about all of the variable.
 fn binding<'s>(line: &'s str, kind: &str) -> Option<(&'s str, &'s str)> {
-    let call = || line.trim_start_matches("tail ").strip_prefix("call void @llvm.dbg.");
+    let call = || without(line, "tail ").strip_prefix("call void @llvm.dbg.");
     let operands =
         line.strip_prefix("#dbg_").or_else(call)?.strip_prefix(kind)?.strip_prefix('(')?;
-    let mut operands = operands.split(", ").map(|it| it.trim_start_matches("metadata "));
+    let mut operands = operands.split(',').map(|it| without(it.trim_ascii_start(), "metadata "));
     let found = (operands.next()?.strip_prefix("ptr ")?, operands.next()?);
     operands.next()?.starts_with("!DIExpression()").then_some(found)
 }
@@ -268,8 +297,8 @@ fn binding<'s>(line: &'s str, kind: &str) -> Option<(&'s str, &'s str)> {
 fn plain(mut node: Option<Node>) -> Result<Option<Node>> {
     for _ in 0..MOST_LINKS {
         match node {
-            Some(it) if is_synonym(it) && it.text("align").is_some() => break,
-            Some(it) if is_synonym(it) => node = it.link("baseType")?,
+            Some(it) if is_synonym(it) && it.text(Key::Align).is_some() => break,
+            Some(it) if is_synonym(it) => node = it.link(Key::BaseType)?,
             _ => return Ok(node),
         }
     }
@@ -277,6 +306,6 @@ fn plain(mut node: Option<Node>) -> Result<Option<Node>> {
 }
 
 fn number_after(text: &str, words: &str) -> Option<u64> {
-    let (_, rest) = text.rsplit_once(words)?;
-    rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()
+    let (_, rest) = around_last(text, words)?;
+    leading(rest, u8::is_ascii_digit).0.parse().ok()
 }

@@ -1,15 +1,18 @@
 //! What a record's debug node says it holds: fields, bit-fields and bases, each at its offset.
 
 use rustc_hash::FxHashSet;
+use thin_vec::thin_vec;
 
 use super::alignment::allowed_by;
+use super::attrs::Attrs;
 use super::contents::{Contents, Field, FieldKind, Occupancy, Progress};
 use super::evidence::Bounds;
+use super::keys::Key;
 use super::metadata::Node;
 use super::naming::is_declaration;
 use super::shapes::parts;
 use super::types::{Converter, invalid, stated_align};
-use crate::ir::{RecordId, Type};
+use crate::ir::{Attr, AttrId, RecordId, Type};
 use crate::support::diag::Result;
 use crate::target::Os;
 
@@ -18,9 +21,11 @@ const MOST_VIRTUAL_BASES: usize = 64;
 
 impl<'m> Converter<'m> {
     pub fn read_contents(&mut self, node: Node<'m>, size: u64) -> Result<Contents> {
-        let mut contents = Contents::default();
+        let parts = parts(node)?;
+        let mut contents =
+            Contents { fields: Vec::with_capacity(parts.len()), ..Contents::default() };
         let mut is_plain_data = !node.has_flag("DIFlagNonTrivial");
-        for element in parts(node)? {
+        for element in parts {
             match element.tag() {
                 "member" => {
                     let is_public = element.has_flag("DIFlagPublic")
@@ -43,8 +48,8 @@ impl<'m> Converter<'m> {
                     }
                     contents.is_dynamic |= is_virtual;
                     if let Some(base) = self.contents(base) {
-                        contents.virtual_bases.extend(&base.virtual_bases);
-                        contents.shared_bases.extend(&base.shared_bases);
+                        contents.virtual_bases.extend_from_slice(&base.virtual_bases);
+                        contents.shared_bases.extend_from_slice(&base.shared_bases);
                         contents.is_dynamic |= base.is_dynamic;
                     }
                 }
@@ -58,7 +63,7 @@ impl<'m> Converter<'m> {
             bases.truncate(MOST_VIRTUAL_BASES);
         }
         contents.has_hidden_parts |= is_declaration(node);
-        contents.is_dynamic |= contents.fields.iter().any(Field::is_vptr);
+        contents.is_dynamic |= contents.fields.iter().any(|field| self.is_vptr(field));
         self.share_vptr(&mut contents, node);
         if node.tag() != "union_type" {
             contents.fields.sort_by_key(|field| (field.offset, field.occupancy));
@@ -84,10 +89,15 @@ impl<'m> Converter<'m> {
     }
 
     pub fn contents(&self, record: RecordId) -> Option<&Contents> {
-        match self.progress.get(&record)? {
+        match &self.progress[record.index()] {
             Progress::Defined(contents) => Some(contents),
-            Progress::Defining => None,
+            Progress::Declared | Progress::Defining => None,
         }
+    }
+
+    fn is_vptr(&self, field: &Field) -> bool {
+        let FieldKind::Named(name) = field.kind else { return false };
+        matches!(&self.context[name], Attr::String(name) if name.starts_with(b"_vptr$"))
     }
 
     fn slack(&self, field: &Field) -> u64 {
@@ -112,7 +122,7 @@ impl<'m> Converter<'m> {
     /// A field of the type that `node` gives. Where that type has no size, or another than the
     /// node states, `size` bytes stand for it.
     pub fn field(&mut self, node: Node<'m>, kind: FieldKind, size: Option<u64>) -> Result<Field> {
-        let base = node.link("baseType")?;
+        let base = node.link(Key::BaseType)?;
         let mut ty = self.convert(base)?;
         let fits = |own: u64| size.is_none_or(|size| own <= size);
         let own = self.layout(ty)?.filter(|layout| fits(layout.size));
@@ -130,7 +140,8 @@ impl<'m> Converter<'m> {
                 self.layout(ty)?.ok_or_else(too_large)?
             }
         };
-        let spelling = self.speller.spell(base, self.units[node.file()].is_cxx)?;
+        let spelling = self.spellers[node.file()].spell(base)?;
+        let spelling = spelling.map(|it| Attrs(&mut self.context).string(&it));
         let types = &self.context.types;
         let origin = types.as_record(types.innermost(ty)).map(|id| &self.types.origins[id.index()]);
         let imposed = base.and_then(|base| self.imposed_align.get(&base.key()).copied());
@@ -146,7 +157,7 @@ impl<'m> Converter<'m> {
         Ok(Field {
             kind,
             ty,
-            offset: node.number("offset").unwrap_or(0) / 8,
+            offset: node.number(Key::Offset).unwrap_or(0) / 8,
             size: layout.size,
             align: imposed.or(origin.and_then(|it| it.align)).unwrap_or(layout.align),
             most_align: imposed.or(origin.map(|it| it.bounds.most)).unwrap_or(most_align),
@@ -159,14 +170,16 @@ impl<'m> Converter<'m> {
 
     /// `None` for an unnamed bit-field, which is only padding.
     fn member(&mut self, node: Node<'m>) -> Result<Option<Field>> {
-        let name = node.string("name");
+        let name = node.string(Key::Name).map(|it| Attrs(&mut self.context).string(&it));
         if !node.has_flag("DIFlagBitField") {
             let kind = name.map_or(FieldKind::Anonymous, FieldKind::Named);
-            return self.field(node, kind, node.bytes("size").filter(|size| *size > 0)).map(Some);
+            return self
+                .field(node, kind, node.bytes(Key::Size).filter(|size| *size > 0))
+                .map(Some);
         }
-        let width = node.number("size").and_then(|width| u32::try_from(width).ok());
+        let width = node.number(Key::Size).and_then(|width| u32::try_from(width).ok());
         let (Some(name), Some(width @ 1..)) = (name, width) else { return Ok(None) };
-        let bit = node.number("offset").unwrap_or(0).min(u64::MAX >> 1);
+        let bit = node.number(Key::Offset).unwrap_or(0).min(u64::MAX >> 1);
         let field = self.field(node, FieldKind::Bitfield { name, bit, width }, None)?;
         if !matches!(self.context[field.ty], Type::Int { .. } | Type::Bool) {
             return Err(invalid(node.span(), "expected a bit-field to be an integer"));
@@ -186,19 +199,24 @@ impl<'m> Converter<'m> {
         };
         match fields.last_mut().filter(|_| !in_union).filter(is_its_unit) {
             Some(Field { kind: FieldKind::Unit(known), .. }) => known.push(field),
-            Some(unit) => unit.kind = FieldKind::Unit(vec![field]),
+            Some(unit) => unit.kind = FieldKind::Unit(thin_vec![field]),
             None => fields.push(field),
         }
     }
 
+    pub fn name_as_base(&self, record: RecordId) -> AttrId {
+        self.context
+            .add_attr(Attr::String(self.types.origins[record.index()].name.as_bytes().into()))
+    }
+
     fn base(&mut self, node: Node<'m>, derived_size: u64) -> Result<(RecordId, Field)> {
-        let ty = self.convert(node.link("baseType")?)?;
+        let ty = self.convert(node.link(Key::BaseType)?)?;
         let Some(record) = self.context.types.as_record(ty) else {
             return Err(invalid(node.span(), "expected a base to be a class"));
         };
-        let name = self.types.origins[record.index()].name.clone();
+        let name = self.name_as_base(record);
         // With no size stated, it may reach to the end. The next field cuts it short.
-        let rest = derived_size.saturating_sub(node.bytes("offset").unwrap_or(0));
+        let rest = derived_size.saturating_sub(node.bytes(Key::Offset).unwrap_or(0));
         let size = self.layout(ty)?.is_none().then_some(rest);
         let mut field = self.field(node, FieldKind::Base(name), size)?;
         if let Some(base) = self.contents(record).filter(|it| !it.virtual_bases.is_empty()) {

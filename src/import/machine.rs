@@ -4,7 +4,9 @@
 use pest::iterators::Pair;
 use rustc_hash::FxHashMap;
 
-use super::outline::{Rule, StructBodies, read, unquote};
+use super::cutter::unquote;
+use super::grammar::{Rule, read};
+use super::outline::StructBodies;
 use crate::ir::{
     AddressSpace, Context, FloatFormat, Member, RecordBody, RecordKind, Sign, Type, TypeId,
     split_kind,

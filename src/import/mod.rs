@@ -5,13 +5,17 @@ mod accesses;
 mod alignment;
 mod attrs;
 mod bits;
+mod by_node;
 mod catalogue;
 mod census;
 mod code;
 mod contents;
+mod cutter;
 mod declarations;
 mod evidence;
 mod fields;
+mod grammar;
+mod keys;
 mod machine;
 mod metadata;
 mod module;
@@ -34,7 +38,7 @@ pub use self::accesses::collect;
 pub use self::module::{print, records_module};
 pub use self::program::Program;
 use crate::ir::SourceText;
-use crate::query::{Accesses, Request, Resolver, number_lines};
+use crate::query::{Accesses, Request, Resolver};
 use crate::support::diag::{Diagnostics, Result};
 use crate::support::text::Text;
 use crate::target::TargetOptions;
@@ -84,9 +88,7 @@ impl<'s> Imported<'s> {
     /// passes over, and so may find that one is malformed.
     pub fn accesses(&self) -> Result<Accesses, Diagnostics> {
         let collected = collect(&self.0, &Resolver::new(self.records()), &Request::default())?;
-        let mut accesses: Vec<_> = collected.into_iter().flat_map(|it| it.accesses).collect();
-        number_lines(&mut accesses, self.records().module.source(), None);
-        Ok(Accesses { accesses })
+        Ok(Accesses { accesses: collected.into_iter().flat_map(|it| it.accesses).collect() })
     }
 }
 

@@ -4,42 +4,13 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::attrs::Attrs;
-use super::contents::Described;
-use super::declarations;
-use super::types::Converter;
-use crate::analysis::MEMBER_NAMES;
 use crate::ir::{
     Attr, AttrId, AttrRef, Context, Entry, Module, ModuleForm, ModuleHeader, Quoted, RecordAliases,
-    RecordId, Sign, SourceText, Term, Type, TypeId,
+    RecordId, Sign, Term, Type, TypeId,
 };
 use crate::support::diag::Span;
 use crate::target::Target;
 use crate::text::write::attrs::{AttrWriter, Place};
-
-/// Moves the converter's context into a module that has no ops. `source` is the text of the only
-/// file. With several, the module points into none.
-pub fn build(source: Option<SourceText>, converter: &mut Converter) -> Module {
-    let mut context = std::mem::take(&mut converter.context);
-    let (mut members, mut alignments) = (Vec::new(), Vec::new());
-    let records: Vec<_> = context.types.records().map(|(id, record)| (id, record.name)).collect();
-    let mut attrs = Attrs(&mut context);
-    for ((id, name), origin) in records.into_iter().zip(&converter.types.origins) {
-        if source.is_none() {
-            attrs.0.types[id].span = Span::default();
-        }
-        let (Some(name), Some(layout)) = (name, converter.layouts.record(id)) else { continue };
-        if !origin.members.iter().all(|member| matches!(member, Described::Nothing)) {
-            let each = origin.members.iter().map(|member| attrs.member(member)).collect();
-            members.push((name, attrs.array(each)));
-        }
-        alignments.extend(origin.align.filter(|align| *align != layout.align).map(|it| (id, it)));
-    }
-    let members = (!members.is_empty()).then(|| context.intern_attr(Attr::Dict(members.into())));
-    let mut entries: Vec<_> = members.map(|table| (MEMBER_NAMES, table)).into_iter().collect();
-    entries.extend(declarations::attributes(&mut context, converter));
-    context.source = source.unwrap_or_default();
-    records_module(context, converter.target, &alignments, entries)
-}
 
 /// A module that has only the types of `context`. `alignments` are those that members do not imply.
 pub fn records_module(
@@ -90,7 +61,7 @@ fn name_types(context: &mut Context) {
     assign(context, all);
 }
 
-/// The text of a module that [`build`] made.
+/// The text of a module that [`records_module`] made.
 pub fn print(module: &Module) -> String {
     let aliases = RecordAliases::new(&module.context);
     let attributes = fmt::from_fn(|f| match module.attributes() {

@@ -1,10 +1,14 @@
 //! What the records, typedefs and functions of debug info are called.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::metadata::{Kind, Node, NodeId};
+use super::by_node::NodeId;
+use super::keys::Key;
+use super::metadata::{Kind, Node};
 use crate::ir::RecordKind;
 use crate::support::diag::Result;
 
@@ -14,11 +18,11 @@ pub const MOST_LINKS: usize = 16;
 pub const UNNAMED_NAMESPACE: &str = "(anonymous namespace)";
 
 /// The typedef that names each type that has no tag.
-pub type TypedefNames = FxHashMap<NodeId, String>;
+pub type TypedefNames<'m> = FxHashMap<NodeId, Cow<'m, str>>;
 
-pub struct Qualified {
+pub struct Qualified<'m> {
     /// With its namespaces and classes. A record with no tag takes its typedef's name, or `anon`.
-    pub name: String,
+    pub name: Cow<'m, str>,
     /// A function encloses it.
     pub is_local: bool,
 }
@@ -59,7 +63,7 @@ pub fn is_synonym(node: Node) -> bool {
 /// The type beneath any typedefs and qualifiers.
 pub fn beneath(mut node: Node) -> Result<Option<Node>> {
     for _ in 0..MOST_LINKS {
-        match is_synonym(node).then(|| node.link("baseType")).transpose()? {
+        match is_synonym(node).then(|| node.link(Key::BaseType)).transpose()? {
             Some(Some(base)) => node = base,
             Some(None) => break,
             None => return Ok(Some(node)),
@@ -70,18 +74,23 @@ pub fn beneath(mut node: Node) -> Result<Option<Node>> {
 
 /// The namespace, class or function that a node is declared in.
 pub fn scope_of(node: Node) -> Result<Option<(Kind, NodeId)>> {
-    let Some(scope) = node.text("scope").filter(|scope| *scope != "null") else { return Ok(None) };
+    let Some(scope) = node.text(Key::Scope).filter(|scope| *scope != "null") else {
+        return Ok(None);
+    };
     let id = node.metadata().find(scope)?;
     Ok(Some((node.metadata().kind(id), id)))
 }
 
-pub fn qualified_name(mut node: Node, typedef_names: &TypedefNames) -> Result<Qualified> {
-    let mut parts = Vec::new();
+pub fn qualified_name<'m>(
+    mut node: Node<'m>,
+    typedef_names: &TypedefNames<'m>,
+) -> Result<Qualified<'m>> {
+    let mut parts = SmallVec::<[_; 4]>::new();
     let mut is_local = false;
     while parts.len() < MOST_LINKS {
-        let name = node.string("name").or_else(|| typedef_names.get(&node.id).cloned());
+        let name = node.string(Key::Name).or_else(|| typedef_names.get(&node.id).cloned());
         let unnamed = if node.kind == Kind::Namespace { UNNAMED_NAMESPACE } else { "anon" };
-        parts.push(name.unwrap_or_else(|| unnamed.to_owned()));
+        parts.push(name.unwrap_or(unnamed.into()));
         match scope_of(node)? {
             Some((Kind::Namespace | Kind::CompositeType, id)) => node = node.metadata().node(id)?,
             scope => {
@@ -91,11 +100,12 @@ pub fn qualified_name(mut node: Node, typedef_names: &TypedefNames) -> Result<Qu
         }
     }
     parts.reverse();
-    Ok(Qualified { name: parts.join("::"), is_local })
+    let name = if parts.len() == 1 { parts.remove(0) } else { parts.join("::").into() };
+    Ok(Qualified { name, is_local })
 }
 
 /// The source file and line of a declaration.
-pub fn place_of(node: Node) -> Result<Option<(String, u64)>> {
-    let file = node.link("file")?.and_then(|file| file.string("filename"));
-    Ok(file.zip(node.number("line")))
+pub fn place_of(node: Node<'_>) -> Result<Option<(Cow<'_, str>, u64)>> {
+    let file = node.link(Key::File)?.and_then(|file| file.string(Key::Filename));
+    Ok(file.zip(node.number(Key::Line)))
 }

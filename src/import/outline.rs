@@ -1,43 +1,10 @@
-//! The pest wrapper, and the one pass over a whole file, which finds where its entities are.
+//! The one pass over a whole file, which finds where its entities are.
 
-use pest::Parser;
-use pest::iterators::{Pair, Pairs};
 use rustc_hash::FxHashMap;
 
-use crate::support::diag::{Code, Diagnostic, Result, Span};
-use crate::text::syntax::unescape;
-
-#[derive(pest_derive::Parser)]
-#[grammar = "../grammar/llvm.pest"]
-struct Grammar;
-
-/// `None` if `text` does not start with what `rule` reads.
-pub fn read(rule: Rule, text: &str) -> Option<Pairs<'_, Rule>> {
-    // pest gives up when the stack runs low, which must not depend on the calling thread.
-    const ROOMY_STACK: usize = 64 << 20;
-    let attempt = || Grammar::parse(rule, text).ok();
-    attempt().or_else(|| stacker::grow(ROOMY_STACK, attempt))
-}
-
-/// The children of what an atomic `rule` reads.
-pub fn read_parts(rule: Rule, text: &str) -> Option<Pairs<'_, Rule>> {
-    read(rule, text)?.next().map(Pair::into_inner)
-}
-
-/// A name or string as the source had it: without quotes or escapes.
-pub fn unquote(text: &str) -> String {
-    let is_quoted = text.len() >= 2 && text.starts_with('"') && text.ends_with('"');
-    match is_quoted.then(|| unescape(text)).flatten() {
-        Some(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
-        None => text.to_owned(),
-    }
-}
-
-/// Where `part`, a slice of `source`, lies in it.
-pub fn span_in(source: &str, part: &str) -> Span {
-    let start = part.as_ptr().addr() - source.as_ptr().addr();
-    Span::new(start, start + part.len())
-}
+use super::cutter::{attachments, from_each, leading_name, lines, span_in};
+use super::metadata::NodeDefinition;
+use crate::support::diag::{Code, Diagnostic, Result};
 
 /// The text from each named type's body to the next entity, by its `%name`.
 pub type StructBodies<'s> = FxHashMap<&'s str, &'s str>;
@@ -53,8 +20,6 @@ pub struct Outline<'s> {
     pub source: &'s str,
     pub triple: Option<&'s str>,
     pub data_layout: Option<&'s str>,
-    /// Each `!12 = `, which the node follows.
-    pub node_heads: Vec<Span>,
     pub struct_types: StructBodies<'s>,
     /// The line of each global.
     pub globals: Vec<&'s str>,
@@ -63,8 +28,7 @@ pub struct Outline<'s> {
 
 /// What a line that starts in the first column introduces. LLVM indents instructions.
 enum Entity<'s> {
-    /// `!12 = `
-    Node(&'s str),
+    Node(NodeDefinition),
     /// `%name`, and what follows its `= type`.
     Type(&'s str, &'s str),
     Define,
@@ -76,16 +40,12 @@ enum Entity<'s> {
 }
 
 impl<'s> Entity<'s> {
-    fn of(line: &'s str) -> Option<Self> {
+    fn of(source: &str, line: &'s str) -> Option<Self> {
         let after = |text: &'s str, word| {
             Some(text.trim_ascii_start().strip_prefix(word)?.trim_ascii_start())
         };
         Some(match line.as_bytes().first()? {
-            b'!' => {
-                let rest = line[1..].trim_start_matches(|it: char| it.is_ascii_digit());
-                let node = after(rest, "=").filter(|_| rest.len() + 1 < line.len())?;
-                Self::Node(&line[..line.len() - after(node, "distinct").unwrap_or(node).len()])
-            }
+            b'!' => Self::Node(NodeDefinition::read(source, line)?),
             b'%' => {
                 let name = leading_name(line)?;
                 Self::Type(name, after(after(&line[name.len()..], "=")?, "type")?)
@@ -102,32 +62,17 @@ impl<'s> Entity<'s> {
     }
 }
 
-/// The `%name` or `@name` that a line starts with.
-fn leading_name(line: &str) -> Option<&str> {
-    let end = match line.get(1..)?.strip_prefix('"') {
-        Some(rest) => rest.find('"')? + 3,
-        None => line.find([' ', '\t', '='])?,
-    };
-    Some(&line[..end])
-}
-
-/// The lines of a text, without their line feeds.
-pub fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
-    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
-}
-
 impl<'s> Outline<'s> {
-    pub fn read(source: &'s str) -> Result<Self> {
+    /// Also gives the file's metadata nodes, in the order of the text.
+    pub fn read(source: &'s str) -> Result<(Self, Vec<NodeDefinition>)> {
         let text = source.strip_prefix('\u{feff}').unwrap_or(source);
         let mut entities =
-            lines(text).filter_map(|line| Some((Entity::of(line)?, line))).peekable();
-        let mut outline = Self { source, ..Self::default() };
+            lines(text).filter_map(|line| Some((Entity::of(source, line)?, line))).peekable();
+        let (mut outline, mut nodes) = (Self { source, ..Self::default() }, Vec::new());
         let range = |part| span_in(source, part).range();
         while let Some((entity, line)) = entities.next() {
             match entity {
-                Entity::Node(head) => outline.node_heads.push(span_in(source, head)),
+                Entity::Node(node) => nodes.push(node),
                 Entity::Define if !line.trim_end().ends_with('}') => {
                     let Some((Entity::FunctionEnd, end)) = entities.next() else {
                         return Err(unclosed(source, line));
@@ -147,7 +92,7 @@ impl<'s> Outline<'s> {
                 Entity::Define | Entity::FunctionEnd => {}
             }
         }
-        Ok(outline)
+        Ok((outline, nodes))
     }
 }
 
@@ -180,20 +125,19 @@ pub struct Symbol<'s> {
 impl<'s> Symbol<'s> {
     /// From the line that starts or declares a function.
     pub fn read(line: &'s str) -> Option<Self> {
-        let parts = read_parts(Rule::symbol, line)?;
-        let name = parts.clone().find(|it| it.as_rule() == Rule::named_global)?.as_str();
-        Some(Self::new(name, line.strip_prefix("define").unwrap_or(line), parts))
+        let name = leading_name(from_each(b'@', line).next()?)?;
+        Some(Self::new(name, line.strip_prefix("define").unwrap_or(line), line))
     }
 
     pub fn read_global(line: &'s str) -> Option<Self> {
         let name = leading_name(line)?;
         let rest = &line[name.len()..];
-        Some(Self::new(name, rest, read_parts(Rule::attachments, global_tail(rest))?))
+        Some(Self::new(name, rest, global_tail(rest)))
     }
 
-    /// `words` start with the linkage.
-    fn new(name: &'s str, words: &str, parts: Pairs<'s, Rule>) -> Self {
-        let debug = parts.filter(|it| it.as_rule() == Rule::dbg).map(|it| it.as_str()).collect();
+    /// `words` start with the linkage, and `attached` has the attachments.
+    fn new(name: &'s str, words: &str, attached: &'s str) -> Self {
+        let debug = attachments(attached, "!dbg ").collect();
         let words = words.trim_start_matches([' ', '\t', '=']);
         Self {
             name,

@@ -1,8 +1,9 @@
 //! What each pointer of a function points to: a debug type to start from, and a distance into it.
 
 use super::code::{Binding, Gep, Op, Operand, read_expression};
+use super::cutter::span_in;
+use super::keys::Key;
 use super::metadata::{Metadata, Node};
-use super::outline::span_in;
 use super::tracer::{Extent, Stepped, Tracer, View, Views};
 use crate::ir::{RecordId, Type, TypeId};
 use crate::query::{Hit, Moved, Probe, Step, Stride, Strides, prefer};
@@ -77,7 +78,7 @@ impl<'a> Tracer<'a, '_> {
     }
 
     fn type_of(&self, node: Option<Node>) -> Option<TypeId> {
-        self.file.types.of_node[node?.file()][node?.id as usize]
+        self.file.types.of_node[node?.file()].get(node?.id).copied()
     }
 
     /// The memory of a variable, from `offset` on.
@@ -87,8 +88,8 @@ impl<'a> Tracer<'a, '_> {
         variable: &str,
         offset: u64,
     ) -> Result<Option<View>> {
-        let ty = metadata.get_or_null(metadata.field(variable, "type")?.unwrap_or("null"))?;
-        let name = metadata.field(variable, "name")?.zip(ty.map(Node::file));
+        let ty = metadata.get_or_null(metadata.field(variable, Key::Type)?.unwrap_or("null"))?;
+        let name = metadata.field(variable, Key::Name)?.zip(ty.map(Node::file));
         let name =
             name.map(|(name, file)| (file, span_in(self.file.units[file].outline.source, name)));
         Ok(self.type_of(ty).map(|ty| {
@@ -152,9 +153,9 @@ impl<'a> Tracer<'a, '_> {
         let mut views = Views::new();
         for reference in debug.iter().take(MOST_VIEWS) {
             let node = metadata.get(reference)?;
-            let operations = node.text("expr").and_then(|it| it.split(['(', ')']).nth(1));
+            let operations = node.text(Key::Expr).and_then(|it| it.split(['(', ')']).nth(1));
             if let (Some(variable), Some((false, offset))) =
-                (node.text("var"), operations.and_then(read_expression))
+                (node.text(Key::Var), operations.and_then(read_expression))
             {
                 let view = self.of_variable(metadata, variable, offset)?;
                 views.extend(view.map(|view| View { is_literal: false, ..view }));
@@ -222,10 +223,10 @@ impl<'a> Tracer<'a, '_> {
 
     fn of_result(&self, metadata: &Metadata, debug: &[&str]) -> Result<Views> {
         let Some(subprogram) = debug.first() else { return Ok(Views::new()) };
-        let Some(signature) = metadata.get(subprogram)?.link("type")? else {
+        let Some(signature) = metadata.get(subprogram)?.link(Key::Type)? else {
             return Ok(Views::new());
         };
-        let result = metadata.get_or_null(signature.list("types")?.next().unwrap_or("null"))?;
+        let result = metadata.get_or_null(signature.list(Key::Types)?.next().unwrap_or("null"))?;
         Ok(self.type_of(result).and_then(|ty| self.of_pointee(ty)).into_iter().collect())
     }
 

@@ -1,11 +1,15 @@
 //! Writes a record's fields as a CIR body that has the same offsets and size: with access units
 //! for bit-fields, and padding or packing where the members alone would lie elsewhere.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::alignment::{allowed_by, likely_align};
+use super::attrs::Attrs;
 use super::contents::{
     Bitfield, Contents, Declared, Described, Field, FieldKind, Occupancy, Progress,
 };
 use super::evidence::Bounds;
+use super::keys::Key;
 use super::metadata::Node;
 use super::naming::is_declaration;
 use super::types::{Converter, invalid};
@@ -41,26 +45,26 @@ impl<'m> Converter<'m> {
     }
 
     fn define_from(&mut self, id: RecordId, node: Node<'m>) -> Result<()> {
-        match self.progress.get(&id) {
-            Some(Progress::Defined(_)) => return Ok(()),
-            Some(Progress::Defining) => {
+        match self.progress[id.index()] {
+            Progress::Defined(_) => return Ok(()),
+            Progress::Defining => {
                 let message = format!("{} holds itself by value", self.context.describe_record(id));
                 return Err(Diagnostic::new(Code::RecordCycle, node.span(), message));
             }
-            None => {}
+            Progress::Declared => {}
         }
         if is_declaration(node) {
-            self.opaque.push(id);
-            if node.bytes("size").is_none() {
+            self.opaque.push((id, node.file()));
+            if node.bytes(Key::Size).is_none() {
                 return Ok(());
             }
         }
-        self.progress.insert(id, Progress::Defining);
+        self.progress[id.index()] = Progress::Defining;
         let contents = match node.tag() {
             "atomic_type" => self.define_padded_atomic(id, node)?,
             _ => self.define_members(id, node)?,
         };
-        self.progress.insert(id, Progress::Defined(contents));
+        self.progress[id.index()] = Progress::Defined(contents.into());
         self.inner_first.push(id);
         Ok(())
     }
@@ -75,7 +79,7 @@ impl<'m> Converter<'m> {
     }
 
     fn define_members(&mut self, id: RecordId, node: Node<'m>) -> Result<Contents> {
-        let size = node.bytes("size").unwrap_or(0);
+        let size = node.bytes(Key::Size).unwrap_or(0);
         let mut contents = self.read_contents(node, size)?;
         let (inherited, most_inherited) = self.virtual_align(&contents);
         let most = contents.bounds.most.max(most_inherited).min(allowed_by(size));
@@ -180,9 +184,8 @@ impl<'m> Converter<'m> {
         let member = |slot: &Slot| Member { ty: slot.ty, mark: is_marked.then_some(slot.mark) };
         body.members = members.iter().map(member).collect();
         self.context.types[id].body = Some(body);
-        let origin = &mut self.types.origins[id.index()];
-        (origin.members, origin.declared) =
-            members.into_iter().map(|slot| (slot.described, slot.declared)).unzip();
+        let said = members.iter().map(|slot| (&slot.described, &slot.declared));
+        self.types.origins[id.index()].members = Attrs(&mut self.context).member_lists(said);
         let layout = self.layouts.add(&self.context, self.target, self.context[id].ty);
         layout.map(drop).ok_or_else(|| too_large(span))
     }
@@ -247,8 +250,8 @@ impl<'m> Converter<'m> {
 
     fn fitted(&mut self, field: &Field, room: u64) -> Result<Slot> {
         let described = match &field.kind {
-            FieldKind::Named(name) => Described::Named(name.clone()),
-            FieldKind::Base(name) => Described::Base(name.clone()),
+            FieldKind::Named(name) => Described::Named(*name),
+            FieldKind::Base(name) => Described::Base(*name),
             _ => Described::Anonymous,
         };
         let is_base = matches!(field.kind, FieldKind::Base(_));
@@ -270,7 +273,7 @@ impl<'m> Converter<'m> {
         let implied = record.and_then(|id| self.types.origins[id.index()].align);
         let align = field.align.max(field.stated_align.unwrap_or(1));
         let align = (!is_base && align != implied.unwrap_or(slot.layout.align)).then_some(align);
-        Ok(Slot { declared: Declared { spellings: vec![field.spelling.clone()], align }, ..slot })
+        Ok(Slot { declared: Declared { spellings: smallvec![field.spelling], align }, ..slot })
     }
 
     /// The access unit of a run of bit-fields: as wide as their declared type if there is room,
@@ -336,14 +339,14 @@ impl<'m> Converter<'m> {
             end = start + u64::from(*width);
             let after = unit_bits.checked_sub(end).ok_or_else(|| overlap(field.span))?;
             let shift = if self.target.big_endian() { after } else { start };
-            described.push(Some(Bitfield { name: name.clone(), shift, width: *width }));
+            described.push(Some(Bitfield { name: *name, shift, width: *width }));
         }
         if gaps == Gaps::Unknown {
             gaps.fill(unit_bits - end, storage, &mut decls, &mut described);
         }
         let unit = Type::Bitfield { storage: Some(storage), fields: decls.into() };
         let ty = self.context.types.intern(unit);
-        let mut spellings: Vec<_> = run.iter().map(|field| field.spelling.clone()).collect();
+        let mut spellings: SmallVec<_> = run.iter().map(|field| field.spelling).collect();
         if self.target.big_endian() {
             spellings.reverse();
         }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
-use super::metadata::{Kind, Node, NodeKey};
+use super::by_node::ByNode;
+use super::keys::Key;
+use super::metadata::{Kind, Node};
 use super::naming::{UNNAMED_NAMESPACE, record_kind, scope_of};
 use crate::support::diag::Result;
 use crate::support::limits::recurse;
@@ -29,10 +29,11 @@ struct Declarator {
     is_pointer: bool,
 }
 
-#[derive(Default)]
+/// Spells the types of one file.
 pub struct Speller {
+    is_cxx: bool,
     /// `None` for a type that is too long, or is being spelt.
-    known: FxHashMap<NodeKey, Option<Rc<Declarator>>>,
+    known: ByNode<Option<Rc<Declarator>>>,
 }
 
 impl Declarator {
@@ -49,15 +50,15 @@ impl Declarator {
         } else {
             ""
         };
-        format!("{}{gap}{}", self.before, self.after)
+        [&self.before, gap, &self.after].concat()
     }
 
     /// `mark` is `*`, `&` or the like.
     fn pointer(&self, mark: &str) -> Self {
         let gap = if self.before.ends_with(['*', '&']) { "" } else { " " };
         let (open, close) = if self.after.starts_with(['(', '[']) { ("(", ")") } else { ("", "") };
-        let before = format!("{}{gap}{open}{mark}", self.before);
-        Self { before, after: format!("{close}{}", self.after), is_pointer: true }
+        let before = [&self.before, gap, open, mark].concat();
+        Self { before, after: [close, &self.after].concat(), is_pointer: true }
     }
 
     fn qualified(&self, word: &str) -> Self {
@@ -71,68 +72,72 @@ impl Declarator {
 }
 
 impl Speller {
-    /// No node is `void`.
-    pub fn spell(&mut self, node: Option<Node>, is_cxx: bool) -> Result<Option<String>> {
-        Ok(self.declarator(node, is_cxx)?.map(|it| it.text()))
+    pub fn new(is_cxx: bool) -> Self {
+        Self { is_cxx, known: ByNode::default() }
     }
 
-    fn declarator(&mut self, node: Option<Node>, is_cxx: bool) -> Result<Option<Rc<Declarator>>> {
+    /// No node is `void`.
+    pub fn spell(&mut self, node: Option<Node>) -> Result<Option<String>> {
+        Ok(self.declarator(node)?.map(|it| it.text()))
+    }
+
+    fn declarator(&mut self, node: Option<Node>) -> Result<Option<Rc<Declarator>>> {
         let Some(node) = node else { return Ok(Some(Declarator::word("void".into()).into())) };
-        if let Some(known) = self.known.get(&node.key()) {
+        if let Some(known) = self.known.get(node.id) {
             return Ok(known.clone());
         }
-        self.known.insert(node.key(), None);
-        let spelt = recurse(|| self.compute(node, is_cxx))?;
+        self.known.insert(node.id, None);
+        let spelt = recurse(|| self.compute(node))?;
         let spelt = spelt.filter(|it| it.before.len() + it.after.len() <= LONGEST).map(Rc::new);
-        self.known.insert(node.key(), spelt.clone());
+        self.known.insert(node.id, spelt.clone());
         Ok(spelt)
     }
 
-    fn compute(&mut self, node: Node, is_cxx: bool) -> Result<Option<Declarator>> {
+    fn compute(&mut self, node: Node) -> Result<Option<Declarator>> {
         let tag = node.tag();
         let keyword = record_kind(node).map(|kind| kind.keyword());
         let keyword = keyword.or((tag == "enumeration_type").then_some("enum"));
         if node.kind == Kind::SubroutineType {
-            return self.function(node, is_cxx);
+            return self.function(node);
         }
         if node.kind == Kind::BasicType {
-            return Ok(node.string("name").map(Declarator::word));
+            return Ok(node.string(Key::Name).map(|name| Declarator::word(name.into())));
         }
         if keyword.is_some()
             || matches!(tag, "typedef" | "template_alias")
             || node.kind == Kind::Namespace
         {
-            let spelt = match (self.name(node, is_cxx)?, keyword) {
-                (None, Some(keyword)) if node.text("name").is_none() => {
+            let spelt = match (self.name(node)?, keyword) {
+                (None, Some(keyword)) if node.text(Key::Name).is_none() => {
                     Some(format!("{keyword} {{...}}"))
                 }
-                (Some(name), Some(keyword)) if !is_cxx || keyword == "enum" => {
-                    Some(format!("{keyword} {name}"))
+                (Some(name), Some(keyword)) if !self.is_cxx || keyword == "enum" => {
+                    Some([keyword, " ", &name].concat())
                 }
                 (name, _) => name,
             };
             return Ok(spelt.map(Declarator::word));
         }
-        let Some(base) = self.declarator(node.link("baseType")?, is_cxx)? else { return Ok(None) };
+        let Some(base) = self.declarator(node.link(Key::BaseType)?)? else { return Ok(None) };
         Ok(match tag {
             "pointer_type" => Some(base.pointer("*")),
             "reference_type" => Some(base.pointer("&")),
             "rvalue_reference_type" => Some(base.pointer("&&")),
             "ptr_to_member_type" => {
-                let class = self.spell(node.link("extraData")?, is_cxx)?;
+                let class = self.spell(node.link(Key::ExtraData)?)?;
                 class.map(|class| base.pointer(&format!("{class}::*")))
             }
             "const_type" => Some(base.qualified("const")),
             "volatile_type" => Some(base.qualified("volatile")),
             "restrict_type" => Some(base.qualified("restrict")),
             "atomic_type" => Some(Declarator::word(format!("_Atomic({})", base.text()))),
-            "array_type" if node.has_flag("DIFlagVector") => node.bytes("size").map(|size| {
+            "array_type" if node.has_flag("DIFlagVector") => node.bytes(Key::Size).map(|size| {
                 Declarator::word(format!("{} __attribute__((vector_size({size})))", base.text()))
             }),
             "array_type" => {
                 let mut after = String::new();
-                for range in node.list("elements")? {
-                    let count = node.metadata().field(range, "count")?;
+                for range in node.list(Key::Elements)? {
+                    let count = node.metadata().field(range, Key::Count)?;
                     after += &format!(
                         "[{}]",
                         count.filter(|it| it.parse::<u64>().is_ok()).unwrap_or("")
@@ -144,61 +149,67 @@ impl Speller {
         })
     }
 
-    fn function(&mut self, node: Node, is_cxx: bool) -> Result<Option<Declarator>> {
-        let mut types = node.list("types")?.map(|item| node.metadata().get_or_null(item));
-        let result = self.declarator(types.next().transpose()?.flatten(), is_cxx)?;
+    fn function(&mut self, node: Node) -> Result<Option<Declarator>> {
+        let mut types = node.list(Key::Types)?.map(|item| node.metadata().get_or_null(item));
+        let result = self.declarator(types.next().transpose()?.flatten())?;
         let mut params = Vec::new();
         for param in types {
             params.push(match param? {
                 Some(this) if this.has_flag("DIFlagArtificial") => continue,
                 None => Some("...".to_owned()),
-                param => self.spell(param, is_cxx)?,
+                param => self.spell(param)?,
             });
         }
         let params: Option<Vec<_>> = params.into_iter().collect();
         Ok(result.zip(params).map(|(result, params)| {
             let params =
-                if params.is_empty() && !is_cxx { "void".into() } else { params.join(", ") };
+                if params.is_empty() && !self.is_cxx { "void".into() } else { params.join(", ") };
             let after = format!("({params}){}", result.after);
             Declarator { before: result.before.clone(), after, is_pointer: false }
         }))
     }
 
     /// With its scopes, but for those that the source need not write.
-    fn name(&mut self, node: Node, is_cxx: bool) -> Result<Option<String>> {
+    fn name(&mut self, node: Node) -> Result<Option<String>> {
         let scope = match scope_of(node)? {
-            Some((Kind::Namespace | Kind::CompositeType, id)) if is_cxx => {
-                self.spell(Some(node.metadata().node(id)?), is_cxx)?
+            Some((Kind::Namespace | Kind::CompositeType, id)) if self.is_cxx => {
+                self.spell(Some(node.metadata().node(id)?))?
             }
             _ => None,
         };
-        let own = match node.string("name") {
-            _ if node.text("exportSymbols") == Some("true") => return Ok(scope),
+        let own = match node.string(Key::Name) {
+            _ if node.text(Key::ExportSymbols) == Some("true") => return Ok(scope),
             None if node.kind == Kind::Namespace => UNNAMED_NAMESPACE.to_owned(),
             None => return Ok(None),
-            Some(name) => self.without_defaults(node, &name, is_cxx)?.unwrap_or(name),
+            Some(name) => self.without_defaults(node, &name)?.unwrap_or_else(|| name.into()),
         };
-        let name = scope.map_or(own.clone(), |scope| format!("{scope}::{own}"));
+        let name = match scope {
+            Some(scope) => scope + "::" + &own,
+            None => own,
+        };
+        if !name.contains("std::") {
+            return Ok(Some(name));
+        }
         Ok(Some(LIBRARY_NAMES.iter().fold(name, |name, (long, usual)| name.replace(long, usual))))
     }
 
     /// The name of a template's instance without the arguments that are its defaults.
-    fn without_defaults(&mut self, node: Node, name: &str, is_cxx: bool) -> Result<Option<String>> {
+    fn without_defaults(&mut self, node: Node, name: &str) -> Result<Option<String>> {
         let Some((template, written)) = name.strip_suffix('>').and_then(|it| it.split_once('<'))
         else {
             return Ok(None);
         };
-        let params = node.list("templateParams")?.map(|it| node.metadata().get(it));
+        let params = node.list(Key::TemplateParams)?.map(|it| node.metadata().get(it));
         let (params, written) = (params.collect::<Result<Vec<_>>>()?, arguments(written));
         if params.len() != written.len() {
             return Ok(None);
         }
-        let needed = params.iter().rposition(|it| it.text("defaulted") != Some("true"));
+        let needed = params.iter().rposition(|it| it.text(Key::Defaulted) != Some("true"));
         let mut spelt = Vec::new();
         for (param, text) in params.into_iter().zip(written).take(needed.map_or(0, |last| last + 1))
         {
-            let is_type = param.text("value").is_none();
-            let ty = if is_type { self.spell(param.link("type")?, is_cxx)? } else { None };
+            let is_type = param.text(Key::Value).is_none();
+            let ty = if is_type { self.spell(param.link(Key::Type)?)? } else { None };
             spelt.push(ty.filter(|it| !it.contains('{')).unwrap_or_else(|| text.to_owned()));
         }
         Ok(Some(format!("{template}<{}>", spelt.join(", "))))

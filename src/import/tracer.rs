@@ -5,8 +5,10 @@ use smallvec::SmallVec;
 
 use super::catalogue::Catalogue;
 use super::code::{Body, Transfer};
+use super::cutter::unquote;
+use super::keys::Key;
 use super::machine::MachineTypes;
-use super::outline::{Symbol, unquote};
+use super::outline::Symbol;
 use super::types::DebugTypes;
 use super::unit::Unit;
 use crate::ir::TypeId;
@@ -32,10 +34,15 @@ impl File<'_> {
     pub fn location(&self, reference: &str) -> Result<Option<SourceLocation>> {
         let node = self.unit.metadata.get(reference)?;
         let number = |key| node.number(key).and_then(|it| u32::try_from(it).ok()).unwrap_or(0);
-        let file = node.link("scope")?.map(|scope| scope.link("file")).transpose()?.flatten();
+        let file = node.link(Key::Scope)?.map(|scope| scope.link(Key::File)).transpose()?.flatten();
         // Line 0 marks code that was merged from several places.
-        let file = file.and_then(|file| file.string("filename")).filter(|_| number("line") != 0);
-        Ok(file.map(|file| SourceLocation { file, line: number("line"), column: number("column") }))
+        let file =
+            file.and_then(|file| file.string(Key::Filename)).filter(|_| number(Key::Line) != 0);
+        Ok(file.map(|file| SourceLocation {
+            file: file.into(),
+            line: number(Key::Line),
+            column: number(Key::Column),
+        }))
     }
 
     pub fn tag(&self, transfer: &Transfer) -> Result<Option<AliasTag>> {
@@ -48,7 +55,7 @@ impl File<'_> {
         let name = |reference| -> Result<String> {
             let name =
                 self.unit.metadata.get(reference)?.items().find(|item| item.starts_with("!\""));
-            Ok(name.map_or(String::new(), |name| unquote(&name[1..])))
+            Ok(name.map_or(String::new(), |name| unquote(&name[1..]).into()))
         };
         Ok(Some(AliasTag { base: name(base)?, access: name(access)?, offset }))
     }

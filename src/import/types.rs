@@ -3,9 +3,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::attrs::MemberLists;
+use super::by_node::ByNode;
 use super::census::Census;
-use super::contents::{Declared, Described, Progress};
+use super::contents::Progress;
 use super::evidence::Bounds;
+use super::keys::Key;
 use super::machine::MachineTypes;
 use super::metadata::{Kind, Node, NodeKey};
 use super::naming::{beneath, own_name};
@@ -25,9 +28,7 @@ pub struct Origin {
     pub name: String,
     /// The record of the source that it is, or is cut from, or pads.
     pub whole: RecordId,
-    pub members: Vec<Described>,
-    /// One for each member.
-    pub declared: Vec<Declared>,
+    pub members: MemberLists,
     /// The likeliest `alignof` in the source. `None` until it has a body.
     pub align: Option<u64>,
     /// What is certain of that.
@@ -37,9 +38,18 @@ pub struct Origin {
 /// The debug types of all the files.
 pub struct DebugTypes {
     /// By file and node.
-    pub of_node: Vec<Vec<Option<TypeId>>>,
+    pub of_node: Vec<ByNode<TypeId>>,
     /// By record.
     pub origins: Vec<Origin>,
+}
+
+/// What a [`Converter`] has made.
+pub struct Converted {
+    pub context: Context,
+    pub layouts: Layouts,
+    pub types: DebugTypes,
+    /// The records held by value whose members every file leaves out, each with its file.
+    pub opaque: Vec<(RecordId, usize)>,
 }
 
 pub struct Converter<'m> {
@@ -53,14 +63,16 @@ pub struct Converter<'m> {
     pub types: DebugTypes,
     /// The alignment that a typedef or `_Atomic` imposes on the type of a node.
     pub imposed_align: FxHashMap<NodeKey, u64>,
-    pub progress: FxHashMap<RecordId, Progress>,
+    /// By record.
+    pub progress: Vec<Progress>,
     /// The records that have a body, each after those that it holds.
     pub inner_first: Vec<RecordId>,
     /// The copies of records that were cut to a smaller size, as a base or not.
     pub cuts: FxHashMap<(RecordId, u64, bool), TypeId>,
-    /// The records held by value whose members every file leaves out.
-    pub opaque: Vec<RecordId>,
-    pub speller: Speller,
+    /// See [`Converted::opaque`].
+    pub opaque: Vec<(RecordId, usize)>,
+    /// By file.
+    pub spellers: Vec<Speller>,
     /// By record.
     nodes: Vec<Node<'m>>,
     /// By file.
@@ -78,9 +90,9 @@ impl<'m> Converter<'m> {
         units: &'m [Unit<'m>],
         census: &'m Census<'m>,
         target: &'m Target,
-    ) -> Result<Self, FileDiagnostics> {
+    ) -> Result<Converted, FileDiagnostics> {
         let context = Context::default();
-        let of_node = units.iter().map(|unit| vec![None; unit.metadata.len()]).collect();
+        let of_node = units.iter().map(|_| ByNode::default()).collect();
         let mut converter = Self {
             units,
             census,
@@ -89,37 +101,37 @@ impl<'m> Converter<'m> {
             context,
             types: DebugTypes { of_node, origins: Vec::new() },
             imposed_align: FxHashMap::default(),
-            progress: FxHashMap::default(),
+            progress: Vec::new(),
             inner_first: Vec::new(),
             cuts: FxHashMap::default(),
             opaque: Vec::new(),
-            speller: Speller::default(),
+            spellers: units.iter().map(|unit| Speller::new(unit.is_cxx)).collect(),
             nodes: Vec::new(),
             machines: FxHashMap::default(),
             padded_atomics: FxHashMap::default(),
             clashes: FxHashMap::default(),
             failed_in: None,
         };
-        match converter.convert_all() {
-            Ok(()) => Ok(converter),
-            Err(error) => Err(FileDiagnostics::of(converter.failed_in, error)),
-        }
+        converter.convert_all().map_err(|error| FileDiagnostics::of(converter.failed_in, error))?;
+        let Self { context, layouts, types, opaque, .. } = converter;
+        Ok(Converted { context, layouts, types, opaque })
     }
 
     fn convert_all(&mut self) -> Result<()> {
         let census = self.census;
         for (index, record) in census.records.iter().enumerate() {
             let first = census.first(index);
-            let id = self.declare(first.node, first.name.clone(), &first.name, first.kind);
+            let id = self.declare(first.node, first.name.to_string(), &first.name, first.kind);
             self.types.origins[index].bounds = record.evidence;
             for node in record.mentions.iter().map(|it| census.mentions[*it].node) {
-                self.types.of_node[node.file()][node.id as usize] = Some(self.context[id].ty);
+                self.types.of_node[node.file()].insert(node.id, self.context[id].ty);
             }
         }
         (0..census.records.len()).try_for_each(|index| self.define(RecordId::from_index(index)))?;
         for (file, unit) in self.units.iter().enumerate() {
             for kind in [Kind::BasicType, Kind::DerivedType, Kind::CompositeType] {
-                for node in self.in_file(file, |_| unit.metadata.all(kind))? {
+                for node in unit.metadata.all(kind) {
+                    let node = self.in_file(file, |_| node)?;
                     if !matches!(node.tag(), "member" | "inheritance" | "variable" | "friend") {
                         self.convert(Some(node))?;
                     }
@@ -150,17 +162,18 @@ impl<'m> Converter<'m> {
 
     /// A new record that goes by `stem`. The second `A` is called `A.1`.
     fn declare(&mut self, node: Node<'m>, name: String, stem: &str, kind: RecordKind) -> RecordId {
-        let mut unique = stem.to_owned();
-        while self.context.find_name(&unique).is_some() {
+        let mut unique = self.context.intern_name(stem);
+        let kinds = [RecordKind::Struct, RecordKind::Union];
+        while kinds.iter().any(|kind| self.context.types.find_record(unique, *kind).is_some()) {
             let count = self.clashes.entry(stem.to_owned()).or_default();
             *count += 1;
-            unique = format!("{stem}.{count}");
+            unique = self.context.intern_name(&format!("{stem}.{count}"));
         }
-        let unique = self.context.intern_name(&unique);
         let whole = self.context.types.declare_record(unique, kind, node.span());
-        let (members, declared, bounds) = Default::default();
-        self.types.origins.push(Origin { name, whole, members, declared, align: None, bounds });
+        let (members, bounds) = Default::default();
+        self.types.origins.push(Origin { name, whole, members, align: None, bounds });
         self.nodes.push(node);
+        self.progress.push(Progress::Declared);
         whole
     }
 
@@ -215,8 +228,8 @@ impl<'m> Converter<'m> {
     }
 
     fn convert_node(&mut self, node: Node<'m>) -> Result<TypeId> {
-        let known = &mut self.types.of_node[node.file()][node.id as usize];
-        match *known {
+        let known = &mut self.types.of_node[node.file()];
+        match known.get(node.id).copied() {
             Some(TypeId::UNDETERMINED) => {
                 return Err(invalid(
                     node.span(),
@@ -224,23 +237,23 @@ impl<'m> Converter<'m> {
                 ));
             }
             Some(ty) => return Ok(ty),
-            None => *known = Some(TypeId::UNDETERMINED),
+            None => known.insert(node.id, TypeId::UNDETERMINED),
         }
         let ty = match node.kind {
             Kind::BasicType => Ok(self.basic(node)),
             Kind::DerivedType => self.derived(node),
             Kind::CompositeType if node.tag() == "array_type" => self.array(node),
             Kind::CompositeType if node.tag() == "enumeration_type" => {
-                match node.link("baseType")? {
-                    None => Ok(self.integer(node.bytes("size").unwrap_or(4), Sign::Unsigned)),
+                match node.link(Key::BaseType)? {
+                    None => Ok(self.integer(node.bytes(Key::Size).unwrap_or(4), Sign::Unsigned)),
                     Some(_) => self.underlying(node),
                 }
             }
-            Kind::CompositeType | Kind::Other => Ok(self.bytes(node.bytes("size").unwrap_or(0))),
+            Kind::CompositeType | Kind::Other => Ok(self.bytes(node.bytes(Key::Size).unwrap_or(0))),
             Kind::SubroutineType => self.function(node, 0),
             _ => Err(invalid(node.span(), "expected a debug type, since it is used as one")),
         }?;
-        self.types.of_node[node.file()][node.id as usize] = Some(ty);
+        self.types.of_node[node.file()].insert(node.id, ty);
         Ok(ty)
     }
 
@@ -273,13 +286,13 @@ impl<'m> Converter<'m> {
     }
 
     fn basic(&mut self, node: Node) -> TypeId {
-        let size = node.bytes("size").unwrap_or(0);
-        let name = node.string("name").unwrap_or_default();
+        let size = node.bytes(Key::Size).unwrap_or(0);
+        let name = node.string(Key::Name).unwrap_or_default();
         let sign = |encoding: &str| match encoding.starts_with("signed") {
             true => Sign::Signed,
             false => Sign::Unsigned,
         };
-        let ty = match node.text("encoding").and_then(|it| it.strip_prefix("DW_ATE_")) {
+        let ty = match node.text(Key::Encoding).and_then(|it| it.strip_prefix("DW_ATE_")) {
             // The type of `nullptr`.
             _ if node.tag() == "unspecified_type" => {
                 Some(Type::Pointer { pointee: TypeId::VOID, space: AddressSpace::Target(0) })
@@ -335,7 +348,7 @@ impl<'m> Converter<'m> {
 
     /// The `baseType` of a node that changes nothing about it but, perhaps, its alignment.
     fn underlying(&mut self, node: Node<'m>) -> Result<TypeId> {
-        let base = node.link("baseType")?;
+        let base = node.link(Key::BaseType)?;
         let ty = self.convert(base)?;
         let inherited = base.and_then(|base| self.imposed_align.get(&base.key()).copied());
         if let Some(align) = stated_align(node).or(inherited) {
@@ -347,15 +360,15 @@ impl<'m> Converter<'m> {
     fn derived(&mut self, node: Node<'m>) -> Result<TypeId> {
         match node.tag() {
             "pointer_type" | "reference_type" | "rvalue_reference_type" => {
-                let pointee = self.convert(node.link("baseType")?)?;
+                let pointee = self.convert(node.link(Key::BaseType)?)?;
                 Ok(self.context.types.pointer_to(pointee))
             }
             "ptr_to_member_type" => {
-                let class = self.convert(node.link("extraData")?)?;
+                let class = self.convert(node.link(Key::ExtraData)?)?;
                 if self.context.types.as_record(class).is_none() {
                     return Err(invalid(node.span(), "expected a class as the `extraData`"));
                 }
-                let ty = match node.link("baseType")? {
+                let ty = match node.link(Key::BaseType)? {
                     // Its first parameter is `this`.
                     Some(base) if base.kind == Kind::SubroutineType => {
                         Type::Method { function: self.function(base, 1)?, class }
@@ -377,11 +390,11 @@ impl<'m> Converter<'m> {
     /// A small atomic is padded to a power of two, and aligned to that.
     fn atomic(&mut self, node: Node<'m>) -> Result<TypeId> {
         let ty = self.underlying(node)?;
-        let value = node.link("baseType")?.map_or(Ok(None), beneath)?;
+        let value = node.link(Key::BaseType)?.map_or(Ok(None), beneath)?;
         let record = self.context.types.as_record(ty);
         let described = record.map(|id| self.node_of(id)).or(value);
         let size = described
-            .map(|it| it.bytes("size").unwrap_or(0))
+            .map(|it| it.bytes(Key::Size).unwrap_or(0))
             .filter(|it| *it > 0 || record.is_some());
         let Some(size) = size.filter(|size| *size <= self.widest_padded_atomic()) else {
             return Ok(ty);
@@ -416,10 +429,10 @@ impl<'m> Converter<'m> {
         if matches!(self.context[ty], Type::Void | Type::Function(_)) {
             return Err(invalid(node.span(), "expected an array's elements to have a size"));
         }
-        let ranges: Vec<_> = node.list("elements")?.collect();
+        let ranges: Vec<_> = node.list(Key::Elements)?.collect();
         for range in ranges.into_iter().rev() {
             // A flexible array counts -1, and one of variable length names a variable.
-            let count = node.metadata().field(range, "count")?;
+            let count = node.metadata().field(range, Key::Count)?;
             let length = count.and_then(|count| count.parse().ok()).unwrap_or(0);
             ty = self.context.types.intern(match node.has_flag("DIFlagVector") && length > 0 {
                 true => Type::Vector { element: ty, length },
@@ -431,7 +444,7 @@ impl<'m> Converter<'m> {
 
     fn function(&mut self, node: Node<'m>, skipped_params: usize) -> Result<TypeId> {
         let mut types = Vec::new();
-        for item in node.list("types")? {
+        for item in node.list(Key::Types)? {
             types.push(self.convert(node.metadata().get_or_null(item)?)?);
         }
         let result = types.first().copied().unwrap_or(TypeId::VOID);
@@ -444,7 +457,7 @@ impl<'m> Converter<'m> {
 
 /// A node's `align`, in bytes. It has one only where the source asked for it.
 pub fn stated_align(node: Node) -> Option<u64> {
-    node.bytes("align").filter(|align| align.is_power_of_two())
+    node.bytes(Key::Align).filter(|align| align.is_power_of_two())
 }
 
 pub fn invalid(span: Span, message: &str) -> Diagnostic {

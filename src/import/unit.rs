@@ -1,7 +1,9 @@
 //! One file of LLVM IR, read as far as it can be without the others.
 
+use super::cutter::span_in;
+use super::keys::Key;
 use super::metadata::{Kind, Metadata, Node};
-use super::outline::{Outline, Symbol, span_in};
+use super::outline::{Outline, Symbol};
 use crate::support::diag::{Code, Diagnostic, Result, Span, check_length, is_llvm_ir};
 use crate::target::{Target, TargetOptions};
 
@@ -24,9 +26,9 @@ impl<'s> Unit<'s> {
     /// `file` is its place among the files of the run.
     pub fn read(file: usize, source: &'s str, options: &TargetOptions) -> Result<Self> {
         check_length(source.len() as u64)?;
-        let outline = Outline::read(source)?;
-        let metadata = Metadata::new(file, &outline)?;
-        let units = metadata.all(Kind::CompileUnit)?;
+        let (outline, nodes) = Outline::read(source)?;
+        let metadata = Metadata::new(file, source, nodes)?;
+        let units = metadata.all(Kind::CompileUnit).collect::<Result<Vec<_>>>()?;
         require_whole(&outline, &metadata, &units)?;
         require_debug_types(source, &metadata, &units)?;
         let stated = outline.triple.or(outline.data_layout);
@@ -38,10 +40,11 @@ impl<'s> Unit<'s> {
         let count = |key, part| {
             units.iter().filter(|it| it.text(key).is_some_and(|it| it.contains(part))).count()
         };
-        let is_cxx = count("language", "plus_plus") + count("sourceLanguageName", "plus_plus") > 0;
-        let is_from_clang = !units.is_empty() && count("producer", "clang") == units.len();
+        let is_cxx =
+            count(Key::Language, "plus_plus") + count(Key::SourceLanguageName, "plus_plus") > 0;
+        let is_from_clang = !units.is_empty() && count(Key::Producer, "clang") == units.len();
         let is_linked = units.len() > 1;
-        let is_optimised = count("isOptimized", "false") < units.len();
+        let is_optimised = count(Key::IsOptimized, "false") < units.len();
         Ok(Self {
             outline,
             metadata,
@@ -62,11 +65,9 @@ fn require_whole(outline: &Outline, metadata: &Metadata, units: &[Node]) -> Resu
     for reference in symbol.into_iter().flat_map(|symbol| symbol.debug) {
         metadata.get(reference)?;
     }
-    if let Some(last) = metadata.len().checked_sub(1) {
-        metadata.node(last as u32)?;
-    }
+    metadata.last()?;
     for unit in units {
-        ["enums", "retainedTypes", "globals"].into_iter().try_for_each(|key| {
+        [Key::Enums, Key::RetainedTypes, Key::Globals].into_iter().try_for_each(|key| {
             unit.list(key)?.try_for_each(|item| metadata.find(item).map(drop))
         })?;
     }
@@ -74,8 +75,8 @@ fn require_whole(outline: &Outline, metadata: &Metadata, units: &[Node]) -> Resu
 }
 
 fn require_debug_types(source: &str, metadata: &Metadata, units: &[Node]) -> Result<()> {
-    let has_types = |unit: &Node| matches!(unit.text("emissionKind"), None | Some("FullDebug"));
-    if units.iter().any(has_types) || !metadata.all(Kind::CompositeType)?.is_empty() {
+    let has_types = |unit: &Node| matches!(unit.text(Key::EmissionKind), None | Some("FullDebug"));
+    if units.iter().any(has_types) || metadata.all(Kind::CompositeType).next().is_some() {
         return Ok(());
     }
     let (code, span, message) = match units.first() {

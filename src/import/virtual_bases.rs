@@ -3,10 +3,12 @@
 //! unseen packing allows, and count as known only if all the ways that fit the class agree.
 
 use rustc_hash::FxHashSet;
+use thin_vec::ThinVec;
 
 use super::alignment::allowed_by;
 use super::contents::{Contents, Field, FieldKind, Occupancy};
 use super::evidence::Bounds;
+use super::keys::Key;
 use super::metadata::Node;
 use super::naming::own_name;
 use super::types::Converter;
@@ -77,14 +79,14 @@ impl Converter<'_> {
         contents: &Contents,
         node: Node,
         bounds: Bounds,
-    ) -> Option<Vec<Field>> {
+    ) -> Option<ThinVec<Field>> {
         if contents.virtual_bases.is_empty() {
-            return Some(Vec::new());
+            return Some(ThinVec::new());
         }
         if self.target.os == Os::Windows || contents.has_hidden_parts {
             return None;
         }
-        let size = node.bytes("size").unwrap_or(0);
+        let size = node.bytes(Key::Size).unwrap_or(0);
         let (mut work, mut own_empties) = (MOST_WORK, Empties::new());
         self.empties(&contents.fields, 0, &mut own_empties, &mut work)?;
         let bases = self.unplaced(id, contents, node, bounds, &mut work)?;
@@ -117,7 +119,7 @@ impl Converter<'_> {
         });
 
         let any = ways.iter().next()?;
-        let mut fields = Vec::new();
+        let mut fields = ThinVec::new();
         for (index, Unplaced { field, .. }) in bases.into_iter().enumerate() {
             let offset = any.offsets[index];
             if ways.iter().all(|way| way.offsets[index] == offset) {
@@ -137,13 +139,13 @@ impl Converter<'_> {
         bounds: Bounds,
         work: &mut usize,
     ) -> Option<Vec<Unplaced>> {
-        let mut seen = self.records_in_struct_type(id, node.bytes("size").unwrap_or(0));
+        let mut seen = self.records_in_struct_type(id, node.bytes(Key::Size).unwrap_or(0));
         seen.retain(|(_, at)| {
             contents.fields.iter().all(|it| it.offset != *at || it.occupancy == Occupancy::Empty)
         });
         // Packing the class packs its bases too. An alignment that is written on it hides that.
         let least_packing =
-            if node.text("align").is_some() { contents.bounds.least } else { bounds.least };
+            if node.text(Key::Align).is_some() { contents.bounds.least } else { bounds.least };
         let own = contents.virtual_bases.iter().filter(|id| !contents.shared_bases.contains(id));
         let unplaced = own.map(|&base| {
             let (field, class) = (self.virtual_field(base, node)?, self.contents(base)?);
@@ -197,8 +199,8 @@ impl Converter<'_> {
             let is_none = matches!(self.context[field.ty], Type::Array { length: 0, .. });
             let at = start.checked_add(field.offset)?;
             found.extend((class.is_empty && !is_none).then_some((id, at)));
-            let virtual_fields = if is_base { &[][..] } else { &class.virtual_fields };
-            for inner in [&class.fields, virtual_fields] {
+            let virtual_fields = if is_base { &[][..] } else { &class.virtual_fields[..] };
+            for inner in [&class.fields[..], virtual_fields] {
                 recurse(|| self.empties(inner, at, found, work))?;
             }
         }
@@ -225,7 +227,7 @@ impl Converter<'_> {
             false => (base.data_size, base.own_align()),
         };
         Some(Field {
-            kind: FieldKind::Base(origin.name.clone()),
+            kind: FieldKind::Base(self.name_as_base(id)),
             ty,
             offset: 0,
             size,

@@ -12,7 +12,8 @@ use crate::import::{self, Program};
 use crate::ir::SourceText;
 use crate::query::layout::{LayoutOptions, RecordInfo, layout_with, records_with};
 use crate::query::{
-    AccessOptions, Accesses, Collected, FileDiagnostics, Request, Resolver, Summary, number_lines,
+    AccessOptions, Accesses, Collected, FileDiagnostics, Form, Request, Resolver, Summary,
+    file_heading,
 };
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Span, is_llvm_ir};
 use crate::support::text::Text;
@@ -92,7 +93,7 @@ impl<'s> Project<'s> {
                 error.note("one run reads either LLVM IR or CIR"),
             ));
         }
-        Self::import(given, options)
+        Self::of_ir(&given, files, options)
     }
 
     /// As [`Project::read`], for files that must be LLVM IR.
@@ -105,8 +106,19 @@ impl<'s> Project<'s> {
         &'s T: Into<SourceText>,
     {
         let given: Vec<_> = files.into_iter().collect();
-        let files = borrowed(&given);
-        let shared = if let [(_, only)] = given[..] { Some(only.into()) } else { None };
+        Self::of_ir(&given, borrowed(&given), options)
+    }
+
+    /// `files` are those that were `given`, as plain text.
+    fn of_ir<T: ?Sized>(
+        given: &[(&'s str, &'s T)],
+        files: Vec<(&'s str, &'s str)>,
+        options: &TargetOptions,
+    ) -> Result<Self, FileDiagnostics>
+    where
+        &'s T: Into<SourceText>,
+    {
+        let shared = if let [(_, only)] = *given { Some(only.into()) } else { None };
         let contents = Contents::Ir(Box::new(Program::read(&files, shared, options)?));
         Ok(Self { files, contents })
     }
@@ -153,30 +165,41 @@ impl<'s> Project<'s> {
     /// The source member behind each read and write, file by file. It fails if nothing has a name
     /// that `options` gives, or if a function of LLVM IR is malformed.
     pub fn accesses(&self, options: &AccessOptions) -> Result<Accesses, FileDiagnostics> {
-        self.collect(options, false, |_, _, collected| Accesses { accesses: collected.accesses })
+        self.collect(options, Form::List, |_, _, it| Accesses { accesses: it.accesses })
+    }
+
+    /// The report that `circlet accesses` prints. It is the text that [`Project::accesses`] displays
+    /// as, but the whole list is never held, so it takes far less memory.
+    pub fn access_report(&self, options: &AccessOptions) -> Result<Text, FileDiagnostics> {
+        self.collect(options, Form::Tables, |_, _, it| Text::join(it.tables))
     }
 
     /// How often each member is read and written in all the files. It fails as
     /// [`Project::accesses`] does.
     pub fn summary(&self, options: &AccessOptions) -> Result<Summary, FileDiagnostics> {
-        self.collect(options, true, Summary::new)
+        self.collect(options, Form::Summary, Summary::new)
     }
 
     fn collect<R>(
         &self,
         options: &AccessOptions,
-        is_summary: bool,
+        form: Form,
         report: impl FnOnce(&Resolver, &Request, Collected) -> R,
     ) -> Result<R, FileDiagnostics> {
         let (resolver, about_all) = (self.resolver(), |error| FileDiagnostics::of(None, error));
-        let request = Request::new(&resolver, options, is_summary).map_err(about_all)?;
+        let request = Request::new(&resolver, options, form).map_err(about_all)?;
         let mut collected = match &self.contents {
             Contents::Ir(program) => import::collect(program, &resolver, &request)?,
             Contents::Cir(modules) => modules.collect(&resolver, &request),
         };
-        collected.par_iter_mut().zip(&self.files).for_each(|(collected, (name, text))| {
-            number_lines(&mut collected.accesses, text, (self.files.len() > 1).then_some(name));
-        });
+        for (own, (name, _)) in
+            collected.iter_mut().zip(&self.files).filter(|_| self.files.len() > 1)
+        {
+            own.accesses.iter_mut().for_each(|access| access.file = Some((*name).to_owned()));
+            if !own.tables.is_empty() {
+                own.tables.insert(0, file_heading(name).into());
+            }
+        }
         let collected = collected.into_iter().collect();
         request.require_function(&collected).map_err(about_all)?;
         Ok(report(&resolver, &request, collected))

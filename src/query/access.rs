@@ -1,12 +1,9 @@
-//! What one read or write touches, whichever IR it was written in, and the report of them all.
-
-use std::fmt::{self, Display, Formatter};
+//! What one read or write touches, whichever IR it was written in.
 
 use serde::Serialize;
 
-use super::columns::{printable, write_columns};
 use super::path::MemberPath;
-use crate::support::diag::{Source, Span};
+use crate::support::diag::Span;
 
 /// Every read and write of the input, in order. Displays as the text report, and serialises as the
 /// JSON one.
@@ -143,87 +140,5 @@ impl Access {
             tbaa: None,
             span,
         }
-    }
-}
-
-/// Puts the accesses of one input in its order and numbers their lines. `file` is its name, if the
-/// run has several.
-pub fn number_lines(accesses: &mut [Access], source: &str, file: Option<&str>) {
-    accesses.sort_by_key(|access| access.span.start);
-    let source = Source::new("", source);
-    for access in accesses {
-        access.line = source.line_at(access.span.start) as u32;
-        access.file = file.map(str::to_owned);
-    }
-}
-
-impl Access {
-    /// What it touches, for the text report.
-    fn target(&self) -> String {
-        let record = self.record.as_deref().unwrap_or_default();
-        let members = |separator| {
-            self.members.iter().map(|it| it.path.as_str()).collect::<Vec<_>>().join(separator)
-        };
-        match (self.resolution, self.path.as_deref()) {
-            (Resolution::Member, Some("") | None) => format!("{record} (all of it)"),
-            (Resolution::Member, Some(path)) => format!("{record}.{path}"),
-            (Resolution::Several, _) if self.members.len() == 1 => match &*self.members[0].path {
-                "" => format!("{record} and on"),
-                path => format!("{record}.{path} and on"),
-            },
-            (Resolution::Several, _) => format!("{record}.{{{}}}", members(", ")),
-            (Resolution::Ambiguous, _) => format!("{record}.{{{}}}", members(" | ")),
-            (Resolution::Scalar, _) => match &self.variable {
-                Some(variable) => format!("(variable {variable})"),
-                None => "(no record)".to_owned(),
-            },
-            (Resolution::Unresolved, _) => "(unresolved)".to_owned(),
-        }
-    }
-
-    fn row(&self) -> [String; 6] {
-        let tag = self.tbaa.as_ref().map(|AliasTag { base, access, offset }| {
-            match base == access || base.is_empty() {
-                true => format!("tbaa {access}"),
-                false => format!("tbaa {access} at {base}+{offset}"),
-            }
-        });
-        let op = self.op.as_ref().map(|op| match self.size {
-            Some(1) => format!("{op} of 1 byte"),
-            Some(size) => format!("{op} of {size} bytes"),
-            None => format!("{op} of a run-time size"),
-        });
-        let notes: Vec<_> =
-            [op, self.reason.map(str::to_owned), tag].into_iter().flatten().collect();
-        [
-            if self.kind == AccessKind::Load { "load" } else { "store" }.to_owned(),
-            self.target(),
-            self.offset.map_or(String::new(), |offset| format!("+{offset}")),
-            self.source_type.as_ref().unwrap_or(&self.ty).clone(),
-            match &self.location {
-                Some(SourceLocation { file, line, column }) => format!("{file}:{line}:{column}"),
-                None => format!("line {}", self.line),
-            },
-            notes.join("; "),
-        ]
-    }
-}
-
-impl Display for Accesses {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for in_file in self.accesses.chunk_by(|a, b| a.file == b.file) {
-            if let Some(file) = &in_file[0].file {
-                writeln!(f, "{}:", printable(file))?;
-            }
-            for accesses in in_file.chunk_by(|a, b| a.function == b.function) {
-                write!(f, "@{}", printable(&accesses[0].function))?;
-                match &accesses[0].demangled {
-                    Some(name) => writeln!(f, "  {}", printable(name))?,
-                    None => writeln!(f)?,
-                }
-                write_columns(f, accesses.iter().map(Access::row).collect())?;
-            }
-        }
-        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-use super::columns::{printable, write_columns};
+use super::columns::{Table, printable};
 use super::path::MemberPath;
 use super::resolve::{Probe, Resolver};
 use crate::ir::RecordId;
@@ -114,7 +114,8 @@ impl Display for AtByte {
             _ if self.matches.len() == 1 => writeln!(f, "is in:")?,
             _ => writeln!(f, "is in {} members:", self.matches.len())?,
         }
-        let rows = self.matches.iter().map(|member| {
+        let mut table = Table::new();
+        for member in &self.matches {
             let place = match (&member.bits, byte - member.offset) {
                 (Some(bits), _) => format!("bits {bits:?} from offset {}", member.offset),
                 (None, 0) => format!("offset {}, size {}", member.offset, member.size),
@@ -123,9 +124,9 @@ impl Display for AtByte {
                     member.offset, member.size
                 ),
             };
-            [member.path.clone(), member.source_type.as_ref().unwrap_or(&member.ty).clone(), place]
-        });
-        write_columns(f, rows.collect())?;
+            table.push([&member.path, member.source_type.as_ref().unwrap_or(&member.ty), &place]);
+        }
+        table.fmt(f)?;
         if self.truncated { writeln!(f, "  and more") } else { Ok(()) }
     }
 }

@@ -2,9 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::access::{
-    Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation, number_lines,
-};
+use super::access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation};
 use super::collect::{Collected, Collector, Merged, Request, Touched};
 use super::conclude::{Claim, Class, Moved, NO_FIT, OUTSIDE_THE_RECORD};
 use super::functions::FunctionName;
@@ -15,16 +13,15 @@ use crate::dialect::tbaa::stated_path;
 use crate::dialect::words::CastKind;
 use crate::dialect::{Effects, Touch, Traits, key};
 use crate::ir::{AttrRef, OpRef, Opcode, RecordId, Type, TypeId, ValueRef};
+use crate::support::diag::Source;
 use crate::support::limits::{MAX_NESTING, recurse};
 use crate::text::location::Frame;
 use crate::verify::Verified;
 
 /// The source member behind each read and write of a module.
 pub fn accesses(verified: &Verified) -> Accesses {
-    let mut accesses =
-        collect(verified, &Resolver::new(verified), &Request::default(), None).accesses;
-    number_lines(&mut accesses, verified.module.source(), None);
-    Accesses { accesses }
+    let collected = collect(verified, &Resolver::new(verified), &Request::default(), None);
+    Accesses { accesses: collected.accesses }
 }
 
 /// What `request` needs of the accesses of a module.
@@ -34,6 +31,7 @@ pub fn collect(
     request: &Request,
     merged: Option<Merged>,
 ) -> Collected {
+    let source = Source::new("", verified.module.source());
     let of_item = |item: &OpRef| -> Collected {
         let mut tracer = Tracer { resolver, places: vec![None; item.body.values.len()] };
         // Another dialect's module is one item, with functions inside it.
@@ -49,7 +47,7 @@ pub fn collect(
             }
             Some(collector.collected)
         });
-        each.collect()
+        each.collect::<Collected>().finish(request.form, &source)
     };
     let items: Vec<_> = verified.module.items().collect();
     items.par_iter().map(of_item).collect::<Vec<_>>().into_iter().collect()
@@ -138,7 +136,7 @@ impl<'m> Place<'m> {
 struct Tracer<'a, 'm> {
     resolver: &'a Resolver<'m>,
     /// By value.
-    places: Vec<Option<Place<'m>>>,
+    places: Vec<Option<Box<Place<'m>>>>,
 }
 
 impl<'m> Tracer<'_, 'm> {
@@ -306,15 +304,15 @@ impl<'m> Tracer<'_, 'm> {
 
     fn place(&mut self, pointer: ValueRef<'m>) -> Place<'m> {
         if let Some(place) = &self.places[pointer.id.index()] {
-            return place.clone();
+            return Place::clone(place);
         }
         let pointee = self.resolver.context.types.pointee(pointer.ty);
         let origin = Place::new(pointee.unwrap_or(TypeId::UNDETERMINED));
         // In code that cannot be reached, an address may be computed from itself.
-        self.places[pointer.id.index()] = Some(origin.clone());
+        self.places[pointer.id.index()] = Some(origin.clone().into());
         let followed = pointer.defining_op().and_then(|op| recurse(|| self.follow(op, origin.ty)));
         let place = followed.filter(|place| place.steps.len() <= MAX_NESTING).unwrap_or(origin);
-        self.places[pointer.id.index()] = Some(place.clone());
+        self.places[pointer.id.index()] = Some(place.clone().into());
         place
     }
 

@@ -4,12 +4,14 @@ use derive_setters::Setters;
 use rustc_hash::FxHashSet;
 
 use super::access::{Access, AccessKind, Resolution};
+use super::access_table::tables;
 use super::functions::FunctionName;
 use super::names::{BASE_SUFFIX, whole_of};
 use super::resolve::{Hit, Resolver};
 use super::step::{Part, Step};
 use crate::ir::{RecordId, TypeId};
-use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::support::diag::{Code, Diagnostic, Result, Source, Span};
+use crate::support::text::Text;
 
 /// Which accesses a report is about.
 #[derive(Clone, Debug, Default, Setters)]
@@ -22,11 +24,22 @@ pub struct AccessOptions {
     pub function: Option<String>,
 }
 
+/// What is kept of the accesses.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
+    List,
+    /// The text that the list displays as, which is several times smaller.
+    Tables,
+    /// Only what each access uses.
+    Summary,
+}
+
 #[derive(Default)]
 pub struct Request<'a> {
     pub records: Option<FxHashSet<RecordId>>,
     pub function: Option<&'a str>,
-    pub is_summary: bool,
+    pub form: Form,
 }
 
 /// Where the records of a file are among those of all the files.
@@ -66,6 +79,7 @@ pub enum Use {
 #[derive(Default)]
 pub struct Collected {
     pub accesses: Vec<Access>,
+    pub tables: Vec<Text>,
     pub uses: Vec<(Target, Use)>,
     pub functions: usize,
     pub count: u64,
@@ -75,20 +89,44 @@ pub struct Collected {
 
 impl FromIterator<Self> for Collected {
     fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
-        parts.into_iter().fold(Self::default(), |mut all, mut part| {
-            all.accesses.append(&mut part.accesses);
-            all.uses.append(&mut part.uses);
-            all.functions += part.functions;
-            all.count += part.count;
-            all.unresolved += part.unresolved;
-            all.open_ended += part.open_ended;
-            all
-        })
+        parts.into_iter().reduce(Self::followed_by).unwrap_or_default()
+    }
+}
+
+impl Collected {
+    fn followed_by(mut self, mut next: Self) -> Self {
+        self.accesses.append(&mut next.accesses);
+        self.tables.append(&mut next.tables);
+        self.uses.append(&mut next.uses);
+        self.functions += next.functions;
+        self.count += next.count;
+        self.unresolved += next.unresolved;
+        self.open_ended += next.open_ended;
+        self
+    }
+
+    /// Gives the accesses of one top-level item of `source` their order, their lines and their `form`.
+    pub fn finish(mut self, form: Form, source: &Source) -> Self {
+        if !self.accesses.is_sorted_by_key(|access| access.span.start) {
+            self.accesses.sort_by_cached_key(|access| access.span.start);
+        }
+        // A table shows a line only for want of a location, and the first to be asked for is slow.
+        for access in
+            self.accesses.iter_mut().filter(|it| form == Form::List || it.location.is_none())
+        {
+            access.line = source.line_at(access.span.start) as u32;
+        }
+        if form == Form::Tables && !self.accesses.is_empty() {
+            let text = tables(&std::mem::take(&mut self.accesses)).to_string();
+            self.tables.push(Text::in_pieces(&text));
+        }
+        self.accesses.shrink_to_fit();
+        self
     }
 }
 
 impl<'a> Request<'a> {
-    pub fn new(resolver: &Resolver, options: &'a AccessOptions, is_summary: bool) -> Result<Self> {
+    pub fn new(resolver: &Resolver, options: &'a AccessOptions, form: Form) -> Result<Self> {
         let records = options.record.as_deref().map(|it| resolver.records_named(it)).transpose()?;
         let records = records.map(|named| {
             let mut records: FxHashSet<_> = named.into_iter().collect();
@@ -98,7 +136,7 @@ impl<'a> Request<'a> {
             }
             records
         });
-        Ok(Self { records, function: options.function.as_deref(), is_summary })
+        Ok(Self { records, function: options.function.as_deref(), form })
     }
 
     pub fn require_function(&self, collected: &Collected) -> Result<()> {
@@ -130,7 +168,7 @@ impl<'a> Collector<'a> {
     }
 
     pub fn wants_addresses(&self) -> bool {
-        self.request.is_summary
+        self.request.form == Form::Summary
     }
 
     /// The address of the member that `steps` lead to goes where it is not followed.
@@ -141,7 +179,7 @@ impl<'a> Collector<'a> {
 
     pub fn access(&mut self, mut access: Access, touched: &Touched) {
         let record = touched.record.map(|id| self.merge(id));
-        if self.request.is_summary {
+        if self.request.form == Form::Summary {
             return self.count(&access, touched);
         }
         let inner =
@@ -153,7 +191,7 @@ impl<'a> Collector<'a> {
             if let Some((merged, id)) = self.merged.zip(record) {
                 access.record = Some(merged.resolver.record_name(id));
             }
-            access.demangled = self.function.demangled.clone();
+            access.demangled = self.function.demangled().map(str::to_owned);
             self.collected.accesses.push(access);
         }
     }

@@ -1,14 +1,28 @@
 //! Plain-text tables for the reports.
 
-use std::fmt::{self, Formatter, Write};
+use std::borrow::Cow;
+use std::fmt::{self, Display, Write};
+
+/// Whether each byte is a character that takes one column.
+fn is_plain(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+}
 
 /// A user's name with its control characters escaped, so that it stays on its line.
-pub fn printable(name: &str) -> String {
+pub fn printable(name: &str) -> Cow<'_, str> {
+    if is_plain(name) {
+        return name.into();
+    }
     let mut text = String::with_capacity(name.len());
     for c in name.chars() {
         if c.is_control() { text.extend(c.escape_default()) } else { text.push(c) }
     }
-    text
+    text.into()
+}
+
+/// Displays as the value, or as nothing.
+pub fn or_blank(value: Option<impl Display>) -> impl Display {
+    fmt::from_fn(move |f| value.as_ref().map_or(Ok(()), |it| it.fmt(f)))
 }
 
 /// Such as `1 hole` or `2 holes`.
@@ -37,18 +51,79 @@ impl Write for Start {
     }
 }
 
-/// Writes indented rows with their cells lined up. A column that is all empty takes no room.
-pub fn write_columns<const N: usize>(f: &mut Formatter<'_>, rows: Vec<[String; N]>) -> fmt::Result {
-    // One long cell, such as a template's name, does not push every row apart.
-    const WIDEST: usize = 40;
-    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| printable(&cell))).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: [_; N] = std::array::from_fn(|column| width(column).unwrap_or(0).min(WIDEST));
-    rows.iter().try_for_each(|row| {
-        let used = row.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
-        for (cell, width) in row[..used].iter().zip(widths).filter(|(_, width)| *width > 0) {
-            write!(f, "  {cell:width$}")?;
+/// Rows of `N` printable cells. Displays as indented lines with the cells lined up on the left, in
+/// which a column that is all empty takes no room.
+pub struct Table<const N: usize> {
+    /// The cells, one after another.
+    text: String,
+    /// Where each starts, and the last ends.
+    starts: Vec<usize>,
+    widths: [usize; N],
+}
+
+impl<const N: usize> Table<N> {
+    pub fn new() -> Self {
+        Self { text: String::new(), starts: vec![0], widths: [0; N] }
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.starts.truncate(1);
+        self.widths = [0; N];
+    }
+
+    pub fn push(&mut self, cells: [&dyn Display; N]) {
+        for (cell, widest) in cells.into_iter().zip(&mut self.widths) {
+            let start = self.text.len();
+            _ = write!(self.text, "{cell}");
+            if let Cow::Owned(escaped) = printable(&self.text[start..]) {
+                self.text.replace_range(start.., &escaped);
+            }
+            *widest = (*widest).max(width(&self.text[start..]));
+            self.starts.push(self.text.len());
         }
-        writeln!(f, "  {}", row[used])
-    })
+    }
+
+    /// How many rows it has.
+    pub fn len(&self) -> usize {
+        self.starts.len() / N
+    }
+
+    /// Of the widest cell in each column.
+    pub fn widths(&self) -> [usize; N] {
+        self.widths
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = [&str; N]> {
+        let cell = |index: usize| &self.text[self.starts[index]..self.starts[index + 1]];
+        (0..self.len()).map(move |row| std::array::from_fn(|column| cell(row * N + column)))
+    }
+}
+
+fn width(cell: &str) -> usize {
+    if cell.is_ascii() { cell.len() } else { cell.chars().count() }
+}
+
+/// One long cell, such as a template's name, does not push every row further apart than this.
+const WIDEST: usize = 40;
+
+/// The spaces that fill a column beside a cell.
+pub fn filling(cell: &str, column: usize) -> &'static str {
+    const SPACES: &str = "                                        ";
+    &SPACES[..column.min(WIDEST).saturating_sub(width(cell))]
+}
+
+impl<const N: usize> Display for Table<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = String::new();
+        self.rows().try_for_each(|row| {
+            line.clear();
+            let last = row.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
+            for (cell, width) in row[..last].iter().zip(self.widths).filter(|it| it.1 > 0) {
+                line.extend(["  ", cell, filling(cell, width)]);
+            }
+            line.extend(["  ", row[last], "\n"]);
+            f.write_str(&line)
+        })
+    }
 }

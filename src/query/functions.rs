@@ -1,5 +1,7 @@
 //! A function's name in the source, from its symbol.
 
+use std::cell::OnceCell;
+
 use cpp_demangle::{DemangleOptions, Symbol};
 
 use super::columns::Start;
@@ -10,8 +12,9 @@ const LONGEST: usize = 8192;
 
 pub struct FunctionName {
     pub symbol: String,
-    /// `None` if the symbol is not mangled.
-    pub demangled: Option<String>,
+    demangled: OnceCell<Option<String>>,
+    /// Its name in debug info, for a symbol that is mangled in some other way than Itanium's.
+    pub described: Option<String>,
 }
 
 fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
@@ -23,7 +26,14 @@ fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
 
 impl FunctionName {
     pub fn new(symbol: String) -> Self {
-        Self { demangled: demangle(&symbol, DemangleOptions::new()), symbol }
+        Self { symbol, demangled: OnceCell::new(), described: None }
+    }
+
+    /// `None` if the symbol is not mangled.
+    pub fn demangled(&self) -> Option<&str> {
+        let demangled =
+            self.demangled.get_or_init(|| demangle(&self.symbol, DemangleOptions::new()));
+        demangled.as_deref().or(self.described.as_deref())
     }
 
     /// Whether `name` is the symbol, or the name in the source, with or without its parameters
@@ -31,7 +41,7 @@ impl FunctionName {
     pub fn is(&self, name: &str) -> bool {
         let bare = || demangle(&self.symbol, DemangleOptions::new().no_params().no_return_type());
         self.symbol == name.strip_prefix('@').unwrap_or(name)
-            || self.demangled.as_ref().is_some_and(|whole| {
+            || self.demangled().is_some_and(|whole| {
                 is_short_for(name, whole) || bare().is_some_and(|bare| is_short_for(name, &bare))
             })
     }

@@ -1,6 +1,7 @@
 //! Questions about a verified module: where members lie, and what each access touches.
 
 mod access;
+mod access_table;
 mod at;
 mod cir_accesses;
 mod collect;
@@ -19,12 +20,11 @@ mod step;
 mod summary;
 mod tags;
 
-pub use access::{
-    Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation, number_lines,
-};
+pub use access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation};
+pub use access_table::file_heading;
 pub use at::{AtByte, ByteStatus};
 pub use cir_accesses::{accesses, collect};
-pub use collect::{AccessOptions, Collected, Collector, Merged, Request, Touched};
+pub use collect::{AccessOptions, Collected, Collector, Form, Merged, Request, Touched};
 pub use conclude::{Claim, Class, Moved, NO_FIT, OUTSIDE_THE_RECORD, prefer};
 pub use facts::{DECLARATIONS, MEMBER_TYPES, UNKNOWN_ALIGNMENTS};
 pub use files::{FileDiagnostics, each_file, require_one_target};

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::access::AccessKind;
 use super::collect::{Collected, Request, Target, Use};
-use super::columns::{counted, printable, write_columns};
+use super::columns::{Table, counted, printable};
 use super::names::{BASE_SUFFIX, whole_of};
 use super::resolve::Resolver;
 use crate::analysis::MemberRole;
@@ -178,12 +178,11 @@ impl Tally<'_, '_> {
         for (index, offset) in own.offsets.iter().enumerate() {
             // One of the two may have padding that the other lacks, so indices can differ.
             let first = other.offsets.partition_point(|it| it < offset);
-            let mut there =
-                (first..other.offsets.len()).take_while(|it| other.offsets[*it] == *offset);
+            let there = (first..other.offsets.len()).take_while(|it| other.offsets[*it] == *offset);
             let is_same = |it: &usize| {
                 self.resolver.member_type(id, *it) == self.resolver.member_type(form, index)
             };
-            let Some(same) = there.clone().find(is_same).or_else(|| there.by_ref().last()) else {
+            let Some(same) = there.clone().find(is_same).or(there.last()) else {
                 continue;
             };
             self.increase(Target::Member(id, same), self.of(Target::Member(form, index)));
@@ -240,7 +239,7 @@ impl Tally<'_, '_> {
 }
 
 impl MemberUse {
-    fn row(&self) -> [String; 5] {
+    fn add_to(&self, table: &mut Table<5>) {
         let UseCounts { reads, writes, possible_reads, possible_writes, addresses } = self.counts;
         let notes = [
             self.never_read.then(|| {
@@ -252,13 +251,13 @@ impl MemberUse {
             (addresses > 0).then(|| format!("address taken {}", counted(addresses, "time"))),
         ];
         let notes: Vec<_> = notes.into_iter().flatten().collect();
-        [
-            format!("{:>6}", self.offset),
-            format!("{reads:>5}"),
-            format!("{writes:>6}"),
-            self.name.clone(),
-            notes.join(", "),
-        ]
+        table.push([
+            &format_args!("{:>6}", self.offset),
+            &format_args!("{reads:>5}"),
+            &format_args!("{writes:>6}"),
+            &self.name,
+            &notes.join(", "),
+        ]);
     }
 }
 
@@ -270,12 +269,10 @@ impl Display for Summary {
                 0 => writeln!(f)?,
                 count => writeln!(f, ": {count} unresolved")?,
             }
-            let titles = ["offset", "reads", "writes", "name", ""].map(str::to_owned);
-            write_columns(
-                f,
-                [titles].into_iter().chain(record.members.iter().map(MemberUse::row)).collect(),
-            )?;
-            writeln!(f)?;
+            let mut table = Table::new();
+            table.push([&"offset", &"reads", &"writes", &"name", &""]);
+            record.members.iter().for_each(|member| member.add_to(&mut table));
+            writeln!(f, "{table}")?;
         }
         let members = || self.records.iter().flat_map(|record| &record.members);
         let (all, unread) =

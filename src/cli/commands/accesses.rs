@@ -1,6 +1,6 @@
 //! `circlet accesses`
 
-use circlet::{AccessOptions, Text};
+use circlet::AccessOptions;
 use clap::ValueEnum;
 
 use super::project::{Files, Language};
@@ -43,16 +43,11 @@ impl Args {
         let options = AccessOptions::default()
             .with_record(self.record.clone())
             .with_function(self.function.clone());
-        self.files.run(global, Language::Either, |project| match self.summary {
-            true => project.summary(&options).map(|it| self.show(&it)),
-            false => project.accesses(&options).map(|it| self.show(&it)),
+        self.files.run(global, Language::Either, |project| match (self.summary, self.format) {
+            (true, Format::Text) => Ok(project.summary(&options)?.to_string().into()),
+            (true, Format::Json) => Ok(json(&project.summary(&options)?)),
+            (false, Format::Text) => project.access_report(&options),
+            (false, Format::Json) => Ok(json(&project.accesses(&options)?)),
         })
-    }
-
-    fn show(&self, report: &(impl ToString + serde::Serialize)) -> Text {
-        match self.format {
-            Format::Text => report.to_string().into(),
-            Format::Json => json(report),
-        }
     }
 }

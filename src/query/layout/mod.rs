@@ -7,7 +7,8 @@ mod survey;
 mod text;
 
 use derive_setters::Setters;
-use serde::Serialize;
+use rayon::prelude::*;
+use serde::{Serialize, Serializer};
 
 pub use self::info::{BitHole, BitfieldInfo, Hole, MemberInfo, RecordInfo, Reordering};
 use self::survey::Survey;
@@ -66,7 +67,8 @@ pub fn records(verified: &Verified) -> Vec<RecordInfo> {
 /// As [`records`], with all that `resolver` knows of their members.
 pub fn records_with<'m>(verified: &'m Verified, resolver: Resolver<'m>) -> Vec<RecordInfo> {
     let survey = Survey::new(verified, resolver, USUAL_CACHE_LINE, false);
-    survey.context.types.records().filter_map(|(id, _)| survey.record(id)).collect()
+    let all: Vec<_> = survey.context.types.records().map(|(id, _)| id).collect();
+    all.into_par_iter().filter_map(|id| survey.record(id)).collect()
 }
 
 /// The report that `circlet layout` prints. It fails only if no record has the name asked for.
@@ -89,11 +91,20 @@ pub fn layout_with<'m>(
         Some(name) => survey.resolver.records_named(name)?,
         None => all.filter(|id| !(hides_forms && survey.resolver.is_form(*id))).collect(),
     };
-    Ok(Text::from(match options.format {
+    Ok(match options.format {
         LayoutFormat::Text => text::report(&survey, &chosen),
-        LayoutFormat::Json => json(&survey, &chosen),
-        LayoutFormat::Dot => dot::graph(survey, &chosen),
-    }))
+        LayoutFormat::Json => json(&survey, &chosen).into(),
+        LayoutFormat::Dot => dot::graph(survey, &chosen).into(),
+    })
+}
+
+/// Records that are surveyed as they are serialised, so that only one is held at a time.
+struct Surveyed<'a>(&'a Survey<'a>, &'a [RecordId]);
+
+impl Serialize for Surveyed<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.1.iter().filter_map(|id| self.0.record(*id)))
+    }
 }
 
 fn json(survey: &Survey, chosen: &[RecordId]) -> String {
@@ -101,7 +112,7 @@ fn json(survey: &Survey, chosen: &[RecordId]) -> String {
     struct Report<'a> {
         triple: Option<&'a str>,
         data_layout: &'a str,
-        records: Vec<RecordInfo>,
+        records: Surveyed<'a>,
         without_layout: Vec<&'a str>,
     }
     let Verified { target, layouts, .. } = survey.verified;
@@ -109,7 +120,7 @@ fn json(survey: &Survey, chosen: &[RecordId]) -> String {
     let report = Report {
         triple: target.triple.as_deref(),
         data_layout: target.data_layout(),
-        records: chosen.iter().filter_map(|id| survey.record(*id)).collect(),
+        records: Surveyed(survey, chosen),
         without_layout: without_layout.filter_map(|id| survey.name(*id)).collect(),
     };
     serde_json::to_string_pretty(&report).expect("the report has only string keys") + "\n"

@@ -1,50 +1,49 @@
 //! The layout report as a table for each record. Types come last, as C++ ones are very long.
 
-use std::fmt::Write;
+use std::fmt::{self, Display, Write};
+
+use rayon::prelude::*;
 
 use super::info::{BitHole, BitfieldInfo, Hole, MemberInfo, RecordInfo};
 use super::survey::{Survey, gaps};
 use crate::ir::{RecordId, RecordKind};
-use crate::query::columns::{counted, printable};
+use crate::query::columns::{Table, counted, filling, or_blank, printable};
+use crate::support::text::Text;
 
 /// One long name does not push every type of its table to the right.
 const WIDEST_NAME_COLUMN: usize = 32;
 
-/// Index, offset, size, name and type.
-type Cells = [String; 5];
+const RECORDS_AT_ONCE: usize = 128;
 
-struct Row {
-    cells: Cells,
-    /// A cache line that starts above it.
-    boundary: Option<String>,
-}
-
-pub fn report(survey: &Survey, chosen: &[RecordId]) -> String {
+pub fn report(survey: &Survey, chosen: &[RecordId]) -> Text {
     let target = &survey.verified.target;
     let machine = target.triple.as_deref().unwrap_or(target.data_layout());
-    let mut text = format!("target {}\n", printable(machine));
-    if chosen.is_empty() {
-        text += "\nno records\n";
-    }
-    for &id in chosen {
-        _ = write!(text, "\n{}: ", survey.title(id));
-        let Some(record) = survey.record(id) else {
-            _ = writeln!(text, "{}", survey.why_no_layout(id));
-            continue;
-        };
-        text += &size_and_align(&record);
-        let has_filler = survey.context[id].body.as_ref().is_some_and(|body| body.padded);
-        text += if record.packed { ", packed" } else { "" };
-        _ = record.cache_lines.map(|count| write!(text, ", {count} cache lines"));
-        text += if has_filler { ", some members are filler\n" } else { "\n" };
-        origin(&mut text, &record);
-        let cache_line = if record.kind == RecordKind::Union { 0 } else { survey.cache_line };
-        let mut table = Table { rows: Vec::new(), cache_line, line: 0 };
-        table.members(&record.members, (0, record.size), &record.bit_holes, 0);
-        table.write(&mut text, record.size);
-        summary(&mut text, &record);
-    }
-    text
+    let if_none = if chosen.is_empty() { "\nno records\n" } else { "" };
+    let heading = format!("target {}\n{if_none}", printable(machine));
+    let parts = chosen.par_chunks(RECORDS_AT_ONCE).map(|chosen| {
+        let mut text = String::new();
+        let mut rows = Rows { table: Table::new(), marks: Vec::new(), cache_line: 0, line: 0 };
+        chosen.iter().for_each(|id| write_record(&mut text, &mut rows, survey, *id));
+        Text::in_pieces(&text)
+    });
+    Text::join([heading.into()].into_iter().chain(parts.collect::<Vec<_>>()))
+}
+
+fn write_record(text: &mut String, rows: &mut Rows, survey: &Survey, id: RecordId) {
+    text.extend(["\n", &survey.title(id), ": "]);
+    let Some(record) = survey.record(id) else {
+        return text.extend([survey.why_no_layout(id), "\n"]);
+    };
+    *text += &size_and_align(&record);
+    let has_filler = survey.context[id].body.as_ref().is_some_and(|body| body.padded);
+    *text += if record.packed { ", packed" } else { "" };
+    _ = record.cache_lines.map(|count| write!(text, ", {count} cache lines"));
+    *text += if has_filler { ", some members are filler\n" } else { "\n" };
+    origin(text, &record);
+    rows.restart(if record.kind == RecordKind::Union { 0 } else { survey.cache_line });
+    rows.members(&record.members, (0, record.size), &record.bit_holes, 0);
+    rows.write(text, record.size);
+    summary(text, &record);
 }
 
 pub fn size_and_align(record: &RecordInfo) -> String {
@@ -66,34 +65,42 @@ fn origin(text: &mut String, record: &RecordInfo) {
     }
 }
 
-struct Table {
-    rows: Vec<Row>,
-    /// Its size, or 0 to mark none.
+/// The table of one record.
+struct Rows {
+    table: Table<5>,
+    /// Each cache line that starts above a row: the row's index, and the row's offset.
+    marks: Vec<(usize, u64)>,
+    /// The size of one, or 0 to mark none.
     cache_line: u64,
     /// The last that has been marked.
     line: u64,
 }
 
-impl Table {
-    /// The mark for the cache line that `offset` is in, if that has none yet.
-    fn boundary(&mut self, offset: u64) -> Option<String> {
-        let line = offset.checked_div(self.cache_line).filter(|line| *line > self.line)?;
-        self.line = line;
-        let start = line * self.cache_line;
-        let above = if start < offset { ", in the row above" } else { "" };
-        Some(format!("--- cache line {line} starts at {start}{above} ---"))
+impl Rows {
+    fn restart(&mut self, cache_line: u64) {
+        (self.cache_line, self.line) = (cache_line, 0);
+        self.marks.clear();
+        self.table.clear();
+        self.table.push([&"index", &"offset", &"size", &"name", &"type"]);
     }
 
-    fn push(&mut self, offset: u64, cells: Cells) {
-        let boundary = self.boundary(offset);
-        self.rows.push(Row { cells, boundary });
+    /// Whether `offset` is in a cache line that has no mark yet.
+    fn enters_line(&mut self, offset: u64) -> bool {
+        let line = offset.checked_div(self.cache_line).unwrap_or(0);
+        let is_new = line > self.line;
+        self.line = self.line.max(line);
+        is_new
     }
 
-    fn unused(&mut self, Hole { offset, size }: Hole, what: String) {
-        self.push(
-            offset,
-            [String::new(), offset.to_string(), size.to_string(), what, String::new()],
-        );
+    fn push(&mut self, offset: u64, cells: [&dyn Display; 5]) {
+        if self.enters_line(offset) {
+            self.marks.push((self.table.len(), offset));
+        }
+        self.table.push(cells);
+    }
+
+    fn unused(&mut self, Hole { offset, size }: Hole, indent: &str, what: &str) {
+        self.push(offset, [&"", &offset, &size, &format_args!("{indent}{what}"), &""]);
     }
 
     /// The members of a record that takes the bytes from `start` to `end`.
@@ -109,34 +116,27 @@ impl Table {
         let mut holes = holes.into_iter().peekable();
         for member in members.iter().filter(|member| !member.padding) {
             if let Some(hole) = holes.next_if(|hole| hole.offset < member.offset) {
-                self.unused(hole, format!("{indent}(hole)"));
+                self.unused(hole, &indent, "(hole)");
             }
-            let index = if depth == 0 { member.index.to_string() } else { String::new() };
-            let ty = member.source_type.as_ref().unwrap_or(&member.type_name);
-            let name = format!("{indent}{}", printable(&label(member)));
-            let ty = if member.base || member.bitfields.iter().any(|it| it.source_type.is_some()) {
-                ""
-            } else {
-                ty
-            };
-            self.push(
-                member.offset,
-                [index, member.offset.to_string(), member.size.to_string(), name, printable(ty)],
+            let index = or_blank((depth == 0).then_some(member.index));
+            let has_type =
+                !member.base && member.bitfields.iter().all(|it| it.source_type.is_none());
+            let ty = or_blank(
+                has_type.then_some(member.source_type.as_ref().unwrap_or(&member.type_name)),
             );
+            let name = format_args!("{indent}{}", label(member));
+            self.push(member.offset, [&index, &member.offset, &member.size, &name, &ty]);
             self.bitfields(member, bits, &indent);
             if !member.members.is_empty() {
                 let end = member.offset + member.element_size.unwrap_or(member.size);
                 self.members(&member.members, (member.offset, end), &[], depth + 1);
             } else if member.truncated {
-                let name = format!("{indent}  (too much to expand)");
-                self.push(
-                    member.offset,
-                    [String::new(), String::new(), String::new(), name, String::new()],
-                );
+                let name = format_args!("{indent}  (too much to expand)");
+                self.push(member.offset, [&"", &"", &"", &name, &""]);
             }
         }
         if used < end {
-            self.unused(Hole { offset: used, size: end - used }, format!("{indent}(padding)"));
+            self.unused(Hole { offset: used, size: end - used }, &indent, "(padding)");
         }
     }
 
@@ -149,10 +149,11 @@ impl Table {
         let mut row = |bit: Option<u64>, width: u64, name: &str, ty: Option<&str>| {
             let place =
                 bit.map_or("?".to_owned(), |bit| format!("{}:{}", unit.offset + bit / 8, bit % 8));
-            let name = format!("{indent}  {}", printable(name));
-            let cells =
-                [String::new(), place, format!(":{width}"), name, printable(ty.unwrap_or(""))];
-            self.push(unit.offset + bit.unwrap_or(0) / 8, cells);
+            let (size, name) = (format_args!(":{width}"), format_args!("{indent}  {name}"));
+            self.push(
+                unit.offset + bit.unwrap_or(0) / 8,
+                [&"", &place, &size, &name, &or_blank(ty)],
+            );
         };
         for BitfieldInfo { name, bit_offset, width, source_type, .. } in
             unit.bitfields.iter().filter(|it| !it.padding)
@@ -165,41 +166,45 @@ impl Table {
         holes.for_each(|(bit, width)| row(Some(bit), width, "(hole)", None));
     }
 
-    fn write(mut self, text: &mut String, size: u64) {
-        if self.rows.is_empty() {
+    fn write(&mut self, text: &mut String, size: u64) {
+        if self.table.len() == 1 {
             return;
         }
-        let cells = ["index", "offset", "size", "name", "type"].map(str::to_owned);
-        self.rows.insert(0, Row { cells, boundary: None });
-        let width = |column: usize| {
-            self.rows.iter().map(|row| row.cells[column].chars().count()).max().unwrap_or(0)
-        };
-        let (w0, w1, w2, w3) = (width(0), width(1), width(2), width(3).min(WIDEST_NAME_COLUMN));
-        for Row { cells: [index, offset, size, name, ty], boundary } in &self.rows {
-            _ = boundary.as_ref().map(|mark| writeln!(text, "  {mark}"));
-            _ = write!(text, "  {index:>w0$}  {offset:>w1$}  {size:>w2$}  {name:w3$}  {ty}");
+        let [numbers @ .., name_width, _] = self.table.widths();
+        let mut marks = self.marks.iter().peekable();
+        for (row, [cells @ .., name, ty]) in self.table.rows().enumerate() {
+            if let Some(&(_, offset)) = marks.next_if(|it| it.0 == row) {
+                self.write_mark(text, offset, !offset.is_multiple_of(self.cache_line));
+            }
+            for (cell, width) in cells.into_iter().zip(numbers) {
+                text.extend(["  ", filling(cell, width), cell]);
+            }
+            text.extend(["  ", name, filling(name, name_width.min(WIDEST_NAME_COLUMN)), "  ", ty]);
             text.truncate(text.trim_end_matches(' ').len());
             text.push('\n');
         }
-        if let Some(line) =
-            size.saturating_sub(1).checked_div(self.cache_line).filter(|it| *it > self.line)
-        {
-            _ = writeln!(
-                text,
-                "  --- cache line {line} starts at {}, in the row above ---",
-                line * self.cache_line
-            );
+        let last_byte = size.saturating_sub(1);
+        if self.enters_line(last_byte) {
+            self.write_mark(text, last_byte, true);
         }
+    }
+
+    /// For the cache line that `offset` is in.
+    fn write_mark(&self, text: &mut String, offset: u64, is_in_row_above: bool) {
+        let line = offset / self.cache_line;
+        let (start, above) =
+            (line * self.cache_line, if is_in_row_above { ", in the row above" } else { "" });
+        _ = writeln!(text, "  --- cache line {line} starts at {start}{above} ---");
     }
 }
 
-fn label(member: &MemberInfo) -> String {
-    match &member.name {
-        _ if !member.bitfields.is_empty() => "(bit-fields)".to_owned(),
-        _ if member.anonymous => "(anonymous)".to_owned(),
-        Some(class) if member.base => format!("(base) {class}"),
-        name => name.as_deref().unwrap_or("?").to_owned(),
-    }
+fn label(member: &MemberInfo) -> impl Display {
+    fmt::from_fn(|f| match &member.name {
+        _ if !member.bitfields.is_empty() => f.write_str("(bit-fields)"),
+        _ if member.anonymous => f.write_str("(anonymous)"),
+        Some(class) if member.base => write!(f, "(base) {class}"),
+        name => f.write_str(name.as_deref().unwrap_or("?")),
+    })
 }
 
 fn summary(text: &mut String, record: &RecordInfo) {
@@ -229,11 +234,12 @@ fn summary(text: &mut String, record: &RecordInfo) {
                 member.bitfields.iter().filter_map(|it| it.name.as_deref()).collect();
             match &member.name {
                 _ if !fields.is_empty() => fields.join(", "),
-                Some(_) => label(member),
+                Some(_) => label(member).to_string(),
                 None => format!("#{index}"),
             }
         };
-        let order = printable(&better.order.iter().map(name).collect::<Vec<_>>().join(", "));
+        let order = better.order.iter().map(name).collect::<Vec<_>>().join(", ");
+        let order = printable(&order);
         let (size, saved) = (better.size, counted(better.saved, "byte"));
         _ = writeln!(text, "  this order would save {saved}, for a size of {size}: {order}");
     }
