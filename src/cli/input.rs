@@ -1,4 +1,4 @@
-//! Reads files, and cuts them into the parts that commands work on.
+//! Reads files, and holds the text that a command works on.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -49,7 +49,20 @@ impl<'a> Input<'a> {
 
 pub enum Unreadable {
     Io(io::Error),
-    TooLarge(Diagnostic),
+    /// With the text that it points into.
+    Refused(Diagnostic, String),
+}
+
+impl From<io::Error> for Unreadable {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<Diagnostic> for Unreadable {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Refused(diagnostic, String::new())
+    }
 }
 
 pub fn is_stdio(path: &Path) -> bool {
@@ -60,21 +73,35 @@ pub fn name(path: &Path) -> String {
     if is_stdio(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
-pub fn read(path: &Path) -> Result<Vec<u8>, Unreadable> {
+pub fn read(path: &Path) -> Result<String, Unreadable> {
+    // Its start shows what a file of valid UTF-8 is, so that the rest is validated only once.
+    const START: usize = 16 << 10;
+    let text = String::from_utf8(read_bytes(path)?);
+    let telling = match &text {
+        Ok(text) => &text.as_bytes()[..text.floor_char_boundary(START)],
+        Err(error) => error.as_bytes(),
+    };
+    match circlet::decode(telling) {
+        Ok(_) => Ok(text.expect("`decode` refuses what is not UTF-8")),
+        Err(why) => Err(Unreadable::Refused(why, String::from_utf8_lossy(telling).into_owned())),
+    }
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>, Unreadable> {
     if is_stdio(path) {
         return read_bounded(io::stdin().lock(), 0);
     }
-    let file = File::open(path).map_err(Unreadable::Io)?;
-    let length = file.metadata().map_err(Unreadable::Io)?.len();
-    circlet::check_length(length).map_err(Unreadable::TooLarge)?;
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    circlet::check_length(length)?;
     read_bounded(file, length as usize)
 }
 
 /// A pipe or a device does not say how long it is, and may never end.
 fn read_bounded(stream: impl Read, expected: usize) -> Result<Vec<u8>, Unreadable> {
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact(expected).map_err(|error| Unreadable::Io(error.into()))?;
-    stream.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Unreadable::Io)?;
-    circlet::check_length(bytes.len() as u64).map_err(Unreadable::TooLarge)?;
+    bytes.try_reserve_exact(expected).map_err(io::Error::from)?;
+    stream.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    circlet::check_length(bytes.len() as u64)?;
     Ok(bytes)
 }

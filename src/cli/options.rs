@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
-use circlet::{Era, MessageFormat, Renderer, TargetOptions};
+use circlet::{Era, MessageFormat, ParseOptions, Renderer, TargetOptions};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, ValueEnum};
 
@@ -79,7 +79,7 @@ pub struct Reading {
     pub split_input_file: bool,
     /// The era that printed a generic form's numbered enumerations [default: the module must tell]
     #[arg(long, value_name = "ERA", value_parser = parser_of_eras(Era::Year2023))]
-    pub input_era: Option<Era>,
+    input_era: Option<Era>,
     #[arg(skip)]
     may_be_unknown: bool,
 }
@@ -88,6 +88,10 @@ impl Reading {
     /// For a command whose output may not depend on the target, which then need not be a known one.
     pub fn for_any_target(&self, may_be_unknown: bool) -> Self {
         Self { may_be_unknown, ..self.clone() }
+    }
+
+    pub fn parsing(&self) -> ParseOptions {
+        ParseOptions::default().with_era(self.input_era)
     }
 
     pub fn target(&self) -> TargetOptions {

@@ -6,9 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once};
 
-use circlet::{
-    Code, Diagnostic, Diagnostics, ParseOptions, Source, SourceText, TargetOptions, Text,
-};
+use circlet::{Code, Diagnostic, Diagnostics, Source, SourceText, TargetOptions, Text};
 use circlet::{SPLIT_MARKER, separator_between, split_parts, starts_dump};
 use rayon::prelude::*;
 
@@ -141,17 +139,13 @@ impl<'a> Session<'a> {
         let diagnosed = |text: &str, found: &[Diagnostic]| {
             Outcome::diagnosed(self.global, &Source::new(name, text), found)
         };
-        let bytes = match input::read(path) {
-            Ok(bytes) => bytes,
-            Err(Unreadable::TooLarge(diagnostic)) => return diagnosed("", &[diagnostic]),
+        let text = &match input::read(path) {
+            Ok(text) => SourceText::from(text),
+            Err(Unreadable::Refused(diagnostic, text)) => return diagnosed(&text, &[diagnostic]),
             Err(Unreadable::Io(error)) => {
                 return Outcome::trouble(self.global, &format!("cannot read {name}: {error}"));
             }
         };
-        if let Err(diagnostic) = circlet::decode(&bytes) {
-            return diagnosed(&String::from_utf8_lossy(&bytes), &[diagnostic]);
-        }
-        let text = &SourceText::from(String::from_utf8(bytes).expect("it has been decoded"));
         let alone = (text.len() < WORTH_THREADS).then_some(NonZeroU16::MIN);
         start_threads(self.global.threads.or(alone));
 
@@ -197,7 +191,7 @@ impl<'a> Session<'a> {
                     text,
                     lines_before,
                     target,
-                    parsing: ParseOptions::default().with_era(self.reading.input_era),
+                    parsing: self.reading.parsing(),
                     is_alone,
                     warnings: Diagnostics::default(),
                 },

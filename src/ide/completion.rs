@@ -6,7 +6,7 @@ use super::members::record_of;
 use super::names::Space;
 use super::part::Part;
 use crate::dialect::{self, Traits, forms, is_name_in, leading_words, opcodes_named};
-use crate::ir::{Entry, Quoted, SymbolName};
+use crate::ir::{Entry, Quoted, SymbolName, ValueRef};
 use crate::support::diag::Span;
 use crate::text::syntax::NameKind;
 
@@ -99,7 +99,7 @@ impl Part {
             self.item_at(typed.start).map(|item| self.locals(item, space)).unwrap_or_default();
         let own_op = self.op_at(typed.start);
         let visible = all.into_iter().filter(|it| {
-            let is_ready = |value: crate::ir::ValueRef<'_>| {
+            let is_ready = |value: ValueRef<'_>| {
                 it.name.end < typed.start
                     && value
                         .defining_op()

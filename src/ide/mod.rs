@@ -32,6 +32,7 @@ use crate::support::diag::{Diagnostic, Span};
 use crate::support::parts::{separator_between, split_parts};
 use crate::target::TargetOptions;
 use crate::text::location::Frame;
+use crate::text::read::ParseOptions;
 
 /// A file's text, checked. Each part between `// -----` lines is a module of its own.
 pub struct Document {
@@ -43,9 +44,18 @@ pub struct Document {
 impl Document {
     /// Reads and checks a text, whatever is wrong with it.
     pub fn new(text: impl Into<SourceText>, target: &TargetOptions) -> Self {
+        Self::new_with(text, target, &ParseOptions::default())
+    }
+
+    /// As [`Document::new`], with options for reading the text.
+    pub fn new_with(
+        text: impl Into<SourceText>,
+        target: &TargetOptions,
+        parsing: &ParseOptions,
+    ) -> Self {
         let text: SourceText = text.into();
         let read = |range: std::ops::Range<usize>| {
-            (Span::new(range.start, range.end), Part::new(text.slice(range), target))
+            (Span::new(range.start, range.end), Part::new(text.slice(range), target, parsing))
         };
         let parts = split_parts(&text).into_par_iter().map(read).collect();
         Self { text, parts }

@@ -8,7 +8,7 @@ use crate::analysis::Tags;
 use crate::ir::{Entry, ItemId, LocationRef, Module, OpRef, Opcode, RecordId, Source, SourceText};
 use crate::support::diag::Span;
 use crate::target::TargetOptions;
-use crate::text::read::parse;
+use crate::text::read::ParseOptions;
 use crate::text::syntax::{NameKind, tokens_in};
 use crate::text::write::{PrintOptions, print};
 use crate::verify::{Verified, verify_regardless};
@@ -17,7 +17,8 @@ pub struct Part {
     /// Its `warnings` hold the errors too. An op with an error has become an unknown op, of which
     /// no analysis expects anything.
     pub checked: Verified,
-    pub target: TargetOptions,
+    target: TargetOptions,
+    parsing: ParseOptions,
     /// In the order of the text.
     items: Vec<(Span, ItemId)>,
     pub member_names: OnceLock<FxHashMap<(RecordId, usize), String>>,
@@ -30,13 +31,19 @@ pub fn extent(op: OpRef<'_>) -> Span {
 }
 
 impl Part {
-    pub fn new(text: SourceText, target: &TargetOptions) -> Self {
-        let checked = verify_regardless(parse(text), target);
+    pub fn new(text: SourceText, target: &TargetOptions, parsing: &ParseOptions) -> Self {
+        let checked = verify_regardless(Module::parse_with(text, parsing), target);
         let items = checked.module.items().map(|it| (extent(it), it.item_id())).collect();
         let (member_names, tags) = Default::default();
-        let mut part = Self { checked, target: target.clone(), items, member_names, tags };
+        let (target, parsing) = (target.clone(), *parsing);
+        let mut part = Self { checked, target, parsing, items, member_names, tags };
         part.disown_faulty_ops();
         part
+    }
+
+    /// Another text, read as this one was.
+    pub fn with_text(&self, text: String) -> Self {
+        Self::new(text.into(), &self.target, &self.parsing)
     }
 
     fn disown_faulty_ops(&mut self) {
@@ -140,7 +147,7 @@ impl Part {
 
     pub fn formatted(&self) -> String {
         let source = self.module().source();
-        let mut module = parse(source.into());
+        let mut module = Module::parse_with(source, &self.parsing);
         // What stands in for an undefined value has no name of its own.
         let values = module.bodies.iter_mut().flatten().flat_map(|body| body.values.iter_mut());
         for (_, value) in values.filter(|it| it.1.source == Source::Unknown && it.1.name.is_none())

@@ -35,7 +35,7 @@ impl Part {
             text.extend([&source[done..edit.span.start as usize], &edit.text]);
             done = edit.span.end as usize;
         }
-        let renamed = Self::new((text + &source[done..]).into(), &self.target);
+        let renamed = self.with_text(text + &source[done..]);
         let [before, after] = [self, &renamed].map(|part| {
             part.checked.warnings().iter().filter(|it| it.is_error()).collect::<Vec<_>>()
         });

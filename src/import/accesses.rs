@@ -51,7 +51,8 @@ pub fn collect(
         let functions = unit.outline.functions.par_iter();
         let source = Source::new("", unit.outline.source);
         let each = functions.map_init(machine, |machine, function| {
-            Ok(file.function(function, machine, request)?.finish(request.form, &source))
+            let mut collector = Collector::new(resolver, request, None, &source);
+            file.function(function, machine, &mut collector).map(|()| collector.finish())
         });
         each.collect::<Vec<_>>().into_iter().collect::<Result<Collected>>()
     }))
@@ -83,19 +84,17 @@ impl File<'_> {
         &self,
         function: &Function<'s>,
         machine: &mut MachineTypes<'s>,
-        request: &Request,
-    ) -> Result<Collected> {
-        let Some(text) = function.body else { return Ok(Collected::default()) };
+        collector: &mut Collector,
+    ) -> Result<()> {
+        let Some(text) = function.body else { return Ok(()) };
         let symbol = Symbol::read(function.header);
         let name =
             symbol.as_ref().map_or(String::new(), |symbol| unquote(&symbol.name[1..]).into());
         let subprogram = symbol.and_then(|symbol| symbol.debug.first().copied());
         let subprogram = subprogram.map(|it| self.unit.metadata.get(it)).transpose()?;
-        let Some(mut collector) =
-            Collector::new(self.resolver, request, None, function_name(name, subprogram)?)
-        else {
-            return Ok(Collected::default());
-        };
+        if !collector.enter(function_name(name, subprogram)?) {
+            return Ok(());
+        }
         let source = self.unit.outline.source;
         let mut body = Body::read(source, text, machine)?;
         let passed = if collector.wants_addresses() { body.passed_on(machine) } else { Vec::new() };
@@ -126,12 +125,7 @@ impl File<'_> {
                 let kind =
                     if transfer.stored.is_some() { AccessKind::Store } else { AccessKind::Load };
                 let span = span_in(source, instruction.text);
-                let mut access = Access::new(
-                    &collector.function.symbol,
-                    kind,
-                    transfer.ty_text.to_owned(),
-                    span,
-                );
+                let mut access = Access::new(kind, transfer.ty_text.to_owned(), span);
                 access.op = op.map(str::to_owned);
                 access.size = machine.size(transfer.ty).and(moved.size());
                 access.location =
@@ -146,9 +140,9 @@ impl File<'_> {
             }
         }
         for address in passed {
-            borrower.note_address(address, &mut collector)?;
+            borrower.note_address(address, collector)?;
         }
-        Ok(collector.collected)
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::by_node::{ByNode, NodeId};
 use super::evidence::{Bounds, alignments};
-use super::keys::Key;
+use super::keys::{Key, Tag};
 use super::metadata::{Kind, Node};
 use super::naming::{
     Qualified, TypedefNames, UNNAMED_NAMESPACE, beneath, is_declaration, place_of, qualified_name,
@@ -127,7 +127,9 @@ impl<'m> Census<'m> {
         });
         let first = representatives(&candidates.collect::<Vec<_>>());
         let Self { mentions, records, .. } = self;
-        for index in (0..mentions.len()).filter(|index| first[*index] == *index) {
+        let firsts = (0..mentions.len()).filter(|index| first[*index] == *index);
+        records.reserve_exact(firsts.clone().count());
+        for index in firsts {
             mentions[index].record = records.len();
             let (typedefs, evidence) = (Vec::new(), Bounds::ANY);
             records.push(SourceRecord { mentions: smallvec![index], typedefs, evidence });
@@ -169,7 +171,7 @@ impl<'m> Survey<'m> {
         let metadata = &unit.metadata;
         metadata.read_ahead(&[Kind::DerivedType, Kind::CompositeType]);
         let is_typedef =
-            |node: &Result<Node>| node.as_ref().map_or(true, |it| it.tag() == "typedef");
+            |node: &Result<Node>| node.as_ref().map_or(true, |it| it.tag() == Tag::Typedef);
         let typedefs =
             metadata.all(Kind::DerivedType).filter(is_typedef).collect::<Result<Vec<_>>>()?;
         let mut typedef_names = TypedefNames::default();
@@ -190,7 +192,8 @@ impl<'m> Survey<'m> {
             }
         }
 
-        let (mut mentions, mut shapes) = (Vec::new(), Shapes::default());
+        let mut mentions = Vec::with_capacity(metadata.count(Kind::CompositeType));
+        let mut shapes = Shapes::default();
         for node in metadata.all(Kind::CompositeType) {
             let node = node?;
             let Some(kind) = record_kind(node) else { continue };

@@ -47,11 +47,16 @@ pub fn leading(text: &str, wanted: impl Fn(&u8) -> bool) -> (&str, &str) {
 }
 
 /// The `%name` or `@name` that a text starts with.
+#[inline]
 pub fn leading_name(text: &str) -> Option<&str> {
     let rest = text.get(1..)?;
     let length = match rest.strip_prefix('"') {
         Some(inside) => memchr(b'"', inside.as_bytes())? + 2,
-        None => leading(rest, |it| it.is_ascii_alphanumeric() || b"_.$-".contains(it)).0.len(),
+        None => leading(rest, |it| {
+            it.is_ascii_alphanumeric() || matches!(it, b'_' | b'.' | b'$' | b'-')
+        })
+        .0
+        .len(),
     };
     (length > 0).then(|| &text[..1 + length])
 }

@@ -8,7 +8,7 @@ use super::by_node::NodeId;
 use super::cutter::{
     around_first, around_last, attachments, leading, leading_name, lines, unquote,
 };
-use super::keys::Key;
+use super::keys::{Key, Tag};
 use super::machine::ClassName;
 use super::metadata::{Kind, Node};
 use super::naming::{MOST_LINKS, is_synonym, own_name, record_kind, scope_of};
@@ -112,7 +112,7 @@ impl<'m> Reader<'m> {
     fn variable(&mut self, variable: &'m str, align: u64, may_be_raised: bool) -> Result<()> {
         let mut ty = self.type_of(variable)?;
         let mut is_raised = may_be_raised;
-        if let Some(array) = ty.filter(|ty| ty.tag() == "array_type") {
+        if let Some(array) = ty.filter(|ty| ty.tag() == Tag::Array) {
             ty = plain(array.link(Key::BaseType)?)?;
             is_raised |= align == LARGE_ARRAY_ALIGN;
         }
@@ -219,9 +219,8 @@ impl<'m> Reader<'m> {
 
     /// What a variable points to, and the type beneath that.
     fn pointee(&self, variable: &'m str) -> Result<Option<(Node<'m>, Node<'m>)>> {
-        let pointer = self
-            .type_of(variable)?
-            .filter(|ty| matches!(ty.tag(), "pointer_type" | "reference_type"));
+        let pointer =
+            self.type_of(variable)?.filter(|ty| matches!(ty.tag(), Tag::Pointer | Tag::Reference));
         let pointee = pointer.map_or(Ok(None), |it| it.link(Key::BaseType))?;
         Ok(pointee.zip(plain(pointee)?))
     }
@@ -284,6 +283,7 @@ fn without<'s>(text: &'s str, start: &str) -> &'s str {
 }
 
 /// The pointer and the variable of a debug record of this kind, if it is about all of the variable.
+#[inline]
 fn binding<'s>(line: &'s str, kind: &str) -> Option<(&'s str, &'s str)> {
     let call = || without(line, "tail ").strip_prefix("call void @llvm.dbg.");
     let operands =

@@ -7,7 +7,7 @@ use super::alignment::allowed_by;
 use super::attrs::Attrs;
 use super::contents::{Contents, Field, FieldKind, Occupancy, Progress};
 use super::evidence::Bounds;
-use super::keys::Key;
+use super::keys::{Key, Tag};
 use super::metadata::Node;
 use super::naming::is_declaration;
 use super::shapes::parts;
@@ -27,17 +27,17 @@ impl<'m> Converter<'m> {
         let mut is_plain_data = !node.has_flag("DIFlagNonTrivial");
         for element in parts {
             match element.tag() {
-                "member" => {
+                Tag::Member => {
                     let is_public = element.has_flag("DIFlagPublic")
-                        || !(node.tag() == "class_type"
+                        || !(node.tag() == Tag::Class
                             || element.has_flag("DIFlagPrivate")
                             || element.has_flag("DIFlagProtected"));
                     is_plain_data &= is_public;
                     if let Some(field) = self.member(element)? {
-                        self.add_member(&mut contents.fields, field, node.tag() == "union_type");
+                        self.add_member(&mut contents.fields, field, node.tag() == Tag::Union);
                     }
                 }
-                "inheritance" => {
+                Tag::Inheritance => {
                     is_plain_data = false;
                     let (base, field) = self.base(element, size)?;
                     let is_virtual = element.has_flag("DIFlagVirtual")
@@ -65,7 +65,7 @@ impl<'m> Converter<'m> {
         contents.has_hidden_parts |= is_declaration(node);
         contents.is_dynamic |= contents.fields.iter().any(|field| self.is_vptr(field));
         self.share_vptr(&mut contents, node);
-        if node.tag() != "union_type" {
+        if node.tag() != Tag::Union {
             contents.fields.sort_by_key(|field| (field.offset, field.occupancy));
         }
         let end = contents.fields.iter().map(|field| self.data_end(field)).max();

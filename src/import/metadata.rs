@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::by_node::{NodeId, PAGE};
 use super::cutter::{leading, lines, node_items, span_in, unquote};
-use super::keys::Key;
+use super::keys::{Key, Tag};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,7 @@ pub struct NodeDefinition {
 }
 
 /// The number that a text which starts with `!12 = ` defines, and the text from the node on.
+#[inline]
 fn after_head(text: &str) -> Option<(&str, &str)> {
     let (digits, rest) = leading(text.strip_prefix('!')?, u8::is_ascii_digit);
     let node = rest.trim_ascii_start().strip_prefix('=')?.trim_ascii_start();
@@ -103,9 +104,12 @@ struct Field {
 }
 
 /// The two sides of `key: value`.
+#[inline]
 fn keyed(item: &str) -> Option<(Key, &str)> {
     let (name, rest) = leading(item, u8::is_ascii_alphabetic);
-    Some((Key::named(name)?, rest.strip_prefix(':')?.trim_ascii_start()))
+    let value = rest.strip_prefix(':')?.trim_ascii_start();
+    let key = if name == "tag" { Key::Tag(Tag::named(value)?) } else { Key::named(name)? };
+    Some((key, value))
 }
 
 /// The fields of some neighbouring nodes, once they are read.
@@ -153,6 +157,10 @@ impl<'s> Metadata<'s> {
     /// The node that comes last by number.
     pub fn last(&self) -> Result<Option<Node<'_>>> {
         self.definitions.len().checked_sub(1).map(|id| self.node(id as NodeId)).transpose()
+    }
+
+    pub fn count(&self, kind: Kind) -> usize {
+        self.definitions.iter().filter(|it| it.kind == kind).count()
     }
 
     /// Every node of one kind, in order.
@@ -256,9 +264,9 @@ impl<'m> Node<'m> {
         Some(&self.all.source[field.value.range()])
     }
 
-    /// Without its `DW_TAG_`.
-    pub fn tag(self) -> &'m str {
-        self.text(Key::Tag).and_then(|tag| tag.strip_prefix("DW_TAG_")).unwrap_or_default()
+    pub fn tag(self) -> Tag {
+        let tag = |field: &Field| if let Key::Tag(tag) = field.key { Some(tag) } else { None };
+        self.fields.iter().find_map(tag).unwrap_or(Tag::Other)
     }
 
     pub fn number(self, key: Key) -> Option<u64> {

@@ -8,7 +8,9 @@ use crate::ir::{
     Attr, AttrId, AttrRef, Context, Entry, Module, ModuleForm, ModuleHeader, Quoted, RecordAliases,
     RecordId, Sign, Term, Type, TypeId,
 };
+use crate::query::in_pieces;
 use crate::support::diag::Span;
+use crate::support::text::Text;
 use crate::target::Target;
 use crate::text::write::attrs::{AttrWriter, Place};
 
@@ -62,13 +64,16 @@ fn name_types(context: &mut Context) {
 }
 
 /// The text of a module that [`records_module`] made.
-pub fn print(module: &Module) -> String {
-    let aliases = RecordAliases::new(&module.context);
+pub fn print(module: &Module) -> Text {
     let attributes = fmt::from_fn(|f| match module.attributes() {
         Some((attributes, _)) => write_table(attributes, 1, f),
         None => Ok(()),
     });
-    format!("{aliases}module attributes {attributes} {{\n}}\n")
+    let (aliases, attributes) = rayon::join(
+        || in_pieces(RecordAliases::new(&module.context)),
+        || in_pieces(format_args!("module attributes {attributes} {{\n}}\n")),
+    );
+    Text::join([aliases, attributes])
 }
 
 /// The module's dictionary and those directly in it have an entry on each line.

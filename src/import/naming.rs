@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::by_node::NodeId;
-use super::keys::Key;
+use super::keys::{Key, Tag};
 use super::metadata::{Kind, Node};
 use crate::ir::RecordKind;
 use crate::support::diag::Result;
@@ -48,16 +48,16 @@ pub fn own_name(qualified: &str) -> Range<usize> {
 
 pub fn record_kind(node: Node) -> Option<RecordKind> {
     match node.tag() {
-        "structure_type" => Some(RecordKind::Struct),
-        "class_type" => Some(RecordKind::Class),
-        "union_type" => Some(RecordKind::Union),
+        Tag::Structure => Some(RecordKind::Struct),
+        Tag::Class => Some(RecordKind::Class),
+        Tag::Union => Some(RecordKind::Union),
         _ => None,
     }
 }
 
 /// Whether a node is its `baseType` under another name or with a qualifier.
 pub fn is_synonym(node: Node) -> bool {
-    matches!(node.tag(), "typedef" | "const_type" | "volatile_type" | "restrict_type")
+    matches!(node.tag(), Tag::Typedef | Tag::Const | Tag::Volatile | Tag::Restrict)
 }
 
 /// The type beneath any typedefs and qualifiers.

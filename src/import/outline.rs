@@ -1,5 +1,8 @@
 //! The one pass over a whole file, which finds where its entities are.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 
 use super::cutter::{attachments, from_each, leading_name, lines, span_in};
@@ -32,7 +35,6 @@ enum Entity<'s> {
     /// `%name`, and what follows its `= type`.
     Type(&'s str, &'s str),
     Define,
-    FunctionEnd,
     Declare,
     Global,
     Triple,
@@ -51,7 +53,6 @@ impl<'s> Entity<'s> {
                 Self::Type(name, after(after(&line[name.len()..], "=")?, "type")?)
             }
             b'@' => Self::Global,
-            b'}' => Self::FunctionEnd,
             b' ' => return None,
             _ if line.starts_with("define ") => Self::Define,
             _ if line.starts_with("declare ") => Self::Declare,
@@ -65,35 +66,48 @@ impl<'s> Entity<'s> {
 impl<'s> Outline<'s> {
     /// Also gives the file's metadata nodes, in the order of the text.
     pub fn read(source: &'s str) -> Result<(Self, Vec<NodeDefinition>)> {
-        let text = source.strip_prefix('\u{feff}').unwrap_or(source);
-        let mut entities =
-            lines(text).filter_map(|line| Some((Entity::of(source, line)?, line))).peekable();
         let (mut outline, mut nodes) = (Self { source, ..Self::default() }, Vec::new());
-        let range = |part| span_in(source, part).range();
-        while let Some((entity, line)) = entities.next() {
-            match entity {
-                Entity::Node(node) => nodes.push(node),
-                Entity::Define if !line.trim_end().ends_with('}') => {
-                    let Some((Entity::FunctionEnd, end)) = entities.next() else {
-                        return Err(unclosed(source, line));
-                    };
-                    let body = Some(&source[range(line).end..range(end).start]);
-                    outline.functions.push(Function { header: line, body });
+        let mut rest = source.strip_prefix('\u{feff}').unwrap_or(source);
+        let start_of = |part| span_in(source, part).range().start;
+        let mut last_type = None;
+        while !rest.is_empty() {
+            let line = lines(rest).next().unwrap_or(rest);
+            rest = &rest[line.len()..];
+            if let Some(entity) = Entity::of(source, line) {
+                // To word an error pest goes through all that it was given.
+                if let Some((name, body)) = last_type.take() {
+                    outline.struct_types.insert(name, &source[body..start_of(line)]);
                 }
-                Entity::Declare => outline.functions.push(Function { header: line, body: None }),
-                Entity::Global => outline.globals.push(line),
-                Entity::Type(name, body) => {
-                    // To word an error pest goes through all that it was given.
-                    let end = entities.peek().map_or(source.len(), |next| range(next.1).start);
-                    outline.struct_types.insert(name, &source[range(body).start..end]);
+                match entity {
+                    Entity::Node(node) => nodes.push(node),
+                    Entity::Define if line.trim_end().ends_with('}') => {}
+                    Entity::Define => {
+                        let body = function_body(rest).ok_or_else(|| unclosed(source, line))?;
+                        outline.functions.push(Function { header: line, body: Some(body) });
+                        rest = &rest[body.len()..];
+                    }
+                    Entity::Declare => {
+                        outline.functions.push(Function { header: line, body: None })
+                    }
+                    Entity::Global => outline.globals.push(line),
+                    Entity::Type(name, body) => last_type = Some((name, start_of(body))),
+                    Entity::Triple => outline.triple = line.split('"').nth(1),
+                    Entity::DataLayout => outline.data_layout = line.split('"').nth(1),
                 }
-                Entity::Triple => outline.triple = line.split('"').nth(1),
-                Entity::DataLayout => outline.data_layout = line.split('"').nth(1),
-                Entity::Define | Entity::FunctionEnd => {}
             }
+            rest = rest.strip_prefix('\n').unwrap_or(rest);
         }
+        outline.struct_types.extend(last_type.map(|(name, body)| (name, &source[body..])));
         Ok((outline, nodes))
     }
+}
+
+/// A text up to the `}` that starts a line. `None` if there is none before the next function.
+fn function_body(text: &str) -> Option<&str> {
+    static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["\n}", "\ndefine "].map(Finder::new));
+    let [end, next_function] = &*FINDERS;
+    let body = &text[..=end.find(text.as_bytes())?];
+    next_function.find(body.as_bytes()).is_none().then_some(body)
 }
 
 fn unclosed(source: &str, header: &str) -> Diagnostic {

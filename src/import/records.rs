@@ -9,7 +9,7 @@ use super::contents::{
     Bitfield, Contents, Declared, Described, Field, FieldKind, Occupancy, Progress,
 };
 use super::evidence::Bounds;
-use super::keys::Key;
+use super::keys::{Key, Tag};
 use super::metadata::Node;
 use super::naming::is_declaration;
 use super::types::{Converter, invalid};
@@ -61,7 +61,7 @@ impl<'m> Converter<'m> {
         }
         self.progress[id.index()] = Progress::Defining;
         let contents = match node.tag() {
-            "atomic_type" => self.define_padded_atomic(id, node)?,
+            Tag::Atomic => self.define_padded_atomic(id, node)?,
             _ => self.define_members(id, node)?,
         };
         self.progress[id.index()] = Progress::Defined(contents.into());

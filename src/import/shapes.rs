@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::by_node::{ByNode, NodeId};
-use super::keys::Key;
+use super::keys::{Key, Tag};
 use super::metadata::{Kind, Node};
 use super::naming::record_kind;
 use crate::query::hash;
@@ -39,7 +39,8 @@ pub fn parts<'m>(record: Node<'m>) -> Result<Vec<Node<'m>>> {
         let id = metadata.find(element)?;
         if metadata.kind(id) != Kind::Subprogram {
             let part = metadata.node(id)?;
-            let takes_room = matches!(part.tag(), "member" | "inheritance" | "variant_part");
+            let takes_room =
+                matches!(part.tag(), Tag::Member | Tag::Inheritance | Tag::VariantPart);
             parts.extend((takes_room && !part.has_flag("DIFlagStaticMember")).then_some(part));
         }
     }
@@ -78,22 +79,22 @@ impl Shapes {
         let plain = |hash| TypeShape { hash, ..TypeShape::default() };
         let tag = node.tag();
         if record_kind(node).is_some() {
-            let name = hash((node.text(Key::Name), tag == "union_type"));
+            let name = hash((node.text(Key::Name), tag == Tag::Union));
             return Ok(TypeShape { record: Some(node.id), ..plain(name) });
         }
         if node.kind == Kind::BasicType {
             return Ok(plain(hash((node.number(Key::Size), node.text(Key::Encoding)))));
         }
         // C and C++ give one enum different types beneath it.
-        if matches!(tag, "enumeration_type" | "ptr_to_member_type") {
+        if matches!(tag, Tag::Enumeration | Tag::PtrToMember) {
             return Ok(plain(hash(tag)));
         }
         let base = self.of_type(node.link(Key::BaseType)?)?;
         Ok(match tag {
-            "pointer_type" | "reference_type" | "rvalue_reference_type" => {
+            Tag::Pointer | Tag::Reference | Tag::RvalueReference => {
                 TypeShape { hash: hash((tag, base.hash)), is_behind_pointer: true, ..base }
             }
-            "array_type" => {
+            Tag::Array => {
                 let mut shape = hash((base.hash, node.has_flag("DIFlagVector")));
                 for range in node.list(Key::Elements)? {
                     let count = node.metadata().field(range, Key::Count)?;
@@ -101,7 +102,7 @@ impl Shapes {
                 }
                 TypeShape { hash: shape, ..base }
             }
-            "atomic_type" => TypeShape { hash: hash((tag, base.hash)), ..base },
+            Tag::Atomic => TypeShape { hash: hash((tag, base.hash)), ..base },
             _ if node.kind == Kind::SubroutineType => plain(hash("function")),
             _ => base,
         })

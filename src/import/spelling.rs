@@ -1,9 +1,7 @@
 //! Debug types as the source spells them: `const conn_t *`, `enum color`, `std::vector<int>`.
 
-use std::rc::Rc;
-
 use super::by_node::ByNode;
-use super::keys::Key;
+use super::keys::{Key, Tag};
 use super::metadata::{Kind, Node};
 use super::naming::{UNNAMED_NAMESPACE, record_kind, scope_of};
 use crate::support::diag::Result;
@@ -21,7 +19,7 @@ const LIBRARY_NAMES: &[(&str, &str)] = &[
 ];
 
 /// A declaration, on each side of the name that it declares.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Declarator {
     before: String,
     after: String,
@@ -33,7 +31,17 @@ struct Declarator {
 pub struct Speller {
     is_cxx: bool,
     /// `None` for a type that is too long, or is being spelt.
-    known: ByNode<Option<Rc<Declarator>>>,
+    known: ByNode<Option<Kept>>,
+    /// The text of all that are known.
+    kept: String,
+}
+
+/// A [`Declarator`] in [`Speller::kept`]: where it starts, and the length of each side.
+#[derive(Clone, Copy)]
+struct Kept {
+    start: usize,
+    lengths: [u16; 2],
+    is_pointer: bool,
 }
 
 impl Declarator {
@@ -41,16 +49,10 @@ impl Declarator {
         Self { before: text, ..Self::default() }
     }
 
-    fn text(&self) -> String {
-        let gap = if self.after.starts_with('(')
-            && !self.is_pointer
-            && !self.before.ends_with(['*', '&'])
-        {
-            " "
-        } else {
-            ""
-        };
-        [&self.before, gap, &self.after].concat()
+    fn text(self) -> String {
+        let is_apart =
+            self.after.starts_with('(') && !self.is_pointer && !self.before.ends_with(['*', '&']);
+        self.before + if is_apart { " " } else { "" } + &self.after
     }
 
     /// `mark` is `*`, `&` or the like.
@@ -61,42 +63,54 @@ impl Declarator {
         Self { before, after: [close, &self.after].concat(), is_pointer: true }
     }
 
-    fn qualified(&self, word: &str) -> Self {
+    fn qualified(self, word: &str) -> Self {
         let before = match self.is_pointer {
             true if self.before.ends_with('*') => format!("{}{word}", self.before),
             true => format!("{} {word}", self.before),
             false => format!("{word} {}", self.before),
         };
-        Self { before, ..self.clone() }
+        Self { before, ..self }
     }
 }
 
 impl Speller {
     pub fn new(is_cxx: bool) -> Self {
-        Self { is_cxx, known: ByNode::default() }
+        Self { is_cxx, known: ByNode::default(), kept: String::new() }
     }
 
     /// No node is `void`.
     pub fn spell(&mut self, node: Option<Node>) -> Result<Option<String>> {
-        Ok(self.declarator(node)?.map(|it| it.text()))
+        Ok(self.declarator(node)?.map(Declarator::text))
     }
 
-    fn declarator(&mut self, node: Option<Node>) -> Result<Option<Rc<Declarator>>> {
-        let Some(node) = node else { return Ok(Some(Declarator::word("void".into()).into())) };
+    fn declarator(&mut self, node: Option<Node>) -> Result<Option<Declarator>> {
+        let Some(node) = node else { return Ok(Some(Declarator::word("void".into()))) };
         if let Some(known) = self.known.get(node.id) {
-            return Ok(known.clone());
+            return Ok(known.map(|it| self.recall(it)));
         }
         self.known.insert(node.id, None);
         let spelt = recurse(|| self.compute(node))?;
-        let spelt = spelt.filter(|it| it.before.len() + it.after.len() <= LONGEST).map(Rc::new);
-        self.known.insert(node.id, spelt.clone());
+        let spelt = spelt.filter(|it| it.before.len() + it.after.len() <= LONGEST);
+        let kept = spelt.as_ref().map(|it| self.keep(it));
+        self.known.insert(node.id, kept);
         Ok(spelt)
+    }
+
+    fn keep(&mut self, Declarator { before, after, is_pointer }: &Declarator) -> Kept {
+        let (start, sides) = (self.kept.len(), [before.as_str(), after]);
+        self.kept.extend(sides);
+        Kept { start, lengths: sides.map(|it| it.len() as u16), is_pointer: *is_pointer }
+    }
+
+    fn recall(&self, Kept { start, lengths: [before, after], is_pointer }: Kept) -> Declarator {
+        let (before, rest) = self.kept[start..].split_at(before.into());
+        Declarator { before: before.into(), after: rest[..after.into()].into(), is_pointer }
     }
 
     fn compute(&mut self, node: Node) -> Result<Option<Declarator>> {
         let tag = node.tag();
         let keyword = record_kind(node).map(|kind| kind.keyword());
-        let keyword = keyword.or((tag == "enumeration_type").then_some("enum"));
+        let keyword = keyword.or((tag == Tag::Enumeration).then_some("enum"));
         if node.kind == Kind::SubroutineType {
             return self.function(node);
         }
@@ -104,7 +118,7 @@ impl Speller {
             return Ok(node.string(Key::Name).map(|name| Declarator::word(name.into())));
         }
         if keyword.is_some()
-            || matches!(tag, "typedef" | "template_alias")
+            || matches!(tag, Tag::Typedef | Tag::TemplateAlias)
             || node.kind == Kind::Namespace
         {
             let spelt = match (self.name(node)?, keyword) {
@@ -120,21 +134,21 @@ impl Speller {
         }
         let Some(base) = self.declarator(node.link(Key::BaseType)?)? else { return Ok(None) };
         Ok(match tag {
-            "pointer_type" => Some(base.pointer("*")),
-            "reference_type" => Some(base.pointer("&")),
-            "rvalue_reference_type" => Some(base.pointer("&&")),
-            "ptr_to_member_type" => {
+            Tag::Pointer => Some(base.pointer("*")),
+            Tag::Reference => Some(base.pointer("&")),
+            Tag::RvalueReference => Some(base.pointer("&&")),
+            Tag::PtrToMember => {
                 let class = self.spell(node.link(Key::ExtraData)?)?;
                 class.map(|class| base.pointer(&format!("{class}::*")))
             }
-            "const_type" => Some(base.qualified("const")),
-            "volatile_type" => Some(base.qualified("volatile")),
-            "restrict_type" => Some(base.qualified("restrict")),
-            "atomic_type" => Some(Declarator::word(format!("_Atomic({})", base.text()))),
-            "array_type" if node.has_flag("DIFlagVector") => node.bytes(Key::Size).map(|size| {
+            Tag::Const => Some(base.qualified("const")),
+            Tag::Volatile => Some(base.qualified("volatile")),
+            Tag::Restrict => Some(base.qualified("restrict")),
+            Tag::Atomic => Some(Declarator::word(format!("_Atomic({})", base.text()))),
+            Tag::Array if node.has_flag("DIFlagVector") => node.bytes(Key::Size).map(|size| {
                 Declarator::word(format!("{} __attribute__((vector_size({size})))", base.text()))
             }),
-            "array_type" => {
+            Tag::Array => {
                 let mut after = String::new();
                 for range in node.list(Key::Elements)? {
                     let count = node.metadata().field(range, Key::Count)?;
@@ -143,7 +157,7 @@ impl Speller {
                         count.filter(|it| it.parse::<u64>().is_ok()).unwrap_or("")
                     );
                 }
-                Some(Declarator { after: after + &base.after, ..(*base).clone() })
+                Some(Declarator { after: after + &base.after, ..base })
             }
             _ => None,
         })
@@ -165,7 +179,7 @@ impl Speller {
             let params =
                 if params.is_empty() && !self.is_cxx { "void".into() } else { params.join(", ") };
             let after = format!("({params}){}", result.after);
-            Declarator { before: result.before.clone(), after, is_pointer: false }
+            Declarator { before: result.before, after, is_pointer: false }
         }))
     }
 

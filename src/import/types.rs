@@ -8,14 +8,15 @@ use super::by_node::ByNode;
 use super::census::Census;
 use super::contents::Progress;
 use super::evidence::Bounds;
-use super::keys::Key;
+use super::keys::{Key, Tag};
 use super::machine::MachineTypes;
 use super::metadata::{Kind, Node, NodeKey};
 use super::naming::{beneath, own_name};
 use super::spelling::Speller;
 use super::unit::Unit;
 use crate::ir::{
-    AddressSpace, Context, FloatFormat, RecordId, RecordKind, Sign, Signature, Type, TypeId,
+    AddressSpace, Context, FloatFormat, RecordId, RecordKind, Sign, Signature, SourceText, Type,
+    TypeId,
 };
 use crate::query::{ATOMIC_SUFFIX, FileDiagnostics};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
@@ -91,7 +92,10 @@ impl<'m> Converter<'m> {
         census: &'m Census<'m>,
         target: &'m Target,
     ) -> Result<Converted, FileDiagnostics> {
-        let context = Context::default();
+        // Each record has a name and an alias, and lists of its members' names and spellings.
+        let records = census.records.len();
+        let mut context = Context::new(SourceText::default(), 2 * records);
+        context.reserve_attrs(3 * records);
         let of_node = units.iter().map(|_| ByNode::default()).collect();
         let mut converter = Self {
             units,
@@ -99,14 +103,14 @@ impl<'m> Converter<'m> {
             target,
             layouts: Layouts::of_types(&context, target).0,
             context,
-            types: DebugTypes { of_node, origins: Vec::new() },
+            types: DebugTypes { of_node, origins: Vec::with_capacity(records) },
             imposed_align: FxHashMap::default(),
-            progress: Vec::new(),
+            progress: Vec::with_capacity(records),
             inner_first: Vec::new(),
             cuts: FxHashMap::default(),
             opaque: Vec::new(),
             spellers: units.iter().map(|unit| Speller::new(unit.is_cxx)).collect(),
-            nodes: Vec::new(),
+            nodes: Vec::with_capacity(records),
             machines: FxHashMap::default(),
             padded_atomics: FxHashMap::default(),
             clashes: FxHashMap::default(),
@@ -132,7 +136,10 @@ impl<'m> Converter<'m> {
             for kind in [Kind::BasicType, Kind::DerivedType, Kind::CompositeType] {
                 for node in unit.metadata.all(kind) {
                     let node = self.in_file(file, |_| node)?;
-                    if !matches!(node.tag(), "member" | "inheritance" | "variable" | "friend") {
+                    if !matches!(
+                        node.tag(),
+                        Tag::Member | Tag::Inheritance | Tag::Variable | Tag::Friend
+                    ) {
                         self.convert(Some(node))?;
                     }
                 }
@@ -242,8 +249,8 @@ impl<'m> Converter<'m> {
         let ty = match node.kind {
             Kind::BasicType => Ok(self.basic(node)),
             Kind::DerivedType => self.derived(node),
-            Kind::CompositeType if node.tag() == "array_type" => self.array(node),
-            Kind::CompositeType if node.tag() == "enumeration_type" => {
+            Kind::CompositeType if node.tag() == Tag::Array => self.array(node),
+            Kind::CompositeType if node.tag() == Tag::Enumeration => {
                 match node.link(Key::BaseType)? {
                     None => Ok(self.integer(node.bytes(Key::Size).unwrap_or(4), Sign::Unsigned)),
                     Some(_) => self.underlying(node),
@@ -294,7 +301,7 @@ impl<'m> Converter<'m> {
         };
         let ty = match node.text(Key::Encoding).and_then(|it| it.strip_prefix("DW_ATE_")) {
             // The type of `nullptr`.
-            _ if node.tag() == "unspecified_type" => {
+            _ if node.tag() == Tag::Unspecified => {
                 Some(Type::Pointer { pointee: TypeId::VOID, space: AddressSpace::Target(0) })
             }
             Some("boolean") if size == 1 => Some(Type::Bool),
@@ -359,11 +366,11 @@ impl<'m> Converter<'m> {
 
     fn derived(&mut self, node: Node<'m>) -> Result<TypeId> {
         match node.tag() {
-            "pointer_type" | "reference_type" | "rvalue_reference_type" => {
+            Tag::Pointer | Tag::Reference | Tag::RvalueReference => {
                 let pointee = self.convert(node.link(Key::BaseType)?)?;
                 Ok(self.context.types.pointer_to(pointee))
             }
-            "ptr_to_member_type" => {
+            Tag::PtrToMember => {
                 let class = self.convert(node.link(Key::ExtraData)?)?;
                 if self.context.types.as_record(class).is_none() {
                     return Err(invalid(node.span(), "expected a class as the `extraData`"));
@@ -382,7 +389,7 @@ impl<'m> Converter<'m> {
                 };
                 Ok(self.context.types.intern(ty))
             }
-            "atomic_type" => self.atomic(node),
+            Tag::Atomic => self.atomic(node),
             _ => self.underlying(node),
         }
     }

@@ -76,7 +76,7 @@ fn require_whole(outline: &Outline, metadata: &Metadata, units: &[Node]) -> Resu
 
 fn require_debug_types(source: &str, metadata: &Metadata, units: &[Node]) -> Result<()> {
     let has_types = |unit: &Node| matches!(unit.text(Key::EmissionKind), None | Some("FullDebug"));
-    if units.iter().any(has_types) || metadata.all(Kind::CompositeType).next().is_some() {
+    if units.iter().any(has_types) || metadata.count(Kind::CompositeType) > 0 {
         return Ok(());
     }
     let (code, span, message) = match units.first() {

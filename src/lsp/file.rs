@@ -3,10 +3,13 @@
 use std::cell::OnceCell;
 
 use circlet::ide::{Document, Edit};
-use circlet::{Span, TargetOptions};
+use circlet::{ParseOptions, Span, TargetOptions};
 use ls_types::{Position, Range, TextDocumentContentChangeEvent, TextEdit, Uri};
 
 use super::lines::{Encoding, Lines};
+
+/// How the command line says that files are read.
+pub type Options = (TargetOptions, ParseOptions);
 
 pub struct File {
     pub uri: Uri,
@@ -15,21 +18,15 @@ pub struct File {
     pub is_unpublished: bool,
     text: String,
     encoding: Encoding,
-    target: TargetOptions,
+    options: Options,
     lines: OnceCell<Lines>,
     document: OnceCell<Document>,
 }
 
 impl File {
-    pub fn new(
-        uri: Uri,
-        version: i32,
-        text: String,
-        encoding: Encoding,
-        target: TargetOptions,
-    ) -> Self {
+    pub fn new(uri: Uri, version: i32, text: String, encoding: Encoding, options: Options) -> Self {
         let (lines, document) = Default::default();
-        Self { uri, version, is_unpublished: true, text, encoding, target, lines, document }
+        Self { uri, version, is_unpublished: true, text, encoding, options, lines, document }
     }
 
     pub fn change(&mut self, change: TextDocumentContentChangeEvent) {
@@ -41,7 +38,8 @@ impl File {
     }
 
     pub fn document(&self) -> &Document {
-        self.document.get_or_init(|| Document::new(self.text.as_str(), &self.target))
+        let (target, parsing) = &self.options;
+        self.document.get_or_init(|| Document::new_with(self.text.as_str(), target, parsing))
     }
 
     fn lines(&self) -> &Lines {

@@ -4,7 +4,6 @@
 use std::io::{self, BufRead, Write};
 use std::sync::mpsc;
 
-use circlet::TargetOptions;
 use ls_types::notification::{self as notes, Notification as _};
 use ls_types::request::{self as requests, Request as _};
 use ls_types::{InitializeParams, PositionEncodingKind, Uri};
@@ -13,14 +12,14 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::features;
-use super::file::File;
+use super::file::{File, Options};
 use super::lines::Encoding;
 use super::wire;
 
 type Answer = Result<Value, (ErrorCode, String)>;
 
 struct Server {
-    target: TargetOptions,
+    options: Options,
     /// `None` until the editor has sent `initialize`.
     encoding: Option<Encoding>,
     is_shut_down: bool,
@@ -31,14 +30,14 @@ struct Server {
 pub fn serve(
     mut input: impl BufRead + Send + 'static,
     mut output: impl Write,
-    target: TargetOptions,
+    options: Options,
 ) -> io::Result<bool> {
     let (sender, incoming) = mpsc::channel();
     std::thread::spawn(move || {
         std::iter::from_fn(|| wire::read(&mut input).ok()?).try_for_each(|it| sender.send(it)).ok()
     });
     let mut server =
-        Server { target, encoding: None, is_shut_down: false, files: FxHashMap::default() };
+        Server { options, encoding: None, is_shut_down: false, files: FxHashMap::default() };
     loop {
         // Changes that have queued up are checked once, and not once each.
         let waiting = incoming.try_recv().ok();
@@ -113,7 +112,7 @@ impl Server {
         match method {
             notes::DidOpenTextDocument::METHOD => {
                 let it = parameters::<ls_types::DidOpenTextDocumentParams>(params)?.text_document;
-                let file = File::new(it.uri, it.version, it.text, encoding, self.target.clone());
+                let file = File::new(it.uri, it.version, it.text, encoding, self.options.clone());
                 self.files.insert(file.uri.as_str().into(), file);
             }
             notes::DidChangeTextDocument::METHOD => {

@@ -117,11 +117,11 @@ pub struct AliasTag {
 }
 
 impl Access {
-    /// An access that is yet to be resolved.
-    pub(crate) fn new(function: &str, kind: AccessKind, ty: String, span: Span) -> Self {
+    /// An access that is yet to be resolved, and to be given its function and its line.
+    pub(crate) fn new(kind: AccessKind, ty: String, span: Span) -> Self {
         Self {
             file: None,
-            function: function.to_owned(),
+            function: String::new(),
             demangled: None,
             source_type: None,
             kind,

@@ -3,13 +3,17 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::access::{Access, AccessKind, Accesses, AliasTag, Resolution, SourceLocation};
-use super::columns::{Table, or_blank, printable};
+use super::columns::{Table, or_blank, printable, write_rows};
 
 impl Display for Accesses {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.accesses.chunk_by(|a, b| a.file == b.file).try_for_each(|in_file| {
             let heading = or_blank(in_file[0].file.as_deref().map(file_heading));
-            write!(f, "{heading}{}", tables(in_file))
+            let mut listing = Listing::default();
+            for access in in_file {
+                listing.add(&access.function, access.demangled.as_deref(), access);
+            }
+            write!(f, "{heading}{listing}")
         })
     }
 }
@@ -19,20 +23,55 @@ pub fn file_heading(name: &str) -> String {
     format!("{}:\n", printable(name))
 }
 
-/// Of accesses of one file, which are in order.
-pub fn tables(accesses: &[Access]) -> impl Display {
-    fmt::from_fn(move |f| {
-        accesses.chunk_by(|a, b| a.function == b.function).try_for_each(|accesses| {
-            write!(f, "@{}", printable(&accesses[0].function))?;
-            match &accesses[0].demangled {
+/// Accesses of one file, kept only as their rows. Displays as the tables.
+#[derive(Default)]
+pub struct Listing {
+    cells: Table<6>,
+    rows: Vec<Row>,
+    /// The symbol of each function, and its name in the source.
+    functions: Vec<(String, Option<String>)>,
+}
+
+struct Row {
+    /// Of the access in the input.
+    start: u32,
+    /// Into [`Listing::cells`].
+    index: u32,
+    function: u32,
+}
+
+impl Listing {
+    pub fn add(&mut self, symbol: &str, demangled: Option<&str>, access: &Access) {
+        if self.functions.last().is_none_or(|last| last.0 != symbol) {
+            self.functions.push((symbol.to_owned(), demangled.map(str::to_owned)));
+        }
+        let (index, function) = (self.rows.len() as u32, self.functions.len() as u32 - 1);
+        self.rows.push(Row { start: access.span.start, index, function });
+        access.add_to(&mut self.cells);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// Into the order of the input.
+    pub fn sort(&mut self) {
+        self.rows.sort_by_key(|row| row.start);
+    }
+}
+
+impl Display for Listing {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.rows.chunk_by(|a, b| a.function == b.function).try_for_each(|rows| {
+            let (symbol, demangled) = &self.functions[rows[0].function as usize];
+            write!(f, "@{}", printable(symbol))?;
+            match demangled {
                 Some(name) => writeln!(f, "  {}", printable(name))?,
                 None => writeln!(f)?,
             }
-            let mut table = Table::new();
-            accesses.iter().for_each(|access| access.add_to(&mut table));
-            table.fmt(f)
+            write_rows(f, rows.iter().map(|row| self.cells.row(row.index as usize)))
         })
-    })
+    }
 }
 
 impl Access {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-use super::columns::{Table, printable};
+use super::columns::{Table, printable, write_rows};
 use super::path::MemberPath;
 use super::resolve::{Probe, Resolver};
 use crate::ir::RecordId;
@@ -114,7 +114,7 @@ impl Display for AtByte {
             _ if self.matches.len() == 1 => writeln!(f, "is in:")?,
             _ => writeln!(f, "is in {} members:", self.matches.len())?,
         }
-        let mut table = Table::new();
+        let mut table = Table::default();
         for member in &self.matches {
             let place = match (&member.bits, byte - member.offset) {
                 (Some(bits), _) => format!("bits {bits:?} from offset {}", member.offset),
@@ -126,7 +126,7 @@ impl Display for AtByte {
             };
             table.push([&member.path, member.source_type.as_ref().unwrap_or(&member.ty), &place]);
         }
-        table.fmt(f)?;
+        write_rows(f, table.rows())?;
         if self.truncated { writeln!(f, "  and more") } else { Ok(()) }
     }
 }

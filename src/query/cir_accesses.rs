@@ -38,18 +38,19 @@ pub fn collect(
         let inner =
             (!item.is_known()).then(|| item.walk().filter(|op| op != item && is_function(*op)));
         let functions = inner.into_iter().flatten().chain([*item]).filter(|op| has_code(*op));
-        let each = functions.filter_map(|function| {
+        let mut collector = Collector::new(resolver, request, merged, &source);
+        for function in functions {
             let name = FunctionName::new(defined_name(function).unwrap_or_default().to_owned());
-            let mut collector = Collector::new(resolver, request, merged, name)?;
-            match item.is_known() {
-                true => function.walk().for_each(|op| tracer.visit(op, &mut collector)),
-                false => tracer.visit_own_ops(function, &mut collector),
+            match (collector.enter(name), item.is_known()) {
+                (false, _) => {}
+                (true, true) => function.walk().for_each(|op| tracer.visit(op, &mut collector)),
+                (true, false) => tracer.visit_own_ops(function, &mut collector),
             }
-            Some(collector.collected)
-        });
-        each.collect::<Collected>().finish(request.form, &source)
+        }
+        drop(tracer);
+        collector.finish()
     };
-    let items: Vec<_> = verified.module.items().collect();
+    let items: Vec<_> = verified.module.items().filter(|item| has_code(*item)).collect();
     items.par_iter().map(of_item).collect::<Vec<_>>().into_iter().collect()
 }
 
@@ -151,7 +152,7 @@ impl<'m> Tracer<'_, 'm> {
 
     fn visit(&mut self, op: OpRef<'m>, collector: &mut Collector) {
         for effect in effects(op) {
-            if let Some((access, touched)) = self.access(&collector.function.symbol, op, effect) {
+            if let Some((access, touched)) = self.access(op, effect) {
                 collector.access(access, &touched);
             }
         }
@@ -160,19 +161,14 @@ impl<'m> Tracer<'_, 'm> {
         }
     }
 
-    fn access(
-        &mut self,
-        function: &str,
-        op: OpRef<'m>,
-        (kind, operand): Effect,
-    ) -> Option<(Access, Touched)> {
+    fn access(&mut self, op: OpRef<'m>, (kind, operand): Effect) -> Option<(Access, Touched)> {
         let Resolver { context, layouts, .. } = self.resolver;
         let (address, counted) = (op.operand(operand), counted_bytes(op));
         let ty = if counted.is_some() { TypeId::U8 } else { context.types.pointee(address.ty)? };
         let (size, class) = (self.resolver.size_of(ty), Class::of(&context[ty]));
         let moved = counted.unwrap_or(Moved::Value { size, class, mask: None });
 
-        let mut access = Access::new(function, kind, context.show(ty).to_string(), op.span());
+        let mut access = Access::new(kind, context.show(ty).to_string(), op.span());
         // The kind of access says all there is to say of a plain one.
         let is_plain = op.is(Opcode::Load) || op.is(Opcode::Store) || op.has(key::BITFIELD_INFO);
         access.op = (!is_plain).then(|| op.name().to_owned());

@@ -1,10 +1,11 @@
-//! Takes the accesses of one function, and keeps what the report that was asked for needs.
+//! Takes the accesses of one top-level item, and keeps what the report that was asked for needs.
 
 use derive_setters::Setters;
 use rustc_hash::FxHashSet;
 
 use super::access::{Access, AccessKind, Resolution};
-use super::access_table::tables;
+use super::access_table::Listing;
+use super::columns::in_pieces;
 use super::functions::FunctionName;
 use super::names::{BASE_SUFFIX, whole_of};
 use super::resolve::{Hit, Resolver};
@@ -104,25 +105,6 @@ impl Collected {
         self.open_ended += next.open_ended;
         self
     }
-
-    /// Gives the accesses of one top-level item of `source` their order, their lines and their `form`.
-    pub fn finish(mut self, form: Form, source: &Source) -> Self {
-        if !self.accesses.is_sorted_by_key(|access| access.span.start) {
-            self.accesses.sort_by_cached_key(|access| access.span.start);
-        }
-        // A table shows a line only for want of a location, and the first to be asked for is slow.
-        for access in
-            self.accesses.iter_mut().filter(|it| form == Form::List || it.location.is_none())
-        {
-            access.line = source.line_at(access.span.start) as u32;
-        }
-        if form == Form::Tables && !self.accesses.is_empty() {
-            let text = tables(&std::mem::take(&mut self.accesses)).to_string();
-            self.tables.push(Text::in_pieces(&text));
-        }
-        self.accesses.shrink_to_fit();
-        self
-    }
 }
 
 impl<'a> Request<'a> {
@@ -150,21 +132,44 @@ pub struct Collector<'a> {
     resolver: &'a Resolver<'a>,
     request: &'a Request<'a>,
     merged: Option<Merged<'a>>,
-    pub function: FunctionName,
-    pub collected: Collected,
+    source: &'a Source<'a>,
+    /// The one that is being visited.
+    function: FunctionName,
+    listing: Listing,
+    collected: Collected,
 }
 
 impl<'a> Collector<'a> {
-    /// `None` if the request is not about this function.
     pub fn new(
         resolver: &'a Resolver<'a>,
         request: &'a Request<'a>,
         merged: Option<Merged<'a>>,
-        function: FunctionName,
-    ) -> Option<Self> {
-        let collected = Collected { functions: 1, ..Collected::default() };
-        let is_wanted = request.function.is_none_or(|name| function.is(name));
-        is_wanted.then_some(Self { resolver, request, merged, function, collected })
+        source: &'a Source<'a>,
+    ) -> Self {
+        let (function, listing, collected) = Default::default();
+        Self { resolver, request, merged, source, function, listing, collected }
+    }
+
+    /// Starts on a function. `false` if the request is not about it.
+    pub fn enter(&mut self, function: FunctionName) -> bool {
+        let is_wanted = self.request.function.is_none_or(|name| function.is(name));
+        self.collected.functions += usize::from(is_wanted);
+        self.function = function;
+        is_wanted
+    }
+
+    /// With the accesses in the order of the input.
+    pub fn finish(self) -> Collected {
+        let Self { mut collected, mut listing, .. } = self;
+        if !collected.accesses.is_sorted_by_key(|access| access.span.start) {
+            collected.accesses.sort_by_cached_key(|access| access.span.start);
+        }
+        collected.accesses.shrink_to_fit();
+        if !listing.is_empty() {
+            listing.sort();
+            collected.tables = vec![in_pieces(listing)];
+        }
+        collected
     }
 
     pub fn wants_addresses(&self) -> bool {
@@ -191,9 +196,22 @@ impl<'a> Collector<'a> {
             if let Some((merged, id)) = self.merged.zip(record) {
                 access.record = Some(merged.resolver.record_name(id));
             }
-            access.demangled = self.function.demangled().map(str::to_owned);
-            self.collected.accesses.push(access);
+            self.keep(access);
         }
+    }
+
+    fn keep(&mut self, mut access: Access) {
+        let (form, function) = (self.request.form, &self.function);
+        // A table shows a line only for want of a location, and the first line is slow to find.
+        if form == Form::List || access.location.is_none() {
+            access.line = self.source.line_at(access.span.start) as u32;
+        }
+        if form == Form::Tables {
+            return self.listing.add(&function.symbol, function.demangled(), &access);
+        }
+        access.function = function.symbol.clone();
+        access.demangled = function.demangled().map(str::to_owned);
+        self.collected.accesses.push(access);
     }
 
     fn count(&mut self, access: &Access, touched: &Touched) {

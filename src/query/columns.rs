@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display, Write};
 
+use crate::support::text::Text;
+
 /// Whether each byte is a character that takes one column.
 fn is_plain(text: &str) -> bool {
     text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
@@ -30,6 +32,27 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// What a report displays as, without ever holding it in one block.
+pub fn in_pieces(report: impl Display) -> Text {
+    struct Pieces(Text, String);
+    impl Write for Pieces {
+        fn write_str(&mut self, more: &str) -> fmt::Result {
+            const GATHERED: usize = 32 << 10;
+            let Self(text, gathered) = self;
+            if gathered.len() + more.len() > GATHERED {
+                text.push(gathered);
+                gathered.clear();
+            }
+            gathered.write_str(more)
+        }
+    }
+    let mut pieces = Pieces(Text::default(), String::new());
+    _ = write!(pieces, "{report}");
+    let Pieces(mut text, rest) = pieces;
+    text.push(&rest);
+    text
+}
+
 /// Keeps the first bytes of a text, and then stops its writer with an error.
 pub struct Start {
     pub text: String,
@@ -51,53 +74,51 @@ impl Write for Start {
     }
 }
 
-/// Rows of `N` printable cells. Displays as indented lines with the cells lined up on the left, in
-/// which a column that is all empty takes no room.
+/// Rows of `N` printable cells.
+#[derive(Default)]
 pub struct Table<const N: usize> {
     /// The cells, one after another.
     text: String,
-    /// Where each starts, and the last ends.
-    starts: Vec<usize>,
-    widths: [usize; N],
+    /// Where the cells of each row end.
+    ends: Vec<[usize; N]>,
 }
 
 impl<const N: usize> Table<N> {
-    pub fn new() -> Self {
-        Self { text: String::new(), starts: vec![0], widths: [0; N] }
-    }
-
     pub fn clear(&mut self) {
         self.text.clear();
-        self.starts.truncate(1);
-        self.widths = [0; N];
+        self.ends.clear();
     }
 
     pub fn push(&mut self, cells: [&dyn Display; N]) {
-        for (cell, widest) in cells.into_iter().zip(&mut self.widths) {
+        let ends = cells.map(|cell| {
             let start = self.text.len();
             _ = write!(self.text, "{cell}");
             if let Cow::Owned(escaped) = printable(&self.text[start..]) {
                 self.text.replace_range(start.., &escaped);
             }
-            *widest = (*widest).max(width(&self.text[start..]));
-            self.starts.push(self.text.len());
-        }
+            self.text.len()
+        });
+        self.ends.push(ends);
     }
 
     /// How many rows it has.
     pub fn len(&self) -> usize {
-        self.starts.len() / N
+        self.ends.len()
     }
 
-    /// Of the widest cell in each column.
-    pub fn widths(&self) -> [usize; N] {
-        self.widths
+    pub fn row(&self, row: usize) -> [&str; N] {
+        let mut start = row.checked_sub(1).map_or(0, |above| self.ends[above][N - 1]);
+        self.ends[row].map(|end| &self.text[std::mem::replace(&mut start, end)..end])
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = [&str; N]> {
-        let cell = |index: usize| &self.text[self.starts[index]..self.starts[index + 1]];
-        (0..self.len()).map(move |row| std::array::from_fn(|column| cell(row * N + column)))
+    pub fn rows(&self) -> impl Iterator<Item = [&str; N]> + Clone {
+        (0..self.len()).map(|row| self.row(row))
     }
+}
+
+/// Of the widest cell in each column.
+pub fn widths<'t, const N: usize>(rows: impl Iterator<Item = [&'t str; N]>) -> [usize; N] {
+    rows.fold([0; N], |widest, row| std::array::from_fn(|it| widest[it].max(width(row[it]))))
 }
 
 fn width(cell: &str) -> usize {
@@ -113,17 +134,19 @@ pub fn filling(cell: &str, column: usize) -> &'static str {
     &SPACES[..column.min(WIDEST).saturating_sub(width(cell))]
 }
 
-impl<const N: usize> Display for Table<N> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut line = String::new();
-        self.rows().try_for_each(|row| {
-            line.clear();
-            let last = row.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
-            for (cell, width) in row[..last].iter().zip(self.widths).filter(|it| it.1 > 0) {
-                line.extend(["  ", cell, filling(cell, width)]);
-            }
-            line.extend(["  ", row[last], "\n"]);
-            f.write_str(&line)
-        })
-    }
+/// Writes indented lines with the cells lined up on the left. A column that is all empty takes no room.
+pub fn write_rows<'t, const N: usize>(
+    f: &mut fmt::Formatter<'_>,
+    mut rows: impl Iterator<Item = [&'t str; N]> + Clone,
+) -> fmt::Result {
+    let (widths, mut line) = (widths(rows.clone()), String::with_capacity(256));
+    rows.try_for_each(|row| {
+        line.clear();
+        let last = row.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
+        for (cell, width) in row[..last].iter().zip(widths).filter(|it| it.1 > 0) {
+            line.extend(["  ", cell, filling(cell, width)]);
+        }
+        line.extend(["  ", row[last], "\n"]);
+        f.write_str(&line)
+    })
 }

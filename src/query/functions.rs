@@ -10,6 +10,7 @@ use super::names::is_short_for;
 /// A symbol can refer back to its own parts, and so stand for an exponentially long name.
 const LONGEST: usize = 8192;
 
+#[derive(Default)]
 pub struct FunctionName {
     pub symbol: String,
     demangled: OnceCell<Option<String>>,

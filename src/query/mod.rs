@@ -25,6 +25,7 @@ pub use access_table::file_heading;
 pub use at::{AtByte, ByteStatus};
 pub use cir_accesses::{accesses, collect};
 pub use collect::{AccessOptions, Collected, Collector, Form, Merged, Request, Touched};
+pub use columns::in_pieces;
 pub use conclude::{Claim, Class, Moved, NO_FIT, OUTSIDE_THE_RECORD, prefer};
 pub use facts::{DECLARATIONS, MEMBER_TYPES, UNKNOWN_ALIGNMENTS};
 pub use files::{FileDiagnostics, each_file, require_one_target};

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::access::AccessKind;
 use super::collect::{Collected, Request, Target, Use};
-use super::columns::{Table, counted, printable};
+use super::columns::{Table, counted, printable, write_rows};
 use super::names::{BASE_SUFFIX, whole_of};
 use super::resolve::Resolver;
 use crate::analysis::MemberRole;
@@ -269,10 +269,11 @@ impl Display for Summary {
                 0 => writeln!(f)?,
                 count => writeln!(f, ": {count} unresolved")?,
             }
-            let mut table = Table::new();
+            let mut table = Table::default();
             table.push([&"offset", &"reads", &"writes", &"name", &""]);
             record.members.iter().for_each(|member| member.add_to(&mut table));
-            writeln!(f, "{table}")?;
+            write_rows(f, table.rows())?;
+            writeln!(f)?;
         }
         let members = || self.records.iter().flat_map(|record| &record.members);
         let (all, unread) =

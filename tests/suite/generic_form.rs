@@ -1,5 +1,6 @@
 //! The generic form as other tools print it: after `mlir-opt`, and from each era's `cir-opt`.
 
+use circlet::ide::Document;
 use circlet::{Era, Module, ParseOptions, PrintOptions};
 
 use crate::command::Folder;
@@ -190,6 +191,17 @@ fn an_option_names_the_era_of_the_input() {
     let folder = Folder::new();
     folder.write("a.cir", function("", BINOP_4));
     assert!(folder.run("check a.cir").stderr.contains("--input-era"));
+    folder.run("check --input-era 2024 a.cir").output();
+    let refusal = folder.run("reduce --input-era 2024 --test true a.cir").failure(1);
+    assert!(refusal.contains("`reduce` takes one module that shows its era"), "{refusal}");
+    let is_clean = |era| {
+        let parsing = ParseOptions::default().with_era(era);
+        Document::new_with(folder.read("a.cir"), &Default::default(), &parsing)
+            .diagnostics()
+            .next()
+            .is_none()
+    };
+    assert_eq!([None, Some(Era::Year2024)].map(is_clean), [false, true]);
     assert!(folder.run("opt --input-era 2024 --era latest a.cir").stdout.contains("cir.add"));
     assert!(folder.run("opt --era llvm-22 a.cir").stdout.contains("cir.binop(sub"));
 }

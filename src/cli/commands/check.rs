@@ -35,9 +35,7 @@ impl Args {
             ..Session::new(global, &reading, &self.files)
         };
         session.run(|input: &mut Input| {
-            let target = input.target.clone().with_may_be_unknown(true);
-            let verified = circlet::check(input.text.clone(), &target)?;
-            input.warnings = verified.warnings().clone();
+            let verified = input.check()?;
             input.discard(verified);
             Ok(Text::default())
         })

@@ -28,7 +28,8 @@ impl Args {
         }
         start_threads(global.threads);
         // The protocol wants 1 from a server that was not shut down first.
-        match crate::lsp::serve(BufReader::new(io::stdin()), io::stdout().lock(), target) {
+        let options = (target, self.reading.parsing());
+        match crate::lsp::serve(BufReader::new(io::stdin()), io::stdout().lock(), options) {
             Ok(true) => Status::Fine,
             Ok(false) | Err(_) => Status::Refused,
         }

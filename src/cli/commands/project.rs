@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use circlet::{FileDiagnostics, ParseOptions, Project, Source, SourceText, Text};
+use circlet::{FileDiagnostics, Project, Source, SourceText, Text};
 
 use crate::cli::input::{self, Input};
 use crate::cli::options::{Global, Reading};
@@ -47,7 +47,7 @@ impl Files {
             ..Session::new(global, &self.reading, &self.files)
         };
         let target = self.reading.target();
-        let parsing = ParseOptions::default().with_era(self.reading.input_era);
+        let parsing = self.reading.parsing();
         // Gives the warnings, and the result or the errors.
         let process = |files: &[(&str, &SourceText)], is_last: bool| {
             let project = match language {

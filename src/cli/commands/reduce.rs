@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use circlet::Text;
+use circlet::{Source, Text};
 
 use crate::cli::input::{Input, is_stdio};
 use crate::cli::options::{Filter, Global, Reading};
@@ -65,11 +65,21 @@ impl Args {
         // A small input gets only one thread to be read by, but its tests are as slow as any.
         let threads = global.threads.map_or(0, |it| it.get().into());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let reduced = pool.expect("the system can start the threads").install(|| {
-            circlet::reduce(file.text, &self.reading.target(), &tester)
-                .expect("it has been checked")
-        });
-        match (reduced, tester.finish()) {
+        let reduced = pool
+            .expect("the system can start the threads")
+            .install(|| circlet::reduce(file.text, &self.reading.target(), &tester));
+        let ending = tester.finish();
+        let reduced = match reduced {
+            Ok(reduced) => reduced,
+            // It was checked as a dump of several modules, or in the era that an option names.
+            Err(errors) => {
+                let help =
+                    "`reduce` takes one module that shows its era, as `circlet opt` prints it";
+                let source = Source::new(file.name, file.text);
+                return Outcome::diagnosed(global, &source, &errors).remark(global, "help", help);
+            }
+        };
+        match (reduced, ending) {
             (None, Err(trouble)) => Outcome::trouble(global, &trouble),
             (None, Ok(why)) => {
                 let message = format!("{} does not pass the test to begin with: {why}", file.name);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::info::{BitHole, BitfieldInfo, Hole, MemberInfo, RecordInfo};
 use super::survey::{Survey, gaps};
 use crate::ir::{RecordId, RecordKind};
-use crate::query::columns::{Table, counted, filling, or_blank, printable};
+use crate::query::columns::{Table, counted, filling, or_blank, printable, widths};
 use crate::support::text::Text;
 
 /// One long name does not push every type of its table to the right.
@@ -22,7 +22,7 @@ pub fn report(survey: &Survey, chosen: &[RecordId]) -> Text {
     let heading = format!("target {}\n{if_none}", printable(machine));
     let parts = chosen.par_chunks(RECORDS_AT_ONCE).map(|chosen| {
         let mut text = String::new();
-        let mut rows = Rows { table: Table::new(), marks: Vec::new(), cache_line: 0, line: 0 };
+        let mut rows = Rows { table: Table::default(), marks: Vec::new(), cache_line: 0, line: 0 };
         chosen.iter().for_each(|id| write_record(&mut text, &mut rows, survey, *id));
         Text::in_pieces(&text)
     });
@@ -170,7 +170,7 @@ impl Rows {
         if self.table.len() == 1 {
             return;
         }
-        let [numbers @ .., name_width, _] = self.table.widths();
+        let [numbers @ .., name_width, _] = widths(self.table.rows());
         let mut marks = self.marks.iter().peekable();
         for (row, [cells @ .., name, ty]) in self.table.rows().enumerate() {
             if let Some(&(_, offset)) = marks.next_if(|it| it.0 == row) {

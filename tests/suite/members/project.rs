@@ -9,6 +9,7 @@ use fastrand::Rng;
 
 use super::{C, CLASSES, UNIT, chain, json_of};
 use crate::command::{Folder, assert_has, circlet};
+use crate::support::fixtures;
 
 const A: &str = include_str!("../../fixtures/import/project/a.ll");
 const B: &str = include_str!("../../fixtures/import/project/b.ll");
@@ -292,4 +293,35 @@ fn expanding_stops_before_it_explodes() {
     let options = LayoutOptions::default().with_expand(true).with_record(Some("U63".into()));
     let report = project(&[&cir]).layout(&options).unwrap().to_string();
     assert!(report.contains("too much to expand") && report.lines().count() < 10_000);
+}
+
+#[test]
+fn the_report_of_accesses_is_what_their_list_displays_as() {
+    let fixtures = fixtures::valid();
+    let singles = fixtures.iter().map(|it| vec![&*it.text]);
+    for files in [vec![A, B], vec![OPTIMISED], vec![DIALECTS, DIALECTS]].into_iter().chain(singles)
+    {
+        let (project, all) = (project(&files), AccessOptions::default());
+        let report = project.access_report(&all).unwrap().to_string();
+        assert_eq!(report, project.accesses(&all).unwrap().to_string());
+    }
+}
+
+#[test]
+fn a_record_may_be_named_as_the_keys_of_the_attributes_are() {
+    let text = r#"
+!0 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
+!1 = !DICompositeType(tag: DW_TAG_structure_type, name: "size", size: 32, elements: !{!2})
+!2 = !DIDerivedType(tag: DW_TAG_member, name: "size", baseType: !0, size: 3, flags: DIFlagBitField)
+!3 = !DICompositeType(tag: DW_TAG_union_type, name: "size", size: 32, elements: !{!2})
+"#;
+    assert_eq!(names(&project(&[text])), ["size", "size.1"]);
+}
+
+#[test]
+fn a_function_that_runs_into_the_next_is_an_error() {
+    let broken = A.replacen("\n}", "", 1);
+    let errors = circlet::import(&broken, &TargetOptions::default()).unwrap_err();
+    assert_has(&errors[0].message, "expected `}` to end this function");
+    assert_eq!(Some(errors[0].primary.span.start as usize), broken.find("define "));
 }
