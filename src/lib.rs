@@ -156,10 +156,16 @@ pub fn inline(verified: &Verified) -> Result<Text, Diagnostics> {
 
 /// Writes a module as LLVM dialect text or as LLVM IR.
 pub fn lower(verified: &Verified, options: &LowerOptions) -> Result<Text, Diagnostics> {
-    match options.inliner() {
-        Some(inline) => {
-            lower::driver::lower(&PassManager::new().add(inline).run(verified.clone())?, options)
-        }
-        None => lower::driver::lower(verified, options),
-    }
+    lower::driver::lower(verified, options, None)
+}
+
+/// As [`lower`], but the text waits in `spool`, such as a temporary file, and is never in memory as a
+/// whole. What the spool does not take stays in memory. If it cannot be read back,
+/// [`Text::write_to`] fails.
+pub fn lower_spooled(
+    verified: &Verified,
+    options: &LowerOptions,
+    spool: impl std::io::Read + std::io::Write + std::io::Seek + Send + 'static,
+) -> Result<Text, Diagnostics> {
+    lower::driver::lower(verified, options, Some(Box::new(spool)))
 }

@@ -1,29 +1,41 @@
 //! Where the lowered code came from: debug info, or the input's own locations.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
 use id_arena::Arena;
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::{Origin, Symbol};
 use crate::ir::{RecordKind, arena_id};
 
-/// MLIR locations as text, for the LLVM dialect to carry.
+/// An MLIR location as text, for the LLVM dialect to carry.
+pub type Carried<'m> = Cow<'m, str>;
+
+/// Where one function or global came from. It has debug nodes or carried locations, never both.
+#[derive(Default)]
+pub struct SourceInfo<'m> {
+    /// A function's [`Node::Place`], or a global's [`Node::Global`].
+    pub node: Option<NodeId>,
+    /// The scope of that place.
+    pub subprogram: Option<NodeId>,
+    pub location: Option<Carried<'m>>,
+    /// By position. It may end early.
+    pub params: Vec<Option<Carried<'m>>>,
+    /// For each instruction of the pool.
+    pub insts: Vec<Carried<'m>>,
+}
+
+/// The carried locations that belong to no function or global.
 #[derive(Debug, Default)]
-pub struct Locations {
-    /// Each `#name` and its `loc(...)`, after the aliases that it mentions.
-    pub aliases: Vec<(String, String)>,
-    pub module: Option<String>,
-    pub symbols: FxHashMap<Symbol, String>,
-    /// By function and position.
-    pub params: FxHashMap<(Symbol, usize), String>,
-    pub insts: FxHashMap<Origin, String>,
+pub struct Locations<'m> {
+    /// Each `#name` and what it stands for, after the names that this mentions.
+    pub definitions: Vec<(&'m str, Carried<'m>)>,
+    pub module: Option<Carried<'m>>,
+    /// For each of the module's aliases.
+    pub aliases: Vec<Option<Carried<'m>>>,
 }
 
 arena_id! {
-    /// An entry of [`DebugInfo::nodes`].
+    /// An entry of [`DebugInfo::nodes`]. In a function or global, it counts the nodes of its draft.
     NodeId
 }
 
@@ -40,22 +52,18 @@ pub struct DebugInfo {
     /// Such as `DW_LANG_C11`.
     pub language: &'static str,
     pub producer: &'static str,
+    /// Where the front end ran, if that is known. The names of files may start from there.
+    pub directory: String,
     /// Each after the nodes that it refers to. The first is the unit's file.
-    pub nodes: IndexSet<Node, FxBuildHasher>,
+    pub nodes: Vec<Node>,
     /// A graph, in which every cycle passes through a record.
     pub types: Arena<DebugType, DebugTypeId>,
     /// The records that no node leads to.
     pub retained: Vec<DebugTypeId>,
-    /// A function's [`Node::Place`], whose scope is its subprogram, or a global's [`Node::Global`].
-    pub symbols: FxHashMap<Symbol, NodeId>,
 }
 
 impl DebugInfo {
     pub const UNIT_FILE: NodeId = NodeId::from_index(0);
-
-    pub fn is_indirect(&self, variable: NodeId) -> bool {
-        matches!(self.nodes[variable.index()], Node::Variable { indirect: true, .. })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,13 +76,10 @@ pub struct Point {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
-    File {
-        name: String,
-        directory: Arc<str>,
-    },
-    Subprogram(Entity),
+    File(Box<str>),
+    Subprogram(Box<Entity>),
     /// Always in the unit's scope: LLVM 22 and 23 accept no common form of a static local.
-    Global(Entity),
+    Global(Box<Entity>),
     Block {
         scope: NodeId,
         at: Point,
@@ -92,20 +97,44 @@ pub enum Node {
     },
     Variable {
         scope: NodeId,
-        name: Arc<str>,
+        name: Box<str>,
         at: Point,
         ty: DebugTypeId,
         /// The first parameter is 1, and a local is 0.
         arg: u16,
-        /// What is declared for it holds only its address.
-        indirect: bool,
     },
+}
+
+impl Node {
+    /// Replaces the id of each node and type that it refers to.
+    pub fn renumber(
+        &mut self,
+        node: impl Fn(NodeId) -> NodeId,
+        debug_type: impl Fn(DebugTypeId) -> DebugTypeId,
+    ) {
+        let (nodes, ty) = match self {
+            Self::File(_) => return,
+            Self::Subprogram(entity) | Self::Global(entity) => {
+                ([Some(&mut entity.at.file), None, None], Some(&mut entity.ty))
+            }
+            Self::Block { scope, at } => ([Some(scope), Some(&mut at.file), None], None),
+            Self::InFile { scope, file } => ([Some(scope), Some(file), None], None),
+            Self::Place { scope, at, inlined_at } => {
+                ([Some(scope), Some(&mut at.file), inlined_at.as_mut()], None)
+            }
+            Self::Variable { scope, at, ty, .. } => {
+                ([Some(scope), Some(&mut at.file), None], Some(ty))
+            }
+        };
+        nodes.into_iter().flatten().for_each(|id| *id = node(*id));
+        ty.into_iter().for_each(|id| *id = debug_type(*id));
+    }
 }
 
 /// The definition of a function or global.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Entity {
-    pub name: Arc<str>,
+    pub name: Box<str>,
     /// The name is a C++ symbol, for the debugger to demangle.
     pub mangled: bool,
     pub at: Point,

@@ -1,12 +1,12 @@
 //! Instructions on floats that may take liberties, or must honour the floating-point environment.
 
 use super::{
-    Access, Const, ConstValue, Environment, FloatMode, FloatOp, FunctionAttr, FunctionBody, Inst,
-    Module, Op, Origin, Ty, Val, Value,
+    Access, Const, ConstValue, Environment, FloatMode, FloatOp, Function, FunctionAttr,
+    FunctionBody, Inst, Op, Origin, Ty, Val, Value,
 };
 
 /// Of each function that has a constrained instruction, and of each call in it.
-pub const STRICT: FunctionAttr = FunctionAttr::Flag("strictfp");
+const STRICT: FunctionAttr = FunctionAttr::Flag("strictfp");
 
 /// The intrinsics that have a constrained form which takes a rounding mode.
 const ROUNDING: &[&str] = &[
@@ -134,7 +134,7 @@ impl FunctionBody {
     }
 
     /// LLVM lets a function have constrained instructions only if all of its own are, and its calls.
-    pub fn make_strict(&mut self) {
+    fn make_strict(&mut self) {
         for inst in &mut self.insts {
             if let Op::Float(float) = &inst.op
                 && let FloatMode::Relaxed(_) = float.mode
@@ -225,9 +225,20 @@ impl FunctionBody {
     }
 }
 
-/// The dialect has no constrained intrinsics. This puts each such instruction between volatile
-/// accesses, so that it runs where it stands. Fails with the origin of one that needs more.
-pub fn pin_constrained(module: &mut Module) -> Result<(), Origin> {
-    let strict = module.functions.iter_mut().filter(|it| it.attrs.contains(&STRICT));
-    strict.filter_map(|it| it.body.as_mut()).try_for_each(FunctionBody::pin_constrained)
+impl Function {
+    /// Makes it strict if it says so, or has a constrained instruction.
+    pub fn settle_strictness(&mut self) {
+        let is_stated = self.attrs.contains(&STRICT);
+        if let Some(body) = self.body.as_mut().filter(|body| is_stated || body.is_strict) {
+            body.make_strict();
+            self.add_attr(STRICT);
+        }
+    }
+
+    /// The dialect has no constrained intrinsics. This puts each such instruction between volatile
+    /// accesses, so that it runs where it stands. Fails with the origin of one that needs more.
+    pub fn pin_constrained(&mut self) -> Result<(), Origin> {
+        let body = self.body.as_mut().filter(|_| self.attrs.contains(&STRICT));
+        body.map_or(Ok(()), FunctionBody::pin_constrained)
+    }
 }

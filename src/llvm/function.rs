@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Const, Linking, NodeId, Origin, Symbol, TbaaTag, Ty};
-use crate::ir::{ValueId, arena_id, exact_arena, exact_vec};
+use crate::ir::{ValueId, arena_id};
 
 arena_id! {
     /// A parameter, block argument, constant or instruction result of one function.
@@ -28,6 +28,12 @@ pub struct Function {
     pub personality: Option<Symbol>,
     /// `None` for a declaration.
     pub body: Option<FunctionBody>,
+}
+
+impl Function {
+    pub fn declaration(name: Symbol, linking: Linking, prototype: Arc<Prototype>) -> Self {
+        Self { name, linking, prototype, attrs: Vec::new(), personality: None, body: None }
+    }
 }
 
 /// A function's type, with what caller and callee must agree on.
@@ -99,13 +105,6 @@ impl FunctionBody {
     /// The arguments of the entry block, if there is one.
     pub fn params(&self) -> &[Val] {
         self.order.first().map_or(&[], |entry| &self.blocks[*entry].args)
-    }
-
-    /// Gives back the room that growing has left, since every function is kept until printing.
-    pub fn compact(&mut self) {
-        self.values = exact_arena(&mut self.values);
-        self.blocks = exact_arena(&mut self.blocks);
-        self.insts = exact_vec(&mut self.insts);
     }
 }
 
@@ -209,7 +208,11 @@ pub enum Op {
         cleanup: bool,
     },
     /// Tells a debugger that this variable lives at the operand.
-    Declare(NodeId),
+    Declare {
+        variable: NodeId,
+        /// The operand holds only its address.
+        indirect: bool,
+    },
     Ret,
     /// The operands are the block's arguments.
     Br(Label),
@@ -259,6 +262,15 @@ pub struct Call {
     pub must_tail: bool,
     /// Makes it an `invoke`, and a terminator: where to return, and where to unwind.
     pub unwind: Option<(Label, Label)>,
+    /// The callee is a function of this very type, so that the dialect's call can name it.
+    pub names_callee: bool,
+}
+
+impl Call {
+    pub fn new(prototype: Arc<Prototype>, attrs: Vec<FunctionAttr>) -> Self {
+        let extra_params = Vec::new();
+        Self { prototype, extra_params, attrs, must_tail: false, unwind: None, names_callee: false }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -305,8 +317,6 @@ pub struct Loops {
     pub branches: Vec<(u32, usize)>,
     /// By the block that a loop starts at, the branch that enters it and the loop.
     pub headers: FxHashMap<Label, (usize, usize)>,
-    /// How many such loops the functions before this one have.
-    pub before: usize,
 }
 
 impl Loops {

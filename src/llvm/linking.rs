@@ -16,3 +16,10 @@ pub struct Linking {
     pub section: Option<String>,
     pub align: Option<u64>,
 }
+
+impl Linking {
+    /// Whether no other module can name the symbol.
+    pub fn is_local(&self) -> bool {
+        matches!(self.linkage, Some("internal" | "private"))
+    }
+}

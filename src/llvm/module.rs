@@ -1,39 +1,39 @@
 //! The top level of the lowered model.
 
-use id_arena::Arena;
+use std::sync::Arc;
 
-use super::{
-    Const, DebugInfo, Function, Linking, Locations, NodeId, Struct, StructId, Symbol, TbaaId,
-    TbaaNode, Ty,
-};
+use rustc_hash::FxHashMap;
 
+use super::{Const, DebugInfo, Linking, Locations, Prototype, Symbol, TbaaNode, Ty};
+
+/// All of a module but its functions and globals, which are printed one by one.
 #[derive(Debug, Default)]
-pub struct Module {
-    pub data_layout: String,
+pub struct Module<'m> {
+    pub data_layout: &'m str,
     /// `None` when only a layout was given.
-    pub triple: Option<String>,
-    pub inline_asm: Vec<String>,
-    pub structs: Arena<Struct, StructId>,
-    /// Any node among a node's members has a lower id.
-    pub tbaa: Arena<TbaaNode, TbaaId>,
-    pub globals: Vec<Global>,
+    pub triple: Option<&'m str>,
+    pub inline_asm: Vec<&'m str>,
+    /// The nodes that the tags reach, in the order of their ids.
+    pub tbaa: Vec<TbaaNode<'m>>,
     pub aliases: Vec<Alias>,
-    /// Definitions and declarations, those of intrinsics and runtime functions included.
-    pub functions: Vec<Function>,
+    /// The target of each alias, among other symbols.
+    pub shapes: FxHashMap<Symbol, Shape>,
     pub constructors: Vec<Structor>,
     pub destructors: Vec<Structor>,
-    /// How many loops have hints.
-    pub hinted_loops: usize,
+    /// Names that no symbol has, for the dialect's op that holds the comdats and for the global
+    /// that holds the debug types of unused records.
+    pub comdat_table: String,
+    pub record_holder: String,
     pub debug: Option<DebugInfo>,
-    /// Never together with `debug`, whose places are the dialect's locations.
-    pub locations: Option<Locations>,
+    /// Empty if there is `debug`, whose places are the dialect's locations.
+    pub locations: Locations<'m>,
 }
 
-impl Module {
-    /// See [`DebugInfo::symbols`].
-    pub fn debug_node(&self, symbol: &str) -> Option<NodeId> {
-        self.debug.as_ref()?.symbols.get(symbol).copied()
-    }
+/// What is kept of a function or global that has been printed.
+#[derive(Debug)]
+pub enum Shape {
+    Function(Arc<Prototype>),
+    Global(Ty, Option<TlsModel>),
 }
 
 #[derive(Debug)]

@@ -11,6 +11,11 @@ impl Origin {
         Self(Some((op.item_id(), op.id)))
     }
 
+    /// The op within its function or global.
+    pub fn id(self) -> Option<OpId> {
+        Some(self.0?.1)
+    }
+
     pub fn op(self, module: &Module) -> Option<OpRef<'_>> {
         let (item, op) = self.0?;
         Some(module.item(item)?.at(op))

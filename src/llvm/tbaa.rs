@@ -3,14 +3,15 @@
 use crate::ir::arena_id;
 
 arena_id! {
-    /// An entry of [`Module::tbaa`](super::Module::tbaa).
+    /// Names a [`TbaaNode`]. Any node among a node's members has a lower id.
     TbaaId
 }
 
 /// A TBAA root, which has no members, or a type descriptor. A scalar's one member is its parent.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct TbaaNode {
-    pub id: String,
+#[derive(Debug)]
+pub struct TbaaNode<'m> {
+    pub id: TbaaId,
+    pub name: &'m str,
     pub members: Vec<(TbaaId, u64)>,
 }
 

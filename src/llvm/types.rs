@@ -10,7 +10,7 @@ use crate::ir::{FloatFormat, arena_id};
 pub type Symbol = Arc<str>;
 
 arena_id! {
-    /// An entry of [`Module::structs`](super::Module::structs).
+    /// Names a [`Struct`].
     StructId
 }
 
@@ -84,8 +84,6 @@ pub struct Struct {
     pub name: Option<String>,
     /// `None` if opaque. Any struct among the fields has a lower id.
     pub body: Option<StructBody>,
-    /// Shown above the definition: where a recursive record's pointers lead.
-    pub comment: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::abi::Cache;
 use super::types::TypeMap;
 use crate::dialect::key;
-use crate::ir::{AttrRef, Context, Module, OpRef, Opcode, Symbols, Type, symbols_of};
+use crate::ir::{AttrRef, Context, Module, OpRef, Opcode, Symbols, Type};
 use crate::target::{Layouts, Target};
 
 /// Threads share it.
@@ -39,14 +39,11 @@ impl<'m> Env<'m> {
         module: &'m Module,
         target: &'m Target,
         layouts: &'m Layouts,
-        items: &[OpRef<'m>],
+        (symbols, types): (Symbols<'m>, TypeMap<'m>),
     ) -> Self {
-        let context = &module.context;
-        let (types, symbols) =
-            rayon::join(|| TypeMap::new(context, target, layouts), || symbols_of(items));
         Self {
             module,
-            context,
+            context: &module.context,
             target,
             layouts,
             symbols,

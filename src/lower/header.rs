@@ -1,22 +1,22 @@
 //! What the attributes of a module add to the output.
 
-use super::Lowering;
+use super::Env;
 use super::ops::attributes::{frame_pointer, unwind_table};
 use crate::dialect::header::{Role, role, structor};
 use crate::dialect::key;
 use crate::dialect::options::unsupported_option;
 use crate::dialect::words::{FramePointer, UnwindTable};
-use crate::ir::{AttrRef, OpRef};
-use crate::llvm::{self, Structor};
+use crate::ir::{AnyKey, AttrRef, OpRef};
+use crate::llvm::{self, FunctionAttr, Structor};
 use crate::support::diag::{Code, Diagnostic, Result};
 use crate::target::{Arch, Os, Target};
 
 /// Adds what the module's attributes ask for, or says what cannot be done.
-pub fn lower_header(shared: &Lowering<'_>, model: &mut llvm::Module) -> Result<()> {
-    let Some((attributes, span)) = shared.env.module.attributes() else { return Ok(()) };
+pub fn lower_header<'m>(env: &Env<'m>, model: &mut llvm::Module<'m>) -> Result<()> {
+    let Some((attributes, span)) = env.module.attributes() else { return Ok(()) };
     for (name, value) in attributes.entries() {
         let structors = || {
-            let stated = value.elements().filter_map(|it| structor(it, &shared.env.symbols));
+            let stated = value.elements().filter_map(|it| structor(it, &env.symbols));
             stated.map(|it| Structor {
                 function: it.function.into(),
                 priority: it.priority,
@@ -29,13 +29,11 @@ pub fn lower_header(shared: &Lowering<'_>, model: &mut llvm::Module) -> Result<(
                 obstacle = Some("circlet cannot make signed overflow trap".into());
             }
             Role::Hint | Role::Annotations | Role::Layout | Role::Word(_) => {}
-            Role::Assembly => {
-                model.inline_asm.extend(value.elements().filter_map(|it| Some(it.string()?.into())))
-            }
+            Role::Assembly => model.inline_asm.extend(value.elements().filter_map(AttrRef::string)),
             Role::Constructors => model.constructors.extend(structors()),
             Role::Destructors => model.destructors.extend(structors()),
-            Role::Widths => obstacle = wrong_width(name, value, shared.env.target),
-            Role::Abi => obstacle = other_abi(value.string().unwrap_or(""), shared.env.target),
+            Role::Widths => obstacle = wrong_width(name, value, env.target),
+            Role::Abi => obstacle = other_abi(value.string().unwrap_or(""), env.target),
             Role::Options => obstacle = unsupported_option(value),
         }
         if let Some(why) = obstacle {
@@ -79,22 +77,29 @@ fn wrong_width(name: &str, value: AttrRef<'_>, target: &Target) -> Option<String
     })
 }
 
-/// Gives the module's unwind tables and frame pointers to each definition that states none.
-pub fn apply_defaults(shared: &Lowering<'_>, items: &[OpRef<'_>], model: &mut llvm::Module) {
-    let env = &shared.env;
-    let word = |name| env.attribute(name).and_then(AttrRef::keyword);
-    // LLVM 22 and its successors of early 2026 cannot state them, and clang makes them by default.
-    let is_silent = || !items.iter().any(|item| item.has(key::UWTABLE));
-    let usual = env.attribute("cir.lang").is_some() && has_unwind_tables(env.target) && is_silent();
-    let tables = word("cir.uwtable").and_then(UnwindTable::from_word);
-    let tables = tables.or(usual.then_some(UnwindTable::Async)).and_then(unwind_table);
-    let pointers =
-        word("cir.frame_pointer").and_then(FramePointer::from_word).and_then(frame_pointer);
-    for (property, default) in [(key::UWTABLE.any(), tables), (key::FRAME_POINTER.any(), pointers)]
-    {
-        let Some(attr) = default else { continue };
-        for function in model.functions.iter_mut().filter(|it| it.body.is_some()) {
-            if env.symbols.get(&*function.name).is_none_or(|op| !op.has(property)) {
+/// The module's unwind tables and frame pointers, each with the property by which a function states
+/// its own.
+pub struct Defaults(Vec<(AnyKey, FunctionAttr)>);
+
+impl Defaults {
+    pub fn new(env: &Env<'_>, any_states_unwind_tables: bool) -> Self {
+        let word = |name| env.attribute(name).and_then(AttrRef::keyword);
+        // LLVM 22 and its successors of early 2026 cannot state them, and clang makes them by default.
+        let usual = env.attribute("cir.lang").is_some()
+            && has_unwind_tables(env.target)
+            && !any_states_unwind_tables;
+        let tables = word("cir.uwtable").and_then(UnwindTable::from_word);
+        let tables = tables.or(usual.then_some(UnwindTable::Async)).and_then(unwind_table);
+        let pointers =
+            word("cir.frame_pointer").and_then(FramePointer::from_word).and_then(frame_pointer);
+        let all = [(key::UWTABLE.any(), tables), (key::FRAME_POINTER.any(), pointers)];
+        Self(all.into_iter().filter_map(|(property, attr)| Some((property, attr?))).collect())
+    }
+
+    /// `item` is what defines the function, unless lowering has added it.
+    pub fn apply(&self, function: &mut llvm::Function, item: Option<OpRef<'_>>) {
+        for (property, attr) in self.0.iter().filter(|_| function.body.is_some()) {
+            if item.is_none_or(|op| !op.has(*property)) {
                 function.attrs.push(attr.clone());
             }
         }

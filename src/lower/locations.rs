@@ -5,89 +5,127 @@ use rustc_hash::FxHashSet;
 use super::Env;
 use super::debug::llvm_params;
 use crate::ir::{Entry, Location, LocationRef, OpRef};
-use crate::llvm::{self, Locations};
+use crate::llvm::{Alias, Carried, Function, Locations, Origin, SourceInfo};
 use crate::support::diag::Source;
 use crate::support::limits::recurse;
 use crate::text::location::{Frame, chain};
 use crate::text::syntax::Place;
 
-/// An op with no location takes its position in `source`.
-pub fn carry_locations(env: &Env, lowered: &mut llvm::Module, source: Source) {
-    let mut carrier = Carrier { source, defined: FxHashSet::default(), aliases: Vec::new() };
-    let mut found = Locations::default();
-    let functions = lowered.functions.iter().map(|it| &it.name);
-    let others =
-        lowered.globals.iter().map(|it| &it.name).chain(lowered.aliases.iter().map(|it| &it.name));
-    for name in others.chain(functions) {
-        if let Some(op) = env.symbols.get(&**name) {
-            found.symbols.insert(name.clone(), carrier.of_op(*op));
-        }
-    }
-    for function in &lowered.functions {
-        let Some(body) = &function.body else { continue };
-        let params = env.symbols.get(&*function.name).map(|op| llvm_params(env, *op, body));
-        for param in params.into_iter().flatten() {
-            let (location, at) = (env.context.location(param.location), param.value.span().start);
-            for position in param.positions {
-                found.params.insert((function.name.clone(), position), carrier.text(location, at));
-            }
-        }
-        for inst in &body.insts {
-            found.insts.entry(inst.origin).or_insert_with(|| match inst.origin.op(env.module) {
-                Some(op) => carrier.of_op(op),
-                None => carrier.position(0),
-            });
-        }
-    }
-    found.module = env.module.entries.iter().rev().find_map(|entry| match entry {
-        Entry::ModuleEnd { location, .. } if !location.is_empty() => {
-            Some(carrier.stated(env.context.location(Location(*location))))
-        }
-        _ => None,
-    });
-    lowered.locations = Some(Locations { aliases: carrier.aliases, ..found });
+pub struct Carrier<'m> {
+    pub env: &'m Env<'m>,
+    /// An op with no location takes its position here.
+    pub source: &'m Source<'m>,
 }
 
-struct Carrier<'m> {
-    source: Source<'m>,
-    defined: FxHashSet<&'m str>,
-    aliases: Vec<(String, String)>,
+/// The aliases that some carried locations name.
+#[derive(Default)]
+pub struct Mentions<'m> {
+    by_symbols: Vec<&'m str>,
+    in_bodies: Vec<&'m str>,
 }
 
 impl<'m> Carrier<'m> {
-    fn of_op(&mut self, op: OpRef<'m>) -> String {
-        self.text(op.location(), op.span().start)
+    pub fn global(&self, item: OpRef<'m>, mentions: &mut Mentions<'m>) -> SourceInfo<'m> {
+        let location = Some(self.of_op(item, &mut mentions.by_symbols));
+        SourceInfo { location, ..SourceInfo::default() }
     }
 
-    fn text(&mut self, location: LocationRef<'m>, at: u32) -> String {
-        if location.is_absent() { self.position(at) } else { self.stated(location) }
-    }
-
-    fn position(&self, at: u32) -> String {
-        chain(&[Frame::in_input(&self.source, at).place()])
-    }
-
-    /// Also defines the aliases that the location needs.
-    fn stated(&mut self, location: LocationRef<'m>) -> String {
-        let text = location.text();
-        if location.is_absent() || has_foreign_metadata(text) {
-            return chain(&location.frames().iter().map(Frame::place).collect::<Vec<_>>());
-        }
-        let aliases = if text.contains('#') { Place::read(text).aliases() } else { Vec::new() };
-        for name in aliases {
-            if self.defined.insert(name) {
-                let definition = recurse(|| self.stated(location.context.location_alias(name)));
-                self.aliases.push((name.to_owned(), definition));
+    /// `item` is what defines the function, unless lowering has added it.
+    pub fn function(
+        &self,
+        function: &Function,
+        item: Option<OpRef<'m>>,
+        mentions: &mut Mentions<'m>,
+    ) -> SourceInfo<'m> {
+        let mut info = item.map(|it| self.global(it, mentions)).unwrap_or_default();
+        let (Some(body), named) = (&function.body, &mut mentions.in_bodies) else { return info };
+        for param in item.into_iter().flat_map(|it| llvm_params(self.env, it, body)) {
+            let (location, at) =
+                (self.env.context.location(param.location), param.value.span().start);
+            if !param.positions.is_empty() {
+                info.params.resize(param.positions.start, None);
+                info.params.resize(param.positions.end, Some(self.text(location, at, named)));
             }
         }
-        text.to_owned()
+        let of_origin = |origin: Origin, named: &mut _| match origin.op(self.env.module) {
+            Some(op) => self.of_op(op, named),
+            None => self.position(0),
+        };
+        for run in body.insts.chunk_by(|a, b| a.origin == b.origin) {
+            info.insts.extend(std::iter::repeat_n(of_origin(run[0].origin, named), run.len()));
+        }
+        info
     }
+
+    /// The module's other locations, given what its globals and its functions have named.
+    pub fn finish(
+        &self,
+        aliases: &[Alias],
+        [globals, functions]: [Vec<&Mentions<'m>>; 2],
+    ) -> Locations<'m> {
+        let (env, mut by_aliases, mut by_module) = (self.env, Vec::new(), Vec::new());
+        let of_alias = |it: &Alias| Some(self.of_op(*env.symbols.get(&*it.name)?, &mut by_aliases));
+        let aliases = aliases.iter().map(of_alias).collect();
+        let module = env.module.entries.iter().rev().find_map(|entry| match entry {
+            Entry::ModuleEnd { location, .. } if !location.is_empty() => {
+                Some(stated(env.context.location(Location(*location)), &mut by_module))
+            }
+            _ => None,
+        });
+        let named = (globals.iter().map(|it| &it.by_symbols).chain([&by_aliases]))
+            .chain(functions.iter().map(|it| &it.by_symbols))
+            .chain(functions.iter().map(|it| &it.in_bodies))
+            .chain([&by_module]);
+        let (mut defined, mut definitions) = (FxHashSet::default(), Vec::new());
+        named.flatten().for_each(|name| self.define(name, &mut defined, &mut definitions));
+        Locations { definitions, module, aliases }
+    }
+
+    /// Adds the definition of an alias, after those that it needs.
+    fn define(
+        &self,
+        name: &'m str,
+        defined: &mut FxHashSet<&'m str>,
+        definitions: &mut Vec<(&'m str, Carried<'m>)>,
+    ) {
+        if defined.insert(name) {
+            let mut inner = Vec::new();
+            let text = stated(self.env.context.location_alias(name), &mut inner);
+            inner.into_iter().for_each(|it| recurse(|| self.define(it, defined, definitions)));
+            definitions.push((name, text));
+        }
+    }
+
+    fn of_op(&self, op: OpRef<'m>, named: &mut Vec<&'m str>) -> Carried<'m> {
+        self.text(op.location(), op.span().start, named)
+    }
+
+    fn text(&self, location: LocationRef<'m>, at: u32, named: &mut Vec<&'m str>) -> Carried<'m> {
+        if location.is_absent() { self.position(at) } else { stated(location, named) }
+    }
+
+    fn position(&self, at: u32) -> Carried<'m> {
+        chain(&[Frame::in_input(self.source, at).place()]).into()
+    }
+}
+
+/// Adds the aliases that the text names to `named`.
+fn stated<'m>(location: LocationRef<'m>, named: &mut Vec<&'m str>) -> Carried<'m> {
+    let text = location.text();
+    if location.is_absent() || has_foreign_metadata(text) {
+        return chain(&location.frames().iter().map(Frame::place).collect::<Vec<_>>()).into();
+    }
+    if text.contains('#') {
+        named.extend(Place::read(text).aliases());
+    }
+    text.into()
 }
 
 /// Whether a `fused<...>` holds more than a string. That may name the input's own attributes and
 /// types, which the output does not have.
 fn has_foreign_metadata(location: &str) -> bool {
-    location.split("fused").skip(1).any(|rest| {
-        rest.trim_start().strip_prefix('<').is_some_and(|it| !it.trim_start().starts_with('"'))
-    })
+    location.contains('<')
+        && location.split("fused").skip(1).any(|rest| {
+            rest.trim_start().strip_prefix('<').is_some_and(|it| !it.trim_start().starts_with('"'))
+        })
 }

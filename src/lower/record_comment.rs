@@ -2,6 +2,10 @@
 
 use std::fmt::Write;
 
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::cycles::on_cycles;
 use crate::ir::{Context, FloatFormat, Quoted, RecordId, RecordKind, Type, TypeId};
 
 /// Types can share their parts, so a member shows only this many of them.
@@ -13,8 +17,22 @@ pub fn struct_name(context: &Context, id: RecordId) -> Option<String> {
     Some([record.kind.keyword(), ".", &context[record.name?]].concat())
 }
 
+/// For each of these records, its comment if it has a name and leads back to itself.
+pub fn comments(context: &Context, records: &[RecordId]) -> Vec<Option<String>> {
+    let types = &context.types;
+    let parts = |node| -> SmallVec<[_; 4]> {
+        types.parts(TypeId::from_index(node)).iter().map(|part| part.index()).collect()
+    };
+    let is_on_cycle = on_cycles(types.len(), records.iter().map(|id| types[*id].ty.index()), parts);
+    let comment = |&id: &RecordId| {
+        (types[id].name.is_some() && is_on_cycle[types[id].ty.index()])
+            .then(|| describe(context, id))
+    };
+    records.par_iter().with_min_len(256).map(comment).collect()
+}
+
 /// Such as `struct.S1 = (i32, ptr<struct<"struct.S1">>)`, on one line whatever the names hold.
-pub fn describe(context: &Context, id: RecordId) -> String {
+fn describe(context: &Context, id: RecordId) -> String {
     let name = Quoted(struct_name(context, id).unwrap_or_default().as_bytes()).to_string();
     let mut sketch = Sketch { context, text: format!("{} = (", &name[1..name.len() - 1]), left: 0 };
     let members = context[id].body.iter().flat_map(|body| &body.members);

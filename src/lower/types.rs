@@ -2,13 +2,10 @@
 //! where its rules would differ from C's, the type is made of packed fields and padding.
 
 use id_arena::Arena;
-use rayon::prelude::*;
-use smallvec::SmallVec;
 
-use super::record_comment::{self, struct_name};
+use super::record_comment::struct_name;
 use crate::ir::{AddressSpace, Context, RecordId, RecordKind, Type, TypeId};
 use crate::llvm::{Struct, StructBody, StructId, Ty};
-use crate::support::graph::components;
 use crate::target::{Layout, Layouts, Target};
 
 /// LLVM IR spells a nameless struct out at each use, which nesting makes exponential. One that
@@ -22,6 +19,8 @@ pub struct TypeMap<'m> {
     /// By record, then by member.
     field_indices: Vec<Vec<Option<u32>>>,
     structs: Arena<Struct, StructId>,
+    /// By struct.
+    records: Vec<RecordId>,
 }
 
 #[derive(Clone)]
@@ -47,12 +46,12 @@ impl<'m> TypeMap<'m> {
             context,
             lowered: context.types.iter().map(|(ty, _)| Err(ty)).collect(),
             field_indices: vec![Vec::new(); context.types.records().len()],
-            structs: Arena::new(),
+            structs: Arena::with_capacity(context.types.records().len()),
+            records: Vec::with_capacity(context.types.records().len()),
         };
         for &ty in layouts.inner_first() {
             map.lowered[ty.index()] = map.lower(target, layouts, ty);
         }
-        map.comment_recursive_records();
         map
     }
 
@@ -91,8 +90,12 @@ impl<'m> TypeMap<'m> {
     }
 
     /// Every record of the module that can be lowered.
-    pub fn into_structs(self) -> Arena<Struct, StructId> {
-        self.structs
+    pub fn structs(&self) -> &Arena<Struct, StructId> {
+        &self.structs
+    }
+
+    pub fn record_of(&self, lowered: StructId) -> RecordId {
+        self.records[lowered.index()]
     }
 
     fn get(&self, ty: TypeId) -> Result<&Lowered, String> {
@@ -185,8 +188,7 @@ impl<'m> TypeMap<'m> {
         let record = &context[id];
         let name = struct_name(context, id);
         let Some(body) = &record.body else {
-            let opaque = self.structs.alloc(Struct { name, body: None, comment: None });
-            return Ok(Lowered::plain(Ty::Struct(opaque), 1));
+            return Ok(Lowered::plain(self.add_struct(id, Struct { name, body: None }), 1));
         };
         let stored = (body.members.iter().enumerate())
             .filter_map(|(index, member)| Some((index, context.types.storage(member.ty)?)));
@@ -230,30 +232,13 @@ impl<'m> TypeMap<'m> {
         let name =
             name.or((weight > MOST_TYPES_IN_LITERAL).then(|| format!("anon.{}", id.index())));
         let weight = if name.is_some() { 1 } else { weight };
-        let ty = Ty::Struct(self.structs.alloc(Struct { name, body, comment: None }));
+        let ty = self.add_struct(id, Struct { name, body });
         Ok(Lowered { weight, ..Lowered::plain(ty, natural.unwrap_or(1)) })
     }
 
-    fn comment_recursive_records(&mut self) {
-        let types = &self.context.types;
-        let parts =
-            |ty| types.parts(ty).iter().map(|part| part.index()).collect::<SmallVec<[_; 2]>>();
-        let parts: Vec<_> = types.iter().map(|(ty, _)| parts(ty)).collect();
-        let component = components(&parts);
-        let recursive = types.records().filter_map(|(id, record)| {
-            let node = record.ty.index();
-            let Ok(Lowered { memory: Ty::Struct(lowered), .. }) = self.lowered[node] else {
-                return None;
-            };
-            let is_on_cycle = parts[node].iter().any(|part| component[*part] == component[node]);
-            (is_on_cycle && record.name.is_some()).then_some((id, lowered))
-        });
-        let recursive: Vec<_> = recursive.collect();
-        let describe = |(id, _): &(RecordId, _)| record_comment::describe(self.context, *id);
-        let comments: Vec<_> = recursive.par_iter().with_min_len(256).map(describe).collect();
-        for ((_, lowered), comment) in recursive.into_iter().zip(comments) {
-            self.structs[lowered].comment = Some(comment);
-        }
+    fn add_struct(&mut self, record: RecordId, lowered: Struct) -> Ty {
+        self.records.push(record);
+        Ty::Struct(self.structs.alloc(lowered))
     }
 }
 

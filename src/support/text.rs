@@ -22,12 +22,6 @@ enum Piece {
 const PIECE_BYTES: usize = 8 << 10;
 
 impl Text {
-    pub(crate) fn in_pieces(text: &str) -> Self {
-        let mut pieces = Self(Vec::with_capacity(text.len() / PIECE_BYTES + 1));
-        pieces.push(text);
-        pieces
-    }
-
     pub(crate) fn push(&mut self, mut rest: &str) {
         while !rest.is_empty() {
             let piece;
@@ -56,11 +50,11 @@ impl Text {
     /// Writes the whole text.
     pub fn write_to(&self, out: &mut impl io::Write) -> io::Result<()> {
         let mut written = Ok(());
-        _ = self.pour(&mut |text| {
+        let poured = self.pour(&mut |text| {
             written = out.write_all(text.as_bytes());
             written.as_ref().copied().or(Err(fmt::Error))
         });
-        written
+        written.and(poured.map_err(|_| io::Error::other("the text cannot be read back")))
     }
 }
 

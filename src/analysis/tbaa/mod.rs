@@ -63,11 +63,6 @@ impl Tags {
         Self { nodes, source }
     }
 
-    /// Whether no access of the module gets a tag.
-    pub fn is_off(&self) -> bool {
-        matches!(self.source, Source::None)
-    }
-
     /// The tag of a load or store through `address`.
     pub fn of(&self, layouts: &Layouts, access: OpRef, address: ValueRef) -> Result<Option<Tag>> {
         match &self.source {

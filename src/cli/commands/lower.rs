@@ -1,6 +1,6 @@
 //! `circlet lower`
 
-use circlet::{Diagnostics, Emit, LowerOptions, PassManager, TbaaMode, Text};
+use circlet::{Diagnostics, Emit, LowerOptions, PassManager, TbaaMode, Text, Verified};
 use clap::ValueEnum;
 
 use crate::cli::input::Input;
@@ -75,9 +75,7 @@ impl Args {
             input.warnings = verified.warnings().clone();
             options.inline = false;
         }
-        let result = circlet::lower(&verified, &options);
-        input.discard(verified);
-        result
+        lower(input, verified, &options)
     }
 
     fn options(&self, input: &Input) -> LowerOptions {
@@ -100,4 +98,20 @@ impl Args {
         }
         options
     }
+}
+
+/// The text of one large input waits in a temporary file, if one can be made.
+pub fn lower(
+    input: &Input,
+    verified: Verified,
+    options: &LowerOptions,
+) -> Result<Text, Diagnostics> {
+    const WORTH_SPOOLING: usize = 2 << 20;
+    let is_large = input.is_alone && input.text.len() >= WORTH_SPOOLING;
+    let result = match is_large.then(tempfile::tempfile) {
+        Some(Ok(file)) => circlet::lower_spooled(&verified, options, file),
+        _ => circlet::lower(&verified, options),
+    };
+    input.discard(verified);
+    result
 }

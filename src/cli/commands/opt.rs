@@ -101,12 +101,8 @@ impl Args {
         if self.pipeline.lowers {
             let verified = manager.run(verified)?;
             input.warnings = verified.warnings().clone();
-            let text = circlet::lower(
-                &verified,
-                &LowerOptions::default().with_file_name(input.name.into()),
-            );
-            input.discard(verified);
-            return text;
+            let options = LowerOptions::default().with_file_name(input.name.into());
+            return super::lower::lower(input, verified, &options);
         }
         let (module, warnings) = manager.run_unverified(verified)?;
         input.warnings = warnings;

@@ -1,7 +1,7 @@
 //! Small parts of the model that both syntaxes spell alike.
 
 use crate::ir::RecordKind;
-use crate::llvm::{Access, Call, Flags, Module, Ordering, ParamAttr, Prototype, Ty};
+use crate::llvm::{Access, Call, Flags, Ordering, ParamAttr, Prototype, Ty};
 
 pub fn record_tag(kind: RecordKind) -> &'static str {
     match kind {
@@ -62,16 +62,6 @@ impl Ty {
         match wanted {
             Ty::Int(_) => Some("ptrtoint"),
             _ => (self != wanted).then_some("addrspacecast"),
-        }
-    }
-}
-
-impl Module {
-    pub(super) fn is_packed(&self, ty: &Ty) -> bool {
-        match ty {
-            Ty::Literal(body) => body.packed,
-            Ty::Struct(id) => self.structs[*id].body.as_ref().is_some_and(|body| body.packed),
-            _ => false,
         }
     }
 }

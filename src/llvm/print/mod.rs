@@ -1,167 +1,93 @@
-//! The two printers of the model, and the facts about a module that both look up.
+//! The two printers of the model.
+//!
+//! Each function and global is printed as soon as it is lowered, on any thread, into a [`Draft`].
+//! Where the text depends on the whole module, as the number of an alias tag does, the draft has a
+//! gap. [`Printer::finish`] adds the text around the drafts, and says what fills each gap.
 
 mod dialect;
+mod draft;
+mod index;
 mod ir;
 mod keywords;
+mod link;
 mod number;
+mod pages;
+mod store;
+mod whole;
 mod writer;
 
-use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use id_arena::Arena;
+use rustc_hash::FxHashMap;
 
-use indexmap::IndexSet;
-use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+pub use self::draft::Draft;
+use self::index::Index;
+pub use self::pages::Page;
+pub use self::store::{Spool, Store};
+use self::whole::Whole;
+use super::{Function, Global, Module, SourceInfo, Struct, StructId};
+use crate::support::text::Text;
 
-pub use dialect::print_dialect;
-pub use ir::print_ir;
-
-use super::{
-    Function, FunctionBody, Global, Label, Linking, Module, Op, Struct, StructId, TbaaTag, Ty,
-};
-use crate::support::limits::recurse;
-
-/// A module, with what printing one part of it needs to know about the others.
-struct Index<'m> {
-    module: &'m Module,
-    /// An alias stands for its target.
-    symbols: FxHashMap<&'m str, Definition<'m>>,
-    /// Every tag that an access carries, sorted.
-    tags: Vec<TbaaTag>,
-    /// Which structs the text printed so far mentions.
-    mentioned: Vec<AtomicBool>,
-    /// The block that each function gives each address tag.
-    tagged_blocks: FxHashMap<(&'m str, u32), Label>,
+/// The language that [`lower`](crate::lower) writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Emit {
+    /// MLIR's LLVM dialect, for `mlir-translate --mlir-to-llvmir`.
+    #[default]
+    Dialect,
+    /// LLVM IR, for `clang -x ir`.
+    LlvmIr,
 }
 
-#[derive(Clone, Copy)]
-enum Definition<'m> {
-    Function(&'m Function),
-    Global(&'m Global),
+/// Prints the parts of one module. Threads share it.
+pub struct Printer<'m> {
+    emit: Emit,
+    index: Index<'m>,
 }
 
-impl<'m> Index<'m> {
-    fn new(module: &'m Module, bodies: &[FunctionBody]) -> Self {
-        let functions = module.functions.iter().map(|it| (&*it.name, Definition::Function(it)));
-        let globals = module.globals.iter().map(|it| (&*it.name, Definition::Global(it)));
-        let mut symbols: FxHashMap<_, _> = functions.chain(globals).collect();
-        for alias in &module.aliases {
-            if let Some(&target) = symbols.get(&*alias.target) {
-                symbols.insert(&alias.name, target);
-            }
+impl<'m> Printer<'m> {
+    /// `address_spaces` has each symbol whose address space is not 0.
+    pub fn new(
+        emit: Emit,
+        structs: &'m Arena<Struct, StructId>,
+        address_spaces: FxHashMap<&'m str, u32>,
+    ) -> Self {
+        let mut index = Index::new(structs, address_spaces);
+        if emit == Emit::Dialect {
+            index.struct_aliases = dialect::struct_aliases(structs);
         }
-        let mentioned = module.structs.iter().map(|_| AtomicBool::new(false)).collect();
-        let mut tagged_blocks = FxHashMap::default();
-        for (function, body) in module.functions.iter().zip(bodies) {
-            for (label, block) in body.blocks.iter() {
-                tagged_blocks.extend(block.address_tag.map(|tag| ((&*function.name, tag), label)));
-            }
+        Self { emit, index }
+    }
+
+    pub fn function(&self, function: &Function, source: &SourceInfo<'_>, draft: &mut Draft) {
+        match self.emit {
+            Emit::Dialect => dialect::add_function(&self.index, function, source, draft),
+            Emit::LlvmIr => ir::add_function(&self.index, function, source, draft),
         }
-        let tags = if module.tbaa.len() == 0 { Vec::new() } else { tags_in_use(bodies) };
-        Self { module, symbols, tags, mentioned, tagged_blocks }
+        draft.notes.add_function(function);
     }
 
-    fn address_space(&self, symbol: &str) -> u32 {
-        match self.symbols.get(symbol) {
-            Some(Definition::Global(global)) => global.address_space,
-            _ => 0,
+    pub fn global(&self, global: &Global, source: &SourceInfo<'_>, draft: &mut Draft) {
+        match self.emit {
+            Emit::Dialect => dialect::add_global(&self.index, global, source, draft),
+            Emit::LlvmIr => ir::add_global(&self.index, global, source, draft),
         }
+        draft.notes.add_global(global);
     }
 
-    fn unused_symbol(&self, stem: &str) -> String {
-        let mut name = stem.to_owned();
-        while self.symbols.contains_key(&*name) {
-            name.push('_');
-        }
-        name
-    }
-
-    fn tag_number(&self, tag: TbaaTag) -> usize {
-        self.tags.partition_point(|other| *other < tag)
-    }
-
-    fn mention(&self, id: StructId) {
-        // Reading first keeps the cache line shared between threads.
-        let flag = &self.mentioned[id.index()];
-        if !flag.load(Relaxed) {
-            flag.store(true, Relaxed);
-        }
-    }
-
-    fn mention_within(&self, ty: &Ty) {
-        match ty {
-            Ty::Struct(id) => self.mention(*id),
-            Ty::Array(array) => recurse(|| self.mention_within(&array.1)),
-            Ty::Literal(body) => {
-                recurse(|| body.fields.iter().for_each(|field| self.mention_within(field)));
-            }
-            _ => {}
-        }
-    }
-
-    /// The structs that the printed text needs, each after those it holds. Ask last.
-    fn structs_in_use(&self) -> Vec<(StructId, &'m Struct)> {
-        let mut used = Vec::new();
-        for (id, definition) in self.module.structs.iter().rev() {
-            if self.mentioned[id.index()].load(Relaxed) {
-                let fields = definition.body.iter().flat_map(|body| &body.fields);
-                fields.for_each(|field| self.mention_within(field));
-                used.push((id, definition));
-            }
-        }
-        used.reverse();
-        used
-    }
-
-    fn comdats(&self) -> IndexSet<&'m str, FxBuildHasher> {
-        let globals = self.module.globals.iter().map(Link::of_global);
-        let functions = self.module.functions.iter().map(Link::of_function);
-        globals.chain(functions).filter_map(|link| link.comdat).collect()
-    }
-}
-
-/// The body of each function. One that is defined keeps an empty one, to say so.
-fn take_bodies(module: &mut Module) -> Vec<FunctionBody> {
-    let take = |it: &mut Function| it.body.as_mut().map(std::mem::take).unwrap_or_default();
-    module.functions.iter_mut().map(take).collect()
-}
-
-fn tags_in_use(bodies: &[FunctionBody]) -> Vec<TbaaTag> {
-    let tags = bodies.par_iter().fold(FxHashSet::default, |mut tags, body| {
-        tags.extend(body.insts.iter().filter_map(|inst| match &inst.op {
-            Op::Load(access) | Op::Store(access) => access.tbaa,
-            _ => None,
-        }));
-        tags
-    });
-    tags.flatten_iter().collect::<BTreeSet<_>>().into_iter().collect()
-}
-
-/// The parts of a [`Linking`] that LLVM allows only in some combinations, less those that mean
-/// nothing on this symbol: a declaration's comdat, a local symbol's visibility.
-struct Link<'m> {
-    linkage: Option<&'static str>,
-    visibility: Option<&'static str>,
-    comdat: Option<&'m str>,
-}
-
-impl<'m> Link<'m> {
-    fn new(linking: &'m Linking, defined: bool) -> Self {
-        let linkage = linking.linkage.filter(|linkage| defined || *linkage == "extern_weak");
-        let local = matches!(linkage, Some("private" | "internal"));
-        let owns_section = defined && !matches!(linkage, Some("available_externally" | "common"));
-        Self {
-            linkage,
-            visibility: linking.visibility.filter(|_| !local),
-            comdat: linking.comdat.as_deref().filter(|_| owns_section),
-        }
-    }
-
-    fn of_global(global: &'m Global) -> Self {
-        Self::new(&global.linking, global.initializer.is_some())
-    }
-
-    fn of_function(function: &'m Function) -> Self {
-        Self::new(&function.linking, function.body.is_some())
+    /// The module's text. `pages` has its globals and then its functions. `comments` is asked what to
+    /// show above each struct that the text needs.
+    pub fn finish(
+        &self,
+        module: &Module<'_>,
+        pages: Vec<Page>,
+        store: Store,
+        comments: impl FnOnce(&[StructId]) -> Vec<Option<String>>,
+    ) -> Text {
+        let whole = Whole::new(module, &pages);
+        let around = match self.emit {
+            Emit::Dialect => dialect::around(&self.index, &whole, &store, comments),
+            Emit::LlvmIr => ir::around(&self.index, &whole, &store, comments),
+        };
+        let gaps = whole.gaps_by_page;
+        pages::bind(pages.into_iter().zip(gaps), around, store)
     }
 }

@@ -3,27 +3,71 @@
 
 use std::sync::LazyLock;
 
-use rayon::prelude::*;
-
-use super::Index;
-use crate::llvm::{Atomic, Const, Function, FunctionBody, Ty, Val, Value};
-use crate::support::text::Text;
+use super::draft::{Draft, GAP_START, Gap, LISTED, NODE, Notes};
+use super::index::Index;
+use super::store::{Store, Stored};
+use crate::llvm::{Atomic, Const, FunctionBody, NodeId, SourceInfo, Ty, Val, Value};
+use crate::support::parallel::in_order;
 
 /// One thread's output. `S` is the syntax, and holds whatever state that needs.
 pub struct Writer<'m, S> {
     pub out: String,
-    pub(super) index: &'m Index<'m>,
-    /// The function being printed.
+    pub notes: &'m mut Notes,
+    pub index: &'m Index<'m>,
+    /// Of the function or global being printed.
     pub body: &'m FunctionBody,
+    pub source: &'m SourceInfo<'m>,
     pub syntax: S,
 }
 
-impl<'m, S> Writer<'m, S> {
-    pub(super) fn new(index: &'m Index<'m>, syntax: S) -> Self {
+impl Draft {
+    /// Adds a function, which may have a body, or a global.
+    pub(super) fn write<S>(
+        &mut self,
+        index: &Index<'_>,
+        syntax: S,
+        (body, source): (Option<&FunctionBody>, &SourceInfo<'_>),
+        write: impl FnOnce(&mut Writer<'_, S>),
+    ) {
         static NO_BODY: LazyLock<FunctionBody> = LazyLock::new(FunctionBody::default);
-        Self { out: String::new(), index, body: &NO_BODY, syntax }
+        let (out, body) = (std::mem::take(&mut self.text), body.unwrap_or_else(|| &NO_BODY));
+        let mut writer = Writer { out, notes: &mut self.notes, index, body, source, syntax };
+        write(&mut writer);
+        self.text = writer.out;
+    }
+}
+
+/// Prints text that has no gaps, and is part of no function or global.
+pub struct Rest<'m, F> {
+    pub index: &'m Index<'m>,
+    pub store: &'m Store,
+    pub syntax: F,
+}
+
+impl<S, F: Fn() -> S + Sync> Rest<'_, F> {
+    pub fn write(&self, write: impl FnOnce(&mut Writer<'_, S>)) -> Vec<Stored> {
+        let mut draft = Draft::default();
+        draft.write(self.index, (self.syntax)(), (None, &SourceInfo::default()), write);
+        self.store.keep(draft.text)
     }
 
+    /// Writes something for each number below `count`, in parallel.
+    pub fn write_each(
+        &self,
+        count: usize,
+        write: impl Fn(&mut Writer<'_, S>, usize) + Sync,
+    ) -> Vec<Stored> {
+        const BATCH: usize = 1024;
+        let (starts, mut all) = (Vec::from_iter((0..count).step_by(BATCH)), Vec::new());
+        let write_batch = |&start: &usize| {
+            self.write(|w| (start..count.min(start + BATCH)).for_each(|it| write(w, it)))
+        };
+        in_order(&starts, write_batch, |text| all.extend(text));
+        all
+    }
+}
+
+impl<'m, S> Writer<'m, S> {
     pub fn type_of(&self, value: Val) -> &'m Ty {
         self.body.values[value].ty()
     }
@@ -53,37 +97,6 @@ impl<'m, S> Writer<'m, S> {
             write(self, item);
         }
     }
-}
-
-/// Writes items in parallel.
-pub fn in_batches<'m, T: Send, S>(
-    items: impl IntoParallelIterator<Item = T, Iter: IndexedParallelIterator>,
-    writer: impl Fn() -> Writer<'m, S> + Sync,
-    write: impl Fn(&mut Writer<'m, S>, T) + Sync,
-) -> Text {
-    let write_batch = |w: &mut Writer<'m, S>, batch: Vec<T>| {
-        w.out.clear();
-        batch.into_iter().for_each(|item| write(w, item));
-        Text::in_pieces(&w.out)
-    };
-    let batches = items.into_par_iter().chunks(32).with_max_len(8).map_init(&writer, write_batch);
-    Text::join(batches.collect::<Vec<_>>())
-}
-
-/// Writes the functions in parallel. Each body is dropped as soon as it is written, so the text
-/// takes its place in memory.
-pub(super) fn functions<'m, S: Clone>(
-    index: &'m Index<'m>,
-    bodies: Vec<FunctionBody>,
-    writer: impl Fn() -> Writer<'m, S> + Sync,
-    write: impl Fn(&mut Writer<'_, S>, &Function) + Sync,
-) -> Text {
-    in_batches(index.module.functions.par_iter().zip(bodies), writer, |outer, (function, body)| {
-        let out = std::mem::take(&mut outer.out);
-        let mut w = Writer { out, index, body: &body, syntax: outer.syntax.clone() };
-        write(&mut w, function);
-        outer.out = w.out;
-    })
 }
 
 pub trait Piece<S> {
@@ -195,6 +208,21 @@ impl<S> Piece<S> for Comment<'_> {
         for line in self.1.split(char::is_control) {
             put!(w, self.0, line, "\n");
         }
+    }
+}
+
+impl<S> Piece<S> for Gap {
+    fn put(self, w: &mut Writer<'_, S>) {
+        put!(w, (GAP_START, w.notes.gaps.insert_full(self).0, LISTED));
+    }
+}
+
+/// The number that one of the draft's debug nodes will have in the module.
+pub struct NodeNumber(pub NodeId);
+
+impl<S> Piece<S> for NodeNumber {
+    fn put(self, w: &mut Writer<'_, S>) {
+        put!(w, GAP_START, self.0.index(), NODE);
     }
 }
 

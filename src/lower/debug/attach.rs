@@ -13,7 +13,7 @@ use crate::llvm::{
 };
 use crate::lower::abi::Pass;
 
-impl<'m> Builder<'m> {
+impl<'m> Builder<'_, 'm> {
     pub(super) fn attach(
         &mut self,
         item: &'m Item<'m>,
@@ -28,7 +28,7 @@ impl<'m> Builder<'m> {
         let at = Point { line: 0, column: 0, ..self.point(item.frame()) };
         let places = body.insts.iter().map(|inst| {
             let is_frame = matches!(inst.op, Op::Alloca { .. }) || prologue.contains(&inst.origin);
-            let place = described.ops.get(&inst.origin).filter(|_| !is_frame).map(|it| it.place);
+            let place = described.of(inst.origin).filter(|_| !is_frame).map(|it| it.place);
             // LLVM insists on a place for each call, in case it inlines it.
             let no_line = Node::Place { scope: subprogram, at, inlined_at: None };
             place.or_else(|| matches!(inst.op, Op::Call(_)).then(|| self.add(no_line)))
@@ -62,7 +62,7 @@ impl<'m> Builder<'m> {
         let is_taken = |name| allocas.overlaps(name, item.op.region("body"));
         for (position, param) in llvm_params(self.env, item.op, body).iter().enumerate() {
             if !is_declared(position)
-                && let Some(ty) = self.types.of(param.value.ty)
+                && let Some(ty) = self.type_of(param.value.ty)
                 && let Some(address) = self.address_of(param, body)
             {
                 let numbered = format!("arg{position}");
@@ -72,14 +72,7 @@ impl<'m> Builder<'m> {
                 };
                 let name = alloca(position).and_then(|it| it.get(key::NAME)).unwrap_or(own_name);
                 let arg = argument_number(position);
-                let variable = self.add(Node::Variable {
-                    scope,
-                    name: name.into(),
-                    at,
-                    ty,
-                    arg,
-                    indirect: false,
-                });
+                let variable = self.add(Node::Variable { scope, name: name.into(), at, ty, arg });
                 declare(body, variable, address, place);
             }
         }
@@ -136,8 +129,7 @@ fn declare_allocas(described: &Descriptions, body: &mut FunctionBody) -> FxHashS
                 && let Some(&Described { place, variable: Some(variable) }) =
                     described.values.get(&address).or_else(|| {
                         described
-                            .ops
-                            .get(&origin)
+                            .of(origin)
                             .filter(|it| it.variable.is_some() && declared.insert(origin))
                     })
             {
@@ -155,8 +147,8 @@ pub fn move_to_entry(body: &mut FunctionBody, first: usize) {
     body.blocks[body.order[0]].insts.splice(0..0, added);
 }
 
-pub fn declare(body: &mut FunctionBody, variable: NodeId, address: Val, place: NodeId) -> u32 {
-    push(body, Op::Declare(variable), &[address], None, Some(place))
+fn declare(body: &mut FunctionBody, variable: NodeId, address: Val, place: NodeId) -> u32 {
+    push(body, Op::Declare { variable, indirect: false }, &[address], None, Some(place))
 }
 
 /// Adds an instruction to the pool, but to no block.

@@ -1,15 +1,11 @@
-//! The debug nodes made so far, and the files and subprograms among them.
+//! Makes the debug nodes of one function or global, such as its files and subprograms.
 
-use std::sync::Arc;
+use rustc_hash::FxHashMap;
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-
-use super::owners::{Owner, Owners};
-use super::stacks::Stacks;
-use super::types::DebugTypes;
+use super::owners::Owner;
+use super::unit::{NodeTable, WantedType};
 use crate::ir::{OpRef, Signature, TypeId};
-use crate::llvm::{self, DebugTypeId, Entity, Node, NodeId, Point};
+use crate::llvm::{DebugTypeId, Entity, Node, NodeId, Point};
 use crate::lower::Env;
 use crate::text::location::Frame;
 
@@ -21,40 +17,37 @@ pub enum Detail {
     Full,
 }
 
-pub struct Builder<'m> {
+pub struct Builder<'t, 'm> {
     pub env: &'m Env<'m>,
-    pub stacks: &'m Stacks<'m>,
-    /// Made when the first inlined op is met.
-    pub owners: Option<Owners<'m>>,
     pub detail: Detail,
-    /// Where the front end ran, if that is known.
-    pub directory: Arc<str>,
-    pub local_functions: FxHashSet<llvm::Symbol>,
-    pub nodes: IndexSet<Node, FxBuildHasher>,
-    pub files: FxHashMap<&'m str, NodeId>,
-    pub subprograms: FxHashMap<Owner<'m>, NodeId>,
-    pub types: DebugTypes<'m>,
+    pub table: &'t mut NodeTable,
+    /// Most points are in the file of the one before.
+    last_file: Option<NodeId>,
+    subprograms: FxHashMap<Owner<'m>, NodeId>,
 }
 
-impl<'m> Builder<'m> {
-    pub fn add(&mut self, node: Node) -> NodeId {
-        NodeId::from_index(self.nodes.insert_full(node).0)
+impl<'t, 'm> Builder<'t, 'm> {
+    pub fn new(env: &'m Env<'m>, detail: Detail, table: &'t mut NodeTable) -> Self {
+        Self { env, detail, table, last_file: None, subprograms: FxHashMap::default() }
     }
 
-    pub fn file(&mut self, name: &'m str) -> NodeId {
-        if let Some(file) = self.files.get(name) {
-            return *file;
-        }
-        // LLVM rejects a unit whose file has no name.
-        let shown = if name.is_empty() { "<unknown>" } else { name };
-        let file =
-            self.add(Node::File { name: shown.to_owned(), directory: self.directory.clone() });
-        self.files.insert(name, file);
-        file
+    pub fn add(&mut self, node: Node) -> NodeId {
+        self.table.add(node)
+    }
+
+    pub fn type_of(&mut self, ty: TypeId) -> Option<DebugTypeId> {
+        self.table.type_of(self.env.context, ty)
+    }
+
+    fn file(&mut self, name: &str) -> NodeId {
+        let is_it =
+            |id: &NodeId| matches!(&self.table.nodes[id.index()], Node::File(it) if **it == *name);
+        let file = self.last_file.filter(is_it).unwrap_or_else(|| self.add(file_node(name)));
+        *self.last_file.insert(file)
     }
 
     /// LLVM has 16 bits for a column.
-    pub fn point(&mut self, frame: &'m Frame) -> Point {
+    pub fn point(&mut self, frame: &Frame) -> Point {
         let column = frame.column.try_into().unwrap_or(0);
         Point { file: self.file(&frame.file), line: frame.line, column }
     }
@@ -75,18 +68,33 @@ impl<'m> Builder<'m> {
         subprogram
     }
 
-    pub fn new_subprogram(&mut self, name: &str, frame: &'m Frame, op: Option<OpRef>) -> NodeId {
+    /// With no `op`, it is that of an internal function that lowering has made.
+    pub fn new_subprogram(&mut self, name: &str, frame: &Frame, op: Option<OpRef>) -> NodeId {
         let (at, ty) = (self.point(frame), self.function_type(op));
-        self.add(Node::Subprogram(entity(name, at, ty, self.local_functions.contains(name))))
+        self.add(Node::Subprogram(entity(
+            name,
+            at,
+            ty,
+            op.is_none_or(|it| it.linkage().is_local()),
+        )))
+    }
+
+    pub fn global(&mut self, name: &str, at: Point, ty: DebugTypeId, local: bool) -> NodeId {
+        self.add(Node::Global(entity(name, at, ty, local)))
     }
 
     fn function_type(&mut self, function: Option<OpRef>) -> DebugTypeId {
         let signature = function.filter(|_| self.detail == Detail::Full).and_then(OpRef::signature);
-        let nothing = Signature { params: [].into(), result: TypeId::VOID, variadic: false };
-        self.types.function(signature.unwrap_or(&nothing))
+        let nothing = || Signature { params: [].into(), result: TypeId::VOID, variadic: false };
+        self.table.add_type(WantedType::Function(signature.cloned().unwrap_or_else(nothing)))
     }
 }
 
-pub fn entity(name: &str, at: Point, ty: DebugTypeId, local: bool) -> Entity {
-    Entity { name: name.into(), mangled: name.starts_with("_Z"), at, ty, local }
+/// LLVM rejects a unit whose file has no name.
+pub fn file_node(name: &str) -> Node {
+    Node::File(if name.is_empty() { "<unknown>" } else { name }.into())
+}
+
+fn entity(name: &str, at: Point, ty: DebugTypeId, local: bool) -> Box<Entity> {
+    Box::new(Entity { name: name.into(), mangled: name.starts_with("_Z"), at, ty, local })
 }

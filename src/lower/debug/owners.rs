@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::stacks::{Item, Stacks};
+use super::stacks::Item;
 use crate::dialect::key;
 use crate::ir::OpRef;
 use crate::text::location::Frame;
@@ -23,7 +23,7 @@ pub enum Owner<'m> {
 
 /// The functions, by the outermost frames of their ops.
 pub struct Owners<'m> {
-    stacks: &'m Stacks<'m>,
+    by_name: FxHashMap<&'m str, &'m Item<'m>>,
     by_frame: FxHashMap<&'m Frame, &'m Item<'m>>,
     /// The instances of a template share their frames, but differ in types and callees.
     by_fingerprint: FxHashMap<(&'m Frame, u64), Candidates<'m>>,
@@ -41,10 +41,11 @@ struct Candidates<'m> {
 pub type InlinedOwners<'m> = Vec<Vec<Owner<'m>>>;
 
 impl<'m> Owners<'m> {
-    pub fn new(stacks: &'m Stacks<'m>) -> Self {
-        let (by_frame, by_fingerprint, by_lines) = Default::default();
-        let mut owners = Self { stacks, by_frame, by_fingerprint, by_lines };
-        for item in stacks.definitions() {
+    pub fn new(functions: impl Iterator<Item = &'m Item<'m>>) -> Self {
+        let (by_name, by_frame, by_fingerprint, by_lines) = Default::default();
+        let mut owners = Self { by_name, by_frame, by_fingerprint, by_lines };
+        for item in functions {
+            owners.by_name.insert(item.name(), item);
             let start = item.frame();
             let mut last_line = start.line;
             for (op, frame) in item.op.walk().filter_map(|op| Some((op, item.stack(op).last()?))) {
@@ -98,7 +99,7 @@ impl<'m> Owners<'m> {
 
     fn of_frame(&self, frame: &'m Frame) -> Owner<'m> {
         let name = frame.name.as_deref();
-        let named = || self.stacks.item(name?).filter(|item| item.is_definition());
+        let named = || self.by_name.get(name?).copied();
         let around = || {
             let before = self.by_lines.range(..=(&*frame.file, frame.line)).next_back();
             let ((file, _), (last_line, item)) = before.filter(|_| name.is_none())?;

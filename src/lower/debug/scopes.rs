@@ -1,13 +1,15 @@
 //! Walks a function's ops to give each a place in a scope, and each alloca and shown value its
 //! variable.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::builder::{Builder, Detail};
 use super::hoisted::Hoisted;
 use super::homes::variable_name;
 use super::owners::{InlinedOwners, Owner, Owners};
 use super::stacks::Item;
+use super::unit::WantedType;
 use super::values::given_name;
 use crate::ir::{OpRef, Opcode, ValueId, ValueRef};
 use crate::llvm::{DebugTypeId, Node, NodeId, Origin, Point, Val};
@@ -19,11 +21,17 @@ pub struct Described {
     pub variable: Option<NodeId>,
 }
 
-#[derive(Default)]
 pub struct Descriptions {
-    pub ops: FxHashMap<Origin, Described>,
+    /// By op.
+    ops: Vec<Option<Described>>,
     /// By the alloca that holds the value's copy.
     pub values: FxHashMap<Val, Described>,
+}
+
+impl Descriptions {
+    pub fn of(&self, origin: Origin) -> Option<&Described> {
+        self.ops[origin.id()?.index()].as_ref()
+    }
 }
 
 /// A function's own code, or one inlined copy of it.
@@ -34,8 +42,8 @@ struct Instance<'m> {
     inlined_at: Option<NodeId>,
 }
 
-struct Walk<'b, 'm> {
-    builder: &'b mut Builder<'m>,
+struct Walk<'b, 't, 'm> {
+    builder: &'b mut Builder<'t, 'm>,
     item: &'m Item<'m>,
     own: Instance<'m>,
     /// Empty if nothing is inlined.
@@ -48,21 +56,22 @@ struct Walk<'b, 'm> {
     described: Descriptions,
 }
 
-impl<'m> Builder<'m> {
+impl<'m> Builder<'_, 'm> {
+    /// `all_owners` is given if the item has inlined ops.
     pub(super) fn describe_ops(
         &mut self,
         item: &'m Item<'m>,
         subprogram: NodeId,
+        all_owners: Option<&Owners<'m>>,
         value_slots: &FxHashMap<ValueId, Val>,
     ) -> Descriptions {
         let own = Instance { owner: Owner::Item(item), subprogram, inlined_at: None };
         let at = self.point(item.frame());
-        let (mut owners, mut hoisted) = Default::default();
-        if item.has_inlined_ops() {
-            owners = self.owners.get_or_insert_with(|| Owners::new(self.stacks)).of_inlined(item);
-            hoisted = Hoisted::new(item);
-        }
-        let (open, declared, described) = Default::default();
+        let inlined = all_owners.map(|all| (all.of_inlined(item), Hoisted::new(item)));
+        let ((owners, hoisted), (open, declared)) =
+            (inlined.unwrap_or_default(), Default::default());
+        let values = FxHashMap::with_capacity_and_hasher(value_slots.len(), FxBuildHasher);
+        let described = Descriptions { ops: vec![None; item.op.body.ops.len()], values };
         let mut walk = Walk {
             builder: self,
             item,
@@ -79,7 +88,7 @@ impl<'m> Builder<'m> {
     }
 }
 
-impl<'m> Walk<'_, 'm> {
+impl<'m> Walk<'_, '_, 'm> {
     fn op(&mut self, op: OpRef<'m>, (parent, around): (Instance<'m>, Point)) {
         let no_line = (parent, Point { line: 0, column: 0, ..around });
         let is_root = op.id == self.item.op.id;
@@ -89,7 +98,7 @@ impl<'m> Walk<'_, 'm> {
             place: self.place(instance, at),
             variable: self.variable(op, instance, at),
         };
-        self.described.ops.insert(Origin::of(op), described);
+        self.described.ops[op.id.index()] = Some(described);
         for value in self.shown_at(op) {
             let variable = self.value_variable(value, instance, at);
             self.described
@@ -103,11 +112,10 @@ impl<'m> Walk<'_, 'm> {
             // A region is a lexical block if it has variables. Those of an inlined callee do not
             // count: the callee's subprogram is their scope.
             let full = !is_root && self.builder.detail == Detail::Full;
-            let declares =
-                |op: &OpRef<'m>| variable_name(*op).is_some() || !self.shown_at(*op).is_empty();
-            let variables: Vec<_> = ops.iter().copied().filter(|op| full && declares(op)).collect();
-            let first =
-                variables.into_iter().filter_map(|op| self.locate(op)).find(|it| it.0 == instance);
+            let first = ops.iter().take_while(|_| full).find_map(|&op| {
+                let declares = variable_name(op).is_some() || !self.shown_at(op).is_empty();
+                declares.then(|| self.locate(op))?.filter(|it| it.0 == instance)
+            });
             let outer = self.scope(instance);
             if let Some((_, at)) = first {
                 self.open.insert(instance, self.builder.add(Node::Block { scope: outer, at }));
@@ -121,9 +129,9 @@ impl<'m> Walk<'_, 'm> {
 
     /// The shown values that are declared with an op. A block's arguments go with its first op but
     /// for allocas, which may be an inlined callee's.
-    fn shown_at(&self, op: OpRef<'m>) -> Vec<ValueRef<'m>> {
+    fn shown_at(&self, op: OpRef<'m>) -> SmallVec<[ValueRef<'m>; 2]> {
         if self.value_slots.is_empty() {
-            return Vec::new();
+            return SmallVec::new();
         }
         let mut before = std::iter::successors(op.previous(), |it| it.previous());
         let is_first = !op.is(Opcode::Alloca) && before.all(|it| it.is(Opcode::Alloca));
@@ -151,7 +159,7 @@ impl<'m> Walk<'_, 'm> {
     /// LLVM takes a line's file from its scope, so a line in another file needs a scope of its own.
     fn place(&mut self, instance: Instance<'m>, at: Point) -> NodeId {
         let mut scope = self.scope(instance);
-        let scope_file = match &self.builder.nodes[scope.index()] {
+        let scope_file = match &self.builder.table.nodes[scope.index()] {
             Node::Subprogram(entity) => Some(entity.at.file),
             Node::Block { at, .. } => Some(at.file),
             _ => None,
@@ -175,9 +183,9 @@ impl<'m> Walk<'_, 'm> {
         };
         // An unnamed parameter is still part of the function's type.
         let name = variable_name(op).or(position.map(|_| ""))?;
-        let mut ty = self.builder.types.of(op.context.types.pointee(op.result().ty)?)?;
+        let mut ty = self.builder.type_of(op.context.types.pointee(op.result().ty)?)?;
         if op.operands().len() > 0 {
-            ty = self.builder.types.variable_array(ty);
+            ty = self.builder.table.add_type(WantedType::VariableArray(ty));
         }
         self.declare(name, ty, position.map_or(0, argument_number), instance, at)
     }
@@ -188,7 +196,7 @@ impl<'m> Walk<'_, 'm> {
         instance: Instance<'m>,
         at: Point,
     ) -> Option<NodeId> {
-        let ty = self.builder.types.of(value.ty)?;
+        let ty = self.builder.type_of(value.ty)?;
         self.declare(given_name(value)?, ty, 0, instance, at)
     }
 
@@ -201,14 +209,7 @@ impl<'m> Walk<'_, 'm> {
         at: Point,
     ) -> Option<NodeId> {
         let scope = self.scope(instance);
-        let variable = self.builder.add(Node::Variable {
-            scope,
-            name: name.into(),
-            at,
-            ty,
-            arg,
-            indirect: false,
-        });
+        let variable = self.builder.add(Node::Variable { scope, name: name.into(), at, ty, arg });
         // A macro can declare two variables at one position, and LLVM wants one address for each.
         self.declared.insert((variable, instance.inlined_at)).then_some(variable)
     }

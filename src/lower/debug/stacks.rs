@@ -1,7 +1,8 @@
 //! Each op's call stack, from its location or else its position in the input.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -54,15 +55,11 @@ impl<'m> Item<'m> {
     pub fn frame(&self) -> &Frame {
         &self.stack(self.op)[0]
     }
-
-    pub fn is_definition(&self) -> bool {
-        self.op.is(Opcode::Func) && !self.op.region("body").is_empty()
-    }
 }
 
 impl PartialEq for Item<'_> {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
+        self.op == other.op
     }
 }
 
@@ -70,48 +67,71 @@ impl Eq for Item<'_> {}
 
 impl Hash for Item<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self, state);
+        self.op.hash(state);
     }
 }
 
+/// Reads the locations of an item when they are needed. Only inlined code needs those of all at once.
 pub struct Stacks<'m> {
-    env: &'m Env<'m>,
-    file_name: &'m str,
-    items: Vec<Item<'m>>,
-    by_name: FxHashMap<&'m str, usize>,
+    pub(super) env: &'m Env<'m>,
+    pub(super) items: &'m [OpRef<'m>],
+    source: &'m Source<'m>,
+    /// By the item's id.
+    kept: Vec<OnceLock<Arc<Item<'m>>>>,
+    /// How many of the items some thread has begun to keep.
+    claimed: AtomicUsize,
 }
 
 impl<'m> Stacks<'m> {
-    pub fn new(env: &'m Env<'m>, source: &Source<'m>) -> Self {
-        let ops: Vec<_> = env.module.items().collect();
-        let items: Vec<_> = ops.into_par_iter().map(|op| Item::new(op, source)).collect();
-        let by_name = items.iter().enumerate().map(|(at, item)| (item.name(), at)).collect();
-        Self { env, file_name: source.name(), items, by_name }
+    /// An op with no location takes its position in `source`.
+    pub fn new(env: &'m Env<'m>, items: &'m [OpRef<'m>], source: &'m Source<'m>) -> Self {
+        let kept = env.module.bodies.iter().map(|_| OnceLock::new()).collect();
+        Self { env, items, source, kept, claimed: AtomicUsize::new(0) }
     }
 
-    pub fn item(&self, symbol: &str) -> Option<&Item<'m>> {
-        self.by_name.get(symbol).map(|at| &self.items[*at])
+    pub(super) fn item(&self, op: OpRef<'m>) -> Arc<Item<'m>> {
+        let kept = self.kept[op.item_id().index()].get().cloned();
+        kept.unwrap_or_else(|| Arc::new(Item::new(op, self.source)))
     }
 
-    pub fn definitions(&self) -> impl Iterator<Item = &Item<'m>> + Clone {
-        self.items.iter().filter(|item| item.is_definition())
+    fn keep(&self, op: OpRef<'m>) -> &Item<'m> {
+        self.kept[op.item_id().index()].get_or_init(|| Arc::new(Item::new(op, self.source)))
     }
 
-    /// The item that an op is part of.
-    pub fn item_around(&self, op: OpRef) -> Option<&Item<'m>> {
-        self.item(op.item().symbol_name()?)
+    /// Reads the functions that no other thread has begun.
+    pub(super) fn read_all(&self) {
+        while let Some(&op) = self.items.get(self.claimed.fetch_add(1, Relaxed)) {
+            _ = is_definition(&op).then(|| self.keep(op));
+        }
+    }
+
+    pub(super) fn definitions(&self) -> impl Iterator<Item = &Item<'m>> {
+        self.items.iter().copied().filter(is_definition).map(|op| self.keep(op))
+    }
+
+    /// Where a function or global is declared.
+    pub(super) fn frame_of(&self, item: OpRef<'_>) -> Frame {
+        let stated = item.location().frames().into_iter().next();
+        stated.unwrap_or_else(|| Frame::in_input(self.source, item.span().start))
     }
 
     /// The unit's source file, and the directory that relative names start from. Clang names the
     /// module by its file's absolute path, and locations by the path that it was given.
-    pub fn unit_file(&self) -> (&str, &str) {
-        let mut files = self.definitions().map(|item| &*item.frame().file);
-        let first = files.clone().next().unwrap_or(self.file_name);
-        let path = self.env.module.name().unwrap_or_default();
-        let own = files.find_map(|file| match path.strip_suffix(file)? {
-            "" => Some((file, "")),
-            directory => Some((file, directory.strip_suffix('/')?)),
+    pub(super) fn unit_file(&self) -> (String, &'m str) {
+        let file = |op: OpRef<'m>| is_definition(&op).then(|| self.frame_of(op).file);
+        let own = self.env.module.name().and_then(|path| {
+            self.items.par_iter().copied().filter_map(file).find_map_first(|file| {
+                match path.strip_suffix(&*file)? {
+                    "" => Some((file, "")),
+                    directory => Some((file, directory.strip_suffix('/')?)),
+                }
+            })
         });
-        own.unwrap_or((first, ""))
+        let first = || self.items.iter().copied().find_map(file);
+        own.unwrap_or_else(|| (first().unwrap_or_else(|| self.source.name().to_owned()), ""))
     }
+}
+
+fn is_definition(op: &OpRef<'_>) -> bool {
+    op.is(Opcode::Func) && !op.region("body").is_empty()
 }

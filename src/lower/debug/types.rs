@@ -30,12 +30,8 @@ impl<'m> DebugTypes<'m> {
 
     /// `None` for `void`, and for the types that have no place in memory.
     pub fn of(&mut self, ty: TypeId) -> Option<DebugTypeId> {
-        let ty = self.env.context.types.storage(ty)?;
-        if let Type::Void | Type::Token(_) | Type::Unknown(_) | Type::Undetermined =
-            self.env.context[ty]
-        {
-            return None;
-        }
+        let context = self.env.context;
+        let ty = context.types.storage(ty).filter(|ty| is_described(&context[*ty]))?;
         Some(*self.known.entry(ty).or_insert_with(|| {
             let id = self.types.alloc(DebugType::Function(Vec::new()));
             self.pending.push((ty, id));
@@ -211,6 +207,10 @@ impl<'m> DebugTypes<'m> {
             members.push(self.types.alloc(DebugType::Member { name, ty, offset, size, unit }));
         }
     }
+}
+
+pub fn is_described(ty: &Type) -> bool {
+    !matches!(ty, Type::Void | Type::Token(_) | Type::Unknown(_) | Type::Undetermined)
 }
 
 /// gdb tells formats of one size apart by these names.

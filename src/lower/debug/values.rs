@@ -27,12 +27,13 @@ pub fn shown_values(env: &Env, item: OpRef) -> FxHashSet<ValueId> {
         let params = params.zip(Homes::new(item, |_| false).by_position);
         own_variables.extend(params.filter(|it| it.1.is_none()).map(|it| it.0.id));
     }
+    let mut buffer = String::new();
     let is_shown = |value: &ValueRef| {
         let name = given_name(*value).unwrap_or_default();
         let region = value.block().and_then(|block| block.region());
         region.is_some_and(|region| !allocas.overlaps(name, region))
             && !own_variables.contains(&value.id)
-            && !is_global(env, item, name)
+            && !is_global(env, item, name, &mut buffer)
             && !matches!(env.context[value.ty], Type::Token(_))
             && env.layouts.of(value.ty).is_some_and(|layout| layout.size <= MOST_BYTES)
     };
@@ -47,14 +48,16 @@ pub fn given_name(value: ValueRef<'_>) -> Option<&str> {
 }
 
 /// Whether a debugger knows a global, or a static local of `item`, by this name.
-fn is_global(env: &Env, item: OpRef, name: &str) -> bool {
-    let static_local = format!("{}.{name}", item.symbol_name().unwrap_or_default());
-    let mut symbols = [name, &static_local].into_iter().filter_map(|it| env.symbols.get(it));
+fn is_global(env: &Env, item: OpRef, name: &str, static_local: &mut String) -> bool {
+    static_local.clear();
+    static_local.extend([item.symbol_name().unwrap_or_default(), ".", name]);
+    let mut symbols = [name, static_local].into_iter().filter_map(|it| env.symbols.get(it));
     symbols.any(|it| it.is(Opcode::Global) && it.get(key::LINKAGE) != Some(Linkage::Private))
 }
 
 /// Where in a function each name is that of an alloca's variable.
 pub struct AllocaNames<'m> {
+    names: FxHashSet<&'m str>,
     declared_in: FxHashSet<(&'m str, RegionId)>,
     /// Those regions, and all that are around them.
     declared_within: FxHashSet<(&'m str, RegionId)>,
@@ -63,7 +66,7 @@ pub struct AllocaNames<'m> {
 impl<'m> AllocaNames<'m> {
     pub fn new(item: OpRef<'m>) -> Self {
         let (mut declared_in, mut declared_within) = (FxHashSet::default(), FxHashSet::default());
-        for op in item.walk() {
+        for op in item.scan_item() {
             if let Some(name) = variable_name(op)
                 && let Some(region) = op.block().and_then(|block| block.region())
             {
@@ -71,13 +74,14 @@ impl<'m> AllocaNames<'m> {
                 _ = outwards(region).all(|it| declared_within.insert((name, it.id)));
             }
         }
-        Self { declared_in, declared_within }
+        Self { names: declared_in.iter().map(|it| it.0).collect(), declared_in, declared_within }
     }
 
     /// Whether a new variable of `region` would anywhere be in scope with an alloca of its name.
     pub fn overlaps(&self, name: &'m str, region: RegionRef<'m>) -> bool {
-        self.declared_within.contains(&(name, region.id))
-            || outwards(region).any(|it| self.declared_in.contains(&(name, it.id)))
+        self.names.contains(name)
+            && (self.declared_within.contains(&(name, region.id))
+                || outwards(region).any(|it| self.declared_in.contains(&(name, it.id))))
     }
 }
 

@@ -9,7 +9,7 @@ use super::alignment::Alignments;
 use super::call::{Convention, Frame};
 use super::definitions::Definitions;
 use super::repair;
-use crate::analysis::{Landings, TbaaMode};
+use crate::analysis::Landings;
 use crate::flow::{Flow, Labels, LabelsInConstants, labels_in_constants};
 use crate::ir::{AttrId, AttrRef, Constant, OpRef, Type, TypeId, ValueId, ValueRef};
 use crate::llvm::{Access, Const, FunctionBody, Label, Origin, Prototype, Symbol, Ty, Val};
@@ -26,25 +26,28 @@ pub struct Lowering<'m> {
     pub env: Env<'m>,
     pub tbaa: Tbaa,
     pub(super) lower_op: LowerOp,
-    pub(super) symbols: FxHashMap<&'m str, Known>,
+    /// By the item's id.
+    known: Vec<Known>,
     labels_in_constants: LabelsInConstants,
     debug_info: bool,
 }
 
 /// What is worked out once for each symbol.
+#[derive(Default)]
 pub(super) struct Known {
-    name: Symbol,
+    name: OnceLock<Symbol>,
     pub(super) convention: OnceLock<Result<Arc<Convention>, String>>,
 }
 
 impl<'m> Lowering<'m> {
-    pub fn new(env: Env<'m>, mode: TbaaMode, debug_info: bool, lower_op: LowerOp) -> Self {
-        let known =
-            |name: &&'m str| (*name, Known { name: (*name).into(), convention: OnceLock::new() });
-        let symbols = env.symbols.keys().map(known).collect();
+    pub fn new(env: Env<'m>, tbaa: Tbaa, debug_info: bool, lower_op: LowerOp) -> Self {
+        let known = env.module.bodies.iter().map(|_| Known::default()).collect();
         let labels_in_constants = labels_in_constants(env.context);
-        let tbaa = Tbaa::new(&env, mode);
-        Self { tbaa, env, lower_op, symbols, labels_in_constants, debug_info }
+        Self { tbaa, env, lower_op, known, labels_in_constants, debug_info }
+    }
+
+    pub(super) fn known(&self, item: OpRef<'_>) -> &Known {
+        &self.known[item.item_id().index()]
     }
 
     /// A name for something that a function or global brings with it.
@@ -57,7 +60,11 @@ impl<'m> Lowering<'m> {
     }
 
     pub fn symbol(&self, name: &str) -> Symbol {
-        self.symbols.get(name).map_or_else(|| name.into(), |known| known.name.clone())
+        self.env.symbols.get(name).map_or_else(|| name.into(), |item| self.symbol_of(*item))
+    }
+
+    pub fn symbol_of(&self, item: OpRef<'_>) -> Symbol {
+        self.known(item).name.get_or_init(|| item.symbol_name().unwrap_or("").into()).clone()
     }
 }
 
@@ -143,7 +150,6 @@ impl<'m> Builder<'m> {
         if self.flow.irregular || !self.flow.labels.places.is_empty() {
             repair::spill_undominated(&mut self.body);
         }
-        self.body.compact();
         Ok(())
     }
 

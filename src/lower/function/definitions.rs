@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::llvm::{self, Prototype, Symbol};
 
 #[derive(Default)]
@@ -26,5 +28,13 @@ impl Definitions {
         self.destructors.append(&mut other.destructors);
         self.needed.append(&mut other.needed);
         self.needed_globals.append(&mut other.needed_globals);
+    }
+
+    /// Of what is needed, keeps the first of each name that `is_missing`.
+    pub fn keep_needed(&mut self, is_missing: impl Fn(&str) -> bool) {
+        let mut seen = FxHashSet::default();
+        let mut is_new = |name: &Symbol| seen.insert(name.clone()) && is_missing(name);
+        self.needed_globals.retain(|global| is_new(&global.name));
+        self.needed.retain(|(name, _)| is_new(name));
     }
 }

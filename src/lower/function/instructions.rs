@@ -261,9 +261,7 @@ impl Builder<'_> {
             convention: None,
         });
         let symbol = self.declare(name, &prototype);
-        let call =
-            Call { prototype, extra_params: Vec::new(), attrs, must_tail: false, unwind: None };
-        (self.constant(Const::address(symbol)), call)
+        (self.constant(Const::address(symbol)), Call::new(prototype, attrs))
     }
 
     pub fn declare(&mut self, name: &str, prototype: &Prototype) -> Symbol {

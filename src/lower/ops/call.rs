@@ -8,7 +8,7 @@ use crate::dialect::never_throws;
 use crate::dialect::rows::call::{FamilyOp, split_operands};
 use crate::dialect::words::CleanupKind;
 use crate::ir::{Signature, ValueRef};
-use crate::llvm::FunctionAttr;
+use crate::llvm::{Const, FunctionAttr};
 use crate::lower::{CallSite, Convention, Env, Unwind};
 
 pub fn lower<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
@@ -26,9 +26,9 @@ pub fn lower_call<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, unwind: Unwind) 
     let (pointer, arguments) = split_operands(op);
     let function = op.get(key::CALLEE).map(|name| builder.env.symbols[name]);
     let convention = convention(builder, op, function).map_err(|why| builder.unsupported(why))?;
-    let callee = match pointer {
-        Some(pointer) => builder.value(pointer)?,
-        None => builder.address_of(op.get(key::CALLEE).unwrap_or("")),
+    let callee = match function {
+        Some(function) => builder.constant(Const::address(builder.shared.symbol_of(function))),
+        None => builder.value(pointer.expect("verified"))?,
     };
     let callee = builder.cast("addrspacecast", callee, Ty::PTR);
     // It says how to compile a body, but the incubator may repeat it on a call.
@@ -81,7 +81,7 @@ pub fn call_function(
     }
     let site = CallSite {
         callee: builder.address_of(name),
-        convention: &convention,
+        convention,
         attrs: Vec::new(),
         unwind: if never_throws(function) { Unwind::Never } else { Unwind::Outward },
         result: None,
@@ -122,7 +122,7 @@ fn convention<'m>(
             let has_prototype = !is_marked_no_proto(env, function)
                 || matches && !variadic && !function.region("body").is_empty();
             if matches && has_prototype && declared.serves(op) {
-                return Ok(declared);
+                return Ok(declared.clone());
             }
             (params.len(), *variadic, has_prototype)
         }

@@ -26,14 +26,3 @@ pub fn in_its_mode<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, lower: LowerOp)
     }
     Ok(())
 }
-
-/// Makes each function strict that says so, or that has a constrained instruction.
-pub fn settle_strictness(functions: &mut [llvm::Function]) {
-    for llvm::Function { attrs, body, .. } in functions {
-        let is_stated = attrs.contains(&llvm::STRICT);
-        if let Some(body) = body.as_mut().filter(|body| is_stated || body.is_strict) {
-            body.make_strict();
-            attrs.extend((!is_stated).then_some(llvm::STRICT));
-        }
-    }
-}

@@ -38,7 +38,7 @@ pub fn lower<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions>
         (key::GLOBAL_DTOR_PRIORITY, &mut definitions.destructors),
     ] {
         if op.has(property) {
-            let function = shared.symbol(op.symbol_name().unwrap_or(""));
+            let function = shared.symbol_of(op);
             list.push(Structor::new(function, priority(op, property)));
         }
     }
@@ -56,7 +56,7 @@ fn define<'m>(
             let mut builder = Builder::new(shared, op);
             op.get(key::PERSONALITY).into_iter().for_each(|name| builder.set_personality(name));
             let prototype = convention.prototype.clone();
-            let arguments = builder.enter(convention)?;
+            let arguments = builder.enter(convention.clone())?;
             if let Some(union) = assigned_union(op) {
                 builder.copy(union, (arguments[0], 1), (arguments[1], 1), false)?;
             }
@@ -91,6 +91,16 @@ fn define<'m>(
         body,
     });
     Ok(definitions)
+}
+
+/// Whether an item is lowered to a function of this type.
+pub fn has_type<'m>(shared: &Lowering<'m>, item: OpRef<'m>, prototype: &Prototype) -> bool {
+    item.is(Opcode::Func)
+        && !item.has(key::ALIASEE)
+        && match shared.convention(item) {
+            Ok(convention) => convention.prototype.has_type_of(prototype),
+            Err(_) => Prototype::of_procedure(Vec::new()).has_type_of(prototype),
+        }
 }
 
 fn takes_incomplete(shared: &Lowering<'_>, function: OpRef<'_>) -> bool {

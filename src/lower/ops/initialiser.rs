@@ -166,13 +166,7 @@ fn when_zero<'m>(
 
 /// Calls a function that this file defines or declares.
 fn call(builder: &mut Builder<'_>, function: &str) -> Result<()> {
-    let call = Call {
-        prototype: Prototype::of_procedure(Vec::new()),
-        extra_params: Vec::new(),
-        attrs: Vec::new(),
-        must_tail: false,
-        unwind: None,
-    };
+    let call = Call::new(Prototype::of_procedure(Vec::new()), Vec::new());
     let callee = builder.address_of(function);
     builder.invoke(callee, call, &[], Unwind::Outward).map(drop)
 }
@@ -283,14 +277,9 @@ fn at_thread_start<'m>(shared: &'m Lowering<'m>, globals: &[OpRef<'m>]) -> Resul
             let linking = alias_linking(shared, global)?;
             all.aliases.push(Alias { name: name.into(), linking, target });
         } else if foreign_initialiser(shared, global).is_some() {
-            all.functions.push(Function {
-                name: name.into(),
-                linking: Linking { linkage: Some("extern_weak"), ..Linking::default() },
-                prototype: Prototype::of_procedure(Vec::new()),
-                attrs: Vec::new(),
-                personality: None,
-                body: None,
-            });
+            let linking = Linking { linkage: Some("extern_weak"), ..Linking::default() };
+            let prototype = Prototype::of_procedure(Vec::new());
+            all.functions.push(Function::declaration(name.into(), linking, prototype));
         }
     }
     Ok(all)

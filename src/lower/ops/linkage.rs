@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::dialect::rows::linkage::comdat;
 use crate::dialect::words::{Linkage, TlsModel, Visibility};
+use crate::ir::Symbols;
 use crate::llvm::{self, Linking};
 use crate::lower::{Definitions, Lowering, unsupported};
 
@@ -16,7 +17,7 @@ pub fn llvm_name(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<
         {
             Err(unsupported(op, "names that start with `llvm.` are LLVM's own"))
         }
-        name => Ok(shared.symbol(name)),
+        _ => Ok(shared.symbol_of(op)),
     }
 }
 
@@ -50,26 +51,32 @@ pub fn alias_linking(shared: &Lowering<'_>, op: OpRef<'_>) -> Result<Linking> {
     Ok(Linking { comdat: None, section: None, align: None, ..linking(shared, op, true)? })
 }
 
-pub fn lower_alias<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions> {
+/// The definition that an alias leads to.
+pub fn alias_target<'m>(symbols: &Symbols<'m>, alias: OpRef<'m>) -> Option<OpRef<'m>> {
     // Chains are short. One that is not is a cycle.
-    let chain = std::iter::successors(Some(op), |it| {
-        shared.env.symbols.get(it.get(key::ALIASEE)?).copied()
-    });
+    let chain =
+        std::iter::successors(Some(alias), |it| symbols.get(it.get(key::ALIASEE)?).copied());
     let is_definition = |it: &OpRef<'_>| {
         it.is_definition()
             && !it.has(key::ALIASEE)
             && !matches!(it.linkage(), Linkage::AvailableExternally | Linkage::Common)
     };
-    let target = chain.take(64).last().filter(is_definition).and_then(OpRef::symbol_name);
-    let target = target.ok_or_else(|| {
+    chain.take(64).last().filter(is_definition)
+}
+
+pub fn lower_alias<'m>(shared: &'m Lowering<'m>, op: OpRef<'m>) -> Result<Definitions> {
+    let target = alias_target(&shared.env.symbols, op).ok_or_else(|| {
         unsupported(op, "an alias must lead to something that the module defines")
     })?;
     let linking = alias_linking(shared, op)?;
     if matches!(op.linkage(), Linkage::Common | Linkage::Appending | Linkage::AvailableExternally) {
         return Err(unsupported(op, "an alias cannot have this linkage"));
     }
-    let alias =
-        llvm::Alias { name: llvm_name(shared, op, true)?, linking, target: shared.symbol(target) };
+    let alias = llvm::Alias {
+        name: llvm_name(shared, op, true)?,
+        linking,
+        target: shared.symbol_of(target),
+    };
     Ok(Definitions { aliases: vec![alias], ..Definitions::default() })
 }
 

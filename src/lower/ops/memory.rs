@@ -163,7 +163,8 @@ fn lower_get_global<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> 
     let symbol = builder.env.symbols[name];
     before_use(builder, symbol)?;
     let ty = Ty::Ptr(address_space(symbol).unwrap_or(0));
-    let mut address = builder.constant(Const { ty, ..Const::address(builder.shared.symbol(name)) });
+    let mut address =
+        builder.constant(Const { ty, ..Const::address(builder.shared.symbol_of(symbol)) });
     if symbol.has(key::TLS_MODEL) && !symbol.has(key::ALIASEE) {
         address = like_first(builder, "llvm.threadlocal.address", &[address]);
     }

@@ -1,73 +1,86 @@
-//! The aliases that let the LLVM dialect write each struct, TBAA node and location once.
+//! The names of the aliases that let the LLVM dialect write each struct and TBAA node once. None has
+//! its sigil.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
 
-use super::unfold::{Unfolded, unfold};
+use id_arena::Arena;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
 use crate::ir::split_kind;
-use crate::llvm::print::Index;
+use crate::llvm::print::whole::Whole;
+use crate::llvm::{Struct, StructId};
 
-/// Names without their sigils, by position in the module.
-pub struct Aliases {
-    pub structs: Vec<String>,
+pub fn struct_aliases(structs: &Arena<Struct, StructId>) -> Vec<Cow<'_, str>> {
+    let mut namer = Namer(IndexMap::with_capacity_and_hasher(structs.len(), FxBuildHasher));
+    for (_, definition) in structs.iter() {
+        let name = definition.name.as_deref().unwrap_or("anon");
+        namer.add(split_kind(name).map_or(name, |(_, bare)| bare).into());
+    }
+    namer.0.into_keys().collect()
+}
+
+/// By position in the module.
+pub struct TbaaAliases {
     pub nodes: Vec<String>,
     pub tags: Vec<String>,
-    /// The symbol of the op that holds the comdats.
-    pub comdats: String,
-    pub debug_types: Unfolded,
 }
 
-impl Aliases {
-    pub(super) fn new(index: &Index) -> Self {
-        let module = index.module;
-        let mut types = Namer::default();
-        let structs = module.structs.iter().map(|(_, definition)| {
-            let name = definition.name.as_deref().unwrap_or("anon");
-            types.name(split_kind(name).map_or(name, |(_, bare)| bare))
-        });
-        let mut attrs = Namer::default();
-        let locations = module.locations.iter().flat_map(|it| &it.aliases);
-        attrs.taken.extend(locations.map(|(name, _)| name.trim_start_matches('#').to_owned()));
-        let mut node_name = |id: &str| attrs.name(&format!("tbaa_{id}"));
-        let nodes = module.tbaa.iter();
-        let nodes: Vec<_> = nodes
-            .map(|(_, it)| node_name(if it.members.is_empty() { "root" } else { &it.id }))
-            .collect();
-        let tags = index.tags.iter();
-        let tags = tags
-            .map(|tag| attrs.name(&format!("{}_at_{}", nodes[tag.base.index()], { tag.offset })));
-        let comdats = index.unused_symbol("__llvm_global_comdat");
-        let debug_types = module.debug.as_ref().map(unfold).unwrap_or_default();
-        Self { structs: structs.collect(), tags: tags.collect(), nodes, comdats, debug_types }
+impl TbaaAliases {
+    pub fn new(whole: &Whole) -> Self {
+        const PREFIX: &str = "tbaa_";
+        let locations = whole.module.locations.definitions.iter().map(|(name, _)| &name[1..]);
+        let rivals = locations.filter(|name| name.starts_with(PREFIX));
+        let mut namer = Namer(rivals.map(|name| (name.into(), 0)).collect());
+        let mut name = |hint: String| namer.add(hint.into()).to_owned();
+        let nodes = whole.module.tbaa.iter();
+        let nodes = nodes.map(|it| [PREFIX, if it.members.is_empty() { "root" } else { it.name }]);
+        let nodes: Vec<_> = nodes.map(|hint| name(hint.concat())).collect();
+        let tags = whole.tags.iter().map(|tag| (&nodes[whole.node_number(tag.base)], tag.offset));
+        let tags = tags.map(|(base, offset)| name(format!("{base}_at_{offset}"))).collect();
+        Self { nodes, tags }
     }
 }
 
-/// Makes short, distinct identifiers that resemble the names it is given.
-#[derive(Default)]
-struct Namer {
-    taken: FxHashSet<String>,
-    last_suffix: FxHashMap<String, u32>,
-}
+/// Makes short, distinct identifiers that resemble the names it is given. It holds them in order, each
+/// with the last number that was put after it to make another.
+struct Namer<'m>(IndexMap<Cow<'m, str>, u32, FxBuildHasher>);
 
-impl Namer {
-    fn name(&mut self, hint: &str) -> String {
-        const MAX_STEM: usize = 48;
-        let mut stem = String::new();
-        for letter in hint.chars().take(MAX_STEM) {
-            if letter.is_ascii_alphanumeric() {
-                stem.push(letter);
-            } else if !stem.ends_with('_') {
-                stem.push('_');
-            }
-        }
-        if !stem.starts_with(|first: char| !first.is_ascii_digit()) {
-            stem.insert(0, '_');
-        }
-        let mut name = stem.clone();
-        while !self.taken.insert(name.clone()) {
-            let suffix = self.last_suffix.entry(stem.clone()).or_default();
+impl<'m> Namer<'m> {
+    fn add(&mut self, hint: Cow<'m, str>) -> &str {
+        let count = self.0.len();
+        let mut stem = self.0.entry(identifier(hint));
+        let first = stem.index();
+        while stem.index() < count {
+            let (taken, suffix) = self.0.get_index_mut(first).expect("it was just found");
             *suffix += 1;
-            name = format!("{stem}_{suffix}");
+            let name = format!("{taken}_{suffix}");
+            stem = self.0.entry(name.into());
         }
-        name
+        stem.or_insert(0);
+        self.0.get_index(count).expect("it was just added").0
     }
+}
+
+fn identifier(hint: Cow<'_, str>) -> Cow<'_, str> {
+    const LONGEST: usize = 48;
+    let starts_well = |name: &str| name.starts_with(|first: char| !first.is_ascii_digit());
+    if hint.len() <= LONGEST
+        && starts_well(&hint)
+        && hint.bytes().all(|it| it.is_ascii_alphanumeric())
+    {
+        return hint;
+    }
+    let mut name = String::with_capacity(hint.len().min(LONGEST));
+    for letter in hint.chars().take(LONGEST) {
+        if letter.is_ascii_alphanumeric() {
+            name.push(letter);
+        } else if !name.ends_with('_') {
+            name.push('_');
+        }
+    }
+    if !starts_well(&name) {
+        name.insert(0, '_');
+    }
+    name.into()
 }

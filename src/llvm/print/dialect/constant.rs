@@ -8,9 +8,10 @@ use std::sync::Arc;
 use super::syntax::{Dialect, W};
 use crate::ir::FloatFormat;
 use crate::llvm::ConstValue::*;
+use crate::llvm::print::index::Index;
 use crate::llvm::print::number::{Decimal, Hex, Integer, exact_double};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, put, symbol};
-use crate::llvm::{Const, Module, StructBody, Ty};
+use crate::llvm::{Const, StructBody, Ty};
 use crate::support::limits::recurse;
 
 impl W<'_, '_> {
@@ -19,11 +20,7 @@ impl W<'_, '_> {
         let start = self.out.len();
         blocks(self);
         self.out.insert_str(start, &self.syntax.prologue);
-        self.syntax.prologue.clear();
-        // Clearing a table costs its capacity, which one big region must not make the rest pay.
-        self.syntax.constants.clear();
-        self.syntax.constants.shrink_to(64);
-        self.syntax.next_constant = 0;
+        self.syntax = Dialect { debug: self.syntax.debug, ..Dialect::default() };
     }
 
     /// Adds an op to the prologue. Its operands must be there already.
@@ -127,17 +124,17 @@ fn insert_each(w: &mut W, ty: &Ty, parts: &[Const]) -> Made {
 /// Splits each long aggregate that would be built part by part into a tree of short ones with the
 /// same layout. This changes the type, which only a global can afford: its uses see just a pointer.
 /// `None` if nothing needs to change.
-pub fn regroup(module: &Module, constant: &Const) -> Option<Const> {
+pub fn regroup(index: &Index, constant: &Const) -> Option<Const> {
     const LONGEST_CHAIN: usize = 512;
     const GROUP: usize = 64;
     let Elements(parts) = &constant.value else { return None };
     if matches!(constant.ty, Ty::Vector(_)) || is_dense(constant) || is_table(constant) {
         return None;
     }
-    let (is_array, packed) = (matches!(constant.ty, Ty::Array(_)), module.is_packed(&constant.ty));
+    let (is_array, packed) = (matches!(constant.ty, Ty::Array(_)), index.is_packed(&constant.ty));
     // Grouping the fields of an unpacked struct would move its padding.
     let split = parts.len() > LONGEST_CHAIN && (is_array || packed);
-    let changed: Vec<_> = recurse(|| parts.iter().map(|part| regroup(module, part)).collect());
+    let changed: Vec<_> = recurse(|| parts.iter().map(|part| regroup(index, part)).collect());
     if !split && changed.iter().all(Option::is_none) {
         return None;
     }

@@ -2,9 +2,23 @@
 
 use super::syntax::{Dialect, W};
 use super::unfold::{Form, Instance, Unfolded};
+use crate::llvm::print::draft::GAP_START;
 use crate::llvm::print::keywords;
-use crate::llvm::print::writer::{Commas, Piece, Quoted, put, symbol};
-use crate::llvm::{DebugInfo, DebugType, DebugTypeId, Entity, Node, NodeId, Symbol};
+use crate::llvm::print::store::Stored;
+use crate::llvm::print::writer::{Commas, NodeNumber, Piece, Quoted, Rest, put, symbol};
+use crate::llvm::{DebugInfo, DebugType, DebugTypeId, Entity, Node, NodeId};
+
+/// A space and a location as the input wrote it.
+pub struct Written<'a>(pub &'a str);
+
+impl Piece<Dialect<'_>> for Written<'_> {
+    fn put(self, w: &mut W) {
+        match self.0.contains(GAP_START) {
+            true => put!(w, " ", &*self.0.replace(GAP_START, "\\01")),
+            false => put!(w, " ", self.0),
+        }
+    }
+}
 
 /// The location of an instruction of the current function, by its index in the pool.
 #[derive(Clone, Copy)]
@@ -12,36 +26,27 @@ pub struct InstLocation(pub u32);
 
 impl Piece<Dialect<'_>> for InstLocation {
     fn put(self, w: &mut W) {
-        if let Some(locations) = &w.index.module.locations {
-            let text = locations.insts.get(&w.body.insts[self.0 as usize].origin);
-            put!(w, text.map(|text| (" ", &**text)));
-        } else if let Some(&place) = w.body.places.get(self.0 as usize) {
-            put!(w, " loc(", place, place.is_none().then_some("unknown"), ")");
+        let index = self.0 as usize;
+        match w.body.places.get(index) {
+            Some(Some(place)) => put!(w, " loc(#loc", NodeNumber(*place), ")"),
+            Some(None) => put!(w, " loc(unknown)"),
+            None => put!(w, w.source.insts.get(index).map(|text| Written(text))),
         }
     }
 }
 
-pub fn symbol_location(w: &mut W, name: &str) {
-    let module = w.index.module;
-    let text = module.locations.as_ref().and_then(|it| it.symbols.get(name));
-    let is_place = |node: &NodeId| {
-        module.debug.iter().any(|info| matches!(info.nodes[node.index()], Node::Place { .. }))
-    };
-    put!(w, text.map(|text| (" ", &**text)));
-    put!(w, module.debug_node(name).filter(is_place).map(|place| (" loc(", place, ")")));
-}
-
-pub fn param_location(w: &mut W, function: &Symbol, position: usize) {
-    let locations = w.index.module.locations.as_ref();
-    let text = locations.and_then(|it| it.params.get(&(function.clone(), position)));
-    put!(w, text.map(|text| (" ", &**text)));
+/// That of the current function or global.
+pub fn symbol_location(w: &mut W) {
+    let place = w.source.node.filter(|_| w.source.subprogram.is_some());
+    put!(w, w.source.location.as_deref().map(Written));
+    put!(w, place.map(|place| (" loc(#loc", NodeNumber(place), ")")));
 }
 
 impl Piece<Dialect<'_>> for NodeId {
     fn put(self, w: &mut W) {
-        let node = w.index.module.debug.as_ref().map(|info| &info.nodes[self.index()]);
+        let node = w.syntax.debug.map(|(info, _)| &info.nodes[self.index()]);
         let stem = node.map(|node| match node {
-            Node::File { .. } => "#di_file",
+            Node::File(_) => "#di_file",
             Node::Subprogram(_) => "#di_subprogram",
             Node::Global(..) => "#di_global",
             Node::Block { .. } | Node::InFile { .. } => "#di_block",
@@ -52,45 +57,37 @@ impl Piece<Dialect<'_>> for NodeId {
     }
 }
 
-/// A variable, and the expression that leads to it from what is declared for it.
-pub struct Declared(pub NodeId);
-
-impl Piece<Dialect<'_>> for Declared {
-    fn put(self, w: &mut W) {
-        let indirect = w.index.module.debug.iter().any(|info| info.is_indirect(self.0));
-        put!(w, self.0, indirect.then_some(" #llvm.di_expression<[DW_OP_deref]>"));
-    }
-}
-
 fn instance(number: usize) -> (&'static str, usize) {
     ("#di_type", number)
 }
 
 impl Piece<Dialect<'_>> for DebugTypeId {
     fn put(self, w: &mut W) {
-        put!(w, w.syntax.aliases.debug_types.closed[self.index()].map(instance));
+        put!(w, w.syntax.debug.and_then(|(_, types)| types.closed[self.index()]).map(instance));
     }
 }
 
 /// The aliases of all types and nodes. The unit, records and subprograms share the `distinct` ids.
-pub fn define(w: &mut W, info: &DebugInfo) {
-    let Unfolded { instances, .. } = &w.syntax.aliases.debug_types;
-    let mut nodes = info.nodes.iter().enumerate().map(|(at, it)| (NodeId::from_index(at), it));
-    nodes.by_ref().take(1).for_each(|(id, file)| node(w, info, id, file));
-    put!(
-        w,
-        "#di_unit = #llvm.di_compile_unit<id = distinct[0]<>, sourceLanguage = ",
-        info.language
-    );
-    put!(w, ", file = ", DebugInfo::UNIT_FILE, ", producer = ", Quoted(info.producer));
-    put!(w, ", isOptimized = false, emissionKind = ");
-    put!(w, if info.lines_only { "LineTablesOnly" } else { "Full" }, ", nameTableKind = None>\n");
-    for (number, it) in instances.iter().enumerate() {
+pub fn define<'d>(
+    rest: &Rest<'_, impl Fn() -> Dialect<'d> + Sync>,
+    (info, Unfolded { instances, .. }): (&DebugInfo, &Unfolded),
+) -> Vec<Stored> {
+    let mut text = rest.write(|w| {
+        node(w, info, DebugInfo::UNIT_FILE);
+        put!(w, "#di_unit = #llvm.di_compile_unit<id = distinct[0]<>, sourceLanguage = ");
+        put!(w, info.language, ", file = ", DebugInfo::UNIT_FILE);
+        put!(w, ", producer = ", Quoted(info.producer), ", isOptimized = false, emissionKind = ");
+        put!(w, if info.lines_only { "LineTablesOnly" } else { "Full" });
+        put!(w, ", nameTableKind = None>\n");
+    });
+    text.extend(rest.write_each(instances.len(), |w, number| {
         put!(w, instance(number), " = #llvm.");
-        debug_type(w, info, it);
+        debug_type(w, info, &instances[number]);
         put!(w, ">\n");
-    }
-    nodes.for_each(|(id, it)| node(w, info, id, it));
+    }));
+    let others = info.nodes.len() - 1;
+    text.extend(rest.write_each(others, |w, at| node(w, info, NodeId::from_index(at + 1))));
+    text
 }
 
 fn debug_type(w: &mut W, info: &DebugInfo, Instance { ty, form, .. }: &Instance) {
@@ -144,11 +141,11 @@ fn debug_type(w: &mut W, info: &DebugInfo, Instance { ty, form, .. }: &Instance)
     }
 }
 
-fn node(w: &mut W, info: &DebugInfo, id: NodeId, node: &Node) {
+fn node(w: &mut W, info: &DebugInfo, id: NodeId) {
     put!(w, id, " = ");
-    match node {
-        Node::File { name, directory } => {
-            put!(w, "#llvm.di_file<", Quoted(name), " in ", Quoted(&**directory), ">");
+    match &info.nodes[id.index()] {
+        Node::File(name) => {
+            put!(w, "#llvm.di_file<", Quoted(&**name), " in ", Quoted(&info.directory), ">");
         }
         Node::Subprogram(entity) => {
             put!(
@@ -157,12 +154,20 @@ fn node(w: &mut W, info: &DebugInfo, id: NodeId, node: &Node) {
                 id.index(),
                 "]<>, compileUnit = #di_unit"
             );
-            put!(w, ", scope = ", entity.at.file, ", ", entity, ", scopeLine = ", entity.at.line);
+            put!(
+                w,
+                ", scope = ",
+                entity.at.file,
+                ", ",
+                &**entity,
+                ", scopeLine = ",
+                entity.at.line
+            );
             let flags = if entity.local { "\"LocalToUnit|Definition\"" } else { "Definition" };
             put!(w, ", subprogramFlags = ", flags, ", type = ", entity.ty, ">");
         }
         Node::Global(entity) => {
-            put!(w, GLOBAL, entity);
+            put!(w, GLOBAL, &**entity);
             put!(w, ", type = ", entity.ty, entity.local.then_some(", isLocalToUnit = true"));
             put!(w, GLOBAL_END);
         }
@@ -176,8 +181,8 @@ fn node(w: &mut W, info: &DebugInfo, id: NodeId, node: &Node) {
         }
         Node::Place { scope, at, inlined_at } => {
             put!(w, "loc(", inlined_at.map(|_| "callsite("), "fused<", *scope, ">[");
-            if let Node::File { name, .. } = &info.nodes[at.file.index()] {
-                put!(w, Quoted(name), ":", at.line, ":", at.column);
+            if let Node::File(name) = &info.nodes[at.file.index()] {
+                put!(w, Quoted(&**name), ":", at.line, ":", at.column);
             }
             put!(w, "]", inlined_at.map(|call| (" at ", call, ")")), ")");
         }
@@ -203,14 +208,14 @@ impl Piece<Dialect<'_>> for &Entity {
 
 /// The dialect's compile unit has no list of retained types. So the definitions that nothing else
 /// leads to are the parameters in the type of an empty global.
-pub fn retain_records(w: &mut W, info: &DebugInfo) {
-    let records = info.retained.iter().chain(&w.syntax.aliases.debug_types.declared);
+pub fn retain_records(w: &mut W, name: &str) {
+    let Some((info, types)) = w.syntax.debug else { return };
+    let records = info.retained.iter().chain(&types.declared);
     if records.clone().next().is_none() {
         return;
     }
-    let name = w.index.unused_symbol("__circlet_records");
-    put!(w, "  llvm.mlir.global private constant ", symbol(&name), "(#llvm.zero) {dbg_exprs = [");
-    put!(w, GLOBAL, "name = ", Quoted(&name), ", file = ", DebugInfo::UNIT_FILE);
+    put!(w, "  llvm.mlir.global private constant ", symbol(name), "(#llvm.zero) {dbg_exprs = [");
+    put!(w, GLOBAL, "name = ", Quoted(name), ", file = ", DebugInfo::UNIT_FILE);
     put!(w, ", line = 0, type = #llvm.di_subroutine_type<types = #llvm.di_null_type, ");
     put!(w, Commas(records.copied()), ">, isLocalToUnit = true", GLOBAL_END);
     put!(w, "]} : !llvm.array<0 x i8>\n");

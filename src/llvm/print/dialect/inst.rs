@@ -1,14 +1,14 @@
 //! Blocks and instructions in the LLVM dialect.
 
 use super::attrs::{self, Convention, ParamAttrs};
-use super::debug::{Declared, InstLocation};
+use super::debug::InstLocation;
 use super::syntax::{Dialect, W};
-use crate::llvm::print::Definition;
+use crate::llvm::print::draft::Gap;
 use crate::llvm::print::number::{Integer, signed};
-use crate::llvm::print::writer::{Commas, Piece, Quoted, put, symbol};
+use crate::llvm::print::writer::{Commas, NodeNumber, Piece, Quoted, put, symbol};
 use crate::llvm::{
     Access, Call, Const, ConstValue, Flags, FloatMode, FloatOp, InlineAsm, Inst, Label, LoopHint,
-    Op, Prototype, Ty, Val,
+    Op, Ty, Val,
 };
 
 /// The body of the current function.
@@ -121,8 +121,10 @@ fn instruction(w: &mut W, inst: &Inst) {
             }
             put!(w, " : ", result);
         }
-        Op::Declare(variable) => {
-            put!(w, "intr.dbg.declare ", Declared(*variable), " = ", all, " : ", first)
+        Op::Declare { variable, indirect } => {
+            put!(w, "intr.dbg.declare #di_variable", NodeNumber(*variable));
+            put!(w, indirect.then_some(" #llvm.di_expression<[DW_OP_deref]>"));
+            put!(w, " = ", all, " : ", first);
         }
         Op::Ret => put!(w, "return", first.map(|ty| (" ", all, " : ", ty))),
         Op::Br(target) => put!(w, "br ", *target, first.map(|_| ("(", all, " : ", types, ")"))),
@@ -222,21 +224,12 @@ fn gep(w: &mut W, ty: &Ty, flags: Flags, operands: &[Val], result: &Ty) {
     put!(w, ") -> ", result, ", ", ty);
 }
 
-/// The function that `callee` names, if a call of this type may name it too.
-fn direct_callee<'m>(w: &W<'m, '_>, callee: Val, prototype: &Prototype) -> Option<&'m str> {
-    let ConstValue::Address(name, 0) = &w.constant(callee)?.value else { return None };
-    let Definition::Function(function) = w.index.symbols.get(&**name)? else { return None };
-    let declared = &*function.prototype;
-    let same_type = std::ptr::eq(declared, prototype)
-        || declared.variadic == prototype.variadic
-            && declared.result.ty == prototype.result.ty
-            && declared.params.iter().map(|it| &it.ty).eq(prototype.params.iter().map(|it| &it.ty));
-    (same_type && function.name == *name).then_some(name)
-}
-
 fn call(w: &mut W, call: &Call, callee: Val, args: &[Val]) {
     let prototype = &*call.prototype;
-    let direct = direct_callee(w, callee, prototype);
+    let direct = match w.constant(callee).map(|it| &it.value) {
+        Some(ConstValue::Address(name, _)) if call.names_callee => Some(name),
+        _ => None,
+    };
     put!(w, if call.unwind.is_some() { "invoke" } else { "call" });
     put!(w, prototype.convention.map(Convention));
     put!(w, (call.must_tail && call.unwind.is_none()).then_some(" musttail"), " ");
@@ -311,8 +304,7 @@ impl Piece<Dialect<'_>> for &Access {
         w.dictionary(" {", |w| {
             put!(w, (self.align != 0).then_some(("alignment = ", self.align, " : i64, ")));
             put!(w, self.nontemporal.then_some("nontemporal, "));
-            let tags = &w.syntax.aliases.tags;
-            put!(w, self.tbaa.map(|tag| ("tbaa = [#", &*tags[w.index.tag_number(tag)], "], ")));
+            put!(w, self.tbaa.map(|tag| ("tbaa = [#", Gap::Tag(tag), "], ")));
         });
     }
 }

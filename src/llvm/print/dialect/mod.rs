@@ -10,53 +10,87 @@ mod syntax;
 mod types;
 mod unfold;
 
-use self::aliases::Aliases;
+use self::aliases::TbaaAliases;
+pub use self::aliases::struct_aliases;
 use self::attrs::{Convention, ParamAttrs};
+use self::debug::Written;
 use self::syntax::{Dialect, W};
-use super::writer::{Commas, Each, Quoted, Writer, functions, in_batches, put, symbol};
-use super::{Definition, Index, Link, take_bodies};
-use crate::llvm::{Alias, Const, Function, Global, Linking, Module, Structor, Ty};
-use crate::support::text::Text;
+use super::draft::{Draft, Gap};
+use super::index::Index;
+use super::link::Link;
+use super::pages::{Around, Fillings};
+use super::store::Store;
+use super::whole::Whole;
+use super::writer::{Commas, NodeNumber, Quoted, Rest, put, symbol};
+use crate::llvm::{
+    Alias, Const, Function, Global, Linking, Module, Shape, SourceInfo, StructId, Structor, Ty,
+};
 
-/// Text that `mlir-translate --mlir-to-llvmir` accepts.
-pub fn print_dialect(module: &mut Module) -> Text {
-    let (bodies, module) = (take_bodies(module), &*module);
-    let index = Index::new(module, &bodies);
-    let aliases = Aliases::new(&index);
-    let writer = || {
-        let (prologue, constants) = Default::default();
-        Writer::new(&index, Dialect { aliases: &aliases, prologue, constants, next_constant: 0 })
-    };
-    let globals = in_batches(&module.globals, writer, global);
-    let functions = functions(&index, bodies, writer, function);
-
-    let mut tail = writer();
-    module.aliases.iter().for_each(|it| alias(&mut tail, it));
-    structors(&mut tail, "ctors", &module.constructors);
-    structors(&mut tail, "dtors", &module.destructors);
-    module.debug.iter().for_each(|info| debug::retain_records(&mut tail, info));
-    let location = module.locations.as_ref().and_then(|it| it.module.as_deref());
-    put!(&mut tail, "}", location.map(|text| (" ", text)), "\n");
-
-    let mut head = writer();
-    definitions::define(&mut head);
-    header(&mut head);
-    Text::join([head.out.into(), globals, functions, tail.out.into()])
+pub fn add_function(index: &Index, it: &Function, source: &SourceInfo, draft: &mut Draft) {
+    draft.write(index, Dialect::default(), (it.body.as_ref(), source), |w| function(w, it));
 }
 
-fn header(w: &mut W) {
-    let module = w.index.module;
-    put!(w, "module attributes {llvm.data_layout = ", Quoted(&module.data_layout));
+pub fn add_global(index: &Index, it: &Global, source: &SourceInfo, draft: &mut Draft) {
+    draft.write(index, Dialect::default(), (None, source), |w| global(w, it));
+}
+
+/// The rest of a text that `mlir-translate --mlir-to-llvmir` accepts.
+pub fn around(
+    index: &Index,
+    whole: &Whole,
+    store: &Store,
+    comments: impl FnOnce(&[StructId]) -> Vec<Option<String>>,
+) -> Around {
+    let module = whole.module;
+    let unfolded = module.debug.as_ref().map(unfold::unfold);
+    let debug = module.debug.as_ref().zip(unfolded.as_ref());
+    let rest = Rest { index, store, syntax: || Dialect { debug, ..Dialect::default() } };
+    let tail = rest.write(|w| footer(w, module));
+
+    let structs = index.structs_in_use();
+    let comments = comments(&structs);
+    let mut head = rest.write_each(structs.len(), |w, at| {
+        definitions::of_struct(w, structs[at], comments[at].as_deref());
+    });
+    let (tbaa, locations) = (TbaaAliases::new(whole), &module.locations.definitions);
+    head.extend(rest.write(|w| definitions::of_tbaa(w, whole, &tbaa)));
+    head.extend(rest.write_each(locations.len(), |w, at| {
+        put!(w, locations[at].0, " =", Written(&locations[at].1), "\n");
+    }));
+    head.extend(debug.into_iter().flat_map(|it| debug::define(&rest, it)));
+    head.extend(rest.write(|w| header(w, module)));
+    head.extend(rest.write_each(whole.comdats.len(), |w, at| {
+        put!(w, (at == 0).then(|| ("  llvm.comdat ", symbol(&module.comdat_table), " {\n")));
+        put!(w, "    llvm.comdat_selector ", symbol(whole.comdats[at]), " any\n");
+        put!(w, (at + 1 == whole.comdats.len()).then_some("  }\n"));
+    }));
+
+    let texts = whole.gaps.iter().map(|gap| match gap {
+        Gap::Tag(tag) => tbaa.tags[whole.tag_number(*tag)].clone(),
+        Gap::ComdatTable => module.comdat_table.clone(),
+        Gap::Loop(_) | Gap::Block(..) => unreachable!("only LLVM IR numbers those"),
+    });
+    Around { head, tail, fillings: Fillings { texts: texts.collect(), first_node: 0 } }
+}
+
+fn header(w: &mut W, module: &Module) {
+    put!(w, "module attributes {llvm.data_layout = ", Quoted(module.data_layout));
     if !module.inline_asm.is_empty() {
         put!(w, ", llvm.module_asm = [", Commas(module.inline_asm.iter().map(Quoted)), "]");
     }
-    put!(w, module.triple.as_ref().map(|it| (", llvm.target_triple = ", Quoted(it))), "} {\n");
-    let comdats = w.index.comdats();
-    if !comdats.is_empty() {
-        put!(w, "  llvm.comdat ", symbol(&w.syntax.aliases.comdats), " {\n");
-        put!(w, Each(comdats.iter().map(|it| ("    llvm.comdat_selector ", symbol(it), " any\n"))));
-        put!(w, "  }\n");
+    put!(w, module.triple.map(|it| (", llvm.target_triple = ", Quoted(it))), "} {\n");
+}
+
+fn footer(w: &mut W, module: &Module) {
+    for (position, it) in module.aliases.iter().enumerate() {
+        alias(w, it, &module.shapes[&it.target]);
+        let location = module.locations.aliases.get(position).and_then(Option::as_deref);
+        put!(w, location.map(Written), "\n");
     }
+    structors(w, "ctors", &module.constructors);
+    structors(w, "dtors", &module.destructors);
+    debug::retain_records(w, &module.record_holder);
+    put!(w, "}", module.locations.module.as_deref().map(Written), "\n");
 }
 
 fn linkage(w: &mut W, link: &Link) {
@@ -64,8 +98,7 @@ fn linkage(w: &mut W, link: &Link) {
 }
 
 fn comdat(w: &mut W, link: &Link) {
-    let table = &w.syntax.aliases.comdats;
-    put!(w, link.comdat.map(|name| (" comdat(", symbol(table), "::", symbol(name), ")")));
+    put!(w, link.comdat.map(|name| (" comdat(@", Gap::ComdatTable, "::", symbol(name), ")")));
 }
 
 /// Entries of a dictionary: the alignment, section and `dso_local`.
@@ -96,18 +129,18 @@ fn global(w: &mut W, global: &Global) {
         let space = global.address_space;
         put!(w, (space != 0).then_some(("addr_space = ", space, " : i32, ")));
         placement(w, &global.linking);
-        put!(w, w.index.module.debug_node(&global.name).map(|it| ("dbg_exprs = [", it, "], ")));
+        put!(w, w.source.node.map(|it| ("dbg_exprs = [#di_global", NodeNumber(it), "], ")));
     });
     match built {
         Some(value) => {
-            let regrouped = constant::regroup(w.index.module, value);
+            let regrouped = constant::regroup(w.index, value);
             let value = regrouped.as_ref().unwrap_or(value);
             put!(w, " : ", &value.ty);
             initializer_region(w, value);
         }
         None => put!(w, " : ", &global.ty),
     }
-    debug::symbol_location(w, &global.name);
+    debug::symbol_location(w);
     put!(w, "\n");
 }
 
@@ -116,25 +149,19 @@ fn initializer_region(w: &mut W, value: &Const) {
     w.with_constants(|w| put!(w, "    llvm.return ", value, " : ", &value.ty, "\n  }"));
 }
 
-fn alias(w: &mut W, alias: &Alias) {
+fn alias(w: &mut W, alias: &Alias, target: &Shape) {
     let link = Link::new(&alias.linking, true);
-    let target = w.index.symbols.get(&*alias.target).copied();
     put!(w, "  llvm.mlir.alias", link.linkage.is_none().then_some(" external"));
     linkage(w, &link);
-    if let Some(Definition::Global(global)) = target {
-        put!(w, global.thread_local.map(|_| " thread_local"));
-    }
+    put!(w, matches!(target, Shape::Global(_, Some(_))).then_some(" thread_local"));
     put!(w, alias.linking.unnamed_addr.then_some(" unnamed_addr"), " ", symbol(&alias.name));
     put!(w, alias.linking.dso_local.then_some(" {dso_local}"), " : ");
     match target {
-        Some(Definition::Function(function)) => put!(w, &*function.prototype),
-        Some(Definition::Global(global)) => put!(w, &global.ty),
-        None => put!(w, &Ty::I8),
+        Shape::Function(prototype) => put!(w, &**prototype),
+        Shape::Global(ty, _) => put!(w, ty),
     }
     let ty = Ty::Ptr(w.index.address_space(&alias.target));
     initializer_region(w, &Const { ty, ..Const::address(alias.target.clone()) });
-    debug::symbol_location(w, &alias.name);
-    put!(w, "\n");
 }
 
 fn structors(w: &mut W, kind: &str, list: &[Structor]) {
@@ -160,7 +187,7 @@ fn function(w: &mut W, function: &Function) {
     let args = w.body.params();
     w.commas(prototype.params.iter().enumerate(), |w, (position, param)| {
         put!(w, args.get(position).map(|arg| (*arg, ": ")), &param.ty, ParamAttrs(&param.attrs));
-        debug::param_location(w, &function.name, position);
+        put!(w, w.source.params.get(position).and_then(Option::as_deref).map(Written));
     });
     put!(w, prototype.ellipsis(), ")");
     put!(w, (prototype.result.ty != Ty::Void).then_some((" -> ", &prototype.result)));
@@ -176,6 +203,6 @@ fn function(w: &mut W, function: &Function) {
         w.with_constants(inst::blocks);
         put!(w, "  }");
     }
-    debug::symbol_location(w, &function.name);
+    debug::symbol_location(w);
     put!(w, "\n");
 }

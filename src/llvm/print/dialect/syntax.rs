@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::aliases::Aliases;
-use crate::llvm::Const;
+use super::unfold::Unfolded;
 use crate::llvm::print::writer::Writer;
+use crate::llvm::{Const, DebugInfo};
 
 /// The syntax of the LLVM dialect, in which a constant is an op.
-#[derive(Clone)]
+#[derive(Default)]
 pub(super) struct Dialect<'d> {
-    pub aliases: &'d Aliases,
+    /// Known only outside the drafts.
+    pub debug: Option<(&'d DebugInfo, &'d Unfolded)>,
     /// The ops that make the constants of the current function, which open its entry block.
     pub prologue: String,
     /// The number of each constant in the prologue.

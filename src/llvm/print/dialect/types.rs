@@ -33,7 +33,7 @@ impl Piece<Dialect<'_>> for Nested<'_> {
             Ty::Literal(body) => recurse(|| put!(w, "struct<", Fields(body), ">")),
             Ty::Struct(id) => {
                 w.index.mention(*id);
-                put!(w, "!", &*w.syntax.aliases.structs[id.index()]);
+                put!(w, "!", &*w.index.struct_aliases[id.index()]);
             }
         }
     }

@@ -1,67 +1,48 @@
 //! Debug info in LLVM IR. Metadata may be cyclic, so each type is written once.
 
 use super::syntax::{Ir, W};
-use crate::llvm::print::writer::{Commas, Piece, Quoted, Writer, in_batches, put};
-use crate::llvm::print::{Index, keywords};
+use crate::llvm::print::keywords;
+use crate::llvm::print::store::Stored;
+use crate::llvm::print::writer::{Commas, Piece, Quoted, Rest, put};
 use crate::llvm::{DebugInfo, DebugType, DebugTypeId, Entity, Node, NodeId};
-use crate::support::text::Text;
-
-/// The compile unit's number. TBAA comes before it; the module flag, types and nodes after it.
-fn unit(w: &W) -> usize {
-    first_loop(w) + w.index.module.hinted_loops
-}
 
 impl Piece<Ir> for DebugTypeId {
     fn put(self, w: &mut W) {
-        put!(w, "!", unit(w) + 2 + self.index());
+        put!(w, "!", w.syntax.first_type() + self.index());
     }
 }
 
 impl Piece<Ir> for NodeId {
     fn put(self, w: &mut W) {
-        let types = w.index.module.debug.as_ref().map_or(0, |info| info.types.len());
-        put!(w, "!", unit(w) + 2 + types + self.index());
+        put!(w, "!", w.syntax.first_node + self.index());
     }
 }
 
-/// A variable, and the expression that leads to it from what is declared for it.
-pub struct Declared(pub NodeId);
-
-impl Piece<Ir> for Declared {
-    fn put(self, w: &mut W) {
-        let indirect = w.index.module.debug.iter().any(|info| info.is_indirect(self.0));
-        put!(w, self.0, ", !DIExpression(", indirect.then_some("DW_OP_deref"), ")");
-    }
+pub(super) fn metadata(rest: &Rest<'_, impl Fn() -> Ir + Sync>, info: &DebugInfo) -> Vec<Stored> {
+    let mut text = rest.write(|w| compile_unit(w, info));
+    text.extend(rest.write_each(info.types.len(), |w, index| {
+        let id = DebugTypeId::from_index(index);
+        put!(w, id, " = ", &info.types[id], ")\n");
+    }));
+    text.extend(rest.write_each(info.nodes.len(), |w, index| {
+        put!(w, NodeId::from_index(index), " = ");
+        node(w, info, &info.nodes[index]);
+        put!(w, ")\n");
+    }));
+    text
 }
 
-/// The subprogram of a function, if it has one.
-pub fn subprogram(w: &W, function: &str) -> Option<NodeId> {
-    let info = w.index.module.debug.as_ref()?;
-    match info.nodes[info.symbols.get(function)?.index()] {
-        Node::Place { scope, .. } => Some(scope),
-        _ => None,
-    }
-}
-
-pub(super) fn metadata<'m>(index: &'m Index<'m>, info: &DebugInfo) -> Text {
-    let writer = || Writer::new(index, Ir);
-    let nodes = info.nodes.iter().enumerate().map(|(at, node)| (NodeId::from_index(at), node));
-    let (nodes, types): (Vec<_>, Vec<_>) = (nodes.collect(), info.types.iter().collect());
-
-    let mut head = writer();
-    let w = &mut head;
-    put!(w, "\n!llvm.dbg.cu = !{!", unit(w), "}\n!llvm.module.flags = !{!", unit(w) + 1, "}\n");
-    put!(w, "!", unit(w), " = distinct !DICompileUnit(language: ", info.language);
+fn compile_unit(w: &mut W, info: &DebugInfo) {
+    let unit = w.syntax.unit;
+    let globals = info.nodes.iter().enumerate().filter(|(_, it)| matches!(it, Node::Global(_)));
+    put!(w, "\n!llvm.dbg.cu = !{!", unit, "}\n!llvm.module.flags = !{!", unit + 1, "}\n");
+    put!(w, "!", unit, " = distinct !DICompileUnit(language: ", info.language);
     put!(w, ", file: ", DebugInfo::UNIT_FILE, ", producer: ", Quoted(info.producer));
     put!(w, ", emissionKind: ", if info.lines_only { "LineTablesOnly" } else { "FullDebug" });
     put!(w, ", retainedTypes: !{", Commas(info.retained.iter().copied()), "}, globals: !{");
-    put!(w, Commas(nodes.iter().filter(|it| matches!(it.1, Node::Global(..))).map(|it| it.0)));
+    put!(w, Commas(globals.map(|(index, _)| NodeId::from_index(index))));
     put!(w, "}, nameTableKind: None)\n");
-    put!(w, "!", unit(w) + 1, " = !{i32 2, !\"Debug Info Version\", i32 3}\n");
-
-    let types = in_batches(types, writer, |w, it| put!(w, it.0, " = ", it.1, ")\n"));
-    let nodes = in_batches(nodes, writer, |w, it| put!(w, it.0, " = ", it.1, ")\n"));
-    Text::join([head.out.into(), types, nodes])
+    put!(w, "!", unit + 1, " = !{i32 2, !\"Debug Info Version\", i32 3}\n");
 }
 
 /// Without the closing parenthesis.
@@ -112,48 +93,40 @@ fn or_null(w: &mut W, ty: Option<DebugTypeId>) {
 }
 
 /// Without the closing parenthesis.
-impl Piece<Ir> for &Node {
-    fn put(self, w: &mut W) {
-        match self {
-            Node::File { name, directory } => {
-                put!(w, "!DIFile(filename: ", Quoted(name), ", directory: ", Quoted(&**directory));
-            }
-            Node::Subprogram(entity) => {
-                put!(w, "distinct !DISubprogram(", entity, ", scope: ", entity.at.file);
-                put!(w, ", scopeLine: ", entity.at.line, ", flags: DIFlagPrototyped, spFlags: ");
-                put!(w, entity.local.then_some("DISPFlagLocalToUnit | "), "DISPFlagDefinition");
-                put!(w, ", unit: !", unit(w));
-            }
-            Node::Global(entity) => {
-                put!(w, "!DIGlobalVariableExpression(var: !DIGlobalVariable(", entity);
-                put!(w, ", scope: !", unit(w));
-                put!(w, entity.local.then_some(", isLocal: true"), "), expr: !DIExpression()");
-            }
-            Node::Block { scope, at } => {
-                put!(w, "distinct !DILexicalBlock(scope: ", *scope, ", file: ", at.file);
-                put!(w, ", line: ", at.line, ", column: ", at.column);
-            }
-            Node::InFile { scope, file } => {
-                put!(w, "!DILexicalBlockFile(scope: ", *scope, ", file: ", *file);
-                put!(w, ", discriminator: 0");
-            }
-            Node::Place { scope, at, inlined_at } => {
-                put!(
-                    w,
-                    "!DILocation(line: ",
-                    at.line,
-                    ", column: ",
-                    at.column,
-                    ", scope: ",
-                    *scope
-                );
-                put!(w, inlined_at.map(|call| (", inlinedAt: ", call)));
-            }
-            Node::Variable { scope, name, at, ty, arg, .. } => {
-                put!(w, "!DILocalVariable(name: ", Quoted(&**name));
-                put!(w, (*arg > 0).then_some((", arg: ", *arg)), ", scope: ", *scope);
-                put!(w, ", file: ", at.file, ", line: ", at.line, ", type: ", *ty);
-            }
+fn node(w: &mut W, info: &DebugInfo, node: &Node) {
+    match node {
+        Node::File(name) => {
+            put!(w, "!DIFile(filename: ", Quoted(&**name));
+            put!(w, ", directory: ", Quoted(&info.directory));
+        }
+        Node::Subprogram(entity) => {
+            put!(w, "distinct !DISubprogram(", &**entity, ", scope: ", entity.at.file);
+            put!(w, ", scopeLine: ", entity.at.line, ", flags: DIFlagPrototyped, spFlags: ");
+            put!(w, entity.local.then_some("DISPFlagLocalToUnit | "), "DISPFlagDefinition");
+            put!(w, ", unit: !", w.syntax.unit);
+        }
+        Node::Global(entity) => {
+            put!(w, "!DIGlobalVariableExpression(var: !DIGlobalVariable(", &**entity);
+            put!(w, ", scope: !", w.syntax.unit);
+            put!(w, entity.local.then_some(", isLocal: true"), "), expr: !DIExpression()");
+        }
+        Node::Block { scope, at } => {
+            put!(w, "distinct !DILexicalBlock(scope: ", *scope, ", file: ", at.file);
+            put!(w, ", line: ", at.line, ", column: ", at.column);
+        }
+        Node::InFile { scope, file } => {
+            put!(w, "!DILexicalBlockFile(scope: ", *scope, ", file: ", *file);
+            put!(w, ", discriminator: 0");
+        }
+        Node::Place { scope, at, inlined_at } => {
+            put!(w, "!DILocation(line: ", at.line, ", column: ", at.column);
+            put!(w, ", scope: ", *scope);
+            put!(w, inlined_at.map(|call| (", inlinedAt: ", call)));
+        }
+        Node::Variable { scope, name, at, ty, arg, .. } => {
+            put!(w, "!DILocalVariable(name: ", Quoted(&**name));
+            put!(w, (*arg > 0).then_some((", arg: ", *arg)), ", scope: ", *scope);
+            put!(w, ", file: ", at.file, ", line: ", at.line, ", type: ", *ty);
         }
     }
 }
@@ -164,9 +137,4 @@ impl Piece<Ir> for &Entity {
         put!(w, self.mangled.then_some((", linkageName: ", Quoted(&*self.name))));
         put!(w, ", file: ", self.at.file, ", line: ", self.at.line, ", type: ", self.ty);
     }
-}
-
-/// The number of the metadata of the module's first loop with hints.
-pub fn first_loop(w: &W) -> usize {
-    w.index.module.tbaa.len() + w.index.tags.len()
 }

@@ -1,9 +1,9 @@
 //! Blocks and instructions in LLVM IR.
 
-use super::debug::{Declared, first_loop};
 use super::syntax::{Ir, W};
 use super::value::Typed;
-use crate::llvm::print::writer::{Commas, Each, Piece, Quoted, put};
+use crate::llvm::print::draft::Gap;
+use crate::llvm::print::writer::{Commas, Each, NodeNumber, Piece, Quoted, put};
 use crate::llvm::{Access, Call, Flags, FloatMode, FloatOp, InlineAsm, Inst, Label, Op, Ty, Val};
 
 /// The body of the current function. Block arguments become phis.
@@ -33,17 +33,17 @@ pub fn blocks(w: &mut W) {
             }
         }
         for &inst in &block.insts {
-            let place = body.places.get(inst as usize).copied().flatten();
-            let hinted = body.loops.as_ref().and_then(|it| Some(it.before + it.of_branch(inst)?));
+            let place = body.places.get(inst as usize).copied().flatten().map(NodeNumber);
+            let hinted = body.loops.as_ref().and_then(|it| it.of_branch(inst));
             let inst = &body.insts[inst as usize];
             put!(w, "  ", inst.result.map(|result| (result, " = ")));
             instruction(w, inst);
             if let Some(number) = hinted {
-                put!(w, ", !llvm.loop !", first_loop(w) + number);
+                put!(w, ", !llvm.loop !", Gap::Loop(w.notes.loops + number));
             }
             match inst.op {
-                Op::Declare(_) => put!(w, ", ", place, ")\n"),
-                _ => put!(w, place.map(|place| (", !dbg ", place)), "\n"),
+                Op::Declare { .. } => put!(w, ", !", place, ")\n"),
+                _ => put!(w, place.map(|place| (", !dbg !", place)), "\n"),
             }
         }
     }
@@ -104,8 +104,9 @@ fn instruction(w: &mut W, inst: &Inst) {
                 put!(w, " ", w.clause_kind(info), " ", Typed(info));
             }
         }
-        Op::Declare(variable) => {
-            put!(w, "  #dbg_declare(", all, ", ", Declared(*variable))
+        Op::Declare { variable, indirect } => {
+            put!(w, "  #dbg_declare(", all, ", !", NodeNumber(*variable));
+            put!(w, ", !DIExpression(", indirect.then_some("DW_OP_deref"), ")");
         }
         Op::Ret => put!(w, "ret ", all, args.is_empty().then_some("void")),
         Op::Br(target) => put!(w, "br label ", *target),
@@ -135,8 +136,8 @@ fn instruction(w: &mut W, inst: &Inst) {
 /// Defines the metadata of the current function's loops.
 pub fn loop_metadata(w: &mut W) {
     let Some(loops) = &w.body.loops else { return };
-    for (number, hints) in (first_loop(w) + loops.before..).zip(&loops.hints) {
-        put!(w, "\n!", number, " = distinct !{!", number);
+    for (number, hints) in (w.notes.loops..).zip(&loops.hints) {
+        put!(w, "\n!", Gap::Loop(number), " = distinct !{!", Gap::Loop(number));
         for hint in hints {
             put!(w, ", !{!", Quoted(&hint.name), hint.value.as_deref().map(|it| (", ", it)), "}");
         }
@@ -209,8 +210,7 @@ impl Piece<Ir> for Flags {
 impl Piece<Ir> for &Access {
     fn put(self, w: &mut W) {
         put!(w, (self.align != 0).then_some((", align ", self.align)));
-        let first_tag = w.index.module.tbaa.len();
-        put!(w, self.tbaa.map(|tag| (", !tbaa !", first_tag + w.index.tag_number(tag))));
+        put!(w, self.tbaa.map(|tag| (", !tbaa !", Gap::Tag(tag))));
         put!(w, self.nontemporal.then_some(", !nontemporal !{i32 1}"));
         put!(w, self.invariant.then_some(", !invariant.load !{}"));
     }

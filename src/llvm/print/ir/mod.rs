@@ -6,49 +6,74 @@ mod syntax;
 mod value;
 
 use self::syntax::{Ir, W};
-use super::writer::{
-    Comment, Each, Name, Piece, Quoted, Writer, functions, in_batches, put, symbol,
-};
-use super::{Definition, Index, Link, take_bodies};
+use super::draft::{Draft, Gap};
+use super::index::Index;
+use super::link::Link;
+use super::pages::{Around, Fillings};
+use super::store::Store;
+use super::whole::Whole;
+use super::writer::{Comment, Each, Name, NodeNumber, Piece, Quoted, Rest, put, symbol};
 use crate::llvm::{
-    Alias, Function, FunctionAttr, Global, Linking, Module, ParamAttr, Structor, TlsModel, Ty,
+    Alias, Function, FunctionAttr, Global, Linking, Module, ParamAttr, Shape, SourceInfo, StructId,
+    Structor, TlsModel, Ty,
 };
-use crate::support::text::Text;
 
-/// Text that `clang -x ir` compiles.
-pub fn print_ir(module: &mut Module) -> Text {
-    let (bodies, module) = (take_bodies(module), &*module);
-    let index = Index::new(module, &bodies);
-    let writer = || Writer::new(&index, Ir);
-    let globals = in_batches(&module.globals, writer, global);
-    let functions = functions(&index, bodies, writer, function);
-
-    let mut tail = writer();
-    module.aliases.iter().for_each(|it| alias(&mut tail, it));
-    structors(&mut tail, "ctors", &module.constructors);
-    structors(&mut tail, "dtors", &module.destructors);
-    tbaa(&mut tail);
-
-    let mut head = writer();
-    header(&mut head);
-    let debug = module.debug.as_ref().map(|info| debug::metadata(&index, info)).unwrap_or_default();
-    Text::join([head.out.into(), globals, functions, tail.out.into(), debug])
+pub fn add_function(index: &Index, it: &Function, source: &SourceInfo, draft: &mut Draft) {
+    draft.write(index, Ir::default(), (it.body.as_ref(), source), |w| function(w, it));
 }
 
-fn header(w: &mut W) {
-    let module = w.index.module;
-    put!(w, "target datalayout = ", Quoted(&module.data_layout), "\n");
-    put!(w, module.triple.as_ref().map(|triple| ("target triple = ", Quoted(triple), "\n")));
+pub fn add_global(index: &Index, it: &Global, source: &SourceInfo, draft: &mut Draft) {
+    draft.write(index, Ir::default(), (None, source), |w| global(w, it));
+}
+
+/// The rest of a text that `clang -x ir` compiles.
+pub fn around(
+    index: &Index,
+    whole: &Whole,
+    store: &Store,
+    comments: impl FnOnce(&[StructId]) -> Vec<Option<String>>,
+) -> Around {
+    let module = whole.module;
+    let first_loop = module.tbaa.len() + whole.tags.len();
+    let mut syntax = Ir { unit: first_loop + whole.loops, first_node: 0 };
+    syntax.first_node = syntax.first_type() + module.debug.as_ref().map_or(0, |it| it.types.len());
+    let rest = Rest { index, store, syntax: || syntax };
+
+    let mut tail = rest.write(|w| {
+        module.aliases.iter().for_each(|it| alias(w, it, &module.shapes[&it.target]));
+        structors(w, "ctors", &module.constructors);
+        structors(w, "dtors", &module.destructors);
+        tbaa(w, whole);
+    });
+    tail.extend(module.debug.iter().flat_map(|info| debug::metadata(&rest, info)));
+
+    let mut head = rest.write(|w| header(w, module));
+    let structs = index.structs_in_use();
+    let comments = comments(&structs);
+    head.extend(rest.write_each(structs.len(), |w, at| {
+        put!(w, comments[at].as_deref().map(|text| Comment("; ", text)));
+        put!(w, &Ty::Struct(structs[at]), " = type ");
+        let body = index.structs[structs[at]].body.as_ref();
+        put!(w, body, body.is_none().then_some("opaque"), "\n");
+    }));
+    head.extend(rest.write_each(whole.comdats.len(), |w, at| {
+        put!(w, "$", Name(whole.comdats[at]), " = comdat any\n");
+    }));
+
+    let numbers = whole.gaps.iter().map(|gap| match gap {
+        Gap::Tag(tag) => module.tbaa.len() + whole.tag_number(*tag),
+        Gap::Loop(number) => first_loop + number,
+        Gap::Block(function, tag) => whole.tagged_blocks[&(function.clone(), *tag)].index(),
+        Gap::ComdatTable => unreachable!("only the dialect has one"),
+    });
+    let texts = numbers.map(|number| number.to_string()).collect();
+    Around { head, tail, fillings: Fillings { texts, first_node: syntax.first_node } }
+}
+
+fn header(w: &mut W, module: &Module) {
+    put!(w, "target datalayout = ", Quoted(module.data_layout), "\n");
+    put!(w, module.triple.map(|triple| ("target triple = ", Quoted(triple), "\n")));
     put!(w, Each(module.inline_asm.iter().map(|text| ("module asm ", Quoted(text), "\n"))), "\n");
-    for (id, definition) in w.index.structs_in_use() {
-        put!(w, definition.comment.as_deref().map(|text| Comment("; ", text)));
-        put!(w, &Ty::Struct(id), " = type ");
-        match &definition.body {
-            Some(body) => put!(w, body, "\n"),
-            None => put!(w, "opaque\n"),
-        }
-    }
-    put!(w, Each(w.index.comdats().into_iter().map(|name| ("$", Name(name), " = comdat any\n"))));
 }
 
 /// What stands between `=` or `define` and the rest of a symbol.
@@ -74,7 +99,7 @@ fn global(w: &mut W, global: &Global) {
     put!(w, if global.constant { "constant " } else { "global " }, &global.ty);
     put!(w, global.initializer.as_ref().map(|value| (" ", value)));
     placement(w, &link, &global.linking, ", ");
-    put!(w, w.index.module.debug_node(&global.name).map(|node| (", !dbg ", node)), "\n");
+    put!(w, w.source.node.map(|node| (", !dbg !", NodeNumber(node))), "\n");
 }
 
 impl Piece<Ir> for TlsModel {
@@ -89,18 +114,16 @@ impl Piece<Ir> for TlsModel {
     }
 }
 
-fn alias(w: &mut W, alias: &Alias) {
+fn alias(w: &mut W, alias: &Alias, target: &Shape) {
     put!(w, symbol(&alias.name), " = ");
     linkage(w, &Link::new(&alias.linking, true), &alias.linking);
-    let target = w.index.symbols.get(&*alias.target).copied();
-    if let Some(Definition::Global(global)) = target {
-        put!(w, global.thread_local);
+    if let Shape::Global(_, thread_local) = target {
+        put!(w, *thread_local);
     }
     put!(w, alias.linking.unnamed_addr.then_some("unnamed_addr "), "alias ");
     match target {
-        Some(Definition::Function(function)) => put!(w, &*function.prototype),
-        Some(Definition::Global(global)) => put!(w, &global.ty),
-        None => put!(w, &Ty::I8),
+        Shape::Function(prototype) => put!(w, &**prototype),
+        Shape::Global(ty, _) => put!(w, ty),
     }
     put!(w, ", ", &Ty::Ptr(w.index.address_space(&alias.target)), " ", symbol(&alias.target), "\n");
 }
@@ -134,7 +157,7 @@ fn function(w: &mut W, function: &Function) {
     placement(w, &link, &function.linking, " ");
     if function.body.is_some() {
         put!(w, function.personality.as_ref().map(|name| (" personality ptr ", symbol(name))));
-        put!(w, debug::subprogram(w, &function.name).map(|node| (" !dbg ", node)), " {\n");
+        put!(w, w.source.subprogram.map(|node| (" !dbg !", NodeNumber(node))), " {\n");
         inst::blocks(w);
         put!(w, "}");
         inst::loop_metadata(w);
@@ -170,16 +193,15 @@ impl Piece<Ir> for &[FunctionAttr] {
     }
 }
 
-/// Metadata is numbered from 0: TBAA nodes, then tags, then debug info.
-fn tbaa(w: &mut W) {
-    let nodes = &w.index.module.tbaa;
-    put!(w, (nodes.len() > 0).then_some("\n"));
-    for (id, node) in nodes.iter() {
-        put!(w, "!", id.index(), " = !{!", Quoted(&node.id));
-        put!(w, Each(node.members.iter().map(|it| (", !", it.0.index(), ", i64 ", it.1))), "}\n");
+fn tbaa(w: &mut W, whole: &Whole) {
+    let (nodes, node) = (&whole.module.tbaa, |id| ("!", whole.node_number(id)));
+    put!(w, (!nodes.is_empty()).then_some("\n"));
+    for (number, it) in nodes.iter().enumerate() {
+        put!(w, "!", number, " = !{!", Quoted(it.name));
+        put!(w, Each(it.members.iter().map(|it| (", ", node(it.0), ", i64 ", it.1))), "}\n");
     }
-    for (number, tag) in w.index.tags.iter().enumerate() {
-        put!(w, "!", nodes.len() + number, " = !{!", tag.base.index(), ", !", tag.access.index());
+    for (number, tag) in (nodes.len()..).zip(&whole.tags) {
+        put!(w, "!", number, " = !{", node(tag.base), ", ", node(tag.access));
         put!(w, ", i64 ", tag.offset, "}\n");
     }
 }

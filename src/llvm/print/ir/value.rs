@@ -2,6 +2,7 @@
 
 use super::syntax::{Ir, W};
 use crate::ir::FloatFormat;
+use crate::llvm::print::draft::Gap;
 use crate::llvm::print::number::{Decimal, Hex, Integer, exact_double};
 use crate::llvm::print::writer::{Commas, Name, Piece, Quoted, put, symbol};
 use crate::llvm::{Const, ConstValue, Label, Prototype, StructBody, Ty, Val};
@@ -27,7 +28,7 @@ impl Piece<Ir> for &Ty {
             Ty::Struct(id) => {
                 w.index.mention(*id);
                 // One without a name gets a number: written in place, nested ones would double.
-                match &w.index.module.structs[*id].name {
+                match &w.index.structs[*id].name {
                     Some(name) => put!(w, "%", Name(name)),
                     None => put!(w, "%", id.index()),
                 }
@@ -100,7 +101,7 @@ impl Piece<Ir> for &Const {
                 let (open, close) = match ty {
                     Ty::Array(_) => ("[", "]"),
                     Ty::Vector(_) => ("<", ">"),
-                    _ => braces(w.index.module.is_packed(ty)),
+                    _ => braces(w.index.is_packed(ty)),
                 };
                 let parts = Commas(parts.iter().map(|part| (&part.ty, " ", part)));
                 recurse(|| put!(w, open, parts, close));
@@ -116,7 +117,14 @@ impl Piece<Ir> for &Const {
                 put!(w, ")");
             }
             (BlockAddress(name, tag), _) => {
-                put!(w, "blockaddress(", symbol(name), ", ", tagged_block(w, name, *tag), ")");
+                put!(
+                    w,
+                    "blockaddress(",
+                    symbol(name),
+                    ", %bb",
+                    Gap::Block(name.clone(), *tag),
+                    ")"
+                );
             }
         }
     }
@@ -146,8 +154,4 @@ fn address(w: &mut W, name: &str, offset: i64, wanted: &Ty) {
         _ => put!(w, "getelementptr (i8, ", &own, " ", symbol(name), ", i64 ", offset, ")"),
     }
     put!(w, cast.map(|_| (" to ", wanted, ")")));
-}
-
-fn tagged_block(w: &W, function: &str, tag: u32) -> Option<Label> {
-    w.index.tagged_blocks.get(&(function, tag)).copied()
 }

@@ -38,14 +38,13 @@ pub enum Unwind {
 
 impl<'m> Lowering<'m> {
     /// How a function of the module is called.
-    pub fn convention(&self, function: OpRef<'m>) -> Result<Arc<Convention>, String> {
-        let known = &self.symbols[function.symbol_name().unwrap_or("")];
+    pub fn convention(&self, function: OpRef<'m>) -> Result<&Arc<Convention>, String> {
         let classify = || {
             let signature = function.signature().ok_or("it is not a function")?;
             let fixed = signature.params.len();
             Convention::new(&self.env, signature.clone(), fixed, Some(function)).map(Arc::new)
         };
-        known.convention.get_or_init(classify).clone()
+        self.known(function).convention.get_or_init(classify).as_ref().map_err(String::clone)
     }
 }
 
@@ -166,9 +165,8 @@ impl<'m> Builder<'m> {
         for ((pass, ty), argument) in passing.args.iter().zip(&signature.params).zip(arguments) {
             self.send(pass, *ty, *argument, &mut passed)?;
         }
-        let (prototype, extra_params) = (prototype.clone(), extra_params.clone());
-        let call =
-            Call { prototype, extra_params, attrs: site.attrs, must_tail: false, unwind: None };
+        let extra_params = extra_params.clone();
+        let call = Call { extra_params, ..Call::new(prototype.clone(), site.attrs) };
         let returned = self.invoke(site.callee, call, &passed, site.unwind)?;
         let delivered: SmallVec<[Val; 2]> = match (&passing.result, passing.result.count()) {
             _ if signature.result == TypeId::VOID => return Ok(None),
@@ -205,13 +203,8 @@ impl<'m> Builder<'m> {
         for ((pass, ty), argument) in passing.args.iter().zip(&signature.params).zip(arguments) {
             self.send(pass, *ty, *argument, &mut passed)?;
         }
-        let call = Call {
-            prototype: Arc::new(Prototype { result, ..Prototype::clone(prototype) }),
-            extra_params: Vec::new(),
-            attrs: site.attrs,
-            must_tail: true,
-            unwind: None,
-        };
+        let called = Arc::new(Prototype { result, ..Prototype::clone(prototype) });
+        let call = Call { must_tail: true, ..Call::new(called, site.attrs) };
         let returned = self.emit_call(site.callee, call, &passed);
         let returned = (prototype.result.ty != Ty::Void).then_some(returned);
         self.terminate(Op::Ret, returned.as_slice());
