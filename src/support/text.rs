@@ -22,6 +22,12 @@ enum Piece {
 const PIECE_BYTES: usize = 8 << 10;
 
 impl Text {
+    pub(crate) fn in_pieces(text: &str) -> Self {
+        let mut pieces = Self(Vec::with_capacity(text.len() / PIECE_BYTES + 1));
+        pieces.push(text);
+        pieces
+    }
+
     pub(crate) fn push(&mut self, mut rest: &str) {
         while !rest.is_empty() {
             let piece;
