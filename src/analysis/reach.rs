@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::call_graph::symbols_in;
-use crate::dialect::header::{Role, role};
+use crate::dialect::header::{Role, role, symbol_list};
 use crate::dialect::rows::initialiser::{Tls, guard_name, tls_name};
 use crate::dialect::rows::linkage::comdat;
 use crate::ir::{AttrRef, OpRef, Opcode};
@@ -70,7 +70,7 @@ pub fn each_need(item: OpRef<'_>, mut report: impl FnMut(&str)) {
 pub fn named_by_attribute<'m>(name: &str, value: AttrRef<'m>) -> Vec<&'m str> {
     match role(name) {
         Some(Role::Constructors | Role::Destructors | Role::Annotations) => {
-            value.elements().flat_map(named_by_entry).collect()
+            symbol_list(value).elements().flat_map(named_by_entry).collect()
         }
         _ => named_inside(value).collect(),
     }

@@ -1,5 +1,6 @@
 //! The attributes of a module: which there are, and their rules.
 
+use super::rows::hint::may_be_annotation;
 use super::rows::linkage::DEFAULT_PRIORITY;
 pub use super::unknown::is_foreign;
 use super::unknown::{Unknown, Unknowns};
@@ -87,6 +88,7 @@ pub fn unknown_in_headers<'m>(
 
 /// Checks the attributes of a module that has these symbols.
 pub fn check_header(attributes: AttrRef<'_>, symbols: &Symbols<'_>) -> Result<(), String> {
+    let is_string = |it: AttrRef<'_>| it.string().is_some();
     for (name, value) in attributes.entries() {
         let is_list = matches!(value.get(), Attr::Array(_));
         let expected = match role(name) {
@@ -95,8 +97,11 @@ pub fn check_header(attributes: AttrRef<'_>, symbols: &Symbols<'_>) -> Result<()
                 format!("an attribute that holds one of `{}`", words.join("`, `"))
             }
             Some(Role::Abi) if value.string().is_none() => "a string".into(),
-Some(Role::Assembly) if !is_list || value.elements().any(|it| it.string().is_none()) => {
+Some(Role::Assembly) if !is_list || !value.elements().all(is_string) => {
                 "an array of strings".into()
+            }
+            Some(Role::Annotations) if !lists_annotations(value) => {
+                "a list of one or more pairs of a symbol's name and a `#cir.annotation`".into()
             }
             Some(Role::Constructors | Role::Destructors)
                 if !is_list || value.elements().any(|it| structor(it, symbols).is_none()) =>
@@ -110,6 +115,22 @@ Some(Role::Assembly) if !is_list || value.elements().any(|it| it.string().is_non
         return Err(format!("`{name}` must be {expected}"));
     }
     Ok(())
+}
+
+/// The array of a module's constructors, destructors or annotations. That of the last stands inside
+/// an attribute of its own.
+pub fn symbol_list(value: AttrRef<'_>) -> AttrRef<'_> {
+    let is_wrapped = value.dialect_name() == Some("cir.global_annotations");
+    value.params().next().filter(|_| is_wrapped).map_or(value, |(_, list)| list)
+}
+
+fn lists_annotations(value: AttrRef<'_>) -> bool {
+    let is_pair = |entry: AttrRef<'_>| match entry.elements().collect::<Vec<_>>()[..] {
+        [symbol, annotation] => symbol.string().is_some() && may_be_annotation(annotation),
+        _ => false,
+    };
+    let mut entries = symbol_list(value).elements().peekable();
+    entries.peek().is_some() && entries.all(is_pair)
 }
 
 /// An entry of a module's constructors or destructors.

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::rows::rows_of;
-use super::schema::{Effects, Folded, Part, Shape, Traits, key, slots};
+use super::schema::{Effects, Folded, Part, Shape, Template, Traits, key, slots};
 use crate::ir::{
-    Attr, AttrRef, Constant, Era, OpRef, Opcode, RecordId, RegionRef, Type, TypeId, ValueRef,
+    Attr, AttrRef, Constant, Era, OpRef, Opcode, RecordId, RegionRef, Spelling, Type, TypeId,
+    ValueRef,
 };
 
 fn range_of(parts: &[Part], name: &str, total: usize) -> Range<usize> {
@@ -24,6 +25,12 @@ impl<'m> OpRef<'m> {
     #[inline]
     pub(crate) fn shape(self) -> &'static Shape {
         self.opcode().shape()
+    }
+
+    /// The template that its text was read by, unless that is the generic one.
+    pub(crate) fn template(self) -> Option<&'static Template> {
+        let Spelling::Custom(row, index) = self.data.spelling else { return None };
+        Some(&row.row()?.templates[usize::from(index)])
     }
 
     /// Whether it stands for text that has a syntax error.
@@ -147,8 +154,7 @@ impl Opcode {
 impl<'m> RegionRef<'m> {
     /// What its op's shape calls it.
     pub fn name(self) -> &'static str {
-        let parts = &self.op().shape().regions;
-        parts.get(self.index()).or(parts.last()).map_or("", |part| part.name)
+        self.op().shape().region_name(self.index())
     }
 }
 

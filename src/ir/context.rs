@@ -6,6 +6,7 @@ use id_arena::Arena;
 use lasso::{Capacity, Key, Rodeo, Spur};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::constant_note::StoredAttr;
 use super::id::{Name, arena_id};
 use super::interned::{Added, Interned};
 use super::location_aliases::LocationAliases;
@@ -42,15 +43,15 @@ pub struct Context {
     /// The text that the module was read from.
     pub(crate) source: SourceText,
     pub(crate) location_aliases: LocationAliases,
-    /// The record constants that were written as a `vtable` or a `typeinfo`, with that word.
-    pub(crate) table_kinds: FxHashMap<AttrId, &'static str>,
     /// The module has `cir.sob`, which only the incubator wrote. One op's text means something else there.
     pub(crate) has_sob: bool,
     /// The globals that may be initialised on first use, as of the last verification.
     pub(crate) lazy_globals: Option<FxHashSet<Box<str>>>,
     names: Rodeo<Spur, FxBuildHasher>,
     added_names: Added<Box<str>>,
-    pub(super) attrs: Interned<Attr>,
+    /// The mnemonic of each constant that is read as a `#cir.vtable` or a `#cir.typeinfo`.
+    pub(crate) table_kinds: FxHashMap<AttrId, &'static str>,
+    pub(super) attrs: Interned<StoredAttr>,
     terms: Arena<Term, TermId>,
     /// The first alias of each type, with its `!`, so that messages use the author's names.
     type_aliases: FxHashMap<TypeId, Name>,
@@ -73,7 +74,9 @@ impl Context {
     /// With room for this many names, since growing hashes each again.
     pub(crate) fn new(source: SourceText, names: usize) -> Self {
         let mut attrs = Interned::default();
-        [Attr::Unit, Attr::Dict([].into())].into_iter().for_each(|it| _ = attrs.intern_mut(it));
+        [Attr::Unit, Attr::Dict([].into())]
+            .into_iter()
+            .for_each(|it| _ = attrs.intern_mut(StoredAttr::Plain(it)));
         Self {
             era: Era::Latest,
             spelt_in: Eras::NONE,
@@ -81,7 +84,6 @@ impl Context {
             types: Types::default(),
             source,
             location_aliases: LocationAliases::default(),
-            table_kinds: FxHashMap::default(),
             has_sob: false,
             lazy_globals: None,
             names: Rodeo::with_capacity_and_hasher(Capacity::for_strings(names), FxBuildHasher),
@@ -89,6 +91,7 @@ impl Context {
             attrs,
             terms: Arena::new(),
             type_aliases: FxHashMap::default(),
+            table_kinds: FxHashMap::default(),
         }
     }
 
@@ -121,7 +124,7 @@ impl Context {
     }
 
     pub(crate) fn intern_attr(&mut self, attr: Attr) -> AttrId {
-        AttrId::from_index(self.attrs.intern_mut(attr))
+        AttrId::from_index(self.attrs.intern_mut(StoredAttr::Plain(attr)))
     }
 
     pub(crate) fn reserve_attrs(&mut self, more: usize) {
@@ -130,7 +133,7 @@ impl Context {
 
     /// As [`Context::intern_attr`], while other threads read or add.
     pub(crate) fn add_attr(&self, attr: Attr) -> AttrId {
-        AttrId::from_index(self.attrs.intern(attr))
+        AttrId::from_index(self.attrs.intern(StoredAttr::Plain(attr)))
     }
 
     /// Views one of this module's types.
@@ -200,6 +203,6 @@ index_by! {
     Name => str, |context, name| context.text_of(name);
     TypeId => Type, |context, id| &context.types[id];
     RecordId => Record, |context, id| &context.types[id];
-    AttrId => Attr, |context, id| context.attrs.get(id.index());
+    AttrId => Attr, |context, id| context.attr_value(id);
     TermId => Term, |context, id| &context.terms[id];
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::make::refuse;
 use super::type_rules::require;
 use super::{
-    AddressSpace, Attr, AttrId, AttrRef, Constant, Context, Module, Name, PropertyValue,
+    AddressSpace, Attr, AttrId, AttrRef, Constant, Context, Module, Name, Note, PropertyValue,
     RecordBody, RecordId, Type, TypeId, TypeRef,
 };
 use crate::support::diag::{Code, Result};
@@ -157,8 +157,12 @@ impl<'m> Copier<'m> {
         for part in attr.parts_mut() {
             *part = recurse(|| self.attr(to, *part))?;
         }
+        let mut note = from.note(id);
+        if let Some(Note::VTable { address_points: Some(points) }) = &mut note {
+            *points = self.attr(to, *points)?;
+        }
         let copy = to.context.intern_attr(attr);
-        to.context.table_kinds.extend(from.table_kinds.get(&id).map(|kind| (copy, *kind)));
+        let copy = to.context.noted(copy, note);
         self.attrs.insert(id, copy);
         Ok(copy)
     }

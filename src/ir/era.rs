@@ -42,6 +42,13 @@ pub struct Eras(u8);
 impl Eras {
     pub const ALL: Self = Self::since(Era::Year2023);
     pub const NONE: Self = Self(0);
+    /// The incubator, at any time.
+    pub const INCUBATOR: Self = Self::until(Era::Incubator);
+    pub const JUNE: Self = Self::only(Era::June2026);
+    pub const LATEST: Self = Self::only(Era::Latest);
+    pub const SINCE_JUNE: Self = Self::since(Era::June2026);
+    /// What upstream took over from the incubator only after LLVM 22.
+    pub const NOT_22: Self = Self::INCUBATOR.or(Self::SINCE_JUNE);
 
     pub const fn only(era: Era) -> Self {
         Self(1 << era as u8)
@@ -93,9 +100,9 @@ impl EraVotes {
         sets.filter(|(eras, _)| eras.has(era)).map(|(_, count)| u64::from(count)).sum()
     }
 
-    /// The eras that could have written every op. What is read as of no era says nothing.
+    /// The eras that could have written every op.
     pub fn unanimous(&self) -> Eras {
-        let voted = (0..).map(Eras).zip(self.0).skip(1).filter(|(_, count)| *count > 0);
+        let voted = (0..).map(Eras).zip(self.0).filter(|(_, count)| *count > 0);
         voted.fold(Eras::ALL, |all, (eras, _)| all.and(eras))
     }
 

@@ -1,10 +1,12 @@
 //! The IR. An op holds one meaning, whichever era spelt it, and its spelling beside that. Nothing
 //! here knows the syntax of text, any particular op, or LLVM.
 
+mod aliased;
 mod attr_rules;
 mod attr_view;
 mod attrs;
 mod body;
+mod constant_note;
 mod constant_rules;
 mod context;
 mod copier;
@@ -37,9 +39,11 @@ mod used_attrs;
 mod used_types;
 mod view;
 
+pub use aliased::*;
 pub use attr_view::AttrRef;
 pub use attrs::*;
 pub use body::*;
+pub use constant_note::Note;
 pub use constant_rules::{ConstantForm, allow_length};
 pub use context::*;
 pub use copier::Copier;

@@ -1,13 +1,12 @@
 //! Every record of a context as an alias definition: each body once, what it needs first, and
 //! `!cir.self` for what comes later. The text is linear in the type graph.
 
-use std::cell::{Cell, RefCell};
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Context, Era, Quoted, RecordId, TypeId, Types};
+use super::{Aliased, Context, Era, Metered, Nesting, RecordId, TypeId, Types, named_record};
 use crate::support::graph::reverse_postorder;
 
 /// A type with more parts than this gets an alias. Function types can share their parts, so
@@ -15,8 +14,8 @@ use crate::support::graph::reverse_postorder;
 const MOST_PARTS_IN_PLACE: usize = 48;
 
 /// Upstream writes mutually recursive records inside each other, which can take exponential space.
-/// A definition may hold about this many members of other records.
-const MOST_NESTED_PARTS: usize = 256;
+/// A definition may hold this much of other records, and otherwise has `!cir.self` for them.
+const MOST_NESTED_BYTES: usize = 4096;
 
 impl Context {
     /// Whether a type that has no alias shares so many parts that it needs one.
@@ -108,68 +107,45 @@ impl<'c> RecordAliases<'c> {
     }
 }
 
-/// Writes one definition as upstream does, with the records that have no alias yet in place.
-struct Nested<'a> {
+/// The aliases as one definition sees them.
+struct Earlier<'a> {
     aliases: &'a RecordAliases<'a>,
+    /// By type.
     defined: &'a [bool],
-    enclosing: RefCell<Vec<TypeId>>,
-    room: Cell<usize>,
+    nesting: Nesting<'a>,
 }
 
-impl Nested<'_> {
-    /// Fails once it has no room left.
-    fn whole(&self, ty: TypeId, f: &mut Formatter<'_>) -> fmt::Result {
-        let RecordAliases { context, era, .. } = *self.aliases;
-        self.enclosing.borrow_mut().push(ty);
-        let written = context.spell_out_in(ty, era, &|part, f| self.part(part, f)).fmt(f);
-        self.enclosing.borrow_mut().pop();
-        written
+impl Aliased for Earlier<'_> {
+    fn nesting(&self) -> &Nesting<'_> {
+        &self.nesting
     }
 
-    fn part(&self, ty: TypeId, f: &mut Formatter<'_>) -> Option<fmt::Result> {
-        let RecordAliases { context, era, .. } = *self.aliases;
-        let spend = |cost| self.room.get().checked_sub(cost).map(|it| self.room.set(it));
-        let alias = self.aliases.alias(ty).unwrap_or("");
-        if self.enclosing.borrow().len() > 1 && spend(1 + alias.len() / 32).is_none() {
-            return Some(Err(fmt::Error));
-        }
-        if self.defined[ty.index()] {
-            return Some(f.write_str(alias));
-        }
-        let id = named_record(&context.types, ty)?;
-        // 2023 has no recursive types, and points at an incomplete record of the same name.
-        if era == Some(Era::Year2023) || self.enclosing.borrow().contains(&ty) {
-            return Some(context.record_by_name(id, era).fmt(f));
-        }
-        let members = context[id].body.as_ref().map_or(0, |body| body.members.len());
-        let name = context[id].name.map_or(0, |name| context[name].len());
-        Some(spend(8 + members + name / 32).ok_or(fmt::Error).and_then(|()| self.whole(ty, f)))
+    fn type_alias(&self, ty: TypeId) -> Option<(&str, bool)> {
+        Some((self.aliases.alias(ty)?, self.defined[ty.index()]))
     }
 }
 
 impl Display for RecordAliases<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { context, .. } = *self;
         let mut defined = vec![false; self.names.len()];
         for (ty, alias) in self.iter() {
-            let in_record = context.types.as_record(ty).is_some();
-            let abbreviate = |part: TypeId, f: &mut Formatter<'_>| {
-                if defined[part.index()] {
-                    return Some(f.write_str(self.alias(part)?));
-                }
-                let name = context.home_name(named_record(&context.types, part)?);
-                let name = Quoted(name.as_bytes());
-                Some(match in_record {
-                    true => write!(f, "!cir.self<{name}>"),
-                    false => write!(f, "!cir.struct<{name}, incomplete>"),
-                })
+            let earlier = |self_refs| {
+                let nesting = Nesting::new(self.context, self.era, self_refs);
+                Earlier { aliases: self, defined: &defined, nesting }
             };
-            let (enclosing, room) = (RefCell::default(), Cell::new(MOST_NESTED_PARTS));
-            let nested = Nested { aliases: self, defined: &defined, enclosing, room };
-            let mut text = String::new();
-            match self.era.map(|_| write!(text, "{}", fmt::from_fn(|f| nested.whole(ty, f)))) {
-                Some(Ok(())) => writeln!(f, "{alias} = {text}")?,
-                _ => writeln!(f, "{alias} = {}", context.spell_out_in(ty, self.era, &abbreviate))?,
+            let as_upstream = |_| {
+                let (earlier, mut repeated) = (earlier(false), 0);
+                let pay = |bytes| {
+                    repeated += bytes;
+                    repeated <= MOST_NESTED_BYTES
+                };
+                Metered::text(&earlier.nesting, pay, |f| earlier.whole_type(ty, f))
+            };
+            match self.era.and_then(as_upstream) {
+                Some(text) => writeln!(f, "{alias} = {text}")?,
+                None => {
+                    writeln!(f, "{alias} = {}", fmt::from_fn(|f| earlier(true).whole_type(ty, f)))?
+                }
             }
             defined[ty.index()] = true;
         }
@@ -206,10 +182,6 @@ fn postorder(all: &[TypeId], parts: impl Fn(TypeId) -> SmallVec<[TypeId; 2]>) ->
     successors.extend((0..all.len()).map(|index| nodes(&parts(TypeId::from_index(index)))));
     let order = reverse_postorder(&successors);
     order[1..].iter().rev().map(|node| TypeId::from_index(node - 1)).collect()
-}
-
-pub fn named_record(types: &Types, ty: TypeId) -> Option<RecordId> {
-    types.as_record(ty).filter(|record| types[*record].name.is_some())
 }
 
 struct FreshNames<'c> {

@@ -252,8 +252,8 @@ impl TypeWriter<'_> {
         }
     }
 
-    /// The era's spelling if that can say everything about the record, else the home spelling if
-    /// that can, else the newest.
+    /// The era's spelling if that can say everything about the record, else that of the nearest
+    /// later era that can. With no era, the home spelling or else the newest.
     fn record(&self, id: RecordId, f: &mut Formatter<'_>) -> fmt::Result {
         let (context, record) = (self.context, &self.context[id]);
         let lists_members = |era| matches!(era, None | Some(Era::Year2023));
@@ -285,8 +285,7 @@ impl TypeWriter<'_> {
         if is_plain && lists_members(self.era) {
             return write!(f, "{}, {members}{link}>", context.record_start(id, self.era));
         }
-        let era =
-            self.era.filter(|_| !has_marks && !lists_members(self.era)).unwrap_or(Era::Latest);
+        let era = self.era.filter(|_| !has_marks).map_or(Era::Latest, |it| it.max(Era::Year2024));
         let start = context.record_start(id, Some(era)).to_string();
         let padding = body.union_padding.map(|ty| fmt::from_fn(move |f| self.part(ty, f)));
         // Before unions had a type of their own, their padding was a last member.

@@ -17,6 +17,8 @@ pub const KNOWN_ATTRIBUTES: &[&str] = &[
     "record_layout",
     "global_ctor",
     "global_dtor",
+    "global_annotations",
+    "annotation_values",
     "lowering_lang_options",
     "lowering_options",
     "frame_pointer",
@@ -102,6 +104,7 @@ pub fn is_known_attribute(name: &str) -> bool {
 const PARAMETERS: &[(&str, &str)] = &[
     ("address_point", "index offset"),
     ("all", ""),
+    ("annotation", "_name _args"),
     ("bitfield_info", "name storage_type size offset is_signed"),
     ("bitint_spec", "max_align"),
     ("block_addr_info", "_func _label"),
@@ -145,6 +148,7 @@ const LANGUAGE_OPTIONS: &str = "exceptions threadsafe_statics cuda cuda_is_devic
 
 /// An older name, the newest, and the last era that writes the older.
 const RENAMED: &[(&str, &str, Option<Era>)] = &[
+    ("cir.annotation_values", "cir.global_annotations", None),
     ("cir.fndecl.ast", "cir.function.decl.ast", Some(Era::Year2023)),
     ("cir.sob", "cir.signed_overflow_behavior", None),
     ("cir.static_local_guard", "cir.dynamic_init_guard", Some(Era::June2026)),
@@ -214,6 +218,10 @@ impl Context {
                 for (position, (names, value)) in known.zip(values).enumerate() {
                     let Some(value) = value else { continue };
                     let key = names.trim_start_matches('_').split('/').next().unwrap_or_default();
+                    // No arguments and an empty list of them are the same.
+                    if key == "args" && self[value] == Attr::Array([].into()) {
+                        continue;
+                    }
                     let is_bare = names.starts_with('_') && position == all.len();
                     // `trivial = true` says what `trivial true` does.
                     if is_bare && key == "trivial" && self.attr(value).big_int().is_some() {

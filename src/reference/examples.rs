@@ -83,7 +83,7 @@ fn examples_in(text: &str) -> impl Iterator<Item = (Opcode, Example)> + use<> {
             if let Some((opcode, example)) = found.get_mut(&op.span().start)
                 && *opcode == op.opcode()
                 && example.by_era.last().is_none_or(|it| it.0 != era)
-                && is_spelt_in(again, era)
+                && again.template().is_some_and(|it| it.eras.has(era))
                 && !is_warned_of
             {
                 let names = if example.caption.is_some() { Vec::new() } else { part_names(again) };
@@ -96,11 +96,6 @@ fn examples_in(text: &str) -> impl Iterator<Item = (Opcode, Example)> + use<> {
 
 fn walk(module: &Module) -> impl Iterator<Item = OpRef<'_>> {
     module.items().flat_map(OpRef::walk)
-}
-
-fn is_spelt_in(op: OpRef<'_>, era: Era) -> bool {
-    let Spelling::Custom(row, index) = op.data.spelling else { return false };
-    row.row().unwrap().templates[usize::from(index)].eras.has(era)
 }
 
 fn is_odd(op: OpRef<'_>) -> bool {

@@ -72,7 +72,7 @@ fn entry(opcode: Opcode, examples: &[Example]) -> String {
             writeln!(text, "- {title}: `{}`", items.join("`, `")).unwrap();
         }
     };
-    let has = |era: &Era| has(opcode, *era);
+    let has = |era: &Era| opcode.is_in(*era);
     let is_current = !opcode.traits().contains(Traits::RETIRED);
     if let Some(era) = ToEra::ERAS.into_iter().rfind(has).filter(|_| is_current) {
         let optional = forms(def.name, era).into_iter().flat_map(|form| form.optional);
@@ -107,10 +107,6 @@ fn is_clause(part: &str) -> bool {
         && (rest.is_empty() || rest.starts_with('(') && rest.ends_with(')'))
 }
 
-fn has(opcode: Opcode, era: Era) -> bool {
-    opcode.row().unwrap().templates.iter().any(|it| it.eras.has(era))
-}
-
 fn with_each_era(opcode: Opcode, example: &Example) -> String {
     let caption = example.caption.iter().filter(|it| !it.is_empty());
     let mut text: String = caption.map(|it| format!("// {it}\n")).collect();
@@ -123,7 +119,7 @@ fn with_each_era(opcode: Opcode, example: &Example) -> String {
     for (outline, names) in eras.into_iter().skip(1) {
         writeln!(text, "// In {}:\n{outline}", names.join(", ")).unwrap();
     }
-    let is_left = |era: &Era| has(opcode, *era) && example.by_era.iter().all(|it| it.0 != *era);
+    let is_left = |era: &Era| opcode.is_in(*era) && example.by_era.iter().all(|it| it.0 != *era);
     let left: Vec<_> = ToEra::ERAS.into_iter().rev().filter(is_left).map(Era::name).collect();
     if !left.is_empty() {
         writeln!(text, "// For {}, see spellings.md.", left.join(", ")).unwrap();

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{MEMBER_NAMES, named_by_entry};
-use crate::dialect::header::{Role, role};
+use crate::dialect::header::{Role, role, symbol_list};
 use crate::dialect::key;
+use crate::dialect::rows::shared::dialect_attr;
 use crate::dialect::words::{Linkage, SymbolVisibility};
 use crate::ir::{AnyKey, Attr, AttrRef, ItemId, Module};
 use crate::support::diag::{Result, Span};
@@ -70,7 +71,8 @@ pub fn tidy_attributes(module: &mut Module, undefined: &FxHashSet<String>) -> Re
     let stays =
         |entry: &AttrRef<'_>| !named_by_entry(*entry).iter().any(|it| undefined.contains(*it));
     let mut changes = Vec::new();
-    for (name, value) in module.all_attributes() {
+    for (name, whole) in module.all_attributes() {
+        let value = symbol_list(whole);
         let kept = match (role(name), value.get()) {
             (Some(Role::Constructors | Role::Destructors | Role::Annotations), Attr::Array(_)) => {
                 Attr::Array(value.elements().filter(stays).map(|it| it.id()).collect())
@@ -82,7 +84,9 @@ pub fn tidy_attributes(module: &mut Module, undefined: &FxHashSet<String>) -> Re
         };
         let kept = context.attr(context.add_attr(kept));
         if kept.id() != value.id() {
-            changes.push((name.to_owned(), kept.parts().next().map(|_| kept.id())));
+            let wrapped = whole.dialect_name().map(|it| dialect_attr(context, it, [kept.id()]));
+            changes
+                .push((name.to_owned(), kept.parts().next().map(|_| wrapped.unwrap_or(kept.id()))));
         }
     }
     changes.into_iter().try_for_each(|(name, value)| module.set_attribute(&name, value))

@@ -373,3 +373,84 @@ fn opt_ends_in_one_era_and_warns_of_what_stays_behind() {
     require_all(&stuck.stdout, &["cir.freeze"]);
     require_all(&stuck.stderr, &["warning", "`cir.freeze`"]);
 }
+
+#[test]
+fn the_negative_of_a_bool_is_itself() {
+    let cir = "cir.func @f(%b: !cir.bool) -> !cir.bool {
+        %0 = cir.unary(minus, %b) : !cir.bool, !cir.bool
+        cir.return %0 : !cir.bool
+    }";
+    require_all(&moved(cir, Era::Latest).0, &["cir.return %b : !cir.bool"]);
+}
+
+#[test]
+fn an_older_comparison_is_written_once_in_a_region_that_omits_its_yield() {
+    let cir = format!(
+        "{TYPES}cir.func @f(%x: !s32i) {{\n  cir.scope {{\n    \
+         %less = cir.cmp(lt, %x, %x) : !s32i, !s32i\n  }}\n  cir.return\n}}\n"
+    );
+    assert_eq!(circlet("fmt", &cir).output(), cir);
+}
+
+#[test]
+fn attributes_and_constants_take_the_eras_spelling() {
+    let cir = r#"!S = !cir.record<struct "S" {!s32i, !s32i}>
+        cir.global external @m = #cir.data_member<1> : !cir.data_member<!s32i in !S>
+        cir.func private @f() [#cir.annotation<"a">, #cir.annotation<name = "b", args = [1 : i32]>]"#;
+    let older = r#"[#cir.annotation<name = "a", args = []>, #cir.annotation<name = "b", args = [1 : i32]>]"#;
+    require_all(&moved(cir, Era::Incubator).0, &[older, "#cir.data_member<1>"]);
+    let newer = r#"[#cir.annotation<"a">, #cir.annotation<"b", [1 : i32]>]"#;
+    require_all(&moved(cir, Era::Latest).0, &[newer, "#cir.data_member<[1]>"]);
+}
+
+#[test]
+fn the_incubators_list_of_annotations_is_kept_checked_and_pruned() {
+    let note = r#"#cir.annotation<name = "n", args = []>"#;
+    let module = |entries: &str| {
+        format!(
+            "module attributes {{cir.global_annotations = #cir<global_annotations [{entries}]>, \
+             cir.sob = #cir.signed_overflow_behavior<undefined>}} {{\n  \
+             cir.func private @f() [{note}]\n  cir.func private @g() [{note}]\n}}\n"
+        )
+    };
+    let both = module(&format!(r#"["f", {note}], ["g", {note}]"#));
+    assert_eq!(circlet("opt", &both).output(), both);
+    let only_f = format!(r#"#cir<global_annotations [["f", {note}]]>"#);
+    require_all(&circlet("extract --symbol f", &both).output(), &[&only_f]);
+    for entries in ["", r#""f""#, r#"["f", 1]"#, &format!("[1, {note}]")] {
+        require_all(&circlet("check", module(entries)).failure(1), &["`cir.global_annotations`"]);
+    }
+    let nameless = "cir.func private @f() [#cir.annotation<name = 1, args = []>]";
+    require_all(&circlet("check", nameless).failure(1), &["expected an annotation"]);
+}
+
+#[test]
+fn an_intrinsic_call_has_its_fast_math_flags_as_words() {
+    let call = r#"cir.call_llvm_intrinsic "sqrt" %arg0 : (!cir.float) -> !cir.float"#;
+    let function =
+        |flags| format!("cir.func @f(%arg0: !cir.float) {{ %0 = {call}{flags} cir.return }}");
+    for flags in [" fastmath<nnan, ninf>", " fastmath #cir.fastmath<nnan, ninf>"] {
+        require_all(&circlet("opt", function(flags)).output(), &[" fastmath<nnan, ninf>\n"]);
+        require_all(&ir(&function(flags)), &["call nnan ninf float @llvm.sqrt"]);
+    }
+    require_all(&circlet("opt", function("")).output(), &[&format!("{call}\n")]);
+}
+
+#[test]
+fn clauses_of_short_lived_builds_mean_what_later_ones_say() {
+    let cir = r#"!S = !cir.record<struct "S" {!s32i}>
+        cir.func "private" @make(!cir.ptr<!S>) ctor<!S>
+        cir.func private @copy(!cir.ptr<!S>, !cir.ptr<!S>) ctor<!S, copy>
+        cir.func private @drop(!cir.ptr<!S>) dtor<!S>
+        cir.func @f() {
+          cir.try { cir.yield } catch [#cir.unwind { cir.resume rethrow }]
+          cir.return
+        }"#;
+    let parts = [
+        "private @make(!cir.ptr<!S>) special_member<#cir.cxx_ctor<!S, custom>>",
+        "special_member<#cir.cxx_ctor<!S, copy>>",
+        "special_member<#cir.cxx_dtor<!S>>",
+        "cir.resume rethrow",
+    ];
+    require_all(&moved(cir, Era::Incubator).0, &parts);
+}

@@ -6,7 +6,7 @@ use super::classes::{ANYWHERE, BYTE, Class, Classes, Puns};
 use super::library::{Effect, Library, before_cast};
 use crate::analysis::address::{AddressStep, Derivation, decayed_array, derivation};
 use crate::dialect::words::CastKind;
-use crate::dialect::{Family, key};
+use crate::dialect::{Traits, key};
 use crate::ir::{
     AttrRef, Constant, Module, OpRef, Opcode, RecordId, RecordKind, Signature, Type, TypeId, Types,
     ValueRef,
@@ -311,7 +311,7 @@ impl<'a> Flows<'a> {
             | Opcode::Scope
             | Opcode::Ternary => {}
             _ if !op.operands().chain(op.results()).any(|it| self.holds_addresses(it.ty)) => {}
-            opcode if is_opaque(opcode) => self.opaque(op),
+            _ if !op.is_known() || op.has_trait(Traits::ESCAPING) => self.opaque(op),
             _ => self.plain(op),
         }
     }
@@ -511,18 +511,6 @@ impl<'a> Flows<'a> {
                     self.hold(class, ty, addresses);
                 }
             }
-        }
-    }
-}
-
-/// Whether an op may give back an address other than those of its operands, or keep one of those.
-fn is_opaque(opcode: Opcode) -> bool {
-    use Family::{Assembly, Catch, Exception, Landing, Library};
-    match opcode {
-        Opcode::AllocException | Opcode::Cpuid => false,
-        Opcode::EhSetjmp | Opcode::EhLongjmp | Opcode::GetMethod | Opcode::VecMaskedLoad => true,
-        _ => {
-            matches!(opcode.family(), None | Some(Exception | Catch | Landing | Library | Assembly))
         }
     }
 }

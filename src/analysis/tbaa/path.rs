@@ -2,7 +2,8 @@
 
 use super::library::Library;
 use crate::analysis::address::{AddressStep, Derivation, derivation};
-use crate::ir::{OpRef, Opcode, RecordId, RecordKind, ValueRef};
+use crate::dialect::Traits;
+use crate::ir::{Opcode, RecordId, RecordKind, ValueRef};
 use crate::target::Layouts;
 
 /// Stops a long run of pointer steps, each with an access, from taking quadratic time.
@@ -39,7 +40,7 @@ pub fn steps<'a>(
             return Some(Step::Pun);
         }
         let Some(Derivation { from, step }) = derivation(op) else {
-            return Some(if is_origin(op) { Step::Origin } else { Step::Pun });
+            return Some(if op.has_trait(Traits::TYPED_ORIGIN) { Step::Origin } else { Step::Pun });
         };
         let step = match step {
             AddressStep::Member { record, index }
@@ -62,21 +63,6 @@ pub fn steps<'a>(
         next = matches!(step, Step::Member { .. } | Step::Shift).then_some(from);
         Some(step)
     })
-}
-
-/// Whether the program vouches for the type of the pointer that `op` gives.
-fn is_origin(op: OpRef) -> bool {
-    matches!(
-        op.opcode(),
-        Opcode::Alloca
-            | Opcode::GetGlobal
-            | Opcode::Const
-            | Opcode::Load
-            | Opcode::Call
-            | Opcode::TryCall
-            | Opcode::VaArg
-            | Opcode::DynCast
-    )
 }
 
 fn is_parameter(argument: ValueRef) -> bool {

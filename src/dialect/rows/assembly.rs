@@ -22,7 +22,7 @@ ops! { Assembly:
     Asm => OpDef {
         name: "cir.asm",
         doc: "Inline assembly, with LLVM's constraints. Several outputs make a record.",
-        shape: "(operands*) -> (res?)",
+        shape: "(operands*) -> (res?) escaping",
         spellings: &[concat!(
             "cir.asm($asm_flavor,\n  ",
             group!("out"),
@@ -50,14 +50,15 @@ ops! { Assembly:
     CallLlvmIntrinsic => OpDef {
         name: "cir.call_llvm_intrinsic",
         doc: "Calls an LLVM intrinsic. Lowers for x86's own and for the common generic ones.",
-        shape: "(arg_ops*) -> (result?: void | ints | floats | bools | pointer | record)",
+        shape: "(arg_ops*) -> (result?: void | ints | floats | bools | pointer | record) escaping",
         spellings: &[
-            "@llvm22.. cir.call_llvm_intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) ?[@latest fastmath$fastmath] {...}",
+            "@llvm22.. cir.call_llvm_intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) \
+             ?[@latest fastmath<$fastmath_words+*[, $fastmath_words+]>|@never fastmath$fastmath] {...}",
             "@..incubator cir.llvm.intrinsic $intrinsic_name %arg_ops* : (!arg_ops*) -> !(result) {...}",
         ],
-        properties: &[],
+        properties: &[key::FASTMATH.any()],
         effects: Effects::Anything,
-        respelling: AS_IT_IS,
+        respelling: float::AS_WORDS,
         verify: float::check,
     },
 }

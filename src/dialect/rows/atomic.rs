@@ -2,6 +2,18 @@
 
 use super::prelude::*;
 
+/// The spelling of a compare-and-exchange that gives each operand its type in one list.
+macro_rules! listed_exchange {
+    ($start:literal) => {
+        concat!(
+            $start,
+            "(%ptr : !ptr, %expected : !expected, %desired : !desired, \
+             success = $succ_order, failure = $fail_order) ?[syncscope($sync_scope)] \
+             ?[align($alignment)] ?weak ?volatile=is_volatile : (!old, !success) {...}"
+        )
+    };
+}
+
 ops! { Atomic:
     AtomicFetch => OpDef {
         name: "cir.atomic.fetch",
@@ -24,6 +36,7 @@ ops! { Atomic:
         spellings: &[
             "@llvm22.. cir.atomic.xchg $mem_order ?[@june.. syncscope($sync_scope)] ?volatile=is_volatile \
              %ptr, %val ?[@latest align($alignment)] : (!ptr, !val) -> !result {...}",
+            "@never cir.atomic.xchg $mem_order ?volatile=is_volatile %ptr, %val : !ptr -> !val=result {...}",
             "@..incubator cir.atomic.xchg(%ptr : !ptr, %val : !val, $mem_order) ?volatile=is_volatile : !result {...}",
         ],
         properties: &[],
@@ -38,7 +51,8 @@ ops! { Atomic:
         spellings: &[
             "@llvm22.. cir.atomic.cmpxchg ?weak success($succ_order) failure($fail_order) ?[@june.. syncscope($sync_scope)] %ptr, %expected, %desired ?[align($alignment)] ?volatile=is_volatile \
                  : (!ptr, !expected, !desired) -> (!old, !success) {...}",
-            "@..incubator cir.atomic.cmp_xchg(%ptr : !ptr, %expected : !expected, %desired : !desired, success = $succ_order, failure = $fail_order) ?[syncscope($sync_scope)] ?[align($alignment)] ?weak ?volatile=is_volatile : (!old, !success) {...}",
+            listed_exchange!("@..incubator cir.atomic.cmp_xchg"),
+            listed_exchange!("@never cir.atomic.cmpxchg"),
         ],
         properties: &[],
         effects: Effects::Memory(&[Touch::Updates("ptr")]),

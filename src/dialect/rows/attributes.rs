@@ -80,7 +80,7 @@ fn read_convention(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
         return editor.unset(id, key::CALLING_CONV);
     }
     let name = stated.keyword().or(stated.string()).filter(|it| is_bare_name(it));
-    let word = name.map(|name| stated.context.add_attr(Attr::Keyword(stated.context.name(name))));
+    let word = name.map(|name| word_attr(stated.context, name));
     word.map_or(Ok(()), |word| editor.set(id, key::CALLING_CONV, word))
 }
 

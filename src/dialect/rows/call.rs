@@ -51,7 +51,7 @@ ops! { Call:
         name: "cir.call",
         doc: "Calls a function by name, or through the pointer that is its first operand. \
                   A cleanup region runs if the call throws.",
-        shape: "(operands*) -> (result?) {cleanup}",
+        shape: "(operands*) -> (result?) {cleanup} typed_origin",
         spellings: &["cir.call ?[@..incubator exception=exception] &[$callee|%operands](%operands*) \
                 *[ @latest cc($calling_conv) | @june.. musttail=musttail | @llvm22.. nothrow=nothrow \
                 | @latest nounwind=nounwind | @latest willreturn=willreturn \

@@ -9,12 +9,13 @@ ops! { Catch:
         name: "cir.catch_param",
         doc: "The thrown object, in a handler that takes no token. In the incubator's flattened \
               code, it begins or ends a catch.",
-        shape: "(exception_ptr?: pointer) -> (param?: pointer)",
+        shape: "(exception_ptr?: pointer) -> (param?: pointer) escaping",
         spellings: &[
             "@llvm22.. cir.catch_param : !param {...}",
             "@..incubator cir.catch_param $catch_edge(begin) %exception_ptr ?[-> !param] {...}",
             "@..incubator cir.catch_param $catch_edge(end) {...}",
             "@..incubator cir.catch_param ?[-> !param] {...}",
+            "@never cir.catch_param.flat $catch_edge ?[%exception_ptr] ?[-> !param] {...}",
         ],
         properties: &[],
         effects: Effects::Anything,
@@ -24,7 +25,7 @@ ops! { Catch:
     BeginCatch => OpDef {
         name: "cir.begin_catch",
         doc: "Takes an exception in hand, and gives the address of the thrown object.",
-        shape: "(token: token) -> (catch_token: token, exn_ptr: pointer)",
+        shape: "(token: token) -> (catch_token: token, exn_ptr: pointer) escaping",
         spellings: &["@june.. cir.begin_catch %token : !token -> (!catch_token, !exn_ptr) {...}"],
         properties: &[],
         effects: Effects::Anything,
@@ -44,7 +45,7 @@ ops! { Catch:
     InitCatchParam => OpDef {
         name: "cir.init_catch_param",
         doc: "Initialises a handler's parameter from the thrown object.",
-        shape: "(exn_ptr: pointer, param_addr: pointer)",
+        shape: "(exn_ptr: pointer, param_addr: pointer) escaping",
         spellings: &[
             "@june.. cir.init_catch_param $catch_kind \
             %exn_ptr to %param_addr : !exn_ptr, !param_addr {...}",
@@ -57,7 +58,7 @@ ops! { Catch:
     ConstructCatchParam => OpDef {
         name: "cir.construct_catch_param",
         doc: "Before the catch begins, copies the thrown object by a function, or refers to a thrown pointer.",
-        shape: "(token: token, param_addr: pointer)",
+        shape: "(token: token, param_addr: pointer) escaping",
         spellings: &[
             "@june.. cir.construct_catch_param $catch_kind(non_trivial_copy|reference_to_pointer|reference) \
             %token to %param_addr using ?[$copy_fn] : !param_addr {...}",

@@ -142,7 +142,7 @@ ops! { Class:
     DynCast => OpDef {
         name: "cir.dyn_cast",
         doc: "`dynamic_cast`. Without type infos, it gives the complete object.",
-        shape: "(src: pointer) -> (result: pointer)",
+        shape: "(src: pointer) -> (result: pointer) typed_origin",
         spellings: &[
             "@incubator.. cir.dyn_cast $dynamic_cast_kind ?[@..june relative_layout=relative_layout] %src : !src -> !result ?[$dyn_cast_info] {...}",
             "@..2024 cir.dyn_cast($dynamic_cast_kind, %src : !src?[, $dyn_cast_info] ?relative_layout) -> !result {...}",
@@ -261,7 +261,7 @@ fn write_address_point(stating: &mut Stating<'_>) {
     let numbers =
         [table.into(), slot.into()].map(|it| Attr::Constant(Constant::Int(it), TypeId::I64));
     let params = ADDRESS_POINT_PARAMS.into_iter().zip(numbers).map(|(name, number)| Param {
-        key: Some(context.add_attr(Attr::Keyword(context.name(name)))),
+        key: Some(word_attr(context, name)),
         value: context.add_attr(number),
     });
     let point = Attr::Dialect { name: context.name("cir.address_point"), params: params.collect() };

@@ -29,7 +29,7 @@ impl HandlerKind {
     /// The entry for a kind that is no type.
     pub fn entry(self, op: OpRef<'_>) -> Option<AttrId> {
         let (_, word, _) = WORDS.iter().find(|it| it.0 == self)?;
-        Some(op.context.add_attr(Attr::Keyword(op.context.name(word))))
+        Some(word_attr(op.context, word))
     }
 }
 

@@ -6,7 +6,7 @@ ops! { Constant:
     Const => OpDef {
         name: "cir.const",
         doc: "A constant.",
-        shape: "() -> (result: =value)",
+        shape: "() -> (result: =value) typed_origin",
         spellings: &[
             "@2024.. cir.const $value {...}",
             "@2023 cir.const($value) : !result {...}",

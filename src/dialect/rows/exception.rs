@@ -5,7 +5,7 @@ use super::clause::{HandlerKind, checked_kinds, handlers, read_handlers};
 use super::control::require_no_arguments;
 use super::initialiser::require_global;
 use super::prelude::*;
-use crate::ir::{Attr, AttrRef, RegionRef, TokenKind};
+use crate::ir::{AttrRef, RegionRef, TokenKind};
 
 ops! { Exception:
     CleanupScope => OpDef {
@@ -39,7 +39,10 @@ ops! { Exception:
         name: "cir.resume",
         doc: "Lets an exception go on unwinding. Without a token, it is that of the handler.",
         shape: "(token?: token) terminator",
-        spellings: &["@june.. cir.resume %token : !token {...}", "@..llvm22 cir.resume {...}"],
+        spellings: &[
+            "@june.. cir.resume %token : !token {...}",
+            "@..llvm22 cir.resume ?[@..incubator rethrow=rethrow] {...}",
+        ],
         properties: &[],
         effects: Effects::Anything,
         respelling: AS_IT_IS,
@@ -81,7 +84,7 @@ ops! { Exception:
     FreeException => OpDef {
         name: "cir.free.exception",
         doc: "Gives back the memory of an object that was not thrown after all.",
-        shape: "(ptr: pointer)",
+        shape: "(ptr: pointer) escaping",
         spellings: &["@..incubator cir.free.exception %ptr {...}"],
         properties: &[],
         effects: Effects::Anything,
@@ -91,7 +94,7 @@ ops! { Exception:
     Throw => OpDef {
         name: "cir.throw",
         doc: "Throws an object, with its type info and destructor. With none, throws again.",
-        shape: "(exception_ptr?: pointer)",
+        shape: "(exception_ptr?: pointer) escaping",
         spellings: &[
             "@2024.. cir.throw ?[%exception_ptr : !exception_ptr]?[, $type_info]?[, $dtor] {...}",
             "@2023 cir.throw(%exception_ptr : !exception_ptr, $type_info?[, $dtor]) {...}",
@@ -131,8 +134,7 @@ fn check_cleanup_scope(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 /// The incubator's one list has attributes where later eras have words.
 fn write_try(stating: &mut Stating<'_>) {
     let context = stating.op.context;
-    let named =
-        |name| context.add_attr(Attr::Dialect { name: context.name(name), params: [].into() });
+    let named = |name| dialect_attr(context, name, []);
     let listed = |(kind, entry): (_, AttrRef<'_>)| match kind {
         HandlerKind::All => named("cir.all"),
         HandlerKind::Unwind => named("cir.unwind"),

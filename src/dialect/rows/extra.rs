@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::prelude::*;
-use crate::ir::{AnyKey, Attr, AttrId, AttrRef, Context, Key, Name, Param, PropertyValue};
+use crate::ir::{AnyKey, Attr, AttrRef, Key, PropertyValue};
 
 /// Each entry that is a flag, and the last era that writes it there. No attribute is known for the
 /// last two to hold, so they are only read.
@@ -34,7 +34,9 @@ pub fn flatten(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     };
     let (mut known, mut unknown) = (SmallVec::<[_; 4]>::new(), Vec::new());
     for &(name, value) in entries {
-        match property_for(&context[name], context.attr(value)).map_err(invalid)? {
+        let name = &context[name];
+        // 2023 gave each key the name of its attribute.
+        match property_for(name.trim_start_matches("cir."), context.attr(value)).map_err(invalid)? {
             Some(property) => known.push(property),
             None => unknown.push((name, value)),
         }
@@ -50,7 +52,7 @@ pub fn flatten(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     }
     editor.unset(id, key::EXTRA_ATTRS)?;
     if !unknown.is_empty() {
-        editor.set(id, key::EXTRA_ATTRS, dictionary(context, unknown))?;
+        editor.set(id, key::EXTRA_ATTRS, dictionary_attr(context, unknown))?;
     }
     known.into_iter().try_for_each(|(key, value)| editor.set_any(id, key, Some(value)))
 }
@@ -90,16 +92,16 @@ const INLINE_WORDS: [&str; 3] = ["no", "always", "hint"];
 pub fn gather(stating: &mut Stating<'_>) {
     let (op, context) = (stating.op, stating.op.context);
     let mut entries = match op.get(key::EXTRA_ATTRS).map(AttrRef::get) {
-        Some(Attr::Dict(unknown)) => unknown.to_vec(),
+        Some(Attr::Dict(unknown)) => unknown.iter().map(|it| (&context[it.0], it.1)).collect(),
         Some(_) => return,
         None => Vec::new(),
     };
     // The generic form has a place for every property.
     let era = if stating.generic { Era::Latest } else { stating.era };
-    let mut take = |key: AnyKey, last: Era, name: &str, word: Option<&str>| {
+    let mut take = |key: AnyKey, last: Era, name: &'static str, word: Option<&str>| {
         if era <= last && stating.remove(key) {
-            let word = word.map(|word| context.add_attr(Attr::Keyword(context.name(word))));
-            entries.push((context.name(name), dialect(context, &format!("cir.{name}"), word)));
+            let word = word.map(|word| word_attr(context, word));
+            entries.push((name, dialect_attr(context, &format!("cir.{name}"), word)));
         }
     };
     for (flag, last) in FLAGS.into_iter().filter_map(|(flag, last)| Some((flag.any(), last?))) {
@@ -116,19 +118,9 @@ pub fn gather(stating: &mut Stating<'_>) {
     if entries.is_empty() {
         return;
     }
-    let mut extra = dictionary(context, entries);
+    let mut extra = dictionary_attr(context, entries);
     if era > Era::Year2023 {
-        extra = dialect(context, "cir", Some(dialect(context, "extra", Some(extra))));
+        extra = dialect_attr(context, "cir", Some(dialect_attr(context, "extra", Some(extra))));
     }
     stating.set(key::EXTRA_ATTRS, extra);
-}
-
-fn dictionary(context: &Context, mut entries: Vec<(Name, AttrId)>) -> AttrId {
-    entries.sort_by_key(|(name, _)| &context[*name]);
-    context.add_attr(Attr::Dict(entries.into()))
-}
-
-fn dialect(context: &Context, name: &str, only: Option<AttrId>) -> AttrId {
-    let params = only.map(|value| Param { key: None, value }).into_iter().collect();
-    context.add_attr(Attr::Dialect { name: context.name(name), params })
 }

@@ -1,13 +1,16 @@
 //! What any op on floats may say of how it computes: its environment and its fast-math flags.
 
 use super::prelude::*;
-use crate::ir::{AnyKey, Attr, AttrId, AttrRef, Context, Param};
+use crate::ir::{AnyKey, Attr, AttrId, AttrRef, Param};
 
 /// What such an op may have in its dictionary.
 pub const PROPERTIES: &[AnyKey] = &[key::FASTMATH.any(), key::FENV.any()];
 
 /// For an op whose newest spelling ends in [`listed_flags`].
 pub const RESPELLING: Respelling = Respelling { read: Some(read_flags), write: Some(write_flags) };
+
+/// For an op whose newest spelling has `fastmath<nnan, ninf>`.
+pub const AS_WORDS: Respelling = Respelling { read: Some(read_words), write: Some(write_words) };
 
 /// The places of a spelling for fast-math flags that upstream prints as properties.
 macro_rules! listed_flags {
@@ -98,10 +101,6 @@ pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
 /// The key of the one parameter of [`key::FASTMATH_LIST`].
 const LIST_NAME: &str = "fastmath_flags";
 
-fn dialect_attr(context: &Context, name: &str, params: impl Iterator<Item = Param>) -> AttrId {
-    context.add_attr(Attr::Dialect { name: context.name(name), params: params.collect() })
-}
-
 pub fn read_flags(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     let op = editor.op(id)?;
     let Some(written) = op.get(key::FASTMATH_LIST) else { return Ok(()) };
@@ -115,18 +114,39 @@ pub fn read_flags(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
             message,
         ));
     };
-    let params = list.elements().map(|flag| Param { key: None, value: flag.id });
-    let flags = dialect_attr(op.context, "cir.fastmath", params);
+    let flags = dialect_attr(op.context, "cir.fastmath", list.elements().map(|flag| flag.id));
     editor.unset(id, key::FASTMATH_LIST)?;
     editor.set(id, key::FASTMATH, flags)
 }
 
-pub fn write_flags(stating: &mut Stating<'_>) {
-    let (context, is_listed) = (stating.op.context, !stating.generic && stating.era == Era::Latest);
-    let flags = stating.op.get(key::FASTMATH).filter(|it| is_listed && flag_bits(*it).is_some());
-    let Some(flags) = flags else { return };
-    let value = context.add_attr(Attr::Array(flags.params().map(|(_, flag)| flag.id).collect()));
-    let list = Param { key: Some(word_attr(context, LIST_NAME)), value };
+fn read_words(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let op = editor.op(id)?;
+    let Some(words) = op.get(key::FASTMATH_WORDS) else { return Ok(()) };
+    require_once(op, key::FASTMATH_WORDS.any(), key::FASTMATH.any())?;
+    let flags = dialect_attr(op.context, "cir.fastmath", words.map(|word| word.id));
+    editor.unset(id, key::FASTMATH_WORDS)?;
+    editor.set(id, key::FASTMATH, flags)
+}
+
+/// Takes the flags from what is to be stated, if the text has a place of its own for them.
+fn take_flags(stating: &mut Stating<'_>) -> Option<Vec<AttrId>> {
+    let has_place = !stating.generic && stating.era == Era::Latest;
+    let is_listable = |it: &AttrRef<'_>| flag_bits(*it).is_some() && it.params().next().is_some();
+    let flags = stating.op.get(key::FASTMATH).filter(|it| has_place && is_listable(it))?;
     stating.remove(key::FASTMATH);
-    stating.set(key::FASTMATH_LIST, dialect_attr(context, "cir.fastmath_list", [list].into_iter()));
+    Some(flags.params().map(|(_, flag)| flag.id).collect())
+}
+
+fn write_words(stating: &mut Stating<'_>) {
+    if let Some(words) = take_flags(stating) {
+        stating.set(key::FASTMATH_WORDS, &words);
+    }
+}
+
+pub fn write_flags(stating: &mut Stating<'_>) {
+    let (context, Some(flags)) = (stating.op.context, take_flags(stating)) else { return };
+    let value = context.add_attr(Attr::Array(flags.into()));
+    let params = [Param { key: Some(word_attr(context, LIST_NAME)), value }].into();
+    let list = Attr::Dialect { name: context.name("cir.fastmath_list"), params };
+    stating.set(key::FASTMATH_LIST, context.add_attr(list));
 }

@@ -7,7 +7,7 @@ use super::extra;
 use super::jump::check_gotos;
 use super::linkage::{DEFAULT_PRIORITY, check_header, read_comdat, write_comdat};
 use super::prelude::*;
-use crate::ir::Key;
+use crate::ir::{Attr, Key};
 
 ops! { Function:
     Func => OpDef {
@@ -25,7 +25,7 @@ ops! { Function:
                 | @latest preferred_alignment($preferred_alignment) \
                 | $linkage(external|available_externally|linkonce|linkonce_odr|weak|weak_odr| \
                   internal|cir_private|extern_weak) \
-                | $sym_visibility \
+                | $sym_visibility | @never $\"sym_visibility\" \
                 | $global_visibility \
                 | @incubator.. dso_local=dso_local | @..2024 dsolocal=dso_local \
                  | @latest unnamed_addr=unnamed_addr ] \
@@ -35,6 +35,8 @@ ops! { Function:
                 | @..incubator special_member<$func_info> alias($aliasee) \
                 | alias($aliasee) | @..incubator,june.. cc($calling_conv) | @llvm22.. personality($personality) \
                 | @..june special_member<$func_info> | @latest func_info<$func_info> \
+                | @never ctor<$constructed_class, $constructor_kind> | @never ctor$constructed_class \
+                | @never dtor$destroyed_class \
                 | global_ctor=global_ctor?[($global_ctor_priority)] \
                 | global_dtor=global_dtor?[($global_dtor_priority)] \
                 | @never inline($inline_kind(never|always|hint)) | @june side_effect($side_effect) \
@@ -93,6 +95,7 @@ const STRUCTORS: [(Key<bool>, Key<u64>); 2] =
 fn read_function(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     read_type(editor, id)?;
     read_comdat(editor, id)?;
+    read_special_member(editor, id)?;
     for (word, priority) in STRUCTORS {
         let op = editor.op(id)?;
         if op.has(word) {
@@ -121,6 +124,28 @@ fn write_function(stating: &mut Stating<'_>) {
             stating.remove(priority);
         }
     }
+}
+
+/// Before `special_member`, a constructor and a destructor each had a clause of their own.
+fn read_special_member(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
+    let context = editor.context();
+    let clauses =
+        [(key::CONSTRUCTED_CLASS, "cir.cxx_ctor"), (key::DESTROYED_CLASS, "cir.cxx_dtor")];
+    for (clause, name) in clauses {
+        let op = editor.op(id)?;
+        let Some(class) = op.get(clause) else { continue };
+        // With no kind after it, `<!class>` has the form of a pointer type, and is read as one.
+        let class = context.types.pointee(class).unwrap_or(class);
+        require_once(op, clause.any(), key::FUNC_INFO.any())?;
+        let kind = op.get(key::CONSTRUCTOR_KIND).map(|it| it.id);
+        let kind = (clause.any() == key::CONSTRUCTED_CLASS.any())
+            .then(|| kind.unwrap_or_else(|| word_attr(context, "custom")));
+        let parts = [context.add_attr(Attr::Type(class))].into_iter().chain(kind);
+        editor.set(id, key::FUNC_INFO, dialect_attr(context, name, parts))?;
+        editor.unset(id, clause)?;
+        editor.unset(id, key::CONSTRUCTOR_KIND)?;
+    }
+    Ok(())
 }
 
 /// The generic form states the signature as a property.

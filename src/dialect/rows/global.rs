@@ -66,11 +66,11 @@ fn read_address_space(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
     }
     let stated = editor.op(id)?.get(key::LANG_ADDRESS_SPACE);
     let context = editor.context();
-    match stated.and_then(|it| it.keyword().or(it.string())).map(|name| context.name(name)) {
-        Some(name) if &context[name] == "default" => editor.unset(id, key::LANG_ADDRESS_SPACE),
-        Some(name) => {
-            editor.set(id, key::LANG_ADDRESS_SPACE, context.add_attr(Attr::Keyword(name)))
+    match stated.and_then(|it| it.keyword().or(it.string())).map(|it| word_attr(context, it)) {
+        Some(word) if context.attr(word).keyword() == Some("default") => {
+            editor.unset(id, key::LANG_ADDRESS_SPACE)
         }
+        Some(word) => editor.set(id, key::LANG_ADDRESS_SPACE, word),
         None => Ok(()),
     }
 }

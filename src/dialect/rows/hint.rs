@@ -1,7 +1,7 @@
 //! What a program tells the optimiser, and asks it.
 
 use super::prelude::*;
-use crate::ir::{AttrRef, Constant};
+use crate::ir::{Attr, AttrRef, Constant};
 
 ops! { Hint:
     IsConstant => OpDef {
@@ -76,7 +76,7 @@ ops! { Hint:
         shape: "(ptr: pointer) -> (result: int)",
         spellings: &[
             "@incubator.. cir.objsize &[min=min|max] ?nullunknown ?dynamic %ptr : !ptr -> !result {...}",
-            "@..2024 cir.objsize(%ptr : !ptr, $size_kind?[, dynamic=dynamic]) -> !result {...}",
+            "@..2024 cir.objsize(%ptr : !<ptr>, $size_kind?[, dynamic=dynamic]) -> !result {...}",
         ],
         properties: &[],
         effects: Effects::None,
@@ -143,23 +143,33 @@ ops! { Hint:
         name: "cir.lifetime.start",
         doc: "A variable comes into use.",
         shape: "(ptr: pointer)",
-        spellings: &["@june.. cir.lifetime.start %ptr {...} : !ptr"],
+        spellings: &[
+            "@june.. cir.lifetime.start %ptr {...} : !ptr",
+            "@never cir.lifetime.start $lifetime_size, %ptr {...} : !ptr",
+        ],
         properties: &[],
         effects: Effects::Anything,
-        respelling: AS_IT_IS,
+        respelling: WHOLE_VARIABLE,
         verify: check_lifetime,
     },
     LifetimeEnd => OpDef {
         name: "cir.lifetime.end",
         doc: "A variable goes out of use.",
         shape: "(ptr: pointer)",
-        spellings: &["@june.. cir.lifetime.end %ptr {...} : !ptr"],
+        spellings: &[
+            "@june.. cir.lifetime.end %ptr {...} : !ptr",
+            "@never cir.lifetime.end $lifetime_size, %ptr {...} : !ptr",
+        ],
         properties: &[],
         effects: Effects::Anything,
-        respelling: AS_IT_IS,
+        respelling: WHOLE_VARIABLE,
         verify: check_lifetime,
     },
 }
+
+/// A lifetime is that of the whole variable, whatever size the text repeats.
+const WHOLE_VARIABLE: Respelling =
+    Respelling { read: Some(|editor, id| editor.unset(id, key::LIFETIME_SIZE)), write: None };
 
 fn check_assume(_: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let (counts, expected) = match op.get(key::BUNDLE_KIND) {
@@ -225,9 +235,25 @@ pub fn annotation(attr: AttrRef<'_>) -> Option<(&str, Vec<AttrRef<'_>>)> {
     ))
 }
 
+const EXPECTED_ANNOTATION: &str =
+    "expected an annotation such as `#cir.annotation<\"text\", [1 : i32]>`";
+
+/// Whether it is an annotation, or something that circlet cannot judge.
+pub fn may_be_annotation(attr: AttrRef<'_>) -> bool {
+    annotation(attr).is_some() || matches!(attr.get(), Attr::Unknown(_) | Attr::Undetermined)
+}
+
+/// The rule of the list that a function, a global or a variable may have.
+pub fn check_annotations(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
+    match op.elements(key::ANNOTATIONS).all(may_be_annotation) {
+        true => Ok(()),
+        false => Err(checker.bad_property(op, key::ANNOTATIONS, EXPECTED_ANNOTATION)),
+    }
+}
+
 fn check_annotation(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let message = match op.get(key::ANNOTATION).and_then(annotation) {
-        None => "expected an annotation such as `#cir.annotation<\"text\", [1 : i32]>`",
+        None => EXPECTED_ANNOTATION,
         Some((_, arguments)) if op.is(Opcode::Annotation) && !arguments.is_empty() => {
             "the annotation of an integer takes no arguments"
         }

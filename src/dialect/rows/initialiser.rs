@@ -91,7 +91,7 @@ pub fn is_thread_local(global: OpRef<'_>) -> bool {
 
 pub fn is_static_local(global: OpRef<'_>) -> bool {
     let stated = global.get(key::DYNAMIC_INIT_INFO).and_then(|info| info.param("local"));
-    stated.map_or(guard_attr(global).is_some(), AttrRef::is_set)
+    stated.map_or(global.has(key::DYNAMIC_INIT_GUARD), AttrRef::is_set)
 }
 
 /// Notes which globals a `cir.get_global` may initialise, since the op need not say so.
@@ -115,12 +115,9 @@ pub fn tls_name(global: OpRef<'_>, part: Tls) -> Option<&str> {
     global.get(key::TLS_REFS)?.param_or(key, part as usize)?.string()
 }
 
-fn guard_attr(global: OpRef<'_>) -> Option<AttrRef<'_>> {
-    global.get(key::DYNAMIC_INIT_GUARD)
-}
-
 pub fn stated_guard(global: OpRef<'_>) -> Option<&str> {
-    guard_attr(global)
+    global
+        .get(key::DYNAMIC_INIT_GUARD)
         .and_then(|it| it.param_or("name", 0)?.string())
         .or_else(|| tls_name(global, Tls::Guard))
 }

@@ -66,7 +66,10 @@ ops! { Jump:
         name: "cir.indirect_goto",
         doc: "Jumps to the label that has this address.",
         shape: "(addr: pointer) terminator frame_bound",
-        spellings: &["@latest cir.indirect_goto %addr : !addr {...}"],
+        spellings: &[
+            "@latest cir.indirect_goto %addr : !addr {...}",
+            "@never cir.goto.indirect %addr : !addr {...}",
+        ],
         properties: &[],
         effects: Effects::Control,
         respelling: AS_IT_IS,
@@ -89,7 +92,7 @@ ops! { Jump:
         name: "cir.eh.setjmp",
         doc: "`__builtin_setjmp`, or with `is_library` the C library's `_setjmp`. An incubator \
               module, which has `cir.sob`, means the second unless it says `builtin`.",
-        shape: "(env: pointer) -> (result: int) frame_bound",
+        shape: "(env: pointer) -> (result: int) frame_bound escaping",
         spellings: &["@incubator,june.. cir.eh.setjmp ?builtin=is_builtin %env : (!env) -> !result {...}"],
         properties: &[key::IS_LIBRARY.any()],
         effects: Effects::Anything,
@@ -99,7 +102,7 @@ ops! { Jump:
     EhLongjmp => OpDef {
         name: "cir.eh.longjmp",
         doc: "`__builtin_longjmp`.",
-        shape: "(env: pointer)",
+        shape: "(env: pointer) escaping",
         spellings: &["@incubator,june.. cir.eh.longjmp %env : !env {...}"],
         properties: &[],
         effects: Effects::Anything,

@@ -13,7 +13,7 @@ ops! { Landing:
     TryCall => OpDef {
         name: "cir.try_call",
         doc: "A call in flattened code: goes on in one block if it returns, in the other if it throws.",
-        shape: "(operands*) -> (result?) ^normal ^unwind terminator",
+        shape: "(operands*) -> (result?) ^normal ^unwind terminator typed_origin",
         spellings: &["cir.try_call &[$callee|%operands](%operands*) ^normal, ^unwind \
             *[ @latest cc($calling_conv) | @llvm22.. nothrow=nothrow \
             | @latest nounwind=nounwind | @latest willreturn=willreturn \
@@ -29,7 +29,7 @@ ops! { Landing:
     TryThrow => OpDef {
         name: "cir.try_throw",
         doc: "As `cir.throw`, unwinding to the second block.",
-        shape: "(exception_ptr?: pointer) ^normal ^unwind terminator",
+        shape: "(exception_ptr?: pointer) ^normal ^unwind terminator escaping",
         spellings: &[
             "@june.. cir.try_throw ?[%exception_ptr : !exception_ptr]?[, $type_info]?[, $dtor] \
             ^normal, ^unwind {...}",
@@ -80,12 +80,11 @@ ops! { Landing:
         effects: Effects::Anything,
         respelling: AS_IT_IS,
         verify: check_tokens,
-        // Only Microsoft's ABI needs the marks.
     },
     EhInflightException => OpDef {
         name: "cir.eh.inflight_exception",
         doc: "The exception that has just landed, and the number of its type. It lists what to catch.",
-        shape: "() -> (exception_ptr: void_pointer, type_id: u32)",
+        shape: "() -> (exception_ptr: void_pointer, type_id: u32) escaping",
         spellings: &[
             "cir.eh.inflight_exception ?cleanup ?[@june.. catch_all=catch_all] ?[[$catch_type_list*]] \
             ?[@latest filter=filter [$filter_type_list*]] {...}",
@@ -108,7 +107,7 @@ ops! { Landing:
     ResumeFlat => OpDef {
         name: "cir.resume.flat",
         doc: "Lets an exception go on unwinding.",
-        shape: "(exception_ptr: void_pointer, type_id: u32) terminator",
+        shape: "(exception_ptr: void_pointer, type_id: u32) terminator escaping",
         spellings: &[
             "@incubator.. cir.resume.flat %exception_ptr, %type_id {...}",
             "@..2024 cir.resume %exception_ptr, %type_id {...}",

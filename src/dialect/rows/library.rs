@@ -7,7 +7,7 @@ ops! { Library:
     StdFind => OpDef {
         name: "cir.std.find",
         doc: "A call of `std::find`.",
-        shape: "(first, last: =first, pattern) -> (result: =first)",
+        shape: "(first, last: =first, pattern) -> (result: =first) escaping",
         spellings: &[
             "@incubator,latest cir.std.find(%first : !first, %last : !last, %pattern : !pattern, $original_fn) -> !result {...}",
             "@..2024 cir.std.find($original_fn, %first : !first, %last : !last, %pattern : !pattern) -> !result {...}",
@@ -20,7 +20,7 @@ ops! { Library:
     StdBegin => OpDef {
         name: "cir.std.begin",
         doc: "A call of a container's `begin`.",
-        shape: "(container) -> (result)",
+        shape: "(container) -> (result) escaping",
         spellings: &[
             "@incubator cir.std.begin(%container : !container, $original_fn) -> !result {...}",
             "@never cir.std.begin($original_fn, %container : !container) -> !result {...}",
@@ -34,7 +34,7 @@ ops! { Library:
     StdEnd => OpDef {
         name: "cir.std.end",
         doc: "A call of a container's `end`.",
-        shape: "(container) -> (result)",
+        shape: "(container) -> (result) escaping",
         spellings: &[
             "@incubator cir.std.end(%container : !container, $original_fn) -> !result {...}",
             "@never cir.std.end($original_fn, %container : !container) -> !result {...}",
@@ -48,7 +48,7 @@ ops! { Library:
     StdStrlen => OpDef {
         name: "cir.std.strlen",
         doc: "A call of `strlen`.",
-        shape: "(string: pointer) -> (result: int)",
+        shape: "(string: pointer) -> (result: int) escaping",
         spellings: &["@..incubator,latest cir.std.strlen(%string : !string, $original_fn) -> !result {...}"],
         properties: &[],
         effects: Effects::Anything,

@@ -1,5 +1,6 @@
 //! What functions and globals share: a name, how they link, and being an alias.
 
+use super::hint::check_annotations;
 use super::prelude::*;
 use crate::ir::Key;
 
@@ -81,6 +82,7 @@ pub fn check_header(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
             return Err(checker.bad_property(op, property, "a priority must fit 32 bits"));
         }
     }
+    check_annotations(checker, op)?;
     checker.symbol(op, key::ALIASEE).map(drop)
 }
 

@@ -8,7 +8,10 @@ ops! { Machine:
         name: "cir.return_address",
         doc: "Where the function returns to, or at a higher level one of its callers.",
         shape: "(level: u32) -> (result: void_pointer) frame_bound",
-        spellings: &["cir.return_address(%level) {...}"],
+        spellings: &[
+            "cir.return_address(%level) {...}",
+            "@never cir.func_addr_builtin(return_address, %level) {...}",
+        ],
         properties: &[],
         effects: Effects::None,
         respelling: AS_IT_IS,
@@ -21,6 +24,7 @@ ops! { Machine:
         spellings: &[
             "@llvm22.. cir.frame_address(%level) {...} : !result",
             "@..incubator cir.frame_address(%level) {...}",
+            "@never cir.func_addr_builtin(frame_address, %level) {...}",
         ],
         properties: &[],
         effects: Effects::None,
@@ -68,7 +72,7 @@ ops! { Machine:
         doc: "Zeroes these ranges of an object's bits.",
         shape: "(arg: pointer) partial_access",
         spellings: &[
-            "@latest cir.clear_padding(align($alignment) %arg, [$padding*]) : !arg -> () {...}",
+            "@latest cir.clear_padding(align($alignment) %arg, [$padding*]) : !<arg> -> () {...}",
         ],
         properties: &[],
         effects: Effects::Memory(&[Touch::Updates("arg")]),

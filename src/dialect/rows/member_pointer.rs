@@ -37,7 +37,7 @@ ops! { MemberPointer:
     GetMethod => OpDef {
         name: "cir.get_method",
         doc: "The function that a pointer to a method selects for an object, and the `this` to call it with.",
-        shape: "(method: method, object: pointer) -> (callee: pointer, adjusted_this: pointer)",
+        shape: "(method: method, object: pointer) -> (callee: pointer, adjusted_this: pointer) escaping",
         spellings: &[
             "@..incubator,june.. cir.get_method %method, %object : (!method, !object) -> (!callee, !adjusted_this) {...}",
         ],

@@ -1,6 +1,7 @@
 //! Variables, loads and stores, and addresses other than those of members.
 
 use super::atomic::state_scope;
+use super::hint::check_annotations;
 use super::linkage::address_space;
 use super::prelude::*;
 use super::step;
@@ -11,7 +12,7 @@ ops! { Memory:
     Alloca => OpDef {
         name: "cir.alloca",
         doc: "Stack memory for a variable, or for `size` of them.",
-        shape: "(size?: int) -> (addr: pointer)",
+        shape: "(size?: int) -> (addr: pointer) typed_origin",
         spellings: &[
             "@june.. cir.alloca $name ?[align($alignment)] \
              *[ init=init | const=is_const | cleanup_dest_slot=cleanup_dest_slot | @latest return_slot=return_slot ] \
@@ -28,7 +29,7 @@ ops! { Memory:
     Load => OpDef {
         name: "cir.load",
         doc: "The value at an address.",
-        shape: "(addr: pointer) -> (result: *addr)",
+        shape: "(addr: pointer) -> (result: *addr) typed_origin",
         spellings: &[
             "cir.load *[ deref=is_deref | volatile=is_volatile | @..incubator,june.. nontemporal=is_nontemporal \
             | @june.. invariant=invariant | align($alignment) | syncscope($sync_scope) \
@@ -72,7 +73,7 @@ ops! { Memory:
     GetGlobal => OpDef {
         name: "cir.get_global",
         doc: "The address of a global or function.",
-        shape: "() -> (addr: pointer)",
+        shape: "() -> (addr: pointer) typed_origin",
         spellings: &["cir.get_global ?thread_local=tls ?[@june.. static_local=static_local] $symbol : !addr {...}"],
         properties: &[],
         effects: Effects::None,
@@ -172,6 +173,7 @@ fn check_alloca(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         require_pointee(checker, op.result(), stated, "result type mismatch in `cir.alloca`")?;
     }
     checker.require_alignment(op, key::ALIGNMENT)?;
+    check_annotations(checker, op)?;
     checker.require_sized(op, pointee)
 }
 

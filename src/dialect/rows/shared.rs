@@ -3,8 +3,8 @@
 use crate::dialect::Checker;
 
 use crate::ir::{
-    AnyKey, Attr, AttrId, Bearing, Constant, Context, NewOp, OpRef, Opcode, RegionRef, Sign, Type,
-    TypeId, Types, ValueRef,
+    AnyKey, Attr, AttrId, Bearing, Constant, Context, NewOp, OpRef, Opcode, Param, RegionRef, Sign,
+    Type, TypeId, Types, ValueRef,
 };
 use crate::support::diag::{Code, Diagnostic, Result};
 
@@ -104,6 +104,26 @@ pub fn number_attr(context: &Context, number: u64) -> AttrId {
 /// A bare word, as an attribute.
 pub fn word_attr(context: &Context, word: &str) -> AttrId {
     context.add_attr(Attr::Keyword(context.name(word)))
+}
+
+/// `#name<params>`, where no parameter has a key.
+pub fn dialect_attr(
+    context: &Context,
+    name: &str,
+    params: impl IntoIterator<Item = AttrId>,
+) -> AttrId {
+    let params = params.into_iter().map(|value| Param { key: None, value }).collect();
+    context.add_attr(Attr::Dialect { name: context.name(name), params })
+}
+
+/// A dictionary, sorted by its keys.
+pub fn dictionary_attr<'n>(
+    context: &Context,
+    entries: impl IntoIterator<Item = (&'n str, AttrId)>,
+) -> AttrId {
+    let mut entries: Vec<_> = entries.into_iter().collect();
+    entries.sort_by_key(|(name, _)| *name);
+    context.add_attr(Attr::Dict(entries.into_iter().map(|it| (context.name(it.0), it.1)).collect()))
 }
 
 /// Refuses text that states one thing under two keys.

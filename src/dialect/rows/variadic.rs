@@ -46,7 +46,7 @@ ops! { Variadic:
     VaArg => OpDef {
         name: "cir.va_arg",
         doc: "Takes the next argument from a `va_list`.",
-        shape: "(arg_list: pointer) -> (result)",
+        shape: "(arg_list: pointer) -> (result) typed_origin",
         spellings: &[
             "@llvm22.. cir.va_arg %arg_list {...} : (!arg_list) -> !result",
             "@..incubator cir.va.arg %arg_list {...} : (!arg_list) -> !result",

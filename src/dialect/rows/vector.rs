@@ -143,7 +143,7 @@ ops! { Vector:
     VecMaskedLoad => OpDef {
         name: "cir.vec.masked_load",
         doc: "Lanes from memory where the mask is set, and from `pass_thru` elsewhere.",
-        shape: "(addr: pointer, mask: ints | bools, pass_thru: vector) -> (result: =pass_thru) partial_access",
+        shape: "(addr: pointer, mask: ints | bools, pass_thru: vector) -> (result: =pass_thru) partial_access escaping",
         spellings: &["@june.. cir.vec.masked_load ?[align($alignment)] %addr, %mask, %pass_thru \
             : !addr, !mask, !pass_thru -> !result {...}"],
         properties: &[],

@@ -1,4 +1,4 @@
-//! The vocabulary in which ops state their rules, and the rules that a shape declares.
+//! The vocabulary in which ops state their rules.
 
 use super::advice;
 use crate::dialect::key;
@@ -28,10 +28,7 @@ impl<'m> Checker<'m> {
 
     /// The ops around the current one, innermost first, each with the name of the region.
     pub fn ancestors(&self) -> impl Iterator<Item = (OpRef<'m>, &'static str)> {
-        self.parents.iter().rev().map(|&(op, index)| {
-            let parts = &op.shape().regions;
-            (op, parts.get(index).or(parts.last()).map_or("", |part| part.name))
-        })
+        self.parents.iter().rev().map(|&(op, index)| (op, op.shape().region_name(index)))
     }
 
     /// Requires an op that `fits` somewhere around `op`. An unknown op might be one.

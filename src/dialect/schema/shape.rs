@@ -14,6 +14,13 @@ pub struct Shape {
     pub counts: [(usize, usize); 4],
 }
 
+impl Shape {
+    /// What the region at this position is called. Only the last part may be repeated.
+    pub fn region_name(&self, index: usize) -> &'static str {
+        self.regions.get(index).or(self.regions.last()).map_or("", |part| part.name)
+    }
+}
+
 bitflags::bitflags! {
     /// What holds for every op of one opcode. A shape lists them in lower case.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +41,10 @@ bitflags::bitflags! {
         const BRANCH = 1 << 6;
         /// Its memory effects touch only some bytes, which neither its addresses' types nor a length give.
         const PARTIAL_ACCESS = 1 << 7;
+        /// The program vouches for the type of a pointer that it gives, as no cast has made that.
+        const TYPED_ORIGIN = 1 << 8;
+        /// It may keep an address that it is given, or give one that is none of its operands.
+        const ESCAPING = 1 << 9;
     }
 }
 

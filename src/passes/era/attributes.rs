@@ -7,13 +7,12 @@ use super::substitute::Substitution;
 use super::tbaa;
 use crate::dialect::key;
 use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, Context, Era, Module, OpRef, PropertyValue, RecordKind, Type,
-    TypeId,
+    Attr, AttrId, AttrRef, Constant, Context, Era, Module, Note, OpRef, PropertyValue, RecordKind,
+    Type, TypeId,
 };
+use crate::support::diag::Span;
 use crate::text::write::{can_say_attr, can_say_type};
 
-/// LLVM 22 and the incubator have no wider integer.
-const WIDEST_OLDER_INT: u32 = 128;
 /// Up to this width a `_BitInt` is laid out as any other integer.
 const WIDEST_PLAIN_BIT_INT: u32 = 64;
 
@@ -119,16 +118,18 @@ impl Lack {
 
 impl Lacks {
     fn find(context: &Context, step: Move<'_>) -> Self {
-        let may_have = |text: &str| step.keeps_unknown || !text[1..].starts_with("cir.");
+        let may_have = |text: &str| {
+            step.keeps_unknown || !text.starts_with("!cir.") && !text.starts_with("#cir.")
+        };
         let (mut types, mut attrs) = (Vec::new(), Vec::new());
         for (id, ty) in context.types.iter() {
             let is_named = context.types.as_record(id).is_some_and(|it| context[it].name.is_some());
             let parts = if is_named { <_>::default() } else { context.types.parts(id) };
             let is_said = match *ty {
                 Type::Unknown(text) => may_have(&context[text]),
-                Type::Int { bits, .. } if bits > WIDEST_OLDER_INT => step.to >= Era::June2026,
+
                 Type::Record(_) => true,
-                Type::ScalableVector { .. } => step.to >= Era::Llvm22,
+
                 _ => can_say_type(context, id, step.to),
             };
             let own = (!is_said).then_some(Lack::Type(id));
@@ -137,10 +138,6 @@ impl Lacks {
         for attr in context.attrs() {
             let (is_said, ty) = match attr.get() {
                 Attr::Unknown(text) => (may_have(&context[*text]), None),
-                Attr::Constant(Constant::Label { .. }, _) => (step.to >= Era::June2026, None),
-                Attr::Constant(Constant::LabelDifference { .. }, _) => {
-                    (step.to == Era::Latest, None)
-                }
                 Attr::Type(ty) | Attr::Constant(_, ty) => (can_say_attr(attr, step.to), Some(*ty)),
                 _ => (can_say_attr(attr, step.to) && tbaa::is_of_era(attr, step.to), None),
             };
@@ -163,6 +160,18 @@ impl Lacks {
         let mut attrs = op.attrs().filter(|_| !op.has(key::BLOCK_ADDR_INFO));
         (values.chain(signature.copied()).chain(stated).find_map(|it| self.types[it.index()]))
             .or_else(|| attrs.find_map(|it| self.attrs[it.id.index()]))
+    }
+}
+
+/// Only the newest era says in a constant where a vtable is entered.
+pub fn report_address_points(module: &Module, step: Move<'_>, findings: &mut Findings) {
+    let context = &module.context;
+    let has_points = |attr: AttrRef<'_>| {
+        let note = context.note(attr.id);
+        matches!(note, Some(Note::AddressPoint | Note::VTable { address_points: Some(_) }))
+    };
+    if step.to < Era::Latest && context.attrs().any(has_points) {
+        findings.left_out(Span::default(), "`address_point` in a constant");
     }
 }
 

@@ -5,16 +5,16 @@ use rustc_hash::FxHashSet;
 
 use super::findings::Findings;
 use super::step::Move;
-use super::vocabulary::{INCUBATOR, LATEST};
+
 use crate::analysis::{COMPILER_OUTPUT, is_compiler_output};
 use crate::dialect::header::{Role, role};
 use crate::dialect::key;
 use crate::dialect::options::{locks_guards, unsupported_option};
 use crate::dialect::rows::initialiser::{guard_name, has_code};
+use crate::dialect::rows::shared::{dictionary_attr, word_attr};
 use crate::dialect::tbaa::is_annotated;
 use crate::ir::{
-    Attr, AttrId, AttrRef, Context, Era, Eras, Module, OpRef, Opcode, Param, RecordKind, Sign,
-    TypeId,
+    Attr, AttrId, AttrRef, Era, Eras, Module, OpRef, Opcode, Param, RecordKind, Sign, TypeId,
 };
 use crate::support::diag::{Result, Span};
 use crate::target::{Arch, PLAIN_LAYOUTS};
@@ -23,18 +23,18 @@ const LAYOUTS: &str = "cir.record_layouts";
 
 /// The attributes that only some eras have.
 const ERAS: &[(&str, Eras)] = &[
-    ("cir.default_tls_model", LATEST),
-    ("cir.frame_pointer", LATEST),
-    ("cir.global_annotations", INCUBATOR),
-    ("cir.int_type_width", LATEST),
-    ("cir.lowering_lang_options", LATEST),
-    ("cir.lowering_options", LATEST),
-    ("cir.sdk_version", LATEST),
-    ("cir.size_type_width", LATEST),
-    ("cir.sob", INCUBATOR),
-    ("cir.target_abi", LATEST),
-    ("cir.type_size_info", INCUBATOR),
-    ("cir.uwtable", INCUBATOR),
+    ("cir.default_tls_model", Eras::LATEST),
+    ("cir.frame_pointer", Eras::LATEST),
+    ("cir.global_annotations", Eras::INCUBATOR),
+    ("cir.int_type_width", Eras::LATEST),
+    ("cir.lowering_lang_options", Eras::LATEST),
+    ("cir.lowering_options", Eras::LATEST),
+    ("cir.sdk_version", Eras::LATEST),
+    ("cir.size_type_width", Eras::LATEST),
+    ("cir.sob", Eras::INCUBATOR),
+    ("cir.target_abi", Eras::LATEST),
+    ("cir.type_size_info", Eras::INCUBATOR),
+    ("cir.uwtable", Eras::INCUBATOR),
 ];
 
 /// Whether lowering attaches no alias tags but those that the module states.
@@ -98,15 +98,8 @@ pub fn move_headers(
         let is_kept =
             |(name, value): &(&str, AttrId)| old.entry(name).is_some_and(|it| it.id == *value);
         let is_same = new.len() == old.entries().count() && new.iter().all(is_kept);
-        if is_same { old.id } else { dictionary(context, new) }
+        if is_same { old.id } else { dictionary_attr(context, new) }
     });
-}
-
-fn dictionary<'n>(
-    context: &Context,
-    entries: impl IntoIterator<Item = (&'n str, AttrId)>,
-) -> AttrId {
-    context.add_attr(Attr::Dict(entries.into_iter().map(|it| (context.name(it.0), it.1)).collect()))
 }
 
 impl Header<'_> {
@@ -171,7 +164,7 @@ impl Header<'_> {
         if era >= Era::June2026 && (old.entry(LAYOUTS).is_some() || !all.is_empty()) {
             let said =
                 |it: &AttrRef<'_>| if era == Era::Latest { it.id } else { without_newer(*it) };
-            new.push((LAYOUTS, dictionary(context, all.iter().map(|it| (*it.0, said(it.1))))));
+            new.push((LAYOUTS, dictionary_attr(context, all.iter().map(|it| (*it.0, said(it.1))))));
         }
         let is_passed = |name: &str| {
             let find = |kind| context.types.find_record(context.find_name(name)?, kind);
@@ -187,7 +180,7 @@ impl Header<'_> {
         if !kept.is_empty() {
             new.push((
                 PLAIN_LAYOUTS,
-                dictionary(context, kept.iter().map(|it| (it.0, as_plain(it.1)))),
+                dictionary_attr(context, kept.iter().map(|it| (it.0, as_plain(it.1)))),
             ));
             if old.entry(LAYOUTS).is_some() {
                 self.findings.set_aside(span, "how each record is passed", PLAIN_LAYOUTS);
@@ -217,15 +210,13 @@ fn without_newer(layout: AttrRef<'_>) -> AttrId {
 fn as_plain(layout: AttrRef<'_>) -> AttrId {
     let context = layout.context;
     let plain = |value: AttrRef<'_>| value.keyword().map_or(value.id, |it| context.string(it));
-    let mut entries: Vec<_> =
-        layout.params().filter_map(|(key, value)| Some((key?.keyword()?, plain(value)))).collect();
-    entries.sort_by_key(|it| it.0);
-    dictionary(context, entries)
+    let entries = layout.params().filter_map(|(key, value)| Some((key?.keyword()?, plain(value))));
+    dictionary_attr(context, entries)
 }
 
 fn as_layout(plain: AttrRef<'_>) -> AttrId {
     let context = plain.context;
-    let word = |text| context.add_attr(Attr::Keyword(context.name(text)));
+    let word = |text| word_attr(context, text);
     let params = plain.entries().map(|(key, value)| Param {
         key: Some(word(key)),
         value: value.string().map_or(value.id, word),

@@ -11,6 +11,7 @@ mod mover;
 mod properties;
 mod records;
 mod runtime;
+mod settle;
 mod statics;
 mod stating;
 mod step;
@@ -33,6 +34,7 @@ use super::pass::{Pass, PassContext};
 use crate::analysis::passed_by_value;
 use crate::ir::{Era, ItemId, Module, OpRef, Spelling};
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Span};
+use crate::text::write::can_say_type;
 
 /// The pass that moves a module to an era, in which it is printed from then on.
 ///
@@ -78,7 +80,12 @@ impl ToEra {
         let era = module.era();
         // The generic form shows no era.
         let is_generic = |item: OpRef<'_>| item.data.spelling == Spelling::Generic;
-        let is_mixed = !module.context.spelt_in.has(era) || module.items().any(is_generic);
+        // The home spelling shows none either. With no marks, such a record is written as in June.
+        let lacks_marks =
+            || module.records().any(|it| !can_say_type(&module.context, it.ty().id, era));
+        let is_mixed = !module.is_spelt_in(era)
+            || module.items().any(is_generic)
+            || era == Era::Latest && !module.is_spelt_in(Era::June2026) && lacks_marks();
         (is_mixed && Self::ERAS.contains(&era)).then_some(Self { era, lenient: true })
     }
 }
@@ -108,6 +115,7 @@ impl Pass for ToEra {
         let substitution = attributes::substitution(module, step, &renumbering);
         bodies.apply(module)?;
         module.substitute(&substitution);
+        attributes::report_address_points(module, step, &mut findings);
         attributes::refuse_what_is_left(module, step, &mut findings);
         if to == Era::Incubator {
             header::mark_as_incubators(module)?;

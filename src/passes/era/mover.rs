@@ -8,7 +8,7 @@ use super::findings::Findings;
 use super::step::Move;
 use super::vocabulary::{has_property, lacking_word, takes_types};
 use crate::dialect::key;
-use crate::ir::{AnyKey, Editor, ItemId, Module, NewOp, OpId, OpRef, Opcode, Spelling};
+use crate::ir::{AnyKey, Editor, ItemId, Module, NewOp, OpId, OpRef, Opcode};
 use crate::support::diag::Result;
 use crate::text::write::{Sayable, stating};
 
@@ -77,13 +77,11 @@ impl Mover<'_, '_> {
 
     /// Whether a template of the era has a place for all of the op but these properties.
     pub(super) fn fits(&self, op: OpRef<'_>, without: &[AnyKey]) -> bool {
-        if let Spelling::Custom(row, index) = op.data.spelling
-            && op.context.spelt_in.has(self.step.to)
-            && row.row().is_some_and(|it| it.templates[usize::from(index)].eras.has(self.step.to))
-        {
+        let era = self.step.to;
+        if op.context.spelt_in.has(era) && op.template().is_some_and(|it| it.eras.has(era)) {
             return true;
         }
-        let mut stating = stating(op, self.step.to, false);
+        let mut stating = stating(op, era, false);
         without.iter().for_each(|key| _ = stating.remove(*key));
         self.sayable.borrow_mut().stating(&stating)
     }

@@ -35,7 +35,10 @@ impl Substitution {
             }
             new.parts_mut().into_iter().for_each(|part| *part = attrs[part.index()]);
             attr_rule(old, &mut new);
-            attrs.push(if new == *old.get() { old.id } else { context.add_attr(new) });
+            attrs.push(match new == *old.get() {
+                true => old.id,
+                false => context.noted(context.add_attr(new), context.note(old.id)),
+            });
         }
         Self { types, attrs }
     }
@@ -88,8 +91,6 @@ impl Module {
             body.members.iter_mut().for_each(|it| it.ty = by.ty(it.ty));
             self.context.types.change_body(id, body);
         }
-        let kinds = self.context.table_kinds.iter().map(|(id, kind)| (by.attr(*id), *kind));
-        self.context.table_kinds.extend(kinds.collect::<Vec<_>>());
         self.change_headers(|_, all, _| by.attr(all.id));
         for entry in &mut self.entries {
             let Entry::Alias { name, value, .. } = entry else { continue };

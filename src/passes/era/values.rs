@@ -119,6 +119,8 @@ impl Mover<'_, '_> {
             return self.typed(NewOp::new(Opcode::ComplexCreate), &[real, imag], ty);
         }
         match opcode {
+            // One bit is its own negative.
+            Opcode::Minus if context.types.lane(ty) == TypeId::BOOL => Ok(input),
             _ if !context.types.is_float(ty) => self.value(opcode, &[input]),
             Opcode::Minus => self.value(Opcode::FNeg, &[input]),
             _ => {

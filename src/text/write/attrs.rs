@@ -7,7 +7,7 @@ use std::fmt::{self, Debug, Display, Formatter};
 use rustc_apfloat::{Float, ieee};
 
 use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, Context, Era, FloatFormat, Name, Param, Quoted, Sign,
+    Attr, AttrId, AttrRef, Constant, Context, Era, FloatFormat, Name, Note, Param, Quoted, Sign,
     SymbolName, Type, TypeId, attribute_name_in, commas, is_bare_name, newest_attribute_name,
 };
 use crate::support::limits::recurse;
@@ -179,6 +179,17 @@ impl<'a> AttrWriter<'a> {
         match name {
             "" => write!(f, "<{all}>"),
             _ if name != "cir" && !name.contains('.') => write!(f, "{name}({all})"),
+            "cir.global_annotations" => write!(f, "#cir<global_annotations {all}>"),
+            "cir.annotation"
+                if self.era <= Era::Incubator
+                    && let [text, arguments @ ..] = params
+                    && arguments.len() <= 1
+                    && params.iter().all(|it| it.key.is_none()) =>
+            {
+                let show = |param: &Param| self.show(param.value, Place::Parameter);
+                let arguments = arguments.first().map_or("[]".into(), |it| show(it).to_string());
+                write!(f, "#{name}<name = {}, args = {arguments}>", show(text))
+            }
             "cir.fenv" | "cir.usual_delete_params" => write!(f, "#{name}<{all}>"),
             _ if params.is_empty() && name.starts_with("cir.") => write!(f, "#{name}"),
             _ => write!(f, "#{name}<{all}>"),
@@ -303,6 +314,9 @@ impl<'a> AttrWriter<'a> {
         f: &mut Formatter<'_>,
     ) -> fmt::Result {
         let context = self.context;
+        let (note, is_latest) = (context.note(id), self.era == Era::Latest);
+        let point =
+            if note == Some(Note::AddressPoint) && is_latest { ", address_point" } else { "" };
         let symbol = |name: &Name| SymbolName(&context[*name]);
         let zeros = |given: usize| match context[ty] {
             Type::Array { length, .. } if (given as u64) < length => ", trailing_zeros",
@@ -338,29 +352,34 @@ impl<'a> AttrWriter<'a> {
                     Type::Vector { .. } => write!(f, "const_vector<[{all}]>"),
                     Type::Complex(_) if self.era <= Era::Incubator => write!(f, "complex<{all}>"),
                     Type::Complex(_) => write!(f, "const_complex<{all}>"),
-                    _ => match context.table_kinds.get(&id) {
-                        Some(kind) => write!(f, "{kind}<{{{all}}}>"),
-                        None if self.era <= Era::Year2024 => write!(f, "const_struct<{{{all}}}>"),
-                        None => write!(f, "const_record<{{{all}}}>"),
+                    _ => match note {
+                        Some(Note::VTable { address_points: Some(points) }) if is_latest => {
+                            let points = self.show(points, Place::Parameter);
+                            write!(f, "vtable<{{{all}}}, address_points = {points}>")
+                        }
+                        Some(Note::VTable { .. }) => write!(f, "vtable<{{{all}}}>"),
+                        Some(Note::TypeInfo) => write!(f, "typeinfo<{{{all}}}>"),
+                        _ if self.era <= Era::Year2024 => write!(f, "const_struct<{{{all}}}>"),
+                        _ => write!(f, "const_record<{{{all}}}>"),
                     },
                 }
             }
             Constant::Address { symbol: name, indices, bytes: 0 } if indices.is_empty() => {
-                write!(f, "global_view<{}>", symbol(name))
+                write!(f, "global_view<{}{point}>", symbol(name))
             }
             Constant::Address { symbol: name, indices, bytes: 0 } => {
                 let indices = indices.iter().map(|&index| {
                     let bits = if i32::try_from(index).is_ok() { 32 } else { 64 };
                     fmt::from_fn(move |f| write!(f, "{index} : i{bits}"))
                 });
-                write!(f, "global_view<{}, [{}]>", symbol(name), commas(indices))
+                write!(f, "global_view<{}, [{}]{point}>", symbol(name), commas(indices))
             }
             Constant::Address { symbol: name, bytes, .. } => {
                 write!(f, "global_offset<{}, {bytes}>", symbol(name))
             }
             Constant::DataMember(path) => match **path {
                 [] => f.write_str("data_member<null>"),
-                [index] => write!(f, "data_member<{index}>"),
+                [index] if self.era < Era::June2026 => write!(f, "data_member<{index}>"),
                 _ => write!(f, "data_member<[{}]>", commas(path.iter())),
             },
             Constant::DataMemberOffset(offset) => write!(f, "data_member_offset<{offset}>"),

@@ -4,10 +4,8 @@ use super::plan::Plans;
 use crate::dialect::{Stating, key};
 use crate::ir::{AddressSpace, AttrRef, Constant, Context, Era, Eras, Type, TypeId};
 
-const INCUBATOR: Eras = Eras::until(Era::Incubator);
-const LATEST: Eras = Eras::only(Era::Latest);
-const SINCE_JUNE: Eras = Eras::since(Era::June2026);
-const NOT_22: Eras = INCUBATOR.or(SINCE_JUNE);
+/// LLVM 22 and the incubator have no wider integer.
+const WIDEST_OLDER_INT: u32 = 128;
 
 /// Answers for the ops of one module. It remembers, so one should be kept for many ops.
 pub struct Sayable {
@@ -24,16 +22,18 @@ impl Sayable {
     /// types, its attributes and what goes in its dictionary are not looked at.
     pub fn stating(&mut self, stating: &Stating<'_>) -> bool {
         let has_extra = stating.all.iter().any(|it| it.0 == key::EXTRA_ATTRS.any());
-        (INCUBATOR.has(self.era) || !has_extra) && self.plans.find(stating).is_some()
+        (Eras::INCUBATOR.has(self.era) || !has_extra) && self.plans.find(stating).is_some()
     }
 }
 
 /// Looks at the type itself, and not at its parts.
 pub fn can_say_type(context: &Context, ty: TypeId, era: Era) -> bool {
     let eras = match &context[ty] {
-        Type::Int { bit_precise: true, .. } | Type::Token(_) => SINCE_JUNE,
-        Type::Pointer { space: AddressSpace::Language(_), .. } => NOT_22,
-        Type::Bitfield { .. } => LATEST,
+        Type::Int { bit_precise: true, .. } | Type::Token(_) => Eras::SINCE_JUNE,
+        Type::Pointer { space: AddressSpace::Language(_), .. } => Eras::NOT_22,
+        Type::Int { bits, .. } if *bits > WIDEST_OLDER_INT => Eras::SINCE_JUNE,
+        Type::ScalableVector { .. } => Eras::since(Era::Llvm22),
+        Type::Bitfield { .. } => Eras::LATEST,
         Type::Record(id) => {
             let Some(body) = &context[*id].body else { return true };
             let is_latest = era == Era::Latest;
@@ -48,19 +48,24 @@ pub fn can_say_type(context: &Context, ty: TypeId, era: Era) -> bool {
 /// Looks at the attribute itself, and not at its parts or its type.
 pub fn can_say_attr(attr: AttrRef<'_>, era: Era) -> bool {
     let eras = match (attr.constant().map(|it| it.0), attr.dialect_name()) {
-        (Some(Constant::Address { bytes, .. }), _) if *bytes != 0 => LATEST,
-        (Some(Constant::DataMemberOffset(_) | Constant::VirtualMethodSlot(_)), _) => LATEST,
-        (Some(Constant::DataMember(path)), _) if path.len() > 1 => SINCE_JUNE,
-        (Some(Constant::Method(_) | Constant::VirtualMethod(_)), _) => NOT_22,
+        (Some(Constant::Address { bytes, .. }), _) if *bytes != 0 => Eras::LATEST,
+        (Some(Constant::DataMemberOffset(_) | Constant::VirtualMethodSlot(_)), _) => Eras::LATEST,
+        (Some(Constant::LabelDifference { .. }), _) => Eras::LATEST,
+        (Some(Constant::Label { .. }), _) => Eras::SINCE_JUNE,
+        (Some(Constant::DataMember(path)), _) if path.len() > 1 => Eras::SINCE_JUNE,
+        (Some(Constant::Method(_) | Constant::VirtualMethod(_)), _) => Eras::NOT_22,
         (_, Some(name)) => match name.strip_prefix("cir.").unwrap_or(name) {
-            "cir" | "signed_overflow_behavior" | "type_size_info" | "tbaa" | "tbaa_vptr" => {
-                INCUBATOR
-            }
-            "annotation" | "cmp3way_info" => NOT_22,
-            "record_layout" | "dynamic_init_guard" | "tls_wrapper_init" => SINCE_JUNE,
-            "uwtable" => INCUBATOR.or(LATEST),
-            name if name.starts_with("tbaa_") => INCUBATOR.or(LATEST),
-            name if name.ends_with(".ast") => NOT_22,
+            "cir"
+            | "global_annotations"
+            | "signed_overflow_behavior"
+            | "type_size_info"
+            | "tbaa"
+            | "tbaa_vptr" => Eras::INCUBATOR,
+            "annotation" | "cmp3way_info" => Eras::NOT_22,
+            "record_layout" | "dynamic_init_guard" | "tls_wrapper_init" => Eras::SINCE_JUNE,
+            "uwtable" => Eras::INCUBATOR.or(Eras::LATEST),
+            name if name.starts_with("tbaa_") => Eras::INCUBATOR.or(Eras::LATEST),
+            name if name.ends_with(".ast") => Eras::NOT_22,
             "ptr_spec"
             | "lowering_lang_options"
             | "frame_pointer"
@@ -72,7 +77,7 @@ pub fn can_say_attr(attr: AttrRef<'_>, era: Era) -> bool {
             | "dynamic_init_info"
             | "eh_filter"
             | "eh_unexpected"
-            | "offset_pair" => LATEST,
+            | "offset_pair" => Eras::LATEST,
             _ => Eras::ALL,
         },
         _ => Eras::ALL,

@@ -353,7 +353,7 @@ impl<'m> Writer<'m> {
             let omits = || omits_yield.unwrap_or_else(|| is_implied && op.previous().is_some());
             match out.shared.aliases {
                 Some(aliases) => omits() && aliases.table.style.may_omit(op, region),
-                None if is_implied && omits_yield.is_none() && out.keeps_retired(op) => true,
+                None if is_implied && omits_yield != Some(false) && out.keeps_retired(op) => true,
                 None => omits() && !out.shared.generic && is_plain_yield(op, region),
             }
         };

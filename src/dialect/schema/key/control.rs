@@ -67,6 +67,8 @@ keys! {
     // Of exceptions.
     /// The front end made this `try`.
     SYNTHETIC: bool = "synthetic", Hint;
+    /// The incubator's mark of a `cir.resume` that the source asked for. It unwinds as any other.
+    RETHROW: bool = "rethrow", Hint;
     /// Says again that there are cleanups to run.
     CLEANUP: bool = "cleanup", Hint;
     /// What each handler takes: a type info, or the word `all`, `unwind`, `filter` or `unexpected`.

@@ -76,12 +76,17 @@ keys! {
     /// It was declared without a prototype, so calls may pass anything.
     NO_PROTO: bool = "no_proto";
     /// It is never optimised.
-    OPTNONE: bool = "optnone" | "opt_none";
+    OPTNONE: bool = "optnone" | "opt_none" | "optimize_none";
     PREFERRED_ALIGNMENT: u64 = "preferred_alignment", Hint;
     /// The function that unwinds its frames.
     PERSONALITY: Symbol = "personality";
     /// Which constructor, destructor, assignment or library function it is.
     FUNC_INFO: Attribute = "func_info" | "cxx_special_member";
+    /// The next two are the parts of a [`FUNC_INFO`] that is written as `ctor<!class, kind>`.
+    CONSTRUCTED_CLASS: TypeId = "ctor", Spelling;
+    CONSTRUCTOR_KIND: Attribute = "ctor_kind", Spelling;
+    /// The class of one that is written as `dtor<!class>`.
+    DESTROYED_CLASS: TypeId = "dtor", Spelling;
     GLOBAL_CTOR: bool = "global_ctor", Spelling;
     GLOBAL_DTOR: bool = "global_dtor", Spelling;
     /// It runs before `main`, lower numbers first.

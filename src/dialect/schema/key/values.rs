@@ -84,6 +84,8 @@ keys! {
     FASTMATH: Attribute = "fastmath_flags" | "fastmath" as DIALECT_ATTR => "fastmath", Hint;
     /// The same, written as `<fastmath_flags = [...]>`.
     FASTMATH_LIST: Attribute = "<fastmath_flags>" as DIALECT_ATTR => "fastmath_list", Spelling;
+    /// The same, written as `fastmath<nnan, ninf>`.
+    FASTMATH_WORDS: List = "fastmath_words", Spelling;
     /// The op depends on the floating-point environment.
     FENV: Attribute = "fenv" as DIALECT_ATTR => "fenv";
     /// The result for zero is poison.
@@ -103,6 +105,7 @@ keys! {
     BUNDLE_KIND: BundleKind = "bundle_kind", Hint;
     /// What `__attribute__((annotate))` or `__builtin_annotation` said.
     ANNOTATION: Attribute = "annotation" as DIALECT_ATTR, Hint;
+    LIFETIME_SIZE: i64 = "lifetime_size", Spelling;
     /// How likely the expected value is.
     PROB: Attribute = "prob";
     /// `cir.objsize` gives a lower bound.

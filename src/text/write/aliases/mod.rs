@@ -10,7 +10,7 @@ mod stems;
 mod table;
 mod written;
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -21,14 +21,14 @@ use self::mentions::{Mention, Survey, module_locations};
 use self::node::{Node, NodeMap};
 use self::order::{PartsFirst, sort_as_mlir, type_cycles};
 use self::stems::UniqueNames;
-use self::table::Speller;
+
 pub use self::table::Table;
 use self::written::WrittenAliases;
 use super::plan::PlanPool;
 use super::runs::runs;
 use super::sayable::can_say_type;
 use super::style::Style;
-use crate::ir::{Attr, Context, Entry, Module, TermId, named_record};
+use crate::ir::{Aliased, Attr, Context, Entry, Metered, Module, TermId, named_record};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::limits::MAX_NESTING;
 use crate::support::parallel::in_order;
@@ -220,35 +220,12 @@ fn values(module: &Module, table: &Table, definitions: &[Definition]) -> Result<
     let value = |(index, node): (usize, &Node)| {
         let mut speller = table.speller(&module.context);
         speller.defined = index as u32;
-        let mut out = Metered { text: String::new(), speller: &speller, room: &room, unpaid: 0 };
-        write!(out, "{}", fmt::from_fn(|f| speller.definition(module, *node, f))).ok()?;
-        out.pay().ok().map(|()| out.text)
+        // The room is that of all threads together.
+        let pay = |due: usize| room.fetch_sub(due as isize, Relaxed) >= due as isize;
+        Metered::text(speller.nesting(), pay, |f| speller.definition(module, *node, f))
     };
     let values = nodes.par_iter().enumerate().with_min_len(64).map(value);
     values.collect::<Option<_>>().ok_or_else(|| too_tangled(module, table, &nodes))
-}
-
-/// Text that fails once too much of it, on all threads together, is repetition.
-struct Metered<'a> {
-    text: String,
-    speller: &'a Speller<'a>,
-    room: &'a AtomicIsize,
-    unpaid: usize,
-}
-
-impl Metered<'_> {
-    fn pay(&mut self) -> fmt::Result {
-        let due = std::mem::take(&mut self.unpaid) as isize;
-        if due == 0 || self.room.fetch_sub(due, Relaxed) >= due { Ok(()) } else { Err(fmt::Error) }
-    }
-}
-
-impl Write for Metered<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.text.push_str(text);
-        self.unpaid += if self.speller.is_repeating.get() { text.len() } else { 0 };
-        if self.unpaid > 4096 { self.pay() } else { Ok(()) }
-    }
 }
 
 /// Points at the first record of the largest group that all refer to each other.

@@ -1,6 +1,5 @@
 //! The names of a module's aliases, and the text that goes by them.
 
-use std::cell::{Cell, RefCell};
 use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
@@ -8,8 +7,8 @@ use super::graph::kept_text;
 use super::node::{Node, NodeMap, PlaceId};
 use super::places::{Places, Shape};
 use super::written::{Reference, WrittenAliases};
-use crate::ir::{AttrId, Context, Era, Location, Module, Quoted, TermId, TypeId, named_record};
-use crate::support::limits::{MAX_NESTING, recurse};
+use crate::ir::{Aliased, AttrId, Context, Location, Module, Nesting, TermId, TypeId};
+use crate::support::limits::recurse;
 use crate::text::syntax::spacing::normalised;
 use crate::text::write::attrs::{AttrWriter, Place};
 use crate::text::write::style::Style;
@@ -27,14 +26,8 @@ pub struct Table {
 impl Table {
     /// For text that comes after all definitions.
     pub fn speller<'a>(&'a self, context: &'a Context) -> Speller<'a> {
-        Speller {
-            table: self,
-            context,
-            defined: u32::MAX,
-            enclosing: RefCell::default(),
-            depth: Cell::new(0),
-            is_repeating: Cell::new(false),
-        }
+        let nesting = Nesting::new(context, Some(self.style.era), self.style.self_refs);
+        Speller { table: self, context, defined: u32::MAX, nesting }
     }
 
     /// Writes a location as an op has it, or with `in_full` as an argument does.
@@ -87,18 +80,28 @@ impl Table {
     }
 }
 
-/// Writes types and attributes at one point of the file. A record whose alias is not defined yet is
-/// written in place, as upstream does, or else as a `!cir.self`.
+/// Writes types and attributes at one point of the file.
 pub struct Speller<'a> {
     table: &'a Table,
     context: &'a Context,
     /// How many of the table's names are defined.
     pub defined: u32,
-    /// The records whose bodies are being written.
-    enclosing: RefCell<Vec<TypeId>>,
-    depth: Cell<usize>,
-    /// What is being written has a definition of its own further on.
-    pub is_repeating: Cell<bool>,
+    nesting: Nesting<'a>,
+}
+
+impl Aliased for Speller<'_> {
+    fn nesting(&self) -> &Nesting<'_> {
+        &self.nesting
+    }
+
+    fn type_alias(&self, ty: TypeId) -> Option<(&str, bool)> {
+        let number = self.table.numbers.get(Node::Type(ty))?;
+        Some((&self.table.names[number as usize], number < self.defined))
+    }
+
+    fn unknown_type(&self, text: &str, f: &mut Formatter<'_>) -> fmt::Result {
+        self.kept(text, f)
+    }
 }
 
 impl<'a> Speller<'a> {
@@ -119,42 +122,7 @@ impl<'a> Speller<'a> {
 
     /// By its alias, if it has one by now.
     pub fn ty(&self, ty: TypeId, f: &mut Formatter<'_>) -> fmt::Result {
-        let (context, style) = (self.context, self.table.style);
-        if let Some(name) = self.name(Node::Type(ty)) {
-            return f.write_str(name);
-        }
-        if let Some(id) = named_record(&context.types, ty) {
-            let enclosing = self.enclosing.borrow();
-            if style.self_refs && !enclosing.is_empty() {
-                return write!(f, "!cir.self<{}>", Quoted(context.home_name(id).as_bytes()));
-            }
-            // 2023 has no recursive types, and points at an incomplete record of the same name.
-            if style.self_refs || style.era == Era::Year2023 || enclosing.contains(&ty) {
-                return context.record_by_name(id, Some(style.era)).fmt(f);
-            }
-        }
-        let has_alias = self.table.numbers.get(Node::Type(ty)).is_some();
-        let outer = self.is_repeating.replace(self.is_repeating.get() || has_alias);
-        if self.depth.replace(self.depth.get() + 1) > MAX_NESTING / 2 && self.is_repeating.get() {
-            return Err(fmt::Error);
-        }
-        recurse(|| self.whole_type(ty, f))?;
-        self.depth.update(|it| it - 1);
-        self.is_repeating.set(outer);
-        Ok(())
-    }
-
-    fn whole_type(&self, ty: TypeId, f: &mut Formatter<'_>) -> fmt::Result {
-        let context = self.context;
-        if let Some(text) = kept_text(context, Node::Type(ty)) {
-            return self.kept(text, f);
-        }
-        let outer = self.enclosing.borrow().len();
-        self.enclosing.borrow_mut().extend(context.types.as_record(ty).map(|_| ty));
-        let part = |part, f: &mut Formatter<'_>| Some(self.ty(part, f));
-        context.spell_out_in(ty, Some(self.table.style.era), &part).fmt(f)?;
-        self.enclosing.borrow_mut().truncate(outer);
-        Ok(())
+        Aliased::ty(self, ty, f)
     }
 
     pub fn with_attr_writer<R>(&self, write: impl FnOnce(AttrWriter<'_>) -> R) -> R {
