@@ -116,7 +116,9 @@ impl clap::FromArgMatches for Pipeline {
             PIPELINE => pipeline.push_all(matches.get_one::<String>(name).expect("it has a value")),
             name => pipeline.push(name),
         });
-        added.map(|()| pipeline).map_err(|why| clap::Error::raw(ErrorKind::InvalidValue, why))
+        // Left to itself, clap would show the usage of the whole program.
+        let opt = || Command::new("opt").override_usage("circlet opt [OPTIONS] [FILE]");
+        added.map(|()| pipeline).map_err(|why| opt().error(ErrorKind::InvalidValue, why))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

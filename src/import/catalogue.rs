@@ -20,6 +20,9 @@ use crate::ir::{RecordId, Type, TypeId};
 use crate::query::{Class, Resolver};
 use crate::support::diag::Result;
 
+/// A pointer with more meanings than it can have views is left with none, so more need not be kept.
+const MOST_MEANINGS: usize = 16;
+
 /// What is kept of a [`Census`] for following addresses.
 pub struct Roster {
     /// By record: the node that stands for it.
@@ -46,9 +49,9 @@ impl FileRoster {
         let mut pointees: FxHashMap<_, _> =
             differing.map(|[stated, _]| (stated, SmallVec::new())).collect();
         for [stated, meant] in all() {
-            // More meanings than a pointer can have views leave it with none.
-            if let Some(known) =
-                pointees.get_mut(&stated).filter(|it| it.len() < 16 && !it.contains(&meant))
+            if let Some(known) = pointees
+                .get_mut(&stated)
+                .filter(|it| it.len() < MOST_MEANINGS && !it.contains(&meant))
             {
                 known.push(meant);
             }

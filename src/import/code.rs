@@ -3,7 +3,7 @@
 use pest::iterators::{Pair, Pairs};
 use rustc_hash::FxHashMap;
 
-use super::cutter::{attachments, span_in};
+use super::cutter::{attachments, from_each, leading_name, span_in};
 use super::grammar::{Rule, read};
 use super::machine::MachineTypes;
 use crate::ir::TypeId;
@@ -174,7 +174,7 @@ impl<'s> Body<'s> {
         pair: Pair<'s, Rule>,
         types: &mut MachineTypes<'s>,
     ) -> Option<Op<'s>> {
-        let rule = pair.as_rule();
+        let (rule, start) = (pair.as_rule(), pair.as_span().start());
         let mut parts = pair.into_inner();
         Some(match rule {
             Rule::load | Rule::store => {
@@ -205,14 +205,7 @@ impl<'s> Body<'s> {
                 right: self.operand(parts.next()?, types),
             },
             Rule::choice => Op::Choice(parts.map(|value| self.operand(value, types)).collect()),
-            _ => {
-                let call = parts.clone().find(|part| part.as_rule() == Rule::callee);
-                let names = call.map(Pair::into_inner).into_iter().flatten();
-                let mut globals = names.map(|name| name.as_str());
-                let locals = parts.filter(|part| part.as_rule() == Rule::named_local);
-                let locals = locals.map(|local| local.as_str()).collect();
-                Op::Other { callee: globals.next(), argument: globals.next(), locals }
-            }
+            _ => other(&line[start..]),
         })
     }
 
@@ -307,6 +300,21 @@ impl<'s> Body<'s> {
             bind(ty, address, true);
         }
     }
+}
+
+/// An operation of which only the names matter.
+fn other(operation: &str) -> Op<'_> {
+    let call = from_each(b'@', operation).find_map(|rest| {
+        let name = leading_name(rest)?;
+        Some((name, rest[name.len()..].strip_prefix('(')?))
+    });
+    let argument = call.and_then(|(_, arguments)| {
+        let first = arguments.strip_prefix("ptr")?;
+        let value = &first[first.find(['@', '%', ',', ')'])?..];
+        value.starts_with('@').then(|| leading_name(value))?
+    });
+    let locals = from_each(b'%', operation).filter_map(leading_name).collect();
+    Op::Other { callee: call.map(|(name, _)| name), argument, locals }
 }
 
 /// One whose operand the grammar does not read, such as a list of values, uses nothing.

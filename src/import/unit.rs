@@ -86,6 +86,11 @@ fn require_debug_types(source: &str, metadata: &Metadata, units: &[Node]) -> Res
         None if is_llvm_ir(source) => {
             (Code::NoDebugInfo, Span::default(), "this LLVM IR has no debug info")
         }
+        None if source.contains("!cir.") || source.contains("cir.func") => {
+            let message = "expected LLVM IR text, found CIR";
+            return Err(Diagnostic::new(Code::WrongFormat, Span::default(), message)
+                .with_help("CIR needs no importing: `layout` and `accesses` read it as it is"));
+        }
         None => (Code::WrongFormat, Span::default(), "expected LLVM IR text"),
     };
     Err(Diagnostic::new(code, span, format!("{message}: compile with -g"))

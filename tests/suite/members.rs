@@ -227,6 +227,7 @@ fn module_level_assembly_is_not_taken_for_a_cir_module() {
 fn bad_input_is_named() {
     assert_has(&circlet("import", "define void @f() {\n  ret void\n}\n").failure(1), "-g");
     assert_has(&circlet("layout", "define void @f() {\n  ret void\n}\n").failure(1), "-g");
+    assert_has(&circlet("import", CIR).failure(1), "found CIR");
     assert_has(&circlet("import --target i386-linux-gnu", C).failure(1), "contradicts");
     assert_has(&circlet("import", CLASSES).stderr, "-fstandalone-debug");
     let record = "!1 = !DICompositeType(tag: DW_TAG_structure_type, name: \"A\", size: 8, elements: !2)\n\

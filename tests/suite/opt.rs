@@ -34,7 +34,9 @@ fn a_wrong_pipeline_is_a_usage_error_that_says_why() {
         ("--pass-pipeline=gpu.module(inline)", "`gpu.module`"),
         ("--cir-to-llvm --inline", "cannot follow"),
     ] {
-        assert_has(&circlet(&format!("opt {flags}"), CALL).failure(2), why);
+        let refusal = circlet(&format!("opt {flags}"), CALL).failure(2);
+        assert_has(&refusal, why);
+        assert_has(&refusal, "Usage: circlet opt ");
     }
 }
 

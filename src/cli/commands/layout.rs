@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "BYTE", requires = "record", value_parser = byte_offset)]
     at: Option<u64>,
     /// The form of the report
-    #[arg(long, value_name = "FORM", default_value = "text")]
+    #[arg(long, default_value = "text")]
     format: Format,
     /// Also show the members of each member that is a record
     #[arg(long)]

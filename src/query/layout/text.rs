@@ -235,6 +235,7 @@ fn summary(text: &mut String, record: &RecordInfo) {
             match &member.name {
                 _ if !fields.is_empty() => fields.join(", "),
                 Some(_) => label(member).to_string(),
+                None if member.anonymous => format!("#{index} (anonymous)"),
                 None => format!("#{index}"),
             }
         };
