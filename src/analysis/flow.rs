@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use super::table::Table;
 use crate::dialect::{Traits, key};
 use crate::ir::{BlockId, BlockRef, OpId, OpRef, Opcode, RegionRef};
-use crate::support::graph::{Dominators, reverse_postorder};
+use crate::support::graph::{Dominators, left_out, reverse_postorder};
 use crate::support::limits::recurse;
 
 /// The entry is node 0.
@@ -59,6 +59,8 @@ pub struct Flow {
     places: Table<OpId, (u32, u32)>,
     /// The first node of each block.
     blocks: Table<BlockId, Node>,
+    /// The scopes that are taken as if their ops stood in their place.
+    dissolved: Table<OpId, bool>,
     successors: Vec<SmallVec<[Node; 2]>>,
     dominators: Dominators,
 }
@@ -82,8 +84,16 @@ impl Flow {
         let entry = builder.add(Start::Other, around);
         builder.region(body, &[entry], around);
         builder.link_jumps();
-        let Builder { nodes, ops, places, blocks, successors, .. } = builder;
-        Self { nodes, ops, places, blocks, dominators: Dominators::new(&successors), successors }
+        let Builder { nodes, ops, places, blocks, dissolved, successors, .. } = builder;
+        Self {
+            nodes,
+            ops,
+            places,
+            blocks,
+            dissolved,
+            dominators: Dominators::new(&successors),
+            successors,
+        }
     }
 
     pub fn nodes(&self) -> Range<Node> {
@@ -109,6 +119,10 @@ impl Flow {
 
     pub fn start_of(&self, block: BlockId) -> Node {
         self.blocks[block]
+    }
+
+    pub fn is_dissolved(&self, scope: OpId) -> bool {
+        self.dissolved[scope]
     }
 
     /// Orders ops as their text does.
@@ -189,6 +203,7 @@ struct Hub {
 #[derive(Default)]
 struct Builder<'m> {
     dissolves: bool,
+    dissolved: Table<OpId, bool>,
     nodes: Vec<Stretch>,
     ops: Vec<OpId>,
     places: Table<OpId, (u32, u32)>,
@@ -245,10 +260,9 @@ impl<'m> Builder<'m> {
         entered_from.iter().for_each(|from| self.enter(*from, self.blocks[entry.id]));
         // What only a jump from outside leads to must not seem dominated by that jump.
         if self.side_entries > side_entries && region.blocks().len() > 1 {
-            let mut unreached: Vec<_> = region.blocks().map(|it| Some(it.id)).collect();
-            reverse_postorder(&region.successors()).into_iter().for_each(|it| unreached[it] = None);
-            for block in unreached.into_iter().flatten() {
-                self.enter(entered_from[0], self.blocks[block]);
+            let blocks: Vec<_> = region.blocks().map(|it| it.id).collect();
+            for position in left_out(&reverse_postorder(&region.successors()), blocks.len()) {
+                self.enter(entered_from[0], self.blocks[blocks[position]]);
             }
         }
     }
@@ -265,7 +279,7 @@ impl<'m> Builder<'m> {
             if op.regions().any(|region| !region.is_empty()) || op.is(Opcode::Case) {
                 node = recurse(|| self.regions(op, node, around));
             }
-            if op.next().is_none() || op.successors().len() > 0 {
+            if op.next().is_none() || !op.data.successors().is_empty() {
                 self.leave(op, node, around);
                 if op.next().is_some() {
                     node = self.follow(node, around);
@@ -291,6 +305,7 @@ impl<'m> Builder<'m> {
     /// Adds the regions of the op that ends `before`, and gives the node that goes on after it.
     fn regions(&mut self, op: OpRef<'m>, before: Node, around: Around) -> Node {
         if let Some(block) = self.dissolves.then(|| plain_scope(op)).flatten() {
+            self.dissolved[op.id] = true;
             return self.block(block, before, Around { exit: None, ..around });
         }
         if is_choice(op) {

@@ -51,6 +51,8 @@ pub struct Frontiers<'f> {
     targets: Vec<Node>,
     /// A binary tree of the least level below each entry. The leaves are the second half.
     levels: Vec<u32>,
+    /// The entries of that tree that the variable at hand has changed, each with what it was.
+    changed: Vec<(usize, u32)>,
     /// By node, whether it is a join of the variable at hand.
     is_join: Vec<bool>,
 }
@@ -71,7 +73,8 @@ impl<'f> Frontiers<'f> {
             descend(&mut path, node);
             depths[node] = path.len() as u32 - 1;
         }
-        let (mut places, mut targets, mut leaves) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut places, mut targets) = (Vec::with_capacity(count + 1), Vec::with_capacity(count));
+        let mut leaves = Vec::with_capacity(count);
         let mut last_source = vec![None; count];
         path.clear();
         for (place, &node) in order.iter().enumerate() {
@@ -94,12 +97,12 @@ impl<'f> Frontiers<'f> {
         let mut levels = vec![u32::MAX; 2 * half];
         levels[half..][..leaves.len()].copy_from_slice(&leaves);
         (1..half).rev().for_each(|it| levels[it] = levels[2 * it].min(levels[2 * it + 1]));
-        Self { flow, places, targets, levels, is_join: vec![false; count] }
+        Self { flow, places, targets, levels, changed: Vec::new(), is_join: vec![false; count] }
     }
 
     /// Follows a variable, given what each node that sets it leaves in it.
     pub fn variable<T: Copy>(&mut self, settings: &[(Node, T)]) -> Variable<'f, T> {
-        let joins = self.joins(settings.iter().map(|it| it.0).collect());
+        let joins = self.joins(settings.iter().map(|it| it.0));
         let joins = joins.into_iter().map(|node| (node, 0, Reaching::Join(node)));
         let all =
             joins.chain(settings.iter().map(|&(node, value)| (node, 1, Reaching::Set(value))));
@@ -123,53 +126,53 @@ impl<'f> Frontiers<'f> {
     }
 
     /// The iterated frontier of some nodes.
-    fn joins(&mut self, mut pending: Vec<Node>) -> Vec<Node> {
-        let (mut joins, mut taken) = (Vec::new(), Vec::new());
-        while let Some(node) = pending.pop() {
-            let Some(subtree) = self.flow.dominators().subtree(node) else { continue };
-            let ((depth, first), (_, end)) = (self.places[subtree.start], self.places[subtree.end]);
-            while let Some(edge) = self.find(1, 0..self.levels.len() / 2, &(first..end), depth) {
-                taken.push((edge, self.set_level(edge, u32::MAX)));
-                let target = self.targets[edge];
-                if !std::mem::replace(&mut self.is_join[target], true) {
-                    joins.push(target);
-                    pending.push(target);
-                }
-            }
+    fn joins(&mut self, settings: impl Iterator<Item = Node>) -> Vec<Node> {
+        let mut joins = Vec::new();
+        settings.for_each(|node| self.add_frontier(node, &mut joins));
+        let mut done = 0;
+        while let Some(&node) = joins.get(done) {
+            self.add_frontier(node, &mut joins);
+            done += 1;
         }
-        taken.into_iter().for_each(|(edge, level)| _ = self.set_level(edge, level));
+        self.changed.drain(..).rev().for_each(|(entry, level)| self.levels[entry] = level);
         joins.iter().for_each(|node| self.is_join[*node] = false);
         joins
     }
 
-    /// An edge among `wanted` whose level is at most `depth`, below an entry that covers `edges`.
-    fn find(
-        &self,
+    fn add_frontier(&mut self, node: Node, joins: &mut Vec<Node>) {
+        let Some(subtree) = self.flow.dominators().subtree(node) else { return };
+        let ((depth, first), (_, end)) = (self.places[subtree.start], self.places[subtree.end]);
+        if first < end {
+            self.take(1, 0..self.levels.len() / 2, &(first..end), depth, joins);
+        }
+    }
+
+    /// Takes out of the tree each edge among `wanted` whose level is at most `depth`, below an entry
+    /// that covers `edges`. Their targets are joins.
+    fn take(
+        &mut self,
         entry: usize,
         edges: Range<usize>,
         wanted: &Range<usize>,
         depth: u32,
-    ) -> Option<usize> {
-        if self.levels[entry] > depth || edges.start.max(wanted.start) >= edges.end.min(wanted.end)
-        {
-            return None;
+        joins: &mut Vec<Node>,
+    ) {
+        let old = self.levels[entry];
+        if old > depth || edges.start >= wanted.end || edges.end <= wanted.start {
+            return;
         }
-        if edges.len() == 1 {
-            return Some(edges.start);
+        self.levels[entry] = if edges.len() == 1 {
+            let target = self.targets[edges.start];
+            joins.extend((!std::mem::replace(&mut self.is_join[target], true)).then_some(target));
+            u32::MAX
+        } else {
+            let middle = edges.start.midpoint(edges.end);
+            self.take(2 * entry, edges.start..middle, wanted, depth, joins);
+            self.take(2 * entry + 1, middle..edges.end, wanted, depth, joins);
+            self.levels[2 * entry].min(self.levels[2 * entry + 1])
+        };
+        if self.levels[entry] != old {
+            self.changed.push((entry, old));
         }
-        let middle = edges.start.midpoint(edges.end);
-        let low = self.find(2 * entry, edges.start..middle, wanted, depth);
-        low.or_else(|| self.find(2 * entry + 1, middle..edges.end, wanted, depth))
-    }
-
-    /// Gives the level that it had.
-    fn set_level(&mut self, edge: usize, level: u32) -> u32 {
-        let mut entry = self.levels.len() / 2 + edge;
-        let old = std::mem::replace(&mut self.levels[entry], level);
-        while entry > 1 {
-            entry /= 2;
-            self.levels[entry] = self.levels[2 * entry].min(self.levels[2 * entry + 1]);
-        }
-        old
     }
 }

@@ -6,7 +6,7 @@ use super::emitter::Emitter;
 use super::state::{Ending, Scope, Values};
 use crate::ir::{BlockRef, EdgeRef, OpRef, RegionRef, TypeId};
 use crate::support::diag::Result;
-use crate::support::graph::reverse_postorder;
+use crate::support::graph::{left_out, reverse_postorder};
 use crate::support::limits::recurse;
 
 type ScopeOf<'m, E> =
@@ -102,10 +102,9 @@ fn several_blocks<'m, E: Emitter<'m>>(
 /// The positions of a region's blocks. Last come those that only a label leads to.
 fn definitions_first(region: RegionRef<'_>, blocks: &[BlockRef<'_>]) -> Vec<usize> {
     let mut order = reverse_postorder(&region.successors());
-    if order.len() < blocks.len() {
-        let mut reached = vec![false; blocks.len()];
-        order.iter().for_each(|position| reached[*position] = true);
-        order.extend(by_values(blocks, (0..blocks.len()).filter(|it| !reached[*it]).collect()));
+    let unreached = left_out(&order, blocks.len());
+    if !unreached.is_empty() {
+        order.extend(by_values(blocks, unreached));
     }
     order
 }

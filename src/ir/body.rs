@@ -220,7 +220,8 @@ impl Body {
 
     pub fn users(&self) -> &Users {
         self.users.get_or_init(|| {
-            let mut users = Box::<Users>::default();
+            let lists = vec![List::default(); self.values.len()];
+            let mut users = Box::new(Users { lists, entries: UseEntries::default() });
             self.walk(self.root()).for_each(|op| users.add(op, self.ops[op].uses(), &self.uses));
             users
         })

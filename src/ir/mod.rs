@@ -24,6 +24,7 @@ mod module_edit;
 mod module_header;
 mod module_records;
 mod parts;
+mod prefetch;
 mod property;
 mod reads;
 mod record_aliases;

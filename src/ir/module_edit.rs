@@ -40,6 +40,7 @@ impl Module {
         let edit = |body: &mut Box<Body>| {
             let mut names = SymbolTable::from(rustc_hash::FxHashMap::default());
             let entries = body.entries();
+            body.prefetch();
             let mut editor = Editor::new(&self.context, body);
             editor.symbols = Some(&mut names);
             let result = work(&mut editor, self);

@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use super::attr_view::AttrRef;
 use super::body::{
-    Block, BlockId, Body, ItemId, Op, OpId, Region, RegionId, Source, Use, Value, ValueId,
+    Block, BlockId, Body, ItemId, Op, OpId, Region, RegionId, Source, Successor, Use, Value,
+    ValueId,
 };
 use super::context::{Context, TypeRef};
 use super::property::{AnyKey, Attrs, Form, Key, Kind, List, Property, PropertyValue, Store};
@@ -267,6 +268,11 @@ impl<'m> OpRef<'m> {
         })
     }
 
+    /// Its successors, as [`Editor::set_successors`](crate::Editor::set_successors) takes them.
+    pub(crate) fn edges(self) -> Vec<(BlockId, Vec<ValueId>)> {
+        self.successors().map(|it| (it.block.id, it.args().map(ValueRef::id).collect())).collect()
+    }
+
     /// The ops inside its function or global, in no order. It is much quicker than a walk.
     pub(crate) fn scan_item(self) -> impl Iterator<Item = Self> {
         let linked = self.body.ops.iter().filter(|(_, op)| op.parent.is_some());
@@ -484,10 +490,16 @@ impl<'m> RegionRef<'m> {
 
     /// For each block, the positions of the blocks of this region that it branches to.
     pub(crate) fn successors(self) -> Vec<SmallVec<[usize; 2]>> {
-        let positions: rustc_hash::FxHashMap<_, usize> =
-            self.blocks().map(|it| it.id).zip(0..).collect();
+        // Unlike a hash map, this stays in the cache where blocks branch to those near them.
+        let mut positions: Vec<(_, u32)> = self.blocks().map(|it| it.id).zip(0..).collect();
+        positions.sort_unstable();
+        let position = |edge: &Successor| {
+            let found = positions.binary_search_by_key(&edge.block, |it| it.0).ok()?;
+            Some(positions[found].1 as usize)
+        };
         let targets = |block: BlockRef<'m>| {
-            block.successors().filter_map(|edge| positions.get(&edge.block.id).copied()).collect()
+            let edges = block.ops().next_back().map(|it| it.data.successors()).unwrap_or_default();
+            edges.of(&self.body.successors).iter().filter_map(position).collect()
         };
         self.blocks().map(targets).collect()
     }

@@ -1,8 +1,8 @@
 //! Makes equal computations one.
 
-use std::collections::hash_map::Entry;
-
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::pass::{FunctionPass, PassContext};
@@ -16,6 +16,9 @@ use crate::support::diag::Result;
 /// with no effects, and for those that only read memory where nothing between them may write any.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cse;
+
+/// However long a function is, few have more computations than this on the way to any one op.
+const USUAL_ROOM: usize = 256;
 
 /// How an op bears on memory.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -64,8 +67,14 @@ impl FunctionPass for Cse {
         }
         let memory =
             (reads > 1).then(|| Frontiers::new(&flow).variable(&last_writes(&flow, &kinds)));
-        let mut seen = FxHashMap::with_capacity_and_hasher(candidates + reads, Default::default());
+        // It holds only the ops that dominate the one at hand, outermost first.
+        let room = (candidates + reads).min(USUAL_ROOM);
+        let mut seen = IndexMap::with_capacity_and_hasher(room, FxBuildHasher);
         for node in flow.dominators().preorder() {
+            let is_past = |op: &OpId| !flow.dominators().dominates(flow.node_of(*op), node);
+            while seen.last().is_some_and(|(_, op)| is_past(op)) {
+                seen.pop();
+            }
             let mut last_write = memory.as_ref().map_or(Reaching::Unset, |it| it.at_start(node));
             for &id in flow.ops(node) {
                 let memory = match kinds[id] {
@@ -79,19 +88,16 @@ impl FunctionPass for Cse {
                 };
                 let op = function.op(id)?;
                 let Some(parts) = parts(op, context) else { continue };
-                // In this order, an op that does not dominate this one dominates no later one.
                 match seen.entry(Computation {
                     opcode: op.opcode(),
                     frame: flow.frame(node),
                     memory,
                     parts,
                 }) {
-                    Entry::Occupied(it)
-                        if flow.dominators().dominates(flow.node_of(*it.get()), node) =>
-                    {
-                        function.replace_op(id, &ids(op.at(*it.get()).results()))?;
+                    Entry::Occupied(it) => {
+                        function.replace_op(id, &ids(op.at(*it.get()).results()))?
                     }
-                    other => _ = other.insert_entry(id),
+                    Entry::Vacant(it) => _ = it.insert(id),
                 }
             }
         }

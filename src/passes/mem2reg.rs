@@ -1,14 +1,11 @@
 //! Turns the variables whose address does not escape into SSA values.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::pass::{FunctionPass, PassContext};
 use super::rewrite::{self, Replacements, is_lifetime_marker, is_plain_access, is_plain_slot};
 use crate::analysis::{Flow, Frontiers, Node, PlainScopes, Reaching, Start, Table, plain_scope};
-use crate::dialect::returns_twice;
 use crate::dialect::rows::folds::constants::undefined;
 use crate::ir::{At, BlockId, Editor, Module, NewOp, OpId, OpRef, Opcode, TypeId, ValueId};
 use crate::support::diag::Result;
@@ -28,8 +25,8 @@ impl FunctionPass for Mem2Reg {
         "mem2reg"
     }
 
-    fn run(&self, function: &mut Editor<'_>, module: &Module, context: &PassContext) -> Result<()> {
-        let Some(mut allocas) = allocas(function.root(), module) else { return Ok(()) };
+    fn run(&self, function: &mut Editor<'_>, _: &Module, context: &PassContext) -> Result<()> {
+        let Some(mut allocas) = allocas(function.root(), context) else { return Ok(()) };
         for _ in 0..MOST_ROUNDS {
             if !promote(function, &allocas, context)? {
                 break;
@@ -50,18 +47,13 @@ impl FunctionPass for Mem2Reg {
 
 /// `None` for a function that calls `setjmp` or the like. Control may come back there from any
 /// later call, and expect to find the variables as they then were.
-pub(super) fn allocas(function: OpRef<'_>, module: &Module) -> Option<Vec<OpId>> {
+pub(super) fn allocas(function: OpRef<'_>, context: &PassContext) -> Option<Vec<OpId>> {
     let mut all = Vec::new();
     for op in function.walk() {
         match op.opcode() {
             Opcode::Alloca => all.push(op.id()),
             Opcode::EhSetjmp => return None,
-            Opcode::Call | Opcode::TryCall => {
-                let callee = op.callee().and_then(|name| module.symbol(name));
-                if returns_twice(op) || callee.is_some_and(returns_twice) {
-                    return None;
-                }
-            }
+            Opcode::Call | Opcode::TryCall if context.may_return_twice(op) => return None,
             _ => {}
         }
     }
@@ -160,14 +152,14 @@ impl<'f, 'm> Planner<'f, 'm> {
         for index in joins..plan.joins.len() {
             if let Start::After(op) = flow.start(plan.joins[index].1) {
                 self.carriers[op] = true;
-                plan.open_scopes(alloca.at(op), home);
+                plan.open_scopes(alloca.at(op), home, flow);
             }
         }
         for &op in self.accesses.iter().filter(|op| !op.is(Opcode::Load) && **op != alloca) {
             plan.others.push(op.id());
             if let Some(value) = op.operands().next().filter(|_| op.is(Opcode::Store)) {
                 plan.frees_address |= value.defining_op().is_some_and(|it| it.is(Opcode::Alloca));
-                plan.open_scopes(op, home);
+                plan.open_scopes(op, home, flow);
             }
         }
         let ty = alloca.result().ty().pointee().expect("it is a pointer").id();
@@ -278,11 +270,11 @@ impl Plan {
     }
 
     /// Notes the plain scopes that stand directly between `op` and the block of its slot.
-    fn open_scopes(&mut self, op: OpRef<'_>, home: BlockId) {
+    fn open_scopes(&mut self, op: OpRef<'_>, home: BlockId, flow: &Flow) {
         let mut inner = op;
         while inner.block().is_some_and(|block| block.id() != home)
             && let Some(scope) = inner.parent()
-            && (self.scopes.contains_key(&scope.id()) || plain_scope(scope).is_some())
+            && flow.is_dissolved(scope.id())
             && self.scopes.insert(scope.id(), home) != Some(home)
         {
             inner = scope;
@@ -309,13 +301,14 @@ impl Plan {
             };
             values.joins.insert((slot, node), value);
         }
-        let mut passed = BTreeMap::<OpId, Vec<(Node, ValueId)>>::new();
-        for &(slot, node, op, held) in &self.inputs {
-            passed.entry(op).or_default().push((node, values.of(editor, slot, held)?));
+        let mut passed = Vec::with_capacity(self.inputs.len());
+        for &(slot, join, op, held) in &self.inputs {
+            passed.push(Passed { op, join, value: values.of(editor, slot, held)? });
         }
-        passed.into_iter().try_for_each(|(op, values)| pass_on(editor, flow, op, values))?;
+        passed.sort_by_key(|it| (it.op, it.join));
+        passed.chunk_by(|a, b| a.op == b.op).try_for_each(|it| pass_on(editor, flow, it))?;
 
-        let mut replacements = Replacements::default();
+        let mut replacements = Replacements::with_room(editor.root().body.values.len());
         for &(slot, load, held) in &self.loads {
             let loaded = editor.op(load)?.result().id();
             if !replacements.insert(loaded, values.of(editor, slot, held)?) {
@@ -366,34 +359,36 @@ impl Values<'_> {
     }
 }
 
-/// Has an op give values to the joins that it leads to. Those of one join are in its slots' order.
-fn pass_on(
-    editor: &mut Editor<'_>,
-    flow: &Flow,
-    id: OpId,
-    mut values: Vec<(Node, ValueId)>,
-) -> Result<()> {
+/// A value that an op is to give to a join that it leads to.
+struct Passed {
+    op: OpId,
+    join: Node,
+    value: ValueId,
+}
+
+/// `values` are those of one op, in the order of their joins and then of their slots.
+fn pass_on(editor: &mut Editor<'_>, flow: &Flow, values: &[Passed]) -> Result<()> {
+    let id = values[0].op;
     let op = editor.op(id)?;
     if op.is(Opcode::Yield) {
         let parent = op.parent().expect("it ends a region");
         if parent.is(Opcode::If) {
             editor.set_opcode(parent.id(), Opcode::Ternary)?;
         }
-        return editor.set_operands(id, &[values[0].1]);
+        return editor.set_operands(id, &[values[0].value]);
     }
     let empty = op.regions().find(|it| it.is_empty()).map(|it| it.id());
     if let Some(empty) = empty {
         let location = op.location().id();
         let block = editor.add_block(empty, &[])?;
-        let exit = NewOp::new(Opcode::Yield).operands([values[0].1]);
+        let exit = NewOp::new(Opcode::Yield).operands([values[0].value]);
         return editor.at(At::End(block))?.located_at(location).insert(exit).map(drop);
     }
-    let mut edges = rewrite::edges(op);
-    values.sort_by_key(|it| it.0);
+    let mut edges = op.edges();
     for (block, arguments) in &mut edges {
         let node = flow.start_of(*block);
-        let own = values[values.partition_point(|it| it.0 < node)..].iter();
-        arguments.extend(own.take_while(|it| it.0 == node).map(|it| it.1));
+        let own = values[values.partition_point(|it| it.join < node)..].iter();
+        arguments.extend(own.take_while(|it| it.join == node).map(|it| it.value));
     }
     editor.set_successors(id, &edges)
 }

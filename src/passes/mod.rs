@@ -33,6 +33,7 @@ pub use inline::Inline;
 pub use manager::PassManager;
 pub use mem2reg::Mem2Reg;
 pub use pass::{FunctionPass, Pass, PassContext};
+pub(crate) use rewrite::stop_passing;
 pub use simplify::Simplify;
 pub use sroa::Sroa;
 pub use strip_debug_info::StripDebugInfo;

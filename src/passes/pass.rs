@@ -2,10 +2,13 @@
 
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
 use super::functions::{edit_functions, functions};
 use crate::analysis::AbiEvidence;
-use crate::dialect::Unknowns;
 use crate::dialect::rows::initialiser::note_lazy_globals;
+use crate::dialect::{Unknowns, returns_twice};
 use crate::flow::{LabelsInConstants, labels_in_constants};
 use crate::ir::{AddressSpace, Context, Editor, Module, OpRef, Type, TypeId, TypeRef};
 use crate::support::diag::{Code, Diagnostic, Diagnostics};
@@ -110,6 +113,8 @@ pub struct PassContext {
     pub(crate) unknowns: Unknowns,
     /// Of the module as it was before the first pass.
     pub(super) evidence: AbiEvidence,
+    /// The names of the functions that return twice, as `setjmp` does.
+    returning_twice: FxHashSet<Box<str>>,
     labels_in_constants: OnceLock<LabelsInConstants>,
     warnings: boxcar::Vec<Diagnostic>,
 }
@@ -118,8 +123,18 @@ impl PassContext {
     pub(super) fn split(verified: Verified) -> (Module, Self) {
         let Verified { module, target, layouts, unknowns, .. } = verified;
         let evidence = AbiEvidence::find(&module, &target, &layouts);
-        let (labels_in_constants, warnings) = Default::default();
-        (module, Self { target, layouts, unknowns, evidence, labels_in_constants, warnings })
+        let (returning_twice, labels_in_constants, warnings) = Default::default();
+        let mut context = Self {
+            target,
+            layouts,
+            unknowns,
+            evidence,
+            returning_twice,
+            labels_in_constants,
+            warnings,
+        };
+        context.read_symbols(&module);
+        (module, context)
     }
 
     /// Takes in the types, attributes and globals that a pass may have added.
@@ -127,14 +142,26 @@ impl PassContext {
         note_lazy_globals(module);
         self.layouts = Layouts::compute(module, &self.target).0;
         self.unknowns = Unknowns::find(&module.context);
-        self.labels_in_constants.take();
+        self.read_symbols(module);
     }
 
     /// As [`PassContext::refresh`], for a module that has been verified again.
     pub(super) fn take_over(&mut self, verified: Verified) -> Module {
         (self.layouts, self.unknowns) = (verified.layouts, verified.unknowns);
-        self.labels_in_constants.take();
+        self.read_symbols(&verified.module);
         verified.module
+    }
+
+    fn read_symbols(&mut self, module: &Module) {
+        let functions = module.par_items().filter(|it| returns_twice(*it));
+        self.returning_twice = functions.filter_map(|it| Some(it.symbol_name()?.into())).collect();
+        self.labels_in_constants.take();
+    }
+
+    pub(super) fn may_return_twice(&self, call: OpRef<'_>) -> bool {
+        returns_twice(call)
+            || !self.returning_twice.is_empty()
+                && call.callee().is_some_and(|name| self.returning_twice.contains(name))
     }
 
     pub(super) fn labels_in_constants(&self, context: &Context) -> &LabelsInConstants {

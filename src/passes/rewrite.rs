@@ -43,11 +43,6 @@ pub fn dissolve(editor: &mut Editor<'_>, block: BlockId, op: OpId) -> Result<()>
     editor.replace_op(op, &yielded)
 }
 
-/// The successors of an op, as [`Editor::set_successors`] takes them.
-pub fn edges(op: OpRef<'_>) -> Vec<(BlockId, Vec<ValueId>)> {
-    op.successors().map(|it| (it.block().id(), it.args().map(ValueRef::id).collect())).collect()
-}
-
 /// Makes branches stop passing values to some arguments, which are yet to be erased.
 pub fn stop_passing(
     editor: &mut Editor<'_>,
@@ -103,6 +98,11 @@ impl Incoming {
 pub struct Replacements(Table<ValueId, Option<ValueId>>);
 
 impl Replacements {
+    /// With room for this many values, which spares it growing.
+    pub fn with_room(count: usize) -> Self {
+        Self(Table::with_room(count))
+    }
+
     /// Refuses to close a cycle, which only code that never runs can ask for.
     pub fn insert(&mut self, old: ValueId, new: ValueId) -> bool {
         let new = self.last(new);

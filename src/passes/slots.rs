@@ -5,7 +5,6 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::pass::PassContext;
-use super::rewrite::edges;
 use super::sites::sites;
 use crate::dialect::{Effects, Traits, key};
 use crate::ir::{At, BlockId, Editor, NewOp, OpId, OpRef, Opcode, Type, TypeId, ValueId};
@@ -138,7 +137,7 @@ fn after_definition(editor: &mut Editor<'_>, value: ValueId) -> Result<At> {
     if !op.has_trait(Traits::TERMINATOR) {
         return Ok(At::After(op.id()));
     }
-    let (mut edges, op) = (edges(op), op.id());
+    let (mut edges, op) = (op.edges(), op.id());
     let between = editor.add_block_after(block, &[])?;
     let (target, arguments) = std::mem::replace(&mut edges[0], (between, Vec::new()));
     editor.set_successors(op, &edges)?;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::symbols::declare_and_erase;
 use crate::analysis::each_need;
 use crate::dialect::key;
-use crate::ir::{Constant, Module, OpRef, symbols_of};
+use crate::ir::{Module, OpRef, symbols_of};
 use crate::passes::{Pass, PassContext, PassManager};
 use crate::support::diag::{Code, Diagnostic, Diagnostics, Span};
 use crate::support::text::Text;
@@ -45,9 +45,9 @@ impl Pass for Extract<'_> {
         if !errors.is_empty() {
             return Err(errors);
         }
-        let with_taken_labels = module.context.attrs().filter_map(|it| match it.constant()? {
-            (Constant::Label { function, .. }, _) => Some(&module.context[*function]),
-            _ => None,
+        let with_taken_labels = module.context.attrs().filter_map(|attr| {
+            let (constant, _) = attr.constant()?;
+            Some(&module.context[constant.labels().next().and(constant.symbol())?])
         });
         let with_taken_labels: FxHashSet<_> = with_taken_labels.collect();
         let (mut declared, mut erased) = (Vec::new(), Vec::new());

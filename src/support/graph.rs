@@ -24,6 +24,16 @@ pub fn reverse_postorder<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
     order
 }
 
+/// Which of `count` nodes an order lacks, in rising order.
+pub fn left_out(order: &[usize], count: usize) -> Vec<usize> {
+    if order.len() == count {
+        return Vec::new();
+    }
+    let mut is_listed = vec![false; count];
+    order.iter().for_each(|node| is_listed[*node] = true);
+    (0..count).filter(|node| !is_listed[*node]).collect()
+}
+
 /// For each node, a number that it shares with exactly the nodes that it is on a cycle with.
 pub fn components<S: AsRef<[usize]>>(successors: &[S]) -> Vec<usize> {
     let mut numbers = vec![0; successors.len()];
@@ -123,8 +133,8 @@ fn immediate_dominators<S: AsRef<[usize]>>(successors: &[S]) -> (Vec<usize>, Vec
     const NONE: usize = usize::MAX;
     // From here on a node is known by its position in the order.
     let mut position = vec![NONE; successors.len()];
-    let (mut order, mut parent) = (Vec::new(), Vec::new());
-    let mut predecessors: Vec<SmallVec<[usize; 2]>> = Vec::new();
+    let [mut order, mut parent] = [(); 2].map(|()| Vec::with_capacity(successors.len()));
+    let mut predecessors = Vec::<SmallVec<[usize; 2]>>::with_capacity(successors.len());
     let mut pending = vec![(0, 0)];
     while let Some((from, node)) = pending.pop() {
         if position[node] == NONE {

@@ -8,19 +8,26 @@ use super::write::{PrintOptions, print};
 use crate::ir::{Entry, Module, TypeId};
 use crate::support::diag::Span;
 
-/// A span of whole lines: those of `span`, and the comments directly above them.
+/// The lines of `span` and the comments directly above them, unless other code starts its line.
 pub fn with_its_comments(source: &str, span: Span) -> Span {
-    let line_start = |at: usize| source[..at].rfind(['\n', '\r']).map_or(0, |it| it + 1);
-    let mut start = line_start(span.start as usize);
-    while start > 0 {
+    const BLANK: [char; 3] = [' ', '\t', '\u{feff}'];
+    const BREAKS: [char; 2] = ['\n', '\r'];
+    let before = source[..span.start as usize].trim_end_matches(BLANK);
+    let starts_line = before.is_empty() || before.ends_with(BREAKS);
+    let mut start = if starts_line { before.len() } else { span.start as usize };
+    while starts_line && start > 0 {
         let end = start - 1 - usize::from(source[..start].ends_with("\r\n"));
-        let above = line_start(end);
+        let above = source[..end].rfind(BREAKS).map_or(0, |it| it + 1);
         if !source[above..end].trim_start().starts_with("//") {
             break;
         }
         start = above;
     }
-    let end = source[span.end as usize..].find(['\n', '\r']);
+    // Of the many spans that one line may hold, only the first is followed to its end.
+    if !starts_line && !source[span.range()].contains(BREAKS) {
+        return span;
+    }
+    let end = source[span.end as usize..].find(BREAKS);
     Span::new(start, end.map_or(source.len(), |it| span.end as usize + it + 1))
 }
 
@@ -37,13 +44,18 @@ pub fn without_unused_aliases(module: &Module) -> Module {
     let whole = parse(print(module, &PrintOptions::default()).to_string().into());
     let mut pruner = Pruner::new(&whole);
     pruner.use_named_in(pruner.text_outside(|_| true).as_str());
-    let pruned = parse(pruner.text_outside(|it| !it.is_used).into());
-    if !pruned.diagnostics.iter().any(|it| it.is_error()) && pruned == whole {
-        return pruned;
-    }
+    let only_named = pruner.pruned_text();
     // `!cir.self` and a record's short form reach a body without naming the alias that holds it.
-    while pruner.use_bodies() {}
-    parse(pruner.text_outside(|it| !it.is_used).into())
+    if pruner.use_bodies() {
+        let pruned = only_named.map(|text| parse(text.into()));
+        let is_whole = |it: &Module| !it.diagnostics.iter().any(|it| it.is_error()) && *it == whole;
+        if let Some(pruned) = pruned.filter(is_whole) {
+            return pruned;
+        }
+        while pruner.use_bodies() {}
+        return pruner.pruned_text().map_or(whole, |text| parse(text.into()));
+    }
+    only_named.map_or(whole, |text| parse(text.into()))
 }
 
 struct Pruner<'m> {
@@ -75,6 +87,11 @@ impl<'m> Pruner<'m> {
         }
         let positions = aliases.iter().map(|it| it.name).zip(0..).collect();
         Self { module, aliases, positions }
+    }
+
+    /// The text without the unused aliases, if there are any.
+    fn pruned_text(&self) -> Option<String> {
+        self.aliases.iter().any(|it| !it.is_used).then(|| self.text_outside(|it| !it.is_used))
     }
 
     /// The text without some aliases.

@@ -200,3 +200,21 @@ mod command_line {
         assert!(best.contains("About") && !best.contains("#loc"), "{best}");
     }
 }
+
+#[test]
+fn extract_keeps_the_function_whose_labels_a_table_measures() {
+    let text = r#"cir.global external @step = #cir.block_addr_diff<@pick, "far", "near"> : !cir.int<s, 32>
+        cir.func @pick() { cir.label "near" cir.br ^far ^far: cir.label "far" cir.return }"#;
+    let wanted = ExtractOptions::default().with_symbols(vec!["step".into()]);
+    let text = circlet::extract(verified(text), &wanted).unwrap().to_string();
+    assert!(text.contains("cir.label \"far\""), "{text}");
+    verified(&text);
+}
+
+#[test]
+fn extract_keeps_the_comment_of_a_symbol_that_shares_its_line() {
+    let text = "// About f.\ncir.func private @f() cir.func private @g()\n";
+    let wanted = ExtractOptions::default().with_symbols(vec!["f".into()]);
+    let text = circlet::extract(verified(text), &wanted).unwrap().to_string();
+    assert_eq!(text, "// About f.\ncir.func private @f()\n");
+}

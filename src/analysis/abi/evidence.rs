@@ -19,7 +19,10 @@ use crate::target::{Layouts, Target};
 pub struct AbiEvidence {
     pub identities: Identities,
     alignments: FxHashMap<TypeId, Seen>,
+    /// Found only if it bears on how some type is passed.
     lowered: Option<bool>,
+    /// No record, array or vector is passed by value.
+    passes_only_scalars: bool,
     /// For the records that are passed by value: what each member is for, and the ops that show it.
     members: FxHashMap<TypeId, (Vec<Field>, Uses)>,
 }
@@ -44,12 +47,16 @@ impl AbiEvidence {
             };
             passed.iter().filter_map(of_record).collect()
         };
+        let lowered = || {
+            let matters = passed.iter().any(|ty| is_ambiguous(module, layouts, *ty));
+            matters.then(|| lowered::verdict(module, layouts)).flatten()
+        };
         // Each may read the whole module, on one thread.
         let ((identities, lowered), (alignments, members)) = join(
-            || join(|| Identities::find(module, layouts), || lowered::verdict(module, layouts)),
+            || join(|| Identities::find(module, layouts), lowered),
             || join(|| seen_alignments(module, layouts), members),
         );
-        Self { identities, alignments, lowered, members }
+        Self { identities, alignments, lowered, passes_only_scalars: passed.is_empty(), members }
     }
 
     /// The most that an alloca, global, load or store says of a record.
@@ -64,7 +71,10 @@ impl AbiEvidence {
 
     /// States in a changed module whatever of this still matters there and no longer shows.
     pub fn keep_in(&self, module: &mut Module, target: &Target) -> Result<()> {
-        let (passed, settled) = (passed_by_value(module), Settled::read(module));
+        // A signature that a pass has added has no earlier meaning to keep.
+        let passed =
+            if self.passes_only_scalars { FxHashSet::default() } else { passed_by_value(module) };
+        let settled = Settled::read(module);
         if passed.is_empty() {
             let is_stated = module.attribute(SETTLED_ABI).is_some();
             return if is_stated { module.set_attribute(SETTLED_ABI, None) } else { Ok(()) };
@@ -80,13 +90,9 @@ impl AbiEvidence {
         };
         let records = module.records().map(|it| module.context[it.id].ty);
         let records: Vec<_> = records.filter(|ty| passed.contains(ty)).filter_map(lost).collect();
-        let is_ambiguous = |ty: &TypeId| {
-            matches!(module.context[*ty], Type::Vector { .. })
-                || lowered::register_pair(&module.context, &layouts, *ty).is_some()
-        };
         let lowered = self.lowered.filter(|_| {
             (settled.lowered.is_some() || self.lowered != now.lowered)
-                && passed.iter().any(is_ambiguous)
+                && passed.iter().any(|ty| is_ambiguous(module, &layouts, *ty))
         });
         let stated = settled::attribute(&module.context, &records, lowered)?;
         match stated == module.attribute(SETTLED_ABI).map(|it| it.id) {
@@ -94,6 +100,12 @@ impl AbiEvidence {
             false => module.set_attribute(SETTLED_ABI, stated),
         }
     }
+}
+
+/// Whether a type is passed in another way once clang has lowered the signatures.
+fn is_ambiguous(module: &Module, layouts: &Layouts, ty: TypeId) -> bool {
+    matches!(module.context[ty], Type::Vector { .. })
+        || lowered::register_pair(&module.context, layouts, ty).is_some()
 }
 
 /// The records, arrays and vectors that some signature or call has by value, or inside such a value.

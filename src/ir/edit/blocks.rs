@@ -71,14 +71,23 @@ impl Editor<'_> {
         Ok(value)
     }
 
+    /// A block may have thousands, which are nearly always in the order of their ids.
+    pub(super) fn position_among_arguments(&self, argument: ValueId, block: BlockId) -> usize {
+        let args = &self.body.blocks[block].args;
+        let found = args.binary_search_by_key(&argument, |it| it.value).ok();
+        found
+            .or_else(|| args.iter().position(|it| it.value == argument))
+            .expect("it is that block's")
+    }
+
     /// Erases an argument that nothing uses. The branches to its block must stop passing it.
     pub fn erase_argument(&mut self, argument: ValueId) -> Result<()> {
         let value = self.value(argument)?;
         let (Source::Argument(block), 0) = (value.data().source, value.uses().len()) else {
             return Err(self.misuse("only an argument that nothing uses can be erased"));
         };
-        let args = &mut self.body.blocks[block].args;
-        args.remove(args.iter().rposition(|it| it.value == argument).expect("it is that block's"));
+        let position = self.position_among_arguments(argument, block);
+        self.body.blocks[block].args.remove(position);
         self.body.values[argument].source = Source::Erased;
         self.respell_header(block);
         Ok(())

@@ -188,9 +188,7 @@ impl<'c, 'm> Copier<'c, 'm> {
         let mapped = std::mem::take(&mut self.ops).into_iter().try_for_each(|(original, copy)| {
             let op = OpRef::new(self.editor.context, self.source(), original);
             let operands: Values = op.operands().map(|it| it.id).collect();
-            let edges =
-                op.successors().map(|it| (it.block.id, it.args().map(|it| it.id).collect()));
-            let edges: Vec<(_, Vec<_>)> = edges.collect();
+            let edges = op.edges();
             parts.push((copy, Values::new(), Vec::new()));
             let (_, new_operands, new_edges) = parts.last_mut().expect("just pushed");
             *new_operands = self.used(&operands)?;

@@ -161,8 +161,8 @@ impl<'m> Editor<'m> {
             return Err(self.misuse("a result has the location of its op"));
         };
         self.require_location(location)?;
-        let mut args = self.body.blocks[block].args.iter_mut();
-        args.find(|it| it.value == argument).expect("it is that block's").location = location.0;
+        let position = self.position_among_arguments(argument, block);
+        self.body.blocks[block].args[position].location = location.0;
         self.respell_header(block);
         Ok(())
     }

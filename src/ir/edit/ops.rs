@@ -11,7 +11,7 @@ use crate::ir::location::Location;
 use crate::ir::property::{AnyKey, Form, Key, Kind, Property, PropertyValue};
 use crate::ir::spelling::{Opcode, Spelling};
 use crate::ir::types::{Signature, TypeId};
-use crate::support::diag::{Diagnostic, Result};
+use crate::support::diag::Result;
 
 impl Editor<'_> {
     /// Builds an op with just the parts that `new` gives, at the cursor or as the root.
@@ -89,20 +89,15 @@ impl Editor<'_> {
         );
     }
 
-    fn edges(&self, op: OpId) -> Result<Vec<(BlockId, Vec<ValueId>)>> {
-        let edges = self.op(op)?.successors();
-        Ok(edges.map(|edge| (edge.block.id, edge.args().map(|it| it.id).collect())).collect())
-    }
-
     /// Replaces all of an op's own operands.
     pub fn set_operands(&mut self, op: OpId, operands: &[ValueId]) -> Result<()> {
-        let edges = self.edges(op)?;
+        let edges = self.op(op)?.edges();
         self.set_parts(op, operands, &edges)
     }
 
     /// Replaces all of an op's successors, each with the values that it is passed.
     pub fn set_successors(&mut self, op: OpId, edges: &[(BlockId, Vec<ValueId>)]) -> Result<()> {
-        let operands: Vec<_> = self.op(op)?.operands().map(|it| it.id).collect();
+        let operands: SmallVec<[_; 4]> = self.op(op)?.operands().map(|it| it.id).collect();
         self.set_parts(op, &operands, edges)
     }
 
@@ -127,8 +122,15 @@ impl Editor<'_> {
     pub fn set_operand(&mut self, op: OpId, index: usize, value: ValueId) -> Result<()> {
         let missing = || self.misuse(format!("the op has no operand {index}"));
         let used = self.op(op)?.data.uses().range().nth(index).ok_or_else(missing)?;
+        self.value(value)?;
+        self.set_use(op, used, value);
+        Ok(())
+    }
+
+    /// `used` is a position among the uses of the whole body.
+    fn set_use(&mut self, op: OpId, used: usize, value: ValueId) {
         // The text gives each operand's name, which is printed afresh, and its type.
-        if self.value(value)?.ty != self.body.values[self.body.uses[used].value].ty {
+        if self.body.values[value].ty != self.body.values[self.body.uses[used].value].ty {
             self.respell(op);
         }
         let (body, one) = (&mut *self.body, Run::new(used..used + 1));
@@ -136,17 +138,15 @@ impl Editor<'_> {
         body.uses[used].value = value;
         body.users.get_mut().into_iter().for_each(|users| users.add(op, one, &body.uses));
         body.edited |= !self.is_reading;
-        Ok(())
     }
 
     /// Makes every use of `old` a use of `new`.
     pub fn replace_uses(&mut self, old: ValueId, new: ValueId) -> Result<()> {
         self.value(new)?;
-        let first_use = |editor: &Self| {
-            Ok::<_, Diagnostic>(editor.value(old)?.uses().next().map(|it| (it.op.id, it.index)))
-        };
-        while let Some((op, index)) = first_use(self)?.filter(|_| old != new) {
-            self.set_operand(op, index, new)?;
+        self.value(old)?;
+        let first_use = |editor: &Self| editor.body.users().of(old).next();
+        while let Some((op, used)) = first_use(self).filter(|_| old != new) {
+            self.set_use(op, used.index(), new);
         }
         Ok(())
     }
@@ -207,8 +207,8 @@ impl Editor<'_> {
         match viewed.data().source {
             Source::Result(op) => self.respell(op),
             Source::Argument(block) => {
-                let mut args = self.body.blocks[block].args.iter_mut();
-                args.find(|it| it.value == value).expect("it is that block's").ty = None;
+                let position = self.position_among_arguments(value, block);
+                self.body.blocks[block].args[position].ty = None;
                 self.respell_header(block);
             }
             Source::Unknown | Source::Erased => {}

@@ -5,9 +5,8 @@ use rustc_hash::FxHashMap;
 use super::marks::{Holds, Marks};
 use crate::dialect::{Effects, Traits, key};
 use crate::ir::{BlockId, BlockRef, EdgeRef, Editor, OpRef, Opcode, RegionId, ValueId, ValueRef};
-use crate::passes::rewrite::edges;
 use crate::support::diag::Result;
-use crate::support::graph::reverse_postorder;
+use crate::support::graph::{left_out, reverse_postorder};
 use crate::support::integer::wrap;
 
 /// Gives the blocks that stay: those that branches reach, each before its successors except in a
@@ -21,16 +20,15 @@ pub fn remove_unreached(
     let (all, mut successors): (Vec<_>, _) =
         (region.blocks().map(BlockRef::id).collect(), region.successors());
     let mut order = reverse_postorder(&successors);
-    if order.len() < all.len() {
-        let mut is_listed = vec![false; all.len()];
-        order.iter().for_each(|it| is_listed[*it] = true);
+    let beyond_branches = left_out(&order, all.len());
+    if !beyond_branches.is_empty() {
         successors[0].extend((1..all.len()).filter(|it| marks.has(all[*it], Holds::SIDE_ENTRY)));
         let entered = reverse_postorder(&successors).into_iter();
-        order.extend(entered.filter(|it| !std::mem::replace(&mut is_listed[*it], true)));
-        let unreached = || (0..all.len()).filter(|it| !is_listed[*it]);
+        order.extend(entered.filter(|it| beyond_branches.binary_search(it).is_ok()));
+        let unreached = left_out(&order, all.len());
         // Code that only a jump reaches may use any value of its region, and so keep these.
-        if editor.erase_blocks(&unreached().map(|it| all[it]).collect::<Vec<_>>()).is_err() {
-            order.extend(unreached());
+        if editor.erase_blocks(&unreached.iter().map(|it| all[*it]).collect::<Vec<_>>()).is_err() {
+            order.extend(unreached);
         }
     }
     Ok(order.into_iter().map(|it| all[it]).collect())
@@ -60,7 +58,7 @@ pub fn only_edge(op: OpRef<'_>) -> Option<Edge> {
         }
         None => op.successors().all(is_same).then_some(0)?,
     };
-    Some(edges(op).swap_remove(index))
+    Some(op.edges().swap_remove(index))
 }
 
 /// A block, and what is passed to it.
@@ -87,7 +85,7 @@ pub fn skip_empty(editor: &mut Editor<'_>, id: RegionId, marks: &Marks) -> Resul
         .blocks()
         .filter(|it| !is_skipped(*it) && it.successors().any(|edge| is_skipped(edge.block())));
     let branches: Vec<_> =
-        blocks.filter_map(|it| it.ops().next_back()).map(|it| (it.id(), edges(it))).collect();
+        blocks.filter_map(|it| it.ops().next_back()).map(|it| (it.id(), it.edges())).collect();
     for (branch, edges) in branches {
         let edges: Vec<_> = edges.into_iter().map(|edge| follow(edge, &mut onward)).collect();
         editor.set_successors(branch, &edges)?;
@@ -110,7 +108,7 @@ fn only_way_on(block: BlockRef<'_>, onward: &mut FxHashMap<BlockId, Edge>) -> Op
                 && last.successors().any(|it| onward.contains_key(&it.block().id()))
         }
     };
-    let mut ends = is_candidate.then(|| edges(last))?.into_iter().map(|edge| follow(edge, onward));
+    let mut ends = is_candidate.then(|| last.edges())?.into_iter().map(|edge| follow(edge, onward));
     let end = ends.next().filter(|it| it.0 != block.id())?;
     let only_chooses = |op: OpRef<'_>| {
         let is_local = |it: ValueRef<'_>| {

@@ -13,16 +13,20 @@ pub fn remove(editor: &mut Editor<'_>) -> Result<bool> {
     let mut needs = Needs {
         ops: Table::with_room(ops),
         values: Table::with_room(values),
-        pending: Vec::with_capacity(values),
+        pending: Vec::with_capacity(values.min(32)),
         ..Needs::default()
     };
-    let (mut idle, mut branches, mut arguments) = (Vec::with_capacity(ops), Vec::new(), Vec::new());
+    let (mut idle, mut branches, mut arguments) =
+        (Vec::with_capacity(ops.min(256)), Vec::new(), Vec::new());
     for op in root.walk() {
         if is_idle(op) && op != root {
-            idle.push(op);
+            idle.push(op.id());
             continue;
         }
         needs.keep(op);
+        if op.data.successors().is_empty() {
+            continue;
+        }
         let is_branch = op.has_trait(Traits::BRANCH);
         branches
             .extend((is_branch && op.all_operands().len() > op.operands().len()).then(|| op.id()));
@@ -39,17 +43,17 @@ pub fn remove(editor: &mut Editor<'_>) -> Result<bool> {
         }
     }
     needs.spread();
-    idle.retain(|op| !needs.ops[op.id()] && op.parent().is_some_and(|it| needs.ops[it.id()]));
-    let is_in_cleanup = |op: &OpRef<'_>| {
-        op.block().and_then(|it| it.region()).is_some_and(|it| it.name() == "cleanup")
+    idle.retain(|op| !needs.ops[*op] && root.at(*op).parent().is_some_and(|it| needs.ops[it.id()]));
+    let is_in_cleanup = |op: &OpId| {
+        root.at(*op).block().and_then(|it| it.region()).is_some_and(|it| it.name() == "cleanup")
     };
     let has_emptied = idle.iter().any(is_in_cleanup);
-    let (unused, values): (Vec<_>, _) = (idle.into_iter().map(OpRef::id).collect(), needs.values);
+    let values = needs.values;
     arguments.retain(|it| !values[*it]);
     if !arguments.is_empty() {
         stop_passing(editor, &branches, |argument| !values[argument])?;
     }
-    editor.erase_ops(&unused)?;
+    editor.erase_ops(&idle)?;
     arguments.into_iter().rev().try_for_each(|it| editor.erase_argument(it)).map(|()| has_emptied)
 }
 

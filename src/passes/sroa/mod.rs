@@ -23,8 +23,8 @@ impl FunctionPass for Sroa {
         "sroa"
     }
 
-    fn run(&self, function: &mut Editor<'_>, module: &Module, context: &PassContext) -> Result<()> {
-        let Some(mut slots) = allocas(function.root(), module) else { return Ok(()) };
+    fn run(&self, function: &mut Editor<'_>, _: &Module, context: &PassContext) -> Result<()> {
+        let Some(mut slots) = allocas(function.root(), context) else { return Ok(()) };
         let is_whole = |op: OpRef<'_>| {
             let ty = op.result().ty().pointee();
             ty.is_some_and(|it| op.context.types.is_aggregate(it.id()))

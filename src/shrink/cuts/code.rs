@@ -7,6 +7,7 @@ use crate::dialect::Traits;
 use crate::ir::{
     At, BlockId, BlockRef, Editor, Module, NewOp, OpId, OpRef, Opcode, RegionId, ValueId,
 };
+use crate::passes::stop_passing;
 use crate::support::diag::Result;
 
 pub fn ops(module: &Module) -> Vec<Cut> {
@@ -139,26 +140,12 @@ pub fn block_arguments(module: &Module) -> Vec<Cut> {
 pub fn remove_block_arguments(module: &mut Module, cuts: &[Cut]) -> Result<()> {
     each(module, cuts, |editor, first, index| {
         let Some(block) = editor.op(first)?.block() else { return Ok(()) };
-        let (id, argument) = (block.id(), block.args().nth(index).map(|it| it.id()));
-        let branches = block
-            .region()
-            .into_iter()
-            .flat_map(|it| it.blocks())
-            .filter_map(|it| it.ops().next_back());
-        let branches =
-            branches.filter(|op| op.successors().any(|it| it.block() == block)).map(|op| {
-                let edges = op.successors().map(|edge| {
-                    let kept =
-                        (0..).zip(edge.args()).filter(|it| edge.block() != block || it.0 != index);
-                    (edge.block().id(), kept.map(|it| it.1.id()).collect())
-                });
-                (op.id(), edges.collect::<Vec<_>>())
-            });
-        let branches: Vec<_> = branches.collect();
-        branches.iter().try_for_each(|(op, edges)| editor.set_successors(*op, edges))?;
-        argument.into_iter().try_for_each(|argument| {
-            detach(editor, argument, At::Start(id))?;
-            editor.erase_argument(argument)
-        })
+        let Some(argument) = block.args().nth(index).map(|it| it.id()) else { return Ok(()) };
+        let blocks = block.region().into_iter().flat_map(|it| it.blocks());
+        let branches = blocks.filter_map(|it| it.ops().next_back()).map(OpRef::id);
+        let (block, branches): (_, Vec<_>) = (block.id(), branches.collect());
+        stop_passing(editor, &branches, |it| it == argument)?;
+        detach(editor, argument, At::Start(block))?;
+        editor.erase_argument(argument)
     })
 }

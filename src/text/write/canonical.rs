@@ -94,7 +94,10 @@ fn entries<'m>(out: &mut Writer<'m>, module: &'m Module, run: &Run<'_>, firsts: 
         match entry {
             Entry::Item(id) => {
                 let first = firsts.get(position).copied().unwrap_or_default();
-                module.item(*id).into_iter().for_each(|item| out.numbered_item(item, first));
+                let Some(item) = module.item(*id) else { continue };
+                item.body.prefetch();
+                item.prefetch_locations();
+                out.numbered_item(item, first);
             }
             _ => out.module_bracket(entry, &mut open),
         }

@@ -12,6 +12,8 @@ use crate::text::write::style::Style;
 /// With more parts than this, text that may repeat gets an alias, which keeps the output linear.
 const MOST_PARTS_IN_PLACE: u32 = 1024;
 
+const PREFETCHED_AT_ONCE: usize = 256;
+
 #[derive(Clone, Copy)]
 struct Seen {
     depth: u32,
@@ -69,6 +71,16 @@ impl<'m> Graph<'m> {
             pending: Vec::new(),
             named: Vec::new(),
             terms: Vec::new(),
+        }
+    }
+
+    pub fn mention_all(&mut self, mentions: &[Mention]) {
+        for some in mentions.chunks(PREFETCHED_AT_ONCE) {
+            self.places.prefetch(some.iter().filter_map(|it| match it {
+                Mention::Location(location) | Mention::EarlyLocation(location) => Some(*location),
+                Mention::Node(_) => None,
+            }));
+            some.iter().for_each(|it| self.mention(*it));
         }
     }
 

@@ -65,7 +65,10 @@ impl<'m, 'p> Survey<'m, 'p> {
                         self.attr(self.context[term].meaning, false);
                     }
                 }
-                Entry::Item(id) => module.item(*id).into_iter().for_each(|item| self.op(item)),
+                Entry::Item(id) if let Some(item) = module.item(*id) => {
+                    item.body.prefetch();
+                    self.op(item);
+                }
                 Entry::LocationAlias { location, .. } if !self.style.canonical => {
                     self.location(*location, Mention::Location)
                 }

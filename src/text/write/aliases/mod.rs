@@ -76,7 +76,7 @@ impl Aliases {
                 plans.put_back(own);
                 mentions
             },
-            |mentions| mentions.into_iter().for_each(|it| graph.mention(it)),
+            |mentions| graph.mention_all(&mentions),
         );
         let named = match style.canonical {
             true => in_mlir_order(module, style, &mut graph),

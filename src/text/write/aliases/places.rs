@@ -79,13 +79,24 @@ pub struct PlaceInterner<'m> {
 
 impl<'m> PlaceInterner<'m> {
     pub fn new(context: &'m Context) -> Self {
-        let room = context.location_aliases.room() / 2;
+        // After passes few of the input's are left, and a sparse table is slow to fill.
+        let room = context.location_aliases.room() / 8;
         Self {
             context,
             places: Places { shapes: Vec::with_capacity(room), ..Places::default() },
             leaves: FxHashMap::with_capacity_and_hasher(room, <_>::default()),
             composites: FxHashMap::default(),
         }
+    }
+
+    /// Brings the text of these locations into the processor's cache, and then that of their aliases.
+    pub fn prefetch(&self, locations: impl Iterator<Item = Location> + Clone) {
+        let (context, start) = (self.context, |it: Location| it.0.start);
+        context.prefetch_text(locations.clone().map(start));
+        let aliases = locations.filter_map(|it| only_alias(context.location_text(it)));
+        let starts: Vec<_> =
+            aliases.filter_map(|it| Some(context.location_aliases.get(it)?.start)).collect();
+        context.prefetch_text(starts.into_iter());
     }
 
     pub fn location(&mut self, location: Location) -> PlaceId {
