@@ -81,7 +81,7 @@ impl<'s> Imported<'s> {
 
     /// The records as CIR text, which keeps their members' names, offsets and sizes.
     pub fn to_cir(&self) -> Text {
-        print(&self.0.verified.module)
+        print(&self.0.verified)
     }
 
     /// The source member behind each read and write. This reads the functions, which importing

@@ -2,17 +2,19 @@
 //! target, the names of members, and alignments that the members do not imply.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 use super::attrs::Attrs;
 use crate::ir::{
     Attr, AttrId, AttrRef, Context, Entry, Module, ModuleForm, ModuleHeader, Quoted, RecordAliases,
     RecordId, Sign, Term, Type, TypeId,
 };
-use crate::query::in_pieces;
+use crate::query::{in_pieces, pour};
 use crate::support::diag::Span;
 use crate::support::text::Text;
 use crate::target::Target;
 use crate::text::write::attrs::{AttrWriter, Place};
+use crate::verify::Verified;
 
 /// A module that has only the types of `context`. `alignments` are those that members do not imply.
 pub fn records_module(
@@ -64,16 +66,22 @@ fn name_types(context: &mut Context) {
 }
 
 /// The text of a module that [`records_module`] made.
-pub fn print(module: &Module) -> Text {
-    let attributes = fmt::from_fn(|f| match module.attributes() {
-        Some((attributes, _)) => write_table(attributes, 1, f),
-        None => Ok(()),
-    });
-    let (aliases, attributes) = rayon::join(
-        || in_pieces(RecordAliases::new(&module.context)),
-        || in_pieces(format_args!("module attributes {attributes} {{\n}}\n")),
-    );
-    Text::join([aliases, attributes])
+pub fn print(verified: &Arc<Verified>) -> Text {
+    // The text of so many is made as it is written, since holding it would raise the peak of memory.
+    const MANY_RECORDS: usize = 4096;
+    if verified.module.context.types.records().len() < MANY_RECORDS {
+        return in_pieces(display(&verified.module));
+    }
+    let verified = Arc::clone(verified);
+    Text::promised(move |sink| pour(display(&verified.module), sink))
+}
+
+fn display(module: &Module) -> impl Display {
+    fmt::from_fn(|f| {
+        write!(f, "{}module attributes ", RecordAliases::new(&module.context))?;
+        module.attributes().map_or(Ok(()), |(attributes, _)| write_table(attributes, 1, f))?;
+        f.write_str(" {\n}\n")
+    })
 }
 
 /// The module's dictionary and those directly in it have an entry on each line.

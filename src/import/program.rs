@@ -1,5 +1,7 @@
 //! Files of LLVM IR read as one program, whose records each appear once.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -21,7 +23,7 @@ use crate::verify::{Verified, verify};
 
 pub struct Program<'s> {
     /// The records, as a module with no ops.
-    pub verified: Verified,
+    pub verified: Arc<Verified>,
     pub warnings: FileDiagnostics,
     pub units: Vec<Unit<'s>>,
     pub types: DebugTypes,
@@ -64,7 +66,7 @@ impl<'s> Program<'s> {
         if is_alone {
             verified.warnings = warnings.clone().into();
         }
-        Ok(Self { verified, warnings, units, types, roster })
+        Ok(Self { verified: verified.into(), warnings, units, types, roster })
     }
 }
 

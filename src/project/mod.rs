@@ -158,7 +158,10 @@ impl<'s> Project<'s> {
 
     /// The records of LLVM IR as CIR text, as `circlet import` prints them. `None` for files of CIR.
     pub fn to_cir(&self) -> Option<Text> {
-        matches!(self.contents, Contents::Ir(_)).then(|| import::print(&self.verified().module))
+        match &self.contents {
+            Contents::Ir(program) => Some(import::print(&program.verified)),
+            Contents::Cir(_) => None,
+        }
     }
 
     /// The source member behind each read and write, file by file. It fails if nothing has a name

@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 
 use super::access::{Access, AccessKind, Resolution};
 use super::access_table::Listing;
-use super::columns::in_pieces;
 use super::functions::FunctionName;
 use super::names::{BASE_SUFFIX, whole_of};
+use super::pieces::in_pieces;
 use super::resolve::{Hit, Resolver};
 use super::step::{Part, Step};
 use crate::ir::{RecordId, TypeId};

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display, Write};
 
-use crate::support::text::Text;
-
 /// Whether each byte is a character that takes one column.
 fn is_plain(text: &str) -> bool {
     text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
@@ -30,27 +28,6 @@ pub fn or_blank(value: Option<impl Display>) -> impl Display {
 /// Such as `1 hole` or `2 holes`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// What a report displays as, without ever holding it in one block.
-pub fn in_pieces(report: impl Display) -> Text {
-    struct Pieces(Text, String);
-    impl Write for Pieces {
-        fn write_str(&mut self, more: &str) -> fmt::Result {
-            const GATHERED: usize = 32 << 10;
-            let Self(text, gathered) = self;
-            if gathered.len() + more.len() > GATHERED {
-                text.push(gathered);
-                gathered.clear();
-            }
-            gathered.write_str(more)
-        }
-    }
-    let mut pieces = Pieces(Text::default(), String::new());
-    _ = write!(pieces, "{report}");
-    let Pieces(mut text, rest) = pieces;
-    text.push(&rest);
-    text
 }
 
 /// Keeps the first bytes of a text, and then stops its writer with an error.
