@@ -196,6 +196,18 @@ impl Property {
         Self { key, bits: (range.start as u64) << 32 | range.end as u64 }
     }
 
+    /// The property for another body, to whose lists its elements are added if it is a list.
+    #[inline]
+    pub fn copied_to(self, own_lists: &[AttrId], lists: &mut Vec<AttrId>) -> Self {
+        match self.key.0.form {
+            Form::List(_) => {
+                let elements = run(self.bits).of(own_lists).iter().copied();
+                Self::of_list(self.key, Run::append(lists, elements))
+            }
+            _ => self,
+        }
+    }
+
     /// Reads what text gives for a property that is no list. `None` if it is not of the key's form.
     pub fn bits_of(form: Form, value: AttrRef<'_>) -> Option<u64> {
         let id = |fits: bool| fits.then_some(value.id.index() as u64);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError, mpsc};
 
 /// Runs `make` on the items in parallel, and meanwhile `take` on the results in order. Few results
 /// are alive at once. `make` must not use rayon, since this thread waits for it.
@@ -48,6 +48,27 @@ pub fn try_in_order<'i, I: Sync, T: Send, E>(
             }
         })
     })
+}
+
+/// Scratch values that threads take turns with, so that there are only as many as threads.
+#[derive(Default)]
+pub struct Pool<T>(Mutex<Vec<T>>);
+
+impl<T: Default> Pool<T> {
+    pub fn take(&self) -> T {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
+    }
+
+    pub fn put_back(&self, scratch: T) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(scratch);
+    }
+
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        let mut scratch = self.take();
+        let result = work(&mut scratch);
+        self.put_back(scratch);
+        result
+    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::mem::take;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::builtin::{as_text, is_respelt};
-use super::terms::{TermBuilder, string_bytes};
+use super::terms::{TermBuilder, dialect_name, string_bytes};
 use super::types::SIMPLE_TYPES;
 use crate::dialect::header::CARRIED_LAYOUT;
 use crate::dialect::header::is_foreign;
@@ -36,7 +36,7 @@ impl<'s> TermBuilder<'s> {
                 Some(meaning) => return Ok(meaning),
                 None => self.unknown(node),
             },
-            Rule::word | Rule::plain_word | Rule::key => match text {
+            Rule::word | Rule::key => match text {
                 "true" | "false" => {
                     Attr::Constant(Constant::Int((text == "true").into()), TypeId::BOOL)
                 }
@@ -68,9 +68,6 @@ impl<'s> TermBuilder<'s> {
                     node.children().filter(|it| matches!(it.rule(), Rule::number | Rule::word));
                 Attr::Array(self.attrs(items))
             }
-            Rule::common_dictionary => return self.common(node, Rule::dictionary),
-            Rule::common_attribute => return self.common(node, Rule::whole_attribute),
-            Rule::whole_attribute => return self.try_attr(node.child(0)),
             Rule::dictionary => self.dictionary(node)?,
             Rule::braces if node.children().any(|it| it.children().count() == 2) => {
                 self.dictionary(node)?
@@ -86,12 +83,12 @@ impl<'s> TermBuilder<'s> {
                 None => self.dialect_attribute(node),
             },
             Rule::opaque_attribute
-                if is_known_attribute(node.child(0).text()) || self.is_constant(node) =>
+                if is_known_attribute(dialect_name(node)) || self.is_constant(node) =>
             {
-                let message = format!("malformed `#{}`", node.child(0).text());
+                let message = format!("malformed `#{}`", dialect_name(node));
                 return Err(Diagnostic::new(Code::Syntax, span, message));
             }
-            Rule::opaque_attribute => self.warn_unknown(node, node.child(0).text()),
+            Rule::opaque_attribute => self.warn_unknown(node, dialect_name(node)),
             // An identity with nothing in it, as a loop has.
             Rule::builtin_attribute if text.starts_with("distinct") && text.ends_with("]<>") => {
                 Attr::Unknown(self.context().intern_name(text))
@@ -198,7 +195,7 @@ impl<'s> TermBuilder<'s> {
         for entry in node.children() {
             let key = entry.child(0);
             let is_name =
-                matches!(key.rule(), Rule::word | Rule::plain_word | Rule::key | Rule::string)
+                matches!(key.rule(), Rule::word | Rule::key | Rule::builtin_type | Rule::string)
                     || key.rule() == Rule::typed_string && key.children().count() == 1;
             if !is_name {
                 return Err(Diagnostic::new(
@@ -236,7 +233,7 @@ impl<'s> TermBuilder<'s> {
     }
 
     fn dialect_attribute(&mut self, node: Node<'_, 's>) -> Attr {
-        let name = node.child(0).text();
+        let name = dialect_name(node);
         if !is_known_attribute(name) {
             return self.warn_unknown(node, name);
         }

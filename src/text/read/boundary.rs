@@ -6,6 +6,7 @@ use crate::dialect;
 
 impl Reader<'_> {
     /// The name of the op that starts at this piece: a dotted word, or a string before `(`.
+    #[inline]
     pub fn op_name(&self, index: usize) -> Option<&'static dialect::Meanings> {
         match self.kind_at(index) {
             Kind::Word(_, word) => self.shared.op_names[word.index()],

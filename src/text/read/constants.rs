@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use rustc_apfloat::{Float, ieee};
 
-use super::terms::{TermBuilder, string_bytes};
+use super::terms::{TermBuilder, dialect_name, string_bytes};
 use crate::dialect::advice::constant_for;
 use crate::ir::{
     Attr, AttrId, AttrRef, Constant, ConstantForm as Form, FloatFormat, Module, Name, Type, TypeId,
@@ -53,7 +53,7 @@ impl<'s> Written<'s> {
                 Self::KeyedNumber(first.text())
             }
             (_, Some(_)) => Self::Keyed(first.text()),
-            (Rule::word | Rule::plain_word, _) => Self::Word(first.text()),
+            (Rule::word, _) => Self::Word(first.text()),
             (Rule::int_list, _) => Self::Bare(Rule::array),
             (rule, _) if stated_type(first).is_some() => Self::Typed(rule),
             (rule, _) => Self::Bare(rule),
@@ -88,7 +88,7 @@ pub fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
 
 impl<'s> TermBuilder<'s> {
     pub fn is_constant(&self, node: Node<'_, 's>) -> bool {
-        form(node.child(0).text()).is_some()
+        form(dialect_name(node)).is_some()
     }
 
     /// Checks the parts of constants, once every record has its body.
@@ -103,7 +103,7 @@ impl<'s> TermBuilder<'s> {
 
     /// A numeral and perhaps its type.
     pub fn number(&mut self, node: Node<'_, 's>) -> Result<Attr> {
-        let numeral = node.children().next().unwrap_or(node);
+        let numeral = node.child(0);
         let ty = match node.children().nth(1) {
             Some(ty) => self.ty(ty),
             None if numeral.text().contains('.') => TypeId::F64,
@@ -144,7 +144,7 @@ impl<'s> TermBuilder<'s> {
 
     /// `None` if the attribute is no constant.
     pub fn constant(&mut self, node: Node<'_, 's>) -> Result<Option<AttrId>> {
-        let name = node.child(0).text();
+        let name = dialect_name(node);
         let Some(form) = form(name) else { return Ok(None) };
         let params: Vec<_> = node.find(Rule::angles).into_iter().flat_map(Node::children).collect();
         let first = params.first().and_then(|param| param.children().last());

@@ -1,37 +1,35 @@
-//! Cuts the input into pieces, reading each distinct slice of text only once.
+//! Turns the input into pieces, reading each distinct stretch of text only once.
 
 use std::sync::Mutex;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-
+use super::distinct::{Distinct, Hashed};
 use super::hindsight::Hindsight;
 use super::pieces::{Batch, Carried, Kind, Occurrence, Piece, Pieces};
 use super::terms::TermBuilder;
 use crate::dialect;
-use crate::ir::{Module, SourceText};
+use crate::ir::{Module, Run, SourceText};
 use crate::support::diag::{Result, Span};
 use crate::support::parallel::{in_order, try_in_order};
 use crate::text::syntax::{self, Cut, Tree};
-
-/// Each distinct slice, and where it first occurs.
-#[derive(Default)]
-struct Distinct<'s>(IndexMap<&'s str, u32, FxBuildHasher>);
-
-impl<'s> Distinct<'s> {
-    fn number(&mut self, text: &'s str, at: u32) -> u32 {
-        let entry = self.0.entry(text);
-        let number = entry.index() as u32;
-        entry.or_insert(at);
-        number
-    }
-}
 
 /// Not by the number of threads, which must not change the result.
 const BATCH_BYTES: usize = 128 << 10;
 
 /// Enough to be worth starting pest for, and few enough that its tokens stay in cache.
-const SLICE_BYTES_AT_ONCE: usize = 8 << 10;
+const BYTES_AT_ONCE: usize = 8 << 10;
+
+/// A file is made of batches, a batch of slices, and a slice of stretches.
+#[derive(Default)]
+pub struct Cuts {
+    pub batches: Vec<Batch>,
+    /// For each distinct slice, its stretches, which count from the start of the slice.
+    slices: Vec<Run<Occurrence>>,
+    parts: Vec<Occurrence>,
+    /// Where each distinct stretch first stands.
+    stretches: Vec<Span>,
+    /// The text has a `!cir.self`, which may name a record from further on.
+    has_self: bool,
+}
 
 /// Gives a module that has all its types and attributes but no entries yet. Past the limit of
 /// nesting it reads no further.
@@ -39,80 +37,105 @@ pub fn read(
     source: &SourceText,
     hindsight: &Hindsight,
 ) -> Result<(Module, Pieces, Carried, Vec<Batch>)> {
-    let (batches, slices) = cut_all(source, hindsight.whole_bodies);
-    let mut builder = TermBuilder::new(source, slices.len(), hindsight.distinct, hindsight.eras);
-    // A `!cir.self` may name a record from further on, so with one the records are noted first.
-    let looks_ahead = memchr::memmem::find(source.as_bytes(), b"!cir.self<").is_some();
+    let cuts = Cuts::new(source, hindsight);
+    let (distinct, eras) = (hindsight.distinct, hindsight.eras);
+    let mut builder = TermBuilder::new(source, cuts.stretches.len(), distinct, eras);
     let mut waiting = Vec::new();
     let mut bytes = 0;
-    let fits = |slice: &Span, _: &Span| {
-        bytes += slice.range().len();
-        if bytes >= SLICE_BYTES_AT_ONCE {
+    let fits = |stretch: &Span, _: &Span| {
+        bytes += stretch.range().len();
+        if bytes >= BYTES_AT_ONCE {
             bytes = 0;
         }
         bytes > 0
     };
-    let groups: Vec<_> = slices.chunk_by(fits).collect();
+    let groups: Vec<_> = cuts.stretches.chunk_by(fits).collect();
     try_in_order(
         &groups,
-        |slices| Tree::of_slices(source, slices),
+        |stretches| Tree::of_stretches(source, stretches),
         |tree| match tree? {
-            tree if looks_ahead => {
+            tree if cuts.has_self => {
                 builder.note_records(&tree);
                 waiting.push(tree);
                 Ok(())
             }
-            tree => builder.slices(&tree),
+            tree => builder.stretches(&tree),
         },
     )?;
-    waiting.into_iter().try_for_each(|tree| builder.slices(&tree))?;
+    waiting.into_iter().try_for_each(|tree| builder.stretches(&tree))?;
     hindsight.function_types.iter().try_for_each(|span| builder.function_type(*span))?;
-    let (module, pieces, carried) = builder.finish();
-    Ok((module, pieces, carried, batches))
+    let (module, mut pieces, carried) = builder.finish();
+    pieces.join_stretches(cuts.slices.iter().map(|slice| slice.of(&cuts.parts)));
+    Ok((module, pieces, carried, cuts.batches))
 }
 
-/// The batches, and the first place of each distinct slice.
-pub fn cut_all(source: &str, whole_bodies: bool) -> (Vec<Batch>, Vec<Span>) {
-    let starts_item = |line: &str| dialect::starts_symbol_op(line) || syntax::starts_alias(line);
-    let whole = Span::new(0, source.len());
-    let parts_of = |items| {
-        let parts = syntax::split_before(source, items, 2 * BATCH_BYTES, syntax::starts_value);
-        parts.map(move |part| (part, part.start > items.start))
-    };
-    let spans: Vec<_> =
-        syntax::split_before(source, whole, BATCH_BYTES, starts_item).flat_map(parts_of).collect();
-    let (mut batches, mut distinct) = (Vec::new(), Distinct::default());
-    in_order(
-        &spans,
-        |&(span, continues)| cut_batch(source, span, continues, whole_bodies),
-        |(mut batch, own)| {
-            let numbers: Vec<_> = own.0.into_iter().map(|it| distinct.number(it.0, it.1)).collect();
-            let slices = batch.slices.get_mut().expect("no panic");
-            slices.iter_mut().for_each(|it| it.number = numbers[it.number as usize]);
-            batches.push(batch);
-        },
-    );
-    let places = distinct.0.into_iter().map(|(text, at)| Span::new(0, text.len()).shifted(at));
-    (batches, places.collect())
+impl Cuts {
+    pub fn new(source: &str, hindsight: &Hindsight) -> Self {
+        let whole = Span::new(0, source.len());
+        let mut cuts =
+            if hindsight.is_uncut { Self::none(whole) } else { Self::all(source, whole) };
+        let finder = memchr::memmem::Finder::new("!cir.self<");
+        let has_self = |it: &Span| finder.find(&source.as_bytes()[it.range()]).is_some();
+        cuts.has_self = cuts.stretches.iter().any(has_self);
+        cuts
+    }
+
+    fn none(whole: Span) -> Self {
+        let only = Occurrence { number: 0, at: 0 };
+        let slices = Mutex::new([only].into());
+        Self {
+            batches: vec![Batch { slices, cuts: [].into(), end: whole.end, continues: false }],
+            slices: vec![Run::new(0..1)],
+            parts: vec![only],
+            stretches: vec![whole],
+            has_self: false,
+        }
+    }
+
+    fn all<'s>(source: &'s str, whole: Span) -> Self {
+        let starts_item =
+            |line: &str| dialect::starts_symbol_op(line) || syntax::starts_alias(line);
+        let parts_of = |items| {
+            let parts = syntax::split_before(source, items, 2 * BATCH_BYTES, syntax::starts_value);
+            parts.map(move |part| (part, part.start > items.start))
+        };
+        let items = syntax::split_before(source, whole, BATCH_BYTES, starts_item);
+        let spans: Vec<_> = items.flat_map(parts_of).collect();
+
+        let (mut cuts, mut found) = (Self::default(), Vec::new());
+        let (mut slices, mut stretches) = (Distinct::default(), Distinct::default());
+        let take = |(mut batch, own): (Batch, Vec<Hashed<'s>>)| {
+            let numbers: Vec<_> = own.into_iter().map(|it| slices.number(it)).collect();
+            let occurrences = batch.slices.get_mut().expect("no panic");
+            occurrences.iter_mut().for_each(|it| it.number = numbers[it.number as usize]);
+            cuts.batches.push(batch);
+            for new in slices.firsts[cuts.slices.len()..].iter().map(|it| it.span(source)) {
+                syntax::cut_slice(source, new, &mut found);
+                let parts = found.iter().map(|stretch| Occurrence {
+                    number: stretches.number(Hashed::new(source, *stretch)),
+                    at: stretch.start - new.start,
+                });
+                cuts.slices.push(Run::append(&mut cuts.parts, parts));
+            }
+        };
+        in_order(&spans, |&(span, continues)| cut_batch(source, span, continues), take);
+        Self { stretches: stretches.firsts.iter().map(|it| it.span(source)).collect(), ..cuts }
+    }
 }
 
-/// Numbers the batch's slices by its own table.
-fn cut_batch(
-    source: &str,
-    span: Span,
-    continues: bool,
-    whole_bodies: bool,
-) -> (Batch, Distinct<'_>) {
+/// Numbers the batch's slices by a table of its own, which stays in cache, and gives that too.
+fn cut_batch(source: &str, span: Span, continues: bool) -> (Batch, Vec<Hashed<'_>>) {
     let mut slices = Vec::with_capacity(span.range().len() / 16);
     let mut cuts = Vec::with_capacity(span.range().len() / 64);
-    let mut distinct = Distinct(IndexMap::with_capacity_and_hasher(800, FxBuildHasher));
-    syntax::cut(source, span, whole_bodies, |cut| match cut {
-        Cut::Text(span) => {
+    let mut distinct = Distinct::with_capacity(span.range().len().min(BATCH_BYTES) / 160);
+    syntax::cut(source, span, |cut| match cut {
+        Cut::Slice(span) => {
             // Without its indentation, a slice is the same at every depth.
-            let text = source[span.range()].trim_ascii_start();
-            let (at, text) = (span.end - text.len() as u32, text.trim_ascii_end());
-            if !text.is_empty() {
-                slices.push(Occurrence { number: distinct.number(text, at), at });
+            let text = source.as_bytes()[span.range()].trim_ascii_start();
+            let (at, length) = (span.end - text.len() as u32, text.trim_ascii_end().len() as u32);
+            if length > 0 {
+                let text = Hashed::new(source, Span { start: at, end: at + length });
+                slices.push(Occurrence { number: distinct.number(text), at });
             }
         }
         Cut::Location(it) => {
@@ -123,13 +146,6 @@ fn cut_batch(
         }
     });
     // Every batch is kept until its ops are read, so it is copied to leave no spare room.
-    (
-        Batch {
-            slices: Mutex::new(slices[..].into()),
-            cuts: cuts[..].into(),
-            end: span.end,
-            continues,
-        },
-        distinct,
-    )
+    let slices = Mutex::new(slices[..].into());
+    (Batch { slices, cuts: cuts[..].into(), end: span.end, continues }, distinct.firsts)
 }

@@ -177,7 +177,7 @@ impl Reader<'_> {
             let declared = found.map(|(_, declared)| declared);
 
             let (name, index) = (operand.name, self.body.uses.len());
-            let value = operand.value.or_else(|| self.visible.get(&name).copied());
+            let value = operand.value.or_else(|| self.visible.get(name));
             self.body
                 .uses
                 .push(Use { value: value.unwrap_or(ValueId::from_index(0)), at: operand.at });
@@ -201,7 +201,7 @@ impl Reader<'_> {
         else {
             return;
         };
-        let is_bound = [one, two].iter().all(|it| self.visible.contains_key(&it.name));
+        let is_bound = [one, two].iter().all(|it| self.visible.has(it.name));
         if !is_bound || !written.eq([b, a].map(|it| self.body.values[it.value].ty)) {
             return;
         }
@@ -379,7 +379,7 @@ impl Reader<'_> {
                 || {
                     let operand =
                         self.draft.operands[start.operands..].iter().find(|it| it.part == index)?;
-                    Some(self.body.values[*self.visible.get(&operand.name)?].ty)
+                    Some(self.body.values[self.visible.get(operand.name)?].ty)
                 },
             )
         };
@@ -393,55 +393,61 @@ impl Reader<'_> {
         types: &[TypeId],
         span: Span,
     ) -> Run<Value> {
-        let first = self.body.values.len();
-        let named = result_count(head.names);
-        let mut types = types.iter().copied();
+        let (first, named) = (self.body.values.len(), result_count(head.names));
         if named == 0 {
-            for ty in types {
-                self.body.values.alloc(Value {
-                    ty,
-                    name: None,
-                    pack_index: None,
-                    source: Source::Result(op),
-                    at: span.start,
-                });
-            }
-            return Run::new(first..self.body.values.len());
+            types.iter().for_each(|ty| self.define_result(op, None, *ty, span));
+        } else if named != types.len() {
+            self.report_miscount(head, types.len(), span);
         }
-        if named != types.len() {
-            let message = format!(
-                "operation defines {} results but was provided {named} to bind",
-                types.len()
-            );
-            let error = Diagnostic::new(Code::WrongCount, span, message);
-            let sign = (head.first_piece..self.next).find(|it| self.is_punctuation(*it, b'='));
-            let names = Span { end: sign.map_or(span.start, |it| self.pieces[it + 1].at), ..span };
-            self.diagnostics.push(match types.len() {
-                0 => error
-                    .with_help(format!(
-                        "it gives nothing: remove `{}`",
-                        self.source[names.range()].trim_end()
-                    ))
-                    .with_fix(names, ""),
-                _ => error.with_help("name each result, as in `%a, %b = ...`"),
-            });
-        }
-        for &ResultName { name, at, pack } in head.names {
-            for index in 0..pack.unwrap_or(1) {
-                let value = self.body.values.alloc(Value {
-                    ty: types.next().unwrap_or(TypeId::UNDETERMINED),
-                    name: Some(self.context[name].spelling),
-                    pack_index: pack.map(|_| index),
-                    source: Source::Result(op),
-                    at,
-                });
-                if index == 0 {
-                    self.define(name, value);
-                }
-                self.define_numbered(name, index, value);
+        let mut types = types.iter().copied();
+        for &name in head.names {
+            for index in 0..name.pack.unwrap_or(1) {
+                let ty = types.next().unwrap_or(TypeId::UNDETERMINED);
+                self.define_result(op, Some((name, index)), ty, span);
             }
         }
         Run::new(first..self.body.values.len())
+    }
+
+    /// A name comes with the result's place in its pack. `span` is the op's.
+    #[inline]
+    pub fn define_result(
+        &mut self,
+        op: OpId,
+        name: Option<(ResultName, u16)>,
+        ty: TypeId,
+        span: Span,
+    ) {
+        let value = self.body.values.alloc(Value {
+            ty,
+            name: name.map(|(it, _)| self.context[it.name].spelling),
+            pack_index: name.and_then(|(it, index)| it.pack.map(|_| index)),
+            source: Source::Result(op),
+            at: name.map_or(span.start, |(it, _)| it.at),
+        });
+        if let Some((ResultName { name, .. }, index)) = name {
+            if index == 0 {
+                self.define(name, value);
+            }
+            self.define_numbered(name, index, value);
+        }
+    }
+
+    #[cold]
+    fn report_miscount(&mut self, head: &Head<'_>, results: usize, span: Span) {
+        let named = result_count(head.names);
+        let message =
+            format!("operation defines {results} results but was provided {named} to bind");
+        let error = Diagnostic::new(Code::WrongCount, span, message);
+        let sign = (head.first_piece..self.next).find(|it| self.is_punctuation(*it, b'='));
+        let names = Span { end: sign.map_or(span.start, |it| self.pieces[it + 1].at), ..span };
+        let written = self.source[names.range()].trim_end();
+        self.diagnostics.push(match results {
+            0 => {
+                error.with_help(format!("it gives nothing: remove `{written}`")).with_fix(names, "")
+            }
+            _ => error.with_help("name each result, as in `%a, %b = ...`"),
+        });
     }
 
     fn bind_successors(&mut self, start: &Checkpoint) -> Run<Successor> {

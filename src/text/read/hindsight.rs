@@ -21,8 +21,8 @@ pub struct ParseOptions {
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Hindsight {
-    /// The cutter must not cut inside the bodies of other dialects' types and attributes.
-    pub whole_bodies: bool,
+    /// A cut fell inside angle brackets, so pest must read the text whole.
+    pub is_uncut: bool,
     pub distinct: Distinct,
     /// Where a value has a type such as `(i32) -> i32`, which to the grammar is several pieces.
     pub function_types: Vec<Span>,

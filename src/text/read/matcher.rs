@@ -16,6 +16,7 @@ use crate::support::diag::Span;
 impl Reader<'_> {
     pub fn op(&mut self) -> Read<OpId> {
         let first_piece = self.next;
+        self.recent_votes.clear();
         let names = self.result_names()?;
         let short = || self.is_short_name(self.next, true).then(|| dialect::meanings(""));
         let Some(name) = self.op_name(self.next).or_else(short) else {
@@ -55,7 +56,7 @@ impl Reader<'_> {
                         reader.whole_op(elements)
                     };
                     if self.attempt(read)? {
-                        self.votes.add(template.eras);
+                        self.vote(template.eras);
                         if name.is_symbol {
                             self.vote_by_dictionary(template, start.fields);
                         }
@@ -83,11 +84,12 @@ impl Reader<'_> {
     }
 
     fn vote_by_dictionary(&mut self, template: &Template, first_field: usize) {
-        let fields = self.draft.fields[first_field..].iter();
-        let terms = fields.filter(|it| it.slot.role == Role::Attributes).filter_map(|it| it.term);
-        for term in terms {
-            let votes = era_evidence::of_dictionary(template, self.context.meaning(term));
-            votes.for_each(|eras| self.votes.add(eras));
+        for index in first_field..self.draft.fields.len() {
+            let field = self.draft.fields[index];
+            if let Some(term) = field.term.filter(|_| field.slot.role == Role::Attributes) {
+                let votes = era_evidence::of_dictionary(template, self.context.meaning(term));
+                votes.for_each(|eras| self.vote(eras));
+            }
         }
     }
 
@@ -182,7 +184,7 @@ impl Reader<'_> {
                 } else if self.attempt(|reader| reader.elements(&alternative.elements))? {
                     // One that no era writes may only be an earlier place for what they all write.
                     let eras = alternative.eras.filter(|eras| *eras != Eras::NONE);
-                    eras.into_iter().for_each(|eras| self.votes.add(eras));
+                    eras.into_iter().for_each(|eras| self.vote(eras));
                     match repetition {
                         Repetition::Any => continue 'again,
                         _ => return Ok(()),

@@ -1,7 +1,7 @@
 //! Text to IR. It consults the op table and has no case for any one op.
 //!
 //! The input is split into batches of top-level items. In parallel each is cut; the distinct
-//! slices of all batches are read once; then, in parallel again, each batch's ops are matched.
+//! stretches of all batches are read once; then, in parallel again, each batch's ops are matched.
 
 mod advice;
 mod attrs;
@@ -10,6 +10,7 @@ mod builtin;
 mod carried;
 mod constants;
 mod cutting;
+mod distinct;
 mod era_evidence;
 mod finish;
 mod hindsight;
@@ -20,13 +21,17 @@ mod mistakes;
 mod numbering;
 mod older_generic;
 mod pieces;
+mod precedents;
 mod properties;
 mod reader;
 mod records;
 mod recovery;
 mod regions;
+mod scope;
 mod standard;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod top_level;
 mod types;
 mod verbatim;
@@ -37,9 +42,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::dialect;
 use crate::ir::{Context, Entry, Era, EraVotes, Eras, Module, ModuleForm, SourceText, Spelling};
 use crate::support::diag::{Code, Diagnostic, Result, Span, check_length, foreign_text};
+use crate::support::parallel::Pool;
 use hindsight::Hindsight;
 pub use hindsight::ParseOptions;
 use links::Links;
+use pieces::Batch;
 use reader::Numbers;
 use top_level::TopLevel;
 
@@ -52,18 +59,21 @@ impl Module {
     /// Reads as much of the text as it can, as [`parse_partial`](crate::parse_partial) does.
     /// [`verify`](crate::verify) then reports its mistakes.
     pub fn parse_with(text: impl Into<SourceText>, options: &ParseOptions) -> Self {
-        let text = text.into();
-        let mut hindsight = Hindsight { eras: options.era.map(Eras::only), ..Hindsight::default() };
-        // Each part of the hindsight changes at most once.
-        loop {
-            let before = hindsight.clone();
-            let module = read_once(&text, options, &mut hindsight).unwrap_or_else(|error| Module {
-                diagnostics: vec![error],
-                ..Module::with_context(Context::new(text.clone(), 0))
-            });
-            if hindsight == before {
-                return module;
-            }
+        let hindsight = Hindsight { eras: options.era.map(Eras::only), ..Hindsight::default() };
+        read(&text.into(), options, hindsight)
+    }
+}
+
+fn read(text: &SourceText, options: &ParseOptions, mut hindsight: Hindsight) -> Module {
+    // Each part of the hindsight changes at most once.
+    loop {
+        let before = hindsight.clone();
+        let module = read_once(text, options, &mut hindsight).unwrap_or_else(|error| Module {
+            diagnostics: vec![error],
+            ..Module::with_context(Context::new(text.clone(), 0))
+        });
+        if hindsight == before {
+            return module;
         }
     }
 }
@@ -77,22 +87,25 @@ fn read_once(
     let source = &**text;
     check_length(source.len() as u64)?;
     let (mut module, pieces, carried, batches) = cutting::read(text, hindsight)?;
-    if pieces.has_open_body && !std::mem::replace(&mut hindsight.whole_bodies, true) {
+    if pieces.has_cut_body && !std::mem::replace(&mut hindsight.is_uncut, true) {
         return Ok(module);
     }
     // A constant's type is read before the elements that are written ahead of it.
     module.written_records.sort_by_key(|(span, _)| span.start);
     module.context.has_sob = module.context.has_entry("cir.sob");
 
-    let read = |batches| top_level::read(&module, &pieces, batches);
+    let workspaces = Pool::default();
+    let read =
+        |batches: &[Batch]| workspaces.with(|it| top_level::read(&module, &pieces, batches, it));
     let wholes: Vec<_> = batches.chunk_by(|_, next| next.continues).collect();
     let read_each = || wholes.into_par_iter().with_max_len(1).map(read).collect::<Vec<_>>();
     let (links, mut parts) = rayon::join(|| Links::of_batches(source, &batches), read_each);
     if parts.len() > 1 && parts.iter().any(|part| part.ran_out) {
         // Some op runs on into the next batch, which only a mistake or an unknown op can do.
-        let batches = cutting::cut_all(source, hindsight.whole_bodies).0;
-        parts = vec![top_level::read(&module, &pieces, &batches)];
+        let batches = cutting::Cuts::new(source, hindsight).batches;
+        parts = vec![read(&batches)];
     }
+    drop(workspaces);
     let numbers = parts.iter().map(|part| part.numbers).fold(Numbers::default(), Numbers::merge);
     let mut votes = EraVotes::default();
     parts.iter().for_each(|part| votes.merge(&part.votes));

@@ -55,7 +55,7 @@ impl Reader<'_> {
             found.ok_or_else(|| Diagnostic::new(Code::InvalidAttribute, span, message()))
         });
         let (opcode, eras, flag) = found.map_err(|error| self.diagnostics.push(error)).ok()?;
-        self.votes.add(eras);
+        self.vote(eras);
         flag.into_iter().for_each(|slot| self.push_marker(slot, field.at));
         Some(opcode)
     }

@@ -41,6 +41,15 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The name of a value or a label.
+    #[inline]
+    pub fn name(self) -> Option<TermId> {
+        match self {
+            Self::Value(name) | Self::Label(name) => Some(name),
+            _ => None,
+        }
+    }
+
     /// Whether no function or global can hold it.
     pub fn ends_item(self) -> bool {
         matches!(self, Self::End | Self::Alias(_) | Self::LocationName(_) | Self::LocationLines(_))
@@ -73,7 +82,7 @@ pub struct Batch {
 
 #[derive(Clone, Copy)]
 pub struct Occurrence {
-    /// Among the distinct slices.
+    /// Among the distinct slices, or stretches.
     pub number: u32,
     pub at: u32,
 }
@@ -100,7 +109,7 @@ pub struct Carried {
 /// What the batches share.
 #[derive(Default)]
 pub struct Pieces {
-    /// Each distinct slice. The two pools count from the start of the slice.
+    /// Each distinct slice, or until they are joined each stretch. The two pools count from its start.
     pub slices: Vec<Slice>,
     pub pool: Vec<Piece>,
     pub comments: Vec<Span>,
@@ -115,8 +124,8 @@ pub struct Pieces {
     pub function_types: Option<FxHashMap<u32, TermId>>,
     /// The eras that may have printed the text. Found when a number first needs them.
     pub eras: OnceLock<Eras>,
-    /// Another dialect's type or attribute is never closed, perhaps because it was cut.
-    pub has_open_body: bool,
+    /// A `<` is closed only after the end of its stretch.
+    pub has_cut_body: bool,
     /// One of MLIR's types was read as one of CIR's.
     pub has_respelt_type: bool,
 }
@@ -138,26 +147,64 @@ impl Batch {
 }
 
 impl Pieces {
-    /// The pieces of consecutive batches, then [`Kind::End`]. Comments are set aside. A batch can be
-    /// expanded only once.
-    pub fn expand(&self, batches: &[Batch], comments: &mut Vec<Span>) -> Vec<Piece> {
+    /// Replaces the stretches with the slices that are made of them.
+    pub fn join_stretches<'p>(&mut self, slices: impl Iterator<Item = &'p [Occurrence]> + Clone) {
+        let parts = slices.clone().flatten();
+        let count = parts.map(|it| self.slices[it.number as usize].pieces.len()).sum();
+        let (mut pool, mut comments) = (Vec::with_capacity(count), Vec::new());
+        let join = |parts: &[Occurrence]| {
+            let (piece, comment) = (pool.len(), comments.len());
+            parts.iter().for_each(|part| self.append(*part, &mut pool, &mut comments));
+            Slice {
+                pieces: Run::new(piece..pool.len()),
+                comments: Run::new(comment..comments.len()),
+            }
+        };
+        self.slices = slices.map(join).collect();
+        (self.pool, self.comments) = (pool, comments);
+    }
+
+    #[inline]
+    fn append(
+        &self,
+        Occurrence { number, at }: Occurrence,
+        to: &mut Vec<Piece>,
+        comments: &mut Vec<Span>,
+    ) {
+        let slice = self.slices[number as usize];
+        to.extend(slice.pieces.of(&self.pool).iter().map(|it| Piece { at: at + it.at, ..*it }));
+        if !slice.comments.is_empty() {
+            comments.extend(slice.comments.of(&self.comments).iter().map(|it| it.shifted(at)));
+        }
+    }
+
+    /// Fills `pieces` with those of consecutive batches, then [`Kind::End`]. Comments are set aside.
+    /// A batch can be expanded only once.
+    pub fn expand(&self, batches: &[Batch], pieces: &mut Vec<Piece>, comments: &mut Vec<Span>) {
         let take = |batch: &Batch| std::mem::take(&mut *batch.slices.lock().expect("no panic"));
         let slices: Vec<_> = batches.iter().map(take).collect();
-        let counts = slices.iter().flatten().map(|it| self.slices[it.number as usize].pieces.len());
-        let count: usize = counts.chain(batches.iter().map(|it| it.cuts.len())).sum();
-        let mut pieces = Vec::with_capacity(count + 1);
+        pieces.clear();
+        // A long function's pieces are too many to be given spare room.
+        if batches.len() > 1 {
+            let own =
+                slices.iter().flatten().map(|it| self.slices[it.number as usize].pieces.len());
+            pieces.reserve_exact(
+                own.chain(batches.iter().map(|it| it.cuts.len())).sum::<usize>() + 1,
+            );
+        }
         for (batch, slices) in batches.iter().zip(slices) {
-            let mut cuts = batch.cuts.iter().peekable();
-            for Occurrence { number, at } in slices {
-                pieces.extend(std::iter::from_fn(|| cuts.next_if(|cut| cut.at < at)));
-                let slice = self.slices[number as usize];
-                let own = slice.pieces.of(&self.pool).iter();
-                pieces.extend(own.map(|piece| Piece { at: at + piece.at, ..*piece }));
-                comments.extend(slice.comments.of(&self.comments).iter().map(|it| it.shifted(at)));
+            let mut cuts = &batch.cuts[..];
+            for slice in slices {
+                while let [cut, later @ ..] = cuts
+                    && cut.at < slice.at
+                {
+                    pieces.push(*cut);
+                    cuts = later;
+                }
+                self.append(slice, pieces, comments);
             }
             pieces.extend(cuts);
         }
         pieces.push(Piece { kind: Kind::End, at: batches.last().map_or(0, |batch| batch.end) });
-        pieces
     }
 }

@@ -4,6 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::pieces::{Kind, Piece, Pieces};
+use super::precedents::Precedents;
+use super::scope::Scope;
 use crate::dialect::{Accepts, Literal, PartIndex};
 use crate::ir::{
     Attr, AttrId, AttrRef, BlockId, Blocks, Body, Context, EraVotes, Eras, Field, Module, Name,
@@ -30,6 +32,14 @@ pub enum Expected {
     Phrase(&'static str),
 }
 
+/// What a thread keeps from one batch to the next.
+#[derive(Default)]
+pub struct Workspace {
+    pub pieces: Vec<Piece>,
+    visible: Scope,
+    precedents: Precedents,
+}
+
 pub struct Reader<'a> {
     pub context: &'a Context,
     pub source: &'a str,
@@ -46,14 +56,15 @@ pub struct Reader<'a> {
     pub body: Body,
     /// The parts of the ops being matched. An inner op's lie above those of the op around it.
     pub draft: Draft,
-    /// The values in scope, and the order they were defined in.
-    pub visible: FxHashMap<TermId, ValueId>,
-    pub defined: Vec<TermId>,
+    pub visible: &'a mut Scope,
+    pub precedents: &'a mut Precedents,
     pub forward: Vec<Forward>,
     pub open_regions: Vec<OpenRegion>,
     /// The ops of the item whose rows have a `read`, inner ones first.
     pub to_respell: Vec<OpId>,
     pub votes: EraVotes,
+    /// Those of the op that may become a precedent.
+    pub recent_votes: Vec<Eras>,
     /// How many unknown ops enclose the current one.
     pub unknown_depth: usize,
     /// An op of another dialect has been read.
@@ -203,7 +214,8 @@ fn is_none(attr: AttrRef<'_>) -> bool {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(module: &'a Module, shared: &'a Pieces, pieces: &'a [Piece]) -> Self {
+    pub fn new(module: &'a Module, shared: &'a Pieces, workspace: &'a mut Workspace) -> Self {
+        let Workspace { pieces, visible, precedents } = workspace;
         Self {
             context: &module.context,
             source: module.source(),
@@ -215,12 +227,13 @@ impl<'a> Reader<'a> {
             diagnostics: Vec::new(),
             body: Body::default(),
             draft: Draft::default(),
-            visible: FxHashMap::default(),
-            defined: Vec::new(),
+            visible,
+            precedents,
             forward: Vec::new(),
             open_regions: Vec::new(),
             to_respell: Vec::new(),
             votes: EraVotes::default(),
+            recent_votes: Vec::new(),
             unknown_depth: 0,
             has_foreign_op: false,
             has_verbatim_op: false,
@@ -233,6 +246,12 @@ impl<'a> Reader<'a> {
             ran_out: false,
             misspelt_ops: Vec::new(),
         }
+    }
+
+    /// Counts a spelling that these eras have.
+    pub fn vote(&mut self, eras: Eras) {
+        self.votes.add(eras);
+        self.recent_votes.push(eras);
     }
 
     pub fn checkpoint(&self) -> Checkpoint {

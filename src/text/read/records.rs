@@ -3,7 +3,7 @@
 use super::terms::TermBuilder;
 use super::types::invalid_type;
 use crate::ir::{Mark, Member, Name, RecordBody, RecordId, RecordKind, Type, TypeId, split_kind};
-use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Result};
+use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Result, Span};
 use crate::text::syntax::{Node, Rule, Tree};
 
 impl<'s> TermBuilder<'s> {
@@ -50,28 +50,32 @@ impl<'s> TermBuilder<'s> {
     }
 
     fn record_identity(&mut self, node: Node<'_, 's>) -> Result<(RecordKind, Option<Name>)> {
-        let words = node.children().take_while(|child| child.rule() == Rule::word);
-        let kind_word = words.last().expect("the mnemonic is one");
-        let kind = match kind_word.text() {
+        let (mnemonic, _) = node.text()["!cir.".len()..].split_once('<').expect("it has a body");
+        let kind_word = node.find(Rule::record_kind);
+        let (word, span) = match kind_word {
+            Some(word) => (word.text(), word.span()),
+            None => (
+                mnemonic,
+                Span::new(0, mnemonic.len()).shifted(node.span().start + "!cir.".len() as u32),
+            ),
+        };
+        let invalid = |message: &str| Diagnostic::new(Code::InvalidType, span, message);
+        let kind = match word {
             "struct" => RecordKind::Struct,
             "class" => RecordKind::Class,
             "union" => RecordKind::Union,
             _ => {
-                return Err(invalid_type(kind_word, "unknown record type")
+                return Err(invalid("unknown record type")
                     .with_help("a record is a `struct`, a `class` or a `union`"));
             }
         };
-        if node.child(0).text() == "union" && kind != RecordKind::Union {
-            return Err(invalid_type(
-                kind_word,
-                format!("a `!cir.union` cannot be a `{}`", kind_word.text()),
-            ));
+        if mnemonic == "union" && kind != RecordKind::Union {
+            return Err(invalid(&format!("a `!cir.union` cannot be a `{word}`")));
         }
         let Some(literal) = node.find(Rule::string) else { return Ok((kind, None)) };
         let name = self.name(literal.text(), literal.span())?;
-        let has_kind_word = kind_word.span() != node.child(0).span();
         let (kind, name) = match self.strip_kind(name) {
-            Some(prefixed) if kind == RecordKind::Struct && !has_kind_word => prefixed,
+            Some(prefixed) if kind == RecordKind::Struct && kind_word.is_none() => prefixed,
             _ => (kind, name),
         };
         if !self.context()[name].is_empty() {
@@ -79,7 +83,7 @@ impl<'s> TermBuilder<'s> {
         }
         // In 2023, when the name was mandatory, an anonymous record's was "".
         let is_of_2023 = node.find(Rule::listed_members).or(node.find(Rule::member_list)).is_some();
-        if node.child(0).text() == "struct" && is_of_2023 && literal.text() == "\"\"" {
+        if mnemonic == "struct" && is_of_2023 && literal.text() == "\"\"" {
             return Ok((kind, None));
         }
         Err(invalid_type(literal, "identified records cannot have an empty name"))

@@ -231,7 +231,7 @@ impl Reader<'_> {
                 }
                 Kind::Value(name) => {
                     self.recovery.excused.insert(&self.context.spelling(name)[1..]);
-                    if op.is_item && !has_read_body && !self.visible.contains_key(&name) {
+                    if op.is_item && !has_read_body && !self.visible.has(name) {
                         let value = self.unexplained_value(name, span.start);
                         self.body.values[value].ty = self.type_after(self.next);
                         self.define(name, value);
@@ -375,7 +375,7 @@ impl Reader<'_> {
                     || !follows(b"(,") && !matches!(self.kind_at(index - 1), Kind::Word(..))
             }
             Kind::Value(name) => {
-                !self.visible.contains_key(&name)
+                !self.visible.has(name)
                     && (index..index + LONGEST_RESULTS).any(|it| self.is_punctuation(it, b'='))
                     && self.starts_results(index)
             }

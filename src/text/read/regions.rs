@@ -25,7 +25,7 @@ impl Reader<'_> {
             self.diagnostics.push(Diagnostic::too_deep(brace, "regions"));
             return Err(Stop::Reported);
         }
-        let (scope, forward) = (self.defined.len(), self.forward.len());
+        let (scope, forward) = (self.visible.names().len(), self.forward.len());
         self.open_regions.push(OpenRegion { brace, ..OpenRegion::default() });
         recurse(|| self.blocks())?;
         let mut region = self.open_regions.pop().expect("pushed above");
@@ -34,7 +34,7 @@ impl Reader<'_> {
             self.excuse_branches(&region);
         }
         self.resolve_forward(forward);
-        self.close_scope(scope);
+        self.visible.truncate(scope);
         Ok((region.blocks, Span { end: self.span_of(self.next - 1).end, ..brace }))
     }
 
@@ -119,7 +119,7 @@ impl Reader<'_> {
                 break;
             }
             let next = self.next;
-            let op = match self.op() {
+            let op = match self.op_by_precedent() {
                 Ok(op) => op,
                 Err(stop) => self.recover_op(&Checkpoint { next, ..start }, stop)?,
             };
@@ -166,8 +166,15 @@ impl Reader<'_> {
         }
     }
 
+    #[inline]
     pub fn define(&mut self, name: TermId, value: ValueId) {
-        let Some(first) = self.visible.insert(name, value) else { return self.defined.push(name) };
+        if let Some(first) = self.visible.define(name, value) {
+            self.report_redefinition(name, value, first);
+        }
+    }
+
+    #[cold]
+    fn report_redefinition(&mut self, name: TermId, value: ValueId, first: ValueId) {
         let text = self.context.spelling(name);
         let span = |value: ValueId| self.name_span(name, self.body.values[value].at);
         let error = redefined("SSA value", text, span(value), span(first)).with_help(
@@ -186,9 +193,7 @@ impl Reader<'_> {
             && let Some(numbered) = all.get(&(self.context[name].spelling, index))
         {
             // A second definition has been reported under the plain name.
-            if self.visible.insert(*numbered, value).is_none() {
-                self.defined.push(*numbered);
-            }
+            self.visible.define(*numbered, value);
         }
     }
 
@@ -196,16 +201,13 @@ impl Reader<'_> {
         Span { start: at, end: at + self.context.spelling(name).len() as u32 }
     }
 
-    pub fn close_scope(&mut self, scope: usize) {
-        for name in self.defined.drain(scope..) {
-            self.visible.remove(&name);
-        }
-    }
-
     /// Settles those uses from `first` on whose values are now in scope.
     fn resolve_forward(&mut self, first: usize) {
+        if self.forward.len() == first {
+            return;
+        }
         for used in self.forward.split_off(first) {
-            match self.visible.get(&used.name).copied() {
+            match self.visible.get(used.name) {
                 Some(value) => {
                     self.body.uses[used.index].value = value;
                     let agrees = self.check_declared(used.name, used.index, used.declared);

@@ -1,9 +1,8 @@
-//! Turns the tree of each distinct slice into pieces, interning their terms and defining aliases.
+//! Turns the tree of each distinct stretch into pieces, interning their terms and defining aliases.
 
 use rustc_hash::FxHashMap;
 
 use super::builtin::{Distinct, as_text, is_respelt};
-use super::malformed::{malformed, malformed_dictionary};
 use super::pieces::{AliasDefinition, Carried, Kind, LocationUse, Piece, Pieces, Slice};
 use crate::dialect;
 use crate::dialect::word_hash;
@@ -13,7 +12,7 @@ use crate::ir::{
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::limits::{MAX_NESTING, recurse};
-use crate::text::syntax::{Node, Rule, Tree, is_read, spacing, unescape};
+use crate::text::syntax::{Node, Rule, Tree, closing, unescape};
 
 #[derive(Default)]
 pub struct TermBuilder<'s> {
@@ -27,9 +26,10 @@ pub struct TermBuilder<'s> {
     terms: Vec<Option<TermId>>,
     /// By its first byte.
     punctuation: Vec<Option<TermId>>,
-    aliases: FxHashMap<Name, Alias>,
-    /// What each text that the grammar only cuts out has been found to mean.
-    common: FxHashMap<Name, Alias>,
+    /// By name, with its sigil.
+    aliases: FxHashMap<&'s str, Alias>,
+    /// A `<` has been found to be open up to here. Trying those before would take quadratic time.
+    open_until: usize,
     /// The records whose bodies are being read, outermost first. `None` for one with no name.
     pub enclosing: Vec<Option<RecordId>>,
     /// The kind of every record that the file names, by name and whether it is a union.
@@ -53,11 +53,11 @@ struct Alias {
 impl<'s> TermBuilder<'s> {
     pub fn new(
         source: &'s SourceText,
-        slices: usize,
+        stretches: usize,
         distinct: Distinct,
         eras: Option<Eras>,
     ) -> Self {
-        let module = Module::with_context(Context::new(source.clone(), slices));
+        let module = Module::with_context(Context::new(source.clone(), stretches));
         let eras = eras.map(Into::into).unwrap_or_default();
         let pieces = Pieces { eras, ..Pieces::default() };
         Self { module, source, pieces, distinct, punctuation: vec![None; 128], ..Self::default() }
@@ -76,22 +76,20 @@ impl<'s> TermBuilder<'s> {
         self.module.diagnostics.push(diagnostic);
     }
 
-    pub fn slices(&mut self, tree: &Tree<'s>) -> Result<()> {
-        tree.roots().try_for_each(|slice| self.slice(slice))
+    pub fn stretches(&mut self, tree: &Tree<'s>) -> Result<()> {
+        tree.roots().try_for_each(|stretch| self.stretch(stretch))
     }
 
-    fn slice(&mut self, slice: Node<'_, 's>) -> Result<()> {
+    fn stretch(&mut self, stretch: Node<'_, 's>) -> Result<()> {
         let (first, reported) = (self.pieces.pool.len(), self.module.diagnostics.len());
-        let mut nodes = slice.children().peekable();
+        let mut nodes = stretch.children().peekable();
         while let Some(node) = nodes.next() {
             let last = self.pieces.pool[first..].last().map(|piece| piece.kind);
             match nodes.next_if(|next| next.rule() == Rule::definition) {
                 // `memref.global @g : !type = dense<0>` defines no alias.
                 Some(value) if matches!(last, Some(Kind::Punctuation(b':', _))) => {
                     self.piece(node);
-                    let at = value.span().start as usize;
-                    let at = spacing::gap_end(self.source.as_bytes(), at);
-                    let sign = Span::new(at, at + 1);
+                    let sign = Span { end: value.span().start + 1, ..value.span() };
                     let term = self.token("=", sign);
                     self.push(Kind::Punctuation(b'=', term), sign);
                     self.piece(value.child(0));
@@ -99,14 +97,27 @@ impl<'s> TermBuilder<'s> {
                 Some(definition) => self.define_alias(node, definition.child(0)),
                 None => self.piece(node),
             }
+            if matches!(node.rule(), Rule::opener | Rule::open_body) {
+                self.look_for_close(node, stretch.span());
+            }
         }
-        let comments = Run::append(&mut self.pieces.comments, comments_of(slice));
-        self.pieces.pool[first..].iter_mut().for_each(|piece| piece.at -= slice.span().start);
+        let comments = Run::append(&mut self.pieces.comments, comments_of(stretch));
+        self.pieces.pool[first..].iter_mut().for_each(|piece| piece.at -= stretch.span().start);
         self.pieces
             .slices
             .push(Slice { pieces: Run::new(first..self.pieces.pool.len()), comments });
         let limit = self.module.diagnostics[reported..].iter().find(|it| it.code == Code::TooDeep);
         limit.cloned().map_or(Ok(()), Err)
+    }
+
+    /// Notes it if a piece has a `<` that a cut has parted from its `>`, as in `#other.name<%a>`.
+    fn look_for_close(&mut self, piece: Node<'_, 's>, stretch: Span) {
+        let open = piece.text().find('<').map(|at| piece.span().start as usize + at);
+        if let Some(open) = open.filter(|open| *open >= self.open_until) {
+            let end = closing(self.source.as_bytes(), open);
+            self.pieces.has_cut_body |= end.is_ok_and(|end| end > stretch.end as usize);
+            self.open_until = end.unwrap_or_else(|stop| stop);
+        }
     }
 
     fn push(&mut self, kind: Kind, span: Span) {
@@ -117,8 +128,8 @@ impl<'s> TermBuilder<'s> {
         let (text, span) = (node.text(), node.span());
         let length = text.len() as u32;
         let kind = match node.rule() {
-            Rule::word | Rule::plain_word => Kind::Word(word_hash(text), self.term(node)),
-            Rule::lexeme | Rule::opener => {
+            Rule::word => Kind::Word(word_hash(text), self.term(node)),
+            Rule::punctuation | Rule::opener => {
                 let first = text.as_bytes()[0];
                 let term =
                     self.punctuation[usize::from(first)].unwrap_or_else(|| self.token(text, span));
@@ -132,11 +143,7 @@ impl<'s> TermBuilder<'s> {
             Rule::file_metadata => Kind::Stray("{-#".len() as u32),
             // Files that were joined bring their byte order marks with them.
             Rule::stray if text == "\u{feff}" && starts_line(self.source, span) => return,
-            Rule::stray | Rule::unclosed => {
-                let is_body = node.rule() == Rule::unclosed;
-                self.pieces.has_open_body |= is_body && !is_read(&text.as_bytes()[1..]);
-                Kind::Stray(text.trim_end_matches('\n').len() as u32)
-            }
+            Rule::stray | Rule::open_string | Rule::open_body => Kind::Stray(length),
             Rule::location => return self.location(node, false),
             Rule::ambiguous_braces => return self.braces(node),
             _ => Kind::Term(self.term(node)),
@@ -217,9 +224,13 @@ impl<'s> TermBuilder<'s> {
 
     fn term_spelt(&mut self, text: &str, build: impl FnOnce(&mut Self, Name) -> TermId) -> TermId {
         let spelling = self.context().intern_name(text);
+        self.term_named(spelling, |builder| build(builder, spelling))
+    }
+
+    fn term_named(&mut self, spelling: Name, build: impl FnOnce(&mut Self) -> TermId) -> TermId {
         let index = spelling.index();
         self.terms.get(index).copied().flatten().unwrap_or_else(|| {
-            let term = build(self, spelling);
+            let term = build(self);
             self.terms.resize(self.terms.len().max(index + 1), None);
             *self.terms[index].insert(term)
         })
@@ -254,11 +265,11 @@ impl<'s> TermBuilder<'s> {
     }
 
     /// Defines the alias `name`, which is written at `span`.
-    pub fn define(&mut self, name: &str, span: Span, value: Node<'_, 's>) -> (Name, TermId) {
+    pub fn define(&mut self, name: &'s str, span: Span, value: Node<'_, 's>) -> (Name, TermId) {
         let (is_type, reported) = (name.starts_with('!'), self.module.diagnostics.len());
         let spelling = self.context().intern_name(value.text());
         let mut term = self.build_term(value, spelling);
-        self.term_spelt(value.text(), |_, _| term);
+        self.term_named(spelling, |_| term);
         let own_meaning = match is_type {
             true if value.text() == "none" => Some(Attr::Type(self.ty(value))),
             _ => None,
@@ -293,7 +304,7 @@ impl<'s> TermBuilder<'s> {
             }
             None => {}
         }
-        let first = self.aliases.entry(symbol).or_insert(alias).span;
+        let first = self.aliases.entry(name).or_insert(alias).span;
         if first != alias.span {
             self.report(redefined("alias", name, span, first));
         }
@@ -301,7 +312,7 @@ impl<'s> TermBuilder<'s> {
     }
 
     pub fn defined_alias(&self, name: &str) -> Option<AttrId> {
-        Some(self.aliases.get(&self.module.context.find_name(name)?)?.meaning)
+        Some(self.aliases.get(name)?.meaning)
     }
 
     /// Runs `read` as if no term were being read.
@@ -317,8 +328,7 @@ impl<'s> TermBuilder<'s> {
     /// What an alias stands for. `None` if it is not defined yet, which is reported later: by then
     /// it is known whether it names a location, and which names it may be a misspelling of.
     pub fn alias(&mut self, node: Node<'_, 's>) -> Result<Option<AttrId>> {
-        let name = self.context().find_name(node.text());
-        let Some(alias) = name.and_then(|name| self.aliases.get(&name)).copied() else {
+        let Some(alias) = self.aliases.get(node.text()).copied() else {
             if self.search_for_aliases(node.span().start) {
                 return self.alias(node);
             }
@@ -327,44 +337,6 @@ impl<'s> TermBuilder<'s> {
         };
         self.reach(self.depth - 1 + alias.depth, node)?;
         Ok(Some(alias.meaning))
-    }
-
-    /// Reads a node that the grammar has only cut out, by `rule` the first time that its text is met.
-    pub fn common(&mut self, node: Node<'_, 's>, rule: Rule) -> Result<AttrId> {
-        let text = self.context().intern_name(node.text());
-        if let Some(known) = self.common.get(&text).copied() {
-            self.reach(self.depth - 1 + known.depth, node)?;
-            return Ok(known.meaning);
-        }
-        let span = node.span();
-        if let Some(known) = self.pointer_to_known(node.text()) {
-            self.reach(self.depth - 1 + known.depth, node)?;
-            return Ok(self.common.entry(text).or_insert(known).meaning);
-        }
-        let tree = Tree::parse(rule, self.source, span).ok().filter(|it| it.root().span() == span);
-        let tree = tree.ok_or_else(|| match rule {
-            Rule::pointer_type => malformed("cir.ptr", span).expect("a known type"),
-            Rule::dictionary => malformed_dictionary(span),
-            _ => Diagnostic::new(Code::Syntax, span, "malformed attribute"),
-        })?;
-        let outer = std::mem::replace(&mut self.deepest, self.depth);
-        let meaning = self.try_attr(tree.root())?;
-        let depth = self.deepest + 1 - self.depth;
-        self.deepest = self.deepest.max(outer);
-        self.common.insert(text, Alias { meaning, depth, span });
-        Ok(meaning)
-    }
-
-    /// Most new pointer types point to an alias, or to a pointer that has been read.
-    fn pointer_to_known(&mut self, text: &str) -> Option<Alias> {
-        let inside = text.strip_prefix("!cir.ptr<")?.strip_suffix('>')?;
-        let name = self.context().find_name(inside).filter(|_| inside.starts_with('!'));
-        let known = name.and_then(|name| self.aliases.get(&name).or(self.common.get(&name)));
-        let known = known.copied().or_else(|| self.pointer_to_known(inside))?;
-        let context = self.context();
-        let pointee = context.attr(known.meaning).ty().filter(|it| *it != TypeId::UNDETERMINED)?;
-        let pointer = Attr::Type(context.types.pointer_to(pointee));
-        Some(Alias { meaning: context.intern_attr(pointer), depth: known.depth + 1, ..known })
     }
 
     /// Reads one node inside another.
@@ -407,10 +379,15 @@ fn starts_line(source: &str, span: Span) -> bool {
     span.start == 0 || source[..span.start as usize].ends_with(['\n', '\r'])
 }
 
-/// A slice's comments, counting from its start.
-fn comments_of(slice: Node<'_, '_>) -> impl Iterator<Item = Span> {
-    let start = slice.span().start;
-    slice.comments().iter().map(move |it| Span { start: it.start - start, end: it.end - start })
+/// A stretch's comments, counting from its start.
+fn comments_of(stretch: Node<'_, '_>) -> impl Iterator<Item = Span> {
+    let start = stretch.span().start;
+    stretch.comments().iter().map(move |it| Span { start: it.start - start, end: it.end - start })
+}
+
+/// The name of a `dialect_attribute` or an `opaque_attribute`, without its `#`.
+pub fn dialect_name<'s>(attribute: Node<'_, 's>) -> &'s str {
+    &attribute.child(0).text()[1..]
 }
 
 pub fn string_bytes(literal: &str, span: Span) -> Result<std::borrow::Cow<'_, [u8]>> {

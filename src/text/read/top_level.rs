@@ -4,7 +4,7 @@ use id_arena::Arena;
 
 use super::era_evidence;
 use super::pieces::{Batch, Kind, Pieces};
-use super::reader::{Draft, Expected, Numbers, Read, Reader, Recovery, Stop};
+use super::reader::{Draft, Expected, Numbers, Read, Reader, Recovery, Stop, Workspace};
 use super::terms::redefined;
 use crate::dialect::Traits;
 use crate::ir::Opcode;
@@ -45,10 +45,15 @@ pub struct Ending {
     pub attributes: Option<TermId>,
 }
 
-pub fn read(module: &Module, shared: &Pieces, batches: &[Batch]) -> TopLevel {
+pub fn read(
+    module: &Module,
+    shared: &Pieces,
+    batches: &[Batch],
+    workspace: &mut Workspace,
+) -> TopLevel {
     let mut top = TopLevel { intact: true, ..TopLevel::default() };
-    let pieces = shared.expand(batches, &mut top.comments);
-    let mut reader = Reader::new(module, shared, &pieces);
+    shared.expand(batches, &mut workspace.pieces, &mut top.comments);
+    let mut reader = Reader::new(module, shared, workspace);
     while reader.peek() != Kind::End {
         let (first, reported) = (reader.next, reader.diagnostics.len());
         if reader.is_left_over(&mut top) {
@@ -201,8 +206,8 @@ impl Reader<'_> {
             }
             self.recovery = Recovery::default();
         }
-        self.outer_values.extend(self.defined.iter().filter(|_| !is_symbol));
-        self.close_scope(0);
+        self.outer_values.extend(self.visible.names().iter().filter(|_| !is_symbol));
+        self.visible.truncate(0);
         self.make_canonical();
         Ok(Box::new(self.body.take_compact()))
     }
@@ -302,7 +307,7 @@ impl Reader<'_> {
         top.unread_symbols.extend(symbol);
 
         self.forget_expectations();
-        self.close_scope(0);
+        self.visible.truncate(0);
         (self.body, self.draft) = (Body::default(), Draft::default());
         self.recovery = Recovery::default();
         self.forward.clear();

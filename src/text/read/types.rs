@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use smallvec::SmallVec;
+
 use super::malformed::{EXAMPLES, malformed};
 use super::terms::TermBuilder;
 use crate::ir::{
@@ -54,10 +56,6 @@ impl<'s> TermBuilder<'s> {
                 let meaning = self.alias(node)?.and_then(|it| self.context().attr(it).ty());
                 return Ok(meaning.unwrap_or(TypeId::UNDETERMINED));
             }
-            Rule::common_pointer => {
-                let meaning = self.common(node, Rule::pointer_type)?;
-                return Ok(self.context().attr(meaning).ty().unwrap_or(TypeId::UNDETERMINED));
-            }
             Rule::record_type => return self.record(node),
             Rule::self_type => return self.self_reference(node),
             Rule::builtin_type | Rule::builtin_function_type
@@ -83,7 +81,7 @@ impl<'s> TermBuilder<'s> {
                 // A function's parameters come first, whichever side its result is written on.
                 let parameters = node.find(Rule::parameters).into_iter().flat_map(Node::children);
                 let others = node.children().filter(|child| child.rule() != Rule::parameters);
-                let parts: Vec<_> =
+                let parts: SmallVec<[_; 4]> =
                     parameters.chain(others).filter(is_type).map(|part| self.ty(part)).collect();
                 if parts.contains(&TypeId::UNDETERMINED) {
                     return Ok(TypeId::UNDETERMINED);
@@ -137,7 +135,11 @@ impl<'s> TermBuilder<'s> {
         Ok(Type::Unknown(text))
     }
 
-    fn compound_type(&mut self, node: Node<'_, 's>, mut parts: Vec<TypeId>) -> Result<Type> {
+    fn compound_type(
+        &mut self,
+        node: Node<'_, 's>,
+        mut parts: SmallVec<[TypeId; 4]>,
+    ) -> Result<Type> {
         let first = parts.first().copied().unwrap_or(TypeId::VOID);
         let length = || count(node.find(Rule::count).expect("the grammar requires a length"));
         Ok(match node.rule() {
@@ -155,7 +157,7 @@ impl<'s> TermBuilder<'s> {
             Rule::long_double_type => {
                 self.context().long_double_of(first).map_err(|why| invalid_type(node, why))?
             }
-            Rule::member_pointer_type if node.child(0).text() == "method" => {
+            Rule::member_pointer_type if node.text().starts_with("!cir.method") => {
                 Type::Method { function: first, class: parts[1] }
             }
             Rule::member_pointer_type => Type::DataMember { member: first, class: parts[1] },
@@ -166,7 +168,7 @@ impl<'s> TermBuilder<'s> {
                 let count = parameters.children().count() - usize::from(variadic);
                 let result = if parts.len() > count { parts.pop() } else { None };
                 let result = result.unwrap_or(TypeId::VOID);
-                Type::Function(Signature { params: parts.into(), result, variadic })
+                Type::Function(Signature { params: parts[..].into(), result, variadic })
             }
         })
     }

@@ -67,7 +67,7 @@ impl Reader<'_> {
                     self.push_field(&slots::RAW_TERM, (term, at));
                 }
                 Kind::Value(name) => {
-                    let value = self.visible.get(&name).copied();
+                    let value = self.visible.get(name);
                     self.draft.operands.push(Operand { part: 0, name, at, value });
                     self.push_field(&slots::RAW_VALUE, (name, at));
                 }
@@ -96,17 +96,17 @@ impl Reader<'_> {
 
     /// The op is taken to define, for this region, each name before it that is not in scope.
     fn verbatim_region(&mut self, fresh: usize) -> Read {
-        let (scope, at) = (self.defined.len(), self.at());
+        let (scope, at) = (self.visible.names().len(), self.at());
         for index in fresh..self.draft.operands.len() {
             let Operand { name, at, .. } = self.draft.operands[index];
-            if !self.visible.contains_key(&name) {
+            if !self.visible.has(name) {
                 let value = self.unexplained_value(name, at);
                 self.define(name, value);
             }
-            self.draft.operands[index].value = self.visible.get(&name).copied();
+            self.draft.operands[index].value = self.visible.get(name);
         }
         let region = self.region()?;
-        self.close_scope(scope);
+        self.visible.truncate(scope);
         self.push_marker(&slots::RAW_REGION, at);
         self.draft.regions.push((0, region));
         Ok(())

@@ -12,6 +12,10 @@ use crate::support::diag::Span;
 
 static SLASHES: LazyLock<Finder> = LazyLock::new(|| Finder::new("//"));
 
+pub fn may_have_comment(text: &[u8]) -> bool {
+    SLASHES.find(text).is_some()
+}
+
 /// `source[span]` with spaces for its comments, which are reported in order.
 pub fn without_comments(source: &str, span: Span, mut report: impl FnMut(Span)) -> Cow<'_, str> {
     let text = &source[span.range()];

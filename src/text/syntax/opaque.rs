@@ -1,24 +1,9 @@
 //! Text that circlet keeps without reading it: where it ends, and which names it mentions.
 
-use super::tokens::{closed_string_end, name_end, string_end};
+use std::ops::Range;
 
-/// Just after the bracket that closes the one at `open`, or else where the search gave up.
-fn closing(bytes: &[u8], open: usize, gives_up: impl Fn(u8) -> bool) -> Result<usize, usize> {
-    let (mut wanted, mut at) = (Vec::new(), open);
-    while let Some(&byte) = bytes.get(at).filter(|it| !gives_up(**it)) {
-        at += 1;
-        match byte {
-            b'(' => wanted.push(b')'),
-            b'<' | b'[' | b'{' => wanted.push(byte + 2),
-            b'-' if bytes.get(at) == Some(&b'>') => at += 1,
-            b'"' => at = closed_string_end(bytes, at - 1).ok_or(at)?,
-            b'>' | b')' | b']' | b'}' if wanted.pop() != Some(byte) => break,
-            _ if wanted.is_empty() => return Ok(at),
-            _ => {}
-        }
-    }
-    Err(at)
-}
+use super::brackets::closing;
+use super::tokens::{line_end, name_end, string_end};
 
 /// Steps over strings, and over the bodies of other dialects' types and attributes, as in
 /// `#web.link<http://a>`. To MLIR such a body is only text, whatever it seems to hold.
@@ -26,6 +11,8 @@ fn closing(bytes: &[u8], open: usize, gives_up: impl Fn(u8) -> bool) -> Result<u
 pub struct Skipper {
     /// A body was left open up to here. Trying those inside it would take quadratic time.
     spoilt: usize,
+    /// The end of the line that was last looked at.
+    line_end: usize,
 }
 
 impl Skipper {
@@ -39,7 +26,10 @@ impl Skipper {
         if bytes.get(open) != Some(&b'<') || open < self.spoilt || is_read(&bytes[at + 1..open]) {
             return open;
         }
-        closing(bytes, open, |it| matches!(it, b'\n' | b'\r')).unwrap_or_else(|stop| {
+        if self.line_end <= open {
+            self.line_end = line_end(bytes, open);
+        }
+        closing(&bytes[..self.line_end], open).unwrap_or_else(|stop| {
             self.spoilt = stop;
             open
         })
@@ -47,13 +37,18 @@ impl Skipper {
 }
 
 /// Whether circlet reads the bodies of the dialect that `name` starts with.
-pub fn is_read(name: &[u8]) -> bool {
+fn is_read(name: &[u8]) -> bool {
     matches!(name.split(|it| b".<".contains(it)).next(), Some(b"cir" | b"dlti"))
 }
 
 /// The aliases that `text` mentions if `sigils` is `!#`, or the symbols if it is `@`. Each has its
 /// sigil, and a symbol any quotes.
 pub fn names_in<'t>(text: &'t str, sigils: &'t [u8]) -> impl Iterator<Item = &'t str> {
+    places_of_names(text, sigils).map(|place| &text[place])
+}
+
+/// Where [`names_in`] finds them.
+pub fn places_of_names(text: &str, sigils: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut at) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
         loop {
@@ -66,14 +61,14 @@ pub fn names_in<'t>(text: &'t str, sigils: &'t [u8]) -> impl Iterator<Item = &'t
             };
             let is_alias = || !text[start..at].contains('.') && bytes.get(at) != Some(&b'<');
             if bytes[start] != b'"' && at > start + 1 && (bytes[start] == b'@' || is_alias()) {
-                return Some(&text[start..at]);
+                return Some(start..at);
             }
         }
     })
 }
 
 /// Each `[...]` that follows `key =` in `code`, which has no comments.
-pub fn lists_after(code: &str, key: &str) -> Vec<std::ops::Range<usize>> {
+pub fn lists_after(code: &str, key: &str) -> Vec<Range<usize>> {
     let (bytes, mut at, mut found) = (code.as_bytes(), 0, Vec::new());
     while let Some(start) = memchr::memchr2(b'"', key.as_bytes()[0], &bytes[at..]) {
         let start = at + start;

@@ -2,6 +2,24 @@
 
 use memchr::{memchr2, memchr3};
 
+/// Some bytes to look for, more than `memchr` takes.
+pub struct ByteSet([bool; 256]);
+
+impl ByteSet {
+    pub const fn of(mut members: &[u8]) -> Self {
+        let mut set = [false; 256];
+        while let [first, rest @ ..] = members {
+            (set[*first as usize], members) = (true, rest);
+        }
+        Self(set)
+    }
+
+    #[inline]
+    pub fn find(&self, bytes: &[u8], from: usize) -> Option<usize> {
+        Some(from + bytes[from..].iter().position(|it| self.0[usize::from(*it)])?)
+    }
+}
+
 /// After the closing quote, if the line has one.
 pub fn closed_string_end(bytes: &[u8], open: usize) -> Option<usize> {
     let mut at = open + 1;

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use pest::iterators::Tokens;
 use pest::{Parser, Token};
 
+use super::brackets::bracket_depth;
 use super::comments::without_comments;
 use super::grammar::{Grammar, Rule};
-use super::nesting::{STACK_PER_BRACKET, bracket_depth};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 /// What the grammar made of some stretches of the input. Each stretch is a root.
@@ -32,7 +32,9 @@ pub struct Node<'t, 's> {
     index: usize,
 }
 
-/// Stands between slices that are read together. No piece can run across a lone quote.
+const STACK_PER_BRACKET: usize = if cfg!(debug_assertions) { 24 << 10 } else { 4 << 10 };
+
+/// Stands between stretches that are read together. No piece can run across a lone quote.
 const SEPARATOR: &str = "\n\"\n";
 
 impl<'s> Tree<'s> {
@@ -41,10 +43,10 @@ impl<'s> Tree<'s> {
         Self::read(rule, source, &[span])
     }
 
-    /// Reads slices, given in the order of the input. Starting pest costs as much as reading a
-    /// short one, so it gets them all as one text.
-    pub fn of_slices(source: &'s str, slices: &[Span]) -> Result<Self> {
-        Self::read(Rule::slices, source, slices)
+    /// Reads the pieces of stretches, given in the order of the input. Starting pest costs as much
+    /// as reading a short one, so it gets them all as one text.
+    pub fn of_stretches(source: &'s str, stretches: &[Span]) -> Result<Self> {
+        Self::read(Rule::pieces, source, stretches)
     }
 
     fn read(rule: Rule, source: &'s str, spans: &[Span]) -> Result<Self> {
@@ -59,7 +61,7 @@ impl<'s> Tree<'s> {
         let stack = (deepest + 16) * STACK_PER_BRACKET;
         let pairs = stacker::maybe_grow(stack, stack, || Grammar::parse(rule, &text));
         let pairs = pairs.map_err(|_| Diagnostic::new(Code::Syntax, spans[0], "malformed text"))?;
-        tree.nodes = flatten(pairs.tokens(), source, spans);
+        tree.nodes = flatten(pairs.tokens(), text.as_bytes(), spans);
         Ok(tree)
     }
 
@@ -78,8 +80,8 @@ impl<'s> Tree<'s> {
     }
 }
 
-/// The nodes of a text that joins `spans`, with their places in the input.
-fn flatten(mut tokens: Tokens<'_, Rule>, source: &str, spans: &[Span]) -> Vec<Entry> {
+/// The nodes of a `text` that joins `spans`, with their places in the input.
+fn flatten(mut tokens: Tokens<'_, Rule>, text: &[u8], spans: &[Span]) -> Vec<Entry> {
     let mut nodes: Vec<Entry> = Vec::with_capacity(tokens.len() / 2);
     // The span being read, and where it starts in the text.
     let (mut span, mut later, mut start) = (spans[0], spans[1..].iter(), 0);
@@ -94,42 +96,26 @@ fn flatten(mut tokens: Tokens<'_, Rule>, source: &str, spans: &[Span]) -> Vec<En
                 let root = &mut nodes[open as usize];
                 (root.span.end, root.end) = (span.end, count);
                 start += span.range().len() + SEPARATOR.len();
-                span = *later.next().expect("only a separator lies past the end of a slice");
-                nodes.push(Entry { rule: Rule::slices, span, end: 0 });
+                span = *later.next().expect("only a separator lies past the end of a stretch");
+                nodes.push(Entry { rule: Rule::pieces, span, end: 0 });
                 open = count;
             }
             Token::Start { .. } => {
-                let rule = match rule {
-                    Rule::lexeme => lexeme_rule(&source.as_bytes()[at as usize..span.end as usize]),
-                    rule => *rule,
-                };
-                nodes.push(Entry { rule, span: Span { start: at, end: at }, end: open });
+                nodes.push(Entry { rule: *rule, span: Span { start: at, end: at }, end: open });
                 open = count;
             }
             Token::End { .. } => {
+                // pest counts the white space before a part that turns out to be absent.
+                let is_space = |byte: &&u8| matches!(byte, b' ' | b'\t'..=b'\r');
+                let spaces = text[..pos.pos()].iter().rev().take_while(is_space).count() as u32;
                 let node = &mut nodes[open as usize];
-                node.span.end = at.min(span.end);
+                let end = if *rule == Rule::pieces { at } else { at.saturating_sub(spaces) };
+                node.span.end = end.clamp(node.span.start, span.end);
                 open = std::mem::replace(&mut node.end, count);
             }
         }
     }
     nodes
-}
-
-/// The rule that stands for the `lexeme` at the start of `text`. Punctuation has none but that.
-fn lexeme_rule(text: &[u8]) -> Rule {
-    match text {
-        [b'a'..=b'z', ..] => Rule::plain_word,
-        [b'0'..=b'9', ..] => Rule::plain_number,
-        [b'!', b'c', b'i', b'r', b'.', ..] => Rule::common_pointer,
-        [b'!', ..] => Rule::type_alias,
-        [b'"'] | [b'"', b'\n', ..] => Rule::stray,
-        [b'"', ..] => Rule::string,
-        [b'{', b'a'..=b'z' | b'"', ..] => Rule::common_dictionary,
-        [b'@', ..] => Rule::symbol,
-        [b'^', ..] => Rule::label,
-        _ => Rule::lexeme,
-    }
 }
 
 impl<'t, 's> Node<'t, 's> {

@@ -2,13 +2,14 @@
 //! an earlier one, so the steps are kept under all that the fitting has looked at.
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::fit::{Fit, Step, Token};
 use crate::dialect::{Stated, Stating};
 use crate::ir::{AttrId, Era, Form, OpRef, Opcode, RegionRef};
+use crate::support::parallel::Pool;
 
 /// An op that takes more words than this to describe is unlikely to come again.
 const LONGEST_KEY: usize = 96;
@@ -166,15 +167,4 @@ fn steps(mut fit: Fit<'_, '_>) -> Plan {
 }
 
 /// Keeps each thread's plans from one run of entries to the next.
-#[derive(Default)]
-pub struct PlanPool(Mutex<Vec<Plans>>);
-
-impl PlanPool {
-    pub fn take(&self) -> Plans {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
-    }
-
-    pub fn put_back(&self, plans: Plans) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(plans);
-    }
-}
+pub type PlanPool = Pool<Plans>;

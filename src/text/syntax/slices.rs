@@ -1,54 +1,47 @@
-//! Cuts text at value names and locations, the two things that differ from one op to the next. What
-//! lies between the cuts repeats, so pest reads each distinct stretch only once.
+//! The first cut, at value names and locations, the two things that differ from one op to the next.
+//! What lies between them is a *slice*, and most slices repeat.
 
 use memchr::{memchr_iter, memchr3};
 
 use super::comments::without_comments;
 use super::flat_locations::{flat_location_end, location_lines};
-use super::opaque::Skipper;
-use super::tokens::{alias_end, value_end};
+use super::tokens::{alias_end, string_end, value_end};
 use crate::support::diag::Span;
 
 #[derive(Clone, Copy)]
 pub enum Cut {
     /// A value's name, or what lies between the other cuts. It may be empty.
-    Text(Span),
+    Slice(Span),
     /// One that [`aliases_in`](super::aliases_in) reads.
     Location(Span),
     /// Lines that [`definitions_in`](super::definitions_in) reads.
     LocationLines(Span),
 }
 
-/// Cuts `source[span]`, which starts at the start of a line, and reports the cuts in order. With
-/// `whole_bodies` it takes the time to step over other dialects' types and attributes.
-pub fn cut(source: &str, span: Span, whole_bodies: bool, mut report: impl FnMut(Cut)) {
+/// Cuts `source[span]`, which starts at the start of a line, and reports the cuts in order.
+pub fn cut(source: &str, span: Span, mut report: impl FnMut(Cut)) {
     let mut done = span.start;
     for run in location_lines(source, span) {
-        cut_code(source, Span { start: done, end: run.start }, whole_bodies, &mut report);
+        cut_code(source, Span { start: done, end: run.start }, &mut report);
         report(Cut::LocationLines(run));
         done = run.end;
     }
-    cut_code(source, Span { start: done, ..span }, whole_bodies, &mut report);
+    cut_code(source, Span { start: done, ..span }, &mut report);
 }
 
-fn cut_code(source: &str, span: Span, whole_bodies: bool, report: &mut impl FnMut(Cut)) {
+fn cut_code(source: &str, span: Span, report: &mut impl FnMut(Cut)) {
     let code = without_comments(source, span, |_| {});
     let (bytes, place) = (code.as_bytes(), |start, end| Span::new(start, end).shifted(span.start));
     // Everything before `done` has been reported.
     let (mut done, mut next) = (0, 0);
-    let find = |rest: &[u8]| match whole_bodies {
-        true => rest.iter().position(|it| b"%\"(!#".contains(it)),
-        false => memchr3(b'%', b'"', b'(', rest),
-    };
-    let mut skipper = Skipper::default();
-    while let Some(at) = find(&bytes[next..]).map(|offset| next + offset) {
+    while let Some(at) = memchr3(b'%', b'"', b'(', &bytes[next..]).map(|offset| next + offset) {
         next = at + 1;
         match bytes[at] {
-            b'"' | b'!' | b'#' => next = skipper.skip(bytes, at),
+            b'"' => next = string_end(bytes, at),
             b'%' => {
                 let Some(end) = value_end(bytes, at) else { continue };
-                report(Cut::Text(place(done, at)));
-                report(Cut::Text(place(at, end)));
+                report(Cut::Slice(place(done, at)));
+                report(Cut::Slice(place(at, end)));
                 (done, next) = (end, end);
             }
             _ => {
@@ -56,13 +49,13 @@ fn cut_code(source: &str, span: Span, whole_bodies: bool, report: &mut impl FnMu
                 let start = done + before.len();
                 let end = flat_location_end(bytes, start).filter(|_| ends_op(before));
                 let Some(end) = end else { continue };
-                report(Cut::Text(place(done, start)));
+                report(Cut::Slice(place(done, start)));
                 report(Cut::Location(place(start, end)));
                 (done, next) = (end, end);
             }
         }
     }
-    report(Cut::Text(place(done, code.len())));
+    report(Cut::Slice(place(done, code.len())));
 }
 
 /// Whether a location after `before` closes an op or argument. Otherwise it is inside an attribute,
@@ -150,17 +143,17 @@ mod tests {
         for _ in 0..20_000 {
             let text: String = (0..8).map(|_| WORDS[random.usize(..WORDS.len())]).collect();
             let (whole, mut done) = (Span::new(0, text.len()), 0);
-            cut(&text, whole, random.bool(), |cut| {
-                let (Cut::Text(span) | Cut::Location(span) | Cut::LocationLines(span)) = cut;
+            cut(&text, whole, |cut| {
+                let (Cut::Slice(span) | Cut::Location(span) | Cut::LocationLines(span)) = cut;
                 assert_eq!(std::mem::replace(&mut done, span.end), span.start, "{text:?}");
                 match cut {
-                    Cut::Text(_) if starts_value(&text[span.range()]) => {
+                    Cut::Slice(_) if starts_value(&text[span.range()]) => {
                         let value =
                             Tree::parse(Rule::value, &text, Span { end: whole.end, ..span });
                         seen[0] += usize::from(value.is_ok());
                         assert!(value.ok().is_none_or(|it| it.root().span() == span), "{text:?}");
                     }
-                    Cut::Text(_) => {}
+                    Cut::Slice(_) => {}
                     Cut::Location(_) => {
                         seen[1] += 1;
                         assert!(is(Rule::location, &text, span), "{text:?}");
