@@ -154,7 +154,15 @@ fn huge_nesting_is_refused_in_little_memory() {
 
 #[test]
 fn unclosed_brackets_are_not_read_twice_at_each_level() {
-    for open in ["!cir.ptr<", "!cir.func<(", "!cir.struct<{", "#cir.x<{a = ", "#cir.x<a = f(", "[<", "loc(fused["] {
+    for open in [
+        "!cir.ptr<",
+        "!cir.func<(",
+        "!cir.struct<{",
+        "#cir.x<{a = ",
+        "#cir.x<a = f(",
+        "[<",
+        "loc(fused[",
+    ] {
         circlet("check", format!("#a = {}", open.repeat(100))).failure(1);
     }
 }

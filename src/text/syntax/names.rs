@@ -23,7 +23,7 @@ pub fn tokens_in(source: &str, span: Span) -> impl Iterator<Item = (NameKind, Sp
     std::iter::from_fn(move || {
         loop {
             let start = next;
-            let end = || name_end(bytes, start + 1, b"_.$");
+            let end = || name_end(bytes, start + 1);
             let (kind, end) = match bytes[start..] {
                 [] => return None,
                 [b'/', b'/', ..] => (NameKind::Comment, line_end(bytes, start)),

@@ -22,7 +22,7 @@ impl Skipper {
         if bytes[at] == b'"' {
             return string_end(bytes, at);
         }
-        let open = name_end(bytes, at + 1, b"_$.");
+        let open = name_end(bytes, at + 1);
         if bytes.get(open) != Some(&b'<') || open < self.spoilt || is_read(&bytes[at + 1..open]) {
             return open;
         }
@@ -57,7 +57,7 @@ pub fn places_of_names(text: &str, sigils: &[u8]) -> impl Iterator<Item = Range<
             at = match bytes[start..] {
                 [b'"', ..] => string_end(bytes, start),
                 [b'@', b'"', ..] => string_end(bytes, start + 1),
-                _ => name_end(bytes, start + 1, b"_$."),
+                _ => name_end(bytes, start + 1),
             };
             let is_alias = || !text[start..at].contains('.') && bytes.get(at) != Some(&b'<');
             if bytes[start] != b'"' && at > start + 1 && (bytes[start] == b'@' || is_alias()) {
@@ -74,7 +74,7 @@ pub fn lists_after(code: &str, key: &str) -> Vec<Range<usize>> {
         let start = at + start;
         at = match bytes[start] {
             b'"' => string_end(bytes, start),
-            _ => name_end(bytes, start, b"_$."),
+            _ => name_end(bytes, start),
         };
         let value = code[at..].trim_ascii_start().strip_prefix('=').map(str::trim_ascii_start);
         if let Some(list) = value.filter(|it| it.starts_with('['))

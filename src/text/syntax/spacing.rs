@@ -3,20 +3,23 @@
 use std::borrow::Cow;
 
 use super::opaque::Skipper;
-use super::tokens::line_end;
+use super::tokens::{ByteSet, line_end};
 
 /// `text` on one line: one space wherever it had any, none inside brackets, one after a comma.
 /// A comment counts as space. The body of another dialect's type or attribute stays as it is.
 pub fn normalised(text: &str) -> Cow<'_, str> {
+    static MARKS: ByteSet = ByteSet::of(b"\"!#/, \t\n\r");
     let bytes = text.as_bytes();
     let (mut out, mut skipper) = (String::new(), Skipper::default());
     // `text[..copied]` is in `out`, and nothing between there and `at` has needed a change.
     let (mut copied, mut at) = (0, 0);
-    while let Some(&byte) = bytes.get(at) {
+    while let Some(mark) = MARKS.find(bytes, at) {
+        let byte = bytes[mark];
+        at = mark;
         match byte {
             b'"' | b'!' | b'#' => at = skipper.skip(bytes, at),
             b'/' if bytes.get(at + 1) != Some(&b'/') => at += 1,
-            b',' | b' ' | b'\t' | b'\n' | b'\r' | b'/' => {
+            _ => {
                 let start = at + usize::from(byte == b',');
                 at = gap_end(bytes, start);
                 let gap = wanted_gap(&text[..start], &text[at..]);
@@ -25,7 +28,6 @@ pub fn normalised(text: &str) -> Cow<'_, str> {
                     copied = at;
                 }
             }
-            _ => at += 1,
         }
     }
     if copied == 0 { text.into() } else { (out + &text[copied..]).into() }

@@ -1,17 +1,29 @@
 //! Where the few tokens that the cutter knows end. Each function is given where its token starts.
 
-use memchr::{memchr2, memchr3};
+use memchr::{memchr, memchr2, memchr3};
 
 /// Some bytes to look for, more than `memchr` takes.
 pub struct ByteSet([bool; 256]);
 
 impl ByteSet {
-    pub const fn of(mut members: &[u8]) -> Self {
-        let mut set = [false; 256];
+    pub const fn of(members: &[u8]) -> Self {
+        Self([false; 256]).and(members)
+    }
+
+    const fn and(mut self, mut members: &[u8]) -> Self {
         while let [first, rest @ ..] = members {
-            (set[*first as usize], members) = (true, rest);
+            (self.0[*first as usize], members) = (true, rest);
         }
-        Self(set)
+        self
+    }
+
+    const fn inverted(mut self) -> Self {
+        let mut byte = 0;
+        while byte < 256 {
+            self.0[byte] = !self.0[byte];
+            byte += 1;
+        }
+        self
     }
 
     #[inline]
@@ -46,16 +58,19 @@ pub fn digits_end(bytes: &[u8], at: usize) -> usize {
     at + bytes[at..].iter().take_while(|it| it.is_ascii_digit()).count()
 }
 
-/// Letters, digits, `also`, and each dash that starts no arrow.
-pub fn name_end(bytes: &[u8], mut at: usize, also: &[u8]) -> usize {
-    while let Some(byte) = bytes.get(at)
-        && (byte.is_ascii_alphanumeric()
-            || also.contains(byte)
-            || *byte == b'-' && bytes.get(at + 1) != Some(&b'>'))
-    {
-        at += 1;
+const LETTERS_AND_DIGITS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+
+/// Letters, digits, `_`, `$`, `.`, and each dash that starts no arrow.
+pub fn name_end(bytes: &[u8], mut at: usize) -> usize {
+    static OTHERS: ByteSet = ByteSet::of(LETTERS_AND_DIGITS).and(b"_$.").inverted();
+    loop {
+        at = OTHERS.find(bytes, at).unwrap_or(bytes.len());
+        match bytes[at..] {
+            [b'-', b'>', ..] => return at,
+            [b'-', ..] => at += 1,
+            _ => return at,
+        }
     }
-    at
 }
 
 /// `%0`, `%name` or `%name#1`.
@@ -63,7 +78,7 @@ pub fn value_end(bytes: &[u8], percent: usize) -> Option<usize> {
     let end = match bytes.get(percent + 1)? {
         b'0'..=b'9' => digits_end(bytes, percent + 1),
         b'-' => return None,
-        _ => Some(name_end(bytes, percent + 1, b"_.$")).filter(|end| *end > percent + 1)?,
+        _ => Some(name_end(bytes, percent + 1)).filter(|end| *end > percent + 1)?,
     };
     Some(match bytes[end..] {
         [b'#', b'0'..=b'9', ..] => digits_end(bytes, end + 1),
@@ -74,5 +89,7 @@ pub fn value_end(bytes: &[u8], percent: usize) -> Option<usize> {
 /// `!name` or `#name`.
 pub fn alias_end(bytes: &[u8], sigil: usize) -> Option<usize> {
     let has_sigil = matches!(bytes.get(sigil), Some(b'!' | b'#'));
-    has_sigil.then(|| name_end(bytes, sigil + 1, b"_$")).filter(|end| *end > sigil + 1)
+    let end = has_sigil.then(|| name_end(bytes, sigil + 1))?;
+    Some(memchr(b'.', &bytes[sigil..end]).map_or(end, |dot| sigil + dot))
+        .filter(|it| *it > sigil + 1)
 }

@@ -79,7 +79,7 @@ impl<'m> Writer<'m> {
     fn term_of(&mut self, slot: &Slot, rest: &mut Rest<'_>) -> bool {
         let Some(field @ &Field { term: Some(term), .. }) = rest.take(slot) else { return false };
         let (shared, text) = (self.shared, self.shared.term(term));
-        match (slot.role, shared.context.meaning(term).ty().filter(|_| shared.generic)) {
+        match (slot.role, shared.generic.then(|| shared.context.meaning(term).ty()).flatten()) {
             // MLIR compares types that it does not know by their text.
             (Role::OperandType | Role::ResultType, Some(ty)) => {
                 self.token(shared.type_text(ty), rest)

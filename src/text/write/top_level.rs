@@ -71,9 +71,18 @@ pub fn print_run(
                 out.location(*location);
             }
             Entry::LocationLines(lines) => {
-                for (name, location) in definitions_in(module.source(), *lines) {
-                    out.start_line(name.start);
-                    out.push_all([module.text(name), " = ", module.text(location)]);
+                out.start_line(lines.start);
+                let text = module.text(*lines).trim_ascii_end();
+                // The cutter takes only lines that have no comment and no odd space.
+                if out.depth == 0 && memchr::memchr(b'\r', text.as_bytes()).is_none() {
+                    out.push(text);
+                } else {
+                    for (index, line) in text.lines().enumerate() {
+                        if index > 0 {
+                            out.new_line();
+                        }
+                        out.push(line);
+                    }
                 }
             }
             Entry::FileMetadata(span) => out.file_metadata(*span),
