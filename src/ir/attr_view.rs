@@ -164,7 +164,7 @@ impl<'m> AttrRef<'m> {
         }
     }
 
-    /// The elements of an array, or the parts of a constant.
+    /// The elements of an array, or the parts of a [`Constant::Elements`].
     pub fn elements(self) -> impl Iterator<Item = Self> {
         let elements: &[AttrId] = match self.get() {
             Attr::Array(elements) | Attr::Constant(Constant::Elements(elements), _) => elements,

@@ -17,8 +17,8 @@ impl AttrId {
     /// `{}`
     pub const EMPTY_DICTIONARY: Self = Self::from_index(1);
 }
-/// What an attribute is. [`Context::make_attr`](crate::Context::make_attr) gives its id.
 
+/// What an attribute is. [`Context::make_attr`](crate::Context::make_attr) gives its id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Attr {
@@ -60,8 +60,8 @@ pub struct Param {
     /// Its value.
     pub value: AttrId,
 }
-/// The value of a constant. [`Context::make_constant`](crate::Context::make_constant) gives it a type.
 
+/// The value of a constant. [`Context::make_constant`](crate::Context::make_constant) gives it a type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Constant {
@@ -82,6 +82,10 @@ pub enum Constant {
     /// The parts of an array, record, vector or complex number, each an [`Attr::Constant`].
     /// An array's elements past the end are zero.
     Elements(Box<[AttrId]>),
+    /// A long table: an array that gives at least [`Constant::LONG_TABLE`] elements, all of them
+    /// integers that fit 64 bits with a sign. Elements past the end are zero. No other array has
+    /// this form, and no such array has another.
+    Integers(Box<[i64]>),
     /// The address of a symbol, stepped through its type by `indices`, then moved by `bytes`.
     Address {
         /// The function or global.
@@ -117,6 +121,11 @@ pub enum Constant {
         /// The label that is counted from.
         base: Name,
     },
+}
+
+impl Constant {
+    /// How many elements make an array of integers [`Constant::Integers`].
+    pub const LONG_TABLE: usize = 1024;
 }
 
 impl Attr {

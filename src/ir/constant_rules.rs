@@ -143,7 +143,7 @@ impl Constant {
             (Self::Elements(_), Type::Record(_)) => ConstantForm::Record,
             (Self::Elements(_), Type::Vector { .. }) => ConstantForm::Vector,
             (Self::Elements(_), Type::Complex(_)) => ConstantForm::Complex,
-            (Self::Elements(_) | Self::Bytes(_), _) => ConstantForm::Array,
+            (Self::Elements(_) | Self::Bytes(_) | Self::Integers(_), _) => ConstantForm::Array,
             (Self::Address { .. }, _) => ConstantForm::View,
             (Self::DataMember(_) | Self::DataMemberOffset(_), _) => ConstantForm::DataMember,
             (Self::Method(_) | Self::VirtualMethod(_) | Self::VirtualMethodSlot(_), _) => {
@@ -183,6 +183,10 @@ impl Context {
             (Constant::Elements(all), Type::Array { length, .. }) => {
                 allow_length(all.len(), *length, true)
             }
+            (Constant::Integers(all), Type::Array { element, length }) => {
+                self.allow_integers(all, *element)?;
+                allow_length(all.len(), *length, true)
+            }
             (Constant::Elements(all), Type::Vector { length, .. }) => {
                 allow_length(all.len(), *length, false)
             }
@@ -205,6 +209,37 @@ impl Context {
         require(value.is_some_and(fits), || {
             format!("integer value too large for the given type `{}`", self.show(ty))
         })
+    }
+
+    /// The elements of a [`Constant::Integers`].
+    pub(crate) fn allow_integers(&self, all: &[i64], element: TypeId) -> Allowed {
+        let has_sign =
+            matches!(self[element], Type::Int { sign: Sign::Signed | Sign::Unsigned, .. });
+        require(has_sign, || format!("a table of integers cannot hold `{}`", self.show(element)))?;
+        let mut extremes = [all.iter().min(), all.iter().max()].into_iter().flatten();
+        extremes.try_for_each(|it| self.allow_int(Some(&(*it).into()), element))
+    }
+
+    /// The one form that a sound array of integers has, by its length.
+    pub(crate) fn in_own_form(&self, value: Constant, ty: TypeId) -> Constant {
+        let Type::Array { element, .. } = self[ty] else { return value };
+        match &value {
+            Constant::Elements(all) if all.len() >= Constant::LONG_TABLE => {
+                let number = |id: &AttrId| match &self[*id] {
+                    Attr::Constant(Constant::Int(it), ty) if *ty == element => it.try_into().ok(),
+                    _ => None,
+                };
+                let all: Option<Box<[i64]>> = all.iter().map(number).collect();
+                all.filter(|it| self.allow_integers(it, element).is_ok())
+                    .map_or(value, Constant::Integers)
+            }
+            Constant::Integers(all) if all.len() < Constant::LONG_TABLE => {
+                let attr =
+                    |it: &i64| self.add_attr(Attr::Constant(Constant::Int((*it).into()), element));
+                Constant::Elements(all.iter().map(attr).collect())
+            }
+            _ => value,
+        }
     }
 
     /// The parts of a constant against the members and elements of its type.

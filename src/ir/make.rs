@@ -96,7 +96,7 @@ impl Context {
             .chain(value.labels())
             .try_for_each(|name| self.require_name(name))?;
         refuse(Code::InvalidConstant, self.allow_constant(&value, ty))?;
-        Ok(self.add_attr(Attr::Constant(value, ty)))
+        Ok(self.add_attr(Attr::Constant(self.in_own_form(value, ty), ty)))
     }
 
     /// An integer, which must be in the range of its type.

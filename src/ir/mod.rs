@@ -28,12 +28,14 @@ mod prefetch;
 mod property;
 mod reads;
 mod record_aliases;
+mod records;
 mod show;
 mod source_text;
 mod spelling;
 mod structured;
 mod type_order;
 mod type_rules;
+mod type_table;
 mod type_view;
 mod types;
 mod used_attrs;
@@ -60,10 +62,12 @@ pub use property::{
     AnyKey, Attrs, Bearing, Form, Key, KeyInfo, Kind, Property, PropertyValue, Store, Words,
 };
 pub use record_aliases::*;
+pub use records::*;
 pub use show::*;
 pub use source_text::SourceText;
 pub use spelling::*;
 pub use structured::*;
+pub use type_table::Types;
 pub use type_view::RecordRef;
 pub use types::*;
 pub use view::*;

@@ -1,14 +1,12 @@
 //! Checks one function or global: each op in stages, terminators, and dominance.
 
-use smallvec::SmallVec;
-
 use super::built;
 use super::member_names::Access;
 use crate::dialect::advice::values_of;
 use crate::dialect::{self, Checker, Constraint, Part, Row, Traits, Unknown, Unknowns, key};
 use crate::ir::{
-    AnyKey, Attr, AttrRef, Bearing, BlockRef, Context, OpRef, Opcode, RegionRef, Source, Type,
-    TypeId, ValueRef,
+    AnyKey, Attr, AttrRef, Bearing, BlockRef, Context, EdgeRef, OpRef, Opcode, RegionRef, Source,
+    Type, TypeId, ValueRef,
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::graph::Dominators;
@@ -70,13 +68,16 @@ struct Home {
 impl<'m> Walk<'m, '_> {
     fn op(&mut self, op: OpRef<'m>) {
         // Another dialect's module has symbols of its own, which circlet cannot see.
-        if op.has_trait(Traits::SYMBOL) && op.parent().is_some_and(|it| !it.is_known()) {
+        let row = op.opcode().row();
+        let is_symbol = row.is_some_and(|it| it.shape.traits.contains(Traits::SYMBOL));
+        if is_symbol && op.parent().is_some_and(|it| !it.is_known()) {
             return;
         }
-        match op.opcode().row() {
+        match row {
             Some(row) if !op.data.reported => {
-                let checked = self.known_op(op, row);
-                self.found.extend(checked.err().map(|error| error.about(op)));
+                if let Err(error) = self.known_op(op, row) {
+                    self.found.push(error.about(op));
+                }
             }
             Some(_) => {}
             None if op.is_spoilt() => {}
@@ -95,19 +96,16 @@ impl<'m> Walk<'m, '_> {
 
     /// A stage that fails silences the later ones, which may rely on it.
     fn known_op(&mut self, op: OpRef<'m>, row: &Row) -> Result<()> {
-        if op.has_trait(Traits::SYMBOL) != self.regions.is_empty() {
-            let place = if op.has_trait(Traits::SYMBOL) {
-                "directly in a module"
-            } else {
-                "inside a function"
-            };
+        let is_symbol = row.shape.traits.contains(Traits::SYMBOL);
+        if is_symbol != self.regions.is_empty() {
+            let place = if is_symbol { "directly in a module" } else { "inside a function" };
             return Err(Diagnostic::new(
                 Code::Misplaced,
                 op.span(),
                 format!("`{}` must be {place}", op.name()),
             ));
         }
-        if op.has_trait(Traits::RETIRED) {
+        if row.shape.traits.contains(Traits::RETIRED) {
             let message =
                 format!("`{:?}` is only an older spelling, and cannot be built", op.opcode());
             return Err(Diagnostic::new(Code::Unsupported, op.span(), message));
@@ -117,35 +115,45 @@ impl<'m> Walk<'m, '_> {
         self.properties(op, row)?;
         op.all_operands().try_for_each(|value| self.dominance(value))?;
         // `cir.eh.dispatch` passes its token on without saying so.
-        op.successors().filter(|_| !op.is(Opcode::EhDispatch)).try_for_each(|edge| {
-            let types = edge.block.args().map(|arg| arg.ty);
-            self.checker
-                .require_types(
-                    edge.span(),
-                    edge.args(),
-                    types,
-                    "block argument",
-                    edge.block.data.span,
-                )
-                .map_err(|error| error.or_help(how_to_branch(op.context, edge.block)))
-        })?;
-        if !is_checkable(op) {
+        if !op.data.successors().is_empty() && !op.is(Opcode::EhDispatch) {
+            op.successors().try_for_each(|edge| self.edge(edge))?;
+        }
+        let (mut has_void, mut has_unknown) = (false, false);
+        op.operands().chain(op.results()).for_each(|value| {
+            has_void |= value.ty == TypeId::VOID;
+            has_unknown |= matches!(op.context[value.ty], Type::Unknown(_) | Type::Undetermined);
+        });
+        let is_unknown = |value: AttrRef<'_>| matches!(value.get(), Attr::Unknown(_));
+        if has_unknown || op.is(Opcode::Const) && op.get(key::VALUE).is_some_and(is_unknown) {
             return Ok(());
         }
-        // A few ops name a void result, which nothing may use.
-        let names_void = |part: &Part| part.types.contains(&Constraint::Exactly(TypeId::VOID));
-        let results = op.results().filter(|_| !op.shape().results.iter().any(names_void));
-        if let Some(void) = results.chain(op.operands()).find(|value| value.ty == TypeId::VOID) {
-            return Err(self.checker.wrong_type(
-                void,
-                "a value cannot be void",
-                "a type that has values",
-            ));
+        if has_void {
+            // A few ops name a void result, which nothing may use.
+            let names_void = |part: &Part| part.types.contains(&Constraint::Exactly(TypeId::VOID));
+            let results = op.results().filter(|_| !row.shape.results.iter().any(names_void));
+            self.require_no_void(results.chain(op.operands()))?;
         }
         self.checker.check_types(op)?;
         (row.def.verify)(&self.checker, op)?;
         self.accesses.extend(Access::of(op));
         Ok(())
+    }
+
+    fn edge(&self, edge: EdgeRef<'m>) -> Result<()> {
+        let types = edge.block.args().map(|arg| arg.ty);
+        if self.checker.have_types(edge.args(), types.clone()) {
+            return Ok(());
+        }
+        let (at, origin) = (edge.span(), edge.block.data.span);
+        let checked = self.checker.require_types(at, edge.args(), types, "block argument", origin);
+        checked.map_err(|error| error.or_help(how_to_branch(self.checker.context, edge.block)))
+    }
+
+    fn require_no_void<'v>(&self, mut values: impl Iterator<Item = ValueRef<'v>>) -> Result<()> {
+        let void = values.find(|value| value.ty == TypeId::VOID);
+        let error =
+            |it| self.checker.wrong_type(it, "a value cannot be void", "a type that has values");
+        void.map(error).map_or(Ok(()), Err)
     }
 
     fn properties(&mut self, op: OpRef<'m>, row: &Row) -> Result<()> {
@@ -204,12 +212,10 @@ impl<'m> Walk<'m, '_> {
     /// Gives each value that a region defines its home, or with no depth takes that away.
     fn house(&mut self, region: RegionRef<'_>, depth: Option<u32>) {
         for (block, data) in (0..).zip(region.blocks()) {
-            let args = data.args().map(|arg| (0, arg.id.index()));
-            let results = (1..)
-                .zip(data.ops())
-                .flat_map(|(op, it)| it.data.results().range().map(move |it| (op, it)));
-            for (op, value) in args.chain(results) {
-                self.homes[value] = depth.map(|depth| Home { depth, block, op });
+            let home = |op| depth.map(|depth| Home { depth, block, op });
+            data.data.args.iter().for_each(|arg| self.homes[arg.value.index()] = home(0));
+            for (number, op) in (1..).zip(data.ops()) {
+                self.homes[op.data.results().range()].fill(home(number));
             }
         }
     }
@@ -235,13 +241,7 @@ impl<'m> Walk<'m, '_> {
     }
 
     fn block(&self, parent: OpRef<'_>, region: RegionRef<'_>, block: BlockRef<'_>) -> Result<()> {
-        if let Some(void) = block.args().find(|arg| arg.ty == TypeId::VOID) {
-            return Err(self.checker.wrong_type(
-                void,
-                "a value cannot be void",
-                "a type that has values",
-            ));
-        }
+        self.require_no_void(block.args())?;
         let mut ops = block.ops();
         let last = ops.next_back();
         if let Some(early) = ops.find(|op| op.has_trait(Traits::TERMINATOR)) {
@@ -254,15 +254,15 @@ impl<'m> Walk<'m, '_> {
                 .with_help("remove what follows it, or start a new block there with `^name:`"));
         }
         let entry = region.entry().map(|entry| entry.id);
-        let edges: SmallVec<[_; 2]> =
-            last.iter().filter(|op| !op.data.reported).flat_map(|op| op.successors()).collect();
-        if let Some(edge) = edges.iter().find(|edge| Some(edge.block.id) == entry) {
-            let message = "the entry block of a region may not have predecessors";
-            return Err(Diagnostic::new(Code::Terminator, edge.span(), message));
-        }
-        if let Some(edge) = edges.iter().find(|edge| edge.block.data.parent != Some(region.id)) {
-            let message = "a branch must lead to a block of its own region";
-            return Err(Diagnostic::new(Code::UndefinedBlock, edge.span(), message));
+        if let Some(op) = last.filter(|op| !op.data.reported && !op.data.successors().is_empty()) {
+            if let Some(edge) = op.successors().find(|edge| Some(edge.block.id) == entry) {
+                let message = "the entry block of a region may not have predecessors";
+                return Err(Diagnostic::new(Code::Terminator, edge.span(), message));
+            }
+            if let Some(edge) = op.successors().find(|it| it.block.data.parent != Some(region.id)) {
+                let message = "a branch must lead to a block of its own region";
+                return Err(Diagnostic::new(Code::UndefinedBlock, edge.span(), message));
+            }
         }
         if !parent.is_known()
             || last.is_some_and(|op| op.has_trait(Traits::TERMINATOR) || !op.is_known())
@@ -286,16 +286,6 @@ fn how_to_branch(context: &Context, block: BlockRef<'_>) -> Option<String> {
         0 => format!("pass nothing, or give the block arguments: `{label}(%name: !type):`"),
         _ => format!("write `{label}({})`", values_of(context, types)),
     })
-}
-
-/// Whether nothing about the op is unknown or reported already.
-fn is_checkable(op: OpRef<'_>) -> bool {
-    let is_known = |value: ValueRef<'_>| {
-        !matches!(op.context[value.ty], Type::Unknown(_) | Type::Undetermined)
-    };
-    let is_unknown = |value: AttrRef<'_>| matches!(value.get(), Attr::Unknown(_));
-    op.operands().chain(op.results()).all(is_known)
-        && !(op.is(Opcode::Const) && op.get(key::VALUE).is_some_and(is_unknown))
 }
 
 fn unknown_op(op: OpRef<'_>) -> Diagnostic {

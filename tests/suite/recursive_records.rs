@@ -74,3 +74,19 @@ fn the_order_of_definitions_does_not_matter() {
         assert_eq!(sizes, [8, 16]);
     }
 }
+
+#[test]
+fn a_reference_finds_a_record_of_any_kind_further_on() {
+    let kind_behind = |later: &str| {
+        let text = format!("!A = !cir.struct<\"A\", !cir.ptr<!cir.self<\"B\">>>\n{later}");
+        let module = circlet::parse(text).map_err(|errors| errors[0].code)?;
+        let a = module.find_record("A").unwrap();
+        Ok(a.members().next().unwrap().pointee().unwrap().record().unwrap().kind())
+    };
+    let (union, class) =
+        ("!U = !cir.struct<\"union.B\", !cir.bool>", "!C = !cir.struct<\"class.B\", incomplete>");
+    assert_eq!(kind_behind(union), Ok(circlet::RecordKind::Union));
+    assert_eq!(kind_behind(class), Ok(circlet::RecordKind::Class));
+    assert_eq!(kind_behind(&format!("{union}\n{class}")), Ok(circlet::RecordKind::Class));
+    assert_eq!(kind_behind(""), Err(circlet::Code::UndefinedRecord));
+}

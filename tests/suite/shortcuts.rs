@@ -1,7 +1,7 @@
-//! The parser has shortcuts for text exactly as clang writes it. White space that clang would not
-//! write forces the general rules, and both ways must agree.
+//! The cutter takes locations whole, and the grammar tables of integers, where they are exactly as
+//! clang writes them. Other white space forces the general rules, and both ways must agree.
 
-use circlet::{Code, Emit};
+use circlet::{Code, Constant, Emit, PrintOptions, key};
 
 use crate::support::lowering::{lowered, options, try_lower, verified, with_debug_info};
 
@@ -55,9 +55,10 @@ fn a_table_of_integers_reads_like_any_other_array() {
     ];
     for (elements, expected) in cases {
         let text = |gap: &str| {
+            let elements = elements.replace('>', &format!("{gap}>"));
             format!(
                 "!s8 = !cir.int<s, 8>\n!s80 = !cir.int<s, 80>\n\
-                 cir.global external @t = #cir.const_array<[{gap}{elements}]> : !cir.array<!s8 x 3>"
+                 cir.global external @t = #cir.const_array<[{elements}]> : !cir.array<!s8 x 3>"
             )
         };
         let found = outcome(&text(""));
@@ -65,6 +66,45 @@ fn a_table_of_integers_reads_like_any_other_array() {
         assert_eq!(found, outcome(&text(" ")), "{elements}");
         assert!(found.is_err() || found.unwrap().contains("[i8 -128, i8 0, i8 127]"));
     }
+}
+
+#[test]
+fn a_long_table_has_one_form_however_it_is_made() {
+    let count = Constant::LONG_TABLE as i64;
+    let text = |ty: &str, last: i64, separator: &str| {
+        let elements = (1..count).map(|n| n % 100 - 50).chain([last]);
+        let elements: Vec<_> = elements.map(|n| format!("#cir.int<{n}> : !t")).collect();
+        let (elements, length) = (elements.join(separator), count + 2);
+        format!(
+            "!t = {ty}\ncir.global external @t = \
+             #cir.const_array<[{elements}], trailing_zeros> : !cir.array<!t x {length}>"
+        )
+    };
+    for ty in ["!cir.int<s, 8>", "!cir.int<s, 64>", "!cir.int<s, 128>", "!cir.int<s, 9, bitint>"] {
+        let plain = verified(&text(ty, 127, ", "));
+        let (module, context) = (plain.module(), plain.module().context());
+        let value = module.items().next().unwrap().get(key::INITIAL_VALUE).unwrap();
+        let Some((Constant::Integers(all), array)) = value.constant() else { panic!("{ty}") };
+        assert_eq!((all.len() as i64, all[0], all[all.len() - 1]), (count, -49, 127));
+
+        let element = context.type_ref(array).element().unwrap().id();
+        let parts: Vec<_> = all.iter().map(|it| context.int(*it, element).unwrap()).collect();
+        assert_eq!(context.aggregate(&parts, array).unwrap(), value.id());
+        let short = context.make_constant(Constant::Integers(all[..2].into()), array).unwrap();
+        assert_eq!(short, context.aggregate(&parts[..2], array).unwrap());
+
+        let canonical = circlet::print(module, &PrintOptions::default().with_canonical(true));
+        for other in [text(ty, 127, " , "), text(ty, 127, ", // <1>\n"), canonical.to_string()] {
+            assert!(verified(&other).module() == module, "{ty}");
+        }
+        let ir = lowered(&text(ty, 127, ", "), &options(Emit::LlvmIr));
+        let numbers =
+            ir.lines().find(|it| it.starts_with("@t")).unwrap().rsplit_once(" [").unwrap().1;
+        let numbers = numbers.split(']').next().unwrap().split(", ");
+        let found = numbers.map(|it| it.split(' ').nth(1).unwrap().parse::<i64>().unwrap());
+        assert!(found.eq(all.iter().copied().chain([0, 0])), "{ty}");
+    }
+    assert_eq!(codes(&outcome(&text("!cir.int<s, 8>", 128, ", "))), [Code::InvalidConstant]);
 }
 
 #[test]

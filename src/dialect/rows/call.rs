@@ -105,7 +105,7 @@ pub fn check_call_of(checker: &Checker<'_>, op: OpRef<'_>, property: Key<Symbol>
         .map_err(|error| error.or_help(declaration(checker, op, property)));
     let Some(callee) = callee? else { return Ok(()) };
     let Some(signature) = callee.signature() else { return Ok(()) };
-    let origin = callee.span_of(key::SYM_NAME);
+    let origin = || callee.span_of(key::SYM_NAME);
     if !callee.has(key::NO_PROTO) {
         check_arguments(checker, op, op.operands(), signature, origin)?;
     }
@@ -133,7 +133,7 @@ pub fn check(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     let not_callable =
         || checker.wrong_type(pointer, "this cannot be called", "a pointer to a function");
     let signature = checker.context.types.signature(checker.pointee(pointer));
-    let (signature, origin) = (signature.ok_or_else(not_callable)?, pointer.definition_span());
+    let (signature, origin) = (signature.ok_or_else(not_callable)?, || pointer.definition_span());
     check_arguments(checker, op, arguments, signature, origin)?;
     check_result(checker, op, signature, origin)
 }
@@ -177,10 +177,13 @@ fn check_result(
     checker: &Checker<'_>,
     op: OpRef<'_>,
     signature: &Signature,
-    origin: Span,
+    origin: impl Fn() -> Span,
 ) -> Result<()> {
     let result = Some(signature.result).filter(|ty| *ty != TypeId::VOID);
-    checker.require_types(op.span(), op.results(), result.into_iter(), "result", origin)
+    if checker.have_types(op.results(), result) {
+        return Ok(());
+    }
+    checker.require_types(op.span(), op.results(), result.into_iter(), "result", origin())
 }
 
 fn check_arguments<'v>(
@@ -188,7 +191,7 @@ fn check_arguments<'v>(
     op: OpRef<'_>,
     arguments: impl ExactSizeIterator<Item = ValueRef<'v>>,
     signature: &Signature,
-    origin: Span,
+    origin: impl Fn() -> Span,
 ) -> Result<()> {
     let (found, expected) = (arguments.len(), signature.params.len());
     if found < expected || found > expected && !signature.variadic {
@@ -197,7 +200,7 @@ fn check_arguments<'v>(
             "incorrect number of operands for callee: expected {least}{expected}, found {found}"
         );
         return Err(
-            Diagnostic::new(Code::WrongCount, op.span(), message).label(origin, "declared here")
+            Diagnostic::new(Code::WrongCount, op.span(), message).label(origin(), "declared here")
         );
     }
     let mut pairs = arguments.zip(&signature.params).enumerate();
@@ -212,6 +215,6 @@ fn check_arguments<'v>(
     );
     Err(Diagnostic::new(Code::TypeMismatch, argument.span(), message)
         .here(format!("has type `{found}`"))
-        .label(origin, format!("takes `{expected}` there"))
+        .label(origin(), format!("takes `{expected}` there"))
         .or_help(advice::convert(checker.context, argument.name(), argument.ty, *ty)))
 }

@@ -263,13 +263,11 @@ fn check_yield(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         }
         Some((parent, region)) if parent.is_known() => {
             let results = parent.results().take(if region == "cleanup" { 0 } else { usize::MAX });
-            checker.require_types(
-                op.span(),
-                op.operands(),
-                results.map(|it| it.ty),
-                "yielded value",
-                parent.span(),
-            )
+            let types = results.map(|it| it.ty);
+            if checker.have_types(op.operands(), types.clone()) {
+                return Ok(());
+            }
+            checker.require_types(op.span(), op.operands(), types, "yielded value", parent.span())
         }
         _ => Ok(()),
     }

@@ -212,6 +212,9 @@ fn check_return(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
     require_reachable(checker, op, "a function", |outer| outer.is(Opcode::Func))?;
     let Some(signature) = &checker.signature else { return Ok(()) };
     let result = Some(signature.result).filter(|ty| *ty != TypeId::VOID);
+    if checker.have_types(op.operands(), result) {
+        return Ok(());
+    }
     let function = checker.parents[0].0;
     let written = function.fields().iter().find(|it| it.slot.role == Role::ReturnType);
     let origin = written.map_or(function.span_of(key::SYM_NAME), |it| function.field_span(it));

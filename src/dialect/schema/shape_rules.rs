@@ -59,6 +59,15 @@ impl Checker<'_> {
         op.shape().miscount(op).map(error).map_or(Ok(()), Err)
     }
 
+    /// Whether [`Checker::require_types`] would pass. Finding its spans takes longer than this.
+    pub fn have_types<'v>(
+        &self,
+        values: impl Iterator<Item = ValueRef<'v>>,
+        expected: impl IntoIterator<Item = TypeId>,
+    ) -> bool {
+        values.map(|value| value.ty).eq(expected)
+    }
+
     pub fn check_types(&self, op: OpRef<'_>) -> Result<()> {
         let shape = op.shape();
         self.check_parts(op, &shape.operands, op.operands(), "operand")?;

@@ -126,20 +126,29 @@ impl<'s> TermBuilder<'s> {
         })
     }
 
-    /// The elements of an `int_list`, in which the only `<` and `>` are those around each numeral.
+    /// The elements of an `int_list`.
     pub fn integers(&mut self, list: Node<'_, 's>) -> Box<[AttrId]> {
         let (alias, ty) = (list.child(0).text(), self.ty(list.child(0)));
-        self.context().reserve_attrs(memchr::memchr_iter(b'<', list.text().as_bytes()).count());
-        let mut brackets = memchr::memchr2_iter(b'<', b'>', list.text().as_bytes());
-        let elements = std::iter::from_fn(|| {
-            let (open, close) = (brackets.next()?, brackets.next()?);
-            let whole = Span::new(open - "#cir.int".len(), close + "> : ".len() + alias.len());
-            let [whole, numeral] =
-                [whole, Span::new(open + 1, close)].map(|it| it.shifted(list.span().start));
+        let element = |numeral: Span| {
+            let start = numeral.start - "#cir.int<".len() as u32;
+            let whole = Span { start, end: numeral.end + ("> : ".len() + alias.len()) as u32 };
             let element = self.integer_attr(whole, numeral, ty).map_err(|error| self.report(error));
-            Some(self.context().intern_attr(element.unwrap_or(Attr::Undetermined)))
-        });
-        elements.collect()
+            self.context().intern_attr(element.unwrap_or(Attr::Undetermined))
+        };
+        numerals(list).map(element).collect()
+    }
+
+    /// A list as [`Constant::Integers`], if it is a sound one, with no attribute for each element.
+    fn long_table(&self, list: Node<'_, 's>, ty: TypeId) -> Option<Box<[i64]>> {
+        let context = &self.module.context;
+        let Type::Array { element, .. } = context[ty] else { return None };
+        let alias = (list.rule() == Rule::int_list).then(|| list.child(0).text())?;
+        context.attr(self.defined_alias(alias)?).ty().filter(|it| *it == element)?;
+        let all: Option<Box<[i64]>> =
+            numerals(list).map(|it| context.text(it).parse().ok()).collect();
+        all.filter(|it| {
+            it.len() >= Constant::LONG_TABLE && context.allow_integers(it, element).is_ok()
+        })
     }
 
     /// `None` if the attribute is no constant.
@@ -273,9 +282,13 @@ impl<'s> TermBuilder<'s> {
                 Form::Array,
                 [Bare(Rule::array) | Typed(Rule::array), Word("trailing_zeros" | "trailingZeros")],
             ) => {
+                if let Some(table) = self.long_table(values[0], ty) {
+                    self.check_length(ty, table.len(), values.len() == 2, values[0])?;
+                    return Ok(Some(Constant::Integers(table)));
+                }
                 let elements = self.elements(values[0]);
                 self.check_length(ty, elements.len(), values.len() == 2, values[0])?;
-                Some(Constant::Elements(elements))
+                Some(self.module.context.in_own_form(Constant::Elements(elements), ty))
             }
             // `address_points` only says where the tables are entered, as each use of them does too.
             (Form::Record | Form::VTable, [Bare(Rule::braces)])
@@ -440,6 +453,17 @@ impl<'s> TermBuilder<'s> {
             false => invalid(span, message),
         })
     }
+}
+
+/// The numerals of an `int_list`. They have the only `<` and `>` that stand outside its comments.
+fn numerals(list: Node<'_, '_>) -> impl Iterator<Item = Span> {
+    let (start, mut comments) = (list.span().start, list.comments());
+    let brackets = memchr::memchr2_iter(b'<', b'>', list.text().as_bytes());
+    let mut brackets = brackets.map(move |at| start + at as u32).filter(move |at| {
+        comments = &comments[comments.iter().take_while(|it| it.end <= *at).count()..];
+        comments.first().is_none_or(|next| *at < next.start)
+    });
+    std::iter::from_fn(move || Some(Span { start: brackets.next()? + 1, end: brackets.next()? }))
 }
 
 fn int_literal(text: &str) -> Option<BigInt> {

@@ -27,8 +27,6 @@ pub struct Cuts {
     parts: Vec<Occurrence>,
     /// Where each distinct stretch first stands.
     stretches: Vec<Span>,
-    /// The text has a `!cir.self`, which may name a record from further on.
-    has_self: bool,
 }
 
 /// Gives a module that has all its types and attributes but no entries yet. Past the limit of
@@ -38,9 +36,10 @@ pub fn read(
     hindsight: &Hindsight,
 ) -> Result<(Module, Pieces, Carried, Vec<Batch>)> {
     let cuts = Cuts::new(source, hindsight);
-    let (distinct, eras) = (hindsight.distinct, hindsight.eras);
-    let mut builder = TermBuilder::new(source, cuts.stretches.len(), distinct, eras);
-    let mut waiting = Vec::new();
+    let finder = memchr::memmem::Finder::new("\n!");
+    let long = cuts.stretches.iter().filter(|it| it.range().len() > BYTES_AT_ONCE);
+    let definitions = long.map(|it| finder.find_iter(&source.as_bytes()[it.range()]).count()).sum();
+    let mut builder = TermBuilder::new(source, [cuts.stretches.len(), definitions], hindsight);
     let mut bytes = 0;
     let fits = |stretch: &Span, _: &Span| {
         bytes += stretch.range().len();
@@ -50,19 +49,8 @@ pub fn read(
         bytes > 0
     };
     let groups: Vec<_> = cuts.stretches.chunk_by(fits).collect();
-    try_in_order(
-        &groups,
-        |stretches| Tree::of_stretches(source, stretches),
-        |tree| match tree? {
-            tree if cuts.has_self => {
-                builder.note_records(&tree);
-                waiting.push(tree);
-                Ok(())
-            }
-            tree => builder.stretches(&tree),
-        },
-    )?;
-    waiting.into_iter().try_for_each(|tree| builder.stretches(&tree))?;
+    let read = |stretches: &&[Span]| Tree::of_stretches(source, stretches);
+    try_in_order(&groups, read, |tree| builder.stretches(&tree?))?;
     hindsight.function_types.iter().try_for_each(|span| builder.function_type(*span))?;
     let (module, mut pieces, carried) = builder.finish();
     pieces.join_stretches(cuts.slices.iter().map(|slice| slice.of(&cuts.parts)));
@@ -72,12 +60,7 @@ pub fn read(
 impl Cuts {
     pub fn new(source: &str, hindsight: &Hindsight) -> Self {
         let whole = Span::new(0, source.len());
-        let mut cuts =
-            if hindsight.is_uncut { Self::none(whole) } else { Self::all(source, whole) };
-        let finder = memchr::memmem::Finder::new("!cir.self<");
-        let has_self = |it: &Span| finder.find(&source.as_bytes()[it.range()]).is_some();
-        cuts.has_self = cuts.stretches.iter().any(has_self);
-        cuts
+        if hindsight.is_uncut { Self::none(whole) } else { Self::all(source, whole) }
     }
 
     fn none(whole: Span) -> Self {
@@ -88,7 +71,6 @@ impl Cuts {
             slices: vec![Run::new(0..1)],
             parts: vec![only],
             stretches: vec![whole],
-            has_self: false,
         }
     }
 
@@ -102,8 +84,10 @@ impl Cuts {
         let items = syntax::split_before(source, whole, BATCH_BYTES, starts_item);
         let spans: Vec<_> = items.flat_map(parts_of).collect();
 
+        let expecting = Distinct::with_capacity;
         let (mut cuts, mut found) = (Self::default(), Vec::new());
-        let (mut slices, mut stretches) = (Distinct::default(), Distinct::default());
+        let (mut slices, mut stretches) =
+            (expecting(source.len() / 800), expecting(source.len() / 1600));
         let take = |(mut batch, own): (Batch, Vec<Hashed<'s>>)| {
             let numbers: Vec<_> = own.into_iter().map(|it| slices.number(it)).collect();
             let occurrences = batch.slices.get_mut().expect("no panic");

@@ -50,7 +50,6 @@ impl Hash for Hashed<'_> {
     }
 }
 
-#[derive(Default)]
 pub struct Distinct<'s> {
     numbers: FxHashMap<Hashed<'s>, u32>,
     /// The first occurrence of each, by number.

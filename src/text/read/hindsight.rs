@@ -2,6 +2,7 @@
 //! writes needs a second one, so these rare things cost it no time.
 
 use super::builtin::Distinct;
+use super::pieces::RecordKinds;
 use super::reader::Numbers;
 use super::top_level::TopLevel;
 use crate::ir::{Era, Eras};
@@ -23,6 +24,7 @@ pub struct ParseOptions {
 pub struct Hindsight {
     /// A cut fell inside angle brackets, so pest must read the text whole.
     pub is_uncut: bool,
+    pub record_kinds: Option<RecordKinds>,
     pub distinct: Distinct,
     /// Where a value has a type such as `(i32) -> i32`, which to the grammar is several pieces.
     pub function_types: Vec<Span>,

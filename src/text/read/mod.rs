@@ -28,6 +28,7 @@ mod records;
 mod recovery;
 mod regions;
 mod scope;
+mod self_references;
 mod standard;
 mod terms;
 #[cfg(test)]
@@ -86,8 +87,12 @@ fn read_once(
 ) -> Result<Module> {
     let source = &**text;
     check_length(source.len() as u64)?;
-    let (mut module, pieces, carried, batches) = cutting::read(text, hindsight)?;
+    let (mut module, mut pieces, carried, batches) = cutting::read(text, hindsight)?;
     if pieces.has_cut_body && !std::mem::replace(&mut hindsight.is_uncut, true) {
+        return Ok(module);
+    }
+    if let Some(kinds) = pieces.record_kinds.take() {
+        hindsight.record_kinds = Some(kinds);
         return Ok(module);
     }
     // A constant's type is read before the elements that are written ahead of it.

@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dialect::Meanings;
-use crate::ir::{Era, Eras, Name, Run, TermId};
+use crate::ir::{Era, Eras, Name, RecordKind, Run, TermId};
 use crate::support::diag::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -106,6 +106,9 @@ pub struct Carried {
     pub has_searched: bool,
 }
 
+/// The kind of every record that a file names, by its name and whether it is a union.
+pub type RecordKinds = FxHashMap<(Box<str>, bool), RecordKind>;
+
 /// What the batches share.
 #[derive(Default)]
 pub struct Pieces {
@@ -126,6 +129,8 @@ pub struct Pieces {
     pub eras: OnceLock<Eras>,
     /// A `<` is closed only after the end of its stretch.
     pub has_cut_body: bool,
+    /// Set if a `!cir.self` was taken for the wrong record.
+    pub record_kinds: Option<RecordKinds>,
     /// One of MLIR's types was read as one of CIR's.
     pub has_respelt_type: bool,
 }

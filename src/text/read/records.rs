@@ -1,10 +1,10 @@
-//! Builds records from every era's spelling, and resolves `!cir.self`.
+//! Builds records from every era's spelling.
 
 use super::terms::TermBuilder;
 use super::types::invalid_type;
 use crate::ir::{Mark, Member, Name, RecordBody, RecordId, RecordKind, Type, TypeId, split_kind};
-use crate::support::diag::{Code, Diagnostic, MOST_SUGGESTIONS, Result, Span};
-use crate::text::syntax::{Node, Rule, Tree};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
+use crate::text::syntax::{Node, Rule};
 
 impl<'s> TermBuilder<'s> {
     pub fn record(&mut self, node: Node<'_, 's>) -> Result<TypeId> {
@@ -20,6 +20,7 @@ impl<'s> TermBuilder<'s> {
         }
         let (kind, name) = self.record_identity(node)?;
         let named = name.map(|name| self.context().types.declare_record(name, kind, node.span()));
+        named.into_iter().for_each(|id| self.selves.note_record(id, kind));
         let members = node.find(Rule::member_list).or(node.find(Rule::listed_members));
         if let (Some(_), Some(word)) = (members, node.find(Rule::incomplete)) {
             return Err(invalid_type(word, "a record that lists members cannot be incomplete"));
@@ -50,7 +51,7 @@ impl<'s> TermBuilder<'s> {
     }
 
     fn record_identity(&mut self, node: Node<'_, 's>) -> Result<(RecordKind, Option<Name>)> {
-        let (mnemonic, _) = node.text()["!cir.".len()..].split_once('<').expect("it has a body");
+        let (mnemonic, _) = node.text()["!cir.".len()..].split_once(['<']).expect("it has a body");
         let kind_word = node.find(Rule::record_kind);
         let (word, span) = match kind_word {
             Some(word) => (word.text(), word.span()),
@@ -89,7 +90,7 @@ impl<'s> TermBuilder<'s> {
         Err(invalid_type(literal, "identified records cannot have an empty name"))
     }
 
-    fn strip_kind(&mut self, name: Name) -> Option<(RecordKind, Name)> {
+    pub fn strip_kind(&mut self, name: Name) -> Option<(RecordKind, Name)> {
         let (kind, bare) = split_kind(&self.module.context[name])?;
         let bare = bare.to_owned();
         Some((kind, self.context().intern_name(&bare)))
@@ -178,55 +179,5 @@ impl<'s> TermBuilder<'s> {
             .label(context[id].span, "first defined here")
             .with_help("two different records need two names");
         self.report(error);
-    }
-
-    /// `!cir.self<"name">` is the nearest enclosing record of that name, else the file's.
-    pub fn self_reference(&mut self, node: Node<'_, 's>) -> Result<TypeId> {
-        let literal = node.child(0);
-        let written = self.name(literal.text(), literal.span())?;
-        let (prefix, name) =
-            self.strip_kind(written).map_or((None, written), |it| (Some(it.0), it.1));
-        let is_union = |kind| kind == RecordKind::Union;
-        let fits = |kind| prefix.is_none_or(|prefix| is_union(prefix) == is_union(kind));
-
-        let context = &self.module.context;
-        let mut enclosing = self.enclosing.iter().rev().flatten().map(|id| &context[*id]);
-        if let Some(record) = enclosing.find(|it| it.name == Some(name) && fits(it.kind)) {
-            return Ok(record.ty);
-        }
-        let kinds = &self.record_kinds;
-        let found = [false, true]
-            .into_iter()
-            .find_map(|union| kinds.get(&(name, union)).copied().filter(|kind| fits(*kind)));
-        let Some(kind) = found else { return Err(self.no_such_record(literal, name)) };
-        let id = self.context().types.declare_record(name, kind, node.span());
-        let ty = self.context()[id].ty;
-        if self.enclosing.is_empty() {
-            let resolved = self.module.context.show(ty).to_string();
-            let message = "`!cir.self` stands outside a record body";
-            let error = Diagnostic::new(Code::SelfOutsideRecord, node.span(), message)
-                .with_help(format!("an op sees the resolved type, so write `{resolved}`"))
-                .with_fix(node.span(), resolved);
-            self.report(error);
-        }
-        Ok(ty)
-    }
-
-    /// Notes the records that a tree names, for a `!cir.self` that stands before it.
-    pub fn note_records(&mut self, tree: &Tree<'s>) {
-        for node in tree.nodes().filter(|node| node.rule() == Rule::record_type) {
-            if let Ok((kind, Some(name))) = self.record_identity(node) {
-                self.record_kinds.insert((name, kind == RecordKind::Union), kind);
-            }
-        }
-    }
-
-    fn no_such_record(&self, literal: Node<'_, 's>, name: Name) -> Diagnostic {
-        let context = &self.module.context;
-        let known = self.record_kinds.keys().map(|(name, _)| &context[*name]);
-        let known = known.take_while(|_| self.module.diagnostics.len() < MOST_SUGGESTIONS);
-        let message = format!("no record named {}", literal.text());
-        Diagnostic::new(Code::UndefinedRecord, literal.span(), message)
-            .suggest(&context[name], known)
     }
 }

@@ -1,14 +1,18 @@
 //! Turns the tree of each distinct stretch into pieces, interning their terms and defining aliases.
 
-use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::builtin::{Distinct, as_text, is_respelt};
+use super::hindsight::Hindsight;
 use super::pieces::{AliasDefinition, Carried, Kind, LocationUse, Piece, Pieces, Slice};
+use super::self_references::SelfReferences;
 use crate::dialect;
 use crate::dialect::word_hash;
 use crate::ir::{
-    Attr, AttrId, Context, Eras, Module, Name, RecordId, RecordKind, Run, SourceText, Term, TermId,
-    TypeId, allow_name,
+    Attr, AttrId, Context, Module, Name, RecordId, Run, SourceText, Term, TermId, TypeId,
+    allow_name,
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::limits::{MAX_NESTING, recurse};
@@ -32,8 +36,7 @@ pub struct TermBuilder<'s> {
     open_until: usize,
     /// The records whose bodies are being read, outermost first. `None` for one with no name.
     pub enclosing: Vec<Option<RecordId>>,
-    /// The kind of every record that the file names, by name and whether it is a union.
-    pub record_kinds: FxHashMap<(Name, bool), RecordKind>,
+    pub selves: SelfReferences<'s>,
     /// Constants with parts, to be checked once every record has its body.
     pub unchecked_constants: Vec<(AttrId, Span)>,
     /// Inside a data layout, types of other dialects are expected.
@@ -51,20 +54,32 @@ struct Alias {
 }
 
 impl<'s> TermBuilder<'s> {
+    /// It makes room for that many stretches and definitions of aliases.
     pub fn new(
         source: &'s SourceText,
-        stretches: usize,
-        distinct: Distinct,
-        eras: Option<Eras>,
+        [stretches, definitions]: [usize; 2],
+        hindsight: &'s Hindsight,
     ) -> Self {
-        let module = Module::with_context(Context::new(source.clone(), stretches));
-        let eras = eras.map(Into::into).unwrap_or_default();
-        let pieces = Pieces { eras, ..Pieces::default() };
-        Self { module, source, pieces, distinct, punctuation: vec![None; 128], ..Self::default() }
+        // A record's definition has its alias, its text and its own name.
+        let mut context = Context::new(source.clone(), stretches + 3 * definitions);
+        context.reserve_attrs(stretches / 2 + definitions);
+        context.types.reserve(stretches / 4 + 2 * definitions);
+        let eras = hindsight.eras.map(Into::into).unwrap_or_default();
+        Self {
+            module: Module::with_context(context),
+            source,
+            pieces: Pieces { eras, ..Pieces::default() },
+            distinct: hindsight.distinct,
+            punctuation: vec![None; 128],
+            aliases: FxHashMap::with_capacity_and_hasher(definitions, FxBuildHasher),
+            selves: SelfReferences::new(hindsight.record_kinds.as_ref()),
+            ..Self::default()
+        }
     }
 
     pub fn finish(mut self) -> (Module, Pieces, Carried) {
         self.check_constants();
+        self.pieces.record_kinds = self.kinds_if_misjudged();
         (self.module, self.pieces, self.carried)
     }
 
@@ -368,8 +383,11 @@ impl<'s> TermBuilder<'s> {
             return Ok(self.context().intern_name(text));
         }
         let bytes = string_bytes(text, span)?;
-        let name = str::from_utf8(&bytes)
-            .map_err(|_| Diagnostic::new(Code::Unsupported, span, "this name is not UTF-8"))?;
+        let name = match &bytes {
+            Cow::Borrowed(_) => &text[1..text.len() - 1],
+            Cow::Owned(bytes) => str::from_utf8(bytes)
+                .map_err(|_| Diagnostic::new(Code::Unsupported, span, "this name is not UTF-8"))?,
+        };
         allow_name(name).map_err(|why| Diagnostic::new(Code::Syntax, span, why))?;
         Ok(self.context().intern_name(name))
     }
@@ -390,7 +408,7 @@ pub fn dialect_name<'s>(attribute: Node<'_, 's>) -> &'s str {
     &attribute.child(0).text()[1..]
 }
 
-pub fn string_bytes(literal: &str, span: Span) -> Result<std::borrow::Cow<'_, [u8]>> {
+pub fn string_bytes(literal: &str, span: Span) -> Result<Cow<'_, [u8]>> {
     unescape(literal).ok_or_else(|| {
         Diagnostic::new(Code::Syntax, span, "unknown escape in string literal")
             .with_help(r#"the escapes are `\\`, `\"`, `\n`, `\t` and two hex digits, as in `\0A`"#)

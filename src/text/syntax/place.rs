@@ -1,5 +1,6 @@
 //! What a `loc(...)` says. Most runs never look inside one, so the IR keeps only its text.
 
+use super::flat_locations::{aliases_in, flat_location_end};
 use super::grammar::Rule;
 use super::tree::{Node, Tree};
 use crate::support::diag::Span;
@@ -28,16 +29,37 @@ pub enum Place<'s> {
 impl<'s> Place<'s> {
     /// Reads the text of a `loc(...)` that the parser has accepted. Empty text is unknown.
     pub fn read(text: &'s str) -> Self {
-        // The commonest form by far, which the cutter has already checked.
-        let alias = text.strip_prefix("loc(").and_then(|rest| rest.strip_suffix(')'));
-        if let Some(alias) =
-            alias.filter(|it| it.starts_with('#') && !it.contains(char::is_whitespace))
-        {
-            return Self::Alias(alias);
+        match text {
+            "" => Self::Unknown,
+            _ => Self::flat(text).unwrap_or_else(|| Self::by_grammar(text)),
         }
-        if text.is_empty() {
-            return Self::Unknown;
-        }
+    }
+
+    /// One that the cutter takes whole, and whose form so fixes where its parts are.
+    pub(super) fn flat(text: &'s str) -> Option<Self> {
+        flat_location_end(text.as_bytes(), 0).filter(|end| *end == text.len())?;
+        let inside = &text["loc(".len()..text.len() - 1];
+        let mut aliases =
+            aliases_in(text, Span::new(0, text.len())).map(|it| Self::Alias(&text[it.range()]));
+        Some(match inside.as_bytes()[0] {
+            b'#' => Self::Alias(inside),
+            b'f' => Self::Fused("", aliases.collect()),
+            b'c' => Self::CallSite(Box::new([aliases.next()?, aliases.next()?])),
+            b'"' => {
+                let (rest, column) = inside.rsplit_once([':'])?;
+                let (file, line) = rest.rsplit_once([':'])?;
+                Self::File {
+                    text: inside,
+                    file,
+                    line: line.parse().ok()?,
+                    column: column.parse().ok()?,
+                }
+            }
+            _ => Self::Unknown,
+        })
+    }
+
+    pub(super) fn by_grammar(text: &'s str) -> Self {
         let tree = Tree::parse(Rule::location, text, Span::new(0, text.len()));
         tree.map_or(Self::Unknown, |tree| Self::from_node(tree.root().child(0)))
     }

@@ -99,7 +99,7 @@ pub fn split_before(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::syntax::{Rule, Tree, definitions_in};
+    use crate::text::syntax::{Place, Rule, Tree, definitions_in};
 
     const WORDS: &[&str] = &[
         "%",
@@ -132,9 +132,11 @@ mod tests {
         "99999999999",
     ];
 
-    /// The stretches that `rule` accepts whole.
-    fn is(rule: Rule, text: &str, span: Span) -> bool {
-        Tree::parse(rule, text, span).is_ok_and(|tree| tree.root().span() == span)
+    /// Whether the grammar accepts all of it, and finds the same parts.
+    fn is_location(text: &str, span: Span) -> bool {
+        let location = &text[span.range()];
+        Tree::parse(Rule::location, text, span).is_ok_and(|tree| tree.root().span() == span)
+            && Place::flat(location) == Some(Place::by_grammar(location))
     }
 
     #[test]
@@ -156,11 +158,11 @@ mod tests {
                     Cut::Slice(_) => {}
                     Cut::Location(_) => {
                         seen[1] += 1;
-                        assert!(is(Rule::location, &text, span), "{text:?}");
+                        assert!(is_location(&text, span), "{text:?}");
                     }
                     Cut::LocationLines(_) => definitions_in(&text, span).for_each(|(_, it)| {
                         seen[2] += 1;
-                        assert!(is(Rule::location, &text, it), "{text:?}");
+                        assert!(is_location(&text, it), "{text:?}");
                     }),
                 }
             });

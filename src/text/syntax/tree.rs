@@ -73,11 +73,6 @@ impl<'s> Tree<'s> {
     pub fn root(&self) -> Node<'_, 's> {
         Node { tree: self, index: 0 }
     }
-
-    /// Every node, each before its children.
-    pub fn nodes(&self) -> impl Iterator<Item = Node<'_, 's>> {
-        (0..self.nodes.len()).map(|index| Node { tree: self, index })
-    }
 }
 
 /// The nodes of a `text` that joins `spans`, with their places in the input.

@@ -325,9 +325,9 @@ impl<'a> AttrWriter<'a> {
         f.write_str("#cir.")?;
         match value {
             Constant::Int(value) if ty == TypeId::BOOL => write!(f, "bool<{}>", value.bits() != 0),
-            // A table may have millions, and a big integer is slow to write.
             Constant::Int(value) => match i64::try_from(value) {
                 Ok(small) => write!(f, "int<{small}>"),
+                // This is much slower.
                 Err(_) => write!(f, "int<{value}>"),
             },
             Constant::Float(bits) => {
@@ -344,6 +344,16 @@ impl<'a> AttrWriter<'a> {
                 let element = self.ty(context.types.element(ty).unwrap_or(TypeId::U8));
                 let (text, length, zeros) = (Quoted(bytes), bytes.len(), zeros(bytes.len()));
                 write!(f, "const_array<{text} : !cir.array<{element} x {length}>{zeros}>")
+            }
+            Constant::Integers(all) => {
+                let element = self.ty(context.types.element(ty).unwrap_or(ty));
+                let (end, mut digits) = (format!("> : {element}"), itoa::Buffer::new());
+                for (index, value) in all.iter().enumerate() {
+                    f.write_str(if index == 0 { "const_array<[#cir.int<" } else { ", #cir.int<" })?;
+                    f.write_str(digits.format(*value))?;
+                    f.write_str(&end)?;
+                }
+                write!(f, "]{}>", zeros(all.len()))
             }
             Constant::Elements(parts) => {
                 let all = self.list(parts, Place::Constant);

@@ -169,6 +169,9 @@ pub fn part(whole: AttrRef<'_>, index: usize) -> Option<AttrRef<'_>> {
     let id = match constant {
         Constant::Elements(all) => all.get(position).copied().or_else(|| zero(context, ty)),
         Constant::Bytes(all) => make_int(context, all.get(index).map_or(0, |it| (*it).into()), ty),
+        Constant::Integers(all) => {
+            make(context, Constant::Int(all.get(index).map_or(0, |it| *it).into()), ty)
+        }
         Constant::Zero => zero(context, ty),
         Constant::Undef | Constant::Poison => make(context, constant.clone(), ty),
         _ => None,
