@@ -53,7 +53,7 @@ pub use copier::Copier;
 pub use edit::*;
 pub use era::*;
 pub(crate) use id::arena_id;
-pub use id::{Name, Run, exact_arena, exact_vec};
+pub use id::{Name, Run};
 pub use location::*;
 pub use location_aliases::*;
 pub use make::allow_name;

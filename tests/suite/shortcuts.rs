@@ -108,6 +108,20 @@ fn a_long_table_has_one_form_however_it_is_made() {
 }
 
 #[test]
+fn only_a_quoted_name_may_leave_ascii() {
+    let with = |name: &str, key: &str| {
+        format!("cir.func private @{name}() attributes {{my.{key}, my.b = \"é\"}} // é")
+    };
+    assert!(circlet::parse(with("\"fé\"", "a")).is_ok());
+    let aliases = ["!té = !cir.bool", "#aé = 1", "#lé = loc(unknown)", "#a = #my.é<1>"];
+    for text in aliases.map(String::from).into_iter().chain([with("fé", "a"), with("f", "aé")]) {
+        let errors = circlet::parse(&text).unwrap_err();
+        let error = errors.iter().find(|it| it.is_error()).unwrap();
+        assert_eq!((error.code, &text[error.primary.span.range()]), (Code::Syntax, "é"), "{text}");
+    }
+}
+
+#[test]
 fn nothing_left_open_in_one_slice_runs_into_the_next() {
     for open in ["\"", "\"a\\", "{-#", "!cir.ptr<", "{llvm.", "#cir.lang<", "#other.a<(", "!a ="] {
         let closers = "#-} > } ) \"b\" !cir.bool";

@@ -438,7 +438,7 @@ impl<'a> Reader<'a> {
     pub fn dictionary(&mut self) -> Option<(TermId, u32)> {
         let Piece { kind, at } = self.pieces[self.next];
         let (term, pieces) = match kind {
-            Kind::Term(term) if self.source.as_bytes()[at as usize] == b'{' => (term, 1),
+            Kind::Term(term) if self.context.spelling(term).starts_with('{') => (term, 1),
             Kind::Braces(term) => (term, 2 + self.context.meaning(term).entries().count()),
             _ => return None,
         };

@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::builtin::{Distinct, as_text, is_respelt};
 use super::hindsight::Hindsight;
+use super::malformed::name_outside_ascii;
 use super::pieces::{AliasDefinition, Carried, Kind, LocationUse, Piece, Pieces, Slice};
 use super::self_references::SelfReferences;
 use crate::dialect;
@@ -116,6 +117,9 @@ impl<'s> TermBuilder<'s> {
                 self.look_for_close(node, stretch.span());
             }
         }
+        if !stretch.text().is_ascii() {
+            self.module.diagnostics.extend(stretch.descendants().filter_map(name_outside_ascii));
+        }
         let comments = Run::append(&mut self.pieces.comments, comments_of(stretch));
         self.pieces.pool[first..].iter_mut().for_each(|piece| piece.at -= stretch.span().start);
         self.pieces
@@ -128,7 +132,11 @@ impl<'s> TermBuilder<'s> {
     /// Notes it if a piece has a `<` that a cut has parted from its `>`, as in `#other.name<%a>`.
     fn look_for_close(&mut self, piece: Node<'_, 's>, stretch: Span) {
         let open = piece.text().find('<').map(|at| piece.span().start as usize + at);
-        if let Some(open) = open.filter(|open| *open >= self.open_until) {
+        // The `<` of `<{...}>` is a piece of its own in any case.
+        let is_news = |open: &usize| {
+            *open >= self.open_until && !self.source[piece.span().range().start..].starts_with("<{")
+        };
+        if let Some(open) = open.filter(is_news) {
             let end = closing(self.source.as_bytes(), open);
             self.pieces.has_cut_body |= end.is_ok_and(|end| end > stretch.end as usize);
             self.open_until = end.unwrap_or_else(|stop| stop);

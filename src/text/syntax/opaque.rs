@@ -38,7 +38,10 @@ impl Skipper {
 
 /// Whether circlet reads the bodies of the dialect that `name` starts with.
 fn is_read(name: &[u8]) -> bool {
-    matches!(name.split(|it| b".<".contains(it)).next(), Some(b"cir" | b"dlti"))
+    matches!(
+        name,
+        b"cir" | b"dlti" | [b'c', b'i', b'r', b'.', ..] | [b'd', b'l', b't', b'i', b'.', ..]
+    )
 }
 
 /// The aliases that `text` mentions if `sigils` is `!#`, or the symbols if it is `@`. Each has its

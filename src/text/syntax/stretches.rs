@@ -3,6 +3,8 @@
 //!
 //! A cut is made only where no piece can go on. Where that is in doubt, the rest stays whole.
 
+use memchr::memchr3;
+
 use super::brackets::closing;
 use super::comments::may_have_comment;
 use super::tokens::{ByteSet, closed_string_end};
@@ -64,9 +66,7 @@ impl Cutter<'_> {
                 b',' | b'(' | b')' | b']' | b'}' => self.isolate(at, at + 1),
                 b'>' if bytes[self.start..at].ends_with(b"-") => self.isolate(at - 1, at + 1),
                 b':' | b'=' if before.is_empty() => self.isolate(at, at + 1),
-                b'=' if before.starts_with(b"@")
-                    && memchr::memchr2(b'!', b'#', before).is_none() =>
-                {
+                b'=' if before.starts_with(b"@") && memchr3(b'!', b'#', b'<', before).is_none() => {
                     self.isolate(at, at + 1)
                 }
                 b'=' => {

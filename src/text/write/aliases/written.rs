@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::Node;
 use crate::ir::{AttrId, Context, Entry, Module, Name, TermId};
-use crate::text::syntax::spacing::gap_end;
-use crate::text::syntax::{alias_end, string_end};
+use crate::support::diag::Span;
+use crate::text::syntax::{places_of_names, without_comments};
 
 #[derive(Default)]
 pub struct WrittenAliases {
@@ -64,25 +64,16 @@ impl WrittenAliases {
         context: &Context,
         text: &'t str,
     ) -> Vec<(Range<usize>, Reference<'t>)> {
-        let (bytes, mut at, mut found) = (text.as_bytes(), 0, Vec::new());
-        while let Some(byte) = bytes.get(at) {
-            let start = at;
-            at = match byte {
-                b'"' => string_end(bytes, at),
-                b'/' => gap_end(bytes, at).max(at + 1),
-                _ => alias_end(bytes, at).unwrap_or(at + 1),
-            };
-            if !matches!(byte, b'!' | b'#') || matches!(bytes.get(at), Some(b'.' | b'<')) {
-                continue;
-            }
-            let name = &text[start..at];
+        let code = without_comments(text, Span::new(0, text.len()), |_| {});
+        let reference = |place: Range<usize>| {
+            let name = &text[place.clone()];
             let node = context.find_name(name).and_then(|name| self.nodes.get(&name));
             let location = || (!context.location_alias(name).is_absent()).then_some(name);
             let reference =
                 node.map(|it| Reference::Node(*it)).or_else(|| location().map(Reference::Location));
-            found.extend(reference.map(|it| (start..at, it)));
-        }
-        found
+            Some((place, reference?))
+        };
+        places_of_names(&code, b"!#").filter_map(reference).collect()
     }
 
     /// The parts of a term's text that are written from their meaning: all of it, or its records.
