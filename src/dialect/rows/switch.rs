@@ -110,10 +110,15 @@ fn is_bare(value: AttrRef<'_>) -> bool {
     value.constant().is_some_and(|(_, ty)| is_signless(ty))
 }
 
+/// It is asked for each case, and telling an op's own operands from the rest looks at every edge.
+fn condition_type(switch: OpRef<'_>) -> Option<TypeId> {
+    Some(switch.all_operands().next()?.ty)
+}
+
 /// What a case's value is in its switch's type, unless it cannot be of that type. A bare number
 /// gives only the bits: upstream prints the largest unsigned value as -1.
 fn matched_number(switch: OpRef<'_>, written: AttrRef<'_>) -> Option<BigInt> {
-    let (types, condition) = (&switch.context.types, switch.operands().next()?.ty);
+    let (types, condition) = (&switch.context.types, condition_type(switch)?);
     let (value, bits) = (written.big_int()?, types.int_bits(condition)?);
     let needed = if *value < BigInt::ZERO { (!value).bits() + 1 } else { value.bits() };
     let fits = written.constant()?.1 == condition || is_bare(written) && needed <= u64::from(bits);
@@ -122,10 +127,11 @@ fn matched_number(switch: OpRef<'_>, written: AttrRef<'_>) -> Option<BigInt> {
 
 /// Gives a bare number the switch's type. A value that does not suit is left for the rules to find.
 fn typed(switch: OpRef<'_>, written: AttrRef<'_>) -> AttrId {
-    matched_number(switch, written).map_or(written.id, |number| {
-        let ty = switch.operand("condition").ty;
-        switch.context.add_attr(Attr::Constant(Constant::Int(number), ty))
-    })
+    matched_number(switch, written)
+        .zip(condition_type(switch))
+        .map_or(written.id, |(number, ty)| {
+            switch.context.add_attr(Attr::Constant(Constant::Int(number), ty))
+        })
 }
 
 /// Gives the values that a switch or one of its cases lists the switch's type.
