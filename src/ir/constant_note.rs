@@ -1,6 +1,6 @@
 //! What the text of a constant says besides its value.
 
-use super::{Attr, AttrId, Context};
+use super::{Attr, AttrId};
 
 /// It has no bearing on what the program does, but upstream's tools tell constants apart by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,32 +19,4 @@ pub(super) enum StoredAttr {
     Plain(Attr),
     /// The id is that of a plain one.
     Noted(AttrId, Note),
-}
-
-impl Context {
-    #[inline]
-    pub(super) fn attr_value(&self, mut id: AttrId) -> &Attr {
-        loop {
-            match self.attrs.get(id.index()) {
-                StoredAttr::Plain(attr) => return attr,
-                StoredAttr::Noted(plain, _) => id = *plain,
-            }
-        }
-    }
-
-    pub(crate) fn note(&self, id: AttrId) -> Option<Note> {
-        match self.attrs.get(id.index()) {
-            StoredAttr::Plain(_) => self.table_kinds.get(&id).map(|kind| match *kind {
-                "vtable" => Note::VTable { address_points: None },
-                _ => Note::TypeInfo,
-            }),
-            StoredAttr::Noted(_, note) => Some(*note),
-        }
-    }
-
-    /// The constant `plain`, which has no note yet, with this one if there is one.
-    pub(crate) fn noted(&self, plain: AttrId, note: Option<Note>) -> AttrId {
-        let intern = |note| AttrId::from_index(self.attrs.intern(StoredAttr::Noted(plain, note)));
-        note.map_or(plain, intern)
-    }
 }

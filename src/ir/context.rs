@@ -6,7 +6,7 @@ use id_arena::Arena;
 use lasso::{Capacity, Key, Rodeo, Spur};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::constant_note::StoredAttr;
+use super::constant_note::{Note, StoredAttr};
 use super::id::{Name, arena_id};
 use super::interned::{Added, Interned};
 use super::location_aliases::LocationAliases;
@@ -134,6 +134,32 @@ impl Context {
     /// As [`Context::intern_attr`], while other threads read or add.
     pub(crate) fn add_attr(&self, attr: Attr) -> AttrId {
         AttrId::from_index(self.attrs.intern(StoredAttr::Plain(attr)))
+    }
+
+    #[inline]
+    fn attr_value(&self, mut id: AttrId) -> &Attr {
+        loop {
+            match self.attrs.get(id.index()) {
+                StoredAttr::Plain(attr) => return attr,
+                StoredAttr::Noted(plain, _) => id = *plain,
+            }
+        }
+    }
+
+    pub(crate) fn note(&self, id: AttrId) -> Option<Note> {
+        match self.attrs.get(id.index()) {
+            StoredAttr::Plain(_) => self.table_kinds.get(&id).map(|kind| match *kind {
+                "vtable" => Note::VTable { address_points: None },
+                _ => Note::TypeInfo,
+            }),
+            StoredAttr::Noted(_, note) => Some(*note),
+        }
+    }
+
+    /// The constant `plain`, which has no note yet, with this one if there is one.
+    pub(crate) fn noted(&self, plain: AttrId, note: Option<Note>) -> AttrId {
+        let intern = |note| AttrId::from_index(self.attrs.intern(StoredAttr::Noted(plain, note)));
+        note.map_or(plain, intern)
     }
 
     /// Views one of this module's types.

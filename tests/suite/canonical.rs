@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use circlet::{Code, Era, Module, PrintOptions};
+use circlet::{Code, Era, Module, PrintOptions, ToEra};
 
 use crate::command::{assert_has, circlet};
 use crate::exercise::assert_same;
@@ -231,4 +231,44 @@ fn the_incubator_says_that_a_function_is_special_before_it_names_its_aliasee() {
     let options = circlet::PrintOptions::default().with_canonical(true);
     let printed = circlet::print(&circlet::parse(text).unwrap(), &options).to_string();
     assert!(printed.contains(tail), "{printed}");
+}
+
+/// Each is so small that the names of its ops do not tell its era.
+const SMALL_MODULES: &[&str] = &[
+    r#"!B = !cir.struct<"struct.B", !s32i>
+       !D = !cir.struct<"struct.D", !B>
+       cir.func @f(%d: !cir.ptr<!D>) {
+         %b = cir.base_class_addr(%d : !cir.ptr<!D>) -> !cir.ptr<!B>
+         cir.return
+       }"#,
+    "cir.func @f(%x: !s32i) {
+       cir.switch (%x : !s32i) [case (equal, 1) { cir.yield break }]
+       cir.return
+     }",
+    "cir.func @f(%x: f32) {
+       cir.loop while(cond : { cir.yield }, step : { cir.yield }) { cir.yield continue }
+       cir.return
+     }",
+    "cir.func @f(%x: !cir.struct<struct {!s32i}>) {
+       %0 = cir.const(#cir.int<1> : !s32i) : !s32i
+       cir.return
+     }",
+    "cir.func @f(%p: !cir.ptr<!s32i>) {
+       %0 = cir.load syncscope(system) atomic(seq_cst) %p : !cir.ptr<!s32i>, !s32i
+       cir.return
+     }",
+    "cir.func private @f(!cir.vector<4 x !s32i>)",
+    r#"cir.func private @f() [#cir.annotation<"a">]"#,
+];
+
+#[test]
+fn opt_of_its_own_output_changes_nothing() {
+    for text in SMALL_MODULES {
+        let eras = ToEra::ERAS.map(|era| format!("opt --era {}", era.name()));
+        for command in eras.iter().map(String::as_str).chain(["opt"]) {
+            let first = circlet(command, format!("!s32i = !cir.int<s, 32>\n{text}")).stdout;
+            assert_has(&first, &["@f("]);
+            assert_eq!(circlet("opt", &first).output(), first, "after `{command}`");
+        }
+    }
 }

@@ -78,7 +78,10 @@ impl Args {
 
     fn opt(&self, input: &mut Input) -> Result<Text, Diagnostics> {
         input.parsing.likely_era = self.era;
-        let verified = input.check()?;
+        let mut verified = input.check()?;
+        if self.era.or(input.parsing.era).is_none() && !self.pipeline.lowers {
+            verified.settle_era();
+        }
         let canonical = PrintOptions::default().with_canonical(true);
         if self.verify_roundtrip {
             // Unknown text is compared as it is written, so its aliases must keep their names.

@@ -5,7 +5,7 @@ use super::hint::check_annotations;
 use super::linkage::address_space;
 use super::prelude::*;
 use super::step;
-use crate::dialect::tbaa;
+use crate::dialect::schema::tbaa;
 use crate::ir::{AddressSpace, Context, ValueRef, function_type};
 
 ops! { Memory:

@@ -1,6 +1,6 @@
 //! Rules and respellings that several families use.
 
-use crate::dialect::Checker;
+use crate::dialect::schema::Checker;
 
 use crate::ir::{
     AnyKey, Attr, AttrId, Bearing, Constant, Context, NewOp, OpRef, Opcode, Param, RegionRef, Sign,

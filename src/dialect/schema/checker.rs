@@ -1,10 +1,10 @@
 //! The vocabulary in which ops state their rules.
 
-use super::advice;
-use crate::dialect::key;
-use crate::ir::Opcode;
+use super::{advice, key};
 use crate::ir::kinds::Symbol;
-use crate::ir::{AnyKey, Context, Key, Module, OpRef, Signature, Symbols, Type, TypeId, ValueRef};
+use crate::ir::{
+    AnyKey, Context, Key, Module, OpRef, Opcode, Signature, Symbols, Type, TypeId, ValueRef,
+};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::target::Layouts;
 
