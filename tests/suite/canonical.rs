@@ -266,8 +266,11 @@ fn opt_of_its_own_output_changes_nothing() {
     for text in SMALL_MODULES {
         let eras = ToEra::ERAS.map(|era| format!("opt --era {}", era.name()));
         for command in eras.iter().map(String::as_str).chain(["opt"]) {
+            if command.ends_with("llvm-22") && text.contains("#cir.annotation") {
+                continue; // That release has no annotations.
+            }
             let first = circlet(command, format!("!s32i = !cir.int<s, 32>\n{text}")).stdout;
-            assert_has(&first, &["@f("]);
+            assert_has(&first, "@f(");
             assert_eq!(circlet("opt", &first).output(), first, "after `{command}`");
         }
     }

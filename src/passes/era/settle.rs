@@ -6,9 +6,13 @@ use crate::verify::Verified;
 
 const READ_ONLY: Eras = Eras::until(Era::Year2024);
 
+/// Only a small module is likely to have no op that tells its era, and a large one takes long to print.
+const MOST_BYTES: usize = 1 << 20;
+
 impl Verified {
     /// Where the ops' spellings fit several eras, takes the newest that would write all of the
-    /// module just as it is written, types and attributes too. With none, the era stays.
+    /// module just as it is written, types and attributes too. With none, or in a
+    /// module of over 1 MiB, the era stays.
     ///
     /// Reading alone takes the newest era that fits the ops. This costs a few printings more, and
     /// makes the canonical form of a canonical form the same text.
@@ -33,7 +37,7 @@ impl Verified {
 /// text may seem to mix eras.
 fn candidates(module: &Module) -> Vec<Era> {
     let is_generic = |item: OpRef<'_>| item.data.spelling == Spelling::Generic;
-    if module.edited || module.items().any(is_generic) {
+    if module.source().len() > MOST_BYTES || module.edited || module.items().any(is_generic) {
         return Vec::new();
     }
     let is_old = |op: OpRef<'_>| op.template().is_some_and(|it| it.eras.and(READ_ONLY) == it.eras);
