@@ -18,6 +18,7 @@ pub struct Row {
     pub templates: Vec<Template>,
     /// Every property that it may have or that its text may state.
     pub keys: Vec<AnyKey>,
+    keys_by_name: FxHashMap<&'static str, AnyKey>,
     /// Those that every spelling states.
     pub required: Vec<AnyKey>,
 }
@@ -175,7 +176,10 @@ impl Row {
         }
         let is_required = |key: &AnyKey| templates.iter().all(|it| it.keys.contains(&(*key, true)));
         let required = keys.iter().copied().filter(is_required).collect();
+        // Where two keys share a name, the first has it.
+        let named = keys.iter().rev().flat_map(|key| key.0.names.iter().map(|name| (*name, *key)));
         Box::new(Self {
+            keys_by_name: named.collect(),
             def,
             shape,
             templates,
@@ -187,6 +191,6 @@ impl Row {
 
     /// The property that a dictionary gives under this name.
     pub fn key_named(&self, name: &str) -> Option<AnyKey> {
-        self.keys.iter().copied().find(|key| key.0.names.contains(&name))
+        self.keys_by_name.get(name).copied()
     }
 }

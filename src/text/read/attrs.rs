@@ -32,7 +32,7 @@ impl<'s> TermBuilder<'s> {
     pub fn try_attr(&mut self, node: Node<'_, 's>) -> Result<AttrId> {
         let (text, span) = (node.text(), node.span());
         let attr = match node.rule() {
-            Rule::attribute_alias => match self.alias(node)? {
+            Rule::attribute_alias => match self.alias(span)? {
                 Some(meaning) => return Ok(meaning),
                 None => self.unknown(node),
             },
@@ -59,7 +59,7 @@ impl<'s> TermBuilder<'s> {
                 number?
             }
             Rule::int_constant => self.number(node)?,
-            Rule::array | Rule::int_list => Attr::Array(self.elements(node)),
+            Rule::array | Rule::int_list => Attr::Array(self.elements(node)?),
             Rule::number_list if text.starts_with("dense") && !self.in_data_layout => {
                 self.warn_unknown(node, "dense")
             }
@@ -107,10 +107,10 @@ impl<'s> TermBuilder<'s> {
     }
 
     /// The elements of an `array` or an `int_list`.
-    pub fn elements(&mut self, list: Node<'_, 's>) -> Box<[AttrId]> {
+    pub fn elements(&mut self, list: Node<'_, 's>) -> Result<Box<[AttrId]>> {
         match list.rule() {
             Rule::int_list => self.integers(list),
-            _ => self.attrs(list.children()),
+            _ => Ok(self.attrs(list.children())),
         }
     }
 

@@ -127,28 +127,30 @@ impl<'s> TermBuilder<'s> {
     }
 
     /// The elements of an `int_list`.
-    pub fn integers(&mut self, list: Node<'_, 's>) -> Box<[AttrId]> {
-        let (alias, ty) = (list.child(0).text(), self.ty(list.child(0)));
-        let element = |numeral: Span| {
-            let start = numeral.start - "#cir.int<".len() as u32;
-            let whole = Span { start, end: numeral.end + ("> : ".len() + alias.len()) as u32 };
+    pub fn integers(&mut self, list: Node<'_, 's>) -> Result<Box<[AttrId]>> {
+        let element = |(numeral, alias): (Span, Span)| {
+            let whole = Span { start: numeral.start - "#cir.int<".len() as u32, ..alias };
+            let ty = self.type_named(alias)?;
             let element = self.integer_attr(whole, numeral, ty).map_err(|error| self.report(error));
-            self.context().intern_attr(element.unwrap_or(Attr::Undetermined))
+            Ok(self.context().intern_attr(element.unwrap_or(Attr::Undetermined)))
         };
-        numerals(list).map(element).collect()
+        list.integers().map(element).collect()
     }
 
     /// A list as [`Constant::Integers`], if it is a sound one, with no attribute for each element.
     fn long_table(&self, list: Node<'_, 's>, ty: TypeId) -> Option<Box<[i64]>> {
         let context = &self.module.context;
-        let Type::Array { element, .. } = context[ty] else { return None };
-        let alias = (list.rule() == Rule::int_list).then(|| list.child(0).text())?;
+        let (Rule::int_list, &Type::Array { element, .. }) = (list.rule(), &context[ty]) else {
+            return None;
+        };
+        let alias = context.text(list.integers().next()?.1);
         context.attr(self.defined_alias(alias)?).ty().filter(|it| *it == element)?;
-        let all: Option<Box<[i64]>> =
-            numerals(list).map(|it| context.text(it).parse().ok()).collect();
-        all.filter(|it| {
-            it.len() >= Constant::LONG_TABLE && context.allow_integers(it, element).is_ok()
-        })
+        let number = |(numeral, own)| {
+            context.text(numeral).parse().ok().filter(|_| context.text(own) == alias)
+        };
+        let all: Box<[i64]> = list.integers().map(number).collect::<Option<_>>()?;
+        (all.len() >= Constant::LONG_TABLE && context.allow_integers(&all, element).is_ok())
+            .then_some(all)
     }
 
     /// `None` if the attribute is no constant.
@@ -286,7 +288,7 @@ impl<'s> TermBuilder<'s> {
                     self.check_length(ty, table.len(), values.len() == 2, values[0])?;
                     return Ok(Some(Constant::Integers(table)));
                 }
-                let elements = self.elements(values[0]);
+                let elements = self.elements(values[0])?;
                 self.check_length(ty, elements.len(), values.len() == 2, values[0])?;
                 Some(self.module.context.in_own_form(Constant::Elements(elements), ty))
             }
@@ -306,7 +308,7 @@ impl<'s> TermBuilder<'s> {
                 if stated_type(values[0]).is_some_and(|inner| self.ty(inner) != ty) {
                     return Err(invalid(values[0].span(), "the members are of another record"));
                 }
-                let parts = self.elements(values[0]);
+                let parts = self.elements(values[0])?;
                 Some(self.members(form, parts, values[0])?)
             }
             (Form::Complex, [Bare(_) | Typed(_), Bare(_) | Typed(_)]) => {
@@ -320,7 +322,7 @@ impl<'s> TermBuilder<'s> {
             (Form::View, [Bare(Rule::symbol), Bare(Rule::array), rest @ ..])
                 if matches!(rest, [] | [Word("address_point")]) =>
             {
-                let (symbol, indices) = (self.symbol_use(values[0])?, self.elements(values[1]));
+                let (symbol, indices) = (self.symbol_use(values[0])?, self.elements(values[1])?);
                 let indices: Option<Box<_>> =
                     indices.iter().map(|it| self.module.context.attr(*it).int()).collect();
                 let indices = indices.filter(|it| rest.is_empty() || it.len() == 2);
@@ -453,17 +455,6 @@ impl<'s> TermBuilder<'s> {
             false => invalid(span, message),
         })
     }
-}
-
-/// The numerals of an `int_list`. They have the only `<` and `>` that stand outside its comments.
-fn numerals(list: Node<'_, '_>) -> impl Iterator<Item = Span> {
-    let (start, mut comments) = (list.span().start, list.comments());
-    let brackets = memchr::memchr2_iter(b'<', b'>', list.text().as_bytes());
-    let mut brackets = brackets.map(move |at| start + at as u32).filter(move |at| {
-        comments = &comments[comments.iter().take_while(|it| it.end <= *at).count()..];
-        comments.first().is_none_or(|next| *at < next.start)
-    });
-    std::iter::from_fn(move || Some(Span { start: brackets.next()? + 1, end: brackets.next()? }))
 }
 
 fn int_literal(text: &str) -> Option<BigInt> {

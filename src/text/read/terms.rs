@@ -350,15 +350,15 @@ impl<'s> TermBuilder<'s> {
 
     /// What an alias stands for. `None` if it is not defined yet, which is reported later: by then
     /// it is known whether it names a location, and which names it may be a misspelling of.
-    pub fn alias(&mut self, node: Node<'_, 's>) -> Result<Option<AttrId>> {
-        let Some(alias) = self.aliases.get(node.text()).copied() else {
-            if self.search_for_aliases(node.span().start) {
-                return self.alias(node);
+    pub fn alias(&mut self, span: Span) -> Result<Option<AttrId>> {
+        let Some(alias) = self.aliases.get(&self.source[span.range()]).copied() else {
+            if self.search_for_aliases(span.start) {
+                return self.alias(span);
             }
-            self.pieces.location_uses.push(LocationUse { span: node.span(), in_alias: true });
+            self.pieces.location_uses.push(LocationUse { span, in_alias: true });
             return Ok(None);
         };
-        self.reach(self.depth - 1 + alias.depth, node)?;
+        self.reach(self.depth - 1 + alias.depth, span)?;
         Ok(Some(alias.meaning))
     }
 
@@ -369,17 +369,17 @@ impl<'s> TermBuilder<'s> {
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Option<T> {
         self.depth += 1;
-        let result = self.reach(self.depth, node).and_then(|()| {
+        let result = self.reach(self.depth, node.span()).and_then(|()| {
             if self.depth.is_multiple_of(8) { recurse(|| read(self)) } else { read(self) }
         });
         self.depth -= 1;
         result.map_err(|error| self.report(error)).ok()
     }
 
-    fn reach(&mut self, depth: usize, node: Node<'_, 's>) -> Result<()> {
+    fn reach(&mut self, depth: usize, span: Span) -> Result<()> {
         // The innermost level holds nothing, so it does not count.
         if depth > MAX_NESTING + 1 {
-            return Err(Diagnostic::too_deep(node.span(), "types and attributes"));
+            return Err(Diagnostic::too_deep(span, "types and attributes"));
         }
         self.deepest = self.deepest.max(depth);
         Ok(())

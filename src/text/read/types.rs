@@ -9,7 +9,7 @@ use super::terms::TermBuilder;
 use crate::ir::{
     AddressSpace, BitfieldDecl, FloatFormat, Sign, Signature, TokenKind, Type, TypeId,
 };
-use crate::support::diag::{Code, Diagnostic, Result};
+use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::text::syntax::{Node, Rule};
 
 /// The types that take no parameters, by every name they have had.
@@ -50,12 +50,15 @@ impl<'s> TermBuilder<'s> {
         self.nested(node, |builder| builder.try_type(node)).unwrap_or(TypeId::UNDETERMINED)
     }
 
+    /// What the alias at `span` stands for.
+    pub fn type_named(&mut self, span: Span) -> Result<TypeId> {
+        let ty = self.alias(span)?.and_then(|it| self.context().attr(it).ty());
+        Ok(ty.unwrap_or(TypeId::UNDETERMINED))
+    }
+
     pub fn try_type(&mut self, node: Node<'_, 's>) -> Result<TypeId> {
         let ty = match node.rule() {
-            Rule::type_alias => {
-                let meaning = self.alias(node)?.and_then(|it| self.context().attr(it).ty());
-                return Ok(meaning.unwrap_or(TypeId::UNDETERMINED));
-            }
+            Rule::type_alias => return self.type_named(node.span()),
             Rule::record_type => return self.record(node),
             Rule::self_type => return self.self_reference(node),
             Rule::builtin_type | Rule::builtin_function_type

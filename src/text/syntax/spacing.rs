@@ -40,12 +40,15 @@ pub fn with_comments(text: &str) -> String {
 }
 
 /// Where the white space and comments that start at `at` end.
-pub fn gap_end(bytes: &[u8], at: usize) -> usize {
-    let mut rest = bytes[at..].trim_ascii_start();
-    while rest.starts_with(b"//") {
-        rest = rest[line_end(rest, 0)..].trim_ascii_start();
+#[inline]
+pub fn gap_end(bytes: &[u8], mut at: usize) -> usize {
+    loop {
+        match bytes[at..] {
+            [b' ' | b'\t'..=b'\r', ..] => at += 1,
+            [b'/', b'/', ..] => at = line_end(bytes, at),
+            _ => return at,
+        }
     }
-    bytes.len() - rest.len()
 }
 
 /// How many line breaks stand just before `at`, counting no further than two.

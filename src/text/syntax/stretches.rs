@@ -7,7 +7,7 @@ use memchr::memchr3;
 
 use super::brackets::closing;
 use super::comments::may_have_comment;
-use super::tokens::{ByteSet, closed_string_end};
+use super::tokens::{ByteSet, closed_string_end, name_end};
 use crate::support::diag::Span;
 
 /// A longer slice is a constant or a run of definitions, and has nothing that repeats.
@@ -74,6 +74,9 @@ impl Cutter<'_> {
                     let colon = self.stretches.pop_if(|it| bytes[it.range()] == *b":");
                     self.start = colon.map_or(self.start, |it| it.start as usize);
                     return None;
+                }
+                b':' if before[0] == b'^' && name_end(before, 1) == before.len() => {
+                    self.isolate(at, at + 1)
                 }
                 b':' => at + 1,
                 b'{' if bytes[at..].starts_with(b"{-#") => return None,

@@ -8,6 +8,8 @@ use pest::{Parser, Token};
 use super::brackets::bracket_depth;
 use super::comments::without_comments;
 use super::grammar::{Grammar, Rule};
+use super::spacing::gap_end;
+use super::tokens::{ByteSet, digits_end};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 /// What the grammar made of some stretches of the input. Each stretch is a root.
@@ -149,6 +151,21 @@ impl<'t, 's> Node<'t, 's> {
 
     pub fn find(self, rule: Rule) -> Option<Self> {
         self.children().find(|child| child.rule() == rule)
+    }
+
+    /// The numeral and the type's alias of each element of an `int_list`, which has no children.
+    pub fn integers(self) -> impl Iterator<Item = (Span, Span)> {
+        static AFTER_ELEMENT: ByteSet = ByteSet::of(b",]/ \t\n\x0b\x0c\r");
+        let bytes = &self.tree.source.as_bytes()[..self.span().end as usize];
+        let mut at = self.span().start as usize;
+        std::iter::from_fn(move || {
+            // Before each element stands a bracket or a comma.
+            let start = gap_end(bytes, gap_end(bytes, at) + 1) + "#cir.int<".len();
+            let end = digits_end(bytes, (start < bytes.len()).then_some(start + 1)?);
+            let alias = end + "> : ".len();
+            at = AFTER_ELEMENT.find(bytes, alias)?;
+            Some((Span::new(start, end), Span::new(alias, at)))
+        })
     }
 
     /// How many levels of nodes lie below this one.
