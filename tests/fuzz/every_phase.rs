@@ -1,4 +1,5 @@
-//! Fuzzes parse, verify, print and lower. From the top folder, with `cargo install cargo-fuzz`:
+//! Fuzzes parsing, verifying, printing, the passes, moves between eras and lowering.
+//! From the top folder, with `cargo install cargo-fuzz`:
 //!
 //! ```sh
 //! mkdir -p tests/fuzz/corpus

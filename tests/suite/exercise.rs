@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use circlet::{
-    Diagnostics, Emit, LayoutFormat, LayoutOptions, LowerOptions, MessageFormat, Module,
-    PrintOptions, Renderer, Source, TargetOptions, TbaaMode, Verified,
+    Diagnostics, Emit, Era, LayoutFormat, LayoutOptions, LowerOptions, MessageFormat, Module,
+    NamedPass, PassManager, PrintOptions, Renderer, Source, TargetOptions, TbaaMode, ToEra,
+    Verified,
 };
 
 /// Puts `text` through every phase, and panics if one of them does or if they disagree.
@@ -39,6 +40,41 @@ pub fn exercise(text: &str) {
         .unwrap_or_else(|errors| panic!("inlining broke the module: {errors}\n{inlined}"));
     let relowered = lower(&inlined, &again, Emit::LlvmIr, false);
     assert!(relowered.is_some() || lowering.is_none(), "the inlined module is refused\n{inlined}");
+
+    // The text chooses, so that a finding can be repeated.
+    let mut choices =
+        text.bytes().fold(0usize, |sum, it| sum.wrapping_mul(31).wrapping_add(it.into()));
+    let mut choose = |count: usize| {
+        let choice = choices % count;
+        choices /= count;
+        choice
+    };
+    let some = [(); 4].map(|()| &NamedPass::ALL[choose(NamedPass::ALL.len())]);
+    for passes in [NamedPass::ALL.iter().collect(), some.to_vec()] {
+        let mut manager = PassManager::new();
+        passes.iter().for_each(|pass| pass.add_to(&mut manager));
+        let names: Vec<_> = passes.iter().map(|pass| pass.names[0]).collect();
+        transform(text, &verified, &mut manager, &format!("{names:?}"));
+    }
+    let era = [Era::Incubator, Era::Llvm22, Era::June2026, Era::Latest][choose(4)];
+    transform(text, &verified, PassManager::new().add(ToEra::new(era)), &format!("{era:?}"));
+}
+
+/// Passes either say why they refuse, or leave a module that is valid in both printed forms.
+fn transform(text: &str, verified: &Verified, passes: &mut PassManager<'_>, what: &str) {
+    let module = match passes.run_unverified(verified.clone()) {
+        Ok((module, _)) => module,
+        Err(errors) => return explain(text, &errors),
+    };
+    for canonical in [false, true] {
+        let printed = circlet::print(&module, &PrintOptions::default().with_canonical(canonical));
+        let printed = printed.to_string();
+        let again = circlet::check(&printed, &TargetOptions::default())
+            .unwrap_or_else(|errors| panic!("{what} broke the module: {errors}\n{printed}"));
+        if canonical {
+            lower(&printed, &again, Emit::LlvmIr, false);
+        }
+    }
 }
 
 /// Panics at the first pair of ops that differ in meaning.

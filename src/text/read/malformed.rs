@@ -56,7 +56,7 @@ pub fn name_outside_ascii(node: Node<'_, '_>) -> Option<Diagnostic> {
     let mut done = 0;
     // A token is ASCII unless it is quoted or a comment, so the rest lies between tokens.
     let mut gaps = tokens
-        .chain([text.len()..text.len()])
+        .chain(std::iter::once(text.len()..text.len()))
         .map(|token| std::mem::replace(&mut done, token.end)..token.start);
     let (at, odd) = gaps.find_map(|gap| {
         let (at, odd) = text[gap.clone()].char_indices().find(|it| !it.1.is_ascii())?;
