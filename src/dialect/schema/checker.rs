@@ -172,8 +172,11 @@ impl<'m> Checker<'m> {
     /// The function or global that a property names. `None` if the property is absent or the
     /// symbol's own text has a mistake.
     pub fn symbol(&self, op: OpRef<'_>, property: Key<Symbol>) -> Result<Option<OpRef<'m>>> {
-        op.get(property)
-            .map_or(Ok(None), |name| self.lookup(name, op.span_of(property), "function or global"))
+        let Some(name) = op.get(property) else { return Ok(None) };
+        match self.symbols.get(name) {
+            Some(found) if found.is_known() => Ok(Some(*found)),
+            _ => self.lookup(name, op.span_of(property), "function or global"),
+        }
     }
 
     /// As [`Checker::symbol`], where it must be a function.

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::distinct::{Distinct, Hashed};
 use super::hindsight::Hindsight;
-use super::pieces::{Batch, Carried, Kind, Occurrence, Piece, Pieces};
+use super::pieces::{Batch, BatchSlices, Carried, Kind, Occurrence, Piece, Pieces};
 use super::terms::TermBuilder;
 use crate::dialect;
 use crate::ir::{Module, Run, SourceText};
@@ -65,7 +65,7 @@ impl Cuts {
 
     fn none(whole: Span) -> Self {
         let only = Occurrence { number: 0, at: 0 };
-        let slices = Mutex::new([only].into());
+        let slices = Mutex::new(BatchSlices { occurrences: [only].into(), numbers: [0].into() });
         Self {
             batches: vec![Batch { slices, cuts: [].into(), end: whole.end, continues: false }],
             slices: vec![Run::new(0..1)],
@@ -89,9 +89,8 @@ impl Cuts {
         let (mut slices, mut stretches) =
             (expecting(source.len() / 800), expecting(source.len() / 1600));
         let take = |(mut batch, own): (Batch, Vec<Hashed<'s>>)| {
-            let numbers: Vec<_> = own.into_iter().map(|it| slices.number(it)).collect();
-            let occurrences = batch.slices.get_mut().expect("no panic");
-            occurrences.iter_mut().for_each(|it| it.number = numbers[it.number as usize]);
+            let numbers = own.into_iter().map(|it| slices.number(it)).collect();
+            batch.slices.get_mut().expect("no panic").numbers = numbers;
             cuts.batches.push(batch);
             for new in slices.firsts[cuts.slices.len()..].iter().map(|it| it.span(source)) {
                 syntax::cut_slice(source, new, &mut found);
@@ -130,6 +129,6 @@ fn cut_batch(source: &str, span: Span, continues: bool) -> (Batch, Vec<Hashed<'_
         }
     });
     // Every batch is kept until its ops are read, so it is copied to leave no spare room.
-    let slices = Mutex::new(slices[..].into());
+    let slices = Mutex::new(BatchSlices { occurrences: slices[..].into(), numbers: [].into() });
     (Batch { slices, cuts: cuts[..].into(), end: span.end, continues }, distinct.firsts)
 }

@@ -72,7 +72,7 @@ pub struct LocationUse {
 /// Some top-level items, cut up.
 pub struct Batch {
     /// Taken when its ops are read, so that they can have the memory.
-    pub slices: Mutex<Box<[Occurrence]>>,
+    pub slices: Mutex<BatchSlices>,
     /// The pieces between the slices.
     pub cuts: Box<[Piece]>,
     pub end: u32,
@@ -80,9 +80,17 @@ pub struct Batch {
     pub continues: bool,
 }
 
+#[derive(Default)]
+pub struct BatchSlices {
+    /// They are numbered among the batch's own distinct slices.
+    pub occurrences: Box<[Occurrence]>,
+    /// The number of each of those among the file's.
+    pub numbers: Box<[u32]>,
+}
+
 #[derive(Clone, Copy)]
 pub struct Occurrence {
-    /// Among the distinct slices, or stretches.
+    /// Which of the distinct slices, or stretches, it is.
     pub number: u32,
     pub at: u32,
 }
@@ -159,7 +167,9 @@ impl Pieces {
         let (mut pool, mut comments) = (Vec::with_capacity(count), Vec::new());
         let join = |parts: &[Occurrence]| {
             let (piece, comment) = (pool.len(), comments.len());
-            parts.iter().for_each(|part| self.append(*part, &mut pool, &mut comments));
+            for part in parts {
+                self.append(self.slices[part.number as usize], part.at, &mut pool, &mut comments);
+            }
             Slice {
                 pieces: Run::new(piece..pool.len()),
                 comments: Run::new(comment..comments.len()),
@@ -169,15 +179,11 @@ impl Pieces {
         (self.pool, self.comments) = (pool, comments);
     }
 
-    #[inline]
-    fn append(
-        &self,
-        Occurrence { number, at }: Occurrence,
-        to: &mut Vec<Piece>,
-        comments: &mut Vec<Span>,
-    ) {
-        let slice = self.slices[number as usize];
-        to.extend(slice.pieces.of(&self.pool).iter().map(|it| Piece { at: at + it.at, ..*it }));
+    #[inline(always)]
+    fn append(&self, slice: Slice, at: u32, pieces: &mut Vec<Piece>, comments: &mut Vec<Span>) {
+        for piece in slice.pieces.of(&self.pool) {
+            pieces.push(Piece { at: at + piece.at, ..*piece });
+        }
         if !slice.comments.is_empty() {
             comments.extend(slice.comments.of(&self.comments).iter().map(|it| it.shifted(at)));
         }
@@ -186,27 +192,32 @@ impl Pieces {
     /// Fills `pieces` with those of consecutive batches, then [`Kind::End`]. Comments are set aside.
     /// A batch can be expanded only once.
     pub fn expand(&self, batches: &[Batch], pieces: &mut Vec<Piece>, comments: &mut Vec<Span>) {
-        let take = |batch: &Batch| std::mem::take(&mut *batch.slices.lock().expect("no panic"));
+        let take = |batch: &Batch| {
+            let own = std::mem::take(&mut *batch.slices.lock().expect("no panic"));
+            let distinct: Vec<_> = own.numbers.iter().map(|it| self.slices[*it as usize]).collect();
+            (own.occurrences, distinct)
+        };
         let slices: Vec<_> = batches.iter().map(take).collect();
         pieces.clear();
         // A long function's pieces are too many to be given spare room.
         if batches.len() > 1 {
-            let own =
-                slices.iter().flatten().map(|it| self.slices[it.number as usize].pieces.len());
+            let own = slices.iter().flat_map(|(all, distinct)| {
+                all.iter().map(|it| distinct[it.number as usize].pieces.len())
+            });
             pieces.reserve_exact(
                 own.chain(batches.iter().map(|it| it.cuts.len())).sum::<usize>() + 1,
             );
         }
-        for (batch, slices) in batches.iter().zip(slices) {
+        for (batch, (occurrences, distinct)) in batches.iter().zip(slices) {
             let mut cuts = &batch.cuts[..];
-            for slice in slices {
+            for Occurrence { number, at } in occurrences {
                 while let [cut, later @ ..] = cuts
-                    && cut.at < slice.at
+                    && cut.at < at
                 {
                     pieces.push(*cut);
                     cuts = later;
                 }
-                self.append(slice, pieces, comments);
+                self.append(distinct[number as usize], at, pieces, comments);
             }
             pieces.extend(cuts);
         }
