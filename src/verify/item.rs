@@ -21,7 +21,6 @@ pub fn check<'m>(
     if !item.is_known() && !item.is_spoilt() {
         return vec![unknown_op(item)];
     }
-    item.body.prefetch();
     checker.signature = item.signature();
     let homes = vec![None; item.body.values.len()];
     let mut walk =

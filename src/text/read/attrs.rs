@@ -36,7 +36,7 @@ impl<'s> TermBuilder<'s> {
                 Some(meaning) => return Ok(meaning),
                 None => self.unknown(node),
             },
-            Rule::word | Rule::key => match text {
+            Rule::word | Rule::keyword => match text {
                 "true" | "false" => {
                     Attr::Constant(Constant::Int((text == "true").into()), TypeId::BOOL)
                 }
@@ -194,9 +194,10 @@ impl<'s> TermBuilder<'s> {
         let mut seen = FxHashMap::with_capacity_and_hasher(entries.capacity(), FxBuildHasher);
         for entry in node.children() {
             let key = entry.child(0);
-            let is_name =
-                matches!(key.rule(), Rule::word | Rule::key | Rule::builtin_type | Rule::string)
-                    || key.rule() == Rule::typed_string && key.children().count() == 1;
+            let is_name = matches!(
+                key.rule(),
+                Rule::word | Rule::keyword | Rule::builtin_type | Rule::string
+            ) || key.rule() == Rule::typed_string && key.children().count() == 1;
             if !is_name {
                 return Err(Diagnostic::new(
                     Code::Syntax,

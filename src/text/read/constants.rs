@@ -53,7 +53,7 @@ impl<'s> Written<'s> {
                 Self::KeyedNumber(first.text())
             }
             (_, Some(_)) => Self::Keyed(first.text()),
-            (Rule::word, _) => Self::Word(first.text()),
+            (Rule::word | Rule::keyword, _) => Self::Word(first.text()),
             (Rule::int_list, _) => Self::Bare(Rule::array),
             (rule, _) if stated_type(first).is_some() => Self::Typed(rule),
             (rule, _) => Self::Bare(rule),

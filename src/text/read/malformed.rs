@@ -43,7 +43,7 @@ pub fn name_outside_ascii(node: Node<'_, '_>) -> Option<Diagnostic> {
         Rule::dialect_name | Rule::name_alone | Rule::name_with_body | Rule::word_with_body => {
             "rename it"
         }
-        Rule::word | Rule::key | Rule::mark | Rule::record_kind => {
+        Rule::word | Rule::keyword | Rule::mark | Rule::record_kind => {
             "a dictionary's key may be put in quotes"
         }
         Rule::declaration => "remove it",

@@ -75,6 +75,13 @@ impl<'m> Writer<'m> {
         self.push(text);
     }
 
+    /// Whether the next comment may lie in a term that stands at `at`, and first stood at `first`.
+    fn has_comment_within(&self, at: u32, first: Span) -> bool {
+        let is_within =
+            |next: &Span| next.start.checked_sub(at).is_some_and(|it| it < first.end - first.start);
+        self.comments.first().is_some_and(is_within)
+    }
+
     /// Writes the next field if it is in `slot`.
     fn term_of(&mut self, slot: &Slot, rest: &mut Rest<'_>) -> bool {
         let Some(field @ &Field { term: Some(term), .. }) = rest.take(slot) else { return false };
@@ -84,7 +91,9 @@ impl<'m> Writer<'m> {
             (Role::OperandType | Role::ResultType, Some(ty)) => {
                 self.token(shared.type_text(ty), rest)
             }
-            _ if self.comments.is_empty() => self.token(text, rest),
+            _ if !self.has_comment_within(field.at, shared.context[term].span) => {
+                self.token(text, rest)
+            }
             _ => {
                 self.space_before(text, rest);
                 self.in_place_of(rest.op.field_span(field), text);

@@ -270,8 +270,6 @@ impl<'m> Writer<'m> {
     }
 
     pub fn item(&mut self, op: OpRef<'m>) {
-        op.body.prefetch();
-        op.prefetch_locations();
         let text = if op.data.in_place { op.data.span } else { Span::default() };
         let run = std::mem::replace(&mut self.item, text);
         (self.names, self.module_is_empty) = (Names::of(op, !self.keeps_retired(op)), false);
