@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{ConstValue, Function, FunctionAttr, Op, Origin, Prototype, Symbol, Value};
+use super::{Function, FunctionAttr, Op, Origin, Prototype, Symbol};
 
 /// An attribute of a callee holds for every call of it.
 const BINDING: &[&str] = &["returns_twice", "nobuiltin", "noduplicate"];
@@ -22,13 +22,11 @@ impl Function {
     pub fn fit_calls(&mut self, callees: &mut impl Callees) -> Result<(), (Origin, &'static str)> {
         let Some(body) = &mut self.body else { return Ok(()) };
         let mut hides_builtins = false;
-        for inst in &mut body.insts {
+        let mut insts = std::mem::take(&mut body.insts);
+        let fitted = insts.iter_mut().try_for_each(|inst| {
             let op = if let Op::Float(float) = &mut inst.op { &mut float.op } else { &mut inst.op };
-            let Op::Call(call) = op else { continue };
-            let callee = match &body.values[inst.operands[0]] {
-                Value::Const(it) if let ConstValue::Address(name, 0) = &it.value => Some(name),
-                _ => None,
-            };
+            let Op::Call(call) = op else { return Ok(()) };
+            let callee = body.symbol(inst.operands[0]);
             call.names_callee = callee.is_some_and(|it| callees.has_type(it, &call.prototype));
             for attr in &call.attrs {
                 let FunctionAttr::Flag(flag) = *attr else { continue };
@@ -41,11 +39,13 @@ impl Function {
                     _ => {}
                 }
             }
-        }
+            Ok(())
+        });
+        body.insts = insts;
         if hides_builtins {
             self.add_attr(FunctionAttr::Text("no-builtins", "".into()));
         }
-        Ok(())
+        fitted
     }
 
     /// Unless it has it.

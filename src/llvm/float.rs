@@ -1,8 +1,8 @@
 //! Instructions on floats that may take liberties, or must honour the floating-point environment.
 
 use super::{
-    Access, Const, ConstValue, Environment, FloatMode, FloatOp, Function, FunctionAttr,
-    FunctionBody, Inst, Op, Origin, Ty, Val, Value,
+    Access, Const, Environment, FloatMode, FloatOp, Function, FunctionAttr, FunctionBody, Inst, Op,
+    Origin, Ty, Val,
 };
 
 /// Of each function that has a constrained instruction, and of each call in it.
@@ -76,18 +76,12 @@ impl Environment {
 impl FunctionBody {
     /// What a call of `llvm.name.types` calls.
     fn intrinsic(&self, inst: &Inst) -> Option<&str> {
-        match (&inst.op, &self.values[*inst.operands.first()?]) {
-            (Op::Call(_), Value::Const(callee))
-                if let ConstValue::Address(name, 0) = &callee.value =>
-            {
-                name.strip_prefix("llvm.")?.split('.').next()
-            }
-            _ => None,
-        }
+        let callee = inst.operands.first().filter(|_| matches!(inst.op, Op::Call(_)))?;
+        self.symbol(*callee)?.strip_prefix("llvm.")?.split('.').next()
     }
 
     fn is_float(&self, value: Val) -> bool {
-        matches!(self.values[value].ty().lane(), Ty::Float(_))
+        matches!(self.type_of(value).lane(), Ty::Float(_))
     }
 
     /// Gives fast-math flags to each instruction from `first` on that can have them.
@@ -152,33 +146,24 @@ impl FunctionBody {
         }
     }
 
-    /// Adds an instruction to the pool, and to `order`.
-    fn add(
-        &mut self,
-        order: &mut Vec<u32>,
-        op: Op,
-        operands: &[Val],
-        result: Option<Val>,
-        origin: Origin,
-    ) {
-        order.push(self.insts.len() as u32);
-        self.insts.push(Inst { op, operands: operands.into(), result, origin });
-    }
-
     /// Passes a value through volatile memory, whose `alloca` is added to `slots`.
     fn pin(&mut self, [slots, order]: [&mut Vec<u32>; 2], from: Val, to: Val, origin: Origin) {
         const ALIGN: u32 = 16;
-        let ty = self.values[from].ty().clone();
-        let one = self.values.alloc(Value::Const(Const::int(Ty::I32, 1).into()));
-        let slot = self.values.alloc(Value::Computed(Ty::PTR));
+        let ty = self.type_of(from).clone();
+        let (one, slot) = (self.add_constant(Const::int(Ty::I32, 1)), self.add_value(Ty::PTR));
         let access = Access { align: ALIGN, volatile: true, ..Access::default() };
-        self.add(slots, Op::Alloca { ty, align: ALIGN.into() }, &[one], Some(slot), origin);
-        self.add(order, Op::Store(access), &[from, slot], None, origin);
-        self.add(order, Op::Load(access), &[slot], Some(to), origin);
+        slots.push(self.add_inst(
+            Op::Alloca { ty, align: ALIGN.into() },
+            &[one],
+            Some(slot),
+            origin,
+        ));
+        order.push(self.add_inst(Op::Store(access), &[from, slot], None, origin));
+        order.push(self.add_inst(Op::Load(access), &[slot], Some(to), origin));
     }
 
     fn twin(&mut self, value: Val) -> Val {
-        self.values.alloc(Value::Computed(self.values[value].ty().clone()))
+        self.add_value(self.type_of(value).clone())
     }
 
     fn pin_constrained(&mut self) -> Result<(), Origin> {
@@ -203,12 +188,12 @@ impl FunctionBody {
                     *operand = pinned;
                 }
                 let computed = self.twin(result);
-                self.add(&mut order, float.op, &operands, Some(computed), origin);
+                order.push(self.add_inst(float.op, &operands, Some(computed), origin));
                 self.pin([&mut slots, &mut order], computed, result, origin);
             }
-            self.blocks[label].insts = order;
+            self.blocks[label].insts = order.into();
         }
-        self.blocks[self.order[0]].insts.splice(0..0, slots);
+        self.blocks[self.order[0]].insts.insert_from_slice(0, &slots);
         Ok(())
     }
 
@@ -217,10 +202,10 @@ impl FunctionBody {
     fn can_be_pinned(&self, name: &str, environment: Environment, result: Val, first: Val) -> bool {
         let is_default = environment.exceptions == "ignore";
         match name {
-            "uitofp" if matches!(self.values[first].ty(), Ty::Int(..32)) => true,
+            "uitofp" if matches!(self.type_of(first), Ty::Int(..32)) => true,
             "uitofp" => is_default && environment.rounding == Environment::DEFAULT.rounding,
             "fcmp" | "fcmps" | "fptoui" => is_default,
-            _ => is_default || !matches!(self.values[result].ty(), Ty::Vector(_) | Ty::Scalable(_)),
+            _ => is_default || !matches!(self.type_of(result), Ty::Vector(_) | Ty::Scalable(_)),
         }
     }
 }

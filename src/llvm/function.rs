@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use id_arena::Arena;
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::{Const, Linking, NodeId, Origin, Symbol, TbaaTag, Ty};
+use super::{Const, ConstValue, Linking, NodeId, Origin, Symbol, TbaaTag, Ty};
 use crate::ir::{ValueId, arena_id};
 
 arena_id! {
@@ -53,7 +54,7 @@ impl Prototype {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Param {
     pub ty: Ty,
     pub attrs: Vec<ParamAttr>,
@@ -65,7 +66,7 @@ impl From<Ty> for Param {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ParamAttr {
     /// Such as `noundef` or `signext`.
     Flag(&'static str),
@@ -86,6 +87,8 @@ pub enum FunctionAttr {
 #[derive(Debug, Default)]
 pub struct FunctionBody {
     pub values: Arena<Value, Val>,
+    /// Each with the first value that stands for it. They belong to no block.
+    pub constants: IndexMap<Const, Val, FxBuildHasher>,
     pub blocks: Arena<Block, Label>,
     /// The blocks to print, all reachable. The first is the entry, and its arguments are the
     /// function's parameters.
@@ -102,6 +105,72 @@ pub struct FunctionBody {
 }
 
 impl FunctionBody {
+    /// With about the room that this many CIR ops and blocks need.
+    pub fn with_room_for(ops: usize, blocks: usize) -> Self {
+        let (insts, blocks) = (ops + ops / 4 + 4, 2 * blocks);
+        Self {
+            values: Arena::with_capacity(insts),
+            constants: IndexMap::with_capacity_and_hasher((insts / 4).min(100), FxBuildHasher),
+            blocks: Arena::with_capacity(blocks),
+            order: Vec::with_capacity(blocks),
+            insts: Vec::with_capacity(insts),
+            ..Self::default()
+        }
+    }
+
+    /// A new value, for an instruction or a block to define.
+    #[inline]
+    pub fn add_value(&mut self, ty: Ty) -> Val {
+        self.values.alloc(Value { ty, constant: None })
+    }
+
+    /// A new value that stands for the constant.
+    pub fn add_constant(&mut self, constant: Const) -> Val {
+        let entry = self.constants.entry(constant);
+        let value = Value { ty: entry.key().ty.clone(), constant: Some(entry.index() as u32) };
+        let value = self.values.alloc(value);
+        entry.or_insert(value);
+        value
+    }
+
+    /// The value that stands for the constant, which is new only if there is none.
+    pub fn value_of(&mut self, constant: Const) -> Val {
+        let position = Some(self.constants.len() as u32);
+        let add = |it: &Const| self.values.alloc(Value { ty: it.ty.clone(), constant: position });
+        *self.constants.entry(constant).or_insert_with_key(add)
+    }
+
+    #[inline]
+    pub fn type_of(&self, value: Val) -> &Ty {
+        &self.values[value].ty
+    }
+
+    #[inline]
+    pub fn constant(&self, value: Val) -> Option<&Const> {
+        Some(self.constants.get_index(self.values[value].constant? as usize)?.0)
+    }
+
+    /// The symbol whose very address the value is.
+    pub fn symbol(&self, value: Val) -> Option<&Symbol> {
+        match &self.constant(value)?.value {
+            ConstValue::Address(name, 0) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Adds an instruction to the pool, but to no block.
+    #[inline]
+    pub fn add_inst(
+        &mut self,
+        op: Op,
+        operands: &[Val],
+        result: Option<Val>,
+        origin: Origin,
+    ) -> u32 {
+        self.insts.push(Inst { op, operands: SmallVec::from_slice(operands), result, origin });
+        self.insts.len() as u32 - 1
+    }
+
     /// The arguments of the entry block, if there is one.
     pub fn params(&self) -> &[Val] {
         self.order.first().map_or(&[], |entry| &self.blocks[*entry].args)
@@ -109,28 +178,19 @@ impl FunctionBody {
 }
 
 #[derive(Clone, Debug)]
-pub enum Value {
-    Computed(Ty),
-    /// Constants belong to no block.
-    Const(Box<Const>),
-}
-
-impl Value {
-    pub fn ty(&self) -> &Ty {
-        match self {
-            Self::Computed(ty) => ty,
-            Self::Const(constant) => &constant.ty,
-        }
-    }
+pub struct Value {
+    pub ty: Ty,
+    /// Its position among [`FunctionBody::constants`], if it is one.
+    pub constant: Option<u32>,
 }
 
 #[derive(Debug, Default)]
 pub struct Block {
     /// Only [`Op::Br`] passes arguments, so each edge that gives a phi a value is the only edge
     /// out of its block.
-    pub args: Vec<Val>,
+    pub args: SmallVec<[Val; 4]>,
     /// Indexes [`FunctionBody::insts`]. The last is the terminator.
-    pub insts: Vec<u32>,
+    pub insts: SmallVec<[u32; 8]>,
     /// Set if the block's address is taken.
     pub address_tag: Option<u32>,
 }
@@ -286,7 +346,7 @@ pub struct InlineAsm {
 impl Op {
     pub fn successors(&self) -> SmallVec<[Label; 2]> {
         match self {
-            Self::Br(target) => [*target].into_iter().collect(),
+            Self::Br(target) => SmallVec::from_slice(&[*target]),
             Self::CondBr(yes, no) => [*yes, *no].into(),
             Self::Switch { default, cases } => {
                 cases.iter().map(|case| case.1).chain([*default]).collect()

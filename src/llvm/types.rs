@@ -106,6 +106,8 @@ pub enum ConstValue {
     Poison,
     /// Every element of an array of `i8`.
     Bytes(Arc<[u8]>),
+    /// The bits of every element of an array of integers or floats, which has at least one.
+    Numbers(Arc<Vec<u64>>),
     /// Every part of an array, vector or struct.
     Elements(Arc<[Const]>),
     /// A symbol's address plus a number of bytes. With an integer type, that as an integer.
@@ -129,6 +131,18 @@ impl Const {
 
     pub fn poison(ty: Ty) -> Self {
         Self { ty, value: ConstValue::Poison }
+    }
+
+    /// The elements of [`ConstValue::Numbers`], and none of any other constant.
+    pub fn numbers(&self) -> impl Iterator<Item = Self> {
+        let (all, ty) = match (&self.value, &self.ty) {
+            (ConstValue::Numbers(all), Ty::Array(shape)) => (&all[..], &shape.1),
+            _ => (&[][..], &self.ty),
+        };
+        all.iter().map(move |&bits| match ty {
+            Ty::Float(_) => Self { ty: ty.clone(), value: ConstValue::Float(bits.into()) },
+            _ => Self::int(ty.clone(), bits),
+        })
     }
 
     pub fn address(symbol: Symbol) -> Self {

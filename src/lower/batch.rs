@@ -36,8 +36,8 @@ pub struct Workshop<'m> {
 #[derive(Clone, Copy)]
 pub enum Batch<'m> {
     Items(&'m [OpRef<'m>]),
-    /// What all these items call for together: their annotations, and the code that starts them.
-    Common(&'m [OpRef<'m>]),
+    /// What all the items call for together: their annotations, and the code that starts them.
+    Common,
 }
 
 /// The globals or the functions of a batch, as a [`Draft`] and then as a [`Page`].
@@ -89,7 +89,8 @@ impl<'m> Workshop<'m> {
                     job.add(lower_item(self.lowering, self.unknowns, item), Some(item));
                 }
             }
-            Batch::Common(items) => {
+            Batch::Common => {
+                let items = self.lowering.env.items;
                 job.add(Ok(annotation::of_symbols(self.lowering, items)), None);
                 start_up(self.lowering, items).into_iter().for_each(|it| job.add(it, None));
             }

@@ -263,12 +263,27 @@ impl Initializer<'_> {
         size: u64,
     ) -> Result<Piece, String> {
         let env = self.env;
+        if let Ty::Array(shape) = &memory
+            && let Some(mut bits) = plain_numbers(attr, ty, &shape.1)
+        {
+            let parts = 1 + bits.len() as u64;
+            let spell = |length| {
+                bits.resize(length as usize, 0);
+                Const {
+                    ty: Ty::array(length, shape.1.clone()),
+                    value: ConstValue::Numbers(bits.into()),
+                }
+            };
+            let constant =
+                ending_in_zeros(parts - 1, shape, spell).ok_or_else(|| misfit(env, ty))?;
+            return Ok(Piece { constant, size, parts });
+        }
         let given: Vec<_> = attr.elements().map(|it| self.piece(it)).collect::<Result<_, _>>()?;
         let parts = 1 + given.iter().map(|piece| piece.parts).sum::<u64>();
         let built = match (constant_of(attr)?.0, &env.context[ty], &memory) {
             (Constant::Bytes(text), _, Ty::Array(array)) if array.1 == Ty::I8 => {
                 let parts = 1 + text.len() as u64;
-                string(text, array.0).map(|constant| Piece { constant, size, parts })
+                string(text, array).map(|constant| Piece { constant, size, parts })
             }
             (Constant::Elements(_), _, Ty::Array(shape)) => {
                 let given =
@@ -319,42 +334,68 @@ impl Initializer<'_> {
     }
 }
 
-fn string(text: &[u8], length: u64) -> Option<Const> {
-    let of = |bytes: Arc<[u8]>| Const {
-        ty: Ty::array(bytes.len() as u64, Ty::I8),
-        value: ConstValue::Bytes(bytes),
+/// The bits of an array's elements, if those are all numbers that LLVM stores as they are. A table
+/// may have millions, and each would otherwise be a constant with a type of its own.
+fn plain_numbers(attr: AttrRef, array: TypeId, lowered: &Ty) -> Option<Vec<u64>> {
+    let element = attr.context.types.element(array)?;
+    let is_plain = match (&attr.context[element], lowered) {
+        (Type::Int { bit_precise: false, .. }, Ty::Int(bits)) => *bits <= 64,
+        (_, Ty::Float(format)) => format.bits() <= 64,
+        _ => false,
     };
-    let zeros = length.checked_sub(text.len() as u64)?;
-    Some(match zeros {
-        _ if text.is_empty() => Const::zero(Ty::array(length, Ty::I8)),
-        ..=MOST_TRAILING_ZEROS => of(text.iter().copied().chain((0..zeros).map(|_| 0)).collect()),
-        _ => packed(vec![of(text.into()), Const::zero(Ty::array(zeros, Ty::I8))]),
+    let bits = |part: AttrRef| match part.constant().filter(|(_, ty)| *ty == element)?.0 {
+        Constant::Int(value) if matches!(lowered, Ty::Int(_)) => Some(value.to_i128()? as u64),
+        Constant::Float(bits) if matches!(lowered, Ty::Float(_)) => u64::try_from(*bits).ok(),
+        _ => None,
+    };
+    let parts = is_plain.then(|| attr.elements())?;
+    let mut all = Vec::with_capacity(parts.size_hint().0);
+    parts.into_iter().try_for_each(|part| bits(part).map(|it| all.push(it)))?;
+    (!all.is_empty()).then_some(all)
+}
+
+/// An array of which `given` elements are stated. `spell` makes one of those and of the zeros up to
+/// some length.
+fn ending_in_zeros(
+    given: u64,
+    (length, element): &(u64, Ty),
+    spell: impl FnOnce(u64) -> Const,
+) -> Option<Const> {
+    Some(match length.checked_sub(given)? {
+        _ if given == 0 => Const::zero(Ty::array(*length, element.clone())),
+        ..=MOST_TRAILING_ZEROS => spell(*length),
+        zeros => packed(vec![spell(given), Const::zero(Ty::array(zeros, element.clone()))]),
     })
 }
 
-fn array(given: Vec<Piece>, (length, element): &(u64, Ty), size: u64) -> Option<Const> {
+fn string(text: &[u8], shape: &(u64, Ty)) -> Option<Const> {
+    ending_in_zeros(text.len() as u64, shape, |length| {
+        let bytes =
+            text.iter().copied().chain(std::iter::repeat_n(0, length as usize - text.len()));
+        Const { ty: Ty::array(length, Ty::I8), value: ConstValue::Bytes(bytes.collect()) }
+    })
+}
+
+fn array(given: Vec<Piece>, shape @ (length, element): &(u64, Ty), size: u64) -> Option<Const> {
     let zeros = length.checked_sub(given.len() as u64)?;
-    let Some(first) = given.first().map(|first| first.constant.ty.clone()) else {
-        return Some(Const::zero(Ty::array(*length, element.clone())));
-    };
     if given.iter().any(|piece| piece.size != size / length) {
         return None;
     }
     let mut elements: Vec<_> = given.into_iter().map(|piece| piece.constant).collect();
-    let mut tail = (zeros > 0).then(|| Const::zero(Ty::array(zeros, element.clone())));
-    if elements.iter().all(|element| element.ty == first) {
-        if zeros <= MOST_TRAILING_ZEROS && (zeros == 0 || first == *element) {
-            elements.extend((0..zeros).map(|_| Const::zero(first.clone())));
-            tail = None;
-        }
-        let ty = Ty::array(elements.len() as u64, first);
-        let head = Const { ty, value: ConstValue::Elements(elements.into()) };
-        if tail.is_none() {
-            return Some(head);
-        }
-        elements = vec![head];
+    let first = elements.first().map_or(element, |it| &it.ty).clone();
+    let is_uniform = elements.iter().all(|it| it.ty == first);
+    let spell = |mut elements: Vec<Const>, length: u64| {
+        elements.resize(length as usize, Const::zero(first.clone()));
+        Const { ty: Ty::array(length, first.clone()), value: ConstValue::Elements(elements.into()) }
+    };
+    let count = elements.len() as u64;
+    if is_uniform && (zeros == 0 || first == *element) {
+        return ending_in_zeros(count, shape, |length| spell(elements, length));
     }
-    elements.extend(tail);
+    if is_uniform {
+        elements = vec![spell(elements, count)];
+    }
+    elements.extend((zeros > 0).then(|| Const::zero(Ty::array(zeros, element.clone()))));
     Some(packed(elements))
 }
 

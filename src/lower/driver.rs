@@ -2,6 +2,7 @@
 //! batches, and completes the text.
 
 use derive_setters::Setters;
+use rayon::join;
 
 use super::batch::{Batch, Workshop};
 use super::debug::{Describer, Detail, Stacks};
@@ -77,33 +78,30 @@ pub fn lower(
     // Other items may refer to an unknown one, so none of them is safe to lower.
     require_known(verified, &items)?;
 
-    let survey_items = || {
-        let symbols = symbols_of(&items);
-        (Survey::new(&items, &symbols), symbols)
-    };
     let map_types = || TypeMap::new(&module.context, target, layouts);
-    let (((survey, symbols), types), tbaa) = rayon::join(
-        || rayon::join(survey_items, map_types),
-        || Tbaa::new(module, layouts, options.tbaa),
+    let ((symbols, types), (survey, tbaa)) = join(
+        || join(|| symbols_of(&items), map_types),
+        || join(|| Survey::new(&items), || Tbaa::new(module, layouts, options.tbaa)),
     );
-    let env = Env::new(module, target, layouts, (symbols, types));
+    let env = Env::new(verified, &items, symbols, types);
     let lowering = &Lowering::new(env, tbaa, options.debug_info, lower_op);
     let env = &lowering.env;
 
     let source = &Source::part(&options.file_name, module.source(), options.lines_before);
-    let stacks = options.detail().map(|detail| (Stacks::new(env, &items, source), detail));
-    let printer = &Printer::new(options.emit, env.types.structs(), survey.address_spaces);
+    let stacks = options.detail().map(|detail| (Stacks::new(env, source), detail));
+    let printer =
+        &Printer::new(options.emit, env.types.structs(), survey.address_spaces(&env.symbols));
     let workshop = Workshop {
         lowering,
         unknowns,
         emit: options.emit,
         defaults: Defaults::new(env, survey.states_unwind_tables),
-        alias_targets: survey.alias_targets,
+        alias_targets: survey.alias_targets(&env.symbols),
         describer: stacks.as_ref().map(|(stacks, detail)| Describer::new(stacks, *detail)),
         carrier: (options.locations && stacks.is_none()).then_some(Carrier { env, source }),
         printer,
     };
-    let batches = survey.batches.into_iter().map(Batch::Items).chain([Batch::Common(&items)]);
+    let batches = survey.batches.into_iter().map(Batch::Items).chain([Batch::Common]);
 
     let (data_layout, triple) = (target.data_layout(), target.triple.as_deref());
     let mut model = llvm::Module { data_layout, triple, ..llvm::Module::default() };

@@ -9,6 +9,7 @@ use super::types::TypeMap;
 use crate::dialect::key;
 use crate::ir::{AttrRef, Context, Module, OpRef, Opcode, Symbols, Type};
 use crate::target::{Layouts, Target};
+use crate::verify::Verified;
 
 /// Threads share it.
 pub struct Env<'m> {
@@ -16,6 +17,8 @@ pub struct Env<'m> {
     pub context: &'m Context,
     pub target: &'m Target,
     pub layouts: &'m Layouts,
+    /// The functions and globals, in order.
+    pub items: &'m [OpRef<'m>],
     pub symbols: Symbols<'m>,
     pub types: TypeMap<'m>,
     pub(super) abi: Cache,
@@ -36,16 +39,18 @@ impl<'m> Env<'m> {
     }
 
     pub fn new(
-        module: &'m Module,
-        target: &'m Target,
-        layouts: &'m Layouts,
-        (symbols, types): (Symbols<'m>, TypeMap<'m>),
+        verified: &'m Verified,
+        items: &'m [OpRef<'m>],
+        symbols: Symbols<'m>,
+        types: TypeMap<'m>,
     ) -> Self {
+        let Verified { module, target, layouts, .. } = verified;
         Self {
             module,
             context: &module.context,
             target,
             layouts,
+            items,
             symbols,
             types,
             abi: Cache::default(),

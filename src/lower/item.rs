@@ -68,9 +68,10 @@ fn require_all_read(op: OpRef<'_>) -> Result<()> {
 pub fn lower_op<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     known_row(op)?;
     // The verifier passes over an op that involves an unknown type, so its rules may not hold.
-    for value in op.operands().chain(op.results()) {
-        if matches!(op.context[value.ty], Type::Unknown(_)) {
-            builder.ty(value.ty)?;
+    if builder.shared.has_unknown_types {
+        let types = op.operands().chain(op.results()).map(|value| value.ty);
+        for ty in types.filter(|ty| matches!(op.context[*ty], Type::Unknown(_))) {
+            builder.ty(ty)?;
         }
     }
     let lowered = ops::lower(builder, op).and_then(|()| require_all_read(op));

@@ -12,6 +12,7 @@ mod env;
 mod function;
 mod gather;
 mod header;
+mod helped;
 mod item;
 mod locations;
 pub mod ops;

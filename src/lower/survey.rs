@@ -17,15 +17,14 @@ const OPS_FOR_ITEM: usize = 4;
 pub struct Survey<'m> {
     /// Neighbouring items that one thread lowers and prints together.
     pub batches: Vec<&'m [OpRef<'m>]>,
-    /// Those that are not 0.
-    pub address_spaces: FxHashMap<&'m str, u32>,
-    pub alias_targets: FxHashSet<&'m str>,
+    /// The aliases, and the globals that state an address space.
+    unusual: Vec<OpRef<'m>>,
     /// Some function says which unwind tables it has.
     pub states_unwind_tables: bool,
 }
 
 impl<'m> Survey<'m> {
-    pub fn new(items: &'m [OpRef<'m>], symbols: &Symbols<'m>) -> Self {
+    pub fn new(items: &'m [OpRef<'m>]) -> Self {
         let (mut survey, mut start, mut ops) = (Self::default(), 0, 0);
         for (position, &item) in items.iter().enumerate() {
             ops += weight(item);
@@ -33,15 +32,28 @@ impl<'m> Survey<'m> {
                 survey.batches.push(&items[start..=position]);
                 (start, ops) = (position + 1, 0);
             }
-            let target = item.has(key::ALIASEE).then(|| alias_target(symbols, item)).flatten();
-            survey.alias_targets.extend(target.and_then(OpRef::symbol_name));
-            let storage = Some(target.unwrap_or(item)).filter(|it| it.is(Opcode::Global));
-            if let Some(space @ 1..) = storage.and_then(address_space) {
-                survey.address_spaces.extend(item.symbol_name().map(|name| (name, space)));
-            }
+            survey
+                .unusual
+                .extend((item.has(key::ALIASEE) || item.has(key::ADDR_SPACE)).then_some(item));
             survey.states_unwind_tables |= item.has(key::UWTABLE);
         }
         survey
+    }
+
+    pub fn alias_targets(&self, symbols: &Symbols<'m>) -> FxHashSet<&'m str> {
+        let aliases = self.unusual.iter().filter(|it| it.has(key::ALIASEE));
+        aliases.filter_map(|alias| alias_target(symbols, *alias)?.symbol_name()).collect()
+    }
+
+    /// Of each symbol for which that is not 0.
+    pub fn address_spaces(&self, symbols: &Symbols<'m>) -> FxHashMap<&'m str, u32> {
+        let entry = |&item: &OpRef<'m>| {
+            let storage = if item.has(key::ALIASEE) { alias_target(symbols, item)? } else { item };
+            let space =
+                address_space(storage).filter(|it| *it != 0 && storage.is(Opcode::Global))?;
+            Some((item.symbol_name()?, space))
+        };
+        self.unusual.iter().filter_map(entry).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 //! where its rules would differ from C's, the type is made of packed fields and padding.
 
 use id_arena::Arena;
+use smallvec::SmallVec;
 
 use super::record_comment::struct_name;
 use crate::ir::{AddressSpace, Context, RecordId, RecordKind, Type, TypeId};
@@ -10,33 +11,54 @@ use crate::target::{Layout, Layouts, Target};
 
 /// LLVM IR spells a nameless struct out at each use, which nesting makes exponential. One that
 /// would show more types than this gets a name.
-const MOST_TYPES_IN_LITERAL: usize = 64;
+const MOST_TYPES_IN_LITERAL: u32 = 64;
 
 pub struct TypeMap<'m> {
     context: &'m Context,
     /// By type. An error is the type to blame.
     lowered: Vec<Result<Lowered, TypeId>>,
-    /// By record, then by member.
-    field_indices: Vec<Vec<Option<u32>>>,
+    /// By record.
+    fields: Vec<Fields>,
     structs: Arena<Struct, StructId>,
     /// By struct.
     records: Vec<RecordId>,
 }
 
+/// Which field of its struct each member of a record is.
+#[derive(Clone)]
+enum Fields {
+    None,
+    /// That of its own number.
+    Same,
+    ByMember(Box<[Option<u32>]>),
+}
+
 #[derive(Clone)]
 struct Lowered {
-    value: Ty,
-    access: Ty,
     memory: Ty,
-    /// What LLVM aligns `memory` to.
-    align: u64,
+    /// The types of a value and of an access, unless both are `memory`.
+    others: Option<Box<[Ty; 2]>>,
+    /// The logarithm of what LLVM aligns `memory` to.
+    log_align: u8,
     /// How many types the text of `memory` shows.
-    weight: usize,
+    weight: u32,
 }
 
 impl Lowered {
-    fn plain(ty: Ty, align: u64) -> Self {
-        Self { value: ty.clone(), access: ty.clone(), memory: ty, align, weight: 1 }
+    fn plain(memory: Ty, align: u64) -> Self {
+        Self { memory, others: None, log_align: align.trailing_zeros() as u8, weight: 1 }
+    }
+
+    fn value(&self) -> &Ty {
+        self.others.as_ref().map_or(&self.memory, |it| &it[0])
+    }
+
+    fn access(&self) -> &Ty {
+        self.others.as_ref().map_or(&self.memory, |it| &it[1])
+    }
+
+    fn align(&self) -> u64 {
+        1 << self.log_align
     }
 }
 
@@ -45,7 +67,7 @@ impl<'m> TypeMap<'m> {
         let mut map = Self {
             context,
             lowered: context.types.iter().map(|(ty, _)| Err(ty)).collect(),
-            field_indices: vec![Vec::new(); context.types.records().len()],
+            fields: vec![Fields::None; context.types.records().len()],
             structs: Arena::with_capacity(context.types.records().len()),
             records: Vec::with_capacity(context.types.records().len()),
         };
@@ -56,28 +78,35 @@ impl<'m> TypeMap<'m> {
     }
 
     /// The type of an SSA value. A bool is `i1`.
+    #[inline]
     pub fn value(&self, ty: TypeId) -> Result<Ty, String> {
         match ty {
             TypeId::VOID => Ok(Ty::Void),
-            _ => Ok(self.get(ty)?.value.clone()),
+            _ => Ok(self.get(ty)?.value().clone()),
         }
     }
 
     /// The type that a load or store moves. Where it differs from [`TypeMap::value`], both are
     /// integers: a bool or a `_BitInt` is extended, by its sign, to fill its bytes.
+    #[inline]
     pub fn access(&self, ty: TypeId) -> Result<Ty, String> {
-        Ok(self.get(ty)?.access.clone())
+        Ok(self.get(ty)?.access().clone())
     }
 
     /// The type of a variable, member or element. It is that of an access, unless LLVM would give
     /// that too much room, as for `i192`; then it is an array of bytes.
+    #[inline]
     pub fn memory(&self, ty: TypeId) -> Result<Ty, String> {
         Ok(self.get(ty)?.memory.clone())
     }
 
     /// `None` for a member that is addressed by its offset, as in a union, or that has no storage.
     pub fn field_index(&self, record: RecordId, member: usize) -> Option<u32> {
-        *self.field_indices[record.index()].get(member)?
+        match &self.fields[record.index()] {
+            Fields::None => None,
+            Fields::Same => Some(member as u32),
+            Fields::ByMember(all) => *all.get(member)?,
+        }
     }
 
     /// The fields of a struct that is not opaque.
@@ -98,21 +127,25 @@ impl<'m> TypeMap<'m> {
         self.records[lowered.index()]
     }
 
+    #[inline]
     fn get(&self, ty: TypeId) -> Result<&Lowered, String> {
-        self.part(ty).map_err(|culprit| {
-            let why = match self.context[culprit] {
-                Type::Unknown(_) => "is a type that circlet does not know",
-                Type::Pointer { .. } => "is in an address space that only a GPU target can number",
-                Type::Void | Type::Function(_) | Type::Token(_) => "has no size",
-                _ => "has no counterpart in LLVM",
-            };
-            let (ty_name, culprit_name) = (self.context.show(ty), self.context.show(culprit));
-            if culprit == ty {
-                format!("`{ty_name}` {why}")
-            } else {
-                format!("`{ty_name}` holds `{culprit_name}`, which {why}")
-            }
-        })
+        self.part(ty).map_err(|culprit| self.why_not(ty, culprit))
+    }
+
+    #[cold]
+    fn why_not(&self, ty: TypeId, culprit: TypeId) -> String {
+        let why = match self.context[culprit] {
+            Type::Unknown(_) => "is a type that circlet does not know",
+            Type::Pointer { .. } => "is in an address space that only a GPU target can number",
+            Type::Void | Type::Function(_) | Type::Token(_) => "has no size",
+            _ => "has no counterpart in LLVM",
+        };
+        let (ty_name, culprit_name) = (self.context.show(ty), self.context.show(culprit));
+        if culprit == ty {
+            format!("`{ty_name}` {why}")
+        } else {
+            format!("`{ty_name}` holds `{culprit_name}`, which {why}")
+        }
     }
 
     fn part(&self, ty: TypeId) -> Result<&Lowered, TypeId> {
@@ -127,12 +160,13 @@ impl<'m> TypeMap<'m> {
             let size = size()?;
             let (memory, align) =
                 if room.size == size { (access.clone(), room.align) } else { (bytes(size), 1) };
-            Ok(Lowered { value, access, memory, align, weight: 1 })
+            let others = (value != memory || access != memory).then(|| Box::new([value, access]));
+            Ok(Lowered { others, ..Lowered::plain(memory, align) })
         };
         let pair = |half: &Lowered| {
             let both = Ty::tuple([half.memory.clone(), half.memory.clone()]);
-            let align = half.align.max(llvm.aggregate_align());
-            let fits = half.value == half.memory && size()? % align == 0;
+            let align = half.align().max(llvm.aggregate_align());
+            let fits = *half.value() == half.memory && size()? % align == 0;
             fits.then(|| Lowered::plain(both, align)).ok_or(ty)
         };
         let pointer = |space| Lowered::plain(Ty::Ptr(space), llvm.pointer(space).align);
@@ -152,10 +186,10 @@ impl<'m> TypeMap<'m> {
             Type::Array { element, length } => {
                 let element = self.part(element)?;
                 let array = Ty::array(length, element.memory.clone());
-                Ok(Lowered { weight: element.weight + 1, ..Lowered::plain(array, element.align) })
+                Ok(Lowered { weight: element.weight + 1, ..Lowered::plain(array, element.align()) })
             }
             Type::Vector { element, length } if u32::try_from(length).is_ok_and(|it| it > 0) => {
-                let lane = self.part(element)?.value.clone();
+                let lane = self.part(element)?.value().clone();
                 let lane_bits = match lane {
                     Ty::Int(bits) => bits,
                     Ty::Float(format) => format.bits(),
@@ -167,7 +201,7 @@ impl<'m> TypeMap<'m> {
             }
             // Every target that has one aligns it to 16 bytes at most.
             Type::ScalableVector { element, length } => {
-                Ok(Lowered::plain(Ty::scalable(length, self.part(element)?.value.clone()), 16))
+                Ok(Lowered::plain(Ty::scalable(length, self.part(element)?.value().clone()), 16))
             }
             Type::Complex(element) => pair(self.part(element)?),
             Type::DataMember { .. } => Ok(offset),
@@ -195,14 +229,14 @@ impl<'m> TypeMap<'m> {
         stored.clone().try_for_each(|(_, ty)| self.part(ty).map(drop))?;
         let layout = layouts.record(id).ok_or(record.ty)?;
         let is_union = record.kind == RecordKind::Union;
-        let mut weight = 1;
-        let mut parts = Vec::with_capacity(body.members.len());
+        let mut weight = 1u32;
+        let mut parts = SmallVec::<[_; 8]>::with_capacity(body.members.len());
         for (index, ty) in stored.filter(|it| !is_union || layout.storage_member == Some(it.0)) {
             let lowered = self.part(ty)?;
-            let align = if body.packed { 1 } else { lowered.align };
+            let align = if body.packed { 1 } else { lowered.align() };
             let room = Layout { size: layouts.of(ty).ok_or(ty)?.size, align };
             parts.push((layout.offsets[index], room, (Some(index), lowered.memory.clone())));
-            weight += lowered.weight;
+            weight = weight.saturating_add(lowered.weight);
         }
         let end = parts.last().map_or(0, |(offset, room, _)| offset + room.size);
         if is_union && end < layout.size {
@@ -213,17 +247,22 @@ impl<'m> TypeMap<'m> {
         let least_align = if body.packed { 1 } else { target.llvm.aggregate_align() };
         let natural = natural_align(&parts, least_align, layout.size);
         let parts = parts.into_iter().map(|(offset, room, field)| (offset, room.size, field));
-        let fields = match natural {
+        let fields: SmallVec<[_; 8]> = match natural {
             Some(_) => parts.map(|(.., field)| field).collect(),
-            None => with_padding(parts, layout.size, |size| (None, bytes(size))).0,
+            None => with_padding(parts, layout.size, |size| (None, bytes(size))).0.into(),
         };
-        if !is_union {
-            let indices = &mut self.field_indices[id.index()];
-            indices.resize(body.members.len(), None);
-            for (field, (member, _)) in fields.iter().enumerate() {
-                member.inspect(|member| indices[*member] = Some(field as u32));
+        let members = fields.iter().map(|(member, _)| *member);
+        self.fields[id.index()] = if is_union {
+            Fields::None
+        } else if members.clone().eq((0..body.members.len()).map(Some)) {
+            Fields::Same
+        } else {
+            let mut indices = vec![None; body.members.len()];
+            for (member, field) in members.zip(0..) {
+                member.inspect(|member| indices[*member] = Some(field));
             }
-        }
+            Fields::ByMember(indices.into())
+        };
         let body = Some(StructBody {
             fields: fields.into_iter().map(|(_, ty)| ty).collect(),
             packed: body.packed || natural.is_none(),

@@ -1,11 +1,12 @@
 //! Finds the C++ records that cannot be copied bytewise: those with a destructor, or a copy or move
 //! constructor, that is not trivial.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::settled::Settled;
 use crate::dialect::{SpecialKind, SpecialMember, key};
-use crate::ir::{Module, OpRef, Opcode, Record, Type, TypeId};
+use crate::ir::{ItemId, Module, OpRef, Opcode, Record, Type, TypeId};
 use crate::target::Layouts;
 
 /// The types whose objects must stay where they were made, as copying their bytes is no copy.
@@ -13,10 +14,21 @@ use crate::target::Layouts;
 pub struct Identities(Vec<bool>);
 
 impl Identities {
-    /// The functions give away the records that `cir.record_layouts` leaves out.
+    /// Reads the module in parallel.
     pub fn find(module: &Module, layouts: &Layouts) -> Self {
+        let items = Vec::from_iter(module.items());
+        let parts =
+            items.into_par_iter().with_min_len(128).fold(Specials::default, |mut all, item| {
+                all.add(item);
+                all
+            });
+        Self::given(module, layouts, &Vec::from_iter(&parts.collect::<Vec<_>>()))
+    }
+
+    /// The functions give away the records that `cir.record_layouts` leaves out.
+    pub(super) fn given(module: &Module, layouts: &Layouts, specials: &[&Specials]) -> Self {
         let (context, settled) = (&module.context, Settled::read(module).records);
-        let evident = with_nontrivial_members(&Vec::from_iter(module.items()));
+        let evident = with_nontrivial_members(module, specials);
         let name = |ty: &TypeId| Some(&context[context[context.types.as_record(*ty)?].name?]);
         let names: FxHashSet<_> = evident.iter().filter_map(name).collect();
         // `A.base` is `A` without its tail padding.
@@ -55,9 +67,23 @@ impl Identities {
     }
 }
 
-fn destructor_or_copier(function: OpRef<'_>) -> Option<SpecialMember> {
-    SpecialMember::of(function)
-        .filter(|it| matches!(it.kind, SpecialKind::Destructor | SpecialKind::Copier))
+/// The destructors, and the copy and move constructors, among some functions.
+#[derive(Default)]
+pub struct Specials {
+    declared: Vec<(ItemId, SpecialMember)>,
+    /// The class of each that only its name gives away. None of those is trivial.
+    by_name: Vec<TypeId>,
+}
+
+impl Specials {
+    pub fn add(&mut self, item: OpRef<'_>) {
+        let copies_or_destroys =
+            |it: &SpecialMember| matches!(it.kind, SpecialKind::Destructor | SpecialKind::Copier);
+        match SpecialMember::of(item).filter(copies_or_destroys) {
+            Some(special) => self.declared.push((item.item_id(), special)),
+            None => self.by_name.extend(destroyed_by(item).or_else(|| copied_by(item))),
+        }
+    }
 }
 
 /// Older front ends emit trivial constructors too, and mark none. One that the compiler wrote has a
@@ -70,29 +96,33 @@ fn is_handwritten(constructor: OpRef<'_>) -> bool {
         })
 }
 
-fn with_nontrivial_members(items: &[OpRef<'_>]) -> FxHashSet<TypeId> {
-    let specials: FxHashMap<&str, (OpRef, SpecialMember)> = (items.iter())
-        .filter_map(|&it| Some((it.symbol_name()?, (it, destructor_or_copier(it)?))))
-        .collect();
-    let has_marks = specials.values().any(|(_, special)| special.is_marked_trivial);
+fn with_nontrivial_members(module: &Module, specials: &[&Specials]) -> FxHashSet<TypeId> {
+    let declared = || specials.iter().flat_map(|it| &it.declared);
+    let has_marks = declared().any(|(_, special)| special.is_marked_trivial);
+    let classes = std::cell::LazyCell::new(|| {
+        let entry = |(id, special): &(ItemId, SpecialMember)| {
+            Some((module.item(*id)?.symbol_name()?, special.class))
+        };
+        declared().filter_map(entry).collect::<FxHashMap<_, _>>()
+    });
 
     // A constructor that the compiler wrote is trivial only if all that it calls are.
-    let mut nontrivial = Vec::new();
+    let mut nontrivial: Vec<_> = specials.iter().flat_map(|it| &it.by_name).copied().collect();
     let mut callers: FxHashMap<TypeId, Vec<TypeId>> = FxHashMap::default();
-    for (function, special) in specials.values().filter(|it| !it.1.is_marked_trivial) {
-        if has_marks || special.kind == SpecialKind::Destructor || is_handwritten(*function) {
+    for (id, special) in declared().filter(|it| !it.1.is_marked_trivial) {
+        let may_be_trivial = !has_marks && special.kind == SpecialKind::Copier;
+        let function = may_be_trivial.then(|| module.item(*id)).flatten();
+        let Some(function) = function.filter(|it| !is_handwritten(*it)) else {
             nontrivial.push(special.class);
             continue;
-        }
+        };
         for callee in function.walk().filter_map(OpRef::callee) {
-            match specials.get(callee) {
-                Some((_, callee)) => callers.entry(callee.class).or_default().push(special.class),
+            match classes.get(callee) {
+                Some(class) => callers.entry(*class).or_default().push(special.class),
                 None => nontrivial.push(special.class),
             }
         }
     }
-    let unmarked = items.iter().copied().filter(|item| destructor_or_copier(*item).is_none());
-    nontrivial.extend(unmarked.filter_map(|it| destroyed_by(it).or_else(|| copied_by(it))));
 
     let mut found = FxHashSet::default();
     while let Some(class) = nontrivial.pop() {

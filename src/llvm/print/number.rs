@@ -17,6 +17,9 @@ impl<S> Piece<S> for Integer<'_> {
     fn put(self, w: &mut Writer<'_, S>) {
         match (&self.0.value, self.0.ty.lane()) {
             (ConstValue::Int(value), Ty::Int(1)) => put!(w, value & 1),
+            (ConstValue::Int(value), Ty::Int(width @ ..=64)) => {
+                put!(w, signed(*value, *width) as i64)
+            }
             (ConstValue::Int(value), Ty::Int(width)) => put!(w, signed(*value, *width)),
             (ConstValue::WideInt(value), Ty::Int(width)) => {
                 let half = BigInt::from(1) << (width - 1);

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::draft::{Draft, GAP_START, Gap, LISTED, NODE, Notes};
 use super::index::Index;
 use super::store::{Store, Stored};
-use crate::llvm::{Atomic, Const, FunctionBody, NodeId, SourceInfo, Ty, Val, Value};
+use crate::llvm::{Atomic, FunctionBody, NodeId, SourceInfo, Ty, Val};
 use crate::support::parallel::in_order;
 
 /// One thread's output. `S` is the syntax, and holds whatever state that needs.
@@ -69,19 +69,12 @@ impl<S, F: Fn() -> S + Sync> Rest<'_, F> {
 
 impl<'m, S> Writer<'m, S> {
     pub fn type_of(&self, value: Val) -> &'m Ty {
-        self.body.values[value].ty()
+        self.body.type_of(value)
     }
 
     /// The keyword before an operand of a landing pad.
     pub fn clause_kind(&self, clause: Val) -> &'static str {
         if matches!(self.type_of(clause), Ty::Array(_)) { "filter" } else { "catch" }
-    }
-
-    pub fn constant(&self, value: Val) -> Option<&'m Const> {
-        match &self.body.values[value] {
-            Value::Const(constant) => Some(constant),
-            Value::Computed(_) => None,
-        }
     }
 
     /// Writes each item with `write`, with commas between.
@@ -125,6 +118,14 @@ macro_rules! integer_pieces {
     ($($int:ty),*) => {$(
         impl<S> Piece<S> for $int {
             fn put(self, w: &mut Writer<'_, S>) {
+                // Most numbers are short, and copying a string of unknown length takes a call.
+                let digit = |value: $int| char::from(b'0' + value as u8 % 10);
+                if (0..100).contains(&self) {
+                    if self >= 10 {
+                        w.out.push(digit(self / 10));
+                    }
+                    return w.out.push(digit(self));
+                }
                 w.out.push_str(itoa::Buffer::new().format(self));
             }
         }

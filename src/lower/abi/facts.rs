@@ -11,7 +11,7 @@ use super::homogeneous::Homogeneous;
 use super::scalars::{Part, Scalars};
 use super::subject::Subject;
 use crate::analysis::{Doubt, Field, Members, Purpose};
-use crate::analysis::{Seen, seen_alignments};
+use crate::analysis::{Seen, Signs};
 use crate::ir::{AddressSpace, RecordBody, RecordId, RecordKind, Type, TypeId};
 use crate::target::{Layout, RecordLayout};
 
@@ -48,12 +48,12 @@ impl Index<TypeId> for Table {
 }
 
 impl Table {
-    pub fn new(subject: Subject, doubt: Doubt) -> Self {
+    pub fn new(subject: Subject, signs: &[&Signs], doubt: Doubt) -> Self {
         let facts = vec![Facts::default(); subject.context.types.len()];
         let mut table = Self { facts, cxx: subject.module.is_cxx() };
         let reads_units = Convention::of(subject.target).reads_bit_fields();
         let members = Members::new(subject.module, subject.target, subject.layouts, reads_units);
-        let seen = seen_alignments(subject.module, subject.layouts);
+        let seen = Signs::alignments(signs, subject.module, subject.layouts);
         for &ty in subject.layouts.inner_first() {
             let Some(layout) = subject.layouts.of(ty) else { continue };
             table.facts[ty.index()] = match subject.context[ty] {

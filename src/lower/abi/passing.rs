@@ -5,7 +5,7 @@ use crate::ir::{AttrId, AttrRef, OpRef, Signature, TypeId};
 use crate::llvm::Param;
 
 /// How one argument or result travels.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Pass {
     /// It holds nothing.
     Ignore,
@@ -18,7 +18,7 @@ pub enum Pass {
     Indirect(Param),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Passing {
     /// If it is [`Pass::Indirect`], it is the first parameter.
     pub result: Pass,

@@ -1,11 +1,13 @@
 //! The vocabulary that the conventions share.
 
+use std::sync::OnceLock;
+
 use super::convention::Convention;
 use super::facts::{Facts, Table};
 use super::passing::{Pass, Passing, Site};
 use super::subject::Subject;
 use crate::analysis::Doubt;
-use crate::analysis::{Identities, lowered};
+use crate::analysis::{Signs, lowered};
 use crate::ir::{RecordKind, Sign, Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Ty};
 use crate::lower::Env;
@@ -28,8 +30,16 @@ pub fn passed_as(env: &Env, ty: TypeId) -> Result<TypeId, String> {
 
 /// Whether `ty` is a C++ record that must stay where it was made, as copying its bytes is no copy.
 pub fn has_identity(env: &Env, ty: TypeId) -> bool {
-    let find = || Identities::find(env.module, env.layouts);
-    env.context.types.is_aggregate(ty) && env.abi.identities.get_or_init(find).has_identity(ty)
+    let find = |signs: &[&Signs]| Signs::identities(signs, env.module, env.layouts);
+    env.context.types.is_aggregate(ty) && by_signs(env, &env.abi.identities, find).has_identity(ty)
+}
+
+/// What is worked out once from the signs in all the module's code.
+fn by_signs<'e, T>(env: &Env, cell: &'e OnceLock<T>, make: impl FnOnce(&[&Signs]) -> T) -> &'e T {
+    cell.get().unwrap_or_else(|| {
+        let signs = env.abi.signs(env.module, env.layouts, env.items);
+        cell.get_or_init(|| make(&signs))
+    })
 }
 
 /// Whether C passes `ty` as a record.
@@ -71,8 +81,9 @@ impl<'a> Abi<'a> {
 
     pub fn table(self) -> &'a Table {
         let Env { module, context, target, layouts, .. } = *self.env;
-        let survey = || Table::new(Subject { module, context, target, layouts }, self.doubt);
-        self.env.abi.tables[self.doubt as usize].get_or_init(survey)
+        by_signs(self.env, &self.env.abi.tables[self.doubt as usize], |signs| {
+            Table::new(Subject { module, context, target, layouts }, signs, self.doubt)
+        })
     }
 
     pub fn facts(self, ty: TypeId) -> &'a Facts {

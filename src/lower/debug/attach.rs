@@ -9,7 +9,7 @@ use super::stacks::Item;
 use super::values::{AllocaNames, given_name};
 use crate::dialect::key;
 use crate::llvm::{
-    Access, Const, Flags, FunctionBody, Inst, Node, NodeId, Op, Origin, Point, Ty, Val, Value,
+    Access, Const, Flags, FunctionBody, Inst, Node, NodeId, Op, Origin, Point, Ty, Val,
 };
 use crate::lower::abi::Pass;
 
@@ -89,11 +89,10 @@ impl<'m> Builder<'_, 'm> {
             Pass::Ignore | Pass::Direct(_) => (vec![0], 0),
             Pass::Pieces(pieces) => (pieces.iter().map(|piece| piece.0).collect(), 16),
         };
-        let number = |body: &mut FunctionBody, value: u64| {
-            body.values.alloc(Value::Const(Const::int(Ty::I64, value).into()))
-        };
+        let number =
+            |body: &mut FunctionBody, value: u64| body.add_constant(Const::int(Ty::I64, value));
         let pointer = |body: &mut FunctionBody, op, operands: &[Val]| {
-            let result = body.values.alloc(Value::Computed(Ty::PTR));
+            let result = body.add_value(Ty::PTR);
             push(body, op, operands, Some(result), None);
             result
         };
@@ -121,7 +120,7 @@ impl<'m> Builder<'_, 'm> {
 fn declare_allocas(described: &Descriptions, body: &mut FunctionBody) -> FxHashSet<Origin> {
     let mut declared = FxHashSet::default();
     for label in body.order.clone() {
-        let mut insts = Vec::new();
+        let mut insts = smallvec::SmallVec::new();
         for index in std::mem::take(&mut body.blocks[label].insts) {
             insts.push(index);
             if let Inst { op: Op::Alloca { .. }, result: Some(address), origin, .. } =
@@ -144,7 +143,7 @@ fn declare_allocas(described: &Descriptions, body: &mut FunctionBody) -> FxHashS
 /// Starts the function with the instructions of the pool from `first` on.
 pub fn move_to_entry(body: &mut FunctionBody, first: usize) {
     let added = first as u32..body.insts.len() as u32;
-    body.blocks[body.order[0]].insts.splice(0..0, added);
+    body.blocks[body.order[0]].insts.insert_many(0, added);
 }
 
 fn declare(body: &mut FunctionBody, variable: NodeId, address: Val, place: NodeId) -> u32 {
@@ -159,7 +158,6 @@ pub fn push(
     result: Option<Val>,
     place: Option<NodeId>,
 ) -> u32 {
-    body.insts.push(Inst { op, operands: operands.into(), result, origin: Origin::default() });
     body.places.push(place);
-    body.insts.len() as u32 - 1
+    body.add_inst(op, operands, result, Origin::default())
 }

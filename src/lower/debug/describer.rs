@@ -24,7 +24,7 @@ pub struct Describer<'m> {
 
 impl<'m> Describer<'m> {
     pub fn new(stacks: &'m Stacks<'m>, detail: Detail) -> Self {
-        let static_locals = (detail == Detail::Full).then(|| static_locals(stacks.items));
+        let static_locals = (detail == Detail::Full).then(|| static_locals(stacks.env.items));
         let static_locals = static_locals.unwrap_or_default();
         Self { stacks, detail, owners: OnceLock::new(), static_locals }
     }
@@ -73,9 +73,10 @@ impl<'m> Describer<'m> {
     }
 
     fn owners(&self) -> &Owners<'m> {
-        // Each thread that would wait for them helps to read the locations first.
-        self.stacks.read_all();
-        self.owners.get_or_init(|| Owners::new(self.stacks.definitions()))
+        self.owners.get().unwrap_or_else(|| {
+            let functions = self.stacks.definitions();
+            self.owners.get_or_init(|| Owners::new(functions))
+        })
     }
 }
 

@@ -1,15 +1,15 @@
 //! Each op's call stack, from its location or else its position in the input.
 
 use std::hash::{Hash, Hasher};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::homes::Homes;
-use crate::ir::{OpRef, Opcode};
+use crate::ir::{ItemId, OpRef, Opcode};
 use crate::lower::Env;
+use crate::lower::helped::Helped;
 use crate::support::diag::Source;
 use crate::text::location::Frame;
 
@@ -74,39 +74,29 @@ impl Hash for Item<'_> {
 /// Reads the locations of an item when they are needed. Only inlined code needs those of all at once.
 pub struct Stacks<'m> {
     pub(super) env: &'m Env<'m>,
-    pub(super) items: &'m [OpRef<'m>],
     source: &'m Source<'m>,
-    /// By the item's id.
-    kept: Vec<OnceLock<Arc<Item<'m>>>>,
-    /// How many of the items some thread has begun to keep.
-    claimed: AtomicUsize,
+    /// By the item's id. Only function definitions are kept.
+    kept: Helped<Option<Arc<Item<'m>>>>,
 }
 
 impl<'m> Stacks<'m> {
     /// An op with no location takes its position in `source`.
-    pub fn new(env: &'m Env<'m>, items: &'m [OpRef<'m>], source: &'m Source<'m>) -> Self {
-        let kept = env.module.bodies.iter().map(|_| OnceLock::new()).collect();
-        Self { env, items, source, kept, claimed: AtomicUsize::new(0) }
+    pub fn new(env: &'m Env<'m>, source: &'m Source<'m>) -> Self {
+        Self { env, source, kept: Helped::new(env.module.bodies.len()) }
     }
 
     pub(super) fn item(&self, op: OpRef<'m>) -> Arc<Item<'m>> {
-        let kept = self.kept[op.item_id().index()].get().cloned();
+        let kept = self.kept.get(op.item_id().index()).cloned().flatten();
         kept.unwrap_or_else(|| Arc::new(Item::new(op, self.source)))
     }
 
-    fn keep(&self, op: OpRef<'m>) -> &Item<'m> {
-        self.kept[op.item_id().index()].get_or_init(|| Arc::new(Item::new(op, self.source)))
-    }
-
-    /// Reads the functions that no other thread has begun.
-    pub(super) fn read_all(&self) {
-        while let Some(&op) = self.items.get(self.claimed.fetch_add(1, Relaxed)) {
-            _ = is_definition(&op).then(|| self.keep(op));
-        }
-    }
-
+    /// Every function that the module defines, in order.
     pub(super) fn definitions(&self) -> impl Iterator<Item = &Item<'m>> {
-        self.items.iter().copied().filter(is_definition).map(|op| self.keep(op))
+        let all = self.kept.all(|index| {
+            let op = self.env.module.item(ItemId::from_index(index)).filter(is_definition)?;
+            Some(Arc::new(Item::new(op, self.source)))
+        });
+        self.env.items.iter().filter_map(move |op| all[op.item_id().index()].as_deref())
     }
 
     /// Where a function or global is declared.
@@ -120,14 +110,14 @@ impl<'m> Stacks<'m> {
     pub(super) fn unit_file(&self) -> (String, &'m str) {
         let file = |op: OpRef<'m>| is_definition(&op).then(|| self.frame_of(op).file);
         let own = self.env.module.name().and_then(|path| {
-            self.items.par_iter().copied().filter_map(file).find_map_first(|file| {
+            self.env.items.par_iter().copied().filter_map(file).find_map_first(|file| {
                 match path.strip_suffix(&*file)? {
                     "" => Some((file, "")),
                     directory => Some((file, directory.strip_suffix('/')?)),
                 }
             })
         });
-        let first = || self.items.iter().copied().find_map(file);
+        let first = || self.env.items.iter().copied().find_map(file);
         own.unwrap_or_else(|| (first().unwrap_or_else(|| self.source.name().to_owned()), ""))
     }
 }

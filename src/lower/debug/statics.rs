@@ -10,9 +10,7 @@ use crate::dialect::key;
 use crate::dialect::rows::linkage::address_space;
 use crate::dialect::words::Linkage;
 use crate::ir::{OpRef, Opcode};
-use crate::llvm::{
-    Access, Const, DebugTypeId, FunctionBody, Node, NodeId, Op, Point, Ty, Val, Value,
-};
+use crate::llvm::{Access, Const, DebugTypeId, FunctionBody, Node, NodeId, Op, Point, Ty, Val};
 
 pub struct Variable<'m> {
     pub name: &'m str,
@@ -83,8 +81,8 @@ impl Builder<'_, '_> {
     /// LLVM drops a declaration of the symbol itself, so its address is kept in the frame.
     fn slot_for(&self, symbol: &str, body: &mut FunctionBody) -> Val {
         let constants = [Const::address(symbol.into()), Const::int(Ty::I64, 1)];
-        let [address, one] = constants.map(|it| body.values.alloc(Value::Const(it.into())));
-        let slot = body.values.alloc(Value::Computed(Ty::PTR));
+        let [address, one] = constants.map(|it| body.add_constant(it));
+        let slot = body.add_value(Ty::PTR);
         let align = u64::from(self.env.target.pointer_bits(0) / 8);
         push(body, Op::Alloca { ty: Ty::PTR, align }, &[one], Some(slot), None);
         push(body, Op::Store(Access::aligned(align)), &[address, slot], None, None);

@@ -2,17 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
-use id_arena::Arena;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::alignment::Alignments;
-use super::call::{Convention, Frame};
+use super::call::{Convention, Conventions, Frame};
 use super::definitions::Definitions;
 use super::repair;
 use crate::analysis::Landings;
 use crate::flow::{Flow, Labels, LabelsInConstants, labels_in_constants};
 use crate::ir::{AttrId, AttrRef, Constant, OpRef, Type, TypeId, ValueId, ValueRef};
-use crate::llvm::{Access, Const, FunctionBody, Label, Origin, Prototype, Symbol, Ty, Val};
+use crate::llvm::{Access, FunctionBody, Label, Origin, Prototype, Symbol, Ty, Val};
 use crate::lower::debug::shown_values;
 use crate::lower::tbaa::Tbaa;
 use crate::lower::{Env, abi, constant};
@@ -28,6 +28,9 @@ pub struct Lowering<'m> {
     pub(super) lower_op: LowerOp,
     /// By the item's id.
     known: Vec<Known>,
+    pub(super) conventions: Conventions,
+    /// Most modules have none, and then no op needs a look.
+    pub has_unknown_types: bool,
     labels_in_constants: LabelsInConstants,
     debug_info: bool,
 }
@@ -43,7 +46,18 @@ impl<'m> Lowering<'m> {
     pub fn new(env: Env<'m>, tbaa: Tbaa, debug_info: bool, lower_op: LowerOp) -> Self {
         let known = env.module.bodies.iter().map(|_| Known::default()).collect();
         let labels_in_constants = labels_in_constants(env.context);
-        Self { tbaa, env, lower_op, known, labels_in_constants, debug_info }
+        let has_unknown_types = env.context.types.iter().any(|it| matches!(it.1, Type::Unknown(_)));
+        let conventions = Conventions::default();
+        Self {
+            tbaa,
+            env,
+            lower_op,
+            known,
+            conventions,
+            has_unknown_types,
+            labels_in_constants,
+            debug_info,
+        }
     }
 
     pub(super) fn known(&self, item: OpRef<'_>) -> &Known {
@@ -87,8 +101,7 @@ pub struct Builder<'m> {
     /// `None` after a terminator.
     pub(super) current: Option<Label>,
     /// Fixed-size allocas. They go at the top of the entry block, or a loop would use up the stack.
-    pub(super) allocas: Vec<u32>,
-    pub(super) constants: FxHashMap<Const, Val>,
+    pub(super) allocas: SmallVec<[u32; 8]>,
     /// By CIR value.
     pub(super) values: Vec<Option<Val>>,
     /// The values that a debugger shows.
@@ -103,9 +116,7 @@ pub struct Builder<'m> {
 impl<'m> Builder<'m> {
     /// Starts in the entry block of a function that so far has no parameters and no result.
     pub fn new(shared: &'m Lowering<'m>, item: OpRef<'m>) -> Self {
-        let room = item.body.ops.len() + item.body.ops.len() / 4 + 4;
-        let (values, insts) = (Arena::with_capacity(room), Vec::with_capacity(room));
-        let body = FunctionBody { values, insts, ..FunctionBody::default() };
+        let body = FunctionBody::with_room_for(item.body.ops.len(), item.body.blocks.len());
         let shown = shared.debug_info.then(|| shown_values(&shared.env, item));
         let mut builder = Self {
             shared,
@@ -118,8 +129,7 @@ impl<'m> Builder<'m> {
             loop_numbers: FxHashMap::default(),
             body,
             current: None,
-            allocas: Vec::new(),
-            constants: FxHashMap::with_capacity_and_hasher((room / 4).min(100), FxBuildHasher),
+            allocas: SmallVec::new(),
             values: vec![None; item.body.values.len()],
             shown: shown.unwrap_or_default(),
             alignments: Alignments::default(),
@@ -145,7 +155,7 @@ impl<'m> Builder<'m> {
         self.finish_return()?;
         self.finish_labels()?;
         let entry = self.body.order[0];
-        self.body.blocks[entry].insts.splice(0..0, std::mem::take(&mut self.allocas));
+        self.body.blocks[entry].insts.insert_from_slice(0, &std::mem::take(&mut self.allocas));
         repair::drop_unreachable(&mut self.body);
         if self.flow.irregular || !self.flow.labels.places.is_empty() {
             repair::spill_undominated(&mut self.body);
@@ -177,7 +187,7 @@ impl<'m> Builder<'m> {
     pub fn ty(&self, ty: TypeId) -> Result<Ty> {
         match self.env.context[ty] {
             Type::Token(_) => Ok(exception_type()),
-            _ if self.env.context.types.is_aggregate(ty) => Ok(Ty::PTR),
+            Type::Record(_) | Type::Array { .. } => Ok(Ty::PTR),
             _ => self.env.types.value(ty).map_err(|why| self.unsupported(why)),
         }
     }
@@ -259,7 +269,7 @@ impl<'m> Builder<'m> {
     pub fn values(
         &mut self,
         values: impl Iterator<Item = ValueRef<'m>>,
-    ) -> Result<smallvec::SmallVec<[Val; 4]>> {
+    ) -> Result<SmallVec<[Val; 4]>> {
         values.map(|value| self.value(value)).collect()
     }
 

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::Builder;
 use crate::ir::FloatFormat;
 use crate::llvm::{
-    Block, Call, Const, ConstValue, Flags, FunctionAttr, Inst, Label, Op, Param, Prototype, Symbol,
-    Ty, Val, Value,
+    Block, Call, Const, ConstValue, Flags, FunctionAttr, Label, Op, Param, Prototype, Symbol, Ty,
+    Val,
 };
 
 impl Builder<'_> {
@@ -15,7 +17,7 @@ impl Builder<'_> {
     }
 
     pub fn add_argument(&mut self, block: Label, ty: Ty) -> Val {
-        let argument = self.body.values.alloc(Value::Computed(ty));
+        let argument = self.body.add_value(ty);
         self.body.blocks[block].args.push(argument);
         argument
     }
@@ -40,15 +42,15 @@ impl Builder<'_> {
         })
     }
 
+    #[inline]
     pub(super) fn add_inst(&mut self, op: Op, operands: &[Val], result: Option<Val>) -> u32 {
-        self.body.insts.push(Inst { op, operands: operands.into(), result, origin: self.origin() });
-        self.body.insts.len() as u32 - 1
+        self.body.add_inst(op, operands, result, self.origin())
     }
 
     /// An instruction whose result has the type `ty`, which may be void.
     pub fn inst(&mut self, op: Op, operands: &[Val], ty: Ty) -> Val {
-        let has_result = ty != Ty::Void;
-        let result = self.body.values.alloc(Value::Computed(ty));
+        let has_result = !matches!(ty, Ty::Void);
+        let result = self.body.add_value(ty);
         let (block, inst) =
             (self.block(), self.add_inst(op, operands, has_result.then_some(result)));
         self.body.blocks[block].insts.push(inst);
@@ -76,15 +78,11 @@ impl Builder<'_> {
     }
 
     pub fn type_of(&self, value: Val) -> Ty {
-        self.body.values[value].ty().clone()
+        self.body.type_of(value).clone()
     }
 
     pub fn constant(&mut self, constant: Const) -> Val {
-        let values = &mut self.body.values;
-        *self
-            .constants
-            .entry(constant)
-            .or_insert_with_key(|it| values.alloc(Value::Const(it.clone().into())))
+        self.body.value_of(constant)
     }
 
     pub fn int(&mut self, ty: Ty, value: impl Into<i128>) -> Val {
@@ -143,7 +141,7 @@ impl Builder<'_> {
 
     /// Nothing if the value has that type already.
     pub fn cast(&mut self, opcode: &'static str, value: Val, to: Ty) -> Val {
-        if *self.body.values[value].ty() == to {
+        if *self.body.type_of(value) == to {
             value
         } else {
             self.inst(Op::Cast(opcode), &[value], to)
@@ -152,13 +150,13 @@ impl Builder<'_> {
 
     /// Truncates or extends an integer, or each of a vector of them.
     pub fn resize(&mut self, value: Val, to: Ty, signed: bool) -> Val {
-        if let Value::Const(constant) = &self.body.values[value]
-            && let Const { ty: Ty::Int(bits), value: ConstValue::Int(small @ 0..=127) } = **constant
+        if let Some(&Const { ty: Ty::Int(bits), value: ConstValue::Int(small @ 0..=127) }) =
+            self.body.constant(value)
             && bits >= 8
         {
             return self.int(to, small);
         }
-        let opcode = match (self.body.values[value].ty().lane(), to.lane()) {
+        let opcode = match (self.body.type_of(value).lane(), to.lane()) {
             (Ty::Int(from), Ty::Int(to)) if from > to => "trunc",
             _ if signed => "sext",
             _ => "zext",
@@ -167,13 +165,12 @@ impl Builder<'_> {
     }
 
     pub fn is_null(&self, pointer: Val) -> bool {
-        matches!(&self.body.values[pointer], Value::Const(it) if it.value == ConstValue::Zero)
+        self.body.constant(pointer).is_some_and(|it| matches!(it.value, ConstValue::Zero))
     }
 
     /// A step from null is within no object, so it takes no flags.
     pub fn gep(&mut self, element: Ty, flags: Flags, base: Val, indices: &[Val]) -> Val {
-        let operands: smallvec::SmallVec<[Val; 4]> =
-            [base].iter().chain(indices).copied().collect();
+        let operands = with_first(base, indices);
         let is_off_null = self.is_null(base) || self.off_null.contains(&base);
         let flags = if is_off_null { Flags::empty() } else { flags };
         let address = self.inst(Op::Gep(element, flags), &operands, self.type_of(base));
@@ -229,7 +226,7 @@ impl Builder<'_> {
         arguments: &[Val],
         result: Ty,
     ) -> Val {
-        let mut name = name.to_owned();
+        let mut name = String::with_capacity(name.len() + 4 * overloads.len()) + name;
         for ty in overloads {
             name.push('.');
             mangle(ty, &mut name);
@@ -280,8 +277,7 @@ impl Builder<'_> {
 
     /// An invoke ends the block.
     pub fn emit_call(&mut self, callee: Val, call: Call, arguments: &[Val]) -> Val {
-        let operands: smallvec::SmallVec<[Val; 8]> =
-            [callee].iter().chain(arguments).copied().collect();
+        let operands = with_first(callee, arguments);
         let (ty, unwind) = (call.prototype.result.ty.clone(), call.unwind);
         let result = self.inst(Op::Call(Box::new(call)), &operands, ty);
         if let Some((normal, _)) = unwind {
@@ -290,6 +286,13 @@ impl Builder<'_> {
         }
         result
     }
+}
+
+fn with_first(first: Val, rest: &[Val]) -> SmallVec<[Val; 8]> {
+    let mut all = SmallVec::new();
+    all.push(first);
+    rest.iter().for_each(|it| all.push(*it));
+    all
 }
 
 fn mangle(ty: &Ty, name: &mut String) {

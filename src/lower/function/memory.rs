@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::ir::{AttrRef, Constant, Type, TypeId};
-use crate::llvm::{Access, Const, Global, Linking, Op, Param, ParamAttr, Ty, Val, Value};
+use crate::llvm::{Access, Const, Global, Linking, Op, Param, ParamAttr, Ty, Val};
 use crate::lower::{abi, constant};
 use crate::support::diag::Result;
 
@@ -15,7 +15,7 @@ impl Access {
 impl<'m> Builder<'m> {
     /// A slot that lasts as long as the function.
     pub fn alloca(&mut self, ty: Ty, align: u64) -> Val {
-        let (one, slot) = (self.int(Ty::I32, 1), self.body.values.alloc(Value::Computed(Ty::PTR)));
+        let (one, slot) = (self.int(Ty::I32, 1), self.body.add_value(Ty::PTR));
         let inst = self.add_inst(Op::Alloca { ty, align }, &[one], Some(slot));
         self.allocas.push(inst);
         slot
@@ -128,7 +128,7 @@ impl<'m> Builder<'m> {
         });
         let is_overloaded =
             |(index, param): &(usize, &Param)| *index != 1 || matches!(param.ty, Ty::Ptr(_));
-        let overloads: Vec<_> = params[..3]
+        let overloads: smallvec::SmallVec<[_; 3]> = params[..3]
             .iter()
             .enumerate()
             .filter(is_overloaded)

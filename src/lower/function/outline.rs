@@ -21,7 +21,8 @@ impl Builder<'_> {
         let mut flow = replace(&mut self.flow, Flow::new(0, Labels::default()));
         swap(&mut flow.blocks, &mut self.flow.blocks);
         let outer = (take(&mut self.body), self.current.take(), take(&mut self.allocas));
-        let caches = (take(&mut self.constants), take(&mut self.frame), self.personality.take());
+        let caches = (take(&mut self.frame), self.personality.take());
+        let of_body = (take(&mut self.off_null), take(&mut self.loop_numbers));
 
         let entry = self.new_block();
         self.start(entry);
@@ -38,7 +39,8 @@ impl Builder<'_> {
         });
 
         (self.body, self.current, self.allocas) = outer;
-        (self.constants, self.frame, self.personality) = caches;
+        (self.frame, self.personality) = caches;
+        (self.off_null, self.loop_numbers) = of_body;
         swap(&mut flow.blocks, &mut self.flow.blocks);
         self.flow = flow;
         hidden.into_iter().rev().for_each(|(index, value)| self.values[index] = value);

@@ -3,15 +3,12 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::llvm::{Access, Const, FunctionBody, Inst, Label, Op, Origin, Ty, Val, Value};
-use crate::support::graph::{Dominators, reverse_postorder};
+use crate::llvm::{Access, Const, FunctionBody, Label, Op, Origin, Ty, Val};
+use crate::support::graph::Dominators;
 
-/// By block, where the entry is block 0.
-fn successors(body: &FunctionBody) -> Vec<SmallVec<[usize; 2]>> {
-    let of = |last: &u32| {
-        body.insts[*last as usize].op.successors().into_iter().map(Label::index).collect()
-    };
-    body.blocks.iter().map(|(_, block)| block.insts.last().map(of).unwrap_or_default()).collect()
+fn successors(body: &FunctionBody, block: Label) -> SmallVec<[Label; 2]> {
+    let last = body.blocks[block].insts.last();
+    last.map(|inst| body.insts[*inst as usize].op.successors()).unwrap_or_default()
 }
 
 /// Drops the blocks that nothing reaches. A block whose address is taken stays, but only as a trap
@@ -21,102 +18,125 @@ pub fn drop_unreachable(body: &mut FunctionBody) {
         return;
     }
     let mut reached = vec![false; body.blocks.len()];
-    reverse_postorder(&successors(body)).into_iter().for_each(|block| reached[block] = true);
-    for (label, block) in body.blocks.iter_mut() {
-        if !reached[label.index()] && block.address_tag.is_some() {
-            block.insts = vec![add(&mut body.insts, Op::Unreachable, &[], None, Origin::default())];
-            reached[label.index()] = true;
+    let mut pending = SmallVec::<[Label; 16]>::from_slice(&body.order[..1]);
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut reached[block.index()], true) {
+            successors(body, block).iter().for_each(|next| pending.push(*next));
+        }
+    }
+    for (index, is_reached) in reached.iter_mut().enumerate().filter(|it| !*it.1) {
+        let label = Label::from_index(index);
+        if body.blocks[label].address_tag.is_some() {
+            let trap = body.add_inst(Op::Unreachable, &[], None, Origin::default());
+            (body.blocks[label].insts, *is_reached) = (SmallVec::from_slice(&[trap]), true);
         }
     }
     body.order.retain(|block| reached[block.index()]);
 }
 
-fn add(pool: &mut Vec<Inst>, op: Op, operands: &[Val], result: Option<Val>, origin: Origin) -> u32 {
-    pool.push(Inst { op, operands: operands.into(), result, origin });
-    pool.len() as u32 - 1
-}
-
 /// A jump into a region skips the ops before it, whose values the region may still use. Each such
 /// value goes through a stack slot, which holds whatever was last computed.
 pub fn spill_undominated(body: &mut FunctionBody) {
-    let dominators = Dominators::new(&successors(body));
+    let mut spills = Spills::default();
+    spills.reload(body);
+    if !spills.slots.is_empty() {
+        spills.store(body);
+        body.blocks[body.order[0]].insts.insert_from_slice(0, &spills.allocas);
+    }
+}
+
+#[derive(Default)]
+struct Spills {
+    slots: FxHashMap<Val, Val>,
+    allocas: Vec<u32>,
+}
+
+/// By value, the block that defines it.
+fn homes(body: &FunctionBody) -> Vec<Option<Label>> {
     let mut homes = vec![None; body.values.len()];
     for &label in &body.order {
         let block = &body.blocks[label];
         let results = block.insts.iter().filter_map(|inst| body.insts[*inst as usize].result);
-        block
-            .args
-            .iter()
-            .copied()
-            .chain(results)
-            .for_each(|value| homes[value.index()] = Some(label));
+        block.args.iter().copied().chain(results).for_each(|it| homes[it.index()] = Some(label));
     }
+    homes
+}
 
-    let access = Access::aligned(1);
-    let mut slots: FxHashMap<Val, Val> = FxHashMap::default();
-    let mut allocas = Vec::new();
-    let FunctionBody { values, blocks, order, insts, .. } = body;
-    for &label in order.iter() {
-        for inst in std::mem::take(&mut blocks[label].insts) {
-            let origin = insts[inst as usize].origin;
-            for position in 0..insts[inst as usize].operands.len() {
-                let value = insts[inst as usize].operands[position];
-                let Value::Computed(ty) = values[value].clone() else { continue };
-                if homes[value.index()]
-                    .is_some_and(|home| dominators.dominates(home.index(), label.index()))
-                {
-                    continue;
-                }
-                let slot = *slots.entry(value).or_insert_with(|| {
-                    let one = values.alloc(Value::Const(Const::int(Ty::I32, 1).into()));
-                    let slot = values.alloc(Value::Computed(Ty::PTR));
-                    allocas.push(add(
-                        insts,
-                        Op::Alloca { ty: ty.clone(), align: 16 },
-                        &[one],
-                        Some(slot),
-                        origin,
-                    ));
-                    slot
-                });
-                let reloaded = values.alloc(Value::Computed(ty));
-                blocks[label].insts.push(add(
-                    insts,
-                    Op::Load(access),
-                    &[slot],
-                    Some(reloaded),
-                    origin,
-                ));
-                insts[inst as usize].operands[position] = reloaded;
-            }
-            blocks[label].insts.push(inst);
-        }
-    }
-
-    // An invoke's result exists only where it returns to, which is a block of its own.
-    let mut on_entry: FxHashMap<Label, Val> = FxHashMap::default();
-    for &label in order.iter().filter(|_| !slots.is_empty()) {
-        let old = std::mem::take(&mut blocks[label].insts);
-        let origin = insts[old[0] as usize].origin;
-        let block = &mut blocks[label];
-        let spill = |value: Val, list: &mut Vec<u32>, insts: &mut Vec<Inst>| {
-            list.extend(
-                slots
-                    .get(&value)
-                    .map(|slot| add(insts, Op::Store(access), &[value, *slot], None, origin)),
-            );
+impl Spills {
+    /// Has each use that its value does not dominate read the value's slot.
+    fn reload(&mut self, body: &mut FunctionBody) {
+        let edges = |(label, _)| -> SmallVec<[usize; 2]> {
+            successors(body, label).iter().map(|next| next.index()).collect()
         };
-        for value in block.args.iter().copied().chain(on_entry.remove(&label)) {
-            spill(value, &mut block.insts, insts);
-        }
-        for inst in old {
-            block.insts.push(inst);
-            match (insts[inst as usize].result, insts[inst as usize].op.successors().first()) {
-                (Some(result), Some(normal)) => drop(on_entry.insert(*normal, result)),
-                (Some(result), None) => spill(result, &mut block.insts, insts),
-                (None, _) => {}
+        let dominators = Dominators::new(&Vec::from_iter(body.blocks.iter().map(edges)));
+        let homes = homes(body);
+        let is_lost = |body: &FunctionBody, value: Val, at: Label| {
+            let reaches =
+                |home: Label| home == at || dominators.dominates(home.index(), at.index());
+            body.values[value].constant.is_none() && !homes[value.index()].is_some_and(reaches)
+        };
+        for label in body.order.clone() {
+            let insts = body.blocks[label].insts.iter().map(|inst| &body.insts[*inst as usize]);
+            if !insts.flat_map(|inst| &inst.operands).any(|it| is_lost(body, *it, label)) {
+                continue;
+            }
+            for inst in std::mem::take(&mut body.blocks[label].insts) {
+                let (index, origin) = (inst as usize, body.insts[inst as usize].origin);
+                for (position, value) in body.insts[index].operands.clone().into_iter().enumerate()
+                {
+                    if is_lost(body, value, label) {
+                        let slot = self.slot(body, value, origin);
+                        let copy = body.add_value(body.type_of(value).clone());
+                        let load = body.add_inst(
+                            Op::Load(Access::aligned(1)),
+                            &[slot],
+                            Some(copy),
+                            origin,
+                        );
+                        body.blocks[label].insts.push(load);
+                        body.insts[index].operands[position] = copy;
+                    }
+                }
+                body.blocks[label].insts.push(inst);
             }
         }
     }
-    blocks[order[0]].insts.splice(0..0, allocas);
+
+    fn slot(&mut self, body: &mut FunctionBody, value: Val, origin: Origin) -> Val {
+        *self.slots.entry(value).or_insert_with(|| {
+            let (one, slot) = (body.add_constant(Const::int(Ty::I32, 1)), body.add_value(Ty::PTR));
+            let alloca = Op::Alloca { ty: body.type_of(value).clone(), align: 16 };
+            self.allocas.push(body.add_inst(alloca, &[one], Some(slot), origin));
+            slot
+        })
+    }
+
+    /// Writes each value that has a slot to that, as soon as it exists.
+    fn store(&self, body: &mut FunctionBody) {
+        // An invoke's result exists only where it returns to, which is a block of its own.
+        let mut on_entry: FxHashMap<Label, Val> = FxHashMap::default();
+        for label in body.order.clone() {
+            let old = std::mem::take(&mut body.blocks[label].insts);
+            let origin = body.insts[old[0] as usize].origin;
+            let spill = |body: &mut FunctionBody, value: Val| {
+                if let Some(&slot) = self.slots.get(&value) {
+                    let store =
+                        body.add_inst(Op::Store(Access::aligned(1)), &[value, slot], None, origin);
+                    body.blocks[label].insts.push(store);
+                }
+            };
+            let arriving =
+                body.blocks[label].args.clone().into_iter().chain(on_entry.remove(&label));
+            arriving.for_each(|value| spill(body, value));
+            for index in old {
+                body.blocks[label].insts.push(index);
+                let inst = &body.insts[index as usize];
+                match (inst.result, inst.op.successors().first()) {
+                    (Some(result), Some(normal)) => drop(on_entry.insert(*normal, result)),
+                    (Some(result), None) => spill(body, result),
+                    (None, _) => {}
+                }
+            }
+        }
+    }
 }

@@ -116,7 +116,8 @@ fn convention<'m>(
     let (fixed, variadic, has_prototype) = match function {
         Some(function) => {
             let declared = builder.shared.convention(function)?;
-            let Signature { params, variadic, .. } = &declared.signature;
+            let Signature { params, variadic, .. } =
+                function.signature().expect("it has a convention");
             let matches = types.clone().eq(params.iter().copied());
             // An old-style definition shows what it takes, as a prototype would.
             let has_prototype = !is_marked_no_proto(env, function)

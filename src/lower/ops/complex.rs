@@ -240,7 +240,7 @@ fn call_runtime<'m>(
     };
     let signature = Signature { params: [part; 4].into(), result, variadic: false };
     let convention =
-        Convention::new(builder.env, signature, 4, None).map_err(|why| builder.unsupported(why))?;
+        Convention::of_routine(builder.env, signature).map_err(|why| builder.unsupported(why))?;
     let name = builder.declare(&format!("__{operation}{letter}c3"), &convention.prototype);
     let site = CallSite {
         callee: builder.address_of(&name),

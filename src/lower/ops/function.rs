@@ -82,6 +82,7 @@ fn define<'m>(
     {
         linking.align = linking.align.max(Some(2));
     }
+    definitions.functions.reserve_exact(1);
     definitions.functions.push(llvm::Function {
         name,
         linking,

@@ -11,13 +11,18 @@ use crate::llvm::ConstValue::*;
 use crate::llvm::print::index::Index;
 use crate::llvm::print::number::{Decimal, Hex, Integer, exact_double};
 use crate::llvm::print::writer::{Commas, Piece, Quoted, put, symbol};
-use crate::llvm::{Const, StructBody, Ty};
+use crate::llvm::{Const, StructBody, Ty, Val};
 use crate::support::limits::recurse;
+
+/// The line that defines a number is seldom longer.
+const BYTES_FOR_CONSTANT: usize = 56;
 
 impl W<'_, '_> {
     /// Writes a region's blocks, preceded by the constants that they use.
     pub(super) fn with_constants(&mut self, blocks: impl FnOnce(&mut Self)) {
-        let start = self.out.len();
+        let (start, count) = (self.out.len(), self.body.constants.len());
+        self.syntax.numbers = vec![None; count];
+        self.syntax.prologue.reserve(count * BYTES_FOR_CONSTANT);
         blocks(self);
         self.out.insert_str(start, &self.syntax.prologue);
         self.syntax = Dialect { debug: self.syntax.debug, ..Dialect::default() };
@@ -53,16 +58,43 @@ impl Piece<Dialect<'_>> for &Const {
     }
 }
 
+impl Piece<Dialect<'_>> for Val {
+    #[inline]
+    fn put(self, w: &mut W) {
+        match w.body.values[self].constant {
+            Some(position) => put!(w, of_function(w, position as usize)),
+            None => put!(w, "%", self.index()),
+        }
+    }
+}
+
+/// Hashing an aggregate at every level would cost more than sharing saves.
+fn is_shared(constant: &Const) -> bool {
+    !matches!(constant.value, Elements(_) | Numbers(_))
+}
+
+/// One of the function's constants, by its position.
+fn of_function(w: &mut W, position: usize) -> Made {
+    w.syntax.numbers[position].map(Made).unwrap_or_else(|| {
+        let (constant, _) = w.body.constants.get_index(position).expect("a value names it");
+        let made = build(w, constant);
+        w.syntax.numbers[position] = is_shared(constant).then_some(made.0);
+        made
+    })
+}
+
 fn materialize(w: &mut W, constant: &Const) -> Made {
-    // Hashing an aggregate at every level would cost more than sharing saves.
-    if matches!(constant.value, Elements(_)) {
+    if !is_shared(constant) {
         return recurse(|| build(w, constant));
     }
-    if let Some(number) = w.syntax.constants.get(constant) {
+    if let Some(position) = w.body.constants.get_index_of(constant) {
+        return of_function(w, position);
+    }
+    if let Some(number) = w.syntax.parts.get(constant) {
         return Made(*number);
     }
     let made = build(w, constant);
-    w.syntax.constants.insert(constant.clone(), made.0);
+    w.syntax.parts.insert(constant.clone(), made.0);
     made
 }
 
@@ -174,7 +206,7 @@ pub fn is_attribute(constant: &Const) -> bool {
 fn is_dense(constant: &Const) -> bool {
     let (Ty::Array(shape) | Ty::Vector(shape), Elements(parts)) = (&constant.ty, &constant.value)
     else {
-        return false;
+        return matches!(constant.value, Numbers(_));
     };
     match &shape.1 {
         _ if parts.is_empty() => false,
@@ -200,7 +232,7 @@ impl Piece<Dialect<'_>> for Attribute<'_> {
             _ if is_number(ty) => put!(w, Number(constant), " : ", ty),
             Int(_) | WideInt(_) | Float(_) => put!(w, "dense<", Number(constant), "> : ", ty),
             Bytes(bytes) => put!(w, Quoted(bytes)),
-            Elements(_) if is_dense(constant) => {
+            Elements(_) | Numbers(_) if is_dense(constant) => {
                 put!(w, "dense<", Number(constant), "> : ");
                 dense_type(w, ty);
             }
@@ -228,6 +260,11 @@ impl Piece<Dialect<'_>> for Number<'_> {
     fn put(self, w: &mut W) {
         match (&self.0.value, self.0.ty.lane()) {
             (Elements(parts), _) => recurse(|| put!(w, "[", Commas(parts.iter().map(Number)), "]")),
+            (Numbers(_), _) => {
+                put!(w, "[");
+                w.commas(self.0.numbers(), |w, number| put!(w, Number(&number)));
+                put!(w, "]");
+            }
             (Float(bits), Ty::Float(format)) => float(w, *format, *bits),
             (_, Ty::Float(_)) => put!(w, "0.0"),
             _ => put!(w, Integer(self.0)),

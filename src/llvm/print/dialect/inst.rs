@@ -82,17 +82,8 @@ fn instruction(w: &mut W, inst: &Inst) {
             put!(w, "insertvalue ", args[1], ", ", args[0], "[", *index, "] : ", first);
         }
         Op::ExtractElement => {
-            put!(
-                w,
-                "extractelement ",
-                args[0],
-                "[",
-                args[1],
-                " : ",
-                TypeOf(args[1]),
-                "] : ",
-                first
-            );
+            put!(w, "extractelement ", args[0], "[", args[1], " : ", TypeOf(args[1]));
+            put!(w, "] : ", first);
         }
         Op::InsertElement => {
             put!(w, "insertelement ", args[1], ", ", args[0]);
@@ -180,19 +171,8 @@ fn wide_switch(
         let (equal, next) = (("%case", block.index(), "_", position), (block, "_", position));
         put!(w, "    ", equal, " = llvm.icmp \"eq\" ", value, ", ", case, " : ", &case.ty);
         put!(w, location, "\n");
-        put!(
-            w,
-            "    llvm.cond_br ",
-            equal,
-            ", ",
-            *target,
-            ", ",
-            next,
-            location,
-            "\n  ",
-            next,
-            ":\n"
-        );
+        put!(w, "    llvm.cond_br ", equal, ", ", *target, ", ", next, location, "\n");
+        put!(w, "  ", next, ":\n");
     }
     put!(w, "    llvm.br ", default);
 }
@@ -200,7 +180,7 @@ fn wide_switch(
 fn gep(w: &mut W, ty: &Ty, flags: Flags, operands: &[Val], result: &Ty) {
     // The op holds an index of up to 29 bits itself.
     fn inline(w: &W, index: Val) -> Option<i128> {
-        let value = match w.constant(index)? {
+        let value = match w.body.constant(index)? {
             Const { ty: Ty::Int(width), value: ConstValue::Int(value) } => signed(*value, *width),
             Const { ty: Ty::Int(_), value: ConstValue::Zero } => 0,
             _ => return None,
@@ -226,10 +206,7 @@ fn gep(w: &mut W, ty: &Ty, flags: Flags, operands: &[Val], result: &Ty) {
 
 fn call(w: &mut W, call: &Call, callee: Val, args: &[Val]) {
     let prototype = &*call.prototype;
-    let direct = match w.constant(callee).map(|it| &it.value) {
-        Some(ConstValue::Address(name, _)) if call.names_callee => Some(name),
-        _ => None,
-    };
+    let direct = w.body.symbol(callee).filter(|_| call.names_callee);
     put!(w, if call.unwind.is_some() { "invoke" } else { "call" });
     put!(w, prototype.convention.map(Convention));
     put!(w, (call.must_tail && call.unwind.is_none()).then_some(" musttail"), " ");
@@ -264,23 +241,9 @@ fn inline_asm(w: &mut W, asm: &InlineAsm, args: &[Val], result: &Ty) {
         put!(w, Commas(types.map(|ty| ("{", ty.map(|ty| ("elementtype = ", ty)), "}"))), "]");
     }
     put!(w, " ", Quoted(&asm.text), ", ", Quoted(&asm.constraints), " ");
-    put!(
-        w,
-        Commas(args.iter().copied()),
-        " : (",
-        Commas(args.iter().copied().map(TypeOf)),
-        ") -> "
-    );
+    put!(w, Commas(args.iter().copied()));
+    put!(w, " : (", Commas(args.iter().copied().map(TypeOf)), ") -> ");
     if is_void { put!(w, "()") } else { put!(w, result) }
-}
-
-impl Piece<Dialect<'_>> for Val {
-    fn put(self, w: &mut W) {
-        match w.constant(self) {
-            Some(constant) => put!(w, constant),
-            None => put!(w, "%", self.index()),
-        }
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -13,8 +13,10 @@ pub(super) struct Dialect<'d> {
     pub debug: Option<(&'d DebugInfo, &'d Unfolded)>,
     /// The ops that make the constants of the current function, which open its entry block.
     pub prologue: String,
-    /// The number of each constant in the prologue.
-    pub constants: FxHashMap<Const, u32>,
+    /// The number in the prologue of each of the function's constants.
+    pub numbers: Vec<Option<u32>>,
+    /// The same for the other constants that those are built from.
+    pub parts: FxHashMap<Const, u32>,
     pub next_constant: u32,
 }
 

@@ -7,7 +7,14 @@ use crate::llvm::{Prototype, StructBody, Ty};
 use crate::support::limits::recurse;
 
 impl Piece<Dialect<'_>> for &Ty {
+    #[inline]
     fn put(self, w: &mut W) {
+        // These are most of the types in any text.
+        match self {
+            Ty::Ptr(0) => return put!(w, "!llvm.ptr"),
+            Ty::Int(width) => return put!(w, "i", *width),
+            _ => {}
+        }
         let is_llvm = matches!(self, Ty::Void | Ty::Ptr(_) | Ty::Array(_) | Ty::Literal(_));
         put!(w, is_llvm.then_some("!llvm."), Nested(self));
     }

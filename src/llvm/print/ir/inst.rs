@@ -119,14 +119,8 @@ fn instruction(w: &mut W, inst: &Inst) {
             put!(w, "\n  ]");
         }
         Op::IndirectBr(targets) => {
-            put!(
-                w,
-                "indirectbr ",
-                all,
-                ", [",
-                Commas(targets.iter().map(|it| ("label ", *it))),
-                "]"
-            );
+            let targets = Commas(targets.iter().map(|it| ("label ", *it)));
+            put!(w, "indirectbr ", all, ", [", targets, "]");
         }
         Op::Resume => put!(w, "resume ", all),
         Op::Unreachable => put!(w, "unreachable"),

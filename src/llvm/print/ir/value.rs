@@ -63,7 +63,7 @@ impl Piece<Ir> for Label {
 
 impl Piece<Ir> for Val {
     fn put(self, w: &mut W) {
-        match w.constant(self) {
+        match w.body.constant(self) {
             Some(constant) => put!(w, constant),
             None => put!(w, "%v", self.index()),
         }
@@ -96,6 +96,11 @@ impl Piece<Ir> for &Const {
             (Undef, _) => put!(w, "undef"),
             (Poison, _) => put!(w, "poison"),
             (Bytes(bytes), _) => put!(w, "c", Quoted(bytes)),
+            (Numbers(_), _) => {
+                put!(w, "[");
+                w.commas(self.numbers(), |w, number| put!(w, &number.ty, " ", &number));
+                put!(w, "]");
+            }
             (Elements(parts), _) if parts.is_empty() => put!(w, "zeroinitializer"),
             (Elements(parts), ty) => {
                 let (open, close) = match ty {

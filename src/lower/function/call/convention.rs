@@ -1,17 +1,21 @@
 //! The LLVM prototype of a function or a call: what the ABI decides, with what CIR states.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::attributes::{require_only_hints, with_attrs};
 use crate::dialect::calling_convention;
-use crate::ir::{AttrId, AttrRef, OpRef, Signature};
+use crate::ir::{AddressSpace, AttrId, AttrRef, OpRef, Signature, Type, TypeId};
 use crate::llvm::{Param, ParamAttr, Prototype, Ty};
 use crate::lower::Env;
 use crate::lower::abi::{self, Pass, Passing, Site, stated_by};
 
 /// A signature, and how it is passed.
 pub struct Convention {
-    /// With a call's variadic arguments among the parameters.
+    /// With a call's variadic arguments among the parameters. A function's has `void *` for
+    /// each plain pointer.
     pub signature: Signature,
     pub passing: Passing,
     /// As a function is defined or declared. A definition claims less than its callers provide.
@@ -19,7 +23,57 @@ pub struct Convention {
     pub(super) called: Arc<Prototype>,
     pub(super) extra_params: Vec<Param>,
     /// The attributes that the function states for its result, and then for each parameter.
-    stated: Vec<Option<AttrId>>,
+    stated: Stated,
+}
+
+type Stated = SmallVec<[Option<AttrId>; 4]>;
+
+/// The conventions of a module's functions, of which most are alike.
+#[derive(Default)]
+pub struct Conventions(Mutex<FxHashMap<Key, Arc<Convention>>>);
+
+/// All that a function's convention is made from.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    signature: Signature,
+    passing: Passing,
+    stated: Stated,
+    is_defined: bool,
+}
+
+impl Conventions {
+    pub fn of<'m>(&self, env: &Env<'m>, function: OpRef<'m>) -> Result<Arc<Convention>, String> {
+        require_c(function)?;
+        let written = function.signature().ok_or("it is not a function")?;
+        let stated: SmallVec<[_; 8]> = stated_by(function).collect();
+        let site = Site { callee: Some(function), stated: &stated, ..Site::of(written) };
+        let plain = |ty: TypeId| match env.context[ty] {
+            Type::Pointer { space: AddressSpace::Target(0), .. } => TypeId::VOID_POINTER,
+            _ => ty,
+        };
+        let params = written.params.iter().copied().map(plain).collect();
+        let key = Key {
+            signature: Signature { params, result: plain(written.result), ..*written },
+            passing: abi::classify(env, &site)?,
+            stated: stated.iter().map(|attrs| attrs.map(|it| it.id)).collect(),
+            is_defined: !function.region("body").is_empty(),
+        };
+        let all = || self.0.lock().expect("no thread panics while it holds the lock");
+        if let Some(known) = all().get(&key) {
+            return Ok(known.clone());
+        }
+        let (signature, passing, fixed) = (&key.signature, &key.passing, written.params.len());
+        let mut new =
+            Convention::called(env, signature.clone(), fixed, passing.clone(), &[&stated])?;
+        if key.is_defined {
+            let (own, _) = prototype(env, signature, passing, fixed, &[&stated], Side::Callee)?;
+            if own != *new.called {
+                new.prototype = Arc::new(own);
+            }
+        }
+        new.stated = key.stated.clone();
+        Ok(all().entry(key).or_insert(Arc::new(new)).clone())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,28 +83,10 @@ enum Side {
 }
 
 impl Convention {
-    /// That of `function`, or of a routine of the runtime. The first `fixed` parameters are declared.
-    pub fn new<'m>(
-        env: &Env<'m>,
-        signature: Signature,
-        fixed: usize,
-        function: Option<OpRef<'m>>,
-    ) -> Result<Self, String> {
-        function.map_or(Ok(()), require_c)?;
-        let stated = Vec::from_iter(function.into_iter().flat_map(stated_by));
-        let site = Site { fixed, callee: function, stated: &stated, ..Site::of(&signature) };
-        let passing = abi::classify(env, &site)?;
-        let mut convention = Self::called(env, signature, fixed, passing, &[&stated])?;
-        if function.is_some_and(|it| !it.region("body").is_empty()) {
-            let Self { signature, passing, .. } = &convention;
-            let (prototype, _) =
-                prototype(env, signature, passing, fixed, &[&stated], Side::Callee)?;
-            if prototype != *convention.called {
-                convention.prototype = Arc::new(prototype);
-            }
-        }
-        convention.stated = stated.iter().map(|attrs| attrs.map(|it| it.id)).collect();
-        Ok(convention)
+    /// That of a routine of the runtime.
+    pub fn of_routine(env: &Env<'_>, signature: Signature) -> Result<Self, String> {
+        let (fixed, passing) = (signature.params.len(), abi::classify(env, &Site::of(&signature))?);
+        Self::called(env, signature, fixed, passing, &[])
     }
 
     /// That of one call in `caller`. What `callee` states holds too, if it takes these arguments.
@@ -95,7 +131,7 @@ impl Convention {
         let (called, extra_params) =
             prototype(env, &signature, &passing, fixed, stated, Side::Caller)?;
         let called = Arc::new(called);
-        let (prototype, stated) = (called.clone(), Vec::new());
+        let (prototype, stated) = (called.clone(), Stated::new());
         Ok(Self { signature, passing, prototype, called, extra_params, stated })
     }
 

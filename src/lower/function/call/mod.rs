@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub use self::convention::Convention;
+pub use self::convention::{Convention, Conventions};
 pub use self::frame::Frame;
 use super::{Builder, Lowering};
 use crate::flow::{Cleanups, Destination, Unwinding};
@@ -39,20 +39,16 @@ pub enum Unwind {
 impl<'m> Lowering<'m> {
     /// How a function of the module is called.
     pub fn convention(&self, function: OpRef<'m>) -> Result<&Arc<Convention>, String> {
-        let classify = || {
-            let signature = function.signature().ok_or("it is not a function")?;
-            let fixed = signature.params.len();
-            Convention::new(&self.env, signature.clone(), fixed, Some(function)).map(Arc::new)
-        };
+        let classify = || self.conventions.of(&self.env, function);
         self.known(function).convention.get_or_init(classify).as_ref().map_err(String::clone)
     }
 }
 
 impl<'m> Builder<'m> {
     /// Gives the function its parameters, and answers with their CIR values.
-    pub fn enter(&mut self, convention: Arc<Convention>) -> Result<Vec<Val>> {
+    pub fn enter(&mut self, convention: Arc<Convention>) -> Result<SmallVec<[Val; 8]>> {
         let entry = self.body.order[0];
-        let params: Vec<Val> = convention
+        let params: SmallVec<[Val; 8]> = convention
             .prototype
             .params
             .iter()
@@ -62,7 +58,7 @@ impl<'m> Builder<'m> {
         if let Pass::Indirect(_) = convention.passing.result {
             self.frame.result = params.next();
         }
-        let mut arguments = Vec::with_capacity(convention.passing.args.len());
+        let mut arguments = SmallVec::new();
         for (pass, &ty) in convention.passing.args.iter().zip(&convention.signature.params) {
             let pieces: SmallVec<[Val; 2]> = params.by_ref().take(pass.count()).collect();
             let mut argument = self.receive(pass, ty, &pieces)?;
