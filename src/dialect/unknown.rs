@@ -70,6 +70,17 @@ impl Unknowns {
         self.0.get(&attr.id)
     }
 
+    /// In most modules nothing is unknown, and then only a few keys need a look.
+    #[inline]
+    fn may_be_in(&self, key: AnyKey) -> bool {
+        (!self.0.is_empty() || key::is_rest(key) || key == key::EXTRA_ATTRS.any()) && !key.is_hint()
+    }
+
+    /// If not, [`Unknowns::on`] finds nothing on any op of this function or global.
+    pub fn may_be_within(&self, item: OpRef<'_>) -> bool {
+        item.body.properties.iter().any(|property| self.may_be_in(property.key))
+    }
+
     /// What is unknown among a known op's properties, other than inside a hint.
     pub fn on<'a>(&'a self, op: OpRef<'a>) -> impl Iterator<Item = (Unknown, Span)> {
         let of_property = move |(_, property): (usize, Property)| {
@@ -89,12 +100,8 @@ impl Unknowns {
                 others.chain(inside.map(|unknown| (unknown, op.span_of(key))))
             })
         };
-        // In most modules nothing is unknown, and then only these keys need a look.
-        let may_hold = move |key: AnyKey| {
-            (!self.0.is_empty() || key::is_rest(key) || key == key::EXTRA_ATTRS.any())
-                && !key.is_hint()
-        };
-        let mut stored = op.stored().filter(move |(_, property)| may_hold(property.key)).peekable();
+        let mut stored =
+            op.stored().filter(move |(_, property)| self.may_be_in(property.key)).peekable();
         if stored.peek().is_none() { Vec::new() } else { stored.flat_map(of_property).collect() }
             .into_iter()
     }

@@ -18,6 +18,6 @@ pub use function::*;
 pub use linking::Linking;
 pub use module::*;
 pub use origin::Origin;
-pub use print::{Draft, Emit, Page, Printer, Spool, Store};
+pub use print::{Draft, Emit, Page, Printer, Spool};
 pub use tbaa::{TbaaId, TbaaNode, TbaaTag};
 pub use types::*;

@@ -14,7 +14,7 @@ use super::survey::weight;
 use super::{Definitions, Lowering};
 use crate::dialect::Unknowns;
 use crate::ir::OpRef;
-use crate::llvm::{Draft, Emit, Function, Global, Origin, Page, Printer, Shape, Store, Symbol};
+use crate::llvm::{Draft, Emit, Function, Global, Origin, Page, Printer, Shape, Symbol};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::verify::note_origins;
 
@@ -74,12 +74,7 @@ struct Job<'j, 'm> {
 }
 
 impl<'m> Workshop<'m> {
-    pub fn print(
-        &self,
-        batch: Batch<'m>,
-        hindsight: Option<&Hindsight>,
-        store: &Store,
-    ) -> Printed<'m, Page> {
+    pub fn print(&self, batch: Batch<'m>, hindsight: Option<&Hindsight>) -> Printed<'m, Page> {
         let mut job = Job { workshop: self, hindsight, printed: Printed::default() };
         match batch {
             Batch::Items(items) => {
@@ -95,20 +90,15 @@ impl<'m> Workshop<'m> {
                 start_up(self.lowering, items).into_iter().for_each(|it| job.add(it, None));
             }
         }
-        job.finish(store)
+        job.finish()
     }
 
     /// Prints declarations and variables that belong to no item.
-    pub fn print_needed(
-        &self,
-        needed: Definitions,
-        hindsight: &Hindsight,
-        store: &Store,
-    ) -> Printed<'m, Page> {
+    pub fn print_needed(&self, needed: Definitions, hindsight: &Hindsight) -> Printed<'m, Page> {
         let mut job =
             Job { workshop: self, hindsight: Some(hindsight), printed: Printed::default() };
         job.add(Ok(needed), None);
-        job.finish(store)
+        job.finish()
     }
 }
 
@@ -193,10 +183,11 @@ impl<'m> Job<'_, 'm> {
         function.pin_constrained().map_err(|origin| refuse(origin, "all that its `fenv` asks for"))
     }
 
-    fn finish(self, store: &Store) -> Printed<'m, Page> {
+    fn finish(self) -> Printed<'m, Page> {
         let Printed { globals, functions, mut leftovers } = self.printed;
+        let printer = self.workshop.printer;
         let [globals, functions] = [globals, functions].map(|Section { text, nodes, mentions }| {
-            Section { text: Page::new(text, store), nodes, mentions }
+            Section { text: printer.page(text), nodes, mentions }
         });
         leftovers.definitions.keep_needed(|_| true);
         Printed { globals, functions, leftovers }

@@ -18,7 +18,7 @@ use super::{Env, Lowering};
 use crate::analysis::TbaaMode;
 use crate::ir::symbols_of;
 pub use crate::llvm::Emit;
-use crate::llvm::{self, Page, Printer, Spool, Store};
+use crate::llvm::{self, Page, Printer, Spool};
 use crate::passes::{Inline, PassManager};
 use crate::support::diag::{Diagnostics, Source};
 use crate::support::text::Text;
@@ -89,8 +89,12 @@ pub fn lower(
 
     let source = &Source::part(&options.file_name, module.source(), options.lines_before);
     let stacks = options.detail().map(|detail| (Stacks::new(env, source), detail));
-    let printer =
-        &Printer::new(options.emit, env.types.structs(), survey.address_spaces(&env.symbols));
+    let printer = &Printer::new(
+        options.emit,
+        env.types.structs(),
+        survey.address_spaces(&env.symbols),
+        spool,
+    );
     let workshop = Workshop {
         lowering,
         unknowns,
@@ -105,11 +109,11 @@ pub fn lower(
 
     let (data_layout, triple) = (target.data_layout(), target.triple.as_deref());
     let mut model = llvm::Module { data_layout, triple, ..llvm::Module::default() };
-    let (store, header_error) = (Store::new(spool), lower_header(env, &mut model).err());
-    let pages = print_all(&workshop, &Vec::from_iter(batches), &store, (&mut model, header_error))?;
+    let header_error = lower_header(env, &mut model).err();
+    let pages = print_all(&workshop, &Vec::from_iter(batches), &mut model, header_error)?;
     model.tbaa = lowering.tbaa.reached(pages.iter().flat_map(Page::tags));
     let comments = |structs: &[_]| {
         comments(env.context, &Vec::from_iter(structs.iter().map(|it| env.types.record_of(*it))))
     };
-    Ok(printer.finish(&model, pages, store, comments))
+    Ok(printer.finish(&model, pages, comments))
 }

@@ -7,7 +7,7 @@ use super::batch::{Batch, Printed, Workshop};
 use super::callees::Hindsight;
 use super::debug::Unit;
 use super::{Definitions, Env};
-use crate::llvm::{Function, Linking, Module, Page, Store, Structor};
+use crate::llvm::{Function, Linking, Module, Page, Structor};
 use crate::support::diag::{Diagnostic, Diagnostics};
 use crate::support::parallel::in_order;
 
@@ -16,14 +16,14 @@ use crate::support::parallel::in_order;
 pub fn print_all<'m>(
     workshop: &Workshop<'m>,
     batches: &[Batch<'m>],
-    store: &Store,
-    (module, header_error): (&mut Module<'m>, Option<Diagnostic>),
+    module: &mut Module<'m>,
+    header_error: Option<Diagnostic>,
 ) -> Result<Vec<Page>, Diagnostics> {
     let env = &workshop.lowering.env;
     let mut unit = workshop.describer.as_ref().map(Unit::new);
     let mut all: Vec<Printed<'m, Page>> = Vec::with_capacity(batches.len() + 1);
     let (mut definitions, mut errors) = (Definitions::default(), Vec::from_iter(header_error));
-    let print = |batch: &Batch<'m>| workshop.print(*batch, None, store);
+    let print = |batch: &Batch<'m>| workshop.print(*batch, None);
     in_order(batches, print, |mut printed| {
         let (section, leftovers) = (&mut printed.functions, &mut printed.leftovers);
         if let Some(unit) = &mut unit {
@@ -44,13 +44,13 @@ pub fn print_all<'m>(
     add_structors(&mut module.destructors, definitions.destructors);
     let calls = all.iter().map(|it| &it.leftovers.calls);
     let hindsight = Hindsight::new(module, &definitions.needed, calls);
-    correct(workshop, batches, &mut all, &hindsight, store);
+    correct(workshop, batches, &mut all, &hindsight);
 
     let declare = |(name, prototype)| Function::declaration(name, Linking::default(), prototype);
     let functions = definitions.needed.into_iter().map(declare).collect();
     let needed =
         Definitions { functions, globals: definitions.needed_globals, ..Default::default() };
-    let mut last = workshop.print_needed(needed, &hindsight, store);
+    let mut last = workshop.print_needed(needed, &hindsight);
     module.shapes.extend(std::mem::take(&mut last.leftovers.shapes));
     all.push(last);
     module.comdat_table = unused_symbol("__llvm_global_comdat", env, module);
@@ -76,7 +76,6 @@ fn correct<'m>(
     batches: &[Batch<'m>],
     all: &mut [Printed<'m, Page>],
     hindsight: &Hindsight,
-    store: &Store,
 ) {
     let is_wrong = |(batch, printed): &(&Batch<'m>, &mut Printed<'m, Page>)| {
         let items = if let Batch::Items(items) = batch { *items } else { &[] };
@@ -84,7 +83,7 @@ fn correct<'m>(
     };
     let wrong: Vec<_> = batches.iter().zip(all).filter(is_wrong).collect();
     wrong.into_par_iter().for_each(|(batch, printed)| {
-        let mut page = workshop.print(*batch, Some(hindsight), store).functions.text;
+        let mut page = workshop.print(*batch, Some(hindsight)).functions.text;
         // Its debug nodes are the same as before.
         page.nodes = std::mem::take(&mut printed.functions.text.nodes);
         printed.functions.text = page;

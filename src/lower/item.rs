@@ -38,7 +38,8 @@ pub fn lower_item<'m>(
         let unknown = unknowns.on(op).find(|it| !it.0.is_droppable);
         Some((op, unknown.filter(|_| op.is_known())?.0))
     };
-    if item.scan_item().chain([item]).any(|op| first_unknown(op).is_some())
+    if unknowns.may_be_within(item)
+        && item.scan_item().chain([item]).any(|op| first_unknown(op).is_some())
         && let Some((op, unknown)) = item.walk().find_map(first_unknown)
     {
         return Err(unsupported(op, not_known(&unknown)));

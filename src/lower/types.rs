@@ -171,7 +171,7 @@ impl<'m> TypeMap<'m> {
         };
         let pointer = |space| Lowered::plain(Ty::Ptr(space), llvm.pointer(space).align);
         let offset_bits = target.pointer_bits(0);
-        let offset = Lowered::plain(Ty::Int(offset_bits), llvm.int(offset_bits.into()).align);
+        let offset = || Lowered::plain(Ty::Int(offset_bits), llvm.int(offset_bits.into()).align);
         match self.context[ty] {
             Type::Bool => scalar(Ty::I1, Ty::I8, llvm.int(8)),
             Type::Int { bits, bit_precise, .. } => {
@@ -204,8 +204,8 @@ impl<'m> TypeMap<'m> {
                 Ok(Lowered::plain(Ty::scalable(length, self.part(element)?.value().clone()), 16))
             }
             Type::Complex(element) => pair(self.part(element)?),
-            Type::DataMember { .. } => Ok(offset),
-            Type::Method { .. } => pair(&offset),
+            Type::DataMember { .. } => Ok(offset()),
+            Type::Method { .. } => pair(&offset()),
             Type::Bitfield { storage: Some(storage), .. } => self.part(storage).cloned(),
             Type::Record(id) => self.lower_record(target, layouts, id),
             _ => Err(ty),

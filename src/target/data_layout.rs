@@ -34,6 +34,8 @@ type Alignments = BTreeMap<u64, u64>;
 pub struct DataLayout {
     text: String,
     big_endian: bool,
+    /// That of address space 0, which most questions are about.
+    pointer: Pointer,
     /// By address space.
     pointers: BTreeMap<u32, Pointer>,
     ints: Alignments,
@@ -45,10 +47,12 @@ pub struct DataLayout {
 impl DataLayout {
     /// What the string leaves out takes LLVM's default.
     pub fn parse(text: &str) -> Result<Self, String> {
+        let pointer = Pointer { bits: 64, align: 8, index_bits: 64 };
         let mut layout = Self {
             text: text.to_owned(),
             big_endian: false,
-            pointers: [(0, Pointer { bits: 64, align: 8, index_bits: 64 })].into(),
+            pointer,
+            pointers: [(0, pointer)].into(),
             ints: [(8, 1), (16, 2), (32, 4), (64, 4)].into(),
             floats: Alignments::new(),
             vectors: Alignments::new(),
@@ -59,7 +63,7 @@ impl DataLayout {
                 format!("malformed data layout: in the field `{}`, {why}", field.escape_debug())
             })?;
         }
-        Ok(layout)
+        Ok(Self { pointer: layout.pointers[&0], ..layout })
     }
 
     fn apply(&mut self, field: &str) -> Result<(), String> {
@@ -122,7 +126,7 @@ impl DataLayout {
 
     /// A space that the string does not mention is like space 0.
     fn pointer_spec(&self, space: u32) -> Pointer {
-        *self.pointers.get(&space).unwrap_or(&self.pointers[&0])
+        if space == 0 { self.pointer } else { *self.pointers.get(&space).unwrap_or(&self.pointer) }
     }
 
     pub fn pointer_bits(&self, space: u32) -> u32 {

@@ -129,7 +129,7 @@ impl Layouts {
         let repeat = |Layout { size, align }, count: u64| {
             Ok(Layout { size: size.checked_mul(count).ok_or(Unsized::TooLarge)?, align })
         };
-        let offset_type = target.llvm.int(target.pointer_bits(0).into());
+        let offset_type = || target.llvm.int(target.pointer_bits(0).into());
         Ok(match context[ty] {
             Type::Bool => target.llvm.int(8),
             Type::Int { bits, bit_precise: true, .. } => target.bit_precise_int(bits),
@@ -148,8 +148,8 @@ impl Layouts {
             }
             Type::Bitfield { storage: Some(storage), .. } => self.part(storage)?,
             Type::Bitfield { storage: None, .. } => Layout::EMPTY,
-            Type::DataMember { .. } => offset_type,
-            Type::Method { .. } => repeat(offset_type, 2)?,
+            Type::DataMember { .. } => offset_type(),
+            Type::Method { .. } => repeat(offset_type(), 2)?,
             Type::Record(id) => {
                 let record = self.lay_out_record(context, target, id)?;
                 let layout = Layout { size: record.size, align: record.align };

@@ -3,6 +3,7 @@
 mod addresses;
 mod alignment;
 mod attributes;
+mod batches;
 mod building;
 mod calling_convention;
 mod canonical;

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::link::Link;
+use super::store::Stored;
 use crate::llvm::{Function, Global, Label, Symbol, TbaaTag};
 
 /// No other text has this character, since strings escape it.
@@ -15,6 +16,9 @@ pub const LISTED: &str = "g";
 /// The number is that of one of the draft's own debug nodes.
 pub const NODE: &str = "n";
 pub const LONGEST_GAP: usize = 24;
+
+/// This much of one function's text is stored without waiting for the rest.
+pub const LONG_TEXT: usize = 96 << 10;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Gap {
@@ -36,13 +40,15 @@ impl Gap {
 
 #[derive(Default)]
 pub struct Draft {
+    /// The start of the text, if that has grown long.
+    pub(super) stored: Vec<Stored>,
     pub(super) text: String,
     pub(super) notes: Notes,
 }
 
 impl Draft {
     pub fn with_capacity(bytes: usize) -> Self {
-        Self { text: String::with_capacity(bytes), ..Self::default() }
+        Self { text: String::with_capacity(bytes.min(2 * LONG_TEXT)), ..Self::default() }
     }
 }
 

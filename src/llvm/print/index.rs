@@ -1,17 +1,21 @@
-//! What is known of a module before any of it is printed.
+//! What is known of a module before any of it is printed, and where its text goes.
 
+use std::borrow::Cow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use id_arena::Arena;
 use rustc_hash::FxHashMap;
 
+use super::store::Store;
 use crate::llvm::{Struct, StructId, Ty};
 use crate::support::limits::recurse;
 
 pub struct Index<'m> {
+    pub store: Arc<Store>,
     pub structs: &'m Arena<Struct, StructId>,
     /// What the dialect calls each struct, without its `!`.
-    pub struct_aliases: Vec<std::borrow::Cow<'m, str>>,
+    pub struct_aliases: Vec<Cow<'m, str>>,
     /// Which structs the text printed so far mentions.
     mentioned: Vec<AtomicBool>,
     address_spaces: FxHashMap<&'m str, u32>,
@@ -21,9 +25,10 @@ impl<'m> Index<'m> {
     pub fn new(
         structs: &'m Arena<Struct, StructId>,
         address_spaces: FxHashMap<&'m str, u32>,
+        store: Store,
     ) -> Self {
         let mentioned = (0..structs.len()).map(|_| AtomicBool::new(false)).collect();
-        Self { structs, struct_aliases: Vec::new(), mentioned, address_spaces }
+        Self { store: store.into(), structs, struct_aliases: Vec::new(), mentioned, address_spaces }
     }
 
     pub fn address_space(&self, symbol: &str) -> u32 {

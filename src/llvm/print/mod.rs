@@ -22,7 +22,8 @@ use rustc_hash::FxHashMap;
 pub use self::draft::Draft;
 use self::index::Index;
 pub use self::pages::Page;
-pub use self::store::{Spool, Store};
+pub use self::store::Spool;
+use self::store::Store;
 use self::whole::Whole;
 use super::{Function, Global, Module, SourceInfo, Struct, StructId};
 use crate::support::text::Text;
@@ -44,13 +45,15 @@ pub struct Printer<'m> {
 }
 
 impl<'m> Printer<'m> {
-    /// `address_spaces` has each symbol whose address space is not 0.
+    /// `address_spaces` has each symbol whose address space is not 0. Without a `spool` the text
+    /// is kept in memory.
     pub fn new(
         emit: Emit,
         structs: &'m Arena<Struct, StructId>,
         address_spaces: FxHashMap<&'m str, u32>,
+        spool: Option<Box<dyn Spool>>,
     ) -> Self {
-        let mut index = Index::new(structs, address_spaces);
+        let mut index = Index::new(structs, address_spaces, Store::new(spool));
         if emit == Emit::Dialect {
             index.struct_aliases = dialect::struct_aliases(structs);
         }
@@ -73,21 +76,24 @@ impl<'m> Printer<'m> {
         draft.notes.add_global(global);
     }
 
+    pub fn page(&self, draft: Draft) -> Page {
+        Page::new(draft, &self.index.store)
+    }
+
     /// The module's text. `pages` has its globals and then its functions. `comments` is asked what to
     /// show above each struct that the text needs.
     pub fn finish(
         &self,
         module: &Module<'_>,
         pages: Vec<Page>,
-        store: Store,
         comments: impl FnOnce(&[StructId]) -> Vec<Option<String>>,
     ) -> Text {
         let whole = Whole::new(module, &pages);
         let around = match self.emit {
-            Emit::Dialect => dialect::around(&self.index, &whole, &store, comments),
-            Emit::LlvmIr => ir::around(&self.index, &whole, &store, comments),
+            Emit::Dialect => dialect::around(&self.index, &whole, comments),
+            Emit::LlvmIr => ir::around(&self.index, &whole, comments),
         };
         let gaps = whole.gaps_by_page;
-        pages::bind(pages.into_iter().zip(gaps), around, store)
+        pages::bind(pages.into_iter().zip(gaps), around, self.index.store.clone())
     }
 }

@@ -1,12 +1,15 @@
 //! Puts finished drafts together as one text, and fills their gaps.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::draft::{Draft, GAP_START, Gap, NODE, Notes};
 use super::store::{Store, Stored};
 use crate::llvm::{NodeId, TbaaTag};
+use crate::support::parallel::try_in_order;
 use crate::support::text::{Sink, Text};
 
 /// A finished draft.
@@ -18,8 +21,9 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn new(draft: Draft, store: &Store) -> Self {
-        Self { text: store.keep(draft.text), notes: draft.notes, nodes: Vec::new() }
+    pub(super) fn new(Draft { mut stored, text, notes }: Draft, store: &Store) -> Self {
+        stored.extend(store.keep(text));
+        Self { text: stored, notes, nodes: Vec::new() }
     }
 
     /// The alias tags that its text has.
@@ -42,69 +46,78 @@ pub struct Fillings {
     pub first_node: usize,
 }
 
-/// Text, with the module's gap or node that each of its own is.
+/// The module's gap or node that each of a page's own is.
 #[derive(Default)]
-struct Bound {
-    text: Vec<Stored>,
+struct Numbering {
     gaps: Vec<u32>,
     nodes: Vec<NodeId>,
 }
 
+/// All that it takes to write the text.
+struct Book {
+    store: Arc<Store>,
+    numberings: Vec<Numbering>,
+    fillings: Fillings,
+}
+
+/// Some text, and the number of its page.
+type Piece = (Stored, usize);
+
 /// Each page comes with the place of each of its gaps among [`Fillings::texts`].
-pub fn bind(pages: impl Iterator<Item = (Page, Vec<u32>)>, around: Around, store: Store) -> Text {
-    let Around { head, tail, fillings } = around;
-    let [head, tail] = [head, tail].map(|text| Bound { text, ..Bound::default() });
-    let pages = pages.map(|(Page { text, nodes, .. }, gaps)| Bound { text, gaps, nodes });
-    let all: Vec<_> = [head].into_iter().chain(pages).chain([tail]).collect();
-    if store.has_spool() {
-        return Text::promised(move |sink| {
-            let mut buffer = Vec::new();
-            all.iter().try_for_each(|page| page.pour(&store, &mut buffer, &fillings, sink))
-        });
+pub fn bind(
+    pages: impl Iterator<Item = (Page, Vec<u32>)>,
+    Around { head, tail, fillings }: Around,
+    store: Arc<Store>,
+) -> Text {
+    let [head, tail] = [head, tail].map(|text| (text, Numbering::default()));
+    let pages = pages.map(|(Page { text, nodes, .. }, gaps)| (text, Numbering { gaps, nodes }));
+    let (mut pieces, mut numberings) = (Vec::new(), Vec::new());
+    for (text, numbering) in [head].into_iter().chain(pages).chain([tail]) {
+        pieces.extend(text.into_iter().map(|stored| (stored, numberings.len())));
+        numberings.push(numbering);
     }
-    let filled = all.into_par_iter().with_min_len(8).map(|page| page.into_text(&store, &fillings));
+    let book = Book { store, numberings, fillings };
+    if book.store.has_spool() {
+        return Text::promised(move |sink| book.pour(&pieces, sink));
+    }
+    let filled = pieces.into_par_iter().with_min_len(8).map(|piece| match piece {
+        (Stored::InMemory(text), _) if !text.contains(GAP_START) => text.into(),
+        piece => {
+            let mut text = book.text_of(&piece).expect("it is in memory").into_owned();
+            text.shrink_to_fit();
+            text.into()
+        }
+    });
     Text::join(filled.collect::<Vec<_>>())
 }
 
-impl Bound {
-    fn into_text(mut self, store: &Store, fillings: &Fillings) -> Text {
-        let length = match &mut self.text[..] {
-            [Stored::InMemory(text)] if self.gaps.is_empty() && self.nodes.is_empty() => {
-                return std::mem::take(text).into();
-            }
-            [Stored::InMemory(text)] => text.len(),
-            _ => 0,
-        };
-        let mut filled = String::with_capacity(length);
-        let mut add = |text: &str| fmt::Write::write_str(&mut filled, text);
-        self.pour(store, &mut Vec::new(), fillings, &mut add).expect("it is all in memory");
-        filled.shrink_to_fit();
-        filled.into()
+impl Book {
+    /// Other threads read pieces back while this one writes, but only so far ahead.
+    fn pour(&self, pieces: &[Piece], sink: Sink<'_>) -> fmt::Result {
+        const AHEAD: usize = 16;
+        pieces.chunks(AHEAD).try_for_each(|pieces| {
+            try_in_order(pieces, |it| self.text_of(it), |text| sink(&text.ok_or(fmt::Error)?))
+        })
     }
 
-    /// Fails if the sink does, or if the spool does not give back what it took.
-    fn pour(
-        &self,
-        store: &Store,
-        buffer: &mut Vec<u8>,
-        fillings: &Fillings,
-        sink: Sink<'_>,
-    ) -> fmt::Result {
-        for stored in &self.text {
-            let mut rest = store.read(stored, buffer).or(Err(fmt::Error))?;
-            while let Some(start) = memchr::memchr(GAP_START.as_bytes()[0], rest.as_bytes()) {
-                sink(&rest[..start])?;
-                let mut digits = itoa::Buffer::new();
-                let filled = self.fill(&rest[start + GAP_START.len()..], fillings, &mut digits);
-                let filling;
-                (filling, rest) = filled.ok_or(fmt::Error)?;
-                sink(filling)?;
+    /// `None` if the spool does not give back what it took.
+    fn text_of<'p>(&self, (stored, page): &'p Piece) -> Option<Cow<'p, str>> {
+        let text = self.store.read(stored).ok()?;
+        let (mut filled, mut done, mut digits) = (String::new(), 0, itoa::Buffer::new());
+        for start in memchr::memchr_iter(GAP_START.as_bytes()[0], text.as_bytes()) {
+            if done == 0 {
+                filled.reserve(text.len() + text.len() / 4);
             }
-            sink(rest)?;
+            let gap = &text[start + GAP_START.len()..];
+            let (filling, rest) = self.numberings[*page].fill(gap, &self.fillings, &mut digits)?;
+            filled.extend([text.get(done..start)?, filling]);
+            done = text.len() - rest.len();
         }
-        Ok(())
+        Some(if done == 0 { text } else { (filled + &text[done..]).into() })
     }
+}
 
+impl Numbering {
     /// What stands for the gap whose number `text` starts with, and the text after the gap.
     fn fill<'f, 't>(
         &self,

@@ -1,12 +1,13 @@
 //! Where text waits until the whole module is printed: in memory, or in the caller's spool.
 
+use std::borrow::Cow;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::draft::{GAP_START, LONGEST_GAP};
 
 /// Text is read back in pieces of about this size at most.
-const PIECE_BYTES: usize = 128 << 10;
+const PIECE_BYTES: usize = 120 << 10;
 
 pub trait Spool: Read + Write + Seek + Send {}
 
@@ -34,7 +35,7 @@ impl Store {
         )
     }
 
-    pub(super) fn has_spool(&self) -> bool {
+    pub fn has_spool(&self) -> bool {
         self.0.is_some()
     }
 
@@ -43,7 +44,7 @@ impl Store {
     }
 
     /// What the spool does not take stays in memory.
-    pub(super) fn keep(&self, mut text: String) -> Vec<Stored> {
+    pub fn keep(&self, mut text: String) -> Vec<Stored> {
         if text.is_empty() {
             return Vec::new();
         }
@@ -60,21 +61,18 @@ impl Store {
         pieces
     }
 
-    pub(super) fn read<'t>(
-        &self,
-        stored: &'t Stored,
-        buffer: &'t mut Vec<u8>,
-    ) -> io::Result<&'t str> {
-        match *stored {
-            Stored::InMemory(ref text) => Ok(text),
-            Stored::Spooled { start, length } => {
-                buffer.resize(buffer.len().max(length), 0);
-                let spool = &mut self.lock().expect("something was spooled").spool;
-                spool.seek(SeekFrom::Start(start))?;
-                spool.read_exact(&mut buffer[..length])?;
-                str::from_utf8(&buffer[..length]).map_err(io::Error::other)
-            }
+    pub fn read<'t>(&self, stored: &'t Stored) -> io::Result<Cow<'t, str>> {
+        let (start, length) = match stored {
+            Stored::InMemory(text) => return Ok(text.into()),
+            Stored::Spooled { start, length } => (*start, *length),
+        };
+        let mut bytes = vec![0; length];
+        {
+            let spool = &mut self.lock().expect("something was spooled").spool;
+            spool.seek(SeekFrom::Start(start))?;
+            spool.read_exact(&mut bytes)?;
         }
+        String::from_utf8(bytes).map(Cow::Owned).map_err(io::Error::other)
     }
 }
 

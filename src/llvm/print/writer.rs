@@ -3,15 +3,17 @@
 
 use std::sync::LazyLock;
 
-use super::draft::{Draft, GAP_START, Gap, LISTED, NODE, Notes};
+use super::draft::{Draft, GAP_START, Gap, LISTED, LONG_TEXT, NODE, Notes};
 use super::index::Index;
-use super::store::{Store, Stored};
+use super::store::Stored;
 use crate::llvm::{Atomic, FunctionBody, NodeId, SourceInfo, Ty, Val};
 use crate::support::parallel::in_order;
 
 /// One thread's output. `S` is the syntax, and holds whatever state that needs.
 pub struct Writer<'m, S> {
     pub out: String,
+    /// The text before `out`.
+    pub stored: &'m mut Vec<Stored>,
     pub notes: &'m mut Notes,
     pub index: &'m Index<'m>,
     /// Of the function or global being printed.
@@ -31,7 +33,8 @@ impl Draft {
     ) {
         static NO_BODY: LazyLock<FunctionBody> = LazyLock::new(FunctionBody::default);
         let (out, body) = (std::mem::take(&mut self.text), body.unwrap_or_else(|| &NO_BODY));
-        let mut writer = Writer { out, notes: &mut self.notes, index, body, source, syntax };
+        let (stored, notes) = (&mut self.stored, &mut self.notes);
+        let mut writer = Writer { out, stored, notes, index, body, source, syntax };
         write(&mut writer);
         self.text = writer.out;
     }
@@ -40,7 +43,6 @@ impl Draft {
 /// Prints text that has no gaps, and is part of no function or global.
 pub struct Rest<'m, F> {
     pub index: &'m Index<'m>,
-    pub store: &'m Store,
     pub syntax: F,
 }
 
@@ -48,7 +50,8 @@ impl<S, F: Fn() -> S + Sync> Rest<'_, F> {
     pub fn write(&self, write: impl FnOnce(&mut Writer<'_, S>)) -> Vec<Stored> {
         let mut draft = Draft::default();
         draft.write(self.index, (self.syntax)(), (None, &SourceInfo::default()), write);
-        self.store.keep(draft.text)
+        draft.stored.extend(self.index.store.keep(draft.text));
+        draft.stored
     }
 
     /// Writes something for each number below `count`, in parallel.
@@ -68,6 +71,25 @@ impl<S, F: Fn() -> S + Sync> Rest<'_, F> {
 }
 
 impl<'m, S> Writer<'m, S> {
+    /// Whether the function's text is stored as it is written.
+    pub fn is_long(&self) -> bool {
+        self.body.insts.len() > 4096
+    }
+
+    /// Stores the text so far. Nothing can then be put inside it.
+    pub fn store(&mut self) {
+        let text = std::mem::replace(&mut self.out, String::with_capacity(LONG_TEXT + 1024));
+        self.stored.extend(self.index.store.keep(text));
+    }
+
+    /// Call this after the line of each instruction.
+    #[inline]
+    pub fn end_instruction(&mut self) {
+        if self.out.len() >= LONG_TEXT && self.is_long() {
+            self.store();
+        }
+    }
+
     pub fn type_of(&self, value: Val) -> &'m Ty {
         self.body.type_of(value)
     }

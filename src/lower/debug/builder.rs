@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::owners::Owner;
+use super::stacks::Frame;
 use super::unit::{NodeTable, WantedType};
 use crate::ir::{OpRef, Signature, TypeId};
 use crate::llvm::{DebugTypeId, Entity, Node, NodeId, Point};
 use crate::lower::Env;
-use crate::text::location::Frame;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {

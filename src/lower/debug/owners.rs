@@ -6,10 +6,9 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::stacks::Item;
+use super::stacks::{Frame, Item};
 use crate::dialect::key;
 use crate::ir::OpRef;
-use crate::text::location::Frame;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Owner<'m> {
@@ -24,9 +23,9 @@ pub enum Owner<'m> {
 /// The functions, by the outermost frames of their ops.
 pub struct Owners<'m> {
     by_name: FxHashMap<&'m str, &'m Item<'m>>,
-    by_frame: FxHashMap<&'m Frame, &'m Item<'m>>,
+    by_frame: FxHashMap<&'m Frame<'m>, &'m Item<'m>>,
     /// The instances of a template share their frames, but differ in types and callees.
-    by_fingerprint: FxHashMap<(&'m Frame, u64), Candidates<'m>>,
+    by_fingerprint: FxHashMap<(&'m Frame<'m>, u64), Candidates<'m>>,
     /// By file and first line, each with its last line.
     by_lines: BTreeMap<(&'m str, u32), (u32, &'m Item<'m>)>,
 }
@@ -97,7 +96,7 @@ impl<'m> Owners<'m> {
         by_op.iter().map(|copies| copies.iter().map(|it| choices[*it].1).collect()).collect()
     }
 
-    fn of_frame(&self, frame: &'m Frame) -> Owner<'m> {
+    fn of_frame(&self, frame: &'m Frame<'m>) -> Owner<'m> {
         let name = frame.name.as_deref();
         let named = || self.by_name.get(name?).copied();
         let around = || {

@@ -1,41 +1,80 @@
 //! Each op's call stack, from its location or else its position in the input.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::homes::Homes;
-use crate::ir::{ItemId, OpRef, Opcode};
+use crate::ir::{ItemId, LocationRef, OpRef, Opcode};
 use crate::lower::Env;
 use crate::lower::helped::Helped;
-use crate::support::diag::Source;
-use crate::text::location::Frame;
+use crate::support::diag::{Position, Source};
+
+/// A position in a source file. An op with no location has one too, which then takes no allocation.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Frame<'m> {
+    pub file: Cow<'m, str>,
+    pub line: u32,
+    pub column: u32,
+    /// The name that wraps it, as in `"f"("a.c":1:2)`.
+    pub name: Option<Box<str>>,
+}
+
+impl<'m> Frame<'m> {
+    fn all_of(location: LocationRef<'_>) -> impl Iterator<Item = Self> {
+        let frames = if location.is_absent() { Vec::new() } else { location.frames() };
+        frames.into_iter().map(|it| Self {
+            file: it.file.into(),
+            line: it.line,
+            column: it.column,
+            name: it.name.map(Into::into),
+        })
+    }
+
+    fn in_input(source: &Source<'m>, op: OpRef<'_>) -> Self {
+        let Position { line, column } = source.position(op.span().start);
+        Self { file: source.name().into(), line: line as u32, column: column as u32, name: None }
+    }
+}
 
 /// A function or global.
 pub struct Item<'m> {
     pub op: OpRef<'m>,
-    /// By op, innermost frame first. Empty if the location is unknown, but never the item's own.
-    stacks: Vec<Arc<[Frame]>>,
+    frames: Vec<Frame<'m>>,
+    /// By op, its frames from the innermost. None if the location is unknown, but never the item's.
+    stacks: Vec<Range<u32>>,
     pub homes: Homes<'m>,
 }
 
 impl<'m> Item<'m> {
-    fn new(op: OpRef<'m>, source: &Source) -> Self {
-        let mut read = FxHashMap::default();
-        let mut written = |op: OpRef<'m>| -> Arc<[Frame]> {
-            let entry = read.entry(op.location().text());
-            Arc::clone(entry.or_insert_with(|| op.location().frames().into()))
-        };
+    fn new(op: OpRef<'m>, source: &Source<'m>) -> Self {
+        let (count, mut read) = (op.body.ops.len(), FxHashMap::default());
+        let (mut frames, mut stacks) = (Vec::with_capacity(count), vec![0..0; count]);
         // Where the front end placed the function, `loc(unknown)` means code of no line.
-        let placed = !written(op).is_empty();
-        let stacks = op.walk().map(|op| match written(op) {
-            stack if !stack.is_empty() || placed && !op.location().is_absent() => stack,
-            stack if op.is_on_no_line() => stack,
-            _ => [Frame::in_input(source, op.span().start)].into(),
-        });
-        let item = Self { op, stacks: stacks.collect(), homes: Homes::default() };
+        let mut is_placed = false;
+        for inner in [op].into_iter().chain(op.scan_item()) {
+            let (location, start) = (inner.location(), frames.len() as u32);
+            let mut stack = start..start;
+            if !location.is_absent() {
+                let add = || {
+                    frames.extend(Frame::all_of(location));
+                    start..frames.len() as u32
+                };
+                stack = read.entry(location.text()).or_insert_with(add).clone();
+            }
+            is_placed |= inner.id == op.id && !stack.is_empty();
+            let has_no_line = is_placed && !location.is_absent() || inner.is_on_no_line();
+            if stack.is_empty() && !has_no_line {
+                frames.push(Frame::in_input(source, inner));
+                stack = start..start + 1;
+            }
+            stacks[inner.id.index()] = stack;
+        }
+        let item = Self { op, frames, stacks, homes: Homes::default() };
         Self { homes: Homes::new(op, |alloca| item.stack(alloca).len() > 1), ..item }
     }
 
@@ -43,8 +82,9 @@ impl<'m> Item<'m> {
         self.op.symbol_name().unwrap_or_default()
     }
 
-    pub fn stack(&self, op: OpRef) -> &[Frame] {
-        &self.stacks[op.position()]
+    pub fn stack(&self, op: OpRef) -> &[Frame<'m>] {
+        let Range { start, end } = self.stacks[op.id.index()];
+        &self.frames[start as usize..end as usize]
     }
 
     pub fn has_inlined_ops(&self) -> bool {
@@ -52,7 +92,7 @@ impl<'m> Item<'m> {
     }
 
     /// Where it is declared.
-    pub fn frame(&self) -> &Frame {
+    pub fn frame(&self) -> &Frame<'m> {
         &self.stack(self.op)[0]
     }
 }
@@ -100,14 +140,13 @@ impl<'m> Stacks<'m> {
     }
 
     /// Where a function or global is declared.
-    pub(super) fn frame_of(&self, item: OpRef<'_>) -> Frame {
-        let stated = item.location().frames().into_iter().next();
-        stated.unwrap_or_else(|| Frame::in_input(self.source, item.span().start))
+    pub(super) fn frame_of(&self, item: OpRef<'_>) -> Frame<'m> {
+        Frame::all_of(item.location()).next().unwrap_or_else(|| Frame::in_input(self.source, item))
     }
 
     /// The unit's source file, and the directory that relative names start from. Clang names the
     /// module by its file's absolute path, and locations by the path that it was given.
-    pub(super) fn unit_file(&self) -> (String, &'m str) {
+    pub(super) fn unit_file(&self) -> (Cow<'m, str>, &'m str) {
         let file = |op: OpRef<'m>| is_definition(&op).then(|| self.frame_of(op).file);
         let own = self.env.module.name().and_then(|path| {
             self.env.items.par_iter().copied().filter_map(file).find_map_first(|file| {
@@ -118,7 +157,7 @@ impl<'m> Stacks<'m> {
             })
         });
         let first = || self.env.items.iter().copied().find_map(file);
-        own.unwrap_or_else(|| (first().unwrap_or_else(|| self.source.name().to_owned()), ""))
+        own.unwrap_or_else(|| (first().unwrap_or_else(|| self.source.name().into()), ""))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::dialect::rows::assembly::{Constraints, FamilyOp, outputs};
 use crate::dialect::words::AsmFlavor;
+use crate::ir::{AttrRef, Constant, FloatFormat, ValueRef};
 use crate::llvm::{Access, InlineAsm};
 use crate::target::Arch;
 
@@ -157,9 +158,26 @@ const UNIFORM_INTRINSICS: &[(&[&str], usize, bool)] = &[
     (&["fshl", "fshr"], 3, false),
 ];
 
+/// The name of an intrinsic without the types at its end, as in `bswap.i32` and `fabs.v4f32`. The
+/// names of x86's end in such words, which are part of them.
+fn without_types(mut name: &str) -> &str {
+    let is_type = |word: &str| {
+        let digits = |it: char| it.is_ascii_digit();
+        let lane = word.strip_prefix('v').map_or(word, |rest| rest.trim_start_matches(digits));
+        lane.ends_with(digits) && matches!(lane.trim_end_matches(digits), "i" | "f" | "bf" | "p")
+    };
+    while let Some((stem, last)) = name.rsplit_once('.')
+        && is_type(last)
+        && !name.starts_with("x86.")
+    {
+        name = stem;
+    }
+    name
+}
+
 fn lower_intrinsic<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let name = op.get(key::INTRINSIC_NAME).unwrap_or("");
-    let name = name.strip_prefix("llvm.").unwrap_or(name);
+    let name = without_types(name.strip_prefix("llvm.").unwrap_or(name));
     let (operands, outputs) = registers(builder, op)?;
     let (types, result): (Vec<_>, _) =
         (operands.iter().map(|it| builder.type_of(*it)).collect(), bundle(outputs));
@@ -178,8 +196,23 @@ fn lower_intrinsic<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
         ["add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin"].contains(&how)
             && matches!((&types[..], &result), ([Ty::Vector(vector)], Ty::Int(_)) if vector.1 == result)
     });
+    const DOUBLE: Ty = Ty::Float(FloatFormat::Double);
+    let is_int = matches!(result, Ty::Int(_));
+    let has_whole_halfwords = matches!(result.lane(), Ty::Int(bits) if bits % 16 == 0);
     let overloads = match name {
         _ if is_uniform || is_reduction => &types[..1],
+        "bswap" if has_whole_halfwords && types == [result.clone()] => &types[..1],
+        "expect" if is_int && types == [result.clone(), result.clone()] => &types[..1],
+        "expect.with.probability"
+            if is_int && types == [result.clone(), result.clone(), DOUBLE] =>
+        {
+            let probability = op.operands().nth(2).and_then(ValueRef::constant);
+            let is_in_range = |bits: u128| (0.0..=1.0).contains(&f64::from_bits(bits as u64));
+            match probability.and_then(AttrRef::constant) {
+                Some((&Constant::Float(bits), _)) if is_in_range(bits) => &types[..1],
+                _ => return Err(builder.unsupported("its probability is no constant from 0 to 1")),
+            }
+        }
         _ if name.starts_with("x86.") && is_x86(builder) => &[],
         "debugtrap" | "trap" if types.is_empty() && result == Ty::Void => &[],
         _ => {

@@ -1,5 +1,7 @@
 //! The LLVM attributes of a function or a call.
 
+use smallvec::SmallVec;
+
 use super::prelude::*;
 use crate::dialect::rows::attributes::is_replaceable;
 use crate::dialect::words::{FramePointer, InlineKind, UnwindTable};
@@ -36,20 +38,23 @@ pub fn frame_pointer(kind: FramePointer) -> Option<FunctionAttr> {
 
 /// What both a function and a call may say.
 pub fn behaviour(op: OpRef<'_>) -> Vec<FunctionAttr> {
-    let is_optimised = !op.has(key::OPTNONE);
+    // An op has few properties, and seldom any of these.
+    let keys: SmallVec<[_; 16]> = op.stored().map(|(_, property)| property.key).collect();
+    let has = |flag: Key<bool>| keys.contains(&flag.any()) && op.has(flag);
+    let is_optimised = !has(key::OPTNONE);
     let decided = [
         never_throws(op).then_some("nounwind"),
         returns_twice(op).then_some("returns_twice"),
-        (op.has(key::NOBUILTIN) || is_replaceable(op)).then_some("nobuiltin"),
-        (op.has(key::OPTSIZE) && is_optimised).then_some("optsize"),
-        (op.has(key::MINSIZE) && is_optimised).then_some("minsize"),
+        (has(key::NOBUILTIN) || is_replaceable(op)).then_some("nobuiltin"),
+        (has(key::OPTSIZE) && is_optimised).then_some("optsize"),
+        (has(key::MINSIZE) && is_optimised).then_some("minsize"),
         inlining_asked(op).map(|kind| match kind {
             InlineKind::Never => "noinline",
             InlineKind::Always => "alwaysinline",
             InlineKind::Hint => "inlinehint",
         }),
     ];
-    let flags = FLAGS.into_iter().filter(|flag| op.has(*flag)).map(|flag| flag.any().name());
+    let flags = FLAGS.into_iter().filter(|flag| has(*flag)).map(|flag| flag.any().name());
     let mut attrs: Vec<_> =
         decided.into_iter().flatten().chain(flags).map(FunctionAttr::Flag).collect();
     // Whichever library functions it names, LLVM must neither recognise nor bring in calls of them.
@@ -59,7 +64,7 @@ pub fn behaviour(op: OpRef<'_>) -> Vec<FunctionAttr> {
         (key::SAVE_REG_PARAMS, "save-reg-params"),
     ];
     attrs.extend(
-        marks.into_iter().filter(|it| op.has(it.0)).map(|it| FunctionAttr::Text(it.1, "".into())),
+        marks.into_iter().filter(|it| has(it.0)).map(|it| FunctionAttr::Text(it.1, "".into())),
     );
     let texts = [
         (key::ZERO_CALL_USED_REGS, "zero-call-used-regs"),

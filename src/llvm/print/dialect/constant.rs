@@ -20,12 +20,20 @@ const BYTES_FOR_CONSTANT: usize = 56;
 impl W<'_, '_> {
     /// Writes a region's blocks, preceded by the constants that they use.
     pub(super) fn with_constants(&mut self, blocks: impl FnOnce(&mut Self)) {
-        let (start, count) = (self.out.len(), self.body.constants.len());
+        if self.is_long() {
+            self.store();
+        }
+        let (start, pieces, count) = (self.out.len(), self.stored.len(), self.body.constants.len());
         self.syntax.numbers = vec![None; count];
         self.syntax.prologue.reserve(count * BYTES_FOR_CONSTANT);
         blocks(self);
-        self.out.insert_str(start, &self.syntax.prologue);
-        self.syntax = Dialect { debug: self.syntax.debug, ..Dialect::default() };
+        let fresh = Dialect { debug: self.syntax.debug, ..Dialect::default() };
+        let prologue = std::mem::replace(&mut self.syntax, fresh).prologue;
+        if self.is_long() {
+            self.stored.splice(pieces..pieces, self.index.store.keep(prologue));
+        } else {
+            self.out.insert_str(start, &prologue);
+        }
     }
 
     /// Adds an op to the prologue. Its operands must be there already.

@@ -34,6 +34,7 @@ pub fn blocks(w: &mut W) {
                 hints.into_iter().for_each(|hints| loop_annotation(w, hints));
             }
             put!(w, location, "\n");
+            w.end_instruction();
         }
     }
 }

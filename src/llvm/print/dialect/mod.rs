@@ -19,7 +19,6 @@ use super::draft::{Draft, Gap};
 use super::index::Index;
 use super::link::Link;
 use super::pages::{Around, Fillings};
-use super::store::Store;
 use super::whole::Whole;
 use super::writer::{Commas, NodeNumber, Quoted, Rest, put, symbol};
 use crate::llvm::{
@@ -38,13 +37,12 @@ pub fn add_global(index: &Index, it: &Global, source: &SourceInfo, draft: &mut D
 pub fn around(
     index: &Index,
     whole: &Whole,
-    store: &Store,
     comments: impl FnOnce(&[StructId]) -> Vec<Option<String>>,
 ) -> Around {
     let module = whole.module;
     let unfolded = module.debug.as_ref().map(unfold::unfold);
     let debug = module.debug.as_ref().zip(unfolded.as_ref());
-    let rest = Rest { index, store, syntax: || Dialect { debug, ..Dialect::default() } };
+    let rest = Rest { index, syntax: || Dialect { debug, ..Dialect::default() } };
     let tail = rest.write(|w| footer(w, module));
 
     let structs = index.structs_in_use();

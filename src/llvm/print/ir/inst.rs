@@ -45,6 +45,7 @@ pub fn blocks(w: &mut W) {
                 Op::Declare { .. } => put!(w, ", !", place, ")\n"),
                 _ => put!(w, place.map(|place| (", !dbg !", place)), "\n"),
             }
+            w.end_instruction();
         }
     }
 }

@@ -10,7 +10,6 @@ use super::draft::{Draft, Gap};
 use super::index::Index;
 use super::link::Link;
 use super::pages::{Around, Fillings};
-use super::store::Store;
 use super::whole::Whole;
 use super::writer::{Comment, Each, Name, NodeNumber, Piece, Quoted, Rest, put, symbol};
 use crate::llvm::{
@@ -30,14 +29,13 @@ pub fn add_global(index: &Index, it: &Global, source: &SourceInfo, draft: &mut D
 pub fn around(
     index: &Index,
     whole: &Whole,
-    store: &Store,
     comments: impl FnOnce(&[StructId]) -> Vec<Option<String>>,
 ) -> Around {
     let module = whole.module;
     let first_loop = module.tbaa.len() + whole.tags.len();
     let mut syntax = Ir { unit: first_loop + whole.loops, first_node: 0 };
     syntax.first_node = syntax.first_type() + module.debug.as_ref().map_or(0, |it| it.types.len());
-    let rest = Rest { index, store, syntax: || syntax };
+    let rest = Rest { index, syntax: || syntax };
 
     let mut tail = rest.write(|w| {
         module.aliases.iter().for_each(|it| alias(w, it, &module.shapes[&it.target]));
