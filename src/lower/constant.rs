@@ -224,6 +224,7 @@ impl Initializer<'_> {
                 let piece = recurse(|| self.aggregate(attr, ty, memory, size))?;
                 self.own_parts += match constant {
                     Constant::Bytes(bytes) => bytes.len(),
+                    Constant::Integers(values) => values.len(),
                     _ => attr.elements().count(),
                 } as u64;
                 let stated = self.own_parts.max(env.module.source().len() as u64);
@@ -234,10 +235,7 @@ impl Initializer<'_> {
                 return Ok(piece);
             }
             (Constant::Int(value), Type::Bool) => ConstValue::Int((*value != BigInt::ZERO).into()),
-            (Constant::Int(value), &Type::Int { bits, bit_precise: true, .. }) => {
-                let value = wrap(value, bits, env.context.types.is_signed(ty));
-                if let Ty::Int(_) = memory { int(&value) } else { self.int_bytes(&value, size) }
-            }
+            (Constant::Int(value), Type::Int { .. }) => self.stored_int(value, ty, &memory, size),
             _ => match as_value(env, attr)? {
                 constant if constant.ty == memory => constant.value,
                 _ => return Err(format!("LLVM cannot initialise a `{}`", env.context.show(ty))),
@@ -246,7 +244,15 @@ impl Initializer<'_> {
         Ok(Piece { constant: Const { ty: memory, value }, size, parts: 1 })
     }
 
-    fn int_bytes(&self, value: &BigInt, size: u64) -> ConstValue {
+    /// An integer of type `ty` as the `memory` of `size` bytes holds it. A `_BitInt` fills them all.
+    fn stored_int(&self, value: &BigInt, ty: TypeId, memory: &Ty, size: u64) -> ConstValue {
+        let Type::Int { bits, bit_precise: true, .. } = self.env.context[ty] else {
+            return int(value);
+        };
+        let value = &wrap(value, bits, self.env.context.types.is_signed(ty));
+        if let Ty::Int(_) = memory {
+            return int(value);
+        }
         let mut bytes = value.to_signed_bytes_le();
         bytes.resize(size as usize, if *value < BigInt::ZERO { 0xff } else { 0 });
         if self.env.target.big_endian() {
@@ -278,14 +284,14 @@ impl Initializer<'_> {
                 ending_in_zeros(parts - 1, shape, spell).ok_or_else(|| misfit(env, ty))?;
             return Ok(Piece { constant, size, parts });
         }
-        let given: Vec<_> = attr.elements().map(|it| self.piece(it)).collect::<Result<_, _>>()?;
+        let given = self.parts(attr, ty, &memory, size)?;
         let parts = 1 + given.iter().map(|piece| piece.parts).sum::<u64>();
         let built = match (constant_of(attr)?.0, &env.context[ty], &memory) {
             (Constant::Bytes(text), _, Ty::Array(array)) if array.1 == Ty::I8 => {
                 let parts = 1 + text.len() as u64;
                 string(text, array).map(|constant| Piece { constant, size, parts })
             }
-            (Constant::Elements(_), _, Ty::Array(shape)) => {
+            (Constant::Elements(_) | Constant::Integers(_), _, Ty::Array(shape)) => {
                 let given =
                     given.into_iter().map(|it| it.padded_to(size / shape.0.max(1))).collect();
                 array(given, shape, size).map(|constant| Piece { constant, size, parts })
@@ -297,6 +303,26 @@ impl Initializer<'_> {
             _ => None,
         };
         built.ok_or_else(|| misfit(env, ty))
+    }
+
+    fn parts(
+        &mut self,
+        attr: AttrRef,
+        ty: TypeId,
+        memory: &Ty,
+        size: u64,
+    ) -> Result<Vec<Piece>, String> {
+        let (Constant::Integers(values), Some(element), Ty::Array(shape)) =
+            (constant_of(attr)?.0, self.env.context.types.element(ty), memory)
+        else {
+            return attr.elements().map(|it| self.piece(it)).collect();
+        };
+        let (memory, size) = (&shape.1, size / shape.0.max(1));
+        let piece = |value: &i64| {
+            let value = self.stored_int(&BigInt::from(*value), element, memory, size);
+            Piece { constant: Const { ty: memory.clone(), value }, size, parts: 1 }
+        };
+        Ok(values.iter().map(piece).collect())
     }
 
     /// The constant and its size.
@@ -348,7 +374,10 @@ fn plain_numbers(attr: AttrRef, array: TypeId, lowered: &Ty) -> Option<Vec<u64>>
         Constant::Float(bits) if matches!(lowered, Ty::Float(_)) => u64::try_from(*bits).ok(),
         _ => None,
     };
-    let parts = is_plain.then(|| attr.elements())?;
+    let parts = match attr.constant().filter(|_| is_plain)?.0 {
+        Constant::Integers(values) => return Some(values.iter().map(|it| *it as u64).collect()),
+        _ => attr.elements(),
+    };
     let mut all = Vec::with_capacity(parts.size_hint().0);
     parts.into_iter().try_for_each(|part| bits(part).map(|it| all.push(it)))?;
     (!all.is_empty()).then_some(all)

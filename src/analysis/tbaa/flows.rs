@@ -182,7 +182,9 @@ impl<'a> Flows<'a> {
     fn initialise(&mut self, place: Class, constant: AttrRef) {
         let addresses = self.constants[constant.id.index()];
         match constant.constant() {
-            Some((Constant::Elements(_), ty)) => self.hold(place, ty, addresses),
+            Some((Constant::Elements(_) | Constant::Integers(_), ty)) => {
+                self.hold(place, ty, addresses)
+            }
             _ => self.hold(place, TypeId::VOID, addresses),
         }
     }
