@@ -49,8 +49,6 @@ pub struct Context {
     pub(crate) lazy_globals: Option<FxHashSet<Box<str>>>,
     names: Rodeo<Spur, FxBuildHasher>,
     added_names: Added<Box<str>>,
-    /// The mnemonic of each constant that is read as a `#cir.vtable` or a `#cir.typeinfo`.
-    pub(crate) table_kinds: FxHashMap<AttrId, &'static str>,
     pub(super) attrs: Interned<StoredAttr>,
     terms: Arena<Term, TermId>,
     /// The first alias of each type, with its `!`, so that messages use the author's names.
@@ -91,7 +89,6 @@ impl Context {
             attrs,
             terms: Arena::new(),
             type_aliases: FxHashMap::default(),
-            table_kinds: FxHashMap::default(),
         }
     }
 
@@ -148,10 +145,7 @@ impl Context {
 
     pub(crate) fn note(&self, id: AttrId) -> Option<Note> {
         match self.attrs.get(id.index()) {
-            StoredAttr::Plain(_) => self.table_kinds.get(&id).map(|kind| match *kind {
-                "vtable" => Note::VTable { address_points: None },
-                _ => Note::TypeInfo,
-            }),
+            StoredAttr::Plain(_) => None,
             StoredAttr::Noted(_, note) => Some(*note),
         }
     }

@@ -275,3 +275,47 @@ fn opt_of_its_own_output_changes_nothing() {
         }
     }
 }
+
+#[test]
+fn equal_constants_each_keep_what_is_said_of_them() {
+    let (table, group) = ("{#cir.zero : !cir.array<!cir.ptr<!cir.bool> x 3>}", "!rec_anon_struct");
+    let values = [
+        format!("#cir.vtable<{table}> : {group}"),
+        format!("#cir.const_record<{table}> : {group}"),
+        format!("#cir.typeinfo<{table}> : {group}"),
+        format!(
+            "#cir.vtable<{table}, address_points = [#cir.address_point<index = 0, offset = 2>]> : {group}"
+        ),
+        "#cir.global_view<@g0, [0 : i32, 2 : i32], address_point> : !cir.vptr".into(),
+        "#cir.global_view<@g0, [0 : i32, 2 : i32]> : !cir.vptr".into(),
+    ];
+    let mut text =
+        format!("{group} = !cir.struct<{{data !cir.array<!cir.ptr<!cir.bool> x 3>}}>\nmodule {{\n");
+    for (number, value) in values.iter().enumerate() {
+        writeln!(text, "  cir.global external @g{number} = {value}").unwrap();
+    }
+    text += "}\n";
+    assert_eq!(circlet("opt", &text).output(), text);
+    let older = circlet("opt --era 2026-06", &text);
+    assert_has(&older.stderr, "has no `address_point`");
+    assert!(!older.stdout.contains("address_point") && older.stdout.contains("#cir.vtable<"));
+}
+
+#[test]
+fn an_unknown_attribute_in_the_older_form_keeps_its_name() {
+    let run = circlet("opt", "module attributes {cir.note = #cir<novel word>} {}");
+    assert_has(&run.stdout, "#cir<novel word>");
+}
+
+#[test]
+fn a_vector_type_may_leave_out_its_name() {
+    for ty in ["<!cir.int<s, 32> x 2>", "<2 x !cir.int<s, 32>>", "<f64 x 2>"] {
+        let text = format!(
+            "cir.func @f(%v: !cir.vector{ty}, %i: i32) {{
+               %0 = cir.vec.extract %v[%i : i32] : {ty}
+               cir.return
+             }}"
+        );
+        assert_has(&circlet("opt", text).output(), "[%arg1 : i32] : !cir.vector<");
+    }
+}

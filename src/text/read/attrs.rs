@@ -5,9 +5,9 @@ use std::mem::take;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::builtin::{as_text, is_respelt};
+use super::carried::unhidden;
 use super::terms::{TermBuilder, dialect_name, string_bytes};
 use super::types::SIMPLE_TYPES;
-use crate::dialect::header::CARRIED_LAYOUT;
 use crate::dialect::header::is_foreign;
 use crate::ir::{
     Attr, AttrId, Constant, KNOWN_ATTRIBUTES, Param, Type, TypeId, is_known_attribute,
@@ -205,12 +205,8 @@ impl<'s> TermBuilder<'s> {
                     "expected an attribute's name",
                 ));
             }
-            let mut written = entry.children().nth(1);
-            let layout =
-                written.filter(|it| key.text() == CARRIED_LAYOUT && it.rule() == Rule::array);
-            let layout = layout.filter(|it| it.children().count() == 1).map(|it| it.child(0));
-            written = layout.or(written);
-            let name = self.name(layout.map_or(key.text(), |_| "dlti.dl_spec"), key.span())?;
+            let (name, written) = unhidden(key.text(), entry.children().nth(1));
+            let name = self.name(name, key.span())?;
             if let Some(first) = seen.insert(name, key.span()) {
                 return Err(super::terms::redefined(
                     "dictionary key",
@@ -235,15 +231,15 @@ impl<'s> TermBuilder<'s> {
 
     fn dialect_attribute(&mut self, node: Node<'_, 's>) -> Attr {
         let name = dialect_name(node);
-        if !is_known_attribute(name) {
-            return self.warn_unknown(node, name);
-        }
         let params = node.find(Rule::angles).into_iter().flat_map(Node::children);
         // `#cir<linkage internal>` is the older way to write `#cir.linkage<internal>`.
         let mnemonics = usize::from(name == "cir" && params.clone().count() == 2);
         let newer = (mnemonics > 0).then(|| params.clone().next()).flatten();
         let newer = newer.map(|mnemonic| format!("cir.{}", mnemonic.text()));
-        let name = newer.as_deref().filter(|it| is_known_attribute(it)).unwrap_or(name);
+        let name = newer.as_deref().unwrap_or(name);
+        if !is_known_attribute(name) {
+            return self.warn_unknown(node, name);
+        }
         let was_in_data_layout = self.in_data_layout;
         self.in_data_layout |= name.starts_with("dlti.");
         let attr = self.dialect(name, params.skip(mnemonics));

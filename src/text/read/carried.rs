@@ -6,7 +6,7 @@
 
 use super::pieces::Carried;
 use super::terms::TermBuilder;
-use crate::dialect::header::{CARRIED_ALIASES, CARRIED_ERA};
+use crate::dialect::header::{CARRIED_ALIASES, CARRIED_ERA, CARRIED_LAYOUT};
 use crate::ir::{Entry, Era, Module};
 use crate::support::diag::{Code, Diagnostic, Span};
 use crate::text::syntax::{Node, Rule, Tree, lists_after, names_in, without_comments};
@@ -31,6 +31,17 @@ impl Carried {
         let span = Span { start, end: start };
         let aliases = self.restored.iter().map(|&(name, value)| Entry::Alias { name, value, span });
         module.entries.splice(index..index, aliases);
+    }
+}
+
+/// The key and value of a dictionary's entry, which for a hidden data layout are those it stands for.
+pub fn unhidden<'t, 's>(
+    key: &'s str,
+    value: Option<Node<'t, 's>>,
+) -> (&'s str, Option<Node<'t, 's>>) {
+    match value.filter(|it| key == CARRIED_LAYOUT && it.rule() == Rule::array) {
+        Some(list) if list.children().count() == 1 => ("dlti.dl_spec", Some(list.child(0))),
+        _ => (key, value),
     }
 }
 

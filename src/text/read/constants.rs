@@ -7,8 +7,8 @@ use rustc_apfloat::{Float, ieee};
 use super::terms::{TermBuilder, dialect_name, string_bytes};
 use crate::dialect::advice::constant_for;
 use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, ConstantForm as Form, FloatFormat, Module, Name, Type, TypeId,
-    allow_length,
+    Attr, AttrId, AttrRef, Constant, ConstantForm as Form, FloatFormat, Module, Name, Note, Type,
+    TypeId, allow_length,
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::text::syntax::{Node, Rule};
@@ -214,10 +214,9 @@ impl<'s> TermBuilder<'s> {
             Attr::Constant(Constant::Elements(_) | Constant::Bytes(_) | Constant::DataMember(_), _)
         );
         let is_linked = matches!(&attr, Attr::Constant(value, _) if value.is_linked());
-        let id = self.context().intern_attr(attr);
-        if let Some(kind) = ["vtable", "typeinfo"].into_iter().find(|it| name.ends_with(it)) {
-            self.context().table_kinds.insert(id, kind);
-        }
+        let note = matches!(attr, Attr::Constant(..)).then(|| self.note(name, &params)).flatten();
+        let plain = self.context().intern_attr(attr);
+        let id = self.context().noted(plain, note);
         if is_linked {
             self.module.linked_constants.push((id, node.span()));
         }
@@ -225,6 +224,19 @@ impl<'s> TermBuilder<'s> {
             self.unchecked_constants.push((id, node.span()));
         }
         Ok(Some(id))
+    }
+
+    /// What a well-formed constant of this name says besides its value.
+    fn note(&mut self, name: &str, params: &[Node<'_, 's>]) -> Option<Note> {
+        let last = *params.last()?;
+        match Written::of(last) {
+            Written::Word("address_point") => Some(Note::AddressPoint),
+            Written::Keyed("address_points") => {
+                Some(Note::VTable { address_points: Some(self.attr(last.child(1))) })
+            }
+            _ if name.ends_with("vtable") => Some(Note::VTable { address_points: None }),
+            _ => name.ends_with("typeinfo").then_some(Note::TypeInfo),
+        }
     }
 
     /// `None` if the parameters are not those of the form.

@@ -150,7 +150,7 @@ impl<'s> TermBuilder<'s> {
                 Type::Pointer { pointee: first, space: self.address_space(node)? }
             }
             Rule::array_type => Type::Array { element: first, length: length()? },
-            Rule::vector_type => match node.find(Rule::scaled_count) {
+            Rule::vector_type | Rule::bare_vector_type => match node.find(Rule::scaled_count) {
                 Some(scaled) => {
                     Type::ScalableVector { element: first, length: count(scaled.child(0))? }
                 }
