@@ -117,7 +117,8 @@ impl<'m> Copier<'m> {
     /// Text that circlet does not know is copied as it is, so it must not depend on its file.
     fn unknown_text(&self, to: &mut Module, text: Name) -> Result<Name> {
         let text = &self.from[text];
-        let mut unquoted = text.split('"').step_by(2);
+        let unescaped = text.replace("\\\\", "").replace("\\\"", "");
+        let mut unquoted = unescaped.split('"').step_by(2);
         let is_in_name = |it: char| it.is_ascii_alphanumeric() || "_$-".contains(it);
         let is_alias = |rest: &str| !rest.trim_start_matches(is_in_name).starts_with(['.', '<']);
         let uses_alias = unquoted.any(|part| part.split(['!', '#']).skip(1).any(is_alias));

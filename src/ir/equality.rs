@@ -103,6 +103,7 @@ impl<'m> Comparer<'m> {
             op.signature().into_iter().flat_map(|it| it.params.iter().chain([&it.result]))
         };
         self.pending.extend(parts(a).zip(parts(b)).map(|(a, b)| Pair::Types(*a, *b)));
+        self.pending.extend(raw_terms(a).zip(raw_terms(b)).map(|(a, b)| Pair::Attrs(a.1, b.1)));
         properties(a).all(|(key, own)| {
             match (own, b.properties().find(|it| it.0 == key).map(|it| it.1)) {
                 (PropertyValue::Type(a), Some(PropertyValue::Type(b))) => {
@@ -199,18 +200,24 @@ fn outline(op: OpRef<'_>) -> impl PartialEq + use<'_> {
     let blocks = |region: super::RegionRef<'_>| -> Vec<_> {
         region.blocks().map(|block| (block.args().len(), block.ops().len())).collect()
     };
-    // An unknown op in custom form has only its text.
-    let raw = op.fields().iter().filter(|_| op.data.spelling == Spelling::Verbatim);
-    let raw = raw
-        .filter_map(|field| Some(op.context.spelling(field.term?)))
-        .filter(|it| !it.starts_with(['%', '^']));
+    // Punctuation means nothing but itself.
+    let punctuation =
+        raw_terms(op).map(|(text, meaning)| (meaning == AttrId::UNIT).then_some(text));
     (
         (op.opcode(), op.operands().len(), op.results().len(), properties(op).count()),
         op.signature().map(|it| (it.params.len(), it.variadic)),
         op.successors().map(|edge| edge.args().len()).collect::<Vec<_>>(),
         op.regions().map(blocks).collect::<Vec<_>>(),
-        raw.collect::<Vec<_>>(),
+        punctuation.collect::<Vec<_>>(),
     )
+}
+
+/// An unknown op in custom form has only the pieces of its text. These are all but its values and blocks.
+fn raw_terms(op: OpRef<'_>) -> impl Iterator<Item = (&str, AttrId)> {
+    let raw = op.fields().iter().filter(move |_| op.data.spelling == Spelling::Verbatim);
+    let terms = raw.filter_map(|field| field.term);
+    let terms = terms.map(move |term| (op.context.spelling(term), op.context[term].meaning));
+    terms.filter(|(text, _)| !text.starts_with(['%', '^']))
 }
 
 /// An empty list says no more than its absence, and most spellings cannot tell the two apart.

@@ -4,9 +4,7 @@ use id_arena::Arena;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::{
-    Block, Blocks, Body, Editor, Entry, Form, ItemId, Module, Op, OpRef, Property, Run, SymbolTable,
-};
+use super::{Block, Blocks, Body, Editor, Entry, ItemId, Module, Op, OpRef, Run, SymbolTable};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 impl Module {
@@ -101,13 +99,7 @@ fn header_of(item: OpRef<'_>) -> Box<Body> {
         blocks: Arena::with_capacity(item.regions().len()),
         ..Body::default()
     });
-    let properties = item.stored().map(|(_, property)| match property.key.0.form {
-        Form::List(_) => {
-            let elements = property.attrs(item.store()).map(|attr| attr.id);
-            Property::of_list(property.key, Run::append(&mut body.lists, elements))
-        }
-        _ => property,
-    });
+    let properties = item.stored().map(|(_, it)| it.copied_to(&item.body.lists, &mut body.lists));
     let properties = Run::append(&mut body.properties, properties);
     let root = body.ops.alloc(Op::new(item.opcode(), item.span(), item.data.location));
     let regions = item.regions().map(|region| {

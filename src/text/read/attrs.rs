@@ -6,14 +6,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::builtin::{as_text, is_respelt};
 use super::carried::unhidden;
-use super::terms::{TermBuilder, dialect_name, string_bytes};
+use super::terms::{TermBuilder, dialect_name, redefined, string_bytes};
 use super::types::SIMPLE_TYPES;
 use crate::dialect::header::is_foreign;
 use crate::ir::{
-    Attr, AttrId, Constant, KNOWN_ATTRIBUTES, Param, Type, TypeId, is_known_attribute,
+    Attr, AttrId, Constant, KNOWN_ATTRIBUTES, Name, Param, Type, TypeId, is_known_attribute,
 };
 use crate::support::diag::{Code, Diagnostic, Result};
-use crate::text::syntax::{Node, Rule, names_in, spacing};
+use crate::text::syntax::{Node, Rule, names_in};
 
 /// The word of `#circlet.word<word>`. That is how a bare word is written where MLIR wants an attribute.
 fn spelt_word<'s>(attribute: Node<'_, 's>) -> Option<&'s str> {
@@ -91,13 +91,13 @@ impl<'s> TermBuilder<'s> {
             Rule::opaque_attribute => self.warn_unknown(node, dialect_name(node)),
             // An identity with nothing in it, as a loop has.
             Rule::builtin_attribute if text.starts_with("distinct") && text.ends_with("]<>") => {
-                Attr::Unknown(self.context().intern_name(text))
+                self.unknown(node)
             }
             Rule::builtin_attribute | Rule::other_attribute => {
                 self.warn_unknown(node, text.split(['<', '[', ' ']).next().unwrap_or(text))
             }
             Rule::other_function_type => {
-                let text = self.context().intern_name(&spacing::normalised(text));
+                let text = self.kept_text(span);
                 Attr::Type(self.context().types.intern(Type::Unknown(text)))
             }
             Rule::location => self.unknown(node),
@@ -136,11 +136,11 @@ impl<'s> TermBuilder<'s> {
             _ => distinct.integers,
         };
         self.pieces.has_respelt_type |= !is_distinct;
-        is_distinct.then(|| Type::Unknown(self.context().intern_name(&spacing::normalised(text))))
+        is_distinct.then(|| Type::Unknown(self.kept_text(node.span())))
     }
 
     fn unknown(&mut self, node: Node<'_, 's>) -> Attr {
-        Attr::Unknown(self.context().intern_name(node.text()))
+        Attr::Unknown(self.kept_text(node.span()))
     }
 
     fn warn_unknown(&mut self, node: Node<'_, 's>, name: &str) -> Attr {
@@ -193,40 +193,39 @@ impl<'s> TermBuilder<'s> {
         let mut entries = Vec::with_capacity(node.children().count());
         let mut seen = FxHashMap::with_capacity_and_hasher(entries.capacity(), FxBuildHasher);
         for entry in node.children() {
-            let key = entry.child(0);
-            let is_name = matches!(
-                key.rule(),
-                Rule::word | Rule::keyword | Rule::builtin_type | Rule::string
-            ) || key.rule() == Rule::typed_string && key.children().count() == 1;
-            if !is_name {
-                return Err(Diagnostic::new(
-                    Code::Syntax,
-                    key.span(),
-                    "expected an attribute's name",
-                ));
-            }
-            let (name, written) = unhidden(key.text(), entry.children().nth(1));
-            let name = self.name(name, key.span())?;
+            let (name, key) = (self.entry_name(entry)?, entry.child(0));
             if let Some(first) = seen.insert(name, key.span()) {
-                return Err(super::terms::redefined(
-                    "dictionary key",
-                    key.text(),
-                    key.span(),
-                    first,
-                ));
+                return Err(redefined("dictionary key", key.text(), key.span(), first));
             }
-            let value = match written {
-                Some(value) if self.depth == 1 && self.take_carried(key.text(), value) => continue,
-                Some(value) if is_foreign(&self.module.context[name]) && is_respelt(value) => {
-                    self.attr(value);
-                    as_text(self.context(), value)
-                }
-                Some(value) => self.attr(value),
-                None => self.context().unit().id,
-            };
-            entries.push((name, value));
+            entries.extend(self.entry_value(entry, name).map(|value| (name, value)));
         }
         Ok(Attr::Dict(entries.into()))
+    }
+
+    pub fn entry_name(&mut self, entry: Node<'_, 's>) -> Result<Name> {
+        let key = entry.child(0);
+        let is_name = match key.rule() {
+            Rule::word | Rule::keyword | Rule::builtin_type | Rule::string => true,
+            rule => rule == Rule::typed_string && key.children().count() == 1,
+        };
+        if !is_name {
+            return Err(Diagnostic::new(Code::Syntax, key.span(), "expected an attribute's name"));
+        }
+        self.name(unhidden(key.text(), entry.children().nth(1)).0, key.span())
+    }
+
+    /// `None` if the entry is only carried by its dictionary.
+    pub fn entry_value(&mut self, entry: Node<'_, 's>, name: Name) -> Option<AttrId> {
+        let key = entry.child(0).text();
+        Some(match unhidden(key, entry.children().nth(1)).1 {
+            Some(value) if self.depth == 1 && self.take_carried(key, value) => return None,
+            Some(value) if is_foreign(&self.module.context[name]) && is_respelt(value) => {
+                self.attr(value);
+                as_text(self.context(), value)
+            }
+            Some(value) => self.attr(value),
+            None => AttrId::UNIT,
+        })
     }
 
     fn dialect_attribute(&mut self, node: Node<'_, 's>) -> Attr {

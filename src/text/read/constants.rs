@@ -118,10 +118,9 @@ impl<'s> TermBuilder<'s> {
     }
 
     fn integer_attr(&mut self, whole: Span, numeral: Span, ty: TypeId) -> Result<Attr> {
-        let source = self.source;
         Ok(match self.context()[ty] {
             Type::Undetermined => Attr::Undetermined,
-            Type::Unknown(_) => Attr::Unknown(self.context().intern_name(&source[whole.range()])),
+            Type::Unknown(_) => Attr::Unknown(self.kept_text(whole)),
             _ => Attr::Constant(integer(&self.module, numeral, ty)?, ty),
         })
     }
@@ -175,7 +174,7 @@ impl<'s> TermBuilder<'s> {
         };
         let attr = match self.module.context[ty] {
             Type::Undetermined => Attr::Undetermined,
-            Type::Unknown(_) => Attr::Unknown(self.context().intern_name(node.text())),
+            Type::Unknown(_) => Attr::Unknown(self.kept_text(node.span())),
             _ if !form.fits(&self.module.context[ty]) => {
                 let shown = self.module.context.show(ty);
                 let error =
@@ -204,7 +203,7 @@ impl<'s> TermBuilder<'s> {
                         format!("unknown parameter `{word}` of `#{name}` is kept but not checked");
                     let warning = Diagnostic::new(Code::Unchecked, span, message);
                     self.report(warning.suggest(word, WORDS.iter().copied()));
-                    Attr::Unknown(self.context().intern_name(node.text()))
+                    Attr::Unknown(self.kept_text(node.span()))
                 }
                 (None, None) => return Err(invalid(node.span(), format!("malformed `#{name}`"))),
             },

@@ -25,8 +25,20 @@ pub struct Cuts {
     /// For each distinct slice, its stretches, which count from the start of the slice.
     slices: Vec<Run<Occurrence>>,
     parts: Vec<Occurrence>,
-    /// Where each distinct stretch first stands.
-    stretches: Vec<Span>,
+    /// Each distinct stretch and entry, where it first stands.
+    readings: Vec<(Reading, Span)>,
+    /// The numbers of the entries of each [`Reading::Properties`].
+    entries: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+enum Reading {
+    /// A stretch that pest reads.
+    Pieces,
+    /// One entry of some `<{...}>`, which pest reads.
+    Entry,
+    /// A stretch that is put together from such entries.
+    Properties(Run<u32>),
 }
 
 /// Gives a module that has all its types and attributes but no entries yet. Past the limit of
@@ -37,20 +49,38 @@ pub fn read(
 ) -> Result<(Module, Pieces, Carried, Vec<Batch>)> {
     let cuts = Cuts::new(source, hindsight);
     let finder = memchr::memmem::Finder::new("\n!");
-    let long = cuts.stretches.iter().filter(|it| it.range().len() > BYTES_AT_ONCE);
-    let definitions = long.map(|it| finder.find_iter(&source.as_bytes()[it.range()]).count()).sum();
-    let mut builder = TermBuilder::new(source, [cuts.stretches.len(), definitions], hindsight);
+    let long = cuts.readings.iter().map(|it| it.1.range()).filter(|it| it.len() > BYTES_AT_ONCE);
+    let definitions = long.map(|it| finder.find_iter(&source.as_bytes()[it]).count()).sum();
+    let mut builder = TermBuilder::new(source, [cuts.readings.len(), definitions], hindsight);
     let mut bytes = 0;
-    let fits = |stretch: &Span, _: &Span| {
-        bytes += stretch.range().len();
+    let fits = |(_, span): &(Reading, Span), _: &(Reading, Span)| {
+        bytes += span.range().len();
         if bytes >= BYTES_AT_ONCE {
             bytes = 0;
         }
         bytes > 0
     };
-    let groups: Vec<_> = cuts.stretches.chunk_by(fits).collect();
-    let read = |stretches: &&[Span]| Tree::of_stretches(source, stretches);
-    try_in_order(&groups, read, |tree| builder.stretches(&tree?))?;
+    let groups: Vec<_> = cuts.readings.chunk_by(fits).collect();
+    let parse = |&group: &&'_ [(Reading, Span)]| {
+        let spans = |wanted: fn(&Reading) -> bool| -> Vec<_> {
+            group.iter().filter(|it| wanted(&it.0)).map(|it| it.1).collect()
+        };
+        let pieces = Tree::of_stretches(source, &spans(|it| matches!(it, Reading::Pieces)))?;
+        Ok([pieces, Tree::of_entries(source, &spans(|it| matches!(it, Reading::Entry)))?])
+    };
+    let mut unbuilt = groups.iter().copied();
+    try_in_order(&groups, parse, |trees: Result<[Tree<'_>; 2]>| {
+        let trees = trees?;
+        let [mut pieces, mut entries] = trees.each_ref().map(Tree::roots);
+        for &(reading, span) in unbuilt.next().expect("one for each result") {
+            match reading {
+                Reading::Pieces => builder.stretch(pieces.next().expect("each has a root"))?,
+                Reading::Entry => builder.shared_entry(entries.next().expect("each has a root")),
+                Reading::Properties(own) => builder.properties(span, own.of(&cuts.entries))?,
+            }
+        }
+        Ok(())
+    })?;
     hindsight.function_types.iter().try_for_each(|span| builder.function_type(*span))?;
     let (module, mut pieces, carried) = builder.finish();
     pieces.join_stretches(cuts.slices.iter().map(|slice| slice.of(&cuts.parts)));
@@ -70,7 +100,8 @@ impl Cuts {
             batches: vec![Batch { slices, cuts: [].into(), end: whole.end, continues: false }],
             slices: vec![Run::new(0..1)],
             parts: vec![only],
-            stretches: vec![whole],
+            readings: vec![(Reading::Pieces, whole)],
+            entries: Vec::new(),
         }
     }
 
@@ -84,25 +115,67 @@ impl Cuts {
         let items = syntax::split_before(source, whole, BATCH_BYTES, starts_item);
         let spans: Vec<_> = items.flat_map(parts_of).collect();
 
-        let expecting = Distinct::with_capacity;
-        let (mut cuts, mut found) = (Self::default(), Vec::new());
-        let (mut slices, mut stretches) =
-            (expecting(source.len() / 800), expecting(source.len() / 1600));
+        let mut slices = Distinct::with_capacity(source.len() / 800);
+        let mut cutter = SliceCutter {
+            source,
+            cuts: Self::default(),
+            stretches: Distinct::with_capacity(source.len() / 1600),
+            entries: Distinct::with_capacity(0),
+            found: Default::default(),
+        };
         let take = |(mut batch, own): (Batch, Vec<Hashed<'s>>)| {
+            let known = slices.firsts.len();
             let numbers = own.into_iter().map(|it| slices.number(it)).collect();
             batch.slices.get_mut().expect("no panic").numbers = numbers;
-            cuts.batches.push(batch);
-            for new in slices.firsts[cuts.slices.len()..].iter().map(|it| it.span(source)) {
-                syntax::cut_slice(source, new, &mut found);
-                let parts = found.iter().map(|stretch| Occurrence {
-                    number: stretches.number(Hashed::new(source, *stretch)),
-                    at: stretch.start - new.start,
-                });
-                cuts.slices.push(Run::append(&mut cuts.parts, parts));
-            }
+            cutter.cuts.batches.push(batch);
+            slices.firsts[known..].iter().for_each(|new| cutter.add_slice(new.span(source)));
         };
         in_order(&spans, |&(span, continues)| cut_batch(source, span, continues), take);
-        Self { stretches: stretches.firsts.iter().map(|it| it.span(source)).collect(), ..cuts }
+        cutter.cuts
+    }
+}
+
+/// Cuts each distinct slice, and finds what is new in it.
+struct SliceCutter<'s> {
+    source: &'s str,
+    cuts: Cuts,
+    stretches: Distinct<'s>,
+    entries: Distinct<'s>,
+    /// Room for the stretches of a slice, and for the entries of a stretch.
+    found: (Vec<Span>, Vec<Span>),
+}
+
+impl SliceCutter<'_> {
+    fn add_slice(&mut self, slice: Span) {
+        syntax::cut_slice(self.source, slice, &mut self.found.0);
+        let first = self.cuts.parts.len();
+        for index in 0..self.found.0.len() {
+            let (stretch, known) = (self.found.0[index], self.stretches.firsts.len());
+            let number = self.stretches.number(Hashed::new(self.source, stretch));
+            self.cuts.parts.push(Occurrence { number, at: stretch.start - slice.start });
+            if number as usize == known {
+                self.add_stretch(stretch);
+            }
+        }
+        self.cuts.slices.push(Run::new(first..self.cuts.parts.len()));
+    }
+
+    fn add_stretch(&mut self, stretch: Span) {
+        syntax::cut_properties(self.source, stretch, &mut self.found.1);
+        // `{word}` is not surely a dictionary, and one entry alone has nothing to share.
+        if self.found.1.len() < 2 {
+            return self.cuts.readings.push((Reading::Pieces, stretch));
+        }
+        let numbers = self.found.1.iter().map(|&entry| {
+            let known = self.entries.firsts.len();
+            let number = self.entries.number(Hashed::new(self.source, entry));
+            self.cuts
+                .readings
+                .extend((number as usize == known).then_some((Reading::Entry, entry)));
+            number
+        });
+        let own = Run::append(&mut self.cuts.entries, numbers);
+        self.cuts.readings.push((Reading::Properties(own), stretch));
     }
 }
 

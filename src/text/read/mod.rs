@@ -11,6 +11,7 @@ mod carried;
 mod constants;
 mod cutting;
 mod distinct;
+mod entries;
 mod era_evidence;
 mod finish;
 mod hindsight;

@@ -15,7 +15,7 @@ impl<'s> TermBuilder<'s> {
             let name = attribute.text().split('<').next().unwrap_or_default();
             let message = format!("unknown attribute `{name}` of a record is kept but not checked");
             self.report(Diagnostic::new(Code::Unchecked, attribute.span(), message));
-            let text = self.context().intern_name(node.text());
+            let text = self.kept_text(node.span());
             return Ok(self.context().types.intern(Type::Unknown(text)));
         }
         let (kind, name) = self.record_identity(node)?;

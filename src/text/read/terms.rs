@@ -17,7 +17,7 @@ use crate::ir::{
 };
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::support::limits::{MAX_NESTING, recurse};
-use crate::text::syntax::{Node, Rule, Tree, closing, unescape};
+use crate::text::syntax::{Node, Rule, Tree, closing, spacing, unescape};
 
 #[derive(Default)]
 pub struct TermBuilder<'s> {
@@ -37,6 +37,9 @@ pub struct TermBuilder<'s> {
     open_until: usize,
     /// The records whose bodies are being read, outermost first. `None` for one with no name.
     pub enclosing: Vec<Option<RecordId>>,
+    /// By the number of each distinct entry: what it means in any dictionary, unless it can only be
+    /// read as a part of its own.
+    pub shared_entries: Vec<Option<(Name, AttrId)>>,
     pub selves: SelfReferences<'s>,
     /// Constants with parts, to be checked once every record has its body.
     pub unchecked_constants: Vec<(AttrId, Span)>,
@@ -92,11 +95,8 @@ impl<'s> TermBuilder<'s> {
         self.module.diagnostics.push(diagnostic);
     }
 
-    pub fn stretches(&mut self, tree: &Tree<'s>) -> Result<()> {
-        tree.roots().try_for_each(|stretch| self.stretch(stretch))
-    }
-
-    fn stretch(&mut self, stretch: Node<'_, 's>) -> Result<()> {
+    /// Reads the next distinct stretch.
+    pub fn stretch(&mut self, stretch: Node<'_, 's>) -> Result<()> {
         let (first, reported) = (self.pieces.pool.len(), self.module.diagnostics.len());
         let mut nodes = stretch.children().peekable();
         while let Some(node) = nodes.next() {
@@ -105,9 +105,7 @@ impl<'s> TermBuilder<'s> {
                 // `memref.global @g : !type = dense<0>` defines no alias.
                 Some(value) if matches!(last, Some(Kind::Punctuation(b':', _))) => {
                     self.piece(node);
-                    let sign = Span { end: value.span().start + 1, ..value.span() };
-                    let term = self.token("=", sign);
-                    self.push(Kind::Punctuation(b'=', term), sign);
+                    self.punctuation(Span { end: value.span().start + 1, ..value.span() });
                     self.piece(value.child(0));
                 }
                 Some(definition) => self.define_alias(node, definition.child(0)),
@@ -121,12 +119,38 @@ impl<'s> TermBuilder<'s> {
             self.module.diagnostics.extend(stretch.descendants().filter_map(name_outside_ascii));
         }
         let comments = Run::append(&mut self.pieces.comments, comments_of(stretch));
-        self.pieces.pool[first..].iter_mut().for_each(|piece| piece.at -= stretch.span().start);
-        self.pieces
-            .slices
-            .push(Slice { pieces: Run::new(first..self.pieces.pool.len()), comments });
+        self.end_stretch(stretch.span(), first, comments);
         let limit = self.module.diagnostics[reported..].iter().find(|it| it.code == Code::TooDeep);
         limit.cloned().map_or(Ok(()), Err)
+    }
+
+    /// Takes the next distinct stretch to be `<`, some text that means `inside`, and `>`.
+    pub fn in_angles(&mut self, stretch: Span, inside: Attr) {
+        let (first, span) =
+            (self.pieces.pool.len(), Span { start: stretch.start + 1, end: stretch.end - 1 });
+        self.punctuation(Span { end: span.start, ..stretch });
+        let term = self.term_spelt(&self.source[span.range()], |builder, spelling| {
+            let meaning = builder.context().intern_attr(inside);
+            builder.add_term(Term { spelling, meaning, span })
+        });
+        self.push(Kind::Term(term), span);
+        self.punctuation(Span { start: span.end, ..stretch });
+        self.end_stretch(stretch, first, Run::default());
+    }
+
+    /// Its pieces are those from `first` on.
+    fn end_stretch(&mut self, stretch: Span, first: usize, comments: Run<Span>) {
+        self.pieces.pool[first..].iter_mut().for_each(|piece| piece.at -= stretch.start);
+        let pieces = Run::new(first..self.pieces.pool.len());
+        self.pieces.slices.push(Slice { pieces, comments });
+    }
+
+    fn punctuation(&mut self, span: Span) {
+        let text = &self.source[span.range()];
+        let first = text.as_bytes()[0];
+        let term = self.punctuation[usize::from(first)].unwrap_or_else(|| self.token(text, span));
+        self.punctuation[usize::from(first)] = Some(term);
+        self.push(Kind::Punctuation(first, term), span);
     }
 
     /// Notes it if a piece has a `<` that a cut has parted from its `>`, as in `#other.name<%a>`.
@@ -152,13 +176,7 @@ impl<'s> TermBuilder<'s> {
         let length = text.len() as u32;
         let kind = match node.rule() {
             Rule::word => Kind::Word(word_hash(text), self.term(node)),
-            Rule::punctuation | Rule::opener => {
-                let first = text.as_bytes()[0];
-                let term =
-                    self.punctuation[usize::from(first)].unwrap_or_else(|| self.token(text, span));
-                self.punctuation[usize::from(first)] = Some(term);
-                Kind::Punctuation(first, term)
-            }
+            Rule::punctuation | Rule::opener => return self.punctuation(span),
             Rule::operator => Kind::Punctuation(b'+', self.token(text, span)),
             Rule::value => Kind::Value(self.value_name(text, span)),
             Rule::label => Kind::Label(self.token(text, span)),
@@ -218,9 +236,7 @@ impl<'s> TermBuilder<'s> {
         let dictionary = self.add_term(Term { spelling, meaning, span: node.span() });
         self.push(Kind::Braces(dictionary), node.span());
         node.children().for_each(|child| self.piece(child));
-        let close = Span { start: node.span().end - 1, ..node.span() };
-        let term = self.token("}", close);
-        self.push(Kind::Punctuation(b'}', term), close);
+        self.punctuation(Span { start: node.span().end - 1, ..node.span() });
     }
 
     fn value_name(&mut self, text: &'s str, span: Span) -> TermId {
@@ -383,6 +399,11 @@ impl<'s> TermBuilder<'s> {
         }
         self.deepest = self.deepest.max(depth);
         Ok(())
+    }
+
+    /// The text by which something that circlet does not know is kept, and compared.
+    pub fn kept_text(&mut self, span: Span) -> Name {
+        self.module.context.intern_name(&spacing::normalised(&self.source[span.range()]))
     }
 
     /// A word, or a string that is a name and so must be text.

@@ -34,12 +34,17 @@ const INSERTS: &[&str] = &[
     " {my.a = #my.a<%0>} ",
 ];
 
+/// Each as it is, and in generic form.
 fn fixtures() -> Vec<String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/valid");
     let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
     let texts = files.filter_map(|file| fs::read_to_string(file.path()).ok());
     let parts = |text: String| text.split("// -----").map(str::to_owned).collect::<Vec<_>>();
-    texts.flat_map(parts).filter(|it| it.len() < 16_000).collect()
+    let generic = |text: &String| {
+        let module = Module::parse_with(text, &ParseOptions::default());
+        print(&module, &PrintOptions::default().with_generic(true)).to_string()
+    };
+    texts.flat_map(parts).flat_map(|text| [generic(&text), text]).collect()
 }
 
 /// With a token put in, or one taken out.
@@ -66,7 +71,7 @@ fn accepted(module: &Module) -> Option<[String; 2]> {
 #[test]
 fn the_cutter_never_changes_what_is_accepted() {
     let (mut random, mut outcomes) = (fastrand::Rng::with_seed(3), [0; 2]);
-    let rounds = std::env::var("CIRCLET_MUTATIONS").map_or(4, |it| it.parse().unwrap());
+    let rounds = std::env::var("CIRCLET_MUTATIONS").map_or(3, |it| it.parse().unwrap());
     for original in fixtures() {
         for round in 0..rounds {
             let text = if round == 0 { original.clone() } else { mutated(&original, &mut random) };

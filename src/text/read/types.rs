@@ -127,7 +127,7 @@ impl<'s> TermBuilder<'s> {
     fn unknown_type(&mut self, node: Node<'_, 's>) -> Result<Type> {
         let name = node.find(Rule::dialect_name).map_or(node.text(), Node::text);
         malformed(name, node.span()).map_or(Ok(()), Err)?;
-        let text = self.context().intern_name(node.text());
+        let text = self.kept_text(node.span());
         if !self.in_data_layout {
             let known = EXAMPLES.iter().map(|(name, _)| *name);
             let simple = ["cir.void", "cir.bool", "cir.float", "cir.double", "cir.vptr"];

@@ -22,5 +22,5 @@ pub use names::{NameKind, tokens_in};
 pub use opaque::{lists_after, names_in, places_of_names};
 pub use place::Place;
 pub use slices::{Cut, cut, split_before, starts_alias, starts_value};
-pub use stretches::cut_slice;
+pub use stretches::{cut_properties, cut_slice};
 pub use tree::{Node, Tree, unescape};

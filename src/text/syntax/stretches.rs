@@ -25,6 +25,41 @@ pub fn cut_slice(source: &str, slice: Span, stretches: &mut Vec<Span>) {
     cutter.cut(bytes.len());
 }
 
+/// Fills `entries` with what lies between the commas of a stretch that is `<{...}>`. For any other
+/// it is left empty.
+pub fn cut_properties(source: &str, stretch: Span, entries: &mut Vec<Span>) {
+    static MARKS: ByteSet = ByteSet::of(b"<([{\",");
+    entries.clear();
+    let text = &source.as_bytes()[stretch.range()];
+    if !(text.starts_with(b"<{") && text.ends_with(b"}>"))
+        || text.len() > LONGEST_CUT
+        || may_have_comment(text)
+    {
+        return;
+    }
+    let bytes = &source.as_bytes()[..stretch.end as usize - "}>".len()];
+    let mut next = stretch.start as usize + "<{".len();
+    let mut cutter = Cutter { bytes, start: next, stretches: entries };
+    let mut commas = 0;
+    while let Some(at) = MARKS.find(bytes, next) {
+        let end = match bytes[at] {
+            b'"' => closed_string_end(bytes, at),
+            b',' => {
+                cutter.cut(at);
+                (cutter.start, commas) = (at + 1, commas + 1);
+                Some(at + 1)
+            }
+            _ => closing(bytes, at).ok(),
+        };
+        let Some(end) = end else { return entries.clear() };
+        next = end;
+    }
+    cutter.cut(bytes.len());
+    if entries.len() != commas + 1 {
+        entries.clear();
+    }
+}
+
 struct Cutter<'a> {
     bytes: &'a [u8],
     /// Where the current stretch starts.

@@ -51,8 +51,16 @@ impl<'s> Tree<'s> {
         Self::read(Rule::pieces, source, stretches)
     }
 
+    /// The same for the entries of dictionaries.
+    pub fn of_entries(source: &'s str, entries: &[Span]) -> Result<Self> {
+        Self::read(Rule::entries, source, entries)
+    }
+
     fn read(rule: Rule, source: &'s str, spans: &[Span]) -> Result<Self> {
         let mut tree = Self { source, nodes: Vec::new(), comments: Vec::new() };
+        if spans.is_empty() {
+            return Ok(tree);
+        }
         let (mut parts, mut deepest) = (Vec::with_capacity(spans.len()), 0);
         for &span in spans {
             let code = without_comments(source, span, |comment| tree.comments.push(comment));
@@ -94,7 +102,7 @@ fn flatten(mut tokens: Tokens<'_, Rule>, text: &[u8], spans: &[Span]) -> Vec<Ent
                 (root.span.end, root.end) = (span.end, count);
                 start += span.range().len() + SEPARATOR.len();
                 span = *later.next().expect("only a separator lies past the end of a stretch");
-                nodes.push(Entry { rule: Rule::pieces, span, end: 0 });
+                nodes.push(Entry { rule: nodes[0].rule, span, end: 0 });
                 open = count;
             }
             Token::Start { .. } => {
@@ -106,7 +114,11 @@ fn flatten(mut tokens: Tokens<'_, Rule>, text: &[u8], spans: &[Span]) -> Vec<Ent
                 let is_space = |byte: &&u8| matches!(byte, b' ' | b'\t'..=b'\r');
                 let spaces = text[..pos.pos()].iter().rev().take_while(is_space).count() as u32;
                 let node = &mut nodes[open as usize];
-                let end = if *rule == Rule::pieces { at } else { at.saturating_sub(spaces) };
+                let end = if matches!(rule, Rule::pieces | Rule::entries) {
+                    at
+                } else {
+                    at.saturating_sub(spaces)
+                };
                 node.span.end = end.clamp(node.span.start, span.end);
                 open = std::mem::replace(&mut node.end, count);
             }
