@@ -243,8 +243,10 @@ pub struct Op {
     /// `None` for the root, and for an op that has been erased.
     pub parent: Option<BlockId>,
     pub links: Links<OpId>,
-    pub parts: Parts<6>,
+    pub parts: Parts,
 }
+
+const _: () = assert!(size_of::<Op>() <= 64);
 
 macro_rules! parts {
     ($($(#[$doc:meta])* $kind:literal $get:ident $set:ident: $entry:ty,)*) => {
@@ -269,11 +271,11 @@ parts! {
     0 uses set_uses: Use,
     1 results set_results: Value,
     2 properties set_properties: Property,
-    /// In the order of the shape.
-    3 regions set_regions: Region,
-    4 successors set_successors: Successor,
     /// The rest of its spelling, in the order of the text.
-    5 fields set_fields: Field,
+    3 fields set_fields: Field,
+    /// In the order of the shape.
+    4 regions set_regions: Region,
+    5 successors set_successors: Successor,
 }
 
 impl Op {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dialect::key;
-use crate::ir::{Attr, Constant, Module, OpRef, Opcode, Symbols, Type};
+use crate::ir::{Attr, Constant, Module, OpRef, Opcode, Type};
 use crate::support::diag::{Code, Diagnostic, Span};
 use crate::support::limits::MAX_NESTING;
 
@@ -41,20 +41,16 @@ pub fn recheck(module: &mut Module) -> Vec<Diagnostic> {
 
 /// Constants are shared by the whole file, so a name that several of its modules define is left to
 /// lowering, which knows the module.
-pub fn check(module: &Module, tables: &[Symbols<'_>]) -> Vec<Diagnostic> {
-    if module.linked_constants.is_empty() {
-        return Vec::new();
-    }
+pub fn check<'m>(
+    module: &'m Module,
+    only_definition: impl Fn(&str) -> Option<OpRef<'m>>,
+) -> Vec<Diagnostic> {
     let context = &module.context;
-    let mut definitions: FxHashMap<&str, Option<OpRef<'_>>> = FxHashMap::default();
-    for (name, op) in tables.iter().flatten() {
-        definitions.entry(name).and_modify(|only| *only = None).or_insert(Some(*op));
-    }
     let mut labels: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
     let problems = module.linked_constants.iter().filter_map(|&(id, span)| {
         let (constant, _) = context.attr(id).constant()?;
         let name = &context[constant.symbol()?];
-        let op = definitions.get(name)?.filter(|it| it.is_known() && !it.data.reported)?;
+        let op = only_definition(name).filter(|it| it.is_known() && !it.data.reported)?;
         let shown = name.escape_debug();
         let (code, message) = match constant {
             Constant::Address { indices, .. } if !selects_a_part(op, indices) => (

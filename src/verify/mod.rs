@@ -9,6 +9,7 @@ mod scopes;
 mod sizes;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 pub use self::origin::note_origins;
 pub use self::scopes::{only_scope, symbol_scopes};
@@ -84,9 +85,13 @@ fn examine(mut module: Module, target: Result<Target, Diagnostic>) -> Verified {
         found.push(error);
         Target::resolve(&Module::default(), &TargetOptions::default()).expect("the default target")
     });
-    let (layouts, problems) = Layouts::compute(&module, &target);
+    let scopes = symbol_scopes(&module);
+    let mut clashes = Vec::new();
+    let (((layouts, problems), unknowns), tables) = rayon::join(
+        || (Layouts::compute(&module, &target), Unknowns::find(&module.context)),
+        || scopes.iter().map(|it| symbol_table(&it.items, &mut clashes)).collect::<Vec<_>>(),
+    );
     found.extend(problems);
-    let unknowns = Unknowns::find(&module.context);
     found.extend(unknown_in_headers(&module, &unknowns).filter_map(|it| item::unchecked(it, "")));
     let mixed = scopes::other_layout(&module);
     found.extend(mixed.iter().map(|(name, span)| {
@@ -94,16 +99,18 @@ fn examine(mut module: Module, target: Result<Target, Diagnostic>) -> Verified {
         Diagnostic::new(Code::Unchecked, *span, message).with_help(scopes::SPLIT)
     }));
     found.extend(tbaa::malformed_annotations(&module));
-    check_items(&module, &layouts, &unknowns, &mut found);
+    found.extend(clashes);
+    check_items(&module, &layouts, &unknowns, (&scopes, &tables), &mut found);
 
     let warnings: Diagnostics = note_origins(&module, module.items(), found).into_iter().collect();
     Verified { module, target, layouts, unknowns, warnings }
 }
 
-fn check_items(
-    module: &Module,
-    layouts: &Layouts,
-    unknowns: &Unknowns,
+fn check_items<'m>(
+    module: &'m Module,
+    layouts: &'m Layouts,
+    unknowns: &'m Unknowns,
+    (scopes, tables): (&[scopes::Scope<'m>], &'m [Symbols<'m>]),
     found: &mut Vec<Diagnostic>,
 ) {
     let checker = |symbols| Checker {
@@ -114,9 +121,7 @@ fn check_items(
         parents: Vec::new(),
         signature: None,
     };
-    let scopes = symbol_scopes(module);
-    let tables: Vec<_> = scopes.iter().map(|scope| symbol_table(&scope.items, found)).collect();
-    for (scopes::Scope { attributes, items }, symbols) in scopes.iter().zip(&tables) {
+    for (scopes::Scope { attributes, items }, symbols) in scopes.iter().zip(tables) {
         if let Some(term) = *attributes
             && module.unread_symbols.is_empty()
             && let Err(message) = check_header(module.context.meaning(term), symbols)
@@ -134,13 +139,20 @@ fn check_items(
         found.extend(member_names::check(accesses.iter().flatten().copied()));
     }
 
-    found.extend(constants::check(module, &tables));
     // Constants are shared by the whole file, so any of its modules may define what they name.
-    let everywhere: Symbols<'_> = match &tables[..] {
-        _ if module.symbols_in_constants.is_empty() => return,
-        _ => tables.iter().flatten().map(|(name, op)| (*name, *op)).collect(),
+    let (mut merged, mut ambiguous) = (Symbols::default(), FxHashSet::default());
+    let everywhere = match tables.iter().filter(|it| !it.is_empty()).collect::<Vec<_>>()[..] {
+        [only] => only,
+        _ => {
+            let all = tables.iter().flatten();
+            ambiguous.extend(all.filter_map(|(name, op)| merged.insert(name, *op).map(|_| *name)));
+            &merged
+        }
     };
-    let checker = checker(&everywhere);
+    let only_definition =
+        |name: &str| everywhere.get(name).copied().filter(|_| !ambiguous.contains(name));
+    found.extend(constants::check(module, only_definition));
+    let checker = Checker { symbols: everywhere, ..checker(&tables[0]) };
     for (name, span) in &module.symbols_in_constants {
         found.extend(checker.lookup(&module.context[*name], *span, "function or global").err());
     }

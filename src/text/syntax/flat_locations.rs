@@ -94,9 +94,15 @@ pub fn definitions_in(source: &str, run: Span) -> impl Iterator<Item = (Span, Sp
 
 /// The aliases that such a location, or a [`Cut::Location`](super::Cut), uses.
 pub fn aliases_in(source: &str, location: Span) -> impl Iterator<Item = Span> {
-    let text = Some(&source.as_bytes()[location.range()]).filter(|it| !it.starts_with(b"loc(\""));
-    let starts = text.unwrap_or_default().iter().zip(location.start..).filter(|it| *it.0 == b'#');
-    starts.map(|(_, start)| alias_at(source, start))
+    let text = &source.as_bytes()[..location.end as usize];
+    let mut at = location.start as usize + "loc(".len();
+    std::iter::from_fn(move || {
+        // Only a file's name could hold a `#` that starts no alias.
+        at += text[at..].iter().position(|it| matches!(it, b'#' | b'"'))?;
+        let alias = (text[at] == b'#').then(|| alias_at(source, at as u32))?;
+        at = alias.end as usize;
+        Some(alias)
+    })
 }
 
 fn alias_at(source: &str, start: u32) -> Span {
