@@ -11,7 +11,9 @@ use super::aliases::Aliases;
 use super::attr_aliases::AttrAliases;
 use super::attrs::{AttrWriter, Place};
 use super::plan::PlanPool;
-use crate::ir::{AnyKey, AttrId, Context, Era, Form, ModuleHeader, RecordAliases, TermId, TypeId};
+use crate::ir::{
+    Aliased, AnyKey, AttrId, Context, Era, Form, ModuleHeader, RecordAliases, TermId, TypeId,
+};
 use crate::support::diag::Span;
 use crate::text::syntax::spacing;
 

@@ -120,11 +120,6 @@ impl<'a> Speller<'a> {
         }
     }
 
-    /// By its alias, if it has one by now.
-    pub fn ty(&self, ty: TypeId, f: &mut Formatter<'_>) -> fmt::Result {
-        Aliased::ty(self, ty, f)
-    }
-
     pub fn with_attr_writer<R>(&self, write: impl FnOnce(AttrWriter<'_>) -> R) -> R {
         write(AttrWriter {
             context: self.context,
