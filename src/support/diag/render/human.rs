@@ -191,13 +191,20 @@ fn marks_by_line(source: &Source, diagnostic: &Diagnostic) -> BTreeMap<usize, Ve
 }
 
 /// One line and its labels, as miette takes them.
-#[derive(Debug, thiserror::Error)]
-#[error("line {number}")]
+#[derive(Debug)]
 struct Excerpt<'a> {
     text: &'a str,
     number: usize,
     labels: Vec<LabeledSpan>,
 }
+
+impl fmt::Display for Excerpt<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}", self.number)
+    }
+}
+
+impl std::error::Error for Excerpt<'_> {}
 
 impl miette::Diagnostic for Excerpt<'_> {
     fn source_code(&self) -> Option<&dyn SourceCode> {
