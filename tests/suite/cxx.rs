@@ -223,3 +223,24 @@ fn a_call_cannot_unwind_to_a_block_that_ignores_the_exception() {
     }";
     assert_refused(function, X86_64, "takes no exception");
 }
+
+#[test]
+fn a_step_from_null_in_a_constructor_leaves_the_steps_of_the_destructor_in_bounds() {
+    let text = r#"
+        !i = !cir.int<s, 32>
+        !Inner = !cir.struct<"Inner", !i, !i>
+        !Outer = !cir.struct<"Outer", !i, !Inner>
+        cir.global external @g = ctor : !Outer {
+          %0 = cir.const #cir.ptr<null> : !cir.ptr<!Outer>
+          %1 = cir.get_member %0[1] {name = "a"} : !cir.ptr<!Outer> -> !cir.ptr<!Inner>
+          %2 = cir.get_member %0[1] {name = "a"} : !cir.ptr<!Outer> -> !cir.ptr<!Inner>
+        } dtor {
+          %0 = cir.get_global @g : !cir.ptr<!Outer>
+          %1 = cir.get_member %0[1] {name = "a"} : !cir.ptr<!Outer> -> !cir.ptr<!Inner>
+          %2 = cir.get_member %1[1] {name = "b"} : !cir.ptr<!Inner> -> !cir.ptr<!i>
+        }
+    "#;
+    let verified = circlet::check(text, &Default::default()).unwrap();
+    let lowered = circlet::lower(&verified, &Default::default()).unwrap().to_string();
+    assert_eq!(lowered.matches("getelementptr inbounds").count(), 2, "{lowered}");
+}
