@@ -454,3 +454,11 @@ fn clauses_of_short_lived_builds_mean_what_later_ones_say() {
     ];
     require_all(&moved(cir, Era::Incubator).0, &parts);
 }
+
+/// The incubator's own output has one on each thunk.
+#[test]
+fn a_function_keeps_its_comdat_in_the_incubator() {
+    let thunk = "cir.func comdat linkonce_odr @thunk() {\n  cir.return\n}\n";
+    let (moved, warnings) = move_to(thunk, Era::Incubator).unwrap();
+    assert!(moved.contains("comdat linkonce_odr") && warnings.is_empty(), "{moved}{warnings}");
+}

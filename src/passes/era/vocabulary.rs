@@ -15,7 +15,7 @@ static OF_FUNCTIONS_AND_CALLS: &[(AnyKey, Eras, Eras)] = &[
     (key::BUILTIN.any(), Eras::NONE, Eras::SINCE_JUNE),
     (key::CATCH_COPY_THUNK.any(), Eras::SINCE_JUNE, Eras::NONE),
     (key::COLD.any(), Eras::NOT_22, Eras::SINCE_JUNE),
-    (key::COMDAT.any(), Eras::SINCE_JUNE, Eras::NONE),
+    (key::COMDAT.any(), Eras::NOT_22, Eras::NONE),
     (key::CONVERGENT.any(), Eras::NOT_22, Eras::NOT_22),
     (key::EXCEPTION.any(), Eras::NONE, Eras::INCUBATOR),
     (key::EXTRA_ATTRS.any(), Eras::INCUBATOR, Eras::INCUBATOR),
