@@ -2,6 +2,7 @@
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
+use rayon::prelude::*;
 use rustc_apfloat::{Float, ieee};
 
 use super::terms::{TermBuilder, dialect_name, string_bytes};
@@ -133,7 +134,7 @@ impl<'s> TermBuilder<'s> {
             let element = self.integer_attr(whole, numeral, ty).map_err(|error| self.report(error));
             Ok(self.context().intern_attr(element.unwrap_or(Attr::Undetermined)))
         };
-        list.integers().map(element).collect()
+        list.integer_runs().into_iter().flatten().map(element).collect()
     }
 
     /// A list as [`Constant::Integers`], if it is a sound one, with no attribute for each element.
@@ -142,12 +143,14 @@ impl<'s> TermBuilder<'s> {
         let (Rule::int_list, &Type::Array { element, .. }) = (list.rule(), &context[ty]) else {
             return None;
         };
-        let alias = context.text(list.integers().next()?.1);
+        let alias = context.text(list.integer_runs()[0].next()?.1);
         context.attr(self.defined_alias(alias)?).ty().filter(|it| *it == element)?;
         let number = |(numeral, own)| {
             context.text(numeral).parse().ok().filter(|_| context.text(own) == alias)
         };
-        let all: Box<[i64]> = list.integers().map(number).collect::<Option<_>>()?;
+        let runs = list.integer_runs().into_par_iter().with_min_len(2);
+        let runs: Vec<Vec<_>> = runs.map(|run| run.map(number).collect()).collect::<Option<_>>()?;
+        let all: Box<[i64]> = runs.concat().into();
         (all.len() >= Constant::LONG_TABLE && context.allow_integers(&all, element).is_ok())
             .then_some(all)
     }

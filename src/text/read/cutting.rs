@@ -49,8 +49,11 @@ pub fn read(
 ) -> Result<(Module, Pieces, Carried, Vec<Batch>)> {
     let cuts = Cuts::new(source, hindsight);
     let finder = memchr::memmem::Finder::new("\n!");
-    let long = cuts.readings.iter().map(|it| it.1.range()).filter(|it| it.len() > BYTES_AT_ONCE);
-    let definitions = long.map(|it| finder.find_iter(&source.as_bytes()[it]).count()).sum();
+    let long = cuts.readings.iter().map(|it| it.1).filter(|it| it.range().len() > BYTES_AT_ONCE);
+    let lines = |it: Span| finder.find_iter(&source.as_bytes()[it.range()]).count();
+    let definitions = long.clone().map(lines).sum();
+    let runs = |it| syntax::checked_runs(source, it, syntax::RUN_BYTES);
+    let runs: Vec<_> = long.filter(|_| !hindsight.is_uncut).flat_map(runs).collect();
     let mut builder = TermBuilder::new(source, [cuts.readings.len(), definitions], hindsight);
     let mut bytes = 0;
     let fits = |(_, span): &(Reading, Span), _: &(Reading, Span)| {
@@ -65,7 +68,12 @@ pub fn read(
         let spans = |wanted: fn(&Reading) -> bool| -> Vec<_> {
             group.iter().filter(|it| wanted(&it.0)).map(|it| it.1).collect()
         };
-        let pieces = Tree::of_stretches(source, &spans(|it| matches!(it, Reading::Pieces)))?;
+        let stretches = spans(|it| matches!(it, Reading::Pieces));
+        // Only the last of a group can be long enough to have runs.
+        let last = stretches.last().copied().unwrap_or_default();
+        let before = |at| runs.partition_point(|run| run.start < at);
+        let own = &runs[before(last.start)..before(last.end)];
+        let pieces = Tree::of_stretches(source, &stretches, own)?;
         Ok([pieces, Tree::of_entries(source, &spans(|it| matches!(it, Reading::Entry)))?])
     };
     let mut unbuilt = groups.iter().copied();

@@ -33,7 +33,7 @@ impl<'s> TermBuilder<'s> {
         let all = entries.iter().map(|number| self.shared_entries[*number as usize]);
         match all.collect::<Option<Box<[_]>>>().filter(|all| has_distinct_names(all)) {
             Some(all) => self.in_angles(stretch, Attr::Dict(all)),
-            None => self.stretch(Tree::of_stretches(self.source, &[stretch])?.root())?,
+            None => self.stretch(Tree::of_stretches(self.source, &[stretch], &[])?.root())?,
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ mod place;
 mod slices;
 pub mod spacing;
 mod stretches;
+mod tables;
 mod tokens;
 mod tree;
 
@@ -23,4 +24,5 @@ pub use opaque::{lists_after, names_in, places_of_names};
 pub use place::Place;
 pub use slices::{Cut, cut, split_before, starts_alias, starts_value};
 pub use stretches::{cut_properties, cut_slice};
+pub use tables::{RUN_BYTES, checked_runs};
 pub use tree::{Node, Tree, unescape};

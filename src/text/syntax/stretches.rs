@@ -144,7 +144,7 @@ mod tests {
         dense vector distinct affine_set<a [0] <1> {a} {a=1} <{ }> {-# #-} // //c\n é";
 
     fn pieces(text: &str, stretches: &[Span]) -> Vec<(Rule, Span)> {
-        let tree = Tree::of_stretches(text, stretches).unwrap();
+        let tree = Tree::of_stretches(text, stretches, &[]).unwrap();
         let all = tree.roots().flat_map(|root| root.descendants());
         all.map(|node| (node.rule(), node.span())).collect()
     }

@@ -8,8 +8,7 @@ use pest::{Parser, Token};
 use super::brackets::bracket_depth;
 use super::comments::without_comments;
 use super::grammar::{Grammar, Rule};
-use super::spacing::gap_end;
-use super::tokens::{ByteSet, digits_end};
+use super::tables::{RUN_BYTES, commas, integers, without_runs};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 
 /// What the grammar made of some stretches of the input. Each stretch is a root.
@@ -42,21 +41,36 @@ const SEPARATOR: &str = "\n\"\n";
 impl<'s> Tree<'s> {
     /// Reads as much of `source[span]` as `rule` matches.
     pub fn parse(rule: Rule, source: &'s str, span: Span) -> Result<Self> {
-        Self::read(rule, source, &[span])
+        Self::read(rule, source, &[span], &[])
     }
 
     /// Reads the pieces of stretches, given in the order of the input. Starting pest costs as much
     /// as reading a short one, so it gets them all as one text.
-    pub fn of_stretches(source: &'s str, stretches: &[Span]) -> Result<Self> {
-        Self::read(Rule::pieces, source, stretches)
+    ///
+    /// pest is not shown their [`checked_runs`](super::checked_runs), unless one of those turns out
+    /// to stand in something other than an `int_list`.
+    pub fn of_stretches(source: &'s str, stretches: &[Span], runs: &[Span]) -> Result<Self> {
+        match Self::read(Rule::pieces, source, stretches, runs) {
+            Ok(tree) if tree.has_in_lists(runs) => Ok(tree),
+            Err(error) if runs.is_empty() => Err(error),
+            _ => Self::read(Rule::pieces, source, stretches, &[]),
+        }
+    }
+
+    fn has_in_lists(&self, runs: &[Span]) -> bool {
+        let mut lists = self.nodes.iter().filter(|it| it.rule == Rule::int_list).peekable();
+        runs.iter().all(|run| {
+            while lists.next_if(|list| list.span.end <= run.end).is_some() {}
+            lists.peek().is_some_and(|list| list.span.start < run.start)
+        })
     }
 
     /// The same for the entries of dictionaries.
     pub fn of_entries(source: &'s str, entries: &[Span]) -> Result<Self> {
-        Self::read(Rule::entries, source, entries)
+        Self::read(Rule::entries, source, entries, &[])
     }
 
-    fn read(rule: Rule, source: &'s str, spans: &[Span]) -> Result<Self> {
+    fn read(rule: Rule, source: &'s str, spans: &[Span], skipped: &[Span]) -> Result<Self> {
         let mut tree = Self { source, nodes: Vec::new(), comments: Vec::new() };
         if spans.is_empty() {
             return Ok(tree);
@@ -64,6 +78,7 @@ impl<'s> Tree<'s> {
         let (mut parts, mut deepest) = (Vec::with_capacity(spans.len()), 0);
         for &span in spans {
             let code = without_comments(source, span, |comment| tree.comments.push(comment));
+            let code = without_runs(code, span, skipped);
             deepest = deepest.max(bracket_depth(&code, span.start)?);
             parts.push(code);
         }
@@ -71,7 +86,7 @@ impl<'s> Tree<'s> {
         let stack = (deepest + 16) * STACK_PER_BRACKET;
         let pairs = stacker::maybe_grow(stack, stack, || Grammar::parse(rule, &text));
         let pairs = pairs.map_err(|_| Diagnostic::new(Code::Syntax, spans[0], "malformed text"))?;
-        tree.nodes = flatten(pairs.tokens(), text.as_bytes(), spans);
+        tree.nodes = flatten(pairs.tokens(), text.as_bytes(), spans, skipped);
         Ok(tree)
     }
 
@@ -85,23 +100,35 @@ impl<'s> Tree<'s> {
     }
 }
 
-/// The nodes of a `text` that joins `spans`, with their places in the input.
-fn flatten(mut tokens: Tokens<'_, Rule>, text: &[u8], spans: &[Span]) -> Vec<Entry> {
+/// The nodes of a `text` that joins `spans` less what is `skipped`, with their places in the input.
+fn flatten(
+    mut tokens: Tokens<'_, Rule>,
+    text: &[u8],
+    spans: &[Span],
+    mut skipped: &[Span],
+) -> Vec<Entry> {
     let mut nodes: Vec<Entry> = Vec::with_capacity(tokens.len() / 2);
-    // The span being read, and where it starts in the text.
-    let (mut span, mut later, mut start) = (spans[0], spans[1..].iter(), 0);
+    // The span being read, and how far the input is ahead of the text there.
+    let (mut span, mut later, mut lead) = (spans[0], spans[1..].iter(), spans[0].start);
     // Until a node is closed, its `end` links to its parent.
     let mut open = 0;
     while let Some(token) = tokens.next() {
         let (Token::Start { pos, rule } | Token::End { pos, rule }) = &token;
-        let (at, count) = (span.start + (pos.pos() - start) as u32, nodes.len() as u32);
+        let (mut at, count) = (lead.wrapping_add(pos.pos() as u32), nodes.len() as u32);
+        while let [run, rest @ ..] = skipped
+            && run.start < at.min(span.end)
+        {
+            let length = run.end - run.start;
+            (at, lead, skipped) = (at + length, lead.wrapping_add(length), rest);
+        }
         match token {
             Token::Start { .. } if at > span.end => {
                 tokens.next();
                 let root = &mut nodes[open as usize];
                 (root.span.end, root.end) = (span.end, count);
-                start += span.range().len() + SEPARATOR.len();
+                let start = span.end.wrapping_sub(lead) + SEPARATOR.len() as u32;
                 span = *later.next().expect("only a separator lies past the end of a stretch");
+                lead = span.start.wrapping_sub(start);
                 nodes.push(Entry { rule: nodes[0].rule, span, end: 0 });
                 open = count;
             }
@@ -165,19 +192,14 @@ impl<'t, 's> Node<'t, 's> {
         self.children().find(|child| child.rule() == rule)
     }
 
-    /// The numeral and the type's alias of each element of an `int_list`, which has no children.
-    pub fn integers(self) -> impl Iterator<Item = (Span, Span)> {
-        static AFTER_ELEMENT: ByteSet = ByteSet::of(b",]/ \t\n\x0b\x0c\r");
-        let bytes = &self.tree.source.as_bytes()[..self.span().end as usize];
-        let mut at = self.span().start as usize;
-        std::iter::from_fn(move || {
-            // Before each element stands a bracket or a comma.
-            let start = gap_end(bytes, gap_end(bytes, at) + 1) + "#cir.int<".len();
-            let end = digits_end(bytes, (start < bytes.len()).then_some(start + 1)?);
-            let alias = end + "> : ".len();
-            at = AFTER_ELEMENT.find(bytes, alias)?;
-            Some((Span::new(start, end), Span::new(alias, at)))
-        })
+    /// The elements of an `int_list`, which has no children, in runs that threads can share out.
+    pub fn integer_runs(self) -> Vec<impl Iterator<Item = (Span, Span)> + Send + use<'s>> {
+        let (source, span) = (self.tree.source, self.span());
+        // A comment may hold a comma.
+        let inner = commas(source, span, RUN_BYTES).take_while(|_| self.comments().is_empty());
+        let marks = [span.start as usize].into_iter().chain(inner).chain([span.end as usize - 1]);
+        let marks: Vec<_> = marks.collect();
+        marks.windows(2).map(|it| integers(&source.as_bytes()[..=it[1]], it[0])).collect()
     }
 
     /// How many levels of nodes lie below this one.
