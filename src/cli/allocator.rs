@@ -4,12 +4,12 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use mimalloc::MiMalloc;
 
-/// mimalloc is the faster for small blocks, and puts a large input on huge pages. In between it
+/// mimalloc is the faster for small blocks, and puts large ones on huge pages. In between it
 /// keeps a separate store for each size, which adds a third to the peak, so those go to the system.
 pub struct Allocator;
 
 fn is_middling(size: usize) -> bool {
-    (1025..16 << 20).contains(&size)
+    (1025..4 << 20).contains(&size)
 }
 
 // SAFETY: A block's size is passed with every call about it, so it returns to where it came from.
