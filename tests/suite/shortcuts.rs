@@ -108,6 +108,33 @@ fn a_long_table_has_one_form_however_it_is_made() {
 }
 
 #[test]
+fn a_table_that_threads_share_keeps_each_element_and_each_mistake() {
+    const COUNT: i64 = 12_000;
+    let text = |middle: &str| {
+        let element = |n: i64| format!("#cir.int<{n}> : !t");
+        let mut elements: Vec<_> = (0..COUNT).map(element).collect();
+        elements[COUNT as usize / 2] = middle.to_owned();
+        format!(
+            "!t = !cir.int<s, 16>\n!same = !cir.int<s, 16>\ncir.global external @t = \
+             #cir.const_array<[{}]> : !cir.array<!t x {COUNT}>",
+            elements.join(", ")
+        )
+    };
+    for middle in ["#cir.int<6000> : !t", "#cir.int<6000> : !same", "#cir.int<0x1770>:!t"] {
+        let table = verified(&text(middle));
+        let value = table.module().items().next().unwrap().get(key::INITIAL_VALUE).unwrap();
+        let Some((Constant::Integers(all), _)) = value.constant() else { panic!("{middle}") };
+        assert!(all.iter().copied().eq(0..COUNT), "{middle}");
+    }
+    for (middle, code, culprit) in [
+        ("#cir.int<40000> : !t", Code::InvalidConstant, "40000"),
+        ("#cir.int<1> : !missing", Code::UndefinedAlias, "!missing"),
+    ] {
+        assert_eq!(outcome(&text(middle)), Err(vec![(code, culprit.to_owned())]));
+    }
+}
+
+#[test]
 fn only_a_quoted_name_may_leave_ascii() {
     let with = |name: &str, key: &str| {
         format!("cir.func private @{name}() attributes {{my.{key}, my.b = \"é\"}} // é")
