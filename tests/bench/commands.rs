@@ -3,7 +3,10 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use circlet::{Emit, LowerOptions, NamedPass, PassManager, PrintOptions, TargetOptions, Verified};
+use circlet::{
+    Emit, Era, ExtractOptions, LowerOptions, Module, NamedPass, PassManager, PrintOptions,
+    TargetOptions, ToEra, Verified,
+};
 use rayon::prelude::*;
 
 /// The files that one input is turned into.
@@ -20,7 +23,8 @@ pub struct Command {
     pub name: &'static str,
     pub arguments: &'static [&'static str],
     pub reads: Form,
-    /// What follows parsing and verifying. `None` for `import`, which does neither.
+    /// What follows parsing and verifying. `None` for `import`, which does neither. One that changes
+    /// the module copies it first, which the command does without.
     library: Option<fn(&Verified)>,
     /// The program that does less work, and the form that it reads.
     pub baseline: Option<(&'static [&'static str], Form)>,
@@ -32,6 +36,13 @@ const fn command(
     library: fn(&Verified),
 ) -> Command {
     Command { name, arguments, reads: Form::Cir, library: Some(library), baseline: None }
+}
+
+/// Among a command's arguments, it stands for [`last_symbol`].
+pub const SYMBOL: &str = "SYMBOL";
+
+pub fn last_symbol(module: &Module) -> &str {
+    module.items().filter_map(|item| item.symbol_name()).last().unwrap_or_default()
 }
 
 const PIPELINE: &[&str] =
@@ -61,6 +72,7 @@ pub const COMMANDS: &[Command] = &[
         )),
         ..command("fmt, generic", &["fmt"], print)
     },
+    command("fmt, to an era", &["fmt", "--era", "llvm-22"], to_era),
     Command {
         baseline: Some((&["mlir-opt-22"], Form::Dialect)),
         ..command("lower", &["lower"], |it| lower(it, Emit::Dialect, false))
@@ -78,6 +90,7 @@ pub const COMMANDS: &[Command] = &[
         ..command("opt, pipeline", PIPELINE, |it| passes(it, PIPELINE))
     },
     command("opt, the other passes", OTHER_PASSES, |it| passes(it, OTHER_PASSES)),
+    command("extract", &["extract", "--recursive", "--symbol", SYMBOL], extract),
     Command {
         name: "import",
         arguments: &["import"],
@@ -95,7 +108,17 @@ fn canonical(verified: &Verified) {
     black_box(circlet::print(verified.module(), &PrintOptions::default().with_canonical(true)));
 }
 
-/// The time includes a copy of the module, which the command does without.
+fn to_era(verified: &Verified) {
+    let moved = PassManager::new().add(ToEra::new(Era::Llvm22)).run_unverified(verified.clone());
+    black_box(circlet::print(&moved.unwrap().0, &PrintOptions::default()));
+}
+
+fn extract(verified: &Verified) {
+    let symbols = vec![last_symbol(verified.module()).into()];
+    let options = ExtractOptions::default().with_symbols(symbols).with_recursive(true);
+    black_box(circlet::extract(verified.clone(), &options).unwrap().to_string());
+}
+
 fn passes(verified: &Verified, arguments: &[&str]) {
     let mut manager = PassManager::new();
     for flag in &arguments[1..] {

@@ -12,7 +12,7 @@ use std::process::{self, Stdio};
 use std::time::Instant;
 
 use clap::Parser;
-use commands::{COMMANDS, Command, Form};
+use commands::{COMMANDS, Command, Form, SYMBOL, last_symbol};
 use tempfile::TempDir;
 
 const CIRCLET: &str = env!("CARGO_BIN_EXE_circlet");
@@ -99,7 +99,13 @@ impl Input {
     }
 
     fn our_cost(&self, command: &Command, runs: usize) -> Option<Cost> {
-        self.cost(&[&[CIRCLET], command.arguments].concat(), command.reads, runs)
+        let mut words = self.words(&[&[CIRCLET], command.arguments].concat(), command.reads);
+        if let Some(symbol) = words.iter_mut().find(|word| *word == SYMBOL) {
+            let text = fs::read_to_string(self.file(Form::Cir)).unwrap();
+            let first = circlet::parse(text.split(SEPARATOR).next()?).ok()?;
+            *symbol = last_symbol(&first).to_owned();
+        }
+        cost_of(self.folder.path(), &words, runs)
     }
 }
 
