@@ -1,7 +1,8 @@
 //! Lists the ops of a body, each with what its surroundings mean for code that is put there.
 
 use crate::analysis::is_outlined;
-use crate::ir::{BlockId, OpRef};
+use crate::dialect::key;
+use crate::ir::{BlockId, OpRef, Opcode, RegionRef};
 
 #[derive(Clone, Copy)]
 pub struct Site<'m> {
@@ -13,6 +14,8 @@ pub struct Site<'m> {
     /// That function is not one of the module's: lowering makes it of a region.
     pub is_outlined: bool,
     pub in_cleanup: bool,
+    /// An exception from here may meet a cleanup or a handler of the same function.
+    pub is_guarded: bool,
     pub in_unknown_op: bool,
 }
 
@@ -31,7 +34,19 @@ pub fn sites(outer: OpRef<'_>) -> impl Iterator<Item = Site<'_>> {
     })
 }
 
+/// Whether a region may run while an exception unwinds, and so be built a second time. If one
+/// element's destructor throws, the same region destroys the rest.
+fn is_cleanup(region: RegionRef<'_>) -> bool {
+    matches!(region.name(), "cleanup" | "partial_dtor") || region.op().has(key::DTOR_MAY_THROW)
+}
+
+pub fn has_cleanup(op: OpRef<'_>) -> bool {
+    op.regions().any(|region| !region.is_empty() && is_cleanup(region))
+}
+
 fn push_inner<'m>(op: OpRef<'m>, around: Option<Site<'m>>, pending: &mut Vec<Site<'m>>) {
+    let is_guarded =
+        around.is_some_and(|it| it.is_guarded) || op.is(Opcode::Try) || has_cleanup(op);
     for region in op.regions().rev() {
         let Some(entry) = region.entry() else { continue };
         let is_outlined = is_outlined(region);
@@ -41,7 +56,8 @@ fn push_inner<'m>(op: OpRef<'m>, around: Option<Site<'m>>, pending: &mut Vec<Sit
             nesting: around.map_or(1, |it| it.nesting + 1),
             entry: same_function.filter(|_| op.is_known()).map_or(entry.id(), |it| it.entry),
             is_outlined: same_function.map_or(is_outlined, |it| it.is_outlined),
-            in_cleanup: region.name() == "cleanup" || around.is_some_and(|it| it.in_cleanup),
+            in_cleanup: is_cleanup(region) || around.is_some_and(|it| it.in_cleanup),
+            is_guarded,
             in_unknown_op: !op.is_known() || around.is_some_and(|it| it.in_unknown_op),
         };
         let ops = region.blocks().rev().filter_map(|block| block.ops().next());

@@ -107,6 +107,10 @@ fn an_always_inline_call_that_stays_gets_a_warning_that_says_why() {
     let early = "{ cir.scope { cir.return } cir.return }";
     let call = r#"cir.call @f() : () -> () loc("a.c":3:4)"#;
     let in_main = format!("cir.func @main() {{ {call} cir.return }}");
+    let array = "!cir.ptr<!cir.array<i32 x 2>>";
+    let on_array =
+        |op: &str| format!("cir.func @main(%a: {array}) {{ cir.array.{op} cir.return }}");
+    let each = |body: &str| format!("{{ ^bb0(%element: !cir.ptr<i32>): {body} }}");
     let cases = [
         ("private @f()".to_owned(), in_main.clone(), "it has no body"),
         ("@f(...) { cir.return }".into(), in_main.clone(), "it is variadic"),
@@ -115,6 +119,26 @@ fn an_always_inline_call_that_stays_gets_a_warning_that_says_why() {
             format!("@f() {early}"),
             format!("cir.global internal @y = ctor : i32 {{ {call} }}"),
             "the call is in an initialiser or destructor",
+        ),
+        (
+            format!("@f() {early}"),
+            on_array(&format!("ctor %a : {array} {} partial_dtor {}", each(""), each(call))),
+            "the call is in a cleanup",
+        ),
+        (
+            format!("@f() {early}"),
+            on_array(&format!("dtor %a : {array} dtor_may_throw {}", each(call))),
+            "the call is in a cleanup",
+        ),
+        (
+            "@f() { cir.try_call @g() ^ok, ^pad : () -> () ^ok: cir.return
+             ^pad: %e, %t = cir.eh.inflight_exception cleanup  cir.resume.flat %e, %t }
+             cir.func private @g()"
+                .into(),
+            format!(
+                "cir.func @main() {{ cir.try {{ {call} cir.yield }} catch all {{ cir.yield }} cir.return }}"
+            ),
+            "the call is under a cleanup or handler",
         ),
     ];
     let warnings = |text: String| {
@@ -129,6 +153,33 @@ fn an_always_inline_call_that_stays_gets_a_warning_that_says_why() {
         assert_eq!(warnings(format!("cir.func {callee}\n{caller}")), []);
     }
     assert_eq!(warnings(format!("cir.func always_inline @f() {early}\n{in_main}")), []);
+}
+
+#[test]
+fn the_caller_must_progress_only_if_the_callee_must() {
+    for (attributes, count) in [("", 0), ("attributes {mustprogress}", 2)] {
+        let inlined = inline(&format!(
+            "cir.func @f() {attributes} {{ cir.return }}
+             cir.func @main() attributes {{mustprogress}} {{ cir.call @f() : () -> () cir.return }}"
+        ));
+        assert_eq!(inlined.matches("mustprogress").count(), count, "{inlined}");
+    }
+}
+
+#[test]
+fn the_calls_that_stand_for_a_marked_one_are_marked_if_they_may_throw() {
+    let inlined = inline(
+        "cir.func private @boom()
+        cir.func private @safe() extra(#cir<extra({nothrow = #cir.nothrow})>)
+        cir.func @f() { cir.call @safe() : () -> () cir.call @boom() : () -> () cir.return }
+        cir.func @main() {
+          cir.try { cir.call exception @f() : () -> () cir.yield }
+          catch [type #cir.all { cir.yield }]
+          cir.return
+        }",
+    );
+    let (_, main) = inlined.split_once("@main").unwrap();
+    assert!(main.contains("cir.call @safe") && main.contains("cir.call exception @boom"), "{main}");
 }
 
 #[test]

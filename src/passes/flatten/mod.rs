@@ -12,5 +12,5 @@ mod throwing;
 
 pub use item::flatten_item;
 pub use ops::is_structured;
-pub use survey::Survey;
-pub use survey::expose_throwing_ops;
+pub use survey::{Survey, expose_throwing_ops};
+pub use throwing::may_throw;

@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::plan::Call;
 use crate::dialect::key;
 use crate::ir::{
-    At, BlockId, Editor, LocationRef, Mapping, NewOp, OpId, OpRef, Opcode, TypeId, ValueId,
+    At, BlockId, Editor, LocationRef, Mapping, Module, NewOp, OpId, OpRef, Opcode, TypeId, ValueId,
 };
+use crate::passes::flatten::may_throw;
 use crate::passes::sites::{Site, sites};
 use crate::support::diag::{Result, Source};
 use crate::text::location::Frame;
@@ -33,7 +34,12 @@ impl<'e, 'm> Expander<'e, 'm> {
         Self { editor, input, label_stems, copies: 0, last_allocas: FxHashMap::default() }
     }
 
-    pub fn expand(&mut self, call: &Call, callee: OpRef<'_>) -> Result<()> {
+    pub fn expand(&mut self, call: &Call, module: &Module) -> Result<()> {
+        let callee = module.item(call.callee).expect("callees stay");
+        // The callee's loops may be endless.
+        if self.editor.root().has(key::MUSTPROGRESS) && !callee.has(key::MUSTPROGRESS) {
+            self.editor.unset(self.editor.root().id(), key::MUSTPROGRESS)?;
+        }
         let (op, body) = (self.editor.op(call.op)?, callee.region("body"));
         let mut mapping = Mapping::default();
         let parameters = body.entry().into_iter().flat_map(|entry| entry.args());
@@ -47,6 +53,9 @@ impl<'e, 'm> Expander<'e, 'm> {
         self.editor.copy_region(body, region, &mut mapping)?;
         self.add_callers(scope, &callers)?;
         self.adapt(scope, result, call.entry)?;
+        if self.editor.op(call.op)?.has(key::EXCEPTION) {
+            self.mark_throwing_calls(scope, module)?;
+        }
         let results: Vec<_> = self.editor.op(scope)?.results().map(|it| it.id()).collect();
         self.editor.replace_op(call.op, &results)
     }
@@ -104,6 +113,15 @@ impl<'e, 'm> Expander<'e, 'm> {
         }
         let slot = self.add_exit(scope, &stem, result, entry)?;
         early_returns.into_iter().try_for_each(|op| self.leave(op, &stem, slot))
+    }
+
+    /// The incubator's flattening lets only marked calls reach a handler.
+    fn mark_throwing_calls(&mut self, scope: OpId, module: &Module) -> Result<()> {
+        let inner = sites(self.editor.op(scope)?).filter(|it| !it.is_outlined && !it.in_cleanup);
+        let calls =
+            inner.map(|it| it.op).filter(|op| op.is(Opcode::Call) && may_throw(*op, module));
+        let calls: Vec<_> = calls.map(OpRef::id).collect();
+        calls.into_iter().try_for_each(|call| self.editor.set(call, key::EXCEPTION, true))
     }
 
     fn fresh_label(&mut self) -> String {

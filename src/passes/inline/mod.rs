@@ -41,9 +41,7 @@ impl Pass for Inline {
                 let calls = &calls[&editor.root().item_id()];
                 let catches = Catches::of(editor.root());
                 let mut expander = Expander::new(editor, input.as_ref());
-                calls.iter().try_for_each(|call| {
-                    expander.expand(call, module.item(call.callee).expect("callees stay"))
-                })?;
+                calls.iter().try_for_each(|call| expander.expand(call, module))?;
                 catches.restore(editor)
             })?;
             results.into_iter().collect::<Result<(), _>>()?;

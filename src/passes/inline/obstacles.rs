@@ -6,7 +6,7 @@ use crate::dialect::{
 };
 use crate::ir::{Key, OpRef, Opcode, Symbols, Type, kinds};
 use crate::passes::pass::PassContext;
-use crate::passes::sites::Site;
+use crate::passes::sites::{Site, has_cleanup};
 
 /// Why a call stays, as the end of a sentence in which "it" is the callee.
 pub type Obstacle = &'static str;
@@ -139,7 +139,6 @@ pub fn may_pass_vectors(op: OpRef<'_>) -> bool {
 
 /// Such a variable is read after the cleanups, and an inlined return would read it at once.
 fn returns_variable_through_cleanups(function: OpRef<'_>) -> bool {
-    let has_cleanup = |op: OpRef<'_>| op.regions().len() > 0 && !op.region("cleanup").is_empty();
     function.scan_item().any(|op| op.is(Opcode::Try) || has_cleanup(op))
         && function.scan_item().any(|op| op.is(Opcode::Return) && returned_variable(op).is_some())
 }

@@ -9,7 +9,7 @@ use crate::dialect::words::InlineKind;
 use crate::dialect::{inlining_asked, key};
 use crate::ir::{BlockId, ItemId, Module, OpId, OpRef, Opcode, symbols_of};
 use crate::passes::pass::PassContext;
-use crate::passes::sites::{Site, sites};
+use crate::passes::sites::{Site, has_cleanup, sites};
 use crate::support::limits::MAX_NESTING;
 use crate::verify::symbol_scopes;
 
@@ -41,6 +41,7 @@ struct Summary {
     /// It has labels, or a return that will need one.
     has_labels: bool,
     has_cleanups: bool,
+    has_tokenless_pads: bool,
     has_vectors: bool,
 }
 
@@ -90,7 +91,9 @@ fn survey(item: OpRef<'_>) -> (Summary, Vec<Site<'_>>) {
         summary.ops += 1;
         summary.nesting = summary.nesting.max(nesting);
         summary.has_labels |= op.is(Opcode::Label) || op.is(Opcode::Return) && nesting > 1;
-        summary.has_cleanups |= op.regions().len() > 0 && !op.region("cleanup").is_empty();
+        summary.has_cleanups |= has_cleanup(op);
+        summary.has_tokenless_pads |=
+            op.is(Opcode::EhInflightException) || op.is(Opcode::ResumeFlat);
         summary.has_vectors |= may_pass_vectors(op);
         calls.extend((op.callee().is_some() || inlining_asked(op).is_some()).then_some(site));
     }
@@ -116,6 +119,7 @@ impl<'m> Planner<'m> {
                     summary.frames = summary.frames.max(inner.frames + 1);
                     summary.has_labels |= inner.has_labels;
                     summary.has_cleanups |= inner.has_cleanups;
+                    summary.has_tokenless_pads |= inner.has_tokenless_pads;
                     summary.has_vectors |= inner.has_vectors;
                 }
                 Err(why) if is_always => {
@@ -147,6 +151,10 @@ impl<'m> Planner<'m> {
             // A cleanup is lowered twice, which a label in it cannot be.
             _ if site.in_cleanup && (inner.has_labels || inner.has_cleanups) => {
                 "it has labels, cleanups or an early return, and the call is in a cleanup"
+            }
+            // Flattening could not hand the exception on from one.
+            _ if site.is_guarded && inner.has_tokenless_pads => {
+                "it has a landing pad with no token, and the call is under a cleanup or handler"
             }
             _ if site.is_outlined && inner.has_labels => {
                 "it has labels or an early return, and the call is in an initialiser or destructor"
