@@ -14,8 +14,8 @@ mod view;
 
 pub use forms::{forms, how_written, is_name_in, leading_words, opcodes_named};
 pub use rows::attributes::{
-    TARGET_KEYS, calling_convention, default_personality, inlining_asked, never_throws,
-    returns_twice,
+    TARGET_KEYS, calling_convention, default_personality, inlining_asked, is_of_runtime,
+    never_throws, returns_twice,
 };
 pub use rows::jump::returned_variable;
 pub use schema::*;

@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::pass::{FunctionPass, PassContext};
-use super::rewrite::ids;
+use super::rewrite::{ids, is_read_late};
 use crate::analysis::{Flow, Frontiers, Node, PlainScopes, Reaching, Start, Table};
 use crate::dialect::{Effects, Traits, key};
 use crate::ir::{BlockId, Editor, Form, Module, OpId, OpRef, Opcode};
@@ -34,6 +34,7 @@ enum Kind {
 fn kind(op: OpRef<'_>) -> Kind {
     match op.effects() {
         Effects::None => Kind::Pure,
+        _ if is_read_late(op) => Kind::Other,
         effects if effects.only_reads() => Kind::Reads,
         Effects::Fresh | Effects::Control | Effects::OfRegions => Kind::Other,
         Effects::Memory(_) | Effects::Anything => Kind::Writes,

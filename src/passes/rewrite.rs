@@ -129,16 +129,24 @@ pub fn is_plain_slot(op: OpRef<'_>, context: &PassContext) -> bool {
         && op.result().ty().pointee().is_some_and(|it| context.layout_of(it).is_some())
 }
 
-/// Whether a load, store or the like only moves bytes, when it says so. A result is read after the
-/// cleanups that its `cir.return` leaves, and an object that must not move is passed in its place.
-pub fn is_plain_access(op: OpRef<'_>, address: ValueRef<'_>, context: &PassContext) -> bool {
-    let is_read_late = || {
-        op.next().is_some_and(|it| it.is(Opcode::Return) && returned_variable(it) == Some(address))
-            && op.ancestors().any(|outer| !outer.region("cleanup").is_empty())
+/// Whether an op loads the result, which is done only after the cleanups that its `cir.return` leaves.
+pub fn is_read_late(op: OpRef<'_>) -> bool {
+    let returns_it = |last: OpRef<'_>| {
+        last.is(Opcode::Return)
+            && last.operands().next() == Some(op.result())
+            && returned_variable(last).is_some()
     };
+    op.is(Opcode::Load)
+        && op.block().and_then(|it| it.ops().next_back()).is_some_and(returns_it)
+        && op.ancestors().any(|outer| !outer.region("cleanup").is_empty())
+}
+
+/// Whether a load, store or the like only moves bytes, when it says so. An object that must not
+/// move is passed in its place.
+pub fn is_plain_access(op: OpRef<'_>, address: ValueRef<'_>, context: &PassContext) -> bool {
     matches!(op.effects(), Effects::Memory(_))
         && address.ty().pointee().is_some_and(|it| !context.must_not_move(it.id()))
-        && !is_read_late()
+        && !is_read_late(op)
 }
 
 /// Whether an op only marks where a variable's life starts or ends.

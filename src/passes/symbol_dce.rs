@@ -2,8 +2,8 @@
 
 use super::pass::{Pass, PassContext};
 use crate::analysis::{Reach, named_by_attribute};
-use crate::dialect::key;
 use crate::dialect::rows::initialiser::{has_code, is_static_local};
+use crate::dialect::{is_of_runtime, key};
 use crate::ir::{Module, OpRef};
 use crate::support::diag::Diagnostics;
 use crate::verify::symbol_scopes;
@@ -46,6 +46,7 @@ fn must_stay(item: OpRef<'_>, context: &PassContext) -> bool {
         || context.unknowns.on(item).next().is_some()
         || item.is_definition() && !item.linkage().can_be_discarded()
         || runs_unasked
+        || item.is_definition() && item.symbol_name().is_some_and(is_of_runtime)
         // A program can find it by the bounds of its section.
         || item.has(key::SECTION)
 }

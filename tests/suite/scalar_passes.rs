@@ -270,3 +270,45 @@ fn tangled_control_flow_stays_valid_and_lowers() {
         lowered(&text, &options(Emit::LlvmIr));
     }
 }
+
+#[test]
+fn a_result_that_a_cleanup_changes_is_read_after_it_whatever_is_removed() {
+    let bodies = [
+        "%early = cir.load %r : !at, !Pair  cir.store %early, %out : !Pair, !at
+         %v = cir.load %r : !at, !Pair",
+        "%early = cir.load %r : !at, !Pair  %first = cir.extract_member %early[0] : !Pair -> !s32i
+         %v = cir.load %r : !at, !Pair",
+        "%v = cir.load %r : !at, !Pair  %dead = cir.const #cir.int<3> : !s32i",
+    ];
+    for body in bodies {
+        let text = format!(
+            r#"{PRELUDE} !at = !cir.ptr<!Pair>
+            cir.func private @change(!at) attributes {{nothrow}}
+            cir.func @f(%out: !at) -> !Pair {{
+              %r = cir.alloca "__retval" align(4) : !at
+              cir.cleanup.scope {{ {body} cir.return %v : !Pair }}
+              cleanup normal {{ cir.call @change(%r) : (!at) -> () cir.yield }}
+              cir.unreachable
+            }}"#
+        );
+        for pass in ["cir-flatten-cfg", "cse", "canonicalize"] {
+            let flat = try_after(&text, &[pass, "cir-flatten-cfg"]).unwrap();
+            let (_, later) = flat.split_once("cir.call @change(").unwrap();
+            let variable = later.split(')').next().unwrap();
+            assert!(
+                later.contains(&format!(" {variable} : !cir.ptr<!rec_Pair>, ")),
+                "{pass}: {flat}"
+            );
+        }
+    }
+}
+
+#[test]
+fn symbol_dce_keeps_a_definition_that_lowering_calls_by_name() {
+    let text = "!any = !cir.ptr<!cir.void>
+        cir.func linkonce_odr @_ZdaPv(%p: !any) { cir.return }
+        cir.func linkonce_odr @unused(%p: !any) { cir.return }
+        cir.func @f(%p: !any) { cir.delete.array %p : !any  cir.return }";
+    let ir = lowered(&try_after(text, &["symbol-dce"]).unwrap(), &options(Emit::LlvmIr));
+    assert!(ir.contains("define linkonce_odr void @_ZdaPv") && !ir.contains("@unused"), "{ir}");
+}

@@ -41,6 +41,22 @@ pub fn is_replaceable(op: OpRef<'_>) -> bool {
     op.symbol_name().is_some_and(is_operator)
 }
 
+/// Whether lowering may call or use this symbol though no op names it.
+pub fn is_of_runtime(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "_ZdaPv",
+        "_ZSt9terminatev",
+        "__dso_handle",
+        "__gcc_personality_v0",
+        "__gxx_personality_v0",
+        "_setjmp",
+        "memchr",
+    ];
+    let is_complex =
+        (name.starts_with("__mul") || name.starts_with("__div")) && name.ends_with("c3");
+    NAMES.contains(&name) || name.starts_with("__cxa_") || is_complex
+}
+
 /// The function that unwinds the frames of one that names none.
 pub fn default_personality(module: &Module) -> &'static str {
     let is_c = module.attribute("cir.lang").and_then(AttrRef::keyword) == Some("c");

@@ -230,12 +230,16 @@ fn check_return(checker: &Checker<'_>, op: OpRef<'_>) -> Result<()> {
         })
 }
 
-/// The function's result variable, if `cir.return` gives what the op before it has loaded from that.
+/// The function's result variable, if `cir.return` gives what has just been loaded from that. Ops
+/// that change nothing may stand between, so that removing them changes no meaning.
 pub fn returned_variable(op: OpRef<'_>) -> Option<ValueRef<'_>> {
     let load = op.operands().next()?.defining_op().filter(|it| it.is(Opcode::Load))?;
     let variable = load.operand("addr");
     let slot = variable.defining_op().filter(|it| it.is(Opcode::Alloca))?;
     let is_result = slot.has(key::RETURN_SLOT) || slot.get(key::NAME) == Some("__retval");
     let is_record = op.context.types.is_aggregate(load.result().ty);
-    (is_result && is_record && load.next() == Some(op)).then_some(variable)
+    let mut later = std::iter::successors(load.next(), |it| it.next());
+    let is_near = load.data.parent == op.data.parent;
+    (is_result && is_record && is_near && later.find(|it| !it.effects().only_reads()) == Some(op))
+        .then_some(variable)
 }
