@@ -37,6 +37,7 @@ struct Cli {
 }
 
 pub fn main() -> ExitCode {
+    output::outlive_size_limit();
     let Cli { command, global } = Cli::parse_from(pipeline::with_two_dashes(std::env::args_os()));
     ExitCode::from(command.run(&global, Cli::command) as u8)
 }

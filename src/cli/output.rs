@@ -10,6 +10,15 @@ use tempfile::NamedTempFile;
 
 use super::input::is_stdio;
 
+/// From now on a write past the system's limit on a file's size fails, and does not end the process.
+pub fn outlive_size_limit() {
+    #[cfg(unix)]
+    {
+        let ignored = std::sync::Arc::new(false.into());
+        _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, ignored);
+    }
+}
+
 /// Writes `texts` to `path`, where `-` is stdout. A reader that has gone away is no error.
 pub fn write(path: &Path, texts: &[Text]) -> io::Result<()> {
     let written = if is_stdio(path) || path == Path::new("/dev/stdout") {

@@ -11,9 +11,9 @@ use super::locations::{Carrier, Mentions};
 use super::ops::annotation;
 use super::ops::initialiser::start_up;
 use super::survey::weight;
-use super::{Definitions, Lowering};
-use crate::dialect::Unknowns;
-use crate::ir::OpRef;
+use super::{Definitions, Lowering, unsupported};
+use crate::dialect::{Unknowns, key};
+use crate::ir::{OpRef, Opcode};
 use crate::llvm::{Draft, Emit, Function, Global, Origin, Page, Printer, Shape, Symbol};
 use crate::support::diag::{Code, Diagnostic, Result, Span};
 use crate::verify::note_origins;
@@ -175,6 +175,12 @@ impl<'m> Job<'_, 'm> {
             Diagnostic::new(Code::Unsupported, Span { start: at, end: at }, message)
                 .with_help("pass `--emit llvm-ir`")
         };
+        let personality =
+            function.personality.as_ref().and_then(|it| lowering.env.symbols.get(&**it));
+        if let Some(&item) = personality.filter(|it| !it.is(Opcode::Func) || it.has(key::ALIASEE)) {
+            let why = "the LLVM dialect takes only a function as a personality";
+            return Err(unsupported(item, why).with_help("pass `--emit llvm-ir`"));
+        }
         hindsight.into_iter().for_each(|it| it.add_flags(function));
         let notes = &mut self.printed.leftovers.calls;
         function.fit_calls(&mut BatchCallees { lowering, hindsight, notes }).map_err(

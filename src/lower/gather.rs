@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 use super::batch::{Batch, Printed, Workshop};
 use super::callees::Hindsight;
 use super::debug::Unit;
-use super::{Definitions, Env};
-use crate::llvm::{Function, Linking, Module, Page, Structor};
+use super::{Definitions, Env, unsupported};
+use crate::llvm::{Emit, Function, Linking, Module, Page, Structor};
 use crate::support::diag::{Diagnostic, Diagnostics};
 use crate::support::parallel::in_order;
 
@@ -42,6 +42,7 @@ pub fn print_all<'m>(
     module.aliases = definitions.aliases;
     add_structors(&mut module.constructors, definitions.constructors);
     add_structors(&mut module.destructors, definitions.destructors);
+    check_structors(workshop, module)?;
     let calls = all.iter().map(|it| &it.leftovers.calls);
     let hindsight = Hindsight::new(module, &definitions.needed, calls);
     correct(workshop, batches, &mut all, &hindsight);
@@ -94,6 +95,25 @@ fn correct<'m>(
 fn add_structors(listed: &mut Vec<Structor>, own: Vec<Structor>) {
     let names: FxHashSet<_> = listed.iter().map(|it| it.function.clone()).collect();
     listed.extend(own.into_iter().filter(|it| !names.contains(&it.function)));
+}
+
+fn check_structors(workshop: &Workshop<'_>, module: &Module<'_>) -> Result<(), Diagnostic> {
+    let symbols = &workshop.lowering.env.symbols;
+    let lists =
+        [("llvm.global_ctors", &module.constructors), ("llvm.global_dtors", &module.destructors)];
+    for (table, list) in lists.into_iter().filter(|it| !it.1.is_empty()) {
+        if let Some(&own) = symbols.get(table) {
+            return Err(unsupported(own, "the module's other items need a table of this name"));
+        }
+        let mut listed = list.iter().filter_map(|it| symbols.get(&*it.function).copied());
+        if workshop.emit == Emit::Dialect
+            && let Some(function) = listed.find(|it| it.region("body").is_empty())
+        {
+            let why = "the LLVM dialect runs only a function with a body before or after `main`";
+            return Err(unsupported(function, why).with_help("pass `--emit llvm-ir`"));
+        }
+    }
+    Ok(())
 }
 
 fn unused_symbol(stem: &str, env: &Env<'_>, module: &Module<'_>) -> String {

@@ -112,7 +112,7 @@ impl<'m> Carrier<'m> {
 /// Adds the aliases that the text names to `named`.
 fn stated<'m>(location: LocationRef<'m>, named: &mut Vec<&'m str>) -> Carried<'m> {
     let text = location.text();
-    if location.is_absent() || has_foreign_metadata(text) {
+    if location.is_absent() || cannot_be_copied(text) {
         return chain(&location.frames().iter().map(Frame::place).collect::<Vec<_>>()).into();
     }
     if text.contains('#') {
@@ -121,11 +121,10 @@ fn stated<'m>(location: LocationRef<'m>, named: &mut Vec<&'m str>) -> Carried<'m
     text.into()
 }
 
-/// Whether a `fused<...>` holds more than a string. That may name the input's own attributes and
-/// types, which the output does not have.
-fn has_foreign_metadata(location: &str) -> bool {
-    location.contains('<')
-        && location.split("fused").skip(1).any(|rest| {
-            rest.trim_start().strip_prefix('<').is_some_and(|it| !it.trim_start().starts_with('"'))
-        })
+/// Metadata may name the input's own attributes and types, which the output does not have. And MLIR
+/// takes less as white space than circlet does.
+fn cannot_be_copied(location: &str) -> bool {
+    location.contains(['\x0b', '\x0c'])
+        || location.contains('<')
+            && Place::read(location).parts().any(Place::has_metadata_but_string)
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 
-use circlet::{Emit, LowerOptions, Verified};
+use circlet::{Code, Emit, LowerOptions, Verified};
 
 use crate::command::{Folder, assert_has};
 
@@ -124,10 +124,74 @@ fn any_character_may_stand_in_a_carried_location() {
 }
 
 #[test]
+fn a_location_that_mlir_could_not_read_is_carried_as_its_position() {
+    let options = LowerOptions::default().with_locations(true);
+    let carried = |location: &str| {
+        let text = lowered(&[&format!("cir.func @f() {{ cir.return loc({location}) }}")], &options);
+        line_with(&text, "llvm.return").trim().to_owned()
+    };
+    for metadata in [r#"<"a" : !i>"#, "// c\n<#cir.int<1> : !i>", r#"<"a", "b">"#, "\x0c"] {
+        assert_eq!(carried(&format!(r#"fused{metadata}["f":1:2]"#)), r#"llvm.return loc("f":1:2)"#);
+    }
+    assert_has(&carried(r#"fused<"a\">">["f":1:2]"#), r#"fused<"a\">">"#);
+}
+
+#[test]
+fn a_long_appending_global_stays_an_array() {
+    let addresses = vec!["#cir.global_view<@g> : !p"; 600].join(", ");
+    let globals = format!(
+        "cir.global external @g = #cir.int<1> : !i
+         cir.global appending @llvm.used = #cir.const_array<[{addresses}]> : !cir.array<!p x 600>"
+    );
+    let text = lowered(&[&globals], &Default::default());
+    assert_has(line_with(&text, "@llvm.used"), ": !llvm.array<600 x ptr>");
+}
+
+#[test]
+fn symbols_that_llvm_would_refuse_are_errors() {
+    let unwinds = "{ cir.cleanup.scope { cir.call @z() : () -> () cir.yield }
+        cleanup all { cir.call @z() : () -> () cir.yield } cir.return }";
+    let alias = "cir.func private @a() alias(@z)";
+    // Each with whether LLVM IR can say it.
+    let cases = [
+        ("cir.func private @f() global_ctor".to_owned(), true),
+        (format!("{alias} global_dtor"), true),
+        (format!("{alias} cir.func @f() personality(@a) {unwinds}"), true),
+        (format!(r#"cir.func @f() personality(@"") {unwinds}"#), false),
+        (r#"cir.global comdat("a\00") linkonce_odr @g = #cir.int<1> : !i"#.into(), false),
+        (
+            "cir.func @f() global_ctor { cir.return }
+             cir.global appending @llvm.global_ctors = #cir.zero : !cir.array<!p x 0>"
+                .into(),
+            false,
+        ),
+    ];
+    for (items, is_in_ir) in cases {
+        let module = verified(&["cir.func @z() { cir.return }\n", &items]);
+        let errors = circlet::lower(&module, &Default::default()).unwrap_err();
+        assert_eq!(errors[0].code, Code::Unsupported, "{items}");
+        let ir = circlet::lower(&module, &LowerOptions::default().with_emit(Emit::LlvmIr));
+        assert_eq!(ir.is_ok(), is_in_ir, "{items}");
+    }
+}
+
+#[test]
 fn an_intrinsic_may_be_named_with_its_types() {
     let call = r#"%0 = cir.call_llvm_intrinsic "bswap.i32" %x : (!i) -> !i"#;
     let function = format!("cir.func @f(%x: !i) -> !i {{\n  {call}\n  cir.return %0 : !i\n}}");
     assert_has(&lowered(&[&function], &Default::default()), "llvm.call @llvm.bswap.i32(");
+}
+
+#[test]
+fn a_declared_intrinsic_has_no_extended_argument() {
+    let function = "cir.func private @llvm.ctlz.i32(!i, !cir.bool) -> !i
+        cir.func @f(%x: !i) -> !i {
+          %no = cir.const #cir.bool<false> : !cir.bool
+          %0 = cir.call @llvm.ctlz.i32(%x, %no) : (!i, !cir.bool) -> !i
+          cir.return %0 : !i
+        }";
+    let text = lowered(&[function], &Default::default());
+    assert!(text.contains("@llvm.ctlz.i32(i32, i1)") && !text.contains("zeroext"), "{text}");
 }
 
 #[cfg(unix)]
@@ -140,5 +204,8 @@ fn a_large_input_needs_no_temporary_folder_and_leaves_no_partial_result() {
     let expected = folder.run("lower good.cir").output();
     assert_has(&expected, "llvm.func @a");
     assert!(folder.shell("TMPDIR=missing $circlet lower good.cir").output() == expected);
+    assert!(folder.shell("ulimit -f 1; $circlet lower good.cir").output() == expected);
+    assert_has(&folder.shell("ulimit -f 1; $circlet lower good.cir -o out").failure(2), "out");
+    assert_eq!(folder.shell("ls -A").output(), "bad.cir\ngood.cir\n");
     assert_has(&folder.run("lower bad.cir").failure(1), "LLVM's own");
 }

@@ -69,7 +69,19 @@ pub fn classify(env: &Env, site: &Site) -> Result<Passing, String> {
             *pass = coerced(param.clone());
         }
     }
+    // An intrinsic is not called by any convention, and LLVM refuses to extend an immediate.
+    if site.callee.and_then(OpRef::symbol_name).is_some_and(|it| it.starts_with("llvm.")) {
+        for pass in passing.args.iter_mut().chain([&mut passing.result]) {
+            if let Pass::Direct(param) = pass {
+                drop_extension(param);
+            }
+        }
+    }
     Ok(passing)
+}
+
+fn drop_extension(param: &mut Param) {
+    param.attrs.retain(|it| !matches!(it, ParamAttr::Flag("signext" | "zeroext")));
 }
 
 fn is_scalable(env: &Env, ty: TypeId) -> bool {
@@ -103,7 +115,7 @@ pub fn classify_function(env: &Env, function: OpRef) -> Option<Passing> {
 pub fn as_received(env: &Env, ty: TypeId, mut param: Param) -> Param {
     // x86's ABI does not promise an extension, and a lowered record of one byte gets none.
     if matches!(env.target.arch, Arch::X86_64 | Arch::X86) && env.target.os != Os::Windows {
-        param.attrs.retain(|it| !matches!(it, ParamAttr::Flag("signext" | "zeroext")));
+        drop_extension(&mut param);
     }
     if let [ParamAttr::Typed("byval", _), ParamAttr::Number("align", align)] = &mut param.attrs[..]
     {

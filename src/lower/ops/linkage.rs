@@ -33,6 +33,10 @@ pub fn linking(shared: &Lowering<'_>, op: OpRef<'_>, defined: bool) -> Result<Li
         Linkage::Private => Some("private"),
         same_in_llvm => Some(same_in_llvm.word()),
     };
+    let is_unnameable = |name: &str| name.is_empty() || name.contains('\0');
+    if comdat(op).into_iter().chain(op.get(key::PERSONALITY)).any(is_unnameable) {
+        return Err(unsupported(op, "LLVM cannot refer to a name that is empty or has a NUL"));
+    }
     let (is_local, visibility) =
         (defined && op.linkage().is_local(), op.get(key::GLOBAL_VISIBILITY));
     Ok(Linking {

@@ -2,6 +2,7 @@
 
 use super::flat_locations::{aliases_in, flat_location_end};
 use super::grammar::Rule;
+use super::tokens::closed_string_end;
 use super::tree::{Node, Tree};
 use crate::support::diag::Span;
 use crate::support::limits::recurse;
@@ -88,18 +89,33 @@ impl<'s> Place<'s> {
         }
     }
 
-    /// The aliases that it names itself, in order.
-    pub fn aliases(&self) -> Vec<&'s str> {
-        let (mut pending, mut found) = (vec![self], Vec::new());
-        while let Some(place) = pending.pop() {
+    /// It and every place inside it, in the order of the text.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let place = pending.pop()?;
             match place {
-                Self::Alias(name) => found.push(*name),
                 Self::Named(_, inner) => pending.extend(inner.as_deref()),
                 Self::CallSite(both) => pending.extend(both.iter().rev()),
                 Self::Fused(_, parts) => pending.extend(parts.iter().rev()),
-                Self::Unknown | Self::File { .. } => {}
+                Self::Unknown | Self::Alias(_) | Self::File { .. } => {}
             }
-        }
-        found
+            Some(place)
+        })
+    }
+
+    /// The aliases that it names itself, in order.
+    pub fn aliases(&self) -> Vec<&'s str> {
+        let name = |place: &Self| if let Self::Alias(name) = place { Some(*name) } else { None };
+        self.parts().filter_map(name).collect()
+    }
+
+    /// Whether it is a `fused<...>` that holds more than a string.
+    pub fn has_metadata_but_string(&self) -> bool {
+        let Self::Fused(metadata, _) = self else { return false };
+        let inside = metadata.strip_prefix('<').and_then(|it| it.strip_suffix('>')).map(str::trim);
+        inside.is_some_and(|it| {
+            !it.starts_with('"') || closed_string_end(it.as_bytes(), 0) != Some(it.len())
+        })
     }
 }

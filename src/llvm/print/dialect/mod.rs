@@ -131,7 +131,9 @@ fn global(w: &mut W, global: &Global) {
     });
     match built {
         Some(value) => {
-            let regrouped = constant::regroup(w.index, value);
+            // The linker joins appending globals as arrays, so they must keep their type.
+            let may_change = link.linkage != Some("appending");
+            let regrouped = may_change.then(|| constant::regroup(w.index, value)).flatten();
             let value = regrouped.as_ref().unwrap_or(value);
             put!(w, " : ", &value.ty);
             initializer_region(w, value);
