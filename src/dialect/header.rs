@@ -38,6 +38,7 @@ pub enum Role {
 pub const ATTRIBUTES: &[(&str, Role)] = &[
     ("cir.default_tls_model", Role::Hint),
     ("cir.frame_pointer", Role::Word(FramePointer::WORDS)),
+    ("cir.globalCtors", Role::Constructors),
     ("cir.global_annotations", Role::Annotations),
     ("cir.global_ctors", Role::Constructors),
     ("cir.global_dtors", Role::Destructors),
@@ -97,7 +98,7 @@ pub fn check_header(attributes: AttrRef<'_>, symbols: &Symbols<'_>) -> Result<()
                 format!("an attribute that holds one of `{}`", words.join("`, `"))
             }
             Some(Role::Abi) if value.string().is_none() => "a string".into(),
-Some(Role::Assembly) if !is_list || !value.elements().all(is_string) => {
+            Some(Role::Assembly) if !is_list || !value.elements().all(is_string) => {
                 "an array of strings".into()
             }
             Some(Role::Annotations) if !lists_annotations(value) => {

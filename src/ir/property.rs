@@ -196,6 +196,11 @@ impl Property {
         Self { key, bits: (range.start as u64) << 32 | range.end as u64 }
     }
 
+    /// Where its elements are among its body's lists, if they are plain numbers.
+    pub fn numbers(self) -> Option<Run<AttrId>> {
+        matches!(self.key.0.form, Form::List(Form::Signed)).then(|| run(self.bits))
+    }
+
     /// The property for another body, to whose lists its elements are added if it is a list.
     #[inline]
     pub fn copied_to(self, own_lists: &[AttrId], lists: &mut Vec<AttrId>) -> Self {

@@ -16,6 +16,7 @@ pub const KNOWN_ATTRIBUTES: &[&str] = &[
     "vector_spec",
     "record_layout",
     "global_ctor",
+    "globalCtor",
     "global_dtor",
     "global_annotations",
     "annotation_values",
@@ -150,6 +151,7 @@ const LANGUAGE_OPTIONS: &str = "exceptions threadsafe_statics cuda cuda_is_devic
 const RENAMED: &[(&str, &str, Option<Era>)] = &[
     ("cir.annotation_values", "cir.global_annotations", None),
     ("cir.fndecl.ast", "cir.function.decl.ast", Some(Era::Year2023)),
+    ("cir.globalCtor", "cir.global_ctor", Some(Era::Year2023)),
     ("cir.sob", "cir.signed_overflow_behavior", None),
     ("cir.static_local_guard", "cir.dynamic_init_guard", Some(Era::June2026)),
     ("cir.vardecl.ast", "cir.var.decl.ast", Some(Era::Year2023)),

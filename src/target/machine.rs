@@ -96,6 +96,11 @@ impl Target {
         Ok(Self { conflict: target.conflict.or(unhonoured.map(invalid)), ..target })
     }
 
+    /// Whether the module says nothing of its layout but what its triple implies.
+    pub fn is_as_usual(&self) -> bool {
+        self.usual_layout && self.conflict.is_none()
+    }
+
     /// For an input that is not CIR, and may state a triple and a layout string of its own.
     pub fn from_stated(
         triple: Option<&str>,

@@ -20,7 +20,9 @@ pub fn recheck(module: &mut Module) -> Vec<Diagnostic> {
         // A named record is one node however it is reached, so chains of them do not nest.
         let is_named = context.types.as_record(ty).is_some_and(|id| context[id].name.is_some());
         let parts = if is_named { <_>::default() } else { context.types.parts(ty) };
-        type_depths.push(parts.iter().map(|it| type_depths[it.index()] + 1).max().unwrap_or(0));
+        // A nameless record whose body has been changed may have members that are newer than itself.
+        let below = parts.iter().map(|it| type_depths.get(it.index()).map_or(1, |depth| depth + 1));
+        type_depths.push(below.max().unwrap_or(0));
     }
     let mut too_deep = type_depths.iter().any(|it| *it > MAX_NESTING).then(Span::default);
     let mut depths = FxHashMap::default();

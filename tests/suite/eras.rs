@@ -462,3 +462,175 @@ fn a_function_keeps_its_comdat_in_the_incubator() {
     let (moved, warnings) = move_to(thunk, Era::Incubator).unwrap();
     assert!(moved.contains("comdat linkonce_odr") && warnings.is_empty(), "{moved}{warnings}");
 }
+
+/// Each text is as LLVM 22's own parser and verifier want it.
+#[test]
+fn a_move_writes_only_what_the_older_reader_takes() {
+    let string = |length: u32| {
+        format!(
+            r#"cir.global external @s = #cir.const_array<"a\FF" : !cir.array<!s8i x 2>, trailing_zeros>
+               : !cir.array<!s8i x {length}>"#
+        )
+    };
+    let function = |body: &str| {
+        format!(
+            r#"!S = !cir.struct<"S" {{!s32i}}>
+            #flag = #cir.bitfield_info<name = "f", storage_type = !u8i, size = 1, offset = 0, is_signed = false>
+            cir.func @f(%p: !cir.ptr<!u8i>, %b: !cir.bool, %n: !s32i, %c: !u8i, %s: !cir.ptr<!S>,
+                        %z: !cir.complex<!s32i>) {{ {body} cir.return }}"#
+        )
+    };
+    let cases = [
+        (string(4), r#"<"a\FF\00\00" : !cir.array<!s8i x 4>>"#),
+        (string(5000), "<[#cir.int<97> : !s8i, #cir.int<-1> : !s8i], trailing_zeros>"),
+        ("cir.global external @z = #cir.zero : !s32i".into(), "#cir.int<0> : !s32i"),
+        ("cir.global external @g = #cir.int<0> : !s32i ctor { }".into(), "@g = ctor : !s32i"),
+        (
+            "module attributes {cir.triple = \"x86_64-linux-gnu\", dlti.dl_spec = #dlti.dl_spec<i8 = dense<8> : vector<2xi64>,
+             !cir.ptr<!void> = #cir.ptr_spec<size = 64, abi = 64, preferred = 64, index = 64>>} {}"
+                .into(),
+            "#dlti.dl_spec<i8 = dense<8> : vector<2xi64>>",
+        ),
+        (
+            function(
+                "%0 = cir.set_bitfield (#flag, %p : !cir.ptr<!u8i>, %b : !cir.bool) -> !cir.bool",
+            ),
+            ": !u8i) -> !u8i",
+        ),
+        (function("%r, %o = cir.add.overflow %n, %n : !s32i -> !cir.bool"), "cir.cast int_to_bool"),
+        (function("%0 = cir.popcount %c : !u8i"), r#"cir.call_llvm_intrinsic "ctpop" %c"#),
+        (function("%0 = cir.clz %c : !u8i"), "(!u8i, !cir.bool) -> !u8i"),
+        (function("%0 = cir.complex.mul %z, %z : !cir.complex<!s32i>"), "range(full)"),
+        (function("%0 = cir.get_member %s[0] : !cir.ptr<!S> -> !cir.ptr<!s32i>"), r#"{name = ""}"#),
+        (function(r#"%0 = cir.alloca "k" align(4) const : !cir.ptr<!s32i>"#), r#"["k"]"#),
+        (function(r#"%0 = cir.not %b : !cir.bool cir.label "here""#), ":\n  cir.label"),
+        (
+            function("cir.while { cir.br ^next ^next: cir.condition(%b) } do { cir.yield }"),
+            "cir.brcond %b",
+        ),
+    ];
+    for (cir, wanted) in cases {
+        let (text, _) = moved(&cir, Era::Llvm22);
+        require_all(&text, &[wanted]);
+        ir(&text);
+    }
+}
+
+#[test]
+fn a_constant_that_the_older_reader_would_refuse_is_refused() {
+    let globals = [
+        r#"#cir.const_record<{#cir.int<7> : !s32i}> : !cir.union<"U" {!s32i, !u64i}>"#,
+        r#"#cir.const_record<{#cir.const_array<[#cir.int<2> : !s32i]> : !cir.array<!s32i x 1>}>
+           : !cir.struct<"F" {!cir.array<!s32i x 0>}>"#,
+        "#cir.int<18446744073709551616> : !cir.int<u, 128>",
+        "#cir.int<1> : !s32i ctor { }",
+    ];
+    for value in globals {
+        let found = refusals(&format!("cir.global external @g = {value}"), Era::Llvm22);
+        require_all(&found[0], &["cannot move `cir.global`"]);
+    }
+    let narrow = "module attributes {dlti.dl_spec = #dlti.dl_spec<
+        !cir.ptr<!void> = #cir.ptr_spec<size = 32, abi = 32, preferred = 32, index = 32>>} {}";
+    require_all(&refusals(narrow, Era::June2026)[0], &["not the target's"]);
+}
+
+#[test]
+fn the_integers_of_early_2023_get_a_sign_and_those_of_attributes_do_not() {
+    let cir = "cir.func private @g(i32) attributes {allocsize = array<i32: 0>}
+        cir.func @f(%p: !cir.ptr<!cir.struct<{i8}>> {llvm.align = 8 : i32}) -> i8 {
+          %0 = cir.const(255 : i8) : i8
+          cir.return %0 : i8
+        }";
+    let (text, _) = moved(cir, Era::June2026);
+    require_all(
+        &text,
+        &["#cir.int<-1> : !s8i", "@g(!s32i)", "array<i32: 0>", "= 8 : i32", "{!s8i}"],
+    );
+    let handle = "cir.global external @__dso_handle : i8";
+    require_all(&moved(handle, Era::June2026).0, &[": i8"]);
+}
+
+#[test]
+fn an_absent_region_is_not_written() {
+    let cir = r#"!all = !cir.ptr<!cir.array<!s32i x 2>>
+        cir.func @f(%all: !all) {
+          cir.array.ctor %all : !all { ^bb0(%one: !cir.ptr<!s32i>): cir.yield }
+          cir.return
+        }"#;
+    for era in ToEra::ERAS {
+        assert!(!moved(cir, era).0.contains("partial_dtor"), "{era:?}");
+    }
+}
+
+#[test]
+fn without_an_era_opt_loses_nothing() {
+    let between_eras = r#"
+        module attributes {cir.default_tls_model = #cir.tls_model<tls_dyn>} {
+          cir.func private @g() attributes {nothrow, norecurse}
+          cir.func @f(%x: !s32i) {
+            %0 = cir.alloca !s32i, !cir.ptr<!s32i>, ["a"] {alignment = 4 : i64}
+            %1 = cir.alloca !s32i, !cir.ptr<!s32i>, ["b"] {alignment = 4 : i64}
+            cir.cleanup.scope { cir.call @f(%x) : (!s32i) -> () cir.yield }
+            cleanup all { cir.call @g() : () -> () cir.yield }
+            cir.return
+          }
+        }"#;
+    let text = circlet("opt", &format!("{TYPES}{between_eras}")).output();
+    require_all(&text, &["cir.cleanup.scope", "norecurse", "nothrow", "cir.default_tls_model"]);
+}
+
+#[test]
+fn the_generic_form_of_a_small_module_comes_back_in_its_era() {
+    let cir = "cir.func @f(%p: !cir.ptr<!s32i>, %v: !s32i) {
+          %0 = cir.atomic.xchg relaxed %p, %v : (!cir.ptr<!s32i>, !s32i) -> !s32i
+          cir.return
+        }";
+    let cir = format!("{TYPES}{cir}");
+    let generic = circlet("fmt --generic", &cir).output();
+    assert_eq!(circlet("opt", &generic).output(), circlet("opt", &cir).output());
+}
+
+#[test]
+fn opt_with_no_pass_needs_no_target() {
+    let cir = r#"module attributes {cir.triple = "nvptx64-nvidia-cuda"} {}"#;
+    require_all(&circlet("opt", cir).output(), &["nvptx64"]);
+    require_all(&circlet("opt --sroa", cir).failure(1), &["unknown target"]);
+}
+
+#[test]
+fn passing_spellings_of_the_incubator_are_read_and_moved() {
+    let cases = [
+        (
+            r#"cir.global external @u = #cir.const_struct<{#cir.inactive_field : !u8i,
+               #cir.int<258> : !s32i}> : !cir.struct<union "U" {!u8i, !s32i}>"#,
+            "i32 258",
+        ),
+        (
+            "cir.func @f(%p: !cir.ptr<!s32i>) {
+               %0 = cir.load %p : !cir.ptr<!s32i>, !s32i tbaa([#cir.tbaa])
+               cir.store %0, %p : !s32i, !cir.ptr<!s32i> tbaa(#cir.tbaa_scalar<type = !s32i>)
+               cir.return
+             }",
+            "store i32 %v1, ptr %v0, align 4\n",
+        ),
+        (
+            r#"!first = !cir.struct<"class.anon", !u8i>
+            !second = !cir.struct<"class.anon", !u64i, !u64i>
+            cir.global external @a = #cir.zero : !first
+            cir.global external @b = #cir.zero : !second"#,
+            " = type { i64, i64 }",
+        ),
+        (
+            r#"module attributes {cir.globalCtors = [#cir.globalCtor<"f">]} {
+               cir.func @f() { cir.return } }"#,
+            "i32 65535, ptr @f",
+        ),
+    ];
+    for (cir, wanted) in cases {
+        require_all(&ir(&format!("{TYPES}{cir}")), &[wanted]);
+        require_all(&ir(&moved(cir, Era::Latest).0), &[wanted]);
+    }
+    let layout = "module attributes {dlti.dl_spec = #dlti.dl_spec<
+        #dlti.dl_entry<i32, dense<32> : vector<2xi32>>>} {}";
+    require_all(&circlet("fmt --generic", layout).output(), &["circlet.dl_spec = ["]);
+}

@@ -64,7 +64,11 @@ impl Args {
         options.generic = self.generic;
         let format = |input: &mut Input| {
             input.parsing.likely_era = self.era;
-            let verified = input.check()?;
+            let mut verified = input.check()?;
+            // The generic form states the era, which its ops no longer show.
+            if self.generic && self.era.or(input.parsing.era).is_none() {
+                verified.settle_era();
+            }
             // What went unchecked is kept as it is, so it is warned of only on request.
             if global.deny_warnings && !input.warnings.is_empty() {
                 return Ok(Text::default());

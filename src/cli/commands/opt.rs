@@ -63,7 +63,9 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(&self, global: &Global) -> Status {
-        let mut session = Session::filter(global, &self.reading, &self.filter);
+        let only_prints = self.pipeline.passes.is_empty() && !self.pipeline.lowers;
+        let reading = self.reading.for_any_target(only_prints && self.era.is_none());
+        let mut session = Session::filter(global, &reading, &self.filter);
         session.may_replace_input = !self.pipeline.lowers;
         session.verify_diagnostics = self.verify_diagnostics;
         session.run(|input: &mut Input| {

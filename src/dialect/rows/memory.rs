@@ -34,7 +34,7 @@ ops! { Memory:
             "cir.load *[ deref=is_deref | volatile=is_volatile | @..incubator,june.. nontemporal=is_nontemporal \
             | @june.. invariant=invariant | align($alignment) | syncscope($sync_scope) \
             | atomic($mem_order) ] \
-            %addr : !addr, !result ?[@..incubator,latest tbaa($tbaa)] {...}",
+            %addr : !addr, !result ?[@..incubator,latest tbaa($tbaa)|@never tbaa([$tbaa])] {...}",
         ],
         properties: &[],
         effects: Effects::Memory(&[Touch::Reads("addr")]),
@@ -49,7 +49,7 @@ ops! { Memory:
             "cir.store *[ volatile=is_volatile | @..incubator,june.. nontemporal=is_nontemporal | align($alignment) \
             | @llvm22.. syncscope($sync_scope) \
             | atomic($mem_order) ] \
-            %value, %addr : !value, !addr ?[@..incubator,latest tbaa($tbaa)] {...}",
+            %value, %addr : !value, !addr ?[@..incubator,latest tbaa($tbaa)|@never tbaa([$tbaa])] {...}",
         ],
         properties: &[],
         effects: Effects::Memory(&[Touch::Writes("addr")]),

@@ -202,6 +202,18 @@ fn lower_intrinsic<'m>(builder: &mut Builder<'m>, op: OpRef<'m>) -> Result<()> {
     let overloads = match name {
         _ if is_uniform || is_reduction => &types[..1],
         "bswap" if has_whole_halfwords && types == [result.clone()] => &types[..1],
+        "ctlz" | "cttz" | "abs"
+            if matches!(result.lane(), Ty::Int(_))
+                && types == [result.clone(), Ty::I1]
+                && op
+                    .operands()
+                    .nth(1)
+                    .and_then(ValueRef::constant)
+                    .and_then(AttrRef::int)
+                    .is_some() =>
+        {
+            &types[..1]
+        }
         "expect" if is_int && types == [result.clone(), result.clone()] => &types[..1],
         "expect.with.probability"
             if is_int && types == [result.clone(), result.clone(), DOUBLE] =>

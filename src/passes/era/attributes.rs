@@ -24,7 +24,7 @@ pub fn substitution(module: &Module, step: Move<'_>, renumbering: &Renumbering) 
     };
     let of_attr = |old: AttrRef<'_>, new: &mut Attr| match (old.constant(), &mut *new) {
         (Some((_, ty)), Attr::Constant(value, _)) => {
-            move_constant(module, step, value);
+            move_constant(module, step, value, ty);
             renumbering.apply(module, value, ty);
         }
         _ => tbaa::to_upstream(old, new, step),
@@ -32,7 +32,7 @@ pub fn substitution(module: &Module, step: Move<'_>, renumbering: &Renumbering) 
     Substitution::new(&module.context, of_type, of_attr)
 }
 
-fn move_constant(module: &Module, step: Move<'_>, value: &mut Constant) {
+fn move_constant(module: &Module, step: Move<'_>, value: &mut Constant, ty: TypeId) {
     let slot_size = u64::from(step.pass.target.pointer_bits(0) / 8);
     let is_latest = step.to == Era::Latest;
     let moved = match *value {
@@ -47,9 +47,32 @@ fn move_constant(module: &Module, step: Move<'_>, value: &mut Constant) {
             let indices = ty.and_then(|ty| indices_to(&module.context, step, ty, bytes));
             indices.map(|it| Constant::Address { symbol, indices: it.into(), bytes: 0 })
         }
+        Constant::Bytes(ref bytes) if step.to < Era::June2026 && step.from != step.to => {
+            whole_string(&module.context, bytes, ty)
+        }
+        Constant::Zero => match module.context[ty] {
+            Type::Int { .. } | Type::Bool => Some(Constant::Int(0.into())),
+            Type::Float(_) | Type::LongDouble(_) => Some(Constant::Float(0)),
+            Type::Pointer { .. } => Some(Constant::Pointer(0)),
+            _ => None,
+        },
         _ => None,
     };
     moved.into_iter().for_each(|it| *value = it);
+}
+
+/// Older parsers take a string's own length for that of its array, so they misread one that is
+/// followed by zeros. A list of elements may leave them out.
+fn whole_string(context: &Context, bytes: &[u8], ty: TypeId) -> Option<Constant> {
+    const MOST_ZEROS: u64 = 1024;
+    let Type::Array { element, length } = context[ty] else { return None };
+    let zeros = length.checked_sub(bytes.len() as u64).filter(|it| *it > 0)?;
+    if zeros <= MOST_ZEROS {
+        return Some(Constant::Bytes([bytes, &vec![0; zeros as usize]].concat().into()));
+    }
+    let is_signed = context.types.is_signed(element);
+    let number = |byte: &u8| if is_signed { i64::from(*byte as i8) } else { i64::from(*byte) };
+    Some(context.in_own_form(Constant::Integers(bytes.iter().map(number).collect()), ty))
 }
 
 /// The path to the outermost member or element that starts this many bytes into a type.
@@ -127,9 +150,7 @@ impl Lacks {
             let parts = if is_named { <_>::default() } else { context.types.parts(id) };
             let is_said = match *ty {
                 Type::Unknown(text) => may_have(&context[text]),
-
                 Type::Record(_) => true,
-
                 _ => can_say_type(context, id, step.to),
             };
             let own = (!is_said).then_some(Lack::Type(id));

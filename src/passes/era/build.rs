@@ -82,6 +82,11 @@ impl Mover<'_, '_> {
         }
     }
 
+    pub(super) fn truth(&mut self, holds: bool) -> Result<ValueId> {
+        let holds = self.editor.context().bool(holds);
+        self.editor.insert_value(NewOp::new(Opcode::Const).with(key::VALUE, holds))
+    }
+
     pub(super) fn null(&mut self, pointer: TypeId) -> Result<ValueId> {
         let null = self.editor.context().null(pointer)?;
         self.editor.insert_value(NewOp::new(Opcode::Const).with(key::VALUE, null))

@@ -23,10 +23,15 @@ pub fn is_foreign(op: OpRef<'_>, era: Era) -> bool {
             !has_tokens && (has_more || op.operands().len() > 1)
         }
         Opcode::Try => op.regions_of("handlers").any(|it| takes_token(it) != has_tokens),
+        _ if !has_tokens && op.has_trait(Traits::LOOP) && has_long_header(op) => true,
         _ if op.region("cleanup").is_empty() => false,
         _ if op.has_trait(Traits::LOOP) => era != Era::Latest,
         _ => era != Era::Incubator,
     }
+}
+
+fn has_long_header(repeated: OpRef<'_>) -> bool {
+    ["cond", "step"].into_iter().any(|name| repeated.region(name).blocks().len() > 1)
 }
 
 fn own_ops(region: RegionRef<'_>) -> impl Iterator<Item = OpRef<'_>> {

@@ -5,7 +5,6 @@ use rustc_hash::FxHashSet;
 
 use super::findings::Findings;
 use super::step::Move;
-
 use crate::analysis::{COMPILER_OUTPUT, is_compiler_output};
 use crate::dialect::header::{Role, role};
 use crate::dialect::key;
@@ -87,7 +86,9 @@ pub fn move_headers(
     module.change_headers(|context, old, span| {
         let mut new = Vec::new();
         old.entries().for_each(|(name, value)| header.entry(name, value, span, &mut new));
-        header.layouts(old, span, &mut new);
+        if !step.keeps_hints {
+            header.layouts(old, span, &mut new);
+        }
         let is_x86_64 = old.entry("cir.triple").is_some() && step.pass.target.arch == Arch::X86_64;
         // The newest era's own passes require it, and this target has only the one.
         if step.to == Era::Latest && step.from != step.to && is_x86_64 {
@@ -112,9 +113,13 @@ impl Header<'_> {
         new: &mut Vec<(&'m str, AttrId)>,
     ) {
         let (era, context) = (self.step.to, value.context);
-        let lacks = ERAS.iter().any(|it| it.0 == name && !it.1.has(era));
+        let lacks = !self.step.keeps_hints && ERAS.iter().any(|it| it.0 == name && !it.1.has(era));
         match name {
-            LAYOUTS | PLAIN_LAYOUTS => {}
+            LAYOUTS | PLAIN_LAYOUTS if !self.step.keeps_hints => {}
+            "cir.globalCtors" => new.push(("cir.global_ctors", value.id)),
+            "dlti.dl_spec" if era < Era::Latest && !self.step.keeps_hints => {
+                new.push((name, self.without_own_types(value, span)));
+            }
             "cir.type_size_info" if era == Era::Latest => {
                 let widths =
                     [("cir.int_type_width", "int", 1), ("cir.size_type_width", "size_t", 2)];
@@ -141,6 +146,24 @@ impl Header<'_> {
                 new.push((name, value.id));
             }
         }
+    }
+
+    /// A data layout without the entries for CIR's types, which repeat what the triple says.
+    fn without_own_types(&mut self, layout: AttrRef<'_>, span: Span) -> AttrId {
+        let (Attr::Dialect { name, params }, context) = (layout.get(), layout.context) else {
+            return layout.id;
+        };
+        let is_own = |it: AttrRef<'_>| it.dialect_name().is_some_and(|it| it.starts_with("cir."));
+        let others = params.iter().filter(|it| {
+            let value = context.attr(it.value);
+            !is_own(value) && !value.parts().any(is_own)
+        });
+        let others: Box<[_]> = others.copied().collect();
+        if others.len() < params.len() && !self.step.pass.target.is_as_usual() {
+            let why = "has no data layout for CIR's own types, and this one is not the target's";
+            self.findings.refuse_at(span, "`builtin.module`", why);
+        }
+        context.add_attr(Attr::Dialect { name: *name, params: others })
     }
 
     fn has_bearing(&self, name: &str, value: AttrRef<'_>) -> bool {

@@ -12,6 +12,7 @@ mod properties;
 mod records;
 mod runtime;
 mod settle;
+mod signs;
 mod statics;
 mod stating;
 mod step;
@@ -61,7 +62,8 @@ use crate::text::write::can_say_type;
 pub struct ToEra {
     #[setters(skip)]
     era: Era,
-    /// Whether what cannot be moved stays as it is, with a warning in the place of the error.
+    /// Whether nothing is lost: hints stay though the era lacks them, and so does what cannot be
+    /// moved, with a warning in the place of the error.
     lenient: bool,
 }
 
@@ -74,8 +76,9 @@ impl ToEra {
         Self { era, lenient: false }
     }
 
-    /// Moves a module that mixes eras to its own, and only warns of what has to stay behind. `None`
-    /// if its text is all of one era, or its era is older than any that can be moved to.
+    /// Moves a module that mixes eras to its own, and only warns of what has to stay behind. If it
+    /// has cleanups or handlers that only a later era can say, it moves to that one. `None` if its
+    /// text is all of one era, or its era is older than any that can be moved to.
     pub fn own(module: &Module) -> Option<Self> {
         let era = module.era();
         // The generic form shows no era.
@@ -86,7 +89,14 @@ impl ToEra {
         let is_mixed = !module.is_spelt_in(era)
             || module.items().any(is_generic)
             || era == Era::Latest && !module.is_spelt_in(Era::June2026) && lacks_marks();
-        (is_mixed && Self::ERAS.contains(&era)).then_some(Self { era, lenient: true })
+        if !is_mixed || !Self::ERAS.contains(&era) {
+            return None;
+        }
+        let has_all = |era: &Era| {
+            !module.items().flat_map(OpRef::scan_item).any(|op| cleanups::is_foreign(op, *era))
+        };
+        let later = Self::ERAS.into_iter().filter(|it| *it >= era).find(has_all);
+        Some(Self { era: later.unwrap_or(era), lenient: true })
     }
 }
 
@@ -102,7 +112,8 @@ impl Pass for ToEra {
                 format!("circlet reads the era `{}`, but moves no module to it", to.name());
             return Err(Diagnostic::new(Code::Unsupported, Span::default(), message).into());
         }
-        let (step, mut findings) = (Move::new(module, to, pass), Findings::new(to));
+        let (mut step, mut findings) = (Move::new(module, to, pass), Findings::new(to));
+        step.keeps_hints = self.lenient;
         let had_no_derived_tags = header::has_no_derived_tags(module);
         move_items(module, step, &mut findings)?;
 
@@ -115,6 +126,7 @@ impl Pass for ToEra {
         let substitution = attributes::substitution(module, step, &renumbering);
         bodies.apply(module)?;
         module.substitute(&substitution);
+        signs::give_signs(module);
         attributes::report_address_points(module, step, &mut findings);
         attributes::refuse_what_is_left(module, step, &mut findings);
         if to == Era::Incubator {

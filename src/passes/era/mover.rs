@@ -89,7 +89,7 @@ impl Mover<'_, '_> {
     /// Whether the era can say the op as it is.
     pub(super) fn is_said(&self, op: OpRef<'_>) -> bool {
         let era = self.step.to;
-        op.stored().all(|(_, it)| has_property(era, op, it.key))
+        op.stored().all(|(_, it)| has_property(era, op, it.key) || self.is_kept_hint(op, it.key))
             && lacking_word(era, op).is_none()
             && takes_types(era, op)
             && self.fits(op, &[])

@@ -104,12 +104,17 @@ impl Mover<'_, '_> {
         spare.into_iter().try_for_each(|key| self.leave_out(id, key))
     }
 
+    pub(super) fn is_kept_hint(&self, op: OpRef<'_>, key: AnyKey) -> bool {
+        self.step.keeps_hints && self.loss(op, key) == Loss::Hint
+    }
+
     /// Does nothing if the meaning would change.
     fn leave_out(&mut self, id: OpId, key: AnyKey) -> Result<()> {
         let op = self.editor.op(id)?;
         match self.loss(op, key) {
             Loss::Meaning => return Ok(()),
             Loss::Nothing => {}
+            Loss::Hint if self.step.keeps_hints => return Ok(()),
             Loss::Hint => {
                 let holder = match op.opcode() {
                     Opcode::Func => " on a function",

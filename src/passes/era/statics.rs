@@ -13,8 +13,8 @@ use crate::dialect::words::{
     CleanupKind, Linkage, MemoryOrder, Predicate, SymbolVisibility, Visibility,
 };
 use crate::ir::{
-    At, Era, ItemId, Mapping, Module, NewOp, OpId, OpRef, Opcode, RegionRef, Sign, Signature,
-    TypeId, ValueId,
+    At, AttrRef, Constant, Era, ItemId, Mapping, Module, NewOp, OpId, OpRef, Opcode, RegionRef,
+    Sign, Signature, TypeId, ValueId,
 };
 use crate::support::diag::{Code, Diagnostic, Result};
 use crate::target::{Arch, Os};
@@ -28,6 +28,12 @@ pub fn needs_guard(global: OpRef<'_>) -> bool {
 /// In June 2026 a guard without `dynamic_init_info` is that of a static local.
 pub fn needs_guard_info(global: OpRef<'_>, era: Era) -> bool {
     needs_guard(global) && !(era == Era::June2026 && is_static_local(global))
+}
+
+fn is_zero(value: AttrRef<'_>) -> bool {
+    let constant = value.constant().map(|it| it.0);
+    value.int() == Some(0)
+        || matches!(constant, Some(Constant::Zero | Constant::Float(0) | Constant::Pointer(0)))
 }
 
 /// The function that each op's code for the program's exit has become.
@@ -110,6 +116,16 @@ impl Mover<'_, '_> {
             self.replace(id, &[])?;
         }
         Ok(())
+    }
+
+    /// Before the newest era a global has a value or a constructor, which finds it zero.
+    pub(super) fn forget_value_before_constructor(&mut self, id: OpId) -> Result<()> {
+        let global = self.editor.op(id)?;
+        match global.get(key::INITIAL_VALUE).filter(|_| !global.region("ctor").is_empty()) {
+            Some(value) if is_zero(value) => self.editor.unset(id, key::INITIAL_VALUE),
+            Some(_) => self.refuse(id, "global with both a value and a constructor"),
+            None => Ok(()),
+        }
     }
 
     /// In June 2026 only a static local states its guard.

@@ -4,8 +4,9 @@ use super::mover::Mover;
 use super::step::Move;
 use crate::analysis::Landings;
 use crate::dialect::rows::initialiser::is_static_local;
+use crate::dialect::words::ComplexRange;
 use crate::dialect::{default_personality, key, never_throws};
-use crate::ir::{Era, OpId, Opcode, Sign};
+use crate::ir::{At, Era, NewOp, OpId, Opcode, Sign, Type};
 use crate::support::diag::Result;
 
 impl Mover<'_, '_> {
@@ -49,6 +50,18 @@ impl Mover<'_, '_> {
         let (op, Move { from, to, .. }) = (self.editor.op(id)?, self.step);
         match op.opcode() {
             Opcode::Alloca if to >= Era::June2026 => self.complete_alloca(id),
+            // The older parsers read `const` only after `init`.
+            Opcode::Alloca if from != to && op.has(key::IS_CONST) && !op.has(key::INIT) => {
+                self.findings.left_out(op.span(), "`const` on an alloca without `init`");
+                self.editor.unset(id, key::IS_CONST)
+            }
+            Opcode::ComplexMul | Opcode::ComplexDiv | Opcode::ComplexFMul | Opcode::ComplexFDiv
+                if !op.has(key::COMPLEX_RANGE) =>
+            {
+                self.editor.set(id, key::COMPLEX_RANGE, ComplexRange::Full)
+            }
+            Opcode::Label if op.previous().is_some() => self.start_block_at(id),
+            Opcode::GetMember if !op.has(key::NAME) => self.editor.set(id, key::NAME, ""),
             // The incubator's flattening lets only marked calls reach a handler.
             Opcode::Call if to == Era::Incubator && from != to => {
                 let may_throw = !never_throws(op) && !never_throws(self.callee(op));
@@ -64,10 +77,22 @@ impl Mover<'_, '_> {
                     false => Ok(()),
                 }
             }
-            Opcode::Global if to == Era::June2026 => self.forget_implied_guard(id),
+            Opcode::Global if to < Era::Latest => {
+                self.forget_value_before_constructor(id)?;
+                if to == Era::June2026 { self.forget_implied_guard(id) } else { Ok(()) }
+            }
             Opcode::Load | Opcode::Store | Opcode::Copy if op.has(key::TBAA) => self.move_tag(id),
             _ => Ok(()),
         }
+    }
+
+    /// Upstream wants a label first in its block.
+    fn start_block_at(&mut self, label: OpId) -> Result<()> {
+        let op = self.editor.op(label)?;
+        let (first, location) = (op.block().expect("it is no item").id, op.location().id());
+        let rest = self.editor.split_block(label)?;
+        self.editor.at(At::End(first))?.located_at(location);
+        self.editor.insert(NewOp::new(Opcode::Br).successor(rest, [])).map(drop)
     }
 
     fn is_in_try(&self, id: OpId) -> bool {
@@ -82,7 +107,10 @@ impl Mover<'_, '_> {
         let op = self.editor.op(id)?;
         let size = op.operands().next().map(|it| it.id);
         let pointee = op.context.types.pointee(op.result().ty).filter(|_| !op.has(key::ALIGNMENT));
-        if let Some(align) = pointee.and_then(|it| self.slot_alignment(it)) {
+        // Lowering gives a scalable vector 16 bytes.
+        let is_scalable = |ty| matches!(op.context[ty], Type::ScalableVector { .. });
+        let align = |ty| self.slot_alignment(ty).or(is_scalable(ty).then_some(16));
+        if let Some(align) = pointee.and_then(align) {
             self.editor.set(id, key::ALIGNMENT, align)?;
         }
         let Some(size) = size else { return Ok(()) };

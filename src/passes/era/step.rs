@@ -12,6 +12,8 @@ pub struct Move<'p> {
     pub pass: &'p PassContext,
     /// Whether the era is likely to have those of the module's `cir.` names that circlet does not know.
     pub keeps_unknown: bool,
+    /// Nobody has asked for the era, so a hint that it lacks is not left out.
+    pub keeps_hints: bool,
     has_one_module: bool,
     /// Ops with regions must go from functions, though the era has them.
     pub is_for_flattening: bool,
@@ -23,6 +25,7 @@ impl<'p> Move<'p> {
         let keeps_unknown = from == to || module.context.spelt_in.has(to);
         Self {
             is_for_flattening: false,
+            keeps_hints: false,
             from,
             to,
             pass,

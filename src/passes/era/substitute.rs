@@ -63,7 +63,12 @@ impl Substitution {
         if let Some(signature) = &mut body.signature {
             signature.params.iter_mut().chain([&mut signature.result]).for_each(retype);
         }
+        let old_lists = body.lists.clone();
         body.lists.iter_mut().for_each(|it| *it = self.attr(*it));
+        // Plain numbers stay MLIR's, whatever becomes of its integers as values.
+        for numbers in body.properties.iter().filter_map(|it| it.numbers()) {
+            body.lists[numbers.range()].copy_from_slice(numbers.of(&old_lists));
+        }
         for property in &mut body.properties {
             let old = property.bits as usize;
             property.bits = match property.key.0.form {

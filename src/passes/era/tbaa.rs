@@ -4,7 +4,7 @@ use super::mover::Mover;
 use super::step::Move;
 use crate::dialect::key;
 use crate::dialect::rows::shared::{number_attr, word_attr};
-use crate::dialect::tbaa::VPTR_NAME;
+use crate::dialect::tbaa::{VPTR_NAME, is_unnamed};
 use crate::ir::{Attr, AttrId, AttrRef, Era, OpId, Opcode, Param};
 use crate::support::diag::Result;
 
@@ -73,6 +73,7 @@ impl Mover<'_, '_> {
         let [base, access] = [("base", 0), ("access", 1)]
             .map(|(key, position)| tag.param_or(key, position).filter(|_| is_whole).unwrap_or(tag));
         let stays = match era {
+            _ if kind(access) == Some("_scalar") && is_unnamed(access) => false,
             Era::Incubator => is_of_era(base, era) && is_of_era(access, era),
             Era::Latest => {
                 let is_scalar = !matches!(kind(access), None | Some("" | "_struct"));

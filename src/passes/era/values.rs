@@ -1,6 +1,7 @@
 //! Rewrites computations and hints into the ops that an era has.
 
 use super::mover::Mover;
+use super::vocabulary::takes_types;
 use crate::dialect::words::{BundleKind, CastKind, FloatPredicate, Predicate};
 use crate::dialect::{Family, key};
 use crate::ir::{Era, NewOp, OpId, OpRef, Opcode, Sign, Type, TypeId, ValueId};
@@ -15,7 +16,11 @@ fn intrinsic(op: OpRef<'_>) -> Option<String> {
         Opcode::Fmaxnum | Opcode::Fminnum | Opcode::Fmaximum | Opcode::Fminimum => name[1..].into(),
         Opcode::Min if op.context.types.is_signed(ty) => "smin".into(),
         Opcode::Min => "umin".into(),
-        Opcode::Fshl | Opcode::Fshr => name.into(),
+        Opcode::Fshl | Opcode::Fshr | Opcode::Bitreverse => name.into(),
+        Opcode::Popcount => "ctpop".into(),
+        Opcode::ByteSwap => "bswap".into(),
+        Opcode::Clz => "ctlz".into(),
+        Opcode::Ctz => "cttz".into(),
         other if other.family() == Some(Family::Math) && is_uniform => name.into(),
         _ => format!("vector.reduce.{}", name.strip_prefix("vec.reduce.").filter(|_| is_int)?),
     })
@@ -61,11 +66,20 @@ impl Mover<'_, '_> {
                 let moved = self.value(Opcode::PtrStride, &[bytes, distance])?;
                 self.convert(moved, ty)?
             }
+            Opcode::GetBitfield
+            | Opcode::SetBitfield
+            | Opcode::AddOverflow
+            | Opcode::SubOverflow
+            | Opcode::MulOverflow
+                if !takes_types(self.step.to, op) =>
+            {
+                return self.without_bools(id);
+            }
             Opcode::Cmp3way => return self.three_way(id),
             Opcode::Signbit => return self.sign_bit(id),
             Opcode::InsertMember => self.insert_member(id)?,
             Opcode::VaStart => return self.count_for_era(id),
-            Opcode::Assume if operands.len() > 1 => {
+            Opcode::Assume if operands.len() > 1 && !self.step.keeps_hints => {
                 self.findings.left_out(op.span(), "bundle on a `cir.assume`");
                 self.editor.unset(id, key::BUNDLE_KIND)?;
                 return self.editor.set_operands(id, &operands[..1]).map(|()| true);
@@ -88,10 +102,37 @@ impl Mover<'_, '_> {
             _ => {
                 let Some(name) = intrinsic(op) else { return Ok(false) };
                 let call = NewOp::new(Opcode::CallLlvmIntrinsic).with(key::INTRINSIC_NAME, &name);
+                let mut operands = operands;
+                if op.is(Opcode::Clz) || op.is(Opcode::Ctz) {
+                    operands.push(self.truth(op.has(key::POISON_ZERO))?);
+                }
                 self.typed(call, &operands, ty)?
             }
         };
         self.replace(id, &[value])
+    }
+
+    /// Does an op with integers in the place of its first result and of each bool that it takes.
+    fn without_bools(&mut self, id: OpId) -> Result<bool> {
+        let (op, mut operands) = (self.editor.op(id)?, self.operands(id)?);
+        // Only a sum that does not fit one bit overflows a bool.
+        let bits = if op.results().len() > 1 { 1 } else { 8 };
+        let int = op.context.int_type(bits, Sign::Unsigned)?;
+        let mut types: Vec<_> = op.results().map(|it| it.ty).collect();
+        let gives_bool = types[0] == TypeId::BOOL;
+        types[0] = if gives_bool { int } else { types[0] };
+        let same = NewOp::new(op.opcode()).properties(op.properties()).results(types);
+        for operand in &mut operands {
+            if self.type_of(*operand)? == TypeId::BOOL {
+                *operand = self.cast(CastKind::BoolToInt, *operand, int)?;
+            }
+        }
+        let same = self.editor.insert(same.operands(operands))?;
+        let mut results: Vec<_> = self.editor.op(same)?.results().map(|it| it.id).collect();
+        if gives_bool {
+            results[0] = self.cast(CastKind::IntToBool, results[0], TypeId::BOOL)?;
+        }
+        self.replace(id, &results)
     }
 
     fn has_other_result(&self, id: OpId) -> Result<bool> {
@@ -101,6 +142,9 @@ impl Mover<'_, '_> {
 
     /// For an op that is only a hint, and that gives its first operand if anything.
     pub(super) fn leave_out_op(&mut self, id: OpId) -> Result<bool> {
+        if self.step.keeps_hints {
+            return Ok(false);
+        }
         let op = self.editor.op(id)?;
         self.findings.left_out(op.span(), &format!("`{}`", op.name()));
         self.replace(id, &self.operands(id)?)
@@ -138,7 +182,7 @@ impl Mover<'_, '_> {
 
     /// Each comparison that `cir.cmp` lacks is the opposite of one that it has.
     fn compare_floats(&mut self, id: OpId) -> Result<bool> {
-        let (operands, context) = (self.operands(id)?, self.editor.context());
+        let operands = self.operands(id)?;
         let opposite = match self.editor.op(id)?.get(key::FLOAT_PREDICATE).expect("required") {
             FloatPredicate::Ordered => Predicate::Unordered,
             FloatPredicate::UnorderedOrEqual => Predicate::OrderedNotEqual,
@@ -147,9 +191,7 @@ impl Mover<'_, '_> {
             FloatPredicate::UnorderedOrLess => Predicate::GreaterOrEqual,
             FloatPredicate::UnorderedOrLessOrEqual => Predicate::Greater,
             fixed @ (FloatPredicate::True | FloatPredicate::False) => {
-                let holds = context.bool(fixed == FloatPredicate::True);
-                let holds =
-                    self.editor.insert_value(NewOp::new(Opcode::Const).with(key::VALUE, holds))?;
+                let holds = self.truth(fixed == FloatPredicate::True)?;
                 return self.replace(id, &[holds]);
             }
             _ => return Ok(false),
@@ -219,8 +261,7 @@ impl Mover<'_, '_> {
                 BundleKind::Align
             }
         };
-        let holds = NewOp::new(Opcode::Const).with(key::VALUE, context.bool(true));
-        let holds = self.typed(holds, &[], TypeId::BOOL)?;
+        let holds = self.truth(true)?;
         let assume = NewOp::new(Opcode::Assume).with(key::BUNDLE_KIND, kind);
         self.editor.insert(assume.operands([holds]).operands(bundle.iter().copied()))?;
         self.replace(id, &bundle)

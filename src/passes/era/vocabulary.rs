@@ -116,8 +116,24 @@ pub fn fill_type(era: Era) -> Type {
 pub fn takes_types(era: Era, op: OpRef<'_>) -> bool {
     let types = &op.context.types;
     let is_int = |ty: TypeId| types.int_bits(types.lane(ty)).is_some();
+    let has_width = |older: &[u32]| {
+        let bits = types.int_bits(op.operand("input").ty);
+        era >= Era::June2026 || bits.is_some_and(|it| older.contains(&it))
+    };
     match op.opcode() {
         Opcode::Inc | Opcode::Dec | Opcode::Minus => era < Era::June2026 || is_int(op.result().ty),
+        Opcode::GetBitfield
+        | Opcode::SetBitfield
+        | Opcode::AddOverflow
+        | Opcode::SubOverflow
+        | Opcode::MulOverflow => {
+            era >= Era::June2026
+                || op.results().next().is_some_and(|it| is_int(it.ty))
+                    && op.operands().all(|it| it.ty != TypeId::BOOL)
+        }
+        Opcode::Clz | Opcode::Ctz | Opcode::Popcount | Opcode::ByteSwap => has_width(&[16, 32, 64]),
+        Opcode::Parity | Opcode::Ffs | Opcode::Clrsb => has_width(&[32, 64]),
+        Opcode::Bitreverse | Opcode::Rotate => has_width(&[8, 16, 32, 64]),
         Opcode::Objsize => era > Era::Incubator || op.has(key::NULLUNKNOWN),
         Opcode::LibcMemset => types[op.operand("src").ty] == fill_type(era),
         Opcode::VtableGetTypeInfo => points_to_pointer(op) == (era < Era::Latest),

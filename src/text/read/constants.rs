@@ -19,6 +19,10 @@ fn form(name: &str) -> Option<Form> {
     Form::NAMES.iter().find(|it| it.0 == name).map(|it| it.1)
 }
 
+fn is_inactive_member(part: Node<'_, '_>) -> bool {
+    part.rule() == Rule::dialect_attribute && dialect_name(part) == "cir.inactive_field"
+}
+
 /// All that a parameter shows of itself besides its value. A constant is read by matching the whole
 /// list of these, so no key, type or further parameter can be passed over.
 #[derive(Clone, Copy)]
@@ -311,7 +315,9 @@ impl<'s> TermBuilder<'s> {
             | (Form::VTable, [Bare(Rule::braces), Keyed("address_points")])
                 if values[0].children().all(|part| part.children().count() == 1) =>
             {
-                let parts = self.attrs(values[0].children().map(|it| it.child(0)));
+                // For a while the incubator listed the other members of a union too.
+                let parts = values[0].children().map(|it| it.child(0));
+                let parts = self.attrs(parts.filter(|it| !is_inactive_member(*it)));
                 if let Some(points) = values.get(1) {
                     self.check_address_points(*points, &parts)?;
                 }

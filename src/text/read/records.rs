@@ -36,6 +36,9 @@ impl<'s> TermBuilder<'s> {
         self.enclosing.pop();
         let id = match (named, body?) {
             (Some(id), None) => id,
+            (Some(id), Some(body)) if self.is_namesake(id, &body, node) => {
+                self.context().types.nameless_record(kind, body, node.span())
+            }
             (Some(id), Some(body)) => {
                 self.complete(id, kind, body, node);
                 id
@@ -152,6 +155,18 @@ impl<'s> TermBuilder<'s> {
         let ty = self.ty(list.child(0));
         self.context().allow_union_padding(ty).map_err(|why| invalid_type(list.child(0), why))?;
         Ok(ty)
+    }
+
+    /// In 2023 every anonymous record and lambda was called `anon`, and their bodies told them apart.
+    fn is_namesake(&self, id: RecordId, body: &RecordBody, node: Node<'_, 's>) -> bool {
+        let context = &self.module.context;
+        let is_of_2023 = || {
+            node.find(Rule::declaration).is_some_and(|it| it.text() == "#cir.recdecl.ast")
+                || node.find(Rule::string).is_some_and(|it| it.text().ends_with(".anon\""))
+        };
+        context[id].body.as_ref().is_some_and(|first| !first.agrees_with(body))
+            && context[id].name.is_some_and(|name| &context[name] == "anon")
+            && is_of_2023()
     }
 
     /// Gives a named record its body. The same body may be given again, in any spelling.

@@ -76,14 +76,16 @@ impl<'m> Shared<'m> {
 }
 
 /// To MLIR without CIR, a type of CIR's is a builtin type that no data layout may have an entry for.
+/// Nor does it still take the 32-bit numbers of 2023.
 fn with_layout_hidden(dictionary: &str) -> Option<String> {
     let after = &dictionary[dictionary.find("dlti.dl_spec")?..];
-    let has_own_type = |text: &str| text.split('!').skip(1).any(|it| !it.starts_with("llvm."));
+    let is_refused = |text: &str| {
+        text.split('!').skip(1).any(|it| !it.starts_with("llvm.")) || text.contains("xi32>")
+    };
     let whole = Span::new(0, dictionary.len());
-    let tree =
-        has_own_type(after).then(|| Tree::parse(Rule::dictionary, dictionary, whole))?.ok()?;
+    let tree = is_refused(after).then(|| Tree::parse(Rule::dictionary, dictionary, whole))?.ok()?;
     let entry = tree.root().children().find(|it| it.child(0).text() == "dlti.dl_spec")?;
-    let layout = entry.children().nth(1).map(|it| it.text()).filter(|it| has_own_type(it))?;
+    let layout = entry.children().nth(1).map(|it| it.text()).filter(|it| is_refused(it))?;
     let mut text = dictionary.to_owned();
     text.replace_range(entry.span().range(), &format!("{CARRIED_LAYOUT} = [{layout}]"));
     Some(text)

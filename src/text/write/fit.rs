@@ -289,7 +289,8 @@ impl<'s, 'm> Fit<'s, 'm> {
         Some(())
     }
 
-    /// An alternative that is optional is written if it says something, or names the era.
+    /// An alternative that is optional is written if it says something, or names the era and has no
+    /// region, which would be empty.
     fn choice(
         &mut self,
         repetition: Repetition,
@@ -321,7 +322,11 @@ impl<'s, 'm> Fit<'s, 'm> {
                 let is_wanted = self.progress.said > start.said
                     || repetition == Repetition::Once
                     || repetition == Repetition::Optional
-                        && alternative.eras.is_some_and(|it| it.has(era));
+                        && alternative.eras.is_some_and(|it| it.has(era))
+                        && !alternative
+                            .elements
+                            .iter()
+                            .any(|it| matches!(it, Element::Region { .. }));
                 match (fits && is_wanted, repetition) {
                     (true, Repetition::Any) => {
                         last_separator = separator;

@@ -54,6 +54,7 @@ pub fn can_say_attr(attr: AttrRef<'_>, era: Era) -> bool {
         (Some(Constant::Label { .. }), _) => Eras::SINCE_JUNE,
         (Some(Constant::DataMember(path)), _) if path.len() > 1 => Eras::SINCE_JUNE,
         (Some(Constant::Method(_) | Constant::VirtualMethod(_)), _) => Eras::NOT_22,
+        (Some(value), _) if is_beyond_older_parsers(attr, value) => Eras::SINCE_JUNE,
         (_, Some(name)) => match name.strip_prefix("cir.").unwrap_or(name) {
             "cir"
             | "global_annotations"
@@ -67,6 +68,8 @@ pub fn can_say_attr(attr: AttrRef<'_>, era: Era) -> bool {
             name if name.starts_with("tbaa_") => Eras::INCUBATOR.or(Eras::LATEST),
             name if name.ends_with(".ast") => Eras::NOT_22,
             "ptr_spec"
+            | "bitint_spec"
+            | "vector_spec"
             | "lowering_lang_options"
             | "frame_pointer"
             | "memory_effects"
@@ -83,4 +86,24 @@ pub fn can_say_attr(attr: AttrRef<'_>, era: Era) -> bool {
         _ => Eras::ALL,
     };
     eras.has(era)
+}
+
+/// Those read a number into 64 bits, and want each member of a record as it is declared, even of a
+/// union or where the last is a flexible array.
+fn is_beyond_older_parsers(attr: AttrRef<'_>, value: &Constant) -> bool {
+    let (types, ty) = (&attr.context.types, attr.constant().map_or(TypeId::VOID, |it| it.1));
+    match (value, types.as_record(ty)) {
+        (Constant::Int(_), _) if types.int_bits(ty) <= Some(64) => false,
+        (Constant::Int(number), _) if types.is_signed(ty) => i64::try_from(number).is_err(),
+        (Constant::Int(number), _) => u64::try_from(number).is_err(),
+        (Constant::Elements(parts), Some(_)) => {
+            let members = types.parts(ty);
+            let last = parts.last().and_then(|it| attr.context.attr(*it).constant());
+            parts.len() != members.len()
+                || last.zip(members.last()).is_some_and(|((_, given), declared)| {
+                    given != *declared && types.element(given).is_some()
+                })
+        }
+        _ => false,
+    }
 }

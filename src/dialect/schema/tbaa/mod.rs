@@ -94,6 +94,11 @@ pub fn stated_path<'m>(annotation: AttrRef<'m>) -> Option<(&'m str, &'m str, u64
     ))
 }
 
+/// The incubator's first scalar descriptors had only a type.
+pub fn is_unnamed(scalar: AttrRef) -> bool {
+    scalar.param("type").is_some() && scalar.params().count() == 1
+}
+
 const NO_DESCRIPTOR: &str = "expected a TBAA type descriptor";
 
 #[derive(Clone, Copy)]
@@ -189,6 +194,7 @@ impl<'a> Reader<'a> {
         }
         Ok(match attr.dialect_name() {
             Some("cir.tbaa") => Descriptor::Opaque,
+            Some("cir.tbaa_scalar") if is_unnamed(attr) => Descriptor::Opaque,
             Some("cir.tbaa_omnipotent_char") => Descriptor::Scalar(Nodes::CHAR),
             Some("cir.tbaa_vptr") => Descriptor::Scalar(self.nodes.scalar(VPTR_NAME, Nodes::ROOT)),
             Some("cir.tbaa_scalar") => {
