@@ -183,6 +183,21 @@ fn the_calls_that_stand_for_a_marked_one_are_marked_if_they_may_throw() {
 }
 
 #[test]
+fn a_caller_gains_only_so_much_stack() {
+    let calls_left = |bytes: u32, recursion: &str| {
+        let calls = "cir.call @f() : () -> () ".repeat(3);
+        let inlined = inline(&format!(
+            r#"cir.func @f() {{ %0 = cir.alloca "a" : !cir.ptr<!cir.array<i8 x {bytes}>> cir.return }}
+               cir.func @main() {{ {calls} {recursion} cir.return }}"#
+        ));
+        inlined.matches("cir.call @f").count()
+    };
+    let again = "cir.call @main() : () -> ()";
+    assert_eq!([400, 100_000, 1_000_000].map(|it| calls_left(it, "")), [0, 1, 3]);
+    assert_eq!([4, 400, 100_000].map(|it| calls_left(it, again)), [0, 1, 3]);
+}
+
+#[test]
 fn an_alias_may_be_defined_between_the_caller_and_the_callee() {
     let inlined = inline(
         "cir.func @main() { cir.call @f() : () -> () cir.return }

@@ -18,6 +18,9 @@ const SMALL: usize = 48;
 /// Inlining adds at most this many ops for each that the module has, and [`SPARE_OPS`] more.
 const GROWTH: usize = 8;
 const SPARE_OPS: usize = 10_000;
+/// How many bytes of allocas a function may gain unasked. A recursive one has them many times over.
+const MOST_STACK: u64 = 256 << 10;
+const MOST_RECURSIVE_STACK: u64 = 1 << 10;
 /// The longest chain of calls that is inlined into one function.
 const MOST_FRAMES: usize = 16;
 
@@ -38,6 +41,8 @@ struct Summary {
     ops: usize,
     nesting: usize,
     frames: usize,
+    /// The bytes of its allocas.
+    stack: u64,
     /// It has labels, or a return that will need one.
     has_labels: bool,
     has_cleanups: bool,
@@ -57,7 +62,7 @@ pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
     for scope in symbol_scopes(module) {
         let facts = Facts { context, symbols: symbols_of(&scope.items) };
         let surveys: FxHashMap<_, _> =
-            scope.items.par_iter().map(|item| (item.item_id(), survey(*item))).collect();
+            scope.items.par_iter().map(|item| (item.item_id(), survey(*item, context))).collect();
         let budget = SPARE_OPS + GROWTH * surveys.values().map(|it| it.0.ops).sum::<usize>();
         let graph = CallGraph::among(scope.items.clone());
         let callees = scope.items.par_iter().filter(|item| graph.callers(**item).next().is_some());
@@ -65,12 +70,14 @@ pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
             callees.map(|it| (it.item_id(), facts.can_move(*it))).collect();
         let mut planner = Planner { facts, budget, summaries: FxHashMap::default() };
         for cycle in graph.bottom_up() {
-            if cycle.len() > 1 || graph.callees(cycle[0]).any(|callee| callee == cycle[0]) {
+            let is_recursive = cycle.len() > 1 || graph.callees(cycle[0]).any(|it| it == cycle[0]);
+            let room = if is_recursive { MOST_RECURSIVE_STACK } else { MOST_STACK };
+            if is_recursive {
                 let recursive = |item: &OpRef<'_>| (item.item_id(), Err("it is recursive"));
                 planner.summaries.extend(cycle.iter().map(recursive));
             }
             for caller in cycle {
-                let (summary, calls) = planner.choose(&surveys[&caller.item_id()]);
+                let (summary, calls) = planner.choose(&surveys[&caller.item_id()], room);
                 if let Some(movable) = movable.get(&caller.item_id()) {
                     planner.summaries.entry(caller.item_id()).or_insert(movable.map(|()| summary));
                 }
@@ -85,11 +92,15 @@ pub fn plan(module: &Module, context: &PassContext) -> Vec<Level> {
 }
 
 /// A function or global as it is, and the calls in it.
-fn survey(item: OpRef<'_>) -> (Summary, Vec<Site<'_>>) {
+fn survey<'m>(item: OpRef<'m>, context: &PassContext) -> (Summary, Vec<Site<'m>>) {
     let (mut summary, mut calls) = (Summary { ops: 1, ..Summary::default() }, Vec::new());
     for site @ Site { op, nesting, .. } in sites(item) {
         summary.ops += 1;
         summary.nesting = summary.nesting.max(nesting);
+        if op.is(Opcode::Alloca) {
+            let size = op.result().ty().pointee().and_then(|it| context.size_of(it.id()));
+            summary.stack = summary.stack.saturating_add(size.unwrap_or(0));
+        }
         summary.has_labels |= op.is(Opcode::Label) || op.is(Opcode::Return) && nesting > 1;
         summary.has_cleanups |= has_cleanup(op);
         summary.has_tokenless_pads |=
@@ -101,20 +112,27 @@ fn survey(item: OpRef<'_>) -> (Summary, Vec<Site<'_>>) {
 }
 
 impl<'m> Planner<'m> {
-    fn choose(&mut self, (summary, sites): &(Summary, Vec<Site<'m>>)) -> (Summary, Vec<Call>) {
+    /// `room` is how many bytes of stack the caller may gain.
+    fn choose(
+        &mut self,
+        (summary, sites): &(Summary, Vec<Site<'m>>),
+        mut room: u64,
+    ) -> (Summary, Vec<Call>) {
         let (mut summary, mut calls) = (*summary, Vec::new());
         for site @ Site { op, nesting, entry, .. } in sites.iter().copied() {
             let callee = op.callee().and_then(|name| self.facts.symbols.get(name)).copied();
             let asked = inlining_asked(op).or_else(|| inlining_asked(callee?));
             let is_always = asked == Some(InlineKind::Always);
-            let decided = callee
-                .ok_or("the call is through a pointer")
-                .and_then(|callee| Ok((callee.item_id(), self.decide(site, callee, is_always)?)));
+            let decided = callee.ok_or("the call is through a pointer").and_then(|callee| {
+                Ok((callee.item_id(), self.decide(site, callee, is_always, room)?))
+            });
             match decided {
                 Ok((callee, inner)) => {
                     calls.push(Call { op: op.id(), callee, entry });
                     self.budget -= inner.ops;
                     summary.ops += inner.ops;
+                    summary.stack = summary.stack.saturating_add(inner.stack);
+                    room = room.saturating_sub(inner.stack);
                     summary.nesting = summary.nesting.max(nesting + inner.nesting);
                     summary.frames = summary.frames.max(inner.frames + 1);
                     summary.has_labels |= inner.has_labels;
@@ -140,9 +158,11 @@ impl<'m> Planner<'m> {
         site: Site<'m>,
         callee: OpRef<'m>,
         is_always: bool,
+        room: u64,
     ) -> Result<Summary, Obstacle> {
         let (inner, caller) = (self.summaries[&callee.item_id()]?, site.op.item());
-        let is_wanted = is_always || inner.ops <= SMALL && !caller.has(key::OPTNONE);
+        let is_wanted =
+            is_always || inner.ops <= SMALL && inner.stack <= room && !caller.has(key::OPTNONE);
         Err(match () {
             _ if !is_wanted => "it is not worth it",
             _ if inner.ops > self.budget => "the module has grown as much as it may",
