@@ -244,3 +244,19 @@ fn a_step_from_null_in_a_constructor_leaves_the_steps_of_the_destructor_in_bound
     let lowered = circlet::lower(&verified, &Default::default()).unwrap().to_string();
     assert_eq!(lowered.matches("getelementptr inbounds").count(), 2, "{lowered}");
 }
+
+#[test]
+fn an_object_that_must_not_move_is_made_where_a_ternary_stores_it() {
+    let arm = "{ %made = cir.call @make() : () -> !P  cir.yield %made : !P }";
+    let body = format!(
+        r#"!P = !cir.struct<"P" {{data !cir.vptr}}>
+        cir.func private @make() -> !P
+        cir.func @f(%c: !cir.bool, %to: !cir.ptr<!P>) {{
+          %0 = cir.ternary(%c, true {arm}, false {arm}) : (!cir.bool) -> !P
+          cir.store %0, %to : !P, !cir.ptr<!P>
+          cir.return
+        }}"#
+    );
+    let ir = lower(&body, X86_64).unwrap();
+    assert_eq!(ir.matches("@make(ptr sret(%struct.P) align 8 %v1)").count(), 2, "{ir}");
+}

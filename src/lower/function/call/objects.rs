@@ -22,6 +22,22 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// The only user, past the scopes and ternaries that do no more than hand the value on.
+    fn last_user(&self, mut value: ValueId) -> Option<OpRef<'m>> {
+        loop {
+            let user = self.only_user(value)?;
+            let only_hands_on = |outer: &OpRef<'m>| {
+                (outer.is(Opcode::Ternary) || outer.is(Opcode::Scope))
+                    && outer.results().len() == 1
+                    && outer.region("cleanup").is_empty()
+            };
+            match user.parent().filter(|_| user.is(Opcode::Yield)).filter(only_hands_on) {
+                Some(outer) => value = outer.result().id,
+                None => return Some(user),
+            }
+        }
+    }
+
     /// Whether the value that the current op reads is its very memory, and not a copy.
     pub fn stays_in_place(&self, ty: TypeId) -> bool {
         abi::has_identity(self.env, ty)
@@ -58,7 +74,7 @@ impl<'m> Builder<'m> {
     /// Where a callee is to make its result: for such an object, where it will be stored.
     pub(super) fn result_memory(&mut self, ty: TypeId, result: Option<ValueId>) -> Result<Val> {
         let object = result.filter(|_| abi::has_identity(self.env, ty));
-        let home = match object.and_then(|object| self.only_user(object)) {
+        let home = match object.and_then(|object| self.last_user(object)) {
             Some(user) if user.is(Opcode::Store) && self.users().is_free_for(self.op, user) => {
                 let address = self.values[user.operand("addr").id.index()];
                 address.filter(|it| self.type_of(*it) == Ty::PTR)
