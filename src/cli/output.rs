@@ -29,6 +29,18 @@ pub fn write(path: &Path, texts: &[Text]) -> io::Result<()> {
     written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
+/// Fails now if a new file cannot be made at `path`, rather than after long work.
+pub fn require_place(path: &Path) -> io::Result<()> {
+    if is_stdio(path) || path.exists() && !path.is_dir() {
+        return Ok(());
+    }
+    if path.is_dir() {
+        return Err(ErrorKind::IsADirectory.into());
+    }
+    let folder = follow_links(path)?.with_file_name(".");
+    tempfile::tempfile_in(folder).map(drop)
+}
+
 /// Replaces the content of a file that has been read, even one that was named by its descriptor.
 pub fn replace(path: &Path, texts: &[Text]) -> io::Result<()> {
     if !path.is_file() {

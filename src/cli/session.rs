@@ -117,6 +117,12 @@ impl<'a> Session<'a> {
         self.written(path, output::write(path, texts)).announce()
     }
 
+    /// Says so if the result could not be written.
+    pub fn require_output(&self) -> Status {
+        let path = self.output.unwrap_or(Path::new("-"));
+        self.written(path, output::require_place(path)).announce()
+    }
+
     /// Gives an input file new content.
     pub fn replace(&self, path: &Path, texts: &[Text]) -> Outcome {
         self.written(path, output::replace(path, texts))

@@ -45,7 +45,10 @@ impl<'a> Tester<'a> {
         let bar = if shows_progress { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
         Self {
             // A bare name is looked for in `PATH`, unless the current folder has it.
-            program: if program.is_file() { Path::new(".").join(program) } else { program.into() },
+            program: match program.is_file() && program.components().count() == 1 {
+                true => Path::new(".").join(program),
+                false => program.into(),
+            },
             arguments,
             timeout,
             file_name,

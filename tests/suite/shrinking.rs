@@ -191,6 +191,14 @@ mod command_line {
     }
 
     #[test]
+    fn a_result_that_has_no_place_is_not_searched_for() {
+        let folder = folder_with_test("touch ran");
+        let run = folder.run(&REDUCE.replace("out.cir", "absent/out.cir"));
+        assert_has(&run.failure(2), "cannot write absent/out.cir");
+        assert!(!folder.path("ran").exists());
+    }
+
+    #[test]
     fn an_interrupt_leaves_the_best_result_so_far() {
         let folder = folder_with_test("grep -q About $1 || { kill -INT $PPID; sleep 600; }");
         let run = folder.run(REDUCE);

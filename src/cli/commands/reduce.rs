@@ -48,6 +48,9 @@ impl Args {
             return Outcome::trouble(global, "`reduce` takes one module, not parts").announce();
         }
         let session = Session::filter(global, &self.reading, &self.filter);
+        if session.require_output() != Status::Fine {
+            return Status::Trouble;
+        }
         let check = |input: &mut Input| input.check().map(|_| Text::default());
         let outcome = session.gather(check, |file| self.reduce(global, &file));
         match outcome.status {
