@@ -157,21 +157,8 @@ fn offset_in_symbol(env: &Env, symbol: Name, indices: &[i64]) -> Result<i64, Str
     if indices.is_empty() {
         return Ok(0);
     }
-    let walk = || {
-        let mut ty = op.global_type()?;
-        let mut offset = 0i64;
-        for (depth, &index) in indices.iter().enumerate() {
-            let part = context.selected(ty, index, depth == 0)?;
-            let step = match context.types.as_record(ty) {
-                Some(id) => env.layouts.record(id)?.offsets[index as usize] as i64,
-                None => index.wrapping_mul(env.layouts.of(part)?.size as i64),
-            };
-            ty = part;
-            offset = offset.wrapping_add(step);
-        }
-        Some(offset)
-    };
-    walk().ok_or_else(|| format!("the indices {indices:?} select no part of `@{name}`"))
+    let offset = op.global_type().and_then(|ty| env.layouts.offset_of(context, ty, indices));
+    offset.ok_or_else(|| format!("the indices {indices:?} select no part of `@{name}`"))
 }
 
 /// A constant in memory.

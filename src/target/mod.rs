@@ -3,6 +3,7 @@
 mod data_layout;
 mod dlti;
 mod machine;
+mod paths;
 mod problems;
 mod sizes;
 mod stated;

@@ -517,18 +517,32 @@ fn a_move_writes_only_what_the_older_reader_takes() {
 }
 
 #[test]
-fn a_constant_that_the_older_reader_would_refuse_is_refused() {
-    let globals = [
-        r#"#cir.const_record<{#cir.int<7> : !s32i}> : !cir.union<"U" {!s32i, !u64i}>"#,
-        r#"#cir.const_record<{#cir.const_array<[#cir.int<2> : !s32i]> : !cir.array<!s32i x 1>}>
-           : !cir.struct<"F" {!cir.array<!s32i x 0>}>"#,
-        "#cir.int<18446744073709551616> : !cir.int<u, 128>",
-        "#cir.int<1> : !s32i ctor { }",
-    ];
-    for value in globals {
-        let found = refusals(&format!("cir.global external @g = {value}"), Era::Llvm22);
-        require_all(&found[0], &["cannot move `cir.global`"]);
-    }
+fn a_constant_that_the_older_reader_would_refuse_gets_a_type_of_its_own() {
+    let cir = r#"!U = !cir.union<"U" {!u8i, !u64i}>
+        !S = !cir.struct<"S" {!u8i, !U, !cir.int<s, 128>, !cir.array<!s32i x 0>}>
+        #seven = #cir.const_record<{#cir.int<7> : !u8i}> : !U
+        cir.global external @s = #cir.const_record<{#cir.int<1> : !u8i, #seven,
+          #cir.int<-18446744073709551617> : !cir.int<s, 128>,
+          #cir.const_array<[#cir.int<2> : !s32i]> : !cir.array<!s32i x 1>}> : !S
+        cir.global external @wide = #cir.global_view<@s, [2 : i32]> : !cir.ptr<!void>
+        cir.func @f() -> !U {
+          %all = cir.get_global @s : !cir.ptr<!S>
+          %0 = cir.const #seven
+          cir.return %0 : !U
+        }"#;
+    let (text, warnings) = moved(cir, Era::Llvm22);
+    assert_eq!(warnings, [""; 0]);
+    require_all(&text, &["%all = cir.cast bitcast", "#cir.global_view<@s, [3 : i32]>"]);
+    let parts =
+        ["<{ i8 7, [7 x i8] zeroinitializer }>", "<{ i64 -1, i64 -2 }>", "[i32 2] }>, align 16"];
+    require_all(&ir(&text), &parts);
+    require_all(&ir(&text), &["ptr @s, i64 16"]);
+}
+
+#[test]
+fn what_the_older_reader_has_no_way_to_take_is_refused() {
+    let found = refusals("cir.global external @g = #cir.int<1> : !s32i ctor { }", Era::Llvm22);
+    require_all(&found[0], &["cannot move `cir.global`", "both a value and a constructor"]);
     let narrow = "module attributes {dlti.dl_spec = #dlti.dl_spec<
         !cir.ptr<!void> = #cir.ptr_spec<size = 32, abi = 32, preferred = 32, index = 32>>} {}";
     require_all(&refusals(narrow, Era::June2026)[0], &["not the target's"]);

@@ -7,8 +7,7 @@ use super::substitute::Substitution;
 use super::tbaa;
 use crate::dialect::key;
 use crate::ir::{
-    Attr, AttrId, AttrRef, Constant, Context, Era, Module, Note, OpRef, PropertyValue, RecordKind,
-    Type, TypeId,
+    Attr, AttrId, AttrRef, Constant, Context, Era, Module, Note, OpRef, PropertyValue, Type, TypeId,
 };
 use crate::support::diag::Span;
 use crate::text::write::{can_say_attr, can_say_type};
@@ -44,7 +43,7 @@ fn move_constant(module: &Module, step: Move<'_>, value: &mut Constant, ty: Type
         }
         Constant::Address { symbol, bytes, .. } if bytes != 0 && !is_latest => {
             let ty = module.symbol(&module.context[symbol]).and_then(OpRef::global_type);
-            let indices = ty.and_then(|ty| indices_to(&module.context, step, ty, bytes));
+            let indices = ty.and_then(|ty| step.pass.layouts.path_to(&module.context, ty, bytes));
             indices.map(|it| Constant::Address { symbol, indices: it.into(), bytes: 0 })
         }
         Constant::Bytes(ref bytes) if step.to < Era::June2026 && step.from != step.to => {
@@ -73,37 +72,6 @@ fn whole_string(context: &Context, bytes: &[u8], ty: TypeId) -> Option<Constant>
     let is_signed = context.types.is_signed(element);
     let number = |byte: &u8| if is_signed { i64::from(*byte as i8) } else { i64::from(*byte) };
     Some(context.in_own_form(Constant::Integers(bytes.iter().map(number).collect()), ty))
-}
-
-/// The path to the outermost member or element that starts this many bytes into a type.
-fn indices_to(
-    context: &Context,
-    step: Move<'_>,
-    mut ty: TypeId,
-    mut bytes: i64,
-) -> Option<Vec<i64>> {
-    let mut indices = Vec::new();
-    while bytes != 0 {
-        let (index, start) = match context.types.as_record(ty) {
-            Some(id) => {
-                let layout = step.pass.layouts.record(id)?;
-                let member = match context[id].kind {
-                    RecordKind::Union => layout.storage_member?,
-                    _ => layout.offsets.iter().rposition(|it| *it as i64 <= bytes)?,
-                };
-                (member as i64, layout.offsets[member] as i64)
-            }
-            None => {
-                let size = step.pass.size_of(context.selected(ty, 0, indices.is_empty())?)? as i64;
-                let index = bytes.checked_div_euclid(size)?;
-                (index, index.checked_mul(size)?)
-            }
-        };
-        ty = context.selected(ty, index, indices.is_empty())?;
-        indices.push(index);
-        bytes = bytes.checked_sub(start)?;
-    }
-    Some(indices)
 }
 
 /// For each type and attribute, the part of it that the era cannot say, if there is one.

@@ -10,6 +10,7 @@ mod header;
 mod mover;
 mod properties;
 mod records;
+mod reshape;
 mod runtime;
 mod settle;
 mod signs;
@@ -127,6 +128,7 @@ impl Pass for ToEra {
         bodies.apply(module)?;
         module.substitute(&substitution);
         signs::give_signs(module);
+        reshape::reshape_constants(module, step, &mut findings)?;
         attributes::report_address_points(module, step, &mut findings);
         attributes::refuse_what_is_left(module, step, &mut findings);
         if to == Era::Incubator {

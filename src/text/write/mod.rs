@@ -32,7 +32,7 @@ use self::aliases::Aliases;
 use self::attr_aliases::{AttrAliases, is_alias, late_entries};
 pub use self::plan::stating;
 use self::runs::{runs, start_of};
-pub use self::sayable::{Sayable, can_say_attr, can_say_type};
+pub use self::sayable::{Sayable, can_say_attr, can_say_type, is_beyond_older_parsers};
 use self::shared::{MovedComments, Shared};
 use self::style::Style;
 use self::top_level::print_run;

@@ -54,7 +54,7 @@ pub fn can_say_attr(attr: AttrRef<'_>, era: Era) -> bool {
         (Some(Constant::Label { .. }), _) => Eras::SINCE_JUNE,
         (Some(Constant::DataMember(path)), _) if path.len() > 1 => Eras::SINCE_JUNE,
         (Some(Constant::Method(_) | Constant::VirtualMethod(_)), _) => Eras::NOT_22,
-        (Some(value), _) if is_beyond_older_parsers(attr, value) => Eras::SINCE_JUNE,
+        (Some(_), _) if is_beyond_older_parsers(attr) => Eras::SINCE_JUNE,
         (_, Some(name)) => match name.strip_prefix("cir.").unwrap_or(name) {
             "cir"
             | "global_annotations"
@@ -88,10 +88,10 @@ pub fn can_say_attr(attr: AttrRef<'_>, era: Era) -> bool {
     eras.has(era)
 }
 
-/// Those read a number into 64 bits, and want each member of a record as it is declared, even of a
+/// Before June 2026 they read a number into 64 bits, and want each member of a record as it is declared, even of a
 /// union or where the last is a flexible array.
-fn is_beyond_older_parsers(attr: AttrRef<'_>, value: &Constant) -> bool {
-    let (types, ty) = (&attr.context.types, attr.constant().map_or(TypeId::VOID, |it| it.1));
+pub fn is_beyond_older_parsers(attr: AttrRef<'_>) -> bool {
+    let (types, Some((value, ty))) = (&attr.context.types, attr.constant()) else { return false };
     match (value, types.as_record(ty)) {
         (Constant::Int(_), _) if types.int_bits(ty) <= Some(64) => false,
         (Constant::Int(number), _) if types.is_signed(ty) => i64::try_from(number).is_err(),
