@@ -498,6 +498,13 @@ fn a_move_writes_only_what_the_older_reader_takes() {
             ": !u8i) -> !u8i",
         ),
         (function("%r, %o = cir.add.overflow %n, %n : !s32i -> !cir.bool"), "cir.cast int_to_bool"),
+        (
+            function(
+                "%0 = cir.const #cir.int<1> : !cir.int<s, 128>
+                 %1 = cir.ptr_stride %p, %0 : (!cir.ptr<!u8i>, !cir.int<s, 128>) -> !cir.ptr<!u8i>",
+            ),
+            "s64i) -> !cir.ptr<!u8i>",
+        ),
         (function("%0 = cir.popcount %c : !u8i"), r#"cir.call_llvm_intrinsic "ctpop" %c"#),
         (function("%0 = cir.clz %c : !u8i"), "(!u8i, !cir.bool) -> !u8i"),
         (function("%0 = cir.complex.mul %z, %z : !cir.complex<!s32i>"), "range(full)"),

@@ -61,6 +61,7 @@ impl Mover<'_, '_> {
                 self.editor.set(id, key::COMPLEX_RANGE, ComplexRange::Full)
             }
             Opcode::Label if op.previous().is_some() => self.start_block_at(id),
+            Opcode::PtrStride | Opcode::GetElement if to < Era::Latest => self.usual_index(id),
             Opcode::GetMember if !op.has(key::NAME) => self.editor.set(id, key::NAME, ""),
             // The incubator's flattening lets only marked calls reach a handler.
             Opcode::Call if to == Era::Incubator && from != to => {
@@ -84,6 +85,17 @@ impl Mover<'_, '_> {
             Opcode::Load | Opcode::Store | Opcode::Copy if op.has(key::TBAA) => self.move_tag(id),
             _ => Ok(()),
         }
+    }
+
+    /// An index has to be of 8, 16, 32 or 64 bits.
+    fn usual_index(&mut self, id: OpId) -> Result<()> {
+        let (index, context) = (self.operands(id)?[1], self.editor.context());
+        if matches!(context.types.int_bits(self.type_of(index)?), None | Some(8 | 16 | 32 | 64)) {
+            return Ok(());
+        }
+        self.before(id)?;
+        let usual = self.convert(index, context.int_type(64, Sign::Signed)?)?;
+        self.editor.set_operand(id, 1, usual)
     }
 
     /// Upstream wants a label first in its block.
