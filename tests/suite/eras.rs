@@ -503,7 +503,7 @@ fn a_move_writes_only_what_the_older_reader_takes() {
                 "%0 = cir.const #cir.int<1> : !cir.int<s, 128>
                  %1 = cir.ptr_stride %p, %0 : (!cir.ptr<!u8i>, !cir.int<s, 128>) -> !cir.ptr<!u8i>",
             ),
-            "s64i) -> !cir.ptr<!u8i>",
+            "<s, 64>) -> !cir.ptr<!u8i>",
         ),
         (function("%0 = cir.popcount %c : !u8i"), r#"cir.call_llvm_intrinsic "ctpop" %c"#),
         (function("%0 = cir.clz %c : !u8i"), "(!u8i, !cir.bool) -> !u8i"),
