@@ -97,6 +97,8 @@ pub fn check_header(attributes: AttrRef<'_>, symbols: &Symbols<'_>) -> Result<()
             Some(Role::Word(words)) if value.keyword().is_none_or(|it| !words.contains(&it)) => {
                 format!("an attribute that holds one of `{}`", words.join("`, `"))
             }
+            // The reader takes these out, so a module can have one only from an edit.
+            _ if [CARRIED_ALIASES, CARRIED_ERA].contains(&name) => "left to the printer".into(),
             Some(Role::Abi) if value.string().is_none() => "a string".into(),
             Some(Role::Assembly) if !is_list || !value.elements().all(is_string) => {
                 "an array of strings".into()

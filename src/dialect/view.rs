@@ -72,6 +72,9 @@ impl<'m> OpRef<'m> {
     /// constants gives a constant, and `cir.add` of a value and zero gives that value.
     pub fn fold(self) -> Option<Folded> {
         let fold = rows_of(self.opcode().family()?)[usize::from(self.opcode().index)].2?;
+        if self.shape().miscount(self).is_some() {
+            return None;
+        }
         // An op whose types are unknown has not been checked.
         let is_known = |it: ValueRef<'_>| !matches!(it.ty().kind(), Type::Unknown(_));
         if self.effects() != Effects::None || !self.operands().chain(self.results()).all(is_known) {

@@ -1,5 +1,6 @@
 //! Checks that an op which was built or changed has text that would be read as that op.
 
+use crate::dialect::rows::arithmetic::check_wrap_flags;
 use crate::dialect::{self, key};
 use crate::ir::{OpRef, Opcode, Spelling};
 use crate::support::diag::{Code, Diagnostic, Result};
@@ -8,6 +9,7 @@ pub fn check(op: OpRef<'_>) -> Result<()> {
     if op.data.spelling != Spelling::None {
         return Ok(());
     }
+    check_wrap_flags(op)?;
     let problem = if op.is_known() { None } else { of_unknown_op(op) };
     match problem.or_else(|| of_unknown_attributes(op)) {
         Some(why) => Err(Diagnostic::new(Code::InvalidAttribute, op.span(), why)),

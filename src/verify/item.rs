@@ -19,7 +19,13 @@ pub fn check<'m>(
     accesses: &mut Vec<Access<'m>>,
 ) -> Vec<Diagnostic> {
     if !item.is_known() && !item.is_spoilt() {
-        return vec![unknown_op(item)];
+        // The reports still look inside, and count on each op having its parts.
+        let known = item.walk().filter(|op| op.is_known() && !op.data.reported);
+        let incomplete = known.filter_map(|op| {
+            let checked = checker.check_counts(op).and_then(|()| require_properties(op));
+            Some(checked.err()?.about(op))
+        });
+        return [unknown_op(item)].into_iter().chain(incomplete).collect();
     }
     checker.signature = item.signature();
     let homes = vec![None; item.body.values.len()];
@@ -163,12 +169,7 @@ impl<'m> Walk<'m, '_> {
             let known = row.keys.iter().map(|it| it.name());
             self.found.extend(warning.map(|it| it.suggest(&key, known)));
         }
-        if let Some(missing) =
-            row.required.iter().find(|it| it.0.bearing != Bearing::Spelling && !op.has(**it))
-        {
-            let message = format!("`{}` requires attribute `{}`", op.name(), missing.name());
-            return Err(Diagnostic::new(Code::InvalidAttribute, op.span(), message));
-        }
+        require_properties(op)?;
         // The parser gives an op only the properties of its row.
         let is_foreign = |key: &AnyKey| {
             !(key::is_rest(*key) || row.keys.contains(key)) || key.0.bearing == Bearing::Spelling
@@ -278,6 +279,15 @@ impl<'m> Walk<'m, '_> {
             .here("the block ends here")
             .with_help(format!("end it with `{ending}` or a branch")))
     }
+}
+
+fn require_properties(op: OpRef<'_>) -> Result<()> {
+    let mut required = op.opcode().row().into_iter().flat_map(|row| &row.required);
+    let missing = required.find(|it| it.0.bearing != Bearing::Spelling && !op.has(**it));
+    missing.map_or(Ok(()), |missing| {
+        let message = format!("`{}` requires attribute `{}`", op.name(), missing.name());
+        Err(Diagnostic::new(Code::InvalidAttribute, op.span(), message))
+    })
 }
 
 fn how_to_branch(context: &Context, block: BlockRef<'_>) -> Option<String> {

@@ -260,3 +260,34 @@ fn an_object_that_must_not_move_is_made_where_a_ternary_stores_it() {
     let ir = lower(&body, X86_64).unwrap();
     assert_eq!(ir.matches("@make(ptr sret(%struct.P) align 8 %v1)").count(), 2, "{ir}");
 }
+
+#[test]
+fn a_result_is_not_used_on_the_way_through_its_own_landing_pad() {
+    let body = r#"cir.func private @get() -> !any
+        cir.func @f() {
+          cir.cleanup.scope {
+            %0 = cir.call @get() : () -> !any
+            cir.label "later"
+            cir.call @g(%0) nothrow : (!any) -> ()
+            cir.yield
+          } cleanup eh { cir.goto "later" }
+          cir.return
+        }"#;
+    let ir = lower(body, X86_64).unwrap();
+    let result = ir.split(" = invoke").next().unwrap().rsplit(' ').next().unwrap();
+    assert!(ir.contains(&format!("store ptr {result},")), "{ir}");
+    assert!(!ir.contains(&format!("@g(ptr {result})")), "{ir}");
+}
+
+#[test]
+fn an_ordering_that_does_not_suit_its_access_is_refused() {
+    let accesses = [
+        "%0 = cir.load atomic(release) %p : !cir.ptr<!s32i>, !s32i",
+        "%0 = cir.load atomic(acq_rel) %p : !cir.ptr<!s32i>, !s32i",
+        "cir.store atomic(acquire) %x, %p : !s32i, !cir.ptr<!s32i>",
+    ];
+    for access in accesses {
+        let body = format!("cir.func @f(%p: !cir.ptr<!s32i>, %x: !s32i) {{ {access} cir.return }}");
+        assert_refused(&body, X86_64, "cannot release");
+    }
+}

@@ -4,8 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use circlet::words::CaseKind;
 use circlet::{
-    At, Attr, AttrId, Context, Diagnostic, Editor, Emit, Era, MAX_NESTING, Module, NewOp, OpId,
-    Opcode, PrintOptions, RecordBody, RecordKind, Sign, Signature, TypeId, ValueId, key,
+    At, Attr, AttrId, Code, Context, Diagnostic, Editor, Emit, Era, MAX_NESTING, Mapping, Module,
+    NewOp, OpId, Opcode, PrintOptions, RecordBody, RecordKind, Sign, Signature, TypeId, ValueId,
+    key,
 };
 
 use crate::support::lowering::options;
@@ -311,4 +312,68 @@ fn control_flow_is_built_in_each_era() {
         circlet::lower(&verified, &options(Emit::LlvmIr)).unwrap();
         assert_eq!(fault_of(module), None, "{era:?}");
     }
+}
+
+const VALUES: &str = r#"!s = !cir.int<s, 32>
+    cir.func private @g()
+    cir.func @f(%x: !s, %y: !cir.double) -> !s {
+      %sum = cir.fadd %y, %y : !cir.double
+      cir.try { cir.call @g() : () -> () cir.yield }
+      unwind (%token: !cir.eh_token) { cir.resume %token : !cir.eh_token }
+      %outer = cir.scope { %inner = cir.mul %x, %x : !s  cir.yield %inner : !s } : !s
+      cir.return %outer : !s
+    }"#;
+
+/// [`VALUES`] after an edit of `@f`, which is given the first op with this opcode.
+fn edited(opcode: Opcode, edit: impl FnOnce(&mut Editor<'_>, OpId)) -> Module {
+    let mut module = circlet::parse(VALUES).unwrap();
+    let mut editor = module.edit(module.symbol("f").unwrap().item_id()).unwrap();
+    let op = editor.root().walk().find(|op| op.is(opcode)).unwrap().id();
+    edit(&mut editor, op);
+    drop(editor);
+    module
+}
+
+#[test]
+fn a_wrap_flag_on_floats_and_a_carried_attribute_are_refused() {
+    let flagged = edited(Opcode::FAdd, |it, op| it.set(op, key::NO_SIGNED_WRAP, true).unwrap());
+    let mut carrying = Module::new(Era::Latest);
+    carrying.set_attribute("circlet.era", Some(carrying.context().string("2023"))).unwrap();
+    for module in [flagged, carrying] {
+        let errors = circlet::verify(module, &Default::default()).unwrap_err();
+        assert_eq!(errors[0].code, Code::InvalidAttribute);
+    }
+}
+
+#[test]
+fn replacing_an_op_by_its_own_value_changes_nothing() {
+    let module = edited(Opcode::Mul, |editor, inner| {
+        let inner = editor.op(inner).unwrap();
+        let (value, scope) = (inner.results().next().unwrap().id(), inner.parent().unwrap().id());
+        assert_eq!(editor.replace_op(scope, &[value]).unwrap_err().code, Code::InvalidEdit);
+    });
+    assert!(module == circlet::parse(VALUES).unwrap());
+}
+
+#[test]
+fn each_copy_has_its_own_arguments_whatever_the_mapping_holds() {
+    let module = edited(Opcode::Try, |editor, op| {
+        let (snapshot, mut mapping) = (editor.snapshot(), Mapping::default());
+        let original = snapshot.root(editor.context()).walk().find(|it| it.id() == op).unwrap();
+        for _ in 0..2 {
+            editor.at(At::Before(op)).unwrap().copy_op(original, &mut mapping).unwrap();
+        }
+    });
+    circlet::verify(module, &Default::default()).unwrap();
+}
+
+#[test]
+fn an_op_that_lacks_an_operand_is_neither_folded_nor_reported_on() {
+    edited(Opcode::Mul, |editor, op| {
+        editor.set_operands(op, &[]).unwrap();
+        assert_eq!(editor.op(op).unwrap().fold(), None);
+    });
+    let foreign = r#"func.func @f() { %v = "cir.load"() : () -> !cir.bool  func.return }"#;
+    let errors = circlet::check(foreign, &Default::default()).unwrap_err();
+    assert!(errors.iter().any(|it| it.code == Code::WrongCount), "{errors}");
 }

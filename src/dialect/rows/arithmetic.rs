@@ -205,14 +205,7 @@ pub fn read_binary(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
         (Opcode::Sub, ..) if saturates => Opcode::SubSat,
         (own, ..) => own,
     };
-    let wraps = op.has(key::NO_SIGNED_WRAP) || op.has(key::NO_UNSIGNED_WRAP);
-    let invalid = |problem| Err(Diagnostic::new(Code::InvalidAttribute, op.span(), problem));
-    if (is_complex || of_floats) && (wraps || saturates) {
-        return invalid("only operations on integer values may have nsw, nuw or sat flags");
-    }
-    if wraps && matches!(opcode, Opcode::AddSat | Opcode::SubSat) {
-        return invalid("the nsw/nuw flags and the saturated flag are mutually exclusive");
-    }
+    check_wrap_flags(op)?;
     if opcode != op.opcode() {
         editor.set_opcode(id, opcode)?;
     }
@@ -220,6 +213,24 @@ pub fn read_binary(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
         editor.unset(id, key::SATURATED)?;
     }
     if of_floats { float::read_flags(editor, id) } else { editor.unset(id, key::FASTMATH) }
+}
+
+/// An op's row also has the flags of the ops that share its older spelling.
+pub fn check_wrap_flags(op: OpRef<'_>) -> Result<()> {
+    let wraps = op.has(key::NO_SIGNED_WRAP) || op.has(key::NO_UNSIGNED_WRAP);
+    let saturates = op.has(key::SATURATED) || op.is(Opcode::AddSat) || op.is(Opcode::SubSat);
+    let types = &op.context.types;
+    let lacks_them = |ty| matches!(types[ty], Type::Complex(_)) || has_floats(types, ty);
+    let problem = match () {
+        _ if (wraps || saturates) && op.results().any(|it| lacks_them(it.ty)) => {
+            "only operations on integer values may have nsw, nuw or sat flags"
+        }
+        _ if wraps && saturates => {
+            "the nsw/nuw flags and the saturated flag are mutually exclusive"
+        }
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::new(Code::InvalidAttribute, op.span(), problem))
 }
 
 fn write_saturating(stating: &mut Stating<'_>) {

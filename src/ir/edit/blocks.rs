@@ -170,7 +170,8 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// Erases blocks with their ops. No other op may still use what they define, or branch to them.
+    /// Erases blocks with their ops. No other op may still use what they define. A branch to one of
+    /// them is the caller's to change, and [`verify`](crate::verify) reports any that is left.
     pub fn erase_blocks(&mut self, blocks: &[BlockId]) -> Result<()> {
         let mut blocks = blocks.to_vec();
         blocks.sort_unstable();

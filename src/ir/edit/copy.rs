@@ -63,7 +63,7 @@ impl Editor<'_> {
         self.require_same_module(from.op())?;
         let owner = self.region(to)?.op().id;
         let mut copier = Copier::new(self, Some(from.body), mapping);
-        let blocks = copier.blocks(from.id);
+        let blocks = copier.blocks(from.id, true);
         copier.finish()?;
         let ids: Vec<_> = blocks.iter(&self.body.blocks).collect();
         ids.into_iter()
@@ -119,7 +119,7 @@ impl<'c, 'm> Copier<'c, 'm> {
         let old = self.source().ops[original].clone();
         let regions = old.regions().range().map(RegionId::from_index);
         let regions: Vec<_> =
-            regions.map(|it| (recurse(|| self.blocks(it)), Default::default())).collect();
+            regions.map(|it| (recurse(|| self.blocks(it, false)), Default::default())).collect();
 
         let (source, context) = (self.source(), self.editor.context);
         let store = crate::ir::property::Store { context, lists: &source.lists };
@@ -155,8 +155,9 @@ impl<'c, 'm> Copier<'c, 'm> {
         id
     }
 
-    /// The copies are linked to each other, and in no region.
-    fn blocks(&mut self, region: RegionId) -> List<BlockId> {
+    /// The copies are linked to each other, and in no region. With `takes_given`, the entry block
+    /// does without the arguments that the mapping has already.
+    fn blocks(&mut self, region: RegionId, takes_given: bool) -> List<BlockId> {
         let mut copies = List::default();
         let mut next = self.source().regions[region].blocks.first;
         while let Some(original) = next {
@@ -165,7 +166,7 @@ impl<'c, 'm> Copier<'c, 'm> {
             copies.insert(&mut self.editor.body.blocks, block, None);
             self.mapping.blocks.insert(original, block);
             let is_given = |copier: &Self, argument: &Argument| {
-                copier.source.is_some() && copier.mapping.values.contains_key(&argument.value)
+                takes_given && copier.mapping.values.contains_key(&argument.value)
             };
             for argument in args {
                 if !(links.previous.is_none() && is_given(self, &argument)) {

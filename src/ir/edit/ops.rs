@@ -161,6 +161,16 @@ impl Editor<'_> {
             );
         }
         self.require_parts(values, &[])?;
+        self.position(At::Before(op))?;
+        let has_regions = !self.body.ops[op].regions().is_empty();
+        let goes_too = |value: &ValueId| match self.body.values[*value].source {
+            Source::Result(own) => own == op || has_regions && self.is_within(own, op),
+            Source::Argument(block) => has_regions && self.is_within(self.owner(block), op),
+            Source::Unknown | Source::Erased => false,
+        };
+        if values.iter().any(goes_too) {
+            return Err(self.misuse("an op cannot be replaced by a value that it defines"));
+        }
         results.iter().zip(values).try_for_each(|(old, new)| self.replace_uses(*old, *new))?;
         // An op that was built just before it takes over its comments.
         let Op { links, span, in_place, .. } = self.body.ops[op];

@@ -58,6 +58,11 @@ fn homes(body: &FunctionBody) -> Vec<Option<Label>> {
         let block = &body.blocks[label];
         let results = block.insts.iter().filter_map(|inst| body.insts[*inst as usize].result);
         block.args.iter().copied().chain(results).for_each(|it| homes[it.index()] = Some(label));
+        // An invoke's result exists only where it returns to.
+        let invoked = block.insts.last().and_then(|inst| body.insts[*inst as usize].result);
+        if let (Some(result), Some(normal)) = (invoked, successors(body, label).first()) {
+            homes[result.index()] = Some(*normal);
+        }
     }
     homes
 }

@@ -85,6 +85,10 @@ fn access<'m>(builder: &mut Builder<'m>, op: OpRef<'m>, address: ValueRef<'m>) -
         tbaa: builder.shared.tbaa.tag(builder.env, op, address)?,
         ..builder.access(builder.pointee(address))?
     };
+    let other_way = if op.is(Opcode::Load) { Ordering::Release } else { Ordering::Acquire };
+    if access.atomic.is_some_and(|it| it.ordering == other_way || it.ordering == Ordering::AcqRel) {
+        return Err(builder.unsupported("a load cannot release, nor a store acquire"));
+    }
     Ok(aligned(builder, address, access))
 }
 
