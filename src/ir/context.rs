@@ -45,6 +45,8 @@ pub struct Context {
     pub(crate) location_aliases: LocationAliases,
     /// The module has `cir.sob`, which only the incubator wrote. One op's text means something else there.
     pub(crate) has_sob: bool,
+    /// It says `func_info` for `special_member`. LLVM 23 does, and is otherwise spelt as June 2026.
+    pub(crate) has_func_info: bool,
     /// The globals that may be initialised on first use, as of the last verification.
     pub(crate) lazy_globals: Option<FxHashSet<Box<str>>>,
     names: Rodeo<Spur, FxBuildHasher>,
@@ -83,6 +85,7 @@ impl Context {
             source,
             location_aliases: LocationAliases::default(),
             has_sob: false,
+            has_func_info: false,
             lazy_globals: None,
             names: Rodeo::with_capacity_and_hasher(Capacity::for_strings(names), FxBuildHasher),
             added_names: Added::default(),

@@ -73,6 +73,7 @@ pub const KNOWN_ATTRIBUTES: &[&str] = &[
     "fcmp",
     "case",
     "cleanup",
+    "cleanup_kind",
     "linkage",
     "tls_model",
     "calling_conv",
@@ -150,6 +151,7 @@ const LANGUAGE_OPTIONS: &str = "exceptions threadsafe_statics cuda cuda_is_devic
 /// An older name, the newest, and the last era that writes the older.
 const RENAMED: &[(&str, &str, Option<Era>)] = &[
     ("cir.annotation_values", "cir.global_annotations", None),
+    ("cir.cleanup_kind", "cir.cleanup", None),
     ("cir.fndecl.ast", "cir.function.decl.ast", Some(Era::Year2023)),
     ("cir.globalCtor", "cir.global_ctor", Some(Era::Year2023)),
     ("cir.sob", "cir.signed_overflow_behavior", None),

@@ -319,3 +319,27 @@ fn a_vector_type_may_leave_out_its_name() {
         assert_has(&circlet("opt", text).output(), "[%arg1 : i32] : !cir.vector<");
     }
 }
+
+#[test]
+fn an_integer_type_may_leave_out_its_name() {
+    let text = "cir.func @f(%a: !cir.ptr<!cir.array<!cir.bool x 4>>, %i: !cir.int<s, 32>) {
+        %0 = cir.get_element %a[%i : <s, 32>] : !cir.ptr<!cir.array<!cir.bool x 4>> -> !cir.ptr<!cir.bool>
+        cir.return
+    }";
+    assert_has(&circlet("opt", text).output(), "[%arg1 : !s32i]");
+}
+
+#[test]
+fn the_text_of_llvm_23_stays_that_unless_an_era_is_asked_for() {
+    let text = r#"!u8i = !cir.int<u, 8>
+!rec_S = !cir.struct<"S" padded {!u8i}>
+module {
+  cir.func private @a(!cir.ptr<!rec_S>) func_info<#cir.cxx_ctor<!rec_S, default>>
+  cir.func private @b(!cir.ptr<!rec_S>) func_info<#cir.cxx_dtor<!rec_S>>
+}
+"#;
+    assert_eq!(circlet("opt", text).output(), text);
+    for command in ["opt --era 2026-06", "fmt --era 2026-06"] {
+        assert_eq!(circlet(command, text).output(), text.replace("func_info", "special_member"));
+    }
+}

@@ -596,7 +596,7 @@ fn without_an_era_opt_loses_nothing() {
             cir.return
           }
         }"#;
-    let text = circlet("opt", &format!("{TYPES}{between_eras}")).output();
+    let text = circlet("opt", format!("{TYPES}{between_eras}")).output();
     require_all(&text, &["cir.cleanup.scope", "norecurse", "nothrow", "cir.default_tls_model"]);
 }
 
@@ -654,4 +654,45 @@ fn passing_spellings_of_the_incubator_are_read_and_moved() {
     let layout = "module attributes {dlti.dl_spec = #dlti.dl_spec<
         #dlti.dl_entry<i32, dense<32> : vector<2xi32>>>} {}";
     require_all(&circlet("fmt --generic", layout).output(), &["circlet.dl_spec = ["]);
+}
+
+#[test]
+fn an_op_is_rewritten_for_operands_that_the_era_refuses() {
+    let function = |op: &str| {
+        format!(
+            "cir.func @f(%d: !cir.double, %b: !cir.bool, %z: !cir.complex<!cir.float>,
+                         %p: !cir.ptr<!s32i>) {{\n{op}\ncir.return\n}}"
+        )
+    };
+    let cases = [
+        ("%0 = cir.binop(max, %d, %d) : !cir.double", Era::Llvm22, "llvm_intrinsic \"maxnum\""),
+        ("%0 = cir.cmp(lt, %b, %b) : !cir.bool, !cir.bool", Era::June2026, "lt %1, %2 : !u8i"),
+        (
+            "%0 = cir.unary(not, %z) : !cir.complex<!cir.float>, !cir.complex<!cir.float>",
+            Era::June2026,
+            "cir.complex.conj",
+        ),
+        ("cir.copy %p to %p : !cir.ptr<!s32i>", Era::Llvm22, "{\n  cir.return"),
+    ];
+    for (op, era, wanted) in cases {
+        require_all(&moved(&function(op), era).0, &[wanted]);
+    }
+}
+
+#[test]
+fn a_landing_pad_passes_nothing_to_a_block_that_only_it_enters() {
+    let cir = "cir.func private @g()
+        cir.func @f() {
+          cir.cleanup.scope {
+            cir.call @g() : () -> ()
+            cir.yield
+          } cleanup all {
+            cir.call @g() nothrow : () -> ()
+            cir.yield
+          }
+          cir.return
+        }";
+    let text = moved(cir, Era::Llvm22).0;
+    require_all(&text, &["cir.eh.inflight_exception", "cir.resume.flat"]);
+    assert!(!text.lines().any(|it| it.contains("cir.br") && it.contains('(')), "{text}");
 }

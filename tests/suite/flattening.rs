@@ -251,3 +251,16 @@ fn an_unknown_op_that_a_cleanup_would_miss_gets_one_warning() {
     let missed: Vec<_> = warnings.iter().filter(|it| it.code == Code::Missed).collect();
     assert!(matches!(missed[..], [only] if only.message.contains("taken not to throw")));
 }
+
+#[test]
+fn a_switch_with_only_a_default_becomes_a_branch() {
+    let text = "cir.func @f(%x: !cir.int<s, 32>) {
+        cir.switch(%x : !cir.int<s, 32>) {
+          cir.case(default, []) { cir.return }
+          cir.yield
+        }
+        cir.return
+    }";
+    let flat = after(&["cir-flatten-cfg"], text);
+    assert!(flat.contains("cir.br") && !flat.contains("cir.switch"), "{flat}");
+}

@@ -223,3 +223,52 @@ fn each_dump_after_a_pass_is_a_module_of_its_own() {
         }
     }
 }
+
+#[test]
+fn the_generic_form_of_llvm_22_and_23_means_what_the_custom_form_does() {
+    let types =
+        "!s32i = !cir.int<s, 32>\n!S = !cir.struct<\"S\" {!s32i}>\n!vp = !cir.ptr<!cir.void>\n";
+    let body = |op: &str| {
+        format!("cir.func @f(%s: !S, %p: !vp) {{\n{op}\n^a:\ncir.label \"l\"\ncir.return\n}}")
+    };
+    let global = |property: &str| {
+        format!(
+            r#""cir.global"() <{{{property}, initial_value = #cir.int<1> : !s32i, linkage = 0 : i32,
+               sym_name = "a", sym_type = !s32i}}> ({{}}, {{}}) : () -> ()"#
+        )
+    };
+    let pairs = [
+        [
+            r#""cir.cleanup.scope"() <{cleanupKind = #cir<cleanup_kind all>}>
+               ({ cir.yield }, { cir.yield }) : () -> ()
+               cir.br ^a"#,
+            "cir.cleanup.scope { cir.yield } cleanup all { cir.yield }\ncir.br ^a",
+        ]
+        .map(body),
+        [
+            "%0 = \"cir.extract_member\"(%s) <{index = 0 : i64}> : (!S) -> !s32i\ncir.br ^a",
+            "%0 = cir.extract_member %s[0] : !S -> !s32i\ncir.br ^a",
+        ]
+        .map(body),
+        [
+            r#""cir.indirect_br"(%p)[^a] <{operand_segments = array<i32: 0>}> : (!vp) -> ()"#,
+            "cir.indirect_br %p : !vp, [^a]",
+        ]
+        .map(body),
+        [
+            global(r#"dyn_tls_refs = #cir.tls_wrapper_init<"w", "i">, tls_model = 0 : i32"#),
+            r#"cir.global external tls_dyn dyn_tls_refs = <"w", "i"> @a = #cir.int<1> : !s32i"#
+                .into(),
+        ],
+        [
+            global("addr_space = #cir.target_address_space<target<1>>"),
+            "cir.global external target_address_space(1) @a = #cir.int<1> : !s32i".into(),
+        ],
+    ];
+    for pair in pairs {
+        let june = || ParseOptions::default().with_era(Some(Era::June2026));
+        let [generic, custom] =
+            pair.each_ref().map(|it| read(&format!("{types}{it}"), june()).unwrap());
+        assert_same(&generic, &custom, &pair[0]);
+    }
+}

@@ -330,7 +330,6 @@ fn edited(opcode: Opcode, edit: impl FnOnce(&mut Editor<'_>, OpId)) -> Module {
     let mut editor = module.edit(module.symbol("f").unwrap().item_id()).unwrap();
     let op = editor.root().walk().find(|op| op.is(opcode)).unwrap().id();
     edit(&mut editor, op);
-    drop(editor);
     module
 }
 

@@ -88,8 +88,8 @@ ops! { Complex:
         doc: "The conjugate.",
         shape: "(input: complex) -> (result: =input)",
         spellings: &[
-            "@latest cir.complex.conj %input : !input {...}",
-            "@june cir.not %input : !input {...}",
+            "@june.. cir.complex.conj %input : !input {...}",
+            "@never cir.not %input : !input {...}",
             "@..llvm22 cir.unary(not, %input) : !input, !result {...}",
         ],
         properties: &[],

@@ -32,9 +32,9 @@ ops! { Function:
                 $sym_name<signature> \
                 *[ @never attributes {...} | @never [$annotations*] \
                 | @..incubator [$annotations*] | @..incubator attributes {...} \
-                | @..incubator special_member<$func_info> alias($aliasee) \
+                | @..incubator special_member<$special_member> alias($aliasee) \
                 | alias($aliasee) | @..incubator,june.. cc($calling_conv) | @llvm22.. personality($personality) \
-                | @..june special_member<$func_info> | @latest func_info<$func_info> \
+                | @..june special_member<$special_member> | @june.. func_info<$func_info> \
                 | @never ctor<$constructed_class, $constructor_kind> | @never ctor$constructed_class \
                 | @never dtor$destroyed_class \
                 | global_ctor=global_ctor?[($global_ctor_priority)] \
@@ -117,6 +117,14 @@ fn write_function(stating: &mut Stating<'_>) {
     if stating.generic {
         return;
     }
+    let keeps_word = stating.era == Era::June2026 && stating.op.context.has_func_info;
+    if let Some(info) = stating.op.get(key::FUNC_INFO)
+        && stating.era < Era::Latest
+        && !keeps_word
+    {
+        stating.remove(key::FUNC_INFO);
+        stating.set(key::SPECIAL_MEMBER, info.id);
+    }
     for (word, priority) in STRUCTORS {
         let stated = stating.op.get(priority);
         stating.set(word, stated.is_some());
@@ -126,9 +134,14 @@ fn write_function(stating: &mut Stating<'_>) {
     }
 }
 
-/// Before `special_member`, a constructor and a destructor each had a clause of their own.
+/// `func_info` was `special_member`, and before that a constructor and a destructor each had a clause of their own.
 fn read_special_member(editor: &mut Editor<'_>, id: OpId) -> Result<()> {
-    let context = editor.context();
+    let (context, op) = (editor.context(), editor.op(id)?);
+    if let Some(info) = op.get(key::SPECIAL_MEMBER).map(|it| it.id) {
+        require_once(op, key::SPECIAL_MEMBER.any(), key::FUNC_INFO.any())?;
+        editor.set(id, key::FUNC_INFO, info)?;
+        editor.unset(id, key::SPECIAL_MEMBER)?;
+    }
     let clauses =
         [(key::CONSTRUCTED_CLASS, "cir.cxx_ctor"), (key::DESTROYED_CLASS, "cir.cxx_dtor")];
     for (clause, name) in clauses {

@@ -137,6 +137,7 @@ impl Pass for ToEra {
         if had_no_derived_tags && !header::has_no_derived_tags(module) {
             header::forbid_derived_tags(module, &mut findings)?;
         }
+        module.context.has_func_info &= self.lenient;
         module.set_era(to);
         findings.report(pass, self.lenient)
     }

@@ -8,7 +8,7 @@ use super::findings::Findings;
 use super::step::Move;
 use super::vocabulary::{has_property, lacking_word, takes_types};
 use crate::dialect::key;
-use crate::ir::{AnyKey, Editor, ItemId, Module, NewOp, OpId, OpRef, Opcode};
+use crate::ir::{AnyKey, Editor, ItemId, Module, NewOp, OpId, OpRef, Opcode, Spelling};
 use crate::support::diag::Result;
 use crate::text::write::{Sayable, stating};
 
@@ -78,7 +78,12 @@ impl Mover<'_, '_> {
     /// Whether a template of the era has a place for all of the op but these properties.
     pub(super) fn fits(&self, op: OpRef<'_>, without: &[AnyKey]) -> bool {
         let era = self.step.to;
-        if op.context.spelt_in.has(era) && op.template().is_some_and(|it| it.eras.has(era)) {
+        let is_own_spelling =
+            matches!(op.data.spelling, Spelling::Custom(row, _) if row == op.opcode());
+        if is_own_spelling
+            && op.context.spelt_in.has(era)
+            && op.template().is_some_and(|it| it.eras.has(era))
+        {
             return true;
         }
         let mut stating = stating(op, era, false);

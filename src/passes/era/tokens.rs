@@ -98,7 +98,31 @@ impl Mover<'_, '_> {
         // What takes a token and gives another goes before what gave it the first.
         definers.sort_by_key(|id| self.editor.root().at(*id).is(Opcode::EhInitiate));
         definers.into_iter().try_for_each(|id| self.use_pair(id, &pairs))?;
-        arguments.into_iter().try_for_each(|it| self.editor.erase_argument(it))
+        arguments.into_iter().try_for_each(|it| self.editor.erase_argument(it))?;
+        self.pass_nothing_to_only_successors()
+    }
+
+    /// LLVM 22's canonicalizer merges a block into the only one that jumps to it, and crashes if
+    /// the jump passes values.
+    fn pass_nothing_to_only_successors(&mut self) -> Result<()> {
+        let mut entries = FxHashMap::<BlockId, usize>::default();
+        let edges = self.editor.root().walk().flat_map(OpRef::successors);
+        edges.for_each(|edge| *entries.entry(edge.block.id).or_default() += 1);
+        for id in self.all(&[Opcode::Br]) {
+            let op = self.editor.op(id)?;
+            let edge = op.successors().next().expect("verified");
+            let ties = edge.block.args().zip(edge.args()).map(|(own, passed)| (own.id, passed.id));
+            let (block, ties): (_, Vec<_>) = (edge.block.id, ties.collect());
+            if entries[&block] > 1 || ties.is_empty() || op.block() == Some(edge.block) {
+                continue;
+            }
+            self.editor.set_successors(id, &[(block, Vec::new())])?;
+            for (own, passed) in ties.into_iter().rev() {
+                self.editor.replace_uses(own, passed)?;
+                self.editor.erase_argument(own)?;
+            }
+        }
+        Ok(())
     }
 
     /// Gives each `cir.eh.initiate` a landing pad that lists what the dispatches after it catch.

@@ -45,7 +45,15 @@ impl Mover<'_, '_> {
                 let negated = self.value(Opcode::Minus, &operands)?;
                 self.value(Opcode::Select, &[is_negative, negated, operands[0]])?
             }
+            Opcode::Copy if operands[0] == operands[1] && !op.has(key::IS_VOLATILE) => {
+                return self.replace(id, &[]);
+            }
             Opcode::Cmp => match op.get(key::PREDICATE) {
+                Some(kind) if op.operand("lhs").ty == TypeId::BOOL => {
+                    let [a, b] =
+                        [0, 1].map(|it| self.cast(CastKind::BoolToInt, operands[it], TypeId::U8));
+                    self.compare(kind, a?, b?)?
+                }
                 Some(Predicate::OrderedNotEqual) => self.either([
                     (Predicate::Less, operands[0], operands[1]),
                     (Predicate::Greater, operands[0], operands[1]),

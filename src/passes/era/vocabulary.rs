@@ -134,6 +134,8 @@ pub fn takes_types(era: Era, op: OpRef<'_>) -> bool {
         Opcode::Clz | Opcode::Ctz | Opcode::Popcount | Opcode::ByteSwap => has_width(&[16, 32, 64]),
         Opcode::Parity | Opcode::Ffs | Opcode::Clrsb => has_width(&[32, 64]),
         Opcode::Bitreverse | Opcode::Rotate => has_width(&[8, 16, 32, 64]),
+        Opcode::Cmp => era != Era::June2026 || op.operand("lhs").ty != TypeId::BOOL,
+        Opcode::Copy => era >= Era::June2026 || op.operand("dst").id != op.operand("src").id,
         Opcode::Objsize => era > Era::Incubator || op.has(key::NULLUNKNOWN),
         Opcode::LibcMemset => types[op.operand("src").ty] == fill_type(era),
         Opcode::VtableGetTypeInfo => points_to_pointer(op) == (era < Era::Latest),

@@ -141,6 +141,10 @@ impl<'m> Emitter<'m> for Flattener<'m, '_> {
     }
 
     fn switch(&mut self, on: ValueId, cases: Vec<(BigInt, BlockId)>, default: BlockId) {
+        // Upstream reads no `cir.switch.flat` without cases.
+        if cases.is_empty() {
+            return self.branch(default, &[]);
+        }
         let (mut switch, ty) = (NewOp::new(Opcode::SwitchFlat).operands([on]), self.type_of(on));
         let mut values = Vec::with_capacity(cases.len());
         switch = switch.successor(default, []);
@@ -148,11 +152,7 @@ impl<'m> Emitter<'m> for Flattener<'m, '_> {
             values.push(self.number(number, ty));
             switch = switch.successor(block, []);
         }
-        self.terminate(if values.is_empty() {
-            switch
-        } else {
-            switch.with(key::CASE_VALUES, &values)
-        });
+        self.terminate(switch.with(key::CASE_VALUES, &values));
     }
 
     fn unreachable(&mut self) {

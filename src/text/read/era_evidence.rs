@@ -1,7 +1,7 @@
 //! What says which era wrote a file, besides the tags of the templates that its ops match.
 
-use crate::dialect::Template;
-use crate::ir::{AttrRef, Context, Era, Eras, TermId};
+use crate::dialect::{Template, key};
+use crate::ir::{AttrRef, Context, Era, Eras, Module, TermId};
 
 /// The eras that would write this alias's record as it is written. The home spelling is of none.
 pub fn of_alias(context: &Context, value: TermId) -> Option<Eras> {
@@ -32,4 +32,10 @@ pub fn of_dictionary(template: &Template, dictionary: AttrRef<'_>) -> impl Itera
         let placed = places.map(|(_, eras)| *eras).reduce(Eras::or)?;
         Era::ALL.into_iter().filter(|era| !placed.has(*era)).map(Eras::only).reduce(Eras::or)
     })
+}
+
+/// Whether the first function that is a special member says so by the word `func_info`.
+pub fn says_func_info(module: &Module) -> bool {
+    let first = module.items().find(|it| it.has(key::FUNC_INFO));
+    first.is_some_and(|it| it.fields().iter().any(|it| it.slot.key == Some(key::FUNC_INFO.any())))
 }

@@ -128,6 +128,10 @@ fn read_once(
     hindsight.note_numbers(numbers, options);
     parts.iter_mut().for_each(|part| show_forms(part, source, module.era()));
     assemble(&mut module, parts);
+    if era_evidence::says_func_info(&module) {
+        module.context.has_func_info = true;
+        module.context.spelt_in = module.context.spelt_in.and(Eras::only(Era::Latest));
+    }
     carried.place_aliases(&mut module);
     links.finish(&mut module, &pieces, &batches);
     if module.items().all(|item| !item.is_known())

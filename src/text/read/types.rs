@@ -66,9 +66,11 @@ impl<'s> TermBuilder<'s> {
             {
                 ty
             }
-            Rule::int_type | Rule::builtin_type | Rule::dialect_type | Rule::other_builtin_type => {
-                self.leaf_type(node)?
-            }
+            Rule::int_type
+            | Rule::bare_int_type
+            | Rule::builtin_type
+            | Rule::dialect_type
+            | Rule::other_builtin_type => self.leaf_type(node)?,
             _ => {
                 let is_type = |child: &Node<'_, '_>| {
                     !matches!(
@@ -102,7 +104,7 @@ impl<'s> TermBuilder<'s> {
             return Ok(ty.clone());
         }
         let (sign, width, bit_precise) = match node.rule() {
-            Rule::int_type => {
+            Rule::int_type | Rule::bare_int_type => {
                 (node.child(0).text(), node.child(1).text(), node.children().nth(2).map(Node::text))
             }
             Rule::builtin_type if text != "none" => {

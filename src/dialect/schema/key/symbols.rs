@@ -15,7 +15,7 @@ keys! {
     /// How the generic form groups operands.
     OPERAND_SEGMENTS: List = "operandSegmentSizes", Spelling;
     /// How the generic form groups the values passed to a list of blocks.
-    CASE_SEGMENTS: List = "case_operand_segments", Spelling;
+    CASE_SEGMENTS: List = "case_operand_segments" | "operand_segments", Spelling;
 
     // Of functions and globals.
     /// The name of a function or global, without its `@`.
@@ -51,7 +51,7 @@ keys! {
     CONSTANT: bool = "constant";
     TLS_MODEL: TlsModel = "tls_model";
     /// The names of a thread-local's wrapper, initialiser and guard.
-    TLS_REFS: Attribute = "tls_refs" as DIALECT_ATTR => "tls_wrapper_init";
+    TLS_REFS: Attribute = "tls_refs" | "dyn_tls_refs" as DIALECT_ATTR => "tls_wrapper_init";
     STATIC_LOCAL_GUARD: Attribute = "static_local_guard" as DIALECT_ATTR => "static_local_guard", Spelling;
     /// The name of the variable that says whether it has been constructed. With no
     /// [`DYNAMIC_INIT_INFO`], the global is a function's static local.
@@ -82,6 +82,8 @@ keys! {
     PERSONALITY: Symbol = "personality";
     /// Which constructor, destructor, assignment or library function it is.
     FUNC_INFO: Attribute = "func_info" | "cxx_special_member";
+    /// A [`FUNC_INFO`] that is written as `special_member<...>`.
+    SPECIAL_MEMBER: Attribute = "special_member", Spelling;
     /// The next two are the parts of a [`FUNC_INFO`] that is written as `ctor<!class, kind>`.
     CONSTRUCTED_CLASS: TypeId = "ctor", Spelling;
     CONSTRUCTOR_KIND: Attribute = "ctor_kind", Spelling;

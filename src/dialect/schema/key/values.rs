@@ -43,7 +43,7 @@ keys! {
     /// The index is widened by the sign of its type, however it was computed.
     PLAIN_STEP: bool = "plain_step", Spelling;
     /// The position of a member in its record.
-    MEMBER_INDEX: u64 = "index_attr" | "member_index";
+    MEMBER_INDEX: u64 = "index_attr" | "member_index" | "index";
     BITFIELD_INFO: Attribute = "bitfield_info" => "bitfield_info";
     /// A number of bytes to copy or fill.
     LEN: u64 = "len";
