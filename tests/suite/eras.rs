@@ -572,6 +572,14 @@ fn the_integers_of_early_2023_get_a_sign_and_those_of_attributes_do_not() {
 }
 
 #[test]
+fn a_declaration_alone_keeps_the_integers_of_mlir() {
+    let personality = "cir.func private dso_local @__gxx_personality_v0(...) -> i32";
+    for era in ToEra::ERAS {
+        require_all(&moved(personality, era).0, &["(...) -> i32"]);
+    }
+}
+
+#[test]
 fn an_absent_region_is_not_written() {
     let cir = r#"!all = !cir.ptr<!cir.array<!s32i x 2>>
         cir.func @f(%all: !all) {

@@ -30,15 +30,13 @@ pub fn give_signs(module: &mut Module) {
 
 /// A module that casts to MLIR's integers, or has an unknown op, may mean them as MLIR's.
 fn computes_without_signs(module: &Module) -> bool {
-    // Every era can point to one, as to `__dso_handle`.
+    // Every era can declare or point to one, as clang does for its personality and `__dso_handle`.
     let lacks_sign =
         |ty: TypeId| matches!(module.context[ty], Type::Int { sign: Sign::Signless, .. });
     let in_item = |item: OpRef<'_>| {
-        let signature = item.signature().into_iter();
-        let declared = signature.flat_map(|it| it.params.iter().copied().chain([it.result]));
         let initial = item.get(key::INITIAL_VALUE).and_then(|it| Some(it.constant()?.1));
         let values = item.body.values.iter().map(|(_, value)| value.ty);
-        declared.chain(initial).chain(values).any(lacks_sign)
+        values.chain(initial).any(lacks_sign)
     };
     let may_want_them = |op: OpRef<'_>| op.is(Opcode::BuiltinIntCast) || !op.is_known();
     module.items().any(in_item) && !module.items().flat_map(OpRef::scan_item).any(may_want_them)
