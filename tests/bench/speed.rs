@@ -189,7 +189,7 @@ fn report(name: &str, input: &Input, command: &Command, runs: usize) {
         .map(|_| command.phases(&modules))
         .min_by_key(|it| it.iter().sum::<std::time::Duration>());
     let [parse, verify, rest] = best.unwrap_or_default().map(|phase| phase.as_secs_f64() * 1e3);
-    let theirs = command.baseline.and_then(|(words, form)| input.cost(words, form, runs.min(3)));
+    let theirs = command.baseline.and_then(|(words, form)| input.cost(words, form, runs));
     let compared = theirs.map_or(" | |".into(), |it| {
         format!("{:.0} | {:.1}x | {:.2}", it.time, it.time / ours.time, ours.memory / it.memory)
     });
