@@ -118,3 +118,18 @@ fn mistakes_beside_other_dialects_are_still_found() {
         assert_eq!(circlet::parse(text).unwrap_err()[0].code, code, "{text}");
     }
 }
+
+#[test]
+fn fmt_neither_adds_nor_drops_the_number_of_a_first_result() {
+    let text = r#"cir.func @f(%c: !cir.bool) {
+  %0:2 = "x.y"() : () -> (!cir.bool, !cir.bool)
+  "x.z"(%0, %0#0, %0#1, %c#0) : (!cir.bool, !cir.bool, !cir.bool, !cir.bool) -> ()
+  x.w %0, %0#1, %c#0
+  cir.brcond %c#0 ^a(%0 : !cir.bool), ^a(%0#1 : !cir.bool)
+^a(%d: !cir.bool):
+  cir.return
+}
+"#;
+    assert_eq!(print(text, PrintOptions::default()), text);
+    assert!(canonical(text).contains(r#""x.z"(%0#0, %0#0, %0#1, %arg0)"#));
+}

@@ -25,4 +25,5 @@ pub use place::Place;
 pub use slices::{Cut, cut, split_before, starts_alias, starts_value};
 pub use stretches::{cut_properties, cut_slice};
 pub use tables::{RUN_BYTES, checked_runs};
+pub use tokens::value_end;
 pub use tree::{Node, Tree, unescape};

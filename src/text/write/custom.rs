@@ -123,7 +123,7 @@ impl<'m> Writer<'m> {
             self.token("", rest);
             let op = rest.op;
             let uses = &op.data.uses().of(&op.body.uses)[indices];
-            self.commas(uses, |out, used| out.value(op.value(used.value)));
+            self.commas(uses, |out, used| out.operand(op, used));
         }
     }
 
@@ -264,13 +264,10 @@ impl<'m> Writer<'m> {
                 rest.space = true;
             } else if rest.take(&slots::RAW_REGION).is_some() {
                 self.next_region(0, false, rest);
-            } else if let Some(term) = rest.take(&slots::RAW_VALUE).and_then(|field| field.term) {
+            } else if rest.take(&slots::RAW_VALUE).is_some() {
                 let index = rest.operands[0].next().expect("each is an operand");
                 self.token("", rest);
-                self.raw_value(
-                    rest.op.value(rest.op.own_uses()[index].value),
-                    self.shared.term(term),
-                );
+                self.operand(rest.op, &rest.op.own_uses()[index]);
             } else if let Some(start) = rest.take(&slots::RAW_TEXT) {
                 let end = rest.take(&slots::RAW_TEXT).expect("they come in pairs");
                 self.token(rest.op.context.text(Span { start: start.at, end: end.at }), rest);

@@ -19,7 +19,7 @@ impl<'m> Writer<'m> {
             false => _ = Quoted(op.name().as_bytes()).write_to(&mut self.text),
         }
         self.push("(");
-        self.commas(op.all_operands(), Self::value);
+        self.commas(op.data.uses().of(&op.body.uses), |out, used| out.operand(op, used));
         self.push(")");
         if !op.data.successors().is_empty() {
             self.push("[");

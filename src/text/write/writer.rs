@@ -13,11 +13,12 @@ use super::style::has_known_types;
 use crate::dialect::key;
 use crate::dialect::rows::step::is_misread;
 use crate::ir::{
-    AnyKey, AttrId, BlockRef, Field, Location, OpRef, Opcode, RegionRef, Spelling, TermId, ValueRef,
+    AnyKey, AttrId, BlockRef, Field, Location, OpRef, Opcode, RegionRef, Spelling, TermId, Use,
+    ValueRef,
 };
 use crate::support::diag::Span;
 use crate::support::limits::recurse;
-use crate::text::syntax::spacing;
+use crate::text::syntax::{spacing, value_end};
 
 /// Deeper lines are indented no further, which keeps the output linear in the input.
 const DEEPEST_INDENT: &str = concat!(
@@ -236,16 +237,37 @@ impl<'m> Writer<'m> {
     }
 
     pub fn value(&mut self, value: ValueRef<'_>) {
-        if let Some(index) = self.value_name(value) {
-            self.push_all(["#", itoa::Buffer::new().format(index)]);
+        let index = self.value_name(value);
+        self.pack_index(index);
+    }
+
+    /// `%x` and `%x#0` are one value, so an operand keeps whichever its author wrote.
+    pub fn operand(&mut self, op: OpRef<'_>, used: &Use) {
+        let value = op.value(used.value);
+        let in_pack = self.value_name(value);
+        let (source, start) = (op.context.source.as_bytes(), used.at as usize);
+        let suffix = start + value.name().len();
+        if in_pack.is_none() && source.get(suffix) != Some(&b'#') {
+            return;
+        }
+        let index = in_pack.unwrap_or(0);
+        // An edit may have put another value in the place of the one that was written.
+        let written = value_end(source, start)
+            .and_then(|end| op.context.source.get(start..end)?.strip_prefix(value.name()))
+            .filter(|it| {
+                it.strip_prefix('#')
+                    .map_or(it.is_empty() && index == 0, |it| it.parse() == Ok(index))
+            })
+            .filter(|_| self.names.value(value).is_none());
+        match written {
+            Some(suffix) => self.push(suffix),
+            None => self.pack_index(in_pack),
         }
     }
 
-    /// A value that an unknown op spells as `text`.
-    pub fn raw_value(&mut self, value: ValueRef<'_>, text: &str) {
-        match self.names.value(value).is_none() && text.split('#').next() == Some(value.name()) {
-            true => self.push(text),
-            false => self.value(value),
+    fn pack_index(&mut self, index: Option<u32>) {
+        if let Some(index) = index {
+            self.push_all(["#", itoa::Buffer::new().format(index)]);
         }
     }
 
