@@ -37,6 +37,10 @@ impl Reader<'_> {
     fn verbatim_pieces(&mut self) -> Read {
         // The operands from `fresh` on were written since the last region.
         let (first, mut fresh) = (self.next, self.draft.operands.len());
+        if self.is_key(first) {
+            self.next += 1;
+            return Err(self.mismatch(Expected::Phrase("the rest of the op")));
+        }
         let mut closers: SmallVec<[u8; 8]> = SmallVec::new();
         while self.next == first || !closers.is_empty() || !self.ends_verbatim_op(first) {
             let at = self.at();
@@ -136,6 +140,12 @@ impl Reader<'_> {
         }
     }
 
+    /// Whether `=` or `,` follows this piece. An op that started so would make a region that holds
+    /// nothing else read as a dictionary.
+    fn is_key(&self, index: usize) -> bool {
+        b"=,".iter().any(|it| self.is_punctuation(index + 1, *it))
+    }
+
     /// Whether the op whose name is the piece `first` ends before the next piece.
     fn ends_verbatim_op(&self, first: usize) -> bool {
         match (self.kind_at(self.next - 1), self.peek()) {
@@ -143,6 +153,7 @@ impl Reader<'_> {
             (Kind::Punctuation(b',' | b':' | b'=' | b'-', _), _) => false,
             // `llvm.call_intrinsic "llvm.smin"(%a, %b)` is one op.
             (_, Kind::Term(_)) if self.next == first + 1 => self.is_known_name(self.next),
+            (_, Kind::Word(..)) if self.is_key(self.next) => self.is_known_name(self.next),
             (_, Kind::Label(_)) => self.starts_block(self.next),
             _ => self.at_op_boundary(),
         }
